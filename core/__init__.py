@@ -1,0 +1,1 @@
+"""The solvers. Nothing here imports `bpy`; all is in SI units and world space."""

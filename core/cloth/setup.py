@@ -1,0 +1,42 @@
+"""What describes cloth to the solver."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..domain import Domain, Surroundings
+from .settings import ClothSettings
+
+
+@dataclass(frozen=True)
+class Cloth:
+    name: str
+    positions: np.ndarray  # (n, 3) m, at time zero
+    edges: np.ndarray  # (e, 2) every edge, loose ones too
+    corners: np.ndarray  # (c,) the vertices of each face in turn
+    face_starts: np.ndarray  # (f + 1,) where each face begins in `corners`
+    triangles: np.ndarray  # (t, 3) the faces as Blender splits and renders them
+    triangle_faces: np.ndarray  # (t,)
+    pin_weights: np.ndarray  # (n,) 0 is free, 1 is held
+    settings: ClothSettings = ClothSettings()
+
+
+@dataclass(frozen=True)
+class ClothInputs:
+    """One for each cloth, in a tuple, under `Inputs.domains["cloth"]`. Without it pins stay where they began."""
+
+    pin_targets: np.ndarray  # (p, 3) m: where the vertices with a pin weight above 0 are animated to, in vertex order
+
+
+@dataclass(frozen=True)
+class ClothSetup:
+    """The output has `positions/<number of the cloth>`: (n, 3) float32."""
+
+    cloths: tuple[Cloth, ...]
+
+    def start(self, surroundings: Surroundings) -> Domain:
+        from .domain import ClothDomain
+
+        return ClothDomain(self, surroundings)

@@ -1,0 +1,1 @@
+"""What kernels are made of: compilation, vector maths, vector instructions and threads."""

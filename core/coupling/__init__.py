@@ -1,0 +1,1 @@
+"""Where two domains push on one another. Each module joins one pair."""

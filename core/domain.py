@@ -1,0 +1,96 @@
+"""What the world asks of a domain, and what it hands to it."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
+
+import numpy as np
+
+from .fields import ForceFields, force_fields
+
+if TYPE_CHECKING:
+    from .colliders import Colliders
+
+Arrays: TypeAlias = dict[str, np.ndarray]  # numbers only: this is what goes into caches and checkpoints
+
+TICK_RATE = 72.0  # Hz, at least: how often rigid bodies collide and coupled domains exchange forces
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """All that the artist can animate, at one frame."""
+
+    gravity: np.ndarray = field(default_factory=lambda: np.array([0.0, 0.0, -9.81]))  # m/s²
+    fields: ForceFields = field(default_factory=force_fields)
+    colliders: tuple[np.ndarray, ...] = ()  # (n, 3) vertices of each collider that moves, in the setup's order
+    domains: Mapping[str, Any] = field(default_factory=dict)  # each domain's own: pins, vortices, pedals
+
+
+@dataclass(frozen=True)
+class Span:
+    """A frame, or a part of one."""
+
+    time: float  # s from time zero to its beginning
+    duration: float  # s
+    first: float  # the share of the frame, 0 to 1, at which it begins
+    last: float  # and at which it ends
+    before: Inputs  # at the frame's beginning
+    after: Inputs  # at the frame's end
+
+    def split(self, rate: float = TICK_RATE) -> list[Span]:
+        """Equal parts, about `rate` a second or more. A part does not split again at the same rate."""
+        count = max(1, math.ceil(self.duration * rate - 0.01))
+        shares = [self.first + (self.last - self.first) * part / count for part in range(count)] + [self.last]
+        duration = self.duration / count
+        return [
+            Span(self.time + part * duration, duration, shares[part], shares[part + 1], self.before, self.after)
+            for part in range(count)
+        ]
+
+
+@dataclass(frozen=True)
+class Surroundings:
+    """What a domain starts in."""
+
+    frame_time: float  # s
+    inputs: Inputs  # at time zero
+    colliders: Colliders  # the world moves them before each frame
+    domains: Mapping[str, Any]  # those started earlier: vehicles and destruction build on "rigid"
+
+
+class Resumable(Protocol):
+    def save(self) -> Arrays:
+        """Copies of all that changes. A fresh start that loads them goes on with the same bits."""
+
+    def load(self, state: Arrays) -> None: ...
+
+
+class Domain(Resumable, Protocol):
+    def step(self, span: Span) -> None:
+        """Advances over the span, in as many substeps as that takes. Raises `DivergedError` if it cannot."""
+
+    def output(self) -> Arrays:
+        """Copies of what is shown of the present. Called once at time zero, and once after each frame."""
+
+    def warnings(self) -> list[str]:
+        """What the artist should know of the run so far, each naming its object."""
+
+
+class DomainSetup(Protocol):
+    """A frozen dataclass of numbers, text, arrays, tuples and other such dataclasses, so that it can be hashed."""
+
+    def start(self, surroundings: Surroundings) -> Domain: ...
+
+
+class Coupling(Resumable, Protocol):
+    """Passes forces between two domains."""
+
+    def may_meet(self, frame: Span) -> bool:
+        """A cheap, cautious test, made before each frame. While it is false the pair costs nothing more."""
+
+    def before_tick(self, tick: Span) -> None: ...
+
+    def after_tick(self, tick: Span) -> None: ...

@@ -1,0 +1,1 @@
+"""Topology, spatial queries and mesh repair."""

@@ -1,0 +1,109 @@
+"""One clock: steps every domain and couples them."""
+
+from __future__ import annotations
+
+import importlib
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import TypeAlias
+
+import numpy as np
+
+from .colliders import Collider, Colliders
+from .domain import Arrays, Coupling, Domain, DomainSetup, Inputs, Resumable, Span, Surroundings
+from .errors import DivergedError, FlotsamError
+
+Frame: TypeAlias = dict[str, Arrays]  # each domain's output
+
+# Domains start and step in this order.
+DOMAINS = ("rigid", "destruction", "vehicle", "water", "cloth")
+# Each pair has a module `coupling/<first>_<second>.py` with `couple(first, second) -> Coupling`.
+COUPLED_PAIRS = (("rigid", "water"), ("rigid", "cloth"), ("water", "cloth"))
+
+
+@dataclass(frozen=True)
+class Setup:
+    """All that stays fixed during a shot."""
+
+    domains: Mapping[str, DomainSetup]  # by the names in DOMAINS
+    colliders: tuple[Collider, ...] = ()
+    frame_time: float = 1 / 24  # s
+    first_frame: int = field(default=1, compare=False)  # the number of the frame at time zero, for messages
+
+
+class World:
+    def __init__(self, setup: Setup, inputs: Inputs | None = None) -> None:
+        self.setup = setup
+        self.inputs = inputs or Inputs()
+        self.frames_stepped = 0
+        self.colliders = Colliders(setup.colliders)
+        self.domains: dict[str, Domain] = {}
+        self.seconds = dict.fromkeys(setup.domains, 0.0)  # spent in each domain's steps
+        surroundings = Surroundings(setup.frame_time, self.inputs, self.colliders, self.domains)
+        for name in sorted(setup.domains, key=DOMAINS.index):
+            self.domains[name] = setup.domains[name].start(surroundings)
+        self.couplings: dict[tuple[str, str], Coupling] = {}
+        for first, second in COUPLED_PAIRS:
+            if first in self.domains and second in self.domains:  # imported late: a scene compiles only what it uses
+                module = importlib.import_module(f".coupling.{first}_{second}", __package__)
+                self.couplings[first, second] = module.couple(self.domains[first], self.domains[second])
+        self.frame = self._output()
+
+    def step(self, inputs: Inputs | None = None) -> Frame:
+        """Advances one frame, to the given inputs. By default they stay as they were."""
+        before, after, duration = self.inputs, inputs or self.inputs, self.setup.frame_time
+        self.colliders.advance(before.colliders, after.colliders)
+        span = Span(self.frames_stepped * duration, duration, 0.0, 1.0, before, after)
+        self.inputs = after
+        self.frames_stepped += 1
+        try:
+            self._advance(span)
+            self.frame = self._output()
+        except DivergedError as error:
+            number = self.setup.first_frame + self.frames_stepped
+            raise FlotsamError(f'"{error.name}" became unstable at frame {number}. {error.cure}') from error
+        return self.frame
+
+    def warnings(self) -> list[str]:
+        return [warning for domain in self.domains.values() for warning in domain.warnings()]
+
+    def save(self) -> dict[str, Arrays]:
+        return {name: part.save() for name, part in self._parts().items()}
+
+    def load(self, state: Mapping[str, Arrays], frames_stepped: int, inputs: Inputs) -> None:
+        """Goes on from a state saved after that many frames, when the inputs were these."""
+        self.frames_stepped, self.inputs = frames_stepped, inputs
+        self.colliders.advance(inputs.colliders, inputs.colliders)
+        for name, part in self._parts().items():
+            part.load(state.get(name, {}))
+
+    def _parts(self) -> dict[str, Resumable]:
+        return {**self.domains, **{"+".join(pair): coupling for pair, coupling in self.couplings.items()}}
+
+    def _advance(self, frame: Span) -> None:
+        """Domains that may meet take turns tick by tick. The others take the frame at their own pace."""
+        meeting = {pair: coupling for pair, coupling in self.couplings.items() if coupling.may_meet(frame)}
+        ticking = [name for name in self.domains if any(name in pair for pair in meeting)]
+        for tick in frame.split() if meeting else ():
+            for coupling in meeting.values():
+                coupling.before_tick(tick)
+            for name in ticking:
+                self._step_domain(name, tick)
+            for coupling in meeting.values():
+                coupling.after_tick(tick)
+        for name in self.domains:
+            if name not in ticking:
+                self._step_domain(name, frame)
+
+    def _step_domain(self, name: str, span: Span) -> None:
+        began = time.perf_counter()
+        self.domains[name].step(span)
+        self.seconds[name] += time.perf_counter() - began
+
+    def _output(self) -> Frame:
+        frame = {name: domain.output() for name, domain in self.domains.items()}
+        for name, arrays in frame.items():  # the last guard against baking NaN; domains name the object sooner
+            if not all(np.isfinite(array).all() for array in arrays.values()):
+                raise DivergedError(name)
+        return frame
