@@ -1,0 +1,1 @@
+"""The example shots, and the scripts that make them."""
