@@ -1,0 +1,1 @@
+"""Rigid bodies: convex hulls, their contacts, and a soft-step solver."""

@@ -1,0 +1,64 @@
+"""What describes rigid bodies to the solver. A *piece* never comes apart; a *body* is pieces that move as one."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TypeAlias
+
+import numpy as np
+
+from ..domain import Domain, Surroundings
+
+Numbers: TypeAlias = np.ndarray | tuple[float, ...]
+
+
+@dataclass(frozen=True)
+class Piece:
+    """A plain object, a chassis or a leaf chunk. Its geometry is in its own frame, in metres, with scale applied."""
+
+    name: str
+    vertices: np.ndarray  # (n, 3) its real surface, which gives its mass and its buoyancy
+    triangles: np.ndarray  # (t, 3) anticlockwise from outside; an open or flat mesh counts as a thin shell
+    position: Numbers = (0.0, 0.0, 0.0)  # of its frame at time zero
+    orientation: Numbers = (1.0, 0.0, 0.0, 0.0)  # w, x, y, z
+    density: float = 1000.0  # kg/m³
+    friction: float = 0.5  # two surfaces combine by the geometric mean
+    restitution: float = 0.0  # the larger of two counts
+    velocity: Numbers = (0.0, 0.0, 0.0)  # m/s at time zero, world space
+    spin: Numbers = (0.0, 0.0, 0.0)  # rad/s
+    hulls: tuple[np.ndarray, ...] = ()  # point sets whose convex hulls collide; by default made from the surface
+    mass: float | None = None  # kg, in place of density x volume
+    centre: Numbers | None = None  # of mass, in place of the surface's
+    inertia: np.ndarray | None = None  # (3, 3) kg m² about the centre, in place of the surface's
+    keyframed: bool = False  # if so, each frame's `RigidInputs` has a row for it
+
+
+@dataclass(frozen=True)
+class RigidInputs:
+    """Under `Inputs.domains["rigid"]`: one row for each keyframed piece, in their order.
+
+    A piece that is held at the beginning of a frame carries its whole body to its pose at the frame's end. Once let
+    go, the body keeps the speed that it had.
+    """
+
+    position: np.ndarray  # (k, 3)
+    orientation: np.ndarray  # (k, 4)
+    held: np.ndarray  # (k,) bool
+
+
+@dataclass(frozen=True)
+class RigidSetup:
+    """The output has `position` (pieces, 3) and `orientation` (pieces, 4), float32, of each piece's frame.
+
+    Quaternions never jump in sign, and a piece's rows keep the same bits for as long as it rests.
+    """
+
+    pieces: tuple[Piece, ...]
+    piece_bodies: np.ndarray | None = None  # (pieces,) the body of each, from 0 without gaps; by default one each
+    fixed: np.ndarray | None = None  # (bodies,) bool: bonded to the world
+    quality: float = 1.0  # multiplies the number of substeps
+
+    def start(self, surroundings: Surroundings) -> Domain:
+        from .domain import RigidDomain
+
+        return RigidDomain(self, surroundings)
