@@ -1,0 +1,1 @@
+"""Cuts a mesh into chunks, and finds how they hold together."""
