@@ -6,10 +6,10 @@ from typing import Any
 import bmesh
 import bpy
 import numpy as np
-from mathutils import Matrix
+from mathutils import Euler, Matrix, Vector
 from numpy.typing import ArrayLike
 
-Triple = Sequence[float]
+Triple = Sequence[float] | Vector | Euler | np.ndarray
 ORIGIN = (0.0, 0.0, 0.0)
 
 

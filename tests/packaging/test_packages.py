@@ -1,0 +1,85 @@
+"""The zip and the pip package, built and installed as a user would."""
+
+import json
+import os
+import shutil
+import tomllib
+import zipfile
+from pathlib import Path
+
+import pytest
+from flotsam.devtools import packages, pythons
+from flotsam.devtools.environments import BARE_NEWEST, BARE_OLDEST, NEWEST
+from flotsam.devtools.shell import ROOT, run
+
+pytestmark = pytest.mark.packaging
+
+
+@pytest.fixture(scope="module")
+def wheel(tmp_path_factory):
+    return packages.build_wheel(tmp_path_factory.mktemp("wheel"))
+
+
+@pytest.fixture(scope="module")
+def extension(wheel):
+    return packages.build_extension(wheel, packages.this_platform(), wheel.parent)
+
+
+def tracked_files():
+    listed = run("git", "ls-files", "-z", "--cached", "--others", "--exclude-standard", quiet=True)
+    return [name for name in listed.split("\0") if (ROOT / name).is_file()]
+
+
+def test_the_zip_holds_the_product_and_the_samples_and_nothing_else(extension):
+    shipped = {name for name in tracked_files() if name.startswith(("core/", "addon/", "batch/"))}
+    shipped |= {f"sample_blends/{file.name}" for file in (ROOT / "sample_blends").glob("*.blend")}
+    with zipfile.ZipFile(extension) as archive:
+        held = {name for name in archive.namelist() if not name.endswith("/")}
+        manifest = tomllib.loads(archive.read("blender_manifest.toml").decode())
+    wheels = {name.removeprefix("./") for name in manifest["wheels"]}
+    assert held == shipped | wheels | {"__init__.py", "LICENSE", "blender_manifest.toml"}
+    bundled = {(Path(name).name.split("-")[0], name.split("-")[2]) for name in wheels}
+    assert bundled == {
+        (each, tag) for each in ("numba", "llvmlite", "scipy", "manifold3d") for tag in ("cp311", "cp313")
+    }
+    assert manifest["version"] == tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["version"]
+
+
+@pytest.mark.parametrize("blender", [BARE_OLDEST, BARE_NEWEST], ids=lambda environment: environment.name)
+def test_the_zip_bakes_in_a_blender_without_numba(extension, blender, tmp_path):
+    (tmp_path / "user").mkdir()
+    script, user = Path(__file__).with_name("bake_with_the_zip.py"), {"BLENDER_USER_RESOURCES": str(tmp_path / "user")}
+    run(blender.program(), script, extension, tmp_path, cwd=tmp_path, more=user, quiet=True)
+    assert (tmp_path / "finished").exists()
+    assert (tmp_path / "baked.blend").exists()
+
+
+def test_the_wheel_bakes_a_sample_outside_the_checkout(wheel, tmp_path):
+    place = tmp_path / "environment"
+    BARE_NEWEST.create(
+        place, f"flotsam-physics[blender] @ {wheel.as_uri()}", "-c", "devtools/requirements/bundled-3.13.txt"
+    )
+    sample = next(place.glob("**/site-packages/flotsam/sample_blends/flag.blend"))
+    command = ["bake", sample, "-o", "out.blend", "--frames", "1:4", "--report", "report.json"]
+    run(pythons.program(place, "flotsam"), *command, cwd=tmp_path, quiet=True)
+    assert json.loads((tmp_path / "report.json").read_text())["shots"][0]["outcome"] == "baked"
+    assert (tmp_path / "out.blend").exists()
+
+
+def test_pip_installs_the_same_files_from_a_git_url(wheel, tmp_path):
+    repository, target = tmp_path / "any name", tmp_path / "installed"
+    for name in tracked_files():  # the working tree, so that changes are tested before they are committed
+        (repository / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(ROOT / name, repository / name)
+    author = ["-c", "user.name=test", "-c", "user.email=test@example.invalid", "-c", "commit.gpgsign=false"]
+    for step in (["init"], ["add", "--all"], [*author, "commit", "--no-verify", "-m", "All"]):
+        run("git", *step, cwd=repository, quiet=True)
+    pip = [pythons.program(pythons.installer(), "python"), "-m", "pip", "--python", NEWEST.program()]
+    run(*pip, "install", "--no-deps", "--no-compile", "--target", target, f"git+{repository.as_uri()}", quiet=True)
+
+    installed = {file.relative_to(target).as_posix() for file in (target / "flotsam").rglob("*") if file.is_file()}
+    with zipfile.ZipFile(wheel) as archive:
+        assert installed == {name for name in archive.namelist() if name.startswith("flotsam/")}
+    where = "import flotsam.core.world as world; print(world.__file__)"
+    found = run(NEWEST.program(), "-c", where, cwd=tmp_path, more={"PYTHONPATH": os.fspath(target)}, quiet=True)
+    assert Path(found.strip()).is_relative_to(target)
