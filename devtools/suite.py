@@ -38,7 +38,7 @@ def _lint(_: list[str], quiet: bool) -> str:
     checks: list[tuple[Path, str, list[object]]] = [
         (ROOT, "ruff", ["check", "--output-format=concise"]),
         (ROOT, "ruff", ["format", "--diff"]),
-        (copy.parent, "lint-imports", ["--config", settings, "--no-cache", "--no-logo"]),
+        (copy.parent, "lint-imports", ["--no-cache", "--no-logo", settings]),
         (copy.parent, "mypy", ["--config-file", settings, "--package", "flotsam"]),
     ]
     printed, failures = "", []

@@ -6,10 +6,10 @@ from typing import Any
 import bmesh
 import bpy
 import numpy as np
-from mathutils import Euler, Matrix, Vector
+from mathutils import Matrix
 from numpy.typing import ArrayLike
 
-Triple = Sequence[float] | Vector | Euler | np.ndarray
+Triple = Any  # three numbers: a tuple, an array, a Vector or an Euler
 ORIGIN = (0.0, 0.0, 0.0)
 
 

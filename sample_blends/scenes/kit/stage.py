@@ -27,7 +27,7 @@ def daylight(sun_from: Triple = (-0.6, -0.55, 0.6), strength: float = 4.0) -> No
     link("Sun", sun, direction * 20, direction.to_track_quat("Z", "Y").to_euler())
     scene = bpy.context.scene
     scene.world = _sky()
-    scene.view_settings.look = "AgX - Medium High Contrast"
+    scene.view_settings.look = "AgX - Medium High Contrast"  # type: ignore[assignment]
     scene.cycles.samples, scene.cycles.max_bounces = 64, 6
 
 
