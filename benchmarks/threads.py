@@ -1,0 +1,35 @@
+"""What more threads buy."""
+
+import os
+from collections.abc import Iterator
+
+from .harness import Figure, benchmark, in_fresh_process
+from .races import sheets, solids
+from .races.track import Contestant, best_lap
+
+
+def _scaling(contestant: Contestant) -> Iterator[Figure]:
+    counts = [count for count in (1, 2, 4, 8, 16) if count <= (os.cpu_count() or 1)]
+    one, *more = (in_fresh_process(best_lap, contestant, NUMBA_NUM_THREADS=str(count)) for count in counts)
+    yield Figure("1 thread", one.ms, "ms a frame", quality=one.quality, sound=one.sound)
+    for count, lap in zip(counts[1:], more, strict=True):
+        yield Figure(f"{count} threads", lap.ms, "ms a frame", quality=lap.quality, sound=lap.sound)
+        yield Figure(f"Gain from {count} threads", one.ms / lap.ms, "×", at_least=1.6 if count == 2 else None)
+
+
+@benchmark
+def drape() -> Iterator[Figure]:
+    """The drape race, in Blender."""
+    return _scaling(sheets.drape_with_flotsam)
+
+
+@benchmark
+def pile() -> Iterator[Figure]:
+    """The pile race, in Blender."""
+    return _scaling(solids.pile_with_flotsam)
+
+
+@benchmark
+def pile_core() -> Iterator[Figure]:
+    """The pile race, without Blender's own work on 1,000 objects."""
+    return _scaling(solids.pile_with_core)
