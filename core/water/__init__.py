@@ -1,0 +1,1 @@
+"""Water surfaces: waves on a hidden grid, or a net of particles, shown on any level mesh."""

@@ -1,0 +1,208 @@
+"""Applies G of `dispersion.py`: from the potential to the rate at which the surface rises.
+
+Each cell has a mass, the share of it that is water. Two cells exchange in proportion to the lesser mass, and averages
+are weighted by mass. So G is symmetric and never negative, keeps the volume exactly, and reflects waves at any shore.
+
+A level whose cells are nearly as large as the pond would blur its shores away. So the pyramid ends in a cap of about
+two hundred cells, where one dense matrix, made from the pond's own modes, stands in for all the levels above.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from ..compute.jit import inline, kernel, routine
+from ..compute.threads import parallel_for
+from ..compute.vec import maximum, minimum
+from .dispersion import fit_levels, response
+from .grid import MARGIN, Grid, band_count, band_rows, f32
+
+_MOST_CAP_CELLS = 260
+
+
+class Pyramid(NamedTuple):
+    """The arrays hold the levels one after another, each with its own margin. The first level is the pond's grid."""
+
+    levels: np.ndarray  # (levels, 3) int64: the first row; the rows and the columns inside the margin
+    weights: np.ndarray  # (levels, 2) float32, 1/m: of L and of L²
+    mass: np.ndarray
+    potential: np.ndarray
+    curvature: np.ndarray  # L potential
+    rise: np.ndarray  # m/s: G potential, from this level and all coarser ones
+    cap_cells: np.ndarray  # (c, 2) int64: the row and column of the last level's wet cells; none without a cap
+    cap: np.ndarray  # (c, c) float32: G on those cells, transposed
+    cap_rise: np.ndarray  # (c,) float32
+
+
+def build_pyramid(grid: Grid) -> Pyramid:
+    border = 2 * MARGIN + 1
+    rows, columns = (size - border for size in grid.wet.shape)
+    weights = fit_levels(grid.depth / grid.cell, math.ceil(math.log2(max(rows, columns))) + 1) / grid.cell
+    levels, first = [], 0
+    for _ in weights:
+        levels.append((first, rows, columns))
+        first, rows, columns = first + rows + border, (rows + 3) // 2, (columns + 3) // 2
+    mass, *others = (np.zeros((first, grid.wet.shape[1]), f32) for _ in range(4))
+    no_cap = np.zeros((0, 2), np.int64), np.zeros((0, 0), f32), np.zeros(0, f32)
+    pyramid = Pyramid(np.array(levels, np.int64), weights.astype(f32), mass, *others, *no_cap)
+    mass[: len(grid.wet)] = grid.wet
+    _average_masses(pyramid)
+    for level, (first, rows, columns) in list(enumerate(levels))[1:]:
+        level_mass = mass[first : first + rows + border, : columns + border]
+        if 0 < np.count_nonzero(level_mass) <= _MOST_CAP_CELLS:
+            cells = np.ascontiguousarray(np.argwhere(level_mass) + np.array([first, 0]), np.int64)
+            cap = _cap(pyramid, cells, weights[level:])
+            return pyramid._replace(
+                levels=pyramid.levels[: level + 1], cap_cells=cells, cap=cap, cap_rise=np.zeros(len(cells), f32)
+            )
+    return pyramid
+
+
+def _cap(pyramid: Pyramid, cells: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    laplacian = np.zeros((len(cells), len(cells)))
+    _tabulate_laplacian(pyramid, cells, laplacian)
+    root_mass = np.sqrt(pyramid.mass[tuple(cells.T)].astype(float))
+    eigenvalues, modes = np.linalg.eigh(laplacian * root_mass[:, None] / root_mass)
+    symmetric = (modes * response(weights, eigenvalues)) @ modes.T
+    return np.ascontiguousarray(symmetric * root_mass[:, None] / root_mass, f32)
+
+
+@kernel
+def _tabulate_laplacian(pyramid: Pyramid, cells: np.ndarray, laplacian: np.ndarray) -> None:
+    for source in range(len(cells)):
+        pyramid.potential[cells[source, 0], cells[source, 1]] = 1
+        for cell in range(len(cells)):
+            values, masses = _three_rows(pyramid.potential, cells[cell, 0]), _three_rows(pyramid.mass, cells[cell, 0])
+            laplacian[cell, source] = _laplacian(values, masses, cells[cell, 1] - MARGIN)
+        pyramid.potential[cells[source, 0], cells[source, 1]] = 0
+
+
+@kernel
+def _average_masses(pyramid: Pyramid) -> None:
+    mass = pyramid.mass
+    for level in range(1, len(pyramid.levels)):
+        first, rows, columns = pyramid.levels[level, 0], pyramid.levels[level, 1], pyramid.levels[level, 2]
+        for row in range(MARGIN, MARGIN + rows):
+            fine, line = pyramid.levels[level - 1, 0] + 2 * (row - MARGIN), pyramid.curvature[0]
+            for i in range(2 * columns + 2):
+                line[i] = _filtered(mass[fine, i], mass[fine + 1, i], mass[fine + 2, i], mass[fine + 3, i])
+            for i in range(columns):
+                mass[first + row, MARGIN + i] = _halved(line, i)
+
+
+@inline
+def _filtered(a: np.float32, b: np.float32, c: np.float32, d: np.float32) -> np.float32:
+    return f32(0.125) * (a + d) + f32(0.375) * (b + c)
+
+
+@inline
+def _halved(line: np.ndarray, i: int) -> np.float32:
+    return _filtered(line[2 * i], line[2 * i + 1], line[2 * i + 2], line[2 * i + 3])
+
+
+@inline
+def _per_mass(amount: np.float32, mass: np.float32) -> np.float32:
+    return amount / maximum(mass, f32(1e-20))
+
+
+@inline
+def _three_rows(array: np.ndarray, row: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    return array[row - 1], array[row], array[row + 1]
+
+
+@inline
+def _laplacian(values: tuple[np.ndarray, ...], masses: tuple[np.ndarray, ...], i: int) -> np.float32:
+    """L in cells, positive on a crest, at column i + MARGIN of the middle row. Nine points make rings round."""
+    (below, here, above), (mass_below, mass_here, mass_above) = values, masses
+    left, middle, right = i + MARGIN - 1, i + MARGIN, i + MARGIN + 1
+    value, mass = here[middle], mass_here[middle]
+    west, east = minimum(mass, mass_here[left]), minimum(mass, mass_here[right])
+    south, north = minimum(mass, mass_below[middle]), minimum(mass, mass_above[middle])
+    to_west, to_east = value - here[left], value - here[right]
+    sides = west * to_west + east * to_east + south * (value - below[middle]) + north * (value - above[middle])
+    # The corners come in as the twist of each square of four cells, which a wave along a shore does not have.
+    twists = minimum(minimum(west, south), mass_below[left]) * (to_west - below[middle] + below[left])
+    twists += minimum(minimum(east, south), mass_below[right]) * (to_east - below[middle] + below[right])
+    twists += minimum(minimum(west, north), mass_above[left]) * (to_west - above[middle] + above[left])
+    twists += minimum(minimum(east, north), mass_above[right]) * (to_east - above[middle] + above[right])
+    return _per_mass(sides - f32(1 / 6) * twists, mass)
+
+
+@routine
+def _average_down(band: int, pyramid: Pyramid, level: int) -> None:
+    first, rows, columns = pyramid.levels[level, 0], pyramid.levels[level, 1], pyramid.levels[level, 2]
+    for row in band_rows(band, rows):
+        fine = pyramid.levels[level - 1, 0] + 2 * (row - MARGIN)
+        (a, b, c), d = _three_rows(pyramid.potential, fine + 1), pyramid.potential[fine + 3]
+        (of_a, of_b, of_c), of_d = _three_rows(pyramid.mass, fine + 1), pyramid.mass[fine + 3]
+        line = pyramid.curvature[first + row]  # free until `_bend`
+        for i in range(2 * columns + 2):
+            line[i] = _filtered(a[i] * of_a[i], b[i] * of_b[i], c[i] * of_c[i], d[i] * of_d[i])
+        coarse, mass = pyramid.potential[first + row], pyramid.mass[first + row]
+        for i in range(columns):
+            coarse[MARGIN + i] = _per_mass(_halved(line, i), mass[MARGIN + i])
+
+
+@routine
+def _bend(band: int, pyramid: Pyramid, level: int) -> None:
+    first, rows, columns = pyramid.levels[level, 0], pyramid.levels[level, 1], pyramid.levels[level, 2]
+    for row in band_rows(band, rows):
+        values, masses = _three_rows(pyramid.potential, first + row), _three_rows(pyramid.mass, first + row)
+        curvature = pyramid.curvature[first + row]
+        for i in range(columns):
+            curvature[MARGIN + i] = _laplacian(values, masses, i)
+
+
+@inline
+def _interpolate_up(pyramid: Pyramid, level: int, row: int) -> None:
+    """The transpose of `_average_down`, for one row of `rise`."""
+    coarse, odd = pyramid.levels[level + 1, 0] + row // 2 + 1, row % 2
+    near, far = pyramid.rise[coarse + odd], pyramid.rise[coarse + 1 - odd]
+    rise = pyramid.rise[pyramid.levels[level, 0] + row]
+    for i in range((pyramid.levels[level, 2] + 1) // 2):
+        left = f32(0.75) * near[MARGIN + i] + f32(0.25) * far[MARGIN + i]
+        right = f32(0.75) * near[MARGIN + i + 1] + f32(0.25) * far[MARGIN + i + 1]
+        rise[MARGIN + 2 * i] = f32(0.75) * left + f32(0.25) * right
+        rise[MARGIN + 2 * i + 1] = f32(0.25) * left + f32(0.75) * right
+
+
+@routine
+def _gather_rise(band: int, pyramid: Pyramid, level: int, smoothing: np.float32) -> None:
+    first, rows, columns = pyramid.levels[level, 0], pyramid.levels[level, 1], pyramid.levels[level, 2]
+    of_once, of_twice = pyramid.weights[level, 0], pyramid.weights[level, 1]
+    for row in band_rows(band, rows):
+        rise, potential = pyramid.rise[first + row], pyramid.potential[first + row]
+        if level + 1 < len(pyramid.levels):
+            _interpolate_up(pyramid, level, row)
+        else:
+            rise[:] = 0
+        values, masses = _three_rows(pyramid.curvature, first + row), _three_rows(pyramid.mass, first + row)
+        for i in range(columns):
+            twice = _laplacian(values, masses, i)
+            rise[MARGIN + i] += of_once * values[1][MARGIN + i] + of_twice * twice
+            potential[MARGIN + i] -= smoothing * twice
+
+
+@routine
+def _apply_cap(pyramid: Pyramid) -> None:
+    cells, rise = pyramid.cap_cells, pyramid.cap_rise
+    rise[:] = 0
+    for source in range(len(cells)):
+        potential, effect = pyramid.potential[cells[source, 0], cells[source, 1]], pyramid.cap[source]
+        for cell in range(len(cells)):
+            rise[cell] += potential * effect[cell]
+    for cell in range(len(cells)):
+        pyramid.rise[cells[cell, 0], cells[cell, 1]] = rise[cell]
+
+
+@kernel
+def find_rise(pyramid: Pyramid, smoothing: float) -> None:
+    """Sets `rise` from `potential`. Then takes `smoothing` L² off the potential, which damps only the finest waves."""
+    for level in range(1, len(pyramid.levels)):
+        parallel_for(_average_down, band_count(pyramid.levels[level, 1]), (pyramid, level))
+    _apply_cap(pyramid)
+    for level in range(len(pyramid.levels) - 1 - (len(pyramid.cap) > 0), -1, -1):
+        bands = band_count(pyramid.levels[level, 1])
+        parallel_for(_bend, bands, (pyramid, level))
+        parallel_for(_gather_rise, bands, (pyramid, level, f32(smoothing)))

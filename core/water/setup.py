@@ -1,0 +1,122 @@
+"""What describes water to the solver."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ..domain import Domain, Surroundings
+from ..errors import FlotsamError
+from .settings import LEAST_DEPTH, WaterSettings
+
+if TYPE_CHECKING:
+    from ..colliders import Collider
+
+MOST_VERTICES = 4_200_000
+_SAMPLED_TRIANGLES = 2000
+
+
+@dataclass(frozen=True)
+class Pond:
+    """Any roughly level mesh. Its holes are islands."""
+
+    name: str
+    positions: np.ndarray  # (n, 3) m, at rest
+    triangles: np.ndarray  # (t, 3), facing up or down
+    edges: np.ndarray = field(default_factory=lambda: np.empty((0, 2), np.int32))  # (e, 2); only model NET needs them
+    settings: WaterSettings = WaterSettings()
+
+    def check(self) -> None:
+        """Raises `FlotsamError` unless this can be water."""
+        problem = self._problem()
+        if problem:
+            raise FlotsamError(f'"{self.name}" cannot be water: {problem}')
+
+    def typical_edge(self) -> float:
+        """The side of a square made of two typical triangles, in m."""
+        areas = np.abs(self._area_vectors(self._some_triangles())[:, 2])
+        return float(np.sqrt(2 * np.median(areas[areas > 0])))
+
+    def level(self) -> float:
+        return float(np.median(self.positions[self._some_triangles(), 2]))
+
+    def _problem(self) -> str:
+        if not len(self.triangles):
+            return "it has no faces. Use a plane or a grid."
+        if len(self.positions) > MOST_VERTICES:
+            return f"it has more than {MOST_VERTICES:,} vertices. Use a coarser mesh."
+        if not np.isfinite(self.positions).all():
+            return "some of its vertices are not at a finite place. Delete them."
+        if not self.settings.depth >= 0.999 * LEAST_DEPTH:
+            return "it has no depth. Set Depth to 1 mm or more."
+        areas = self._area_vectors(self._some_triangles())
+        total, from_above = np.linalg.norm(areas, axis=1).sum(), np.abs(areas[:, 2]).sum()
+        if not total > 1e-12:
+            return "its faces have no area. Scale it up."
+        if areas[:, 2].min() < 0 < areas[:, 2].max():
+            upward = self._area_vectors(self.triangles)[:, 2]
+            if abs(upward.sum()) < 1e-3 * np.abs(upward).sum():
+                return "it is closed, or half of its faces are flipped. Keep only its top faces, or use a plane."
+        if from_above < 0.9 * total:
+            return "it is not level. Rotate it to lie flat, or keep only its top faces."
+        return ""
+
+    def _some_triangles(self) -> np.ndarray:
+        if len(self.triangles) <= _SAMPLED_TRIANGLES:
+            return self.triangles
+        return self.triangles[np.random.default_rng(0).integers(len(self.triangles), size=_SAMPLED_TRIANGLES)]
+
+    def _area_vectors(self, triangles: np.ndarray) -> np.ndarray:
+        a, b, c = self.positions[triangles.T].astype(float)
+        return 0.5 * np.cross(b - a, c - a)
+
+
+@dataclass(frozen=True)
+class Vortex:
+    centre: tuple[float, float, float]  # m
+    radius: float = 1.0  # m, at which the water is fastest
+    speed: float = 1.0  # m/s there; positive is anticlockwise from above
+
+
+@dataclass(frozen=True)
+class WaterInputs:
+    """Under `Inputs.domains["water"]`. Every frame has the same number of each."""
+
+    vortices: tuple[Vortex, ...] = ()  # each stirs the pond that it is over or under; the nearest, if there are several
+    currents: tuple[tuple[float, float], ...] = ()  # m/s along X and Y, one for each pond, or none at all
+
+
+@dataclass(frozen=True)
+class WaterSetup:
+    """For each pond the output has, in float32: `positions/<number>` (n, 3) and `foam/<number>` (n,), 0 to 1.
+
+    While a current or a vortex moves the pond it also has `flow/<number>` (n, 3), in m/s.
+    """
+
+    ponds: tuple[Pond, ...]
+
+    def colliders(self) -> tuple[Collider, ...]:
+        """The beds, on which heavy things come to rest."""
+        return tuple(_bed(pond) for pond in self.ponds)
+
+    def start(self, surroundings: Surroundings) -> Domain:
+        from .domain import WaterDomain
+
+        return WaterDomain(self, surroundings)
+
+
+def _bed(pond: Pond) -> Collider:
+    """A polygon through the pond's outermost points."""
+    from ..colliders import Collider
+
+    pond.check()
+    angles = (np.arange(12) + 0.5) * np.pi / 12
+    x, y = (np.array(pond.positions[:, axis] - pond.positions[0, axis], np.float32) for axis in range(2))
+    reaches = (x * float(np.cos(angle)) + y * float(np.sin(angle)) for angle in angles)
+    outermost = np.array([(reach.argmax(), reach.argmin()) for reach in reaches]).T.ravel()
+    corners = pond.positions[list(dict.fromkeys(outermost.tolist()))].astype(float)
+    corners[:, 2] = pond.level() - pond.settings.depth
+    fan = np.array([(0, corner, corner + 1) for corner in range(1, len(corners) - 1)], np.int32).reshape(-1, 3)
+    return Collider(f"Bed of {pond.name}", corners, fan, friction=0.7)
