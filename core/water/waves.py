@@ -14,7 +14,7 @@ from .settings import WaterSettings
 
 _PHASE_STEP = 1.25  # rad of the fastest wave in one substep; 2 is the limit of stability
 _FINEST_DAMPING = 0.25  # of its frequency: waves two cells long are noise
-_SPONGE_STRENGTH = 9.0
+_SPONGE_STRENGTH = 4.5  # weaker lets waves return from its far side; stronger reflects long waves from its near side
 
 
 class Waves:
