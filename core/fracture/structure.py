@@ -18,7 +18,9 @@ class Bonds:
     areas: np.ndarray  # (b,) m²
     centroids: np.ndarray  # (b, 3)
     normals: np.ndarray  # (b, 3) unit, out of the first chunk
+    spreads: np.ndarray  # (b, 3, 3) m²: the covariance of the shared faces about the centroid
     strengths: np.ndarray  # (b,) a factor on the material's strength
+    anchored: np.ndarray  # (b,) bool: a pin from an anchor box, which holds the whole chunk and has no real face
 
     def __len__(self) -> int:
         return len(self.areas)
@@ -28,7 +30,10 @@ class Bonds:
 
 
 def join_bonds(parts: Sequence[Bonds]) -> Bonds:
-    none = Bonds(np.empty((0, 2), np.int32), np.empty(0), np.empty((0, 3)), np.empty((0, 3)), np.empty(0))
+    numbers = [np.empty((0, *shape)) for shape in ((), (3,), (3,), (3, 3), ())]
+    none = Bonds(
+        np.empty((0, 2), np.int32), numbers[0], numbers[1], numbers[2], numbers[3], numbers[4], np.empty(0, bool)
+    )
     return Bonds(*(np.concatenate([getattr(part, field.name) for part in (none, *parts)]) for field in fields(Bonds)))
 
 

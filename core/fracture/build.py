@@ -1,0 +1,108 @@
+"""Puts fractured objects together into the structure that is simulated."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..geometry.convex_parts import convex_parts
+from ..geometry.surface import norms
+from .bonds import contact_bonds, overlap_bonds
+from .cut import CONTACT_GAP, Source, fracture
+from .moments import Masses, dents_of, masses_of
+from .pins import anchor_pins, base_pins, one_pin_each
+from .settings import FractureSettings
+from .shards import Shards, join, mesh_of, owners_of, starts_of, take, triangulated
+from .structure import Bonds, Structure, join_bonds
+
+_MOST_HULLS = 6  # for one chunk among many
+_HULL_FIT = 0.06  # of a chunk's size
+_ALL_HULLS = 64  # that an object of very few chunks may share out among them
+DOWN = np.array([0.0, 0.0, -1.0])
+
+
+@dataclass(frozen=True)
+class Placed:
+    """One fractured object, in world space."""
+
+    chunks: Shards  # only the sign of the tags matters
+    bonds: Bonds
+    ancestors: np.ndarray
+    pin_base: bool = False
+    family: int = 0  # objects of one family are bonded where they touch
+
+
+def structure_of(
+    vertices: np.ndarray,
+    triangles: np.ndarray,
+    settings: FractureSettings,
+    pin_base: bool = False,
+    anchors: Sequence[np.ndarray] = (),
+) -> Structure:
+    """Fractures one mesh where it stands."""
+    cut = fracture(Source("Mesh", np.asarray(vertices, float), np.asarray(triangles)), settings)
+    return assemble([Placed(cut.chunks, cut.bonds, cut.ancestors, pin_base)], anchors)
+
+
+def assemble(objects: Sequence[Placed], anchors: Sequence[np.ndarray] = (), down: np.ndarray = DOWN) -> Structure:
+    chunks = join([each.chunks for each in objects])
+    masses, owners = masses_of(chunks), owners_of(starts_of([each.chunks.size for each in objects]))
+    hulls = [hull for each in objects for hull in _hulls(each.chunks)]
+    flat = [points for own in hulls for points in own]
+    return Structure(
+        owners,
+        _ancestors(objects),
+        *masses,
+        np.concatenate(flat),
+        starts_of([len(points) for points in flat]),
+        owners_of(starts_of([len(own) for own in hulls])),
+        all_bonds(objects, anchors, down),
+    )
+
+
+def all_bonds(objects: Sequence[Placed], anchors: Sequence[np.ndarray], down: np.ndarray) -> Bonds:
+    """Within objects, between those of a family, and to the world. Chunks are numbered on from object to object."""
+    chunks = join([each.chunks for each in objects])
+    starts = starts_of([each.chunks.size for each in objects])
+    masses, owners = masses_of(chunks), owners_of(starts)
+    bonds = [replace(each.bonds, chunks=each.bonds.chunks + at) for each, at in zip(objects, starts, strict=False)]
+    families = np.array([each.family for each in objects])
+    for family in np.unique(families):
+        if (families == family).sum() > 1:
+            bonds.append(_joints(chunks, masses, owners, np.flatnonzero(families[owners] == family)))
+    pins = [anchor_pins(chunks, masses, np.reshape(anchors, (-1, 4, 4)), down)]
+    for number, each in enumerate(objects):
+        if each.pin_base:
+            own = base_pins(each.chunks, Masses(*(part[owners == number] for part in masses)), down)
+            pins.append(replace(own, chunks=own.chunks + np.array([starts[number], 0], np.int32)))
+    return join_bonds([*bonds, one_pin_each(pins)])
+
+
+def _joints(chunks: Shards, masses: Masses, owners: np.ndarray, members: np.ndarray) -> Bonds:
+    chunks, masses, owners = take(chunks, members), Masses(*(part[members] for part in masses)), owners[members]
+    sizes = [
+        norms(np.ptp(chunks.points[owners[owners_of(chunks.point_starts)] == each], axis=0)) for each in set(owners)
+    ]
+    touching = contact_bonds(chunks, masses.volumes, owners, CONTACT_GAP * float(np.median(sizes)))
+    joints = join_bonds([touching, overlap_bonds(chunks, masses, owners, touching)])
+    return replace(joints, chunks=members[joints.chunks].astype(np.int32))
+
+
+def _ancestors(objects: Sequence[Placed]) -> np.ndarray:
+    levels = max(each.ancestors.shape[1] for each in objects)
+    blocks, used = [], np.zeros(levels, int)
+    for each in objects:
+        leaves = np.arange(len(each.ancestors))
+        columns = [np.unique(column, return_inverse=True)[1] for column in each.ancestors.T[:-1]]
+        blocks.append(np.stack(columns + [leaves] * (levels - len(columns)), axis=1) + used)
+        used = blocks[-1].max(axis=0) + 1
+    return np.concatenate(blocks).astype(np.int32)
+
+
+def _hulls(chunks: Shards) -> list[list[np.ndarray]]:
+    hulls = [[points] for points in np.split(chunks.points, chunks.point_starts[1:-1])]
+    dented = np.flatnonzero(dents_of(chunks) > _HULL_FIT)
+    triangles, most = triangulated(take(chunks, dented)), max(_MOST_HULLS, _ALL_HULLS // chunks.size)
+    for row, chunk in enumerate(dented):
+        hulls[chunk] = convex_parts(*mesh_of(triangles, row)[:2], most, _HULL_FIT * (_MOST_HULLS / most) ** 0.5)
+    return hulls

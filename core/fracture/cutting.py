@@ -1,0 +1,50 @@
+"""Intersects a solid of any shape with cells."""
+
+from collections.abc import Callable
+
+import numpy as np
+from manifold3d import Manifold
+
+from ..geometry.solids import bounds_of, box_between, size_of, unite
+from .shards import Shards, boxes_of, from_solids, solid_of, triangulated
+
+_FEW_TRIANGLES = 150  # below this, trimming the solid to a group of cells costs more than it saves
+_DUST = 1e-6  # islands thinner than this share of the solid's size are rounding, not matter
+
+
+def cut_by_cells(solid: Manifold, cells: Shards, progress: Callable[[float], None]) -> tuple[Shards, np.ndarray]:
+    """The islands, and the cell of each."""
+    cells, size = triangulated(cells), size_of(solid)
+    boxes = boxes_of(cells)
+    middles, islands, done = boxes.mean(axis=1), {}, 0
+    pending = [(solid, np.arange(cells.size))]
+    while pending:
+        progress(done / cells.size)
+        part, group = pending.pop()
+        if part.is_empty():
+            done += len(group)
+        elif len(group) <= 2 or (part.num_tri() < _FEW_TRIANGLES and len(group) <= 200):
+            for cell in group.tolist():
+                islands[cell] = _islands(part ^ solid_of(cells, cell), _DUST * size)
+            done += len(group)
+        else:  # a boolean takes time for every triangle of the solid, so halve it along with the cells
+            axis = np.ptp(middles[group], axis=0).argmax()
+            for half in np.array_split(group[np.argsort(middles[group, axis], kind="stable")], 2):
+                low, high = boxes[half, 0].min(axis=0) - 1e-4 * size, boxes[half, 1].max(axis=0) + 1e-4 * size
+                pending.append((part ^ box_between(low, high), half))
+    order = sorted(islands)
+    found = [island for cell in order for island in islands[cell]]
+    return from_solids(found), np.repeat(order, [len(islands[cell]) for cell in order])
+
+
+def _islands(piece: Manifold, dust: float) -> list[Manifold]:
+    def matter(solid: Manifold) -> list[Manifold]:
+        return [part for part in solid.decompose() if part.volume() > dust * part.surface_area()]
+
+    islands = [] if piece.is_empty() else matter(piece)
+    if len(islands) > 1:
+        low, high = np.array([bounds_of(island) for island in islands]).swapaxes(0, 1)
+        meet = (low[:, None] < high).all(axis=2)
+        if (meet & meet.T).sum() > len(islands):  # they may overlap, where a surface crosses itself
+            return matter(unite(islands))
+    return islands

@@ -1,0 +1,66 @@
+"""Bonds to the world."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from .bonds import bonds_over, square_bonds
+from .moments import Masses, patches_of
+from .shards import Shards, boxes_of, owners_of
+from .structure import WORLD, Bonds, join_bonds
+from .surfaces import face_normals
+
+_BASE = 0.01  # of an object's height: what comes this near to its lowest point is its base
+
+
+def base_pins(shards: Shards, masses: Masses, down: np.ndarray) -> Bonds:
+    """Pins the lowest chunks, each over its footprint."""
+    heights = -shards.points @ down
+    lows = np.minimum.reduceat(heights, shards.point_starts[:-1])
+    floor, top = heights.min(), heights.max()
+    level = floor + min(_BASE * (top - floor), 0.1 * np.median(masses.volumes) ** (1 / 3))
+    lowest = np.flatnonzero(lows <= level)
+
+    rows = np.full(shards.size, -1)
+    rows[lowest] = np.arange(len(lowest))
+    face_tops = np.maximum.reduceat(heights[shards.corners], shards.corner_starts[:-1])
+    is_sole = (shards.tags >= 0) & (face_tops <= level) & (face_normals(shards) @ down > 0.5)
+    soles = patches_of(shards, np.where(is_sole, rows[owners_of(shards.face_starts)], -1), len(lowest))
+    flat = bonds_over(_to_world(lowest), soles)
+    sections = masses.volumes[lowest] ** (2 / 3)
+    if (flat.areas > 0.05 * sections).any():
+        return flat[flat.areas > 1e-4 * sections]
+    # A round or tilted base has no footprint: pretend that it is set in mortar.
+    feet = masses.centres[lowest] + down * (-masses.centres[lowest] @ down - lows[lowest])[:, None]
+    return square_bonds(_to_world(lowest), sections, feet, np.tile(down, (len(lowest), 1)))
+
+
+def anchor_pins(shards: Shards, masses: Masses, anchors: np.ndarray, down: np.ndarray) -> Bonds:
+    """Pins the chunks whose centres lie in a box. Each (4, 4) matrix maps the cube ±1 onto one.
+
+    A box too small or thin to hold any centre pins the chunks that it reaches into.
+    """
+    held, boxes = np.zeros(shards.size, bool), boxes_of(shards)
+    for matrix in anchors[np.abs(np.linalg.det(anchors)) > 1e-18]:
+        inverse = np.linalg.inv(matrix)
+        inside = (np.abs(masses.centres @ inverse[:3, :3].T + inverse[:3, 3]) <= 1).all(axis=1)
+        if not inside.any():
+            local = boxes_of(shards._replace(points=shards.points @ inverse[:3, :3].T + inverse[:3, 3]))
+            reach = np.abs(matrix[:3, :3]).sum(axis=1)
+            inside = ((local[:, 0] <= 1) & (local[:, 1] >= -1)).all(axis=1)
+            inside &= ((boxes[:, 0] <= matrix[:3, 3] + reach) & (boxes[:, 1] >= matrix[:3, 3] - reach)).all(axis=1)
+        held |= inside
+    chunks = np.flatnonzero(held)
+    normals = np.tile(down, (len(chunks), 1))
+    pins = square_bonds(_to_world(chunks), masses.volumes[chunks] ** (2 / 3), masses.centres[chunks], normals)
+    return replace(pins, anchored=np.ones(len(chunks), bool))
+
+
+def one_pin_each(pins: list[Bonds]) -> Bonds:
+    """Earlier pins win."""
+    joined = join_bonds(pins)
+    return joined[np.unique(joined.chunks[:, 0], return_index=True)[1]]
+
+
+def _to_world(chunks: np.ndarray) -> np.ndarray:
+    return np.stack([chunks, np.full(len(chunks), WORLD)], axis=1).astype(np.int32)

@@ -1,0 +1,52 @@
+"""What chunks need to look right: the source's values on outer faces, and flat maps on inner ones."""
+
+import numpy as np
+
+from ..geometry.surface import area_vectors, sum_by, unit
+from .bonds import pair_numbers
+from .moments import patches_of
+from .shards import Shards, following_corners, owners_of
+
+
+def weights_in(corners: np.ndarray, triangles: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """(n, 3): the barycentric weights of each point in its triangle, a row of `corners`; kept inside the triangle."""
+    vectors = area_vectors(corners)
+    duals = vectors / np.maximum(2 * np.einsum("ij,ij->i", vectors, vectors), 1e-300)[:, None]
+    gradients = np.cross(duals[:, None], corners[:, [2, 0, 1]] - corners[:, [1, 2, 0]])
+    weights = np.einsum("ijk,ik->ij", gradients[triangles], points - corners[triangles, 0])
+    weights[:, 0] += 1
+    np.maximum(weights, 0, out=weights)
+    return weights / weights.sum(axis=1, keepdims=True)
+
+
+def face_normals(shards: Shards) -> np.ndarray:
+    return unit(patches_of(shards, np.arange(len(shards.tags)), len(shards.tags)).vectors)
+
+
+def flat_maps(shards: Shards) -> np.ndarray:
+    """(corners, 2), in metres: each crack is projected along its normal, alike for both of its sides.
+
+    Outer faces are projected along their own normals, for a source that has no map.
+    """
+    owners, inner = owners_of(shards.face_starts), shards.tags < 0
+    vectors = patches_of(shards, np.arange(len(owners)), len(owners)).vectors
+    here, there = owners[inner], ~shards.tags[inner]
+    pairs, cracks = pair_numbers(np.minimum(here, there), np.maximum(here, there))
+    signed = vectors[inner] * np.where(here < there, 1, -1)[:, None]
+    whole = unit(sum_by(cracks, signed, len(pairs)))[cracks]
+    # After a merge a crack may bend sharply. Its steep facets are projected by themselves, to keep their scale.
+    steep = np.einsum("ij,ij->i", whole, unit(signed)) < 0.7
+    vectors[inner] = np.where(steep[:, None], signed, whole)
+    normals = unit(vectors)
+    across = unit(np.cross(np.where(np.abs(normals[:, 2:]) < 0.95, (0, 0, 1), (0, 1, 0)), normals))
+    frames = np.stack([across, np.cross(normals, across)], axis=1)
+    return np.einsum(
+        "ijk,ik->ij", np.repeat(frames, np.diff(shards.corner_starts), axis=0), shards.points[shards.corners]
+    )
+
+
+def edges_of(shards: Shards) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The two points of each edge, shard by shard; where each shard's edges start; and the edge after each corner."""
+    start, end = shards.corners, shards.corners[following_corners(shards.corner_starts)]
+    edges, numbers = pair_numbers(np.minimum(start, end), np.maximum(start, end))
+    return edges, np.searchsorted(edges[:, 0], shards.point_starts).astype(np.int32), numbers.astype(np.int32)

@@ -1,0 +1,97 @@
+"""Where triangles lie flat against one another."""
+
+import numpy as np
+
+from ..compute.jit import inline, kernel, routine
+from ..compute.vec import Vec3, cross, dot, lerp, load3, normalized, store3
+from ..geometry.bvh import Bvh, build_bvh, find_overlaps, load_box
+from .moments import Patches, add_triangle, no_patches
+
+_FACING = -0.985  # the cosine between two normals that count as opposite: within 10°
+
+
+def touching(corners: np.ndarray, groups: np.ndarray, gap: float) -> tuple[np.ndarray, Patches]:
+    """Pairs of the (n, 3, 3) triangles that face each other within the gap, and the part of the first that is covered.
+
+    The first of a pair is in a lower group than the second.
+    """
+    corners, groups = np.ascontiguousarray(corners, float), groups.astype(np.int32)
+    if len(corners) < 2:
+        return np.empty((0, 2), np.int32), no_patches(0)
+    reach = gap / 2 + 2e-7 * np.abs(corners).max()  # the boxes are rounded to float32
+    tree = build_bvh(np.stack([corners.min(axis=1) - reach, corners.max(axis=1) + reach], axis=1))
+    near, polygon, room = np.empty(len(corners), np.int32), np.empty((2, 64, 3)), 2 * len(corners)
+    while True:
+        pairs, patches = np.empty((room, 2), np.int32), no_patches(room)
+        count = _find_pairs(corners, groups, gap, tree, near, polygon, pairs, patches)
+        if count <= room:
+            return pairs[:count], Patches(*(each[:count] for each in patches))
+        room = count
+
+
+@kernel
+def _find_pairs(
+    corners: np.ndarray,
+    groups: np.ndarray,
+    gap: float,
+    tree: Bvh,
+    near: np.ndarray,
+    polygon: np.ndarray,
+    pairs: np.ndarray,
+    patches: Patches,
+) -> int:
+    count = 0
+    for first in range(len(corners)):
+        low, high = load_box(tree.boxes, first)
+        for slot in range(find_overlaps(tree, low, high, near)):
+            second = np.int64(near[slot])
+            sides = _covered(corners, first, second, gap, polygon) if groups[first] < groups[second] else 0
+            if sides < 3:
+                continue
+            if count < len(pairs):
+                pairs[count, 0], pairs[count, 1] = first, second
+                for side in range(2, sides):
+                    a, b, c = load3(polygon, (1, 0)), load3(polygon, (1, side - 1)), load3(polygon, (1, side))
+                    add_triangle(patches, count, a, b, c)
+            count += 1
+    return count
+
+
+@inline
+def _covered(corners: np.ndarray, first: int, second: int, gap: float, polygon: np.ndarray) -> int:
+    """Clips the first triangle to the flat prism around the second, into `polygon[1]`. Returns its corner count."""
+    p, q, r = load3(corners, (first, 0)), load3(corners, (first, 1)), load3(corners, (first, 2))
+    a, b, c = load3(corners, (second, 0)), load3(corners, (second, 1)), load3(corners, (second, 2))
+    normal = normalized(cross(b - a, c - a))
+    if dot(normal, normalized(cross(q - p, r - p))) > _FACING:
+        return 0
+    store3(polygon, (0, 0), p)
+    store3(polygon, (0, 1), q)
+    store3(polygon, (0, 2), r)
+    count = np.int64(3)
+    for wall in range(5):
+        if wall < 3:
+            start, end = load3(corners, (second, wall)), load3(corners, (second, (wall + 1) % 3))
+            outward = cross(end - start, normal)
+            offset = dot(outward, start)
+        else:
+            outward = normal if wall == 3 else -normal
+            offset = dot(outward, a) + gap
+        count = _clip(polygon, wall % 2, count, outward, offset)
+    return count
+
+
+@routine
+def _clip(polygon: np.ndarray, row: int, count: int, outward: Vec3, offset: float) -> int:
+    """From one row of `polygon` into the other."""
+    kept = 0
+    for corner in range(count):
+        a, b = load3(polygon, (row, corner)), load3(polygon, (row, (corner + 1) % count))
+        over_a, over_b = dot(outward, a) - offset, dot(outward, b) - offset
+        if over_a <= 0:
+            store3(polygon, (1 - row, kept), a)
+            kept += 1
+        if over_a * over_b < 0:
+            store3(polygon, (1 - row, kept), lerp(a, b, over_a / (over_a - over_b)))
+            kept += 1
+    return kept

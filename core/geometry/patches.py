@@ -1,0 +1,174 @@
+"""Makes orderly patches of any triangles: joined, facing one way, and with simple loops for borders."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from manifold3d import triangulate
+
+from .surface import area_vectors, coincident, components, edge_ends, edge_numbers, norms, sum_by, unit
+
+
+@dataclass(frozen=True)
+class Surface:
+    vertices: np.ndarray  # (n, 3)
+    triangles: np.ndarray  # (t, 3)
+    tags: np.ndarray  # (t,): the source's triangle that each stands for
+
+    @property
+    def corners(self) -> np.ndarray:
+        return self.vertices[self.triangles]
+
+    @property
+    def area(self) -> float:
+        return float(norms(area_vectors(self.corners)).sum())
+
+    def only(self, chosen: np.ndarray) -> "Surface":
+        used, triangles = np.unique(self.triangles[chosen], return_inverse=True)
+        return Surface(self.vertices[used], triangles.reshape(-1, 3), self.tags[chosen])
+
+    def flipped(self) -> "Surface":
+        return replace(self, triangles=self.triangles[:, ::-1])
+
+
+def _following(half_edges: np.ndarray) -> np.ndarray:
+    return half_edges - half_edges % 3 + (half_edges + 1) % 3
+
+
+def _twins(triangles: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The two half-edges of each edge that has exactly two."""
+    edges, counts = edge_numbers(triangles)
+    paired = np.flatnonzero(counts[edges] == 2)
+    paired = paired[np.argsort(edges[paired], kind="stable")]
+    return paired[::2], paired[1::2]
+
+
+def open_half_edges(triangles: np.ndarray) -> np.ndarray:
+    edges, counts = edge_numbers(triangles)
+    return np.flatnonzero(counts[edges] == 1)
+
+
+def welded(surface: Surface, distance: float) -> tuple[Surface, int]:
+    """Joins open borders that meet, and counts the vertices that went. Closed parts stay apart even if they touch."""
+    border = np.unique(np.stack(edge_ends(surface.triangles))[:, open_half_edges(surface.triangles)])
+    if not len(border):
+        return surface, 0
+    labels = coincident(surface.vertices[border], distance)
+    leaders = border[np.unique(labels, return_index=True)[1]]
+    target = np.arange(len(surface.vertices))
+    target[border] = leaders[labels]
+    return replace(surface, triangles=target[surface.triangles]), len(border) - len(leaders)
+
+
+def without_needless_faces(surface: Surface) -> Surface:
+    """Drops triangles that use a vertex twice, and all but one of those on the same three vertices."""
+    ordered = np.sort(surface.triangles, axis=1)
+    order = np.lexsort(ordered.T)
+    keep = (ordered[:, 0] < ordered[:, 1]) & (ordered[:, 1] < ordered[:, 2])
+    keep[order[1:]] &= (ordered[order[1:]] != ordered[order[:-1]]).any(axis=1)
+    return replace(surface, triangles=surface.triangles[keep], tags=surface.tags[keep])
+
+
+def oriented(surface: Surface) -> tuple[Surface, int]:
+    """Turns triangles to face as most of their patch does, and counts them."""
+    count, (a, b) = len(surface.triangles), _twins(surface.triangles)
+    starts = surface.triangles.ravel()
+    clash = starts[a] == starts[b]
+    if not clash.any():
+        return surface, 0
+    # Item t is triangle t as it is, and item count + t is it turned over: a patch falls into its two sides.
+    first, second = a // 3, b // 3
+    sides = components(2 * count, np.r_[first, first + count], np.r_[second + count * clash, second + count * ~clash])
+    areas = np.bincount(sides[:count], norms(area_vectors(surface.corners)), sides.max() + 1)
+    front, back = sides[:count], sides[count:]
+    turn = (areas[front] < areas[back]) | ((areas[front] == areas[back]) & (front > back))
+    triangles = np.where(turn[:, None], surface.triangles[:, ::-1], surface.triangles)
+    return replace(surface, triangles=triangles), int(turn.sum())
+
+
+def patches_in(surface: Surface) -> list[Surface]:
+    """Parts the surface at edges with over two faces, at one-sided twists, and where fans share only a vertex."""
+    starts, (a, b) = surface.triangles.ravel(), _twins(surface.triangles)
+    a, b = a[starts[a] != starts[b]], b[starts[a] != starts[b]]
+    fans = components(len(starts), np.r_[a, b], np.r_[_following(b), _following(a)])
+    vertices = np.empty((fans.max() + 1, 3))
+    vertices[fans] = surface.vertices[starts]
+    whole = Surface(vertices, fans.reshape(-1, 3), surface.tags)
+    labels = components(len(surface.triangles), a // 3, b // 3)
+    groups = np.split(np.argsort(labels, kind="stable"), np.cumsum(np.bincount(labels))[:-1])
+    return [whole.only(group) for group in groups]
+
+
+def borders(patch: Surface) -> list[np.ndarray]:
+    """The half-edges around each hole, in order."""
+    starts, ends = edge_ends(patch.triangles)
+    half_edges = open_half_edges(patch.triangles).tolist()
+    leaving: dict[int, list[int]] = {}
+    for half_edge in half_edges:
+        leaving.setdefault(starts[half_edge], []).append(half_edge)
+    loops = []
+    for half_edge in half_edges:
+        loop, vertex = [], starts[half_edge]
+        while leaving.get(vertex):
+            loop.append(leaving[vertex].pop())
+            vertex = ends[loop[-1]]
+        if loop:
+            loops.append(np.array(loop))
+    return loops
+
+
+def capped(patch: Surface, loops: list[np.ndarray]) -> Surface:
+    """Fills the holes. A cap takes its tags from the faces around it."""
+    starts = patch.triangles.ravel()
+    triangles, tags = [patch.triangles], [patch.tags]
+    for rings, flat in _flat_outlines(patch, [loop[::-1] for loop in loops]):
+        half_edges = np.concatenate(rings)[np.asarray(triangulate(flat, allow_convex=False), int).reshape(-1, 3)]
+        triangles.append(starts[half_edges])
+        tags.append(patch.tags[half_edges[:, 0] // 3])
+    return Surface(patch.vertices, np.concatenate(triangles), np.concatenate(tags))
+
+
+def _flat_outlines(patch: Surface, loops: list[np.ndarray]) -> list[tuple[list[np.ndarray], list[np.ndarray]]]:
+    """Each cap's loops, and those in its plane. A loop within another in one plane, as under a tube, is its hole."""
+    points = [patch.vertices[patch.triangles.ravel()[loop]] for loop in loops]
+    middles = np.array([each.mean(axis=0) for each in points])
+    vectors = np.array(
+        [np.cross(p - m, np.roll(p, -1, axis=0) - m).sum(axis=0) for p, m in zip(points, middles, strict=True)]
+    )
+    normals, free, caps = unit(vectors), np.ones(len(loops), bool), []
+    for outer in np.argsort(-norms(vectors), kind="stable"):
+        if not free[outer]:
+            continue
+        normal = normals[outer] if normals[outer].any() else np.array([0.0, 0.0, 1.0])
+        across = unit(np.cross(np.eye(3)[np.abs(normal).argmin()], normal))
+        plane = np.stack([across, np.cross(normal, across)], axis=1)
+        level = np.abs((middles - middles[outer]) @ normal) < 1e-3 * norms(vectors[outer]) ** 0.5
+        facing = np.flatnonzero(free & level & (normals @ normal < -0.999))
+        members = [outer, *(loop for loop in facing if _encloses(points[outer] @ plane, points[loop][0] @ plane))]
+        free[members] = False
+        caps.append(([loops[loop] for loop in members], [points[loop] @ plane for loop in members]))
+    return caps
+
+
+def _encloses(polygon: np.ndarray, point: np.ndarray) -> bool:
+    spokes = (polygon - point) @ (1, 1j)
+    return bool(abs(np.angle(np.roll(spokes, -1) * spokes.conj()).sum()) > np.pi)
+
+
+def thickened(patch: Surface, thickness: float) -> Surface:
+    """A closed shell behind the patch, whose front stays where it is."""
+    count, corners = len(patch.vertices), patch.corners
+    sides = unit(corners[:, [1, 2, 0]] - corners)
+    angles = np.arccos(np.clip(-np.einsum("ijk,ijk->ij", sides, sides[:, [2, 0, 1]]), -1, 1)).reshape(-1, 1)
+    faces, vertices = np.repeat(unit(area_vectors(corners)), 3, axis=0), patch.triangles.ravel()
+    mean = sum_by(vertices, faces * angles, count) / np.maximum(sum_by(vertices, angles, count), 1e-30)
+    # At a crease the mean normal is short by the cosine of half the fold, and the offset must be long by as much.
+    offsets = thickness * unit(mean) / np.maximum(norms(mean), 0.5)[:, None]
+
+    rim = open_half_edges(patch.triangles)
+    a, b = (ends[rim] for ends in edge_ends(patch.triangles))
+    walls = np.stack([b, a, a + count, b, a + count, b + count], axis=1).reshape(-1, 3)
+    return Surface(
+        np.concatenate([patch.vertices, patch.vertices - offsets]),
+        np.concatenate([patch.triangles, patch.triangles[:, ::-1] + count, walls]),
+        np.concatenate([patch.tags, patch.tags, np.repeat(patch.tags[rim // 3], 2)]),
+    )
