@@ -6,20 +6,24 @@ import importlib
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import TypeAlias
 
 import numpy as np
 
 from .colliders import Collider, Colliders
-from .domain import Arrays, Coupling, Domain, DomainSetup, Inputs, Resumable, Span, Surroundings
+from .domain import (
+    COUPLED_PAIRS,
+    DOMAINS,
+    Arrays,
+    Coupling,
+    Domain,
+    DomainSetup,
+    Frame,
+    Inputs,
+    Resumable,
+    Span,
+    Surroundings,
+)
 from .errors import DivergedError, FlotsamError
-
-Frame: TypeAlias = dict[str, Arrays]  # each domain's output
-
-# Domains start and step in this order.
-DOMAINS = ("rigid", "destruction", "vehicle", "water", "cloth")
-# Each pair has a module `coupling/<first>_<second>.py` with `couple(first, second) -> Coupling`.
-COUPLED_PAIRS = (("rigid", "water"), ("rigid", "cloth"), ("water", "cloth"))
 
 
 @dataclass(frozen=True)
@@ -37,7 +41,9 @@ class World:
         self.setup = setup
         self.inputs = inputs or Inputs()
         self.frames_stepped = 0
-        self.colliders = Colliders(setup.colliders)
+        # A domain may bring still colliders of its own, as a pond brings its bed.
+        brought = [each for part in setup.domains.values() for each in getattr(part, "colliders", tuple)()]
+        self.colliders = Colliders([*setup.colliders, *brought])
         self.domains: dict[str, Domain] = {}
         self.seconds = dict.fromkeys(setup.domains, 0.0)  # spent in each domain's steps
         surroundings = Surroundings(setup.frame_time, self.inputs, self.colliders, self.domains)

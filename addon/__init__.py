@@ -1,0 +1,1 @@
+"""Everything that knows Blender. Data flows one way: properties, read, the world in `core`, write, ui."""

@@ -1,0 +1,180 @@
+"""Baking and freeing, for the panel, for scripts and for the command line."""
+
+import time
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+from bpy.types import Object, Scene
+
+from ..core.cache import DamagedCacheError
+from ..core.errors import FlotsamError
+from . import playback
+from .discovery import modules_by_part
+from .objects import DOMAIN_OF_ROLE, Cast, carrier_of, is_baked, owner_of, role_of
+from .read.clock import Clock, last_index, working
+from .read.hidden import keep_evaluated
+from .records import Recorder, Withdrawal, restore
+from .roles.role import check_editable
+from .session import MOST_FRAMES, Session, hide_previews, session_of, solver_lock
+from .write.writer import Bake
+
+_SIMULATING_SHARE = 0.85  # of the progress bar
+
+
+class Progress(NamedTuple):
+    share: float  # 0 to 1
+    label: str
+
+
+@dataclass
+class BakeReport:
+    objects: list[str] = field(default_factory=list)
+    frames: int = 0
+    bytes: int = 0  # estimated
+    frames_resumed: int = 0  # taken from a checkpoint
+    seconds_simulating: float = 0.0
+    seconds_writing: float = 0.0
+    warnings: list[str] = field(default_factory=list)
+
+
+class BakeJob:
+    """One bake. Until `steps` has run to its end, an error or closing it leaves the scene as it was."""
+
+    def __init__(
+        self,
+        scene: Scene,
+        objects: Sequence[Object] | None = None,
+        checkpoints: Path | None = None,
+        checkpoint_seconds: float = 30.0,
+    ) -> None:
+        """Bakes those objects, or all. With a folder for `checkpoints`, a killed bake goes on where it was."""
+        self.scene = scene
+        self.report = BakeReport()
+        self._objects, self._checkpoints, self._checkpoint_seconds = objects, checkpoints, checkpoint_seconds
+
+    def run(self) -> BakeReport:
+        for _ in self.steps():
+            pass
+        return self.report
+
+    def check(self) -> BakeReport:
+        """Raises what `run` would raise before simulating, and estimates the size. Changes nothing."""
+        for _ in self.steps(dry=True):
+            pass
+        return self.report
+
+    def steps(self, dry: bool = False) -> Generator[Progress, None, None]:
+        scene, session = self.scene, session_of(self.scene)
+        owners = bake_scope(scene, self._objects)
+        self.report.objects, self.report.frames = [obj.name for obj in owners], _frame_count(scene)
+        playback.stop_waiting()
+        try:
+            with solver_lock, Clock(scene) as clock, ExitStack() as on_failure:
+                earlier = Withdrawal(Cast(scene).with_members(owners))
+                on_failure.callback(earlier.put_back)
+                on_failure.callback(lambda: hide_previews(Cast(scene)))
+                self._read(session, clock, owners)
+                if dry:
+                    return
+                yield from self._simulate(session, clock)
+                on_success = ExitStack()
+                yield from self._write(session, clock, owners, on_failure, on_success)
+                on_failure.pop_all()
+                earlier.discard()
+                on_success.close()
+        except DamagedCacheError as error:
+            session.close()
+            raise FlotsamError("The frame cache was damaged on the disk, and has been cleared. Bake again.") from error
+        finally:
+            settle(scene)
+
+    def _read(self, session: Session, clock: Clock, owners: list[Object]) -> None:
+        session.read(self.scene, clock, self._checkpoints)
+        self.report.bytes = sum(each.bake_bytes(set(owners), self.report.frames) for each in session.writers.values())
+        self.report.warnings = session.warnings()
+
+    def _simulate(self, session: Session, clock: Clock) -> Iterator[Progress]:
+        report, simulation = self.report, session.simulation
+        assert simulation
+        began = saved = time.perf_counter()
+        for _ in session.catch_up(clock, report.frames - 1):
+            if self._checkpoints and time.perf_counter() - saved >= self._checkpoint_seconds:
+                simulation.write_checkpoint()
+                saved = time.perf_counter()
+            done = simulation.confirmed
+            yield Progress(_SIMULATING_SHARE * done / report.frames, f"Simulating frame {done} of {report.frames}")
+        report.seconds_simulating = time.perf_counter() - began
+        report.frames_resumed, report.warnings = simulation.frames_resumed, session.warnings()
+
+    def _write(
+        self, session: Session, clock: Clock, owners: list[Object], on_failure: ExitStack, on_success: ExitStack
+    ) -> Iterator[Progress]:
+        assert session.shot and session.simulation
+        began, stage, frames = time.perf_counter(), session.shot.stage, session.simulation.frames
+        bake = Bake(stage, clock, frames, self.report.frames, set(owners), on_failure, on_success, list(owners))
+        on_failure.callback(lambda: restore(dict.fromkeys(bake.touched)))
+        for number, (part, writer) in enumerate(session.writers.items()):
+            for share in writer.bake(bake):
+                written = (number + share) / len(session.writers)
+                yield Progress(_SIMULATING_SHARE + (1 - _SIMULATING_SHARE) * written, f"Writing {part}")
+        for owner in owners:
+            Recorder(owner)  # an owner with nothing to record, such as a fractured source, is baked all the same
+        self.report.seconds_writing = time.perf_counter() - began
+        self.report.warnings = session.warnings()
+
+
+def bake_scope(scene: Scene, objects: Sequence[Object] | None = None) -> list[Object]:
+    """The owners to bake. What rides on a simulated solid can only be baked together with it."""
+    cast = Cast(scene)
+    if objects is None:
+        owners = [obj for obj in cast.simulated() if not (obj.library and is_baked(obj))]
+    else:
+        carriers = [carrier for obj in objects if role_of(obj) != "NONE" and (carrier := carrier_of(obj))]
+        chosen = {owner_of(obj) for obj in (*objects, *carriers)}
+        owners = [obj for obj in cast.simulated() if obj in chosen]
+    if not owners:
+        where = f'The scene "{scene.name}" has' if objects is None else "The selection has"
+        raise FlotsamError(f"{where} nothing to simulate. Make a mesh into cloth, water, a solid or a vehicle first.")
+    for obj in owners:
+        check_editable(obj)
+    return owners
+
+
+def free_bakes(scene: Scene, objects: Sequence[Object] | None = None) -> list[Object]:
+    """Restores those objects, or all. Returns the ones that had a bake."""
+    cast = Cast(scene)
+    chosen = [obj for obj in cast.simulated() if not obj.library] if objects is None else map(owner_of, objects)
+    owners = [obj for obj in dict.fromkeys(chosen) if role_of(obj) in DOMAIN_OF_ROLE and is_baked(obj)]
+    for obj in owners:
+        check_editable(obj)
+    with working():
+        restore(cast.with_members(owners))
+    settle(scene)
+    return owners
+
+
+def _frame_count(scene: Scene) -> int:
+    last, start = last_index(scene), scene.flotsam.start_frame
+    if last < 1:
+        raise FlotsamError(
+            f'The scene "{scene.name}" ends at frame {scene.frame_end}, and the simulation starts at {start}. '
+            "Move the end later, or Flotsam's Start Frame earlier."
+        )
+    if last > MOST_FRAMES:
+        raise FlotsamError(f'The scene "{scene.name}" is over {MOST_FRAMES:,} frames long. Shorten its frame range.')
+    return last + 1
+
+
+def settle(scene: Scene) -> None:
+    """Clears away what no bake or live object needs any more, and evaluates the scene at its frame."""
+    session_of(scene).invalidate()
+    with Clock(scene) as clock:
+        for module in modules_by_part("write").values():
+            if tidy := getattr(module, "tidy", None):
+                tidy(scene)
+        if not Cast(scene).live():
+            keep_evaluated(scene, clock.view_layer, [])
+        scene.frame_set(scene.frame_current, subframe=scene.frame_subframe)

@@ -1,0 +1,58 @@
+"""Notices the edits that may make a scene's cache stale. A false alarm costs a new reading, never a wrong frame."""
+
+from bpy.types import Collection, Depsgraph, Mesh, Object, Scene
+
+from .objects import role_of
+from .read.clock import is_working
+from .read.forces import is_air_field
+from .read.motion import is_animated
+from .session import Session, sessions
+
+# Not SCENE: moving the playhead tags that too.
+_INPUT_TYPES = ("OBJECT", "MESH", "ACTION", "KEY", "ARMATURE", "CURVE", "LATTICE", "NODETREE", "TEXTURE", "COLLECTION")
+
+
+def note_setting_changed() -> None:
+    if not is_working():
+        for session in sessions.values():
+            session.invalidate()
+
+
+def has_pending_edits(depsgraph: Depsgraph | None) -> bool:
+    """Before a frame change: whether a script has edited anything since the last evaluation.
+
+    Afterwards such edits cannot be told from animation. The list of updates is not safe to read yet, since it may
+    hold data that has been deleted.
+    """
+    return depsgraph is None or any(depsgraph.id_type_updated(kind) for kind in _INPUT_TYPES)
+
+
+def scene_settings_changed(session: Session, scene: Scene) -> bool:
+    render, units = scene.render, scene.unit_settings
+    gravity = None if is_animated(scene) else (scene.use_gravity, *scene.gravity)
+    timing = render.fps, render.fps_base, render.frame_map_old, render.frame_map_new
+    before, session.signature = session.signature, (gravity, timing, units.system, units.scale_length)
+    return before != session.signature
+
+
+def inputs_were_edited(session: Session, scene: Scene, depsgraph: Depsgraph) -> bool:
+    """Whether the evaluation that has just ended touched anything that the simulation was read from."""
+    watched = session.shot.watched if session.shot else set()
+    for update in depsgraph.updates:
+        data = update.id.original
+        if isinstance(data, Object):
+            matters = data.session_uid in watched or role_of(data) != "NONE" or is_air_field(data)
+            if matters and (update.is_updated_transform or update.is_updated_geometry):
+                return True
+        elif isinstance(data, Collection) and _has_lost_any(scene, watched):
+            return True
+    return is_animated(scene) and depsgraph.id_type_updated("ACTION")
+
+
+def a_mesh_was_edited(depsgraph: Depsgraph) -> bool:
+    return any(isinstance(update.id, Mesh) and update.is_updated_geometry for update in depsgraph.updates)
+
+
+def _has_lost_any(scene: Scene, watched: set[int]) -> bool:
+    """Without a reading to compare with, it may have."""
+    return not watched or not watched <= {obj.session_uid for obj in scene.objects}

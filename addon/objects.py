@@ -1,0 +1,61 @@
+"""Questions about an object's place in Flotsam, asked by every layer."""
+
+from collections import defaultdict
+
+from bpy.types import Object, Scene
+
+from .properties.common import ROLE_ITEMS
+
+ROLE_LABELS = {key: label for key, label, *_ in ROLE_ITEMS}
+ROLE_ICONS = {key: icon for key, _, _, icon, _ in ROLE_ITEMS}
+# The roles that are simulated and baked, and the domain that does it.
+DOMAIN_OF_ROLE = {"CLOTH": "cloth", "WATER": "water", "RIGID": "rigid", "FRACTURE": "destruction", "VEHICLE": "vehicle"}
+MEMBER_ROLES = ("CHUNK", "WHEEL")
+
+
+def role_of(obj: Object | None) -> str:
+    """Leaves objects without a role untouched: merely reading `obj.flotsam` would store an empty group on them."""
+    return obj.flotsam.role if obj and obj.is_property_set("flotsam") else "NONE"
+
+
+def owner_of(obj: Object) -> Object:
+    """A chunk or a wheel stands for its owner, and anything else for itself."""
+    return obj.flotsam.owner or obj if role_of(obj) in MEMBER_ROLES else obj
+
+
+def is_baked(obj: Object) -> bool:
+    return role_of(obj) != "NONE" and owner_of(obj).flotsam.bake_record.version > 0
+
+
+def carrier_of(obj: Object) -> Object | None:
+    """The nearest parent that Flotsam is moving as a solid."""
+    while obj := obj.parent:
+        if role_of(obj) in ("RIGID", "VEHICLE", *MEMBER_ROLES) and not is_baked(obj):
+            return obj
+    return None
+
+
+class Cast:
+    """The objects of a scene that have a role, in the scene's order. One pass over the scene finds them all."""
+
+    def __init__(self, scene: Scene) -> None:
+        self.by_role: defaultdict[str, list[Object]] = defaultdict(list)
+        self.members: defaultdict[Object, list[Object]] = defaultdict(list)  # chunks and wheels, by owner
+        for obj in scene.objects:
+            if (role := role_of(obj)) != "NONE":
+                self.by_role[role].append(obj)
+                if role in MEMBER_ROLES and obj.flotsam.owner:
+                    self.members[obj.flotsam.owner].append(obj)
+
+    def everyone(self) -> list[Object]:
+        return [obj for objects in self.by_role.values() for obj in objects]
+
+    def simulated(self) -> list[Object]:
+        """Those that can be baked, whether they are or not."""
+        return [obj for role in DOMAIN_OF_ROLE for obj in self.by_role[role]]
+
+    def live(self, role: str | None = None) -> list[Object]:
+        return [obj for obj in (self.by_role[role] if role else self.simulated()) if not is_baked(obj)]
+
+    def with_members(self, owners: list[Object]) -> list[Object]:
+        return [obj for owner in owners for obj in (owner, *self.members.get(owner, ()))]

@@ -1,0 +1,141 @@
+"""What every role shares: `object.flotsam` and `scene.flotsam` themselves."""
+
+import bpy
+from bpy.props import (
+    BoolProperty,
+    CollectionProperty,
+    EnumProperty,
+    FloatProperty,
+    FloatVectorProperty,
+    IntProperty,
+    PointerProperty,
+    StringProperty,
+)
+from bpy.types import ID, Object, PropertyGroup
+
+from .declare import note_edit
+
+SETTINGS_VERSION = 1
+
+# Key, label, tooltip, icon, and the number that is stored in files.
+ROLE_ITEMS = (
+    ("NONE", "None", "Flotsam leaves it alone", "BLANK1", 0),
+    ("CLOTH", "Cloth", "Fabric or rope", "MOD_CLOTH", 1),
+    ("WATER", "Water", "A surface with waves", "MOD_OCEAN", 2),
+    ("COLLIDER", "Collider", "Follows its own animation and pushes what it meets", "MOD_PHYSICS", 3),
+    ("RIGID", "Rigid Body", "A solid that falls and collides", "RIGID_BODY", 4),
+    ("FRACTURE", "Fractured", "The source of a set of chunks", "MOD_EXPLODE", 5),
+    ("CHUNK", "Chunk", "A piece of a fractured object", "MOD_EXPLODE", 6),
+    ("VEHICLE", "Vehicle", "The chassis of a car", "AUTO", 7),
+    ("WHEEL", "Wheel", "A wheel of a car", "AUTO", 8),
+    ("IMPACT", "Impact", "Damages what is near it at one frame", "FORCE_FORCE", 9),
+    ("ANCHOR", "Anchor", "A box that pins the chunks inside it", "PINNED", 10),
+    ("VORTEX", "Vortex", "A whirlpool", "FORCE_VORTEX", 11),
+)
+
+
+class FlotsamBody(PropertyGroup):
+    friction: FloatProperty(
+        name="Friction",
+        description="Coefficient of friction. Two surfaces combine by the geometric mean",
+        default=0.5,
+        min=0,
+        max=10,
+        soft_max=2,
+    )
+    restitution: FloatProperty(
+        name="Bounce", description="The share of its speed with which it rebounds", min=0, max=1, subtype="FACTOR"
+    )
+    density: FloatProperty(
+        name="Density (kg/m³)",
+        description="Mass per volume. Water has 1,000, wood about 600, concrete 2,400 and steel 7,800",
+        default=600,
+        min=0.1,
+        max=1e6,
+        soft_min=10,
+        soft_max=20000,
+        step=1000,
+        precision=0,
+    )
+    velocity: FloatVectorProperty(
+        name="Start Velocity",
+        description="Its velocity at the start, along the world's axes",
+        min=-1000,
+        max=1000,
+        subtype="VELOCITY",
+    )
+
+
+class FlotsamChange(PropertyGroup):
+    """One thing that Flotsam did to an object, with what is needed to undo it."""
+
+    kind: EnumProperty(
+        items=[
+            ("VALUE", "", "", 0),
+            ("POINTER", "", "", 1),
+            ("ACTION", "", "", 2),
+            ("MODIFIER", "", "", 3),
+            ("CREATED", "", "", 4),
+        ],
+        update=None,
+    )
+    path: StringProperty(update=None)  # from the object, or from the modifier if there is one
+    modifier: IntProperty(update=None)  # its persistent_uid, which survives renaming and reordering
+    value: StringProperty(update=None)  # JSON
+    data: PointerProperty(type=ID, update=None)
+
+
+class FlotsamRecord(PropertyGroup):
+    version: IntProperty(update=None)  # of the record's format; 0 while there is none
+    changes: CollectionProperty(type=FlotsamChange)
+
+
+class FlotsamObject(PropertyGroup):
+    version: IntProperty(description="The format of these settings", options={"HIDDEN"})
+    role: EnumProperty(name="Role", items=ROLE_ITEMS, options={"HIDDEN"})
+    owner: PointerProperty(type=Object, description="The object that a chunk or a wheel stands for", options={"HIDDEN"})
+    body: PointerProperty(type=FlotsamBody)
+    role_record: PointerProperty(type=FlotsamRecord)  # what Remove restores
+    bake_record: PointerProperty(type=FlotsamRecord)  # what Free Bake restores
+
+
+def _start_was_set(settings: PropertyGroup, _: bpy.types.Context) -> None:
+    settings.has_start = True
+    note_edit()
+
+
+class FlotsamScene(PropertyGroup):
+    start_frame: IntProperty(
+        name="Start Frame",
+        description="The frame at which the simulation begins. Trimming the render range does not move it",
+        default=1,
+        min=-1_000_000,
+        max=1_000_000,
+        update=_start_was_set,
+    )
+    has_start: BoolProperty(options={"HIDDEN"}, update=None)
+    cache_memory: IntProperty(
+        name="Cache Memory (MB)",
+        description="Simulated frames beyond this go to a temporary file",
+        default=1024,
+        min=1,
+        soft_max=32768,
+    )
+    surface_storage: EnumProperty(
+        name="Store Surfaces In",
+        description="Where a bake keeps the motion of cloth and water",
+        items=[
+            ("SHAPE_KEYS", "Shape Keys", "Inside the .blend file. Exports to glTF and FBX", 0),
+            ("PC2", "PC2 Files", "Beside the .blend file, played by the Mesh Cache modifier. For very large bakes", 1),
+        ],
+        update=None,
+    )
+    pc2_folder: StringProperty(
+        name="PC2 Folder",
+        description="Where PC2 files go. A path that begins with // is relative to the .blend file",
+        default="//flotsam_bakes",
+        update=None,
+    )
+
+
+CLASSES = (FlotsamBody, FlotsamChange, FlotsamRecord)

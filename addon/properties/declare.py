@@ -1,0 +1,48 @@
+"""Gives every setting the same manners, so that declaring one takes a single line."""
+
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+import bpy
+
+UNITLESS_SUFFIX = "_si"
+# Blender multiplies these by the scene's unit scale when it shows them.
+_SCALED_UNITS = {"LENGTH": "m", "AREA": "m²", "VOLUME": "m³", "VELOCITY": "m/s", "ACCELERATION": "m/s²", "MASS": "kg"}
+_SCALED_SUBTYPES = {"DISTANCE": "m", "TRANSLATION": "m", "VELOCITY": "m/s", "XYZ_LENGTH": "m"}
+
+edit_listeners: list[Callable[[], None]] = []
+
+
+def note_edit(_group: object = None, _context: object = None) -> None:
+    """Makes the cache stale. A setting with an `update` of its own calls this, unless it only changes the display."""
+    for listener in edit_listeners:
+        listener()
+
+
+@cache
+def complete(group: type) -> None:
+    """Settings make the cache stale unless they have `update=None`, and take no keyframes unless they are ANIMATABLE."""
+    annotations = vars(group).get("__annotations__", {})
+    for name, declared in list(annotations.items()):
+        keywords = getattr(declared, "keywords", None)
+        if keywords is None:
+            continue
+        keywords.setdefault("options", set())
+        if declared.function is not bpy.props.CollectionProperty and "get" not in keywords:
+            keywords.setdefault("update", note_edit)
+        if keywords.get("update") is None:
+            keywords.pop("update", None)
+        if symbol := _SCALED_UNITS.get(keywords.get("unit")) or _SCALED_SUBTYPES.get(keywords.get("subtype")):
+            annotations[name + UNITLESS_SUFFIX] = _unitless_twin(name, declared, symbol)
+
+
+def _unitless_twin(name: str, declared: Any, symbol: str) -> Any:
+    """What the panel shows in place of a setting when the scene's unit scale would falsify its value."""
+    kept = ("description", "default", "min", "max", "soft_min", "soft_max", "precision", "step", "size", "options")
+    return declared.function(
+        name=f"{declared.keywords.get('name', name)} ({symbol})",
+        get=lambda group: getattr(group, name),
+        set=lambda group, value: setattr(group, name, value),
+        **{key: value for key, value in declared.keywords.items() if key in kept},
+    )

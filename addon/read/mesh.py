@@ -1,0 +1,86 @@
+"""Blender's meshes and matrices as arrays, read in bulk."""
+
+from typing import Any
+
+import numpy as np
+from bpy.types import Depsgraph, Mesh, Object
+
+from ...core.errors import FlotsamError
+
+FARTHEST = 1e6  # m; float32 positions are coarser than 6 cm out there
+
+
+def read_array(collection: Any, field: str, dtype: type, width: int = 1) -> np.ndarray:
+    flat = np.empty(len(collection) * width, dtype)
+    collection.foreach_get(field, flat)
+    return flat.reshape(-1, width) if width > 1 else flat
+
+
+def local_positions(mesh: Mesh) -> np.ndarray:
+    """(n, 3) float32."""
+    stored = mesh.attributes.get("position")
+    return read_array(stored.data, "vector", np.float32, 3) if stored else np.empty((0, 3), np.float32)
+
+
+def _indices(mesh: Mesh, attribute: str, width: int) -> np.ndarray:
+    """Attributes are copied as one block, where `mesh.edges` and `mesh.loops` go item by item."""
+    stored = mesh.attributes.get(attribute)
+    return read_array(stored.data, "value", np.int32, width) if stored else np.empty((0, width)[:width], np.int32)
+
+
+def mesh_edges(mesh: Mesh) -> np.ndarray:
+    return _indices(mesh, ".edge_verts", 2)
+
+
+def mesh_faces(mesh: Mesh) -> tuple[np.ndarray, np.ndarray]:
+    """The vertices of each face in turn, and where each face begins among them (with one more for the end)."""
+    corners = _indices(mesh, ".corner_vert", 1)
+    return corners, np.append(read_array(mesh.polygons, "loop_start", np.int32), np.int32(len(corners)))
+
+
+def mesh_triangles(mesh: Mesh) -> np.ndarray:
+    """(t, 3) vertices, as Blender splits and renders the faces."""
+    return _indices(mesh, ".corner_vert", 1)[read_array(mesh.loop_triangles, "loops", np.int32, 3)]
+
+
+def triangle_faces(mesh: Mesh) -> np.ndarray:
+    return read_array(mesh.loop_triangle_polygons, "value", np.int32)
+
+
+def group_weights(obj: Object, mesh: Mesh, name: str, purpose: str) -> np.ndarray:
+    """Each vertex's weight in a vertex group. `purpose` names the setting that asked for it."""
+    group = obj.vertex_groups.get(name)
+    if group is None:
+        raise FlotsamError(f'"{obj.name}" has no vertex group "{name}". Choose another {purpose}, or clear it.')
+    weights, number = np.zeros(len(mesh.vertices)), group.index
+    for vertex in mesh.vertices:
+        for entry in vertex.groups:
+            if entry.group == number:
+                weights[vertex.index] = entry.weight
+    return weights
+
+
+def world_matrix(obj: Object, depsgraph: Depsgraph, metres: float) -> np.ndarray:
+    """(4, 4), from the object's own space to world space in metres. `metres` is the length of a Blender unit."""
+    matrix = np.array(obj.evaluated_get(depsgraph).matrix_world)
+    matrix[:3] *= metres
+    return matrix
+
+
+def transformed(points: np.ndarray, matrix: np.ndarray) -> np.ndarray:
+    return points @ matrix[:3, :3].T + matrix[:3, 3]
+
+
+def world_positions(obj: Object, local: np.ndarray, matrix: np.ndarray) -> np.ndarray:
+    """(n, 3) float64, known to be finite."""
+    positions = transformed(local, matrix)
+    if not np.abs(positions).max(initial=0) < FARTHEST:
+        raise FlotsamError(
+            f'"{obj.name}" has a vertex that is not a number, or over 1,000 km from the origin. Delete it or move it.'
+        )
+    return positions
+
+
+def outward(triangles: np.ndarray, matrix: np.ndarray) -> np.ndarray:
+    """A mirroring transform turns faces inside out; this turns them back."""
+    return np.ascontiguousarray(triangles[:, ::-1]) if np.linalg.det(matrix[:3, :3]) < 0 else triangles

@@ -1,0 +1,78 @@
+"""Reads a whole scene."""
+
+from bpy.types import Depsgraph, Scene
+
+from ...core.domain import Inputs
+from ...core.errors import FlotsamError
+from ...core.world import Setup
+from ..discovery import modules_by_part
+from ..objects import Cast, is_baked, role_of
+from ..properties.common import SETTINGS_VERSION
+from .clock import Clock
+from .colliders import ColliderReader, refuse_if_carried
+from .forces import is_air_field, read_fields, read_gravity
+from .hidden import keep_evaluated
+from .motion import is_animated, may_move
+from .stage import Stage
+
+
+class Shot:
+    """A scene's setup, and the means to read its inputs at any frame. It holds objects, so undo invalidates it."""
+
+    def __init__(self, scene: Scene, clock: Clock, cast: Cast) -> None:
+        _check_live_objects(cast)
+        self._fields = [obj for obj in scene.objects if is_air_field(obj)]
+        for obj in self._fields:
+            refuse_if_carried(obj)
+        # A fractured source is hidden on purpose, and only its chunks are read.
+        inputs = [obj for obj in cast.everyone() if role_of(obj) != "FRACTURE"] + self._fields
+        keep_evaluated(scene, clock.view_layer, inputs)
+        clock.refreshed()
+
+        self.stage = stage = Stage(scene, clock, cast)
+        self._colliders = ColliderReader(stage)
+        for part, reader in modules_by_part("read").items():
+            if reading := reader.read(stage):
+                stage.readings[part] = reading
+        readings = stage.readings
+        domains = {part: reading.setup for part, reading in readings.items() if reading.setup}
+        self.setup = Setup(domains, self._colliders.colliders, stage.frame_time, stage.start_frame)
+
+        extras = [obj for reading in readings.values() for obj in reading.watched]
+        keep_evaluated(scene, clock.view_layer, inputs + extras)
+        self.watched = {obj.session_uid for obj in (*cast.everyone(), *self._fields, *extras)}
+        self.is_animated = (
+            is_animated(scene)
+            or any(reading.animated for reading in readings.values())
+            or any(collider.moves for collider in self.setup.colliders)
+            or any(may_move(obj) for obj in self._fields)
+        )
+        self._first: Inputs | None = None
+        self._first = self._read_inputs(clock.refreshed())
+
+    def inputs(self, clock: Clock, index: int) -> Inputs:
+        """The inputs that many frames after time zero. The scene goes there only if something is animated."""
+        assert self._first is not None
+        return self._read_inputs(clock.at(index)) if index and self.is_animated else self._first
+
+    def _read_inputs(self, depsgraph: Depsgraph) -> Inputs:
+        stage = self.stage
+        return Inputs(
+            gravity=read_gravity(depsgraph.scene_eval, stage.metres),
+            fields=read_fields(self._fields, stage, depsgraph),
+            colliders=self._colliders.vertices(depsgraph),
+            domains={
+                part: self._first.domains[part] if self._first and not reading.animated else reading.inputs(depsgraph)
+                for part, reading in stage.readings.items()
+                if reading.inputs
+            },
+        )
+
+
+def _check_live_objects(cast: Cast) -> None:
+    for obj in cast.everyone():
+        if obj.flotsam.version > SETTINGS_VERSION and not is_baked(obj):
+            raise FlotsamError(f'"{obj.name}" was set up by a newer Flotsam. Update the extension.')
+    for obj in cast.live():
+        if obj.library or obj.override_library:
+            raise FlotsamError(f'"{obj.name}" is linked from a library. Bake it in its own file, or make it local.')

@@ -1,0 +1,55 @@
+"""What a domain's reader is given, and what it gives back."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, fields
+from typing import Any, TypeVar
+
+import numpy as np
+from bpy.types import Depsgraph, Object, Scene
+
+from ...core.domain import DomainSetup
+from ..objects import Cast
+from .clock import Clock
+from .mesh import world_matrix
+
+Settings = TypeVar("Settings")
+
+
+@dataclass(kw_only=True)
+class Reading:
+    """A domain subclasses this to tell its writer more."""
+
+    setup: DomainSetup | None  # None for a part that the world does not step
+    objects: list[Object]  # the owners that it simulates
+    inputs: Callable[[Depsgraph], Any] | None = None  # its share of `Inputs.domains`, at the depsgraph's frame
+    animated: bool = False  # whether `inputs` can differ between frames; if not it is called once
+    watched: list[Object] = field(default_factory=list)  # objects without a role whose edits matter, such as a path
+
+
+class Stage:
+    """The scene at time zero, with every preview hidden."""
+
+    def __init__(self, scene: Scene, clock: Clock, cast: Cast) -> None:
+        self.scene, self.cast = scene, cast
+        self.clock = clock  # good only while the scene is being read, as is `depsgraph`
+        self.depsgraph = clock.at(0)
+        units = scene.unit_settings
+        self.metres = units.scale_length if units.system != "NONE" else 1.0  # in a Blender unit
+        self.frame_time = scene.render.fps_base / scene.render.fps
+        self.start_frame: int = scene.flotsam.start_frame
+        self.readings: dict[str, Reading] = {}  # of the domains read so far
+        self.warnings: list[str] = []
+
+    def matrix(self, obj: Object, depsgraph: Depsgraph | None = None) -> np.ndarray:
+        """(4, 4), from the object's own space to world space in metres."""
+        return world_matrix(obj, depsgraph or self.depsgraph, self.metres)
+
+
+def settings_from(kind: type[Settings], *groups: Any, **given: Any) -> Settings:
+    """Fills a core settings dataclass from the property groups, by name. A field that none has keeps its default."""
+    for each in fields(kind):  # type: ignore[arg-type]
+        group = next((group for group in groups if each.name in group.bl_rna.properties), None)
+        if group is not None and each.name not in given:
+            value = getattr(group, each.name)
+            given[each.name] = value if isinstance(value, (str, int, float)) else tuple(value)
+    return kind(**given)

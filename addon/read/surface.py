@@ -1,0 +1,113 @@
+"""The mesh that a cloth or a pond is made of: the artist's own, after its shape keys and the modifiers above ours."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+import bpy
+import numpy as np
+from bpy.types import Depsgraph, Mesh, Modifier, Object
+
+from ...core.errors import FlotsamError
+from ..objects import carrier_of
+from ..preview_modifier import SOURCE_INDEX, SOURCE_POSITION, find_preview
+from ..roles.role import check_scale
+from .mesh import local_positions, read_array, world_positions
+from .motion import may_deform, may_move
+from .stage import Stage
+
+
+class Surface:
+    """The object must have a preview modifier."""
+
+    def __init__(self, obj: Object, stage: Stage) -> None:
+        self.obj, self.stage = obj, stage
+        check_scale(obj.evaluated_get(stage.depsgraph))
+        above = self.modifiers_above()
+        deformed_by_parent = obj.parent is not None and obj.parent_type in ("ARMATURE", "LATTICE")
+        self.is_modified = bool(
+            obj.data.shape_keys or deformed_by_parent or any(m.show_viewport or m.show_render for m in above)
+        )
+        self.deforms = may_deform(obj, above)
+        self.carrier = carrier_of(obj)  # the simulated solid that it is parented to
+        # What rides on a simulated solid gets its motion from the solver, not from the scene.
+        self.is_animated = self.carrier is None and (self.deforms or may_move(obj))
+        self.matrix = stage.matrix(obj)
+        self._local = np.empty((0, 3), np.float32)
+
+    def modifiers_above(self) -> list[Modifier]:
+        modifiers = list(self.obj.modifiers)
+        return modifiers[: modifiers.index(find_preview(self.obj))]
+
+    @contextmanager
+    def mesh(self) -> Iterator[Mesh]:
+        """The source mesh at time zero. Call it while the stage is being read, before `positions`."""
+        with self._source(self.stage.clock.refreshed) as mesh:
+            self._local = local_positions(mesh)
+            if not len(self._local):
+                raise FlotsamError(f'"{self.obj.name}" has no vertices. Check its modifiers, or click Remove.')
+            yield mesh
+
+    def copy_mesh(self, refreshed: Callable[[], Depsgraph]) -> Mesh:
+        """A new mesh like the source at the current frame, with its materials, UVs and vertex groups."""
+        if not self.is_modified:
+            return self.obj.data.copy()
+        with self._ours_and_below_off():
+            depsgraph = refreshed()
+            evaluated = self.obj.evaluated_get(depsgraph)
+            return bpy.data.meshes.new_from_object(evaluated, preserve_all_data_layers=True, depsgraph=depsgraph)
+
+    def positions(self, depsgraph: Depsgraph | None = None, rows: np.ndarray | slice = slice(None)) -> np.ndarray:
+        """(n, 3) m: where the artist's animation has these vertices at the depsgraph's frame, or at time zero."""
+        if depsgraph is None or not self.is_animated:
+            return world_positions(self.obj, self._local[rows], self.matrix)
+        local = self._deformed(depsgraph) if self.deforms else self._local
+        return world_positions(self.obj, local[rows], self.stage.matrix(self.obj, depsgraph))
+
+    def _deformed(self, depsgraph: Depsgraph) -> np.ndarray:
+        local = self._stored_source(self.obj.evaluated_get(depsgraph).data)
+        if local is None:  # a modifier below has reordered the vertices, so evaluate once more without it
+            with self._source(lambda: depsgraph.update() or depsgraph) as mesh:
+                local = local_positions(mesh)
+            depsgraph.update()
+        if len(local) != len(self._local):
+            raise topology_changed(self.obj, depsgraph)
+        return local
+
+    def _stored_source(self, shown: Mesh) -> np.ndarray | None:
+        """Most modifiers keep the vertices that they were given first, and with them what the preview stored."""
+        positions, numbers = shown.attributes.get(SOURCE_POSITION), shown.attributes.get(SOURCE_INDEX)
+        if positions is None or numbers is None or numbers.domain != "POINT":
+            return None
+        count, order = len(self._local), read_array(numbers.data, "value", np.int32)
+        if not np.array_equal(order[:count], np.arange(count)) or order.max() >= count:
+            return None
+        return read_array(positions.data, "vector", np.float32, 3)[:count]
+
+    @contextmanager
+    def _source(self, refreshed: Callable[[], Depsgraph]) -> Iterator[Mesh]:
+        if not self.is_modified:
+            yield self.obj.data
+            return
+        mesh = self.copy_mesh(refreshed)
+        try:
+            yield mesh
+        finally:
+            bpy.data.meshes.remove(mesh)
+
+    @contextmanager
+    def _ours_and_below_off(self) -> Iterator[None]:
+        below = [each for each in self.obj.modifiers[len(self.modifiers_above()) :] if each.show_viewport]
+        for modifier in below:
+            modifier.show_viewport = False
+        try:
+            yield
+        finally:
+            for modifier in below:
+                modifier.show_viewport = True
+
+
+def topology_changed(obj: Object, depsgraph: Depsgraph) -> FlotsamError:
+    return FlotsamError(
+        f'"{obj.name}" changes its number of vertices at frame {depsgraph.scene.frame_current}. '
+        "Apply or switch off the modifier that does it, or move it below the Flotsam modifier."
+    )

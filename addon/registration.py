@@ -1,0 +1,84 @@
+"""What enabling and disabling the extension do."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack
+from pathlib import Path
+
+import bpy
+from bpy.props import PointerProperty
+
+from ..core.compute import sources
+from . import compiler, edits, playback
+from .discovery import modules_in
+from .objects import Cast
+from .properties import declare
+from .properties.common import FlotsamObject, FlotsamScene
+from .read.clock import working
+from .session import hide_previews, sessions
+
+_undo = ExitStack()
+
+
+def register() -> None:
+    _undo.close()
+    try:
+        _register()
+    except BaseException:
+        _undo.close()
+        raise
+
+
+def unregister() -> None:
+    _undo.close()
+
+
+def _register() -> None:
+    if sources.PACKAGE.startswith("bl_ext."):
+        sources.use_folder(Path(bpy.utils.extension_path_user(sources.PACKAGE)) / "kernels")
+    for group in _property_groups():
+        declare.complete(group)
+        _register_class(group)
+    for holder, group in ((bpy.types.Object, FlotsamObject), (bpy.types.Scene, FlotsamScene)):
+        holder.flotsam = PointerProperty(type=group)
+        _undo.callback(delattr, holder, "flotsam")
+
+    modules = modules_in("ui")
+    classes = [each for module in modules for each in getattr(module, "CLASSES", ())]
+    for each in sorted(classes, key=lambda each: hasattr(each, "bl_parent_id")):  # a panel before those inside it
+        _register_class(each)
+    for module in modules:
+        if hasattr(module, "register"):  # for overlays, menus, keymaps and commands
+            module.register()
+            _undo.callback(module.unregister)
+
+    for event, handler in playback.HANDLERS.items():
+        # First in line: other add-ons' handlers then see the simulated frame, and their writes are not taken for edits.
+        getattr(bpy.app.handlers, event).insert(0, handler)
+        _undo.callback(getattr(bpy.app.handlers, event).remove, handler)
+    declare.edit_listeners.append(edits.note_setting_changed)
+    _undo.callback(declare.edit_listeners.clear)
+    _undo.callback(_stop_simulating)
+
+
+def _register_class(each: type) -> None:
+    bpy.utils.register_class(each)
+    _undo.callback(bpy.utils.unregister_class, each)
+
+
+def _property_groups() -> Iterator[type]:
+    for module in modules_in("properties"):
+        yield from getattr(module, "CLASSES", ())
+        for root, table in ((FlotsamObject, "ON_OBJECT"), (FlotsamScene, "ON_SCENE")):
+            for name, group in getattr(module, table, {}).items():
+                root.__annotations__[name] = PointerProperty(type=group)
+    yield from (FlotsamObject, FlotsamScene)
+
+
+def _stop_simulating() -> None:
+    """Without the handler a preview would freeze in mid-air, so it is taken down."""
+    with working():
+        for scene in getattr(bpy.data, "scenes", ()):
+            if (session := sessions.get(scene.session_uid)) and session.simulation:
+                hide_previews(Cast(scene))
+    playback.forget_everything()
+    compiler.stop()

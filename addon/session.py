@@ -1,0 +1,126 @@
+"""One scene's simulation, from reading it to showing a frame. Playback and baking share it."""
+
+from __future__ import annotations
+
+import math
+import threading
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from bpy.types import Depsgraph, Scene
+
+from ..core.cache import DamagedCacheError
+from ..core.errors import FlotsamError
+from ..core.fingerprint import fingerprint
+from .discovery import modules_by_part
+from .objects import Cast
+from .read.clock import Clock
+from .write.writer import Moment, Writer
+
+if TYPE_CHECKING:
+    from ..core.simulation import Simulation
+    from .read.shot import Shot
+
+MOST_FRAMES = 100_000  # after time zero
+
+# Renders and exports change frames from threads of their own.
+solver_lock = threading.RLock()
+sessions: dict[int, Session] = {}  # by the scene's session_uid, which survives undo and renaming
+
+
+def session_of(scene: Scene) -> Session:
+    return sessions.get(scene.session_uid) or sessions.setdefault(scene.session_uid, Session())
+
+
+def hide_previews(cast: Cast) -> None:
+    """Shows every live object as the artist left it."""
+    if cast.live():
+        for module in reversed(modules_by_part("write").values()):
+            module.hide(cast)
+
+
+class Session:
+    def __init__(self) -> None:
+        self.shot: Shot | None = None
+        self.writers: dict[str, Writer] = {}
+        self.simulation: Simulation | None = None
+        self.needs_reading = True
+        self.is_previewing = True  # a file can be saved in the middle of a shot
+        self.error = ""
+        self.signature: object = None  # of the scene's own settings and its list of objects, when last looked at
+        self._cast: Cast | None = None
+
+    def cast(self, scene: Scene) -> Cast:
+        self._cast = self._cast or Cast(scene)
+        return self._cast
+
+    def invalidate(self) -> None:
+        """Lets go of all Blender data. The frames are kept: the next reading tells which of them still hold."""
+        self.shot, self.writers, self._cast = None, {}, None
+        self.needs_reading = True
+
+    def close(self) -> None:
+        self.invalidate()
+        if self.simulation:
+            self.simulation.frames.close()
+        self.simulation = None
+
+    def read(self, scene: Scene, clock: Clock, checkpoints: Path | None = None) -> None:
+        """Reads the scene afresh. Afterwards `shot` is None if there is nothing to simulate."""
+        self.invalidate()
+        self.needs_reading, self.error = False, ""
+        cast = self.cast(scene)
+        if not cast.live():
+            return
+        from ..core.simulation import Simulation  # late: these bring in numba
+        from .read.shot import Shot
+
+        if not scene.flotsam.has_start:  # its objects were appended from another file
+            scene.flotsam.start_frame = scene.frame_start
+        hide_previews(cast)
+        self.is_previewing = False
+        shot = Shot(scene, clock, cast)
+        readings, modules = shot.stage.readings, modules_by_part("write")
+        self.writers = {part: modules[part].writer(shot.stage, readings[part]) for part in readings if part in modules}
+        kept = self.simulation
+        if kept and checkpoints is None and fingerprint(kept.setup) == fingerprint(shot.setup):
+            kept.doubt()
+        else:
+            if kept:
+                kept.frames.close()
+            kept = Simulation(shot.setup, folder=checkpoints)
+        kept.frames.cap = scene.flotsam.cache_memory * 2**20
+        self.shot, self.simulation = shot, kept
+
+    def frames_ready(self) -> int:
+        return self.simulation.confirmed if self.simulation and self.shot else 0
+
+    def catch_up(self, clock: Clock, last: int) -> Iterator[None]:
+        """Simulates up to that many frames after time zero, and yields after each."""
+        shot, simulation = self.shot, self.simulation
+        assert shot and simulation
+        if last > MOST_FRAMES:
+            raise FlotsamError(f"Flotsam simulates up to {MOST_FRAMES:,} frames. Move its Start Frame closer.")
+        while simulation.confirmed <= last:
+            simulation.feed(shot.inputs(clock, simulation.confirmed))
+            yield
+
+    def show(self, position: float, depsgraph: Depsgraph) -> None:
+        """Previews the time `position`, in frames after time zero, or the nearest that has been simulated."""
+        if not (self.simulation and self.frames_ready()):
+            return
+        position = min(max(position, 0), self.frames_ready() - 1)
+        index, frames = math.floor(position), self.simulation.frames
+        try:
+            before = frames[index]
+            after = frames[index + 1] if position > index else before
+        except DamagedCacheError:
+            self.simulation.forget()
+            raise
+        self.is_previewing = True
+        for writer in self.writers.values():
+            writer.show(Moment(frames, index, position - index, before, after, depsgraph))
+
+    def warnings(self) -> list[str]:
+        return [*self.shot.stage.warnings, *self.simulation.warnings()] if self.shot and self.simulation else []

@@ -1,0 +1,169 @@
+"""The operators that serve every domain."""
+
+import time
+from typing import Any
+
+import bpy
+from bpy.props import EnumProperty, IntProperty
+from bpy.types import Context, Object
+
+from ...core.errors import FlotsamError
+from .. import baking, compiler, playback
+from ..objects import Cast, is_baked, owner_of, role_of
+from ..read.clock import working
+from ..roles.role import check_editable, take_role
+from ..session import hide_previews, session_of
+from .base import FlotsamOperator, LongOperator, MakeRole, Steps, selection
+
+_SCOPES = (
+    ("ALL", "All", "Everything simulated in the scene", 0),
+    ("SELECTED", "Selected", "The selected objects. Other baked objects act as colliders", 1),
+)
+
+
+def _in_scope(context: Context, scope: str) -> list[Object] | None:
+    return selection(context) if scope == "SELECTED" else None
+
+
+class FLOTSAM_OT_make_collider(MakeRole):
+    """Make the selected meshes push on everything simulated, as they follow their own animation"""
+
+    bl_idname, bl_label = "flotsam.make_collider", "Make Collider"
+    role = "COLLIDER"
+
+
+class FLOTSAM_OT_remove(FlotsamOperator):
+    """Take the selected objects out of the simulation, free their bakes, and restore them"""
+
+    bl_idname, bl_label = "flotsam.remove", "Remove"
+
+    @classmethod
+    def require(cls, context: Context) -> None:
+        chosen = selection(context)
+        with_role = next((obj for obj in chosen if role_of(obj) != "NONE"), None)
+        if with_role is None:
+            raise FlotsamError(f'"{chosen[0].name}" has no Flotsam role. Select an object that has one.')
+        check_editable(with_role)
+
+    def run(self, context: Context) -> None:
+        with working():
+            hide_previews(Cast(context.scene))
+            take_role(context.scene, selection(context))
+        baking.settle(context.scene)
+
+
+class FLOTSAM_OT_bake(LongOperator):
+    """Simulate to the scene's last frame, and store the motion so that it plays and renders without Flotsam"""
+
+    bl_idname, bl_label = "flotsam.bake", "Bake"
+    bl_options = {"UNDO"}
+    scope: EnumProperty(name="Scope", items=_SCOPES, options={"SKIP_SAVE"})
+
+    @classmethod
+    def require(cls, context: Context) -> None:
+        if not bpy.app.background and not session_of(context.scene).cast(context.scene).simulated():
+            raise FlotsamError(
+                "There is nothing to simulate. Make a mesh into cloth, water, a solid or a vehicle first."
+            )
+        if context.mode != "OBJECT":
+            raise FlotsamError(f'"{context.active_object.name}" is being edited. Switch to Object Mode first.')
+
+    def steps(self, context: Context, is_interactive: bool) -> Steps:
+        job = baking.BakeJob(context.scene, _in_scope(context, self.scope))
+        roles = {role_of(obj) for obj in Cast(context.scene).simulated()}
+        while is_interactive and not compiler.is_ready(roles):
+            time.sleep(0.02)
+            yield 0.0, "Compiling the solvers, once only"
+        yield from job.steps()
+        for warning in job.report.warnings:
+            self.report({"WARNING"}, warning)
+        if is_interactive:
+            seconds = job.report.seconds_simulating + job.report.seconds_writing
+            self.report({"INFO"}, f"Baked {job.report.frames} frames in {seconds:.1f} s")
+
+
+class FLOTSAM_OT_free_bake(FlotsamOperator):
+    """Discard the bake, restore your own mesh and animation, and simulate live again"""
+
+    bl_idname, bl_label = "flotsam.free_bake", "Free Bake"
+    bl_options = {"UNDO"}
+    scope: EnumProperty(name="Scope", items=_SCOPES, options={"SKIP_SAVE"})
+
+    @classmethod
+    def require(cls, context: Context) -> None:
+        if not bpy.app.background and not any(map(is_baked, session_of(context.scene).cast(context.scene).simulated())):
+            raise FlotsamError("Nothing is baked.")
+
+    def run(self, context: Context) -> None:
+        if not baking.free_bakes(context.scene, _in_scope(context, self.scope)):
+            self.report({"INFO"}, "There was no bake to free")
+
+
+class FLOTSAM_OT_update(FlotsamOperator):
+    """Simulate up to the current frame with the latest edits"""
+
+    bl_idname, bl_label = "flotsam.update", "Update"
+    bl_options = {"INTERNAL"}
+
+    def run(self, context: Context) -> None:
+        session_of(context.scene).invalidate()
+        playback.refresh(context.scene, may_wait=not bpy.app.background)
+
+
+class FLOTSAM_OT_stop(bpy.types.Operator):
+    """Stop simulating towards the current frame"""
+
+    bl_idname, bl_label = "flotsam.stop", "Stop"
+    bl_options = {"INTERNAL"}
+
+    @classmethod
+    def poll(cls, context: Context) -> bool:
+        return playback.is_waiting()
+
+    def execute(self, context: Context) -> set[Any]:
+        playback.stop_waiting()
+        playback.redraw_panels()
+        return {"FINISHED", "PASS_THROUGH"}  # the same Esc also stops playback
+
+
+class FLOTSAM_OT_select(FlotsamOperator):
+    """Select this object"""
+
+    bl_idname, bl_label = "flotsam.select", "Select"
+    bl_options = {"INTERNAL", "UNDO"}
+    uid: IntProperty()
+
+    def run(self, context: Context) -> None:
+        """A hidden source is selected through its chunks."""
+        group = [obj for obj in context.view_layer.objects if owner_of(obj).session_uid == self.uid]
+        visible = sorted((obj for obj in group if obj.visible_get()), key=lambda obj: obj.session_uid != self.uid)
+        if not visible or context.mode != "OBJECT":
+            raise FlotsamError("It cannot be selected now. Unhide it, and switch to Object Mode.")
+        for obj in context.selected_objects:
+            obj.select_set(False)
+        visible[0].select_set(True)
+        context.view_layer.objects.active = visible[0]
+
+
+CLASSES = (
+    FLOTSAM_OT_make_collider,
+    FLOTSAM_OT_remove,
+    FLOTSAM_OT_bake,
+    FLOTSAM_OT_free_bake,
+    FLOTSAM_OT_update,
+    FLOTSAM_OT_stop,
+    FLOTSAM_OT_select,
+)
+_shortcuts: list[tuple[Any, Any]] = []
+
+
+def register() -> None:
+    if keyconfig := bpy.context.window_manager.keyconfigs.addon:
+        keymap = keyconfig.keymaps.new(name="Frames")
+        _shortcuts.append((keymap, keymap.keymap_items.new(FLOTSAM_OT_stop.bl_idname, "ESC", "PRESS")))
+
+
+def unregister() -> None:
+    while _shortcuts:
+        keymap, item = _shortcuts.pop()
+        keymap.keymap_items.remove(item)

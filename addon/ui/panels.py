@@ -1,0 +1,173 @@
+"""The panels that serve every domain: roles at the top, then the active object's settings, then the scene."""
+
+from collections import Counter
+
+from bpy.types import Context, Object, UILayout
+
+from ...core.errors import FlotsamError
+from .. import compiler, playback
+from ..objects import DOMAIN_OF_ROLE, MEMBER_ROLES, ROLE_ICONS, ROLE_LABELS, is_baked, owner_of, role_of
+from ..read.clock import last_index
+from ..session import Session, session_of
+from .base import LongOperator, RolePanel, SidebarPanel, draw_message, draw_settings
+
+_MAKERS = (
+    ("make_cloth", "CLOTH", "Make Cloth"),
+    ("make_water", "WATER", "Make Water"),
+    ("make_rigid", "RIGID", "Make Rigid Body"),
+    ("fracture", "FRACTURE", "Fracture"),
+    ("make_vehicle", "VEHICLE", "Make Vehicle"),
+    ("make_collider", "COLLIDER", "Make Collider"),
+)
+_EMPTIES = (("add_impact", "IMPACT"), ("add_anchor", "ANCHOR"), ("add_vortex", "VORTEX"))
+_MOST_ROWS = 12
+_MOST_WARNINGS = 4
+
+
+class FLOTSAM_PT_main(SidebarPanel):
+    bl_label = "Flotsam"
+
+    def draw_header_preset(self, context: Context) -> None:
+        self.layout.menu("FLOTSAM_MT_examples")
+
+    def draw(self, context: Context) -> None:
+        layout = self.layout
+        owner = owner_of(context.object) if context.object else None
+        role = role_of(owner)
+        if role != "NONE":
+            row = layout.row()
+            row.label(text=owner.name, icon=ROLE_ICONS[role], translate=False)
+            row.operator("flotsam.remove", icon="X")
+        if role == "NONE" or any(role_of(obj) == "NONE" for obj in context.selected_objects[:20]):
+            column = layout.column(align=True)
+            for operator, key, label in _MAKERS:
+                column.operator(f"flotsam.{operator}", text=label, icon=ROLE_ICONS[key])
+        row = layout.row(align=True)
+        for operator, key in _EMPTIES:
+            row.operator(f"flotsam.{operator}", text=ROLE_LABELS[key], icon=ROLE_ICONS[key])
+        session = session_of(context.scene)
+        if session.cast(context.scene).simulated():
+            _draw_status(layout.box(), context, session)
+
+
+def _draw_status(layout: UILayout, context: Context, session: Session) -> None:
+    scene, compiling = context.scene, compiler.seconds_compiling()
+    if LongOperator.progress:
+        layout.progress(factor=LongOperator.progress[0], text=LongOperator.progress[1])
+        layout.label(text="Esc cancels", icon="EVENT_ESC")
+        return
+    if compiling is not None:
+        draw_message(layout, f"Compiling the solvers, once only ({compiling:.0f} s)", "TIME")
+    row = layout.row(align=True)
+    if not session.cast(scene).live():
+        row.label(text="Baked", icon="CHECKMARK")
+    elif session.needs_reading and not playback.is_waiting():
+        row.label(text="Stale: press Play" if session.simulation else "Live: press Play", icon="PLAY")
+        row.operator("flotsam.update", text="", icon="FILE_REFRESH")
+    else:
+        ready, start = session.frames_ready(), scene.flotsam.start_frame
+        state = "Catching up" if playback.is_waiting() else "Live"
+        text = f"{state}: cached to frame {start + ready - 1}" if ready else state
+        row.progress(factor=min(1, ready / max(1, last_index(scene) + 1)), text=text)
+        if playback.is_waiting():
+            row.operator("flotsam.stop", text="", icon="CANCEL")
+    if session.error:
+        draw_message(layout, session.error, "ERROR", alert=True)
+    for warning in session.warnings()[:_MOST_WARNINGS]:
+        draw_message(layout, warning, "ERROR")
+    row = layout.row(align=True)
+    row.scale_y = 1.3
+    row.operator("flotsam.bake", icon="REC")
+    row.operator("flotsam.free_bake", icon="TRASH")
+
+
+class FLOTSAM_PT_collider(RolePanel):
+    bl_label = "Collider"
+    roles = ("COLLIDER",)
+
+    def draw_role(self, context: Context, layout: UILayout, obj: Object) -> None:
+        draw_settings(layout, obj.flotsam.body, "friction", "restitution")
+
+
+class ScenePanel(SidebarPanel):
+    bl_order = 100
+
+    @classmethod
+    def poll(cls, context: Context) -> bool:
+        return bool(session_of(context.scene).cast(context.scene).everyone())
+
+
+class FLOTSAM_PT_objects(ScenePanel):
+    bl_label = "In This Scene"
+
+    def draw(self, context: Context) -> None:
+        session = session_of(context.scene)
+        cast, costs = session.cast(context.scene), _milliseconds_a_frame(session)
+        sharing = Counter(role_of(obj) for obj in cast.live())
+        column = self.layout.column(align=True)
+        for role, objects in cast.by_role.items():
+            for obj in objects[:_MOST_ROWS] if role not in MEMBER_ROLES else ():
+                row = column.split(factor=0.55)
+                name = row.row()
+                name.alignment = "LEFT"
+                button = name.operator(
+                    "flotsam.select", text=obj.name, icon=ROLE_ICONS[role], emboss=False, translate=False
+                )
+                button.uid = obj.session_uid
+                # The objects of a domain are solved together, so each shows an equal share of its time.
+                cost = costs.get(DOMAIN_OF_ROLE.get(role, ""), 0) / max(1, sharing[role])
+                row.label(text=_state(obj, session, cost))
+            if len(objects) > _MOST_ROWS and role not in MEMBER_ROLES:
+                column.label(text=f"and {len(objects) - _MOST_ROWS:,} more", icon=ROLE_ICONS[role])
+        if costs:
+            self.layout.label(text=f"Solving takes {sum(costs.values()):.1f} ms a frame", icon="TIME")
+
+
+def _milliseconds_a_frame(session: Session) -> dict[str, float]:
+    world = session.simulation.world if session.shot and session.simulation else None
+    if not (world and world.frames_stepped):
+        return {}
+    costs = {name: 1000 * seconds / world.frames_stepped for name, seconds in world.seconds.items()}
+    # Structures and cars are stepped within the rigid bodies' ticks.
+    solids = [DOMAIN_OF_ROLE[role] for role in ("RIGID", "FRACTURE", "VEHICLE") if session.shot.stage.cast.live(role)]
+    together = sum(costs.pop(name, 0) for name in ("rigid", "destruction", "vehicle"))
+    return costs | {name: together / len(solids) for name in solids}
+
+
+def _state(obj: Object, session: Session, milliseconds: float) -> str:
+    if role_of(obj) not in DOMAIN_OF_ROLE:
+        return ROLE_LABELS[role_of(obj)]
+    if is_baked(obj):
+        return "Baked"
+    if session.needs_reading and session.simulation:
+        return "Stale"
+    return f"Live, {milliseconds:.1f} ms" if milliseconds else "Live"
+
+
+class FLOTSAM_PT_bake(ScenePanel):
+    bl_label = "Bake"
+    bl_options = {"DEFAULT_CLOSED"}
+    bl_order = 110
+
+    def draw(self, context: Context) -> None:
+        layout, scene = self.layout, context.scene
+        layout.use_property_split, layout.use_property_decorate = True, False
+        draw_settings(layout, scene.flotsam, "start_frame", "cache_memory", "surface_storage")
+        if scene.flotsam.surface_storage == "PC2":
+            draw_settings(layout, scene.flotsam, "pc2_folder")
+        session = session_of(scene)
+        if session.shot and not LongOperator.progress:
+            owners, count = set(session.cast(scene).live()), last_index(scene) + 1
+            try:
+                size = sum(writer.bake_bytes(owners, count) for writer in session.writers.values())
+                layout.label(text=f"A bake takes up to {size / 2**20:,.1f} MB", icon="DISK_DRIVE")
+            except FlotsamError as error:
+                draw_message(layout, str(error), "ERROR", alert=True)
+        row = layout.row(align=True)
+        row.operator("flotsam.bake", text="Bake Selected").scope = "SELECTED"
+        row.operator("flotsam.free_bake", text="Free Selected").scope = "SELECTED"
+        if not scene.render.use_lock_interface:
+            draw_message(layout, "Bake before rendering, or turn on Render > Lock Interface.", "ERROR")
+
+
+CLASSES = (FLOTSAM_PT_main, FLOTSAM_PT_collider, FLOTSAM_PT_objects, FLOTSAM_PT_bake)

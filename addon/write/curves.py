@@ -1,0 +1,58 @@
+"""Writes animation curves in bulk, with or without slotted actions."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.types import ID, Action, FCurve
+
+CONSTANT, LINEAR = 0, 1  # Blender's numbers for a keyframe's interpolation
+_HAS_SLOTS = bpy.app.version >= (4, 4)
+
+
+class NewAction:
+    """An action for one ID. `id_type` is OBJECT, KEY and so on."""
+
+    def __init__(self, name: str, id_type: str = "OBJECT") -> None:
+        self.action: Action = bpy.data.actions.new(name)
+        self.slot: Any = None
+        if _HAS_SLOTS:
+            self.slot = self.action.slots.new(id_type, name)
+            strip = self.action.layers.new("Layer").strips.new(type="KEYFRAME")
+            self.curves = strip.channelbags.new(self.slot).fcurves
+        else:
+            self.curves = self.action.fcurves
+
+    def add_curve(self, path: str, index: int, frames: Any, values: Any, interpolation: int = LINEAR) -> FCurve:
+        """`frames` must rise."""
+        curve, count = self.curves.new(path, index=index), len(frames)
+        points = np.empty((count, 2), np.float32)
+        points[:, 0], points[:, 1] = frames, values
+        keys = curve.keyframe_points
+        keys.add(count)
+        for field in ("co", "handle_left", "handle_right"):
+            keys.foreach_set(field, points.ravel())
+        keys.foreach_set("interpolation", np.full(count, interpolation, np.int32))
+        return curve
+
+    def play_on(self, data: ID) -> None:
+        """For data that the bake made. An artist's object goes through `Recorder.set_action`."""
+        animation = data.animation_data_create()
+        animation.action = self.action
+        if self.slot:
+            animation.action_slot = self.slot
+
+
+def curves_of(data: ID) -> Iterator[FCurve]:
+    """The curves of the ID's active action."""
+    animation = data.animation_data
+    if not (animation and animation.action):
+        return
+    if not _HAS_SLOTS:
+        yield from animation.action.fcurves
+    elif animation.action_slot:
+        for layer in animation.action.layers:
+            for strip in layer.strips:
+                if bag := strip.channelbag(animation.action_slot):
+                    yield from bag.fcurves

@@ -1,0 +1,182 @@
+"""Previews and bakes cloth and water: meshes whose vertices move."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+
+import bpy
+import numpy as np
+from bpy.types import Mesh, Object
+
+from ...core.errors import FlotsamError
+from ..nodes import Graph
+from ..preview_modifier import attribute_types, carrier_object, find_preview, set_showing, use_world_space
+from ..read.surface import Surface
+from ..records import Recorder, delete_unused
+from .vertex_animation import BYTES_PER_VERTEX, animate_vertices, check_size
+from .writer import Bake, Moment
+
+_IDENTITY = np.eye(4)
+
+
+@dataclass(frozen=True)
+class SurfaceOutput:
+    """Where in a domain's output a surface finds its motion."""
+
+    surface: Surface
+    positions: str  # the name of (vertex_count, 3) float32 world positions in metres
+    vertex_count: int
+    attributes: Mapping[str, str] = field(default_factory=dict)  # attribute -> the name of its values
+    reshape: Callable[[Mesh], None] | None = None  # edits a copy of the source, if the output has another topology
+
+
+def hide_surfaces(objects: Sequence[Object]) -> None:
+    for obj in objects:
+        if not obj.library and (modifier := find_preview(obj)):
+            set_showing(modifier, False)
+
+
+class SurfaceWriter:
+    def __init__(self, domain: str, outputs: Sequence[SurfaceOutput]) -> None:
+        self._domain, self._outputs = domain, outputs
+        self._carriers = [_prepare_carrier(output) for output in outputs]
+
+    def show(self, moment: Moment) -> None:
+        for output, carrier in zip(self._outputs, self._carriers, strict=True):
+            surface, mesh = output.surface, carrier.data
+            # A simulated parent has not been evaluated at this frame yet, so there the modifier applies the matrix.
+            own_space = (
+                np.diag([surface.stage.metres] * 3 + [1])
+                if surface.carrier
+                else surface.stage.matrix(surface.obj, moment.depsgraph)
+            )
+            local = _to_local(surface.obj, moment.blend(self._domain, output.positions), own_space)
+            mesh.attributes["position"].data.foreach_set("vector", local.ravel())
+            for attribute, name in output.attributes.items():
+                values = moment.blend(self._domain, name).astype("f", copy=False)
+                mesh.attributes[attribute].data.foreach_set("value" if values.ndim == 1 else "vector", values.ravel())
+            if mesh.polygons:
+                mesh.update()
+            mesh.update_tag()
+            set_showing(find_preview(surface.obj), True)
+
+    def bake_bytes(self, owners: set[Object], count: int) -> int:
+        total = 0
+        for output in self._in_scope(owners):
+            kinds = attribute_types(find_preview(output.surface.obj))
+            extra = sum(4 if kinds[attribute] == "FLOAT" else BYTES_PER_VERTEX for attribute in output.attributes)
+            size = output.vertex_count * count * (BYTES_PER_VERTEX + extra)
+            check_size(output.surface.stage.scene, output.surface.obj, size, count)
+            total += size
+        return total
+
+    def bake(self, bake: Bake) -> Iterator[float]:
+        outputs = self._in_scope(bake.owners)
+        if not outputs:
+            return
+        matrices = np.empty((bake.count, len(outputs), 4, 4))
+        for _ in bake.track([output.surface.obj for output in outputs], matrices):
+            yield 0.0
+        bake.clock.at(0)
+        # All copies come first: one surface's modifiers may look at another.
+        meshes = [bake.recorder(each.surface.obj).own(_shaped_copy(each, bake.clock.refreshed)) for each in outputs]
+        for number, (output, mesh) in enumerate(zip(outputs, meshes, strict=True)):
+            for share in self._bake_one(bake, output, mesh, matrices[:, number]):
+                yield (number + share) / len(outputs)
+
+    def _in_scope(self, owners: set[Object]) -> list[SurfaceOutput]:
+        return [output for output in self._outputs if output.surface.obj in owners]
+
+    def _bake_one(self, bake: Bake, output: SurfaceOutput, mesh: Mesh, matrices: np.ndarray) -> Iterator[float]:
+        obj = output.surface.obj
+        recorder = bake.recorder(obj)
+        mesh.name = f"{obj.name} Bake"
+        _swap_in(recorder, output.surface, mesh)
+
+        def shapes(index: int) -> np.ndarray:
+            return _to_local(obj, bake.frames[index][self._domain][output.positions], matrices[index])
+
+        yield from animate_vertices(bake, recorder, obj, shapes)
+        for attribute, name in output.attributes.items():
+            for _ in _bake_attribute(bake, recorder, attribute, self._domain, name):
+                yield 1.0
+
+
+def _to_local(obj: Object, positions: np.ndarray, matrix: np.ndarray) -> np.ndarray:
+    if (matrix == _IDENTITY).all():
+        return positions
+    if not abs(np.linalg.det(matrix)) > 1e-30:
+        raise FlotsamError(f'"{obj.name}" is scaled to zero during the shot. Keep its scale above zero.')
+    # The move comes first, so that float32 loses nothing far from the origin.
+    return (positions - matrix[:3, 3].astype("f")) @ np.linalg.inv(matrix[:3, :3]).T.astype("f")
+
+
+def _shaped_copy(output: SurfaceOutput, refreshed: Callable[[], bpy.types.Depsgraph]) -> Mesh:
+    mesh = output.surface.copy_mesh(refreshed)
+    mesh.use_fake_user = False
+    if output.reshape:
+        output.reshape(mesh)
+    return mesh
+
+
+def _prepare_carrier(output: SurfaceOutput) -> Object:
+    """Bare points will do, unless the carrier may have to be shown in place of the source."""
+    surface = output.surface
+    modifier = find_preview(surface.obj)
+    carrier = carrier_object(modifier)
+    if surface.is_modified or output.reshape:
+        mesh = _shaped_copy(output, surface.stage.clock.refreshed)
+    else:
+        mesh = bpy.data.meshes.new("")
+        mesh.vertices.add(output.vertex_count)
+    for attribute in output.attributes:
+        if attribute in mesh.attributes:
+            mesh.attributes.remove(mesh.attributes[attribute])
+        mesh.attributes.new(attribute, attribute_types(modifier)[attribute], "POINT")
+    previous, carrier.data = carrier.data, mesh
+    delete_unused([previous])
+    mesh.name = carrier.name
+    use_world_space(modifier, surface.carrier is not None)
+    return carrier
+
+
+def _swap_in(recorder: Recorder, surface: Surface, mesh: Mesh) -> None:
+    """Shape keys come before all modifiers, so whatever shaped the source must not act a second time."""
+    obj = surface.obj
+    for modifier in (*surface.modifiers_above(), find_preview(obj)):
+        for flag in ("show_viewport", "show_render"):
+            if getattr(modifier, flag):
+                recorder.set(modifier, flag, False)
+    if obj.parent and obj.parent_type in ("ARMATURE", "LATTICE"):
+        inverse = obj.matrix_parent_inverse.copy()  # a new parent type resets it
+        recorder.set(obj, "matrix_parent_inverse", inverse)
+        recorder.set(obj, "parent_type", "OBJECT")
+        recorder.set(obj, "matrix_parent_inverse", inverse)
+    recorder.set(obj, "active_shape_key_index", 0)
+    recorder.set(obj, "show_only_shape_key", False)
+    recorder.set(obj, "data", mesh)
+
+
+def _bake_attribute(bake: Bake, recorder: Recorder, attribute: str, domain: str, name: str) -> Iterator[float]:
+    """Shape keys animate only positions. So the numbers ride, three a vertex, on a helper that a modifier reads."""
+    obj = recorder.obj
+    kind = attribute_types(find_preview(obj))[attribute]
+    rows = -(-bake.frames[0][domain][name].size // 3)
+    mesh = recorder.own(bpy.data.meshes.new(f".{obj.name} {attribute}"))
+    mesh.vertices.add(rows)
+    helper = recorder.own(bpy.data.objects.new(mesh.name, mesh))
+    yield from animate_vertices(
+        bake, recorder, helper, lambda index: np.resize(bake.frames[index][domain][name], (rows, 3))
+    )
+
+    graph = Graph(f".Flotsam {attribute}")
+    index, position = graph.out("GeometryNodeInputIndex"), graph.out("GeometryNodeInputPosition")
+    packed = graph.add("GeometryNodeObjectInfo", {"Object": helper}).outputs["Geometry"]
+    row = graph.math("FLOOR", graph.math("DIVIDE", index, 3)) if kind == "FLOAT" else index
+    value = graph.sample(packed, position, row, "FLOAT_VECTOR")
+    if kind == "FLOAT":
+        x, y, z = graph.add("ShaderNodeSeparateXYZ", {0: value}).outputs
+        place = graph.math("MODULO", index, 3)
+        value = graph.switch(place, graph.switch(graph.math("SUBTRACT", place, 1), z, y, "FLOAT"), x, "FLOAT")
+    modifier = recorder.add_modifier(f"Flotsam {attribute}", "NODES")
+    modifier.node_group = recorder.own(graph.finish(graph.store(graph.source, attribute, value, kind)))
+    obj.modifiers.move(len(obj.modifiers) - 1, list(obj.modifiers).index(find_preview(obj)) + 1)

@@ -1,0 +1,80 @@
+"""What a domain's writer is given, and what it does."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from typing import Protocol
+
+import numpy as np
+from bpy.types import Depsgraph, Object, Scene
+
+from ...core.cache import FrameCache
+from ...core.domain import Frame
+from ..read.clock import Clock
+from ..read.motion import may_move
+from ..read.stage import Stage
+from ..records import Recorder
+
+
+@dataclass(frozen=True)
+class Moment:
+    """The time to show: a share of the way from one simulated frame to the next."""
+
+    frames: FrameCache  # from time zero on, for what needs the past
+    index: int
+    share: float  # 0 on a whole frame, and then `after` is `before`
+    before: Frame
+    after: Frame
+    depsgraph: Depsgraph  # at this time; a render's, during a render
+
+    def blend(self, domain: str, name: str) -> np.ndarray:
+        """An output of a domain, interpolated in a straight line as a bake would play it. Do not write to it."""
+        first = self.before[domain][name]
+        return first + (self.after[domain][name] - first) * self.share if self.share else first
+
+
+@dataclass
+class Bake:
+    """A bake that is being written. If it fails or is cancelled, all that went through `recorder` is undone."""
+
+    stage: Stage
+    clock: Clock
+    frames: FrameCache
+    count: int  # of frames to write; frame i plays at `stage.start_frame + i`
+    owners: set[Object]  # the objects in its scope
+    on_failure: ExitStack  # `.callback(...)` for changes that no object's record can hold
+    on_success: ExitStack
+    touched: list[Object] = field(default_factory=list)
+
+    @property
+    def scene(self) -> Scene:
+        return self.stage.scene
+
+    def recorder(self, obj: Object) -> Recorder:
+        """For an owner in the scope, or one of its chunks or wheels."""
+        self.touched.append(obj)
+        return Recorder(obj)
+
+    def track(self, objects: Sequence[Object], matrices: np.ndarray) -> Iterator[float]:
+        """Fills (count, objects, 4, 4) with world matrices in metres, as animation and the bake so far give them."""
+        self.clock.at(0)
+        depsgraph = self.clock.refreshed()
+        matrices[:] = [self.stage.matrix(obj, depsgraph) for obj in objects]
+        moving = [(slot, obj) for slot, obj in enumerate(objects) if may_move(obj)]
+        for index in range(1, self.count) if moving else ():
+            depsgraph = self.clock.at(index)
+            for slot, obj in moving:
+                matrices[index, slot] = self.stage.matrix(obj, depsgraph)
+            yield index / self.count
+
+
+class Writer(Protocol):
+    """Made at time zero with the previews hidden. An edit or an undo replaces it, so `hide` is not its job."""
+
+    def show(self, moment: Moment) -> None: ...
+
+    def bake_bytes(self, owners: set[Object], count: int) -> int:
+        """The size of a bake of that many frames. Raises `FlotsamError` past a limit. Called before simulating."""
+
+    def bake(self, bake: Bake) -> Iterator[float]:
+        """Writes those of its objects that are in the scope. Yields its progress, 0 to 1, every few milliseconds."""
