@@ -22,7 +22,7 @@ def note_edit(_group: object = None, _context: object = None) -> None:
 
 @cache
 def complete(group: type) -> None:
-    """Settings make the cache stale unless they have `update=None`, and take no keyframes unless they are ANIMATABLE."""
+    """A setting makes the cache stale unless it has `update=None`, and takes keyframes only if it is ANIMATABLE."""
     annotations = vars(group).get("__annotations__", {})
     for name, declared in list(annotations.items()):
         keywords = getattr(declared, "keywords", None)
