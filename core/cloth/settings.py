@@ -9,9 +9,39 @@ class ClothSettings:
     quality: float = 1.0  # scales the number of substeps
     area_density: float = 0.15  # kg/m²
     stretch_stiffness: float = 5000.0  # N/m
-    bending_length: float = 0.012  # m
+    shear_stiffness: float = 40.0  # N/m, of quads
+    bending_length: float = 0.016  # m
+    stiffening: float = 4.0  # what a painted weight of 1 multiplies the three above by
+    rope_density: float = 0.02  # kg/m, of loose edges
     air_drag: float = 1.0  # 1 is real air
     friction: float = 0.5
     velocity: tuple[float, float, float] = (0.0, 0.0, 0.0)  # m/s, at time zero
     warm_up: float = 0.0  # s of settling before time zero
     self_collision: bool = True
+    thickness: float = 0.0  # m; 0 is chosen from the mesh
+    sewing: bool = True  # a loose edge between two faces is a seam, not a rope
+    fitting_time: float = 0.5  # s in which seams close and shrinking sets in, from the start of the warm-up
+    shrink: float = 0.0  # share of every length; negative grows
+    pressure: float = 0.0  # Pa above the air outside
+    pin_strength: float = 1.0  # multiplies the pin weights
+    tear_strain: float = 0.0  # 0 never tears
+
+
+@dataclass(frozen=True)
+class Material:
+    """The fields of `ClothSettings` that a preset sets."""
+
+    area_density: float
+    stretch_stiffness: float
+    shear_stiffness: float
+    bending_length: float
+
+
+MATERIALS = {
+    "SILK": Material(0.04, 500.0, 4.0, 0.009),
+    "COTTON": Material(0.15, 5000.0, 40.0, 0.016),
+    "WOOL": Material(0.28, 3000.0, 40.0, 0.014),
+    "DENIM": Material(0.45, 15000.0, 200.0, 0.024),
+    "LEATHER": Material(0.9, 20000.0, 7000.0, 0.035),
+    "RUBBER": Material(0.5, 300.0, 100.0, 0.013),
+}

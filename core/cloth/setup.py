@@ -21,6 +21,9 @@ class Cloth:
     triangle_faces: np.ndarray  # (t,)
     pin_weights: np.ndarray  # (n,) 0 is free, 1 is held
     settings: ClothSettings = ClothSettings()
+    stiffness_weights: np.ndarray | None = None  # (n,) 0 to 1: how much of `settings.stiffening` applies
+    tearable: np.ndarray | None = None  # (e,) bool: the edges that may tear; by default all
+    carrier: str = ""  # the simulated body that the pins ride on
 
 
 @dataclass(frozen=True)
@@ -28,11 +31,19 @@ class ClothInputs:
     """One for each cloth, in a tuple, under `Inputs.domains["cloth"]`. Without it pins stay where they began."""
 
     pin_targets: np.ndarray  # (p, 3) m: where the vertices with a pin weight above 0 are animated to, in vertex order
+    # Animated settings. None leaves the setting as it is.
+    pin_strength: float | None = None
+    pressure: float | None = None
+    shrink: float | None = None
 
 
 @dataclass(frozen=True)
 class ClothSetup:
-    """The output has `positions/<number of the cloth>`: (n, 3) float32."""
+    """The output has `positions/<number of the cloth>`: (n, 3) float32.
+
+    A cloth that can tear also has `corners/<number>`, the (c, 3) position of each face corner, and `torn/<number>`,
+    (e,) bool. A vertex on a tear has one position for each side.
+    """
 
     cloths: tuple[Cloth, ...]
 

@@ -1,0 +1,123 @@
+"""What acts on each particle from outside: gravity, the air around it, the pressure within, and water."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..compute.jit import inline, routine
+from ..compute.lanes import gather_rows, load_rows, scatter_rows, splat, store_rows
+from ..compute.numbers import LANES
+from ..compute.threads import parallel_for
+from ..compute.vec import Real, Vec3, cross, dot, length, maximum
+from ..particles.batching import Batches, make_batches
+from ..particles.state import Particles, block_bounds, block_count, coast, padded_rows
+from ..wind import Wind, air_velocity
+from .fabric import Fabric
+from .net import ROPE_WIDTH, Net
+
+AIR_DENSITY = 1.2  # kg/m³
+_PLATE = 1.2  # coefficient of the force along a sheet's normal, and of a rope's drag
+_SKIN = 0.02  # coefficient of the friction of both its sides
+_STIR = 0.15  # m/s: air is never so still that slow motion goes on for ever
+
+
+class Air(NamedTuple):
+    """The arrays have one row for each row of the particles."""
+
+    triangles: Batches
+    facing: np.ndarray  # six times the particle's area along its normal, m²; and the pressure on it, Pa
+    wind: np.ndarray  # the air's velocity, m/s; and nothing
+    drag: np.ndarray  # ½ ρ C A / m in 1/m: along the normal, and in any direction; and nothing twice
+
+
+class Medium(NamedTuple):
+    """Set by whatever else the cloth lies in."""
+
+    flow: np.ndarray  # its velocity, m/s; and how fast the particle takes that on, 1/s
+    push: np.ndarray  # an acceleration, m/s²; and nothing
+
+
+def make_air(fabric: Fabric, net: Net) -> Air:
+    rope_area = np.bincount(net.ropes.ravel(), np.repeat(fabric.lengths(fabric.ropes), 2), net.count) * ROPE_WIDTH / 2
+    on_face = np.bincount(net.triangles.ravel(), minlength=net.count) > 0
+    sheet_area = np.where(on_face, net.area - rope_area, 0)
+    scale = 0.5 * AIR_DENSITY * fabric.setting("air_drag")[net.owner] / net.mass
+    drag = padded_rows(net.count)
+    drag[: net.count, 0] = scale * _PLATE * sheet_area
+    drag[: net.count, 1] = scale * (_SKIN * sheet_area + _PLATE * (net.area - sheet_area))
+    return Air(make_batches(net.triangles, net.patch)[0], padded_rows(net.count), padded_rows(net.count), drag)
+
+
+@routine
+def face_the_air(rows: np.ndarray, air: Air) -> None:
+    """Brings `air.facing` up to date."""
+    parallel_for(_clear_facing, block_count(rows), (air,))
+    phases = air.triangles.phase_starts
+    for phase in range(len(phases) - 1):
+        parallel_for(_add_facing, phases[phase + 1] - phases[phase], (phases[phase], rows, air))
+
+
+@routine
+def sample_wind(rows: np.ndarray, air: Air, wind: Wind, origin: Vec3, time: float) -> None:
+    parallel_for(_sample_block, block_count(rows), (rows, air, wind, origin, time))
+
+
+@routine
+def drift_in_air(particles: Particles, air: Air, medium: Medium, immersed: bool, gravity: Vec3, h: float) -> None:
+    parallel_for(_drift_block, block_count(particles.rows), (particles, air, medium, immersed, gravity, h))
+
+
+@routine
+def _clear_facing(block: int, air: Air) -> None:
+    begin, end = block_bounds(air.facing, block)
+    for particle in range(begin, end):
+        air.facing[particle, 0] = air.facing[particle, 1] = air.facing[particle, 2] = 0
+
+
+@routine
+def _add_facing(item: int, first: int, rows: np.ndarray, air: Air) -> None:
+    table, starts, _ = air.triangles
+    for batch in range(starts[first + item], starts[first + item + 1]):
+        a = gather_rows(rows, table, (batch, 0))[0]
+        normal = cross(gather_rows(rows, table, (batch, 1))[0] - a, gather_rows(rows, table, (batch, 2))[0] - a)
+        for corner in range(3):
+            facing, pressure = gather_rows(air.facing, table, (batch, corner))
+            scatter_rows(air.facing, table, (batch, corner), facing + normal, pressure)
+
+
+@routine
+def _sample_block(block: int, rows: np.ndarray, air: Air, wind: Wind, origin: Vec3, time: float) -> None:
+    begin, end = block_bounds(rows, block)
+    for first in range(begin, end, LANES):
+        store_rows(air.wind, first, air_velocity(wind, load_rows(rows, first)[0] + origin, time), splat(0))
+
+
+@inline
+def _through_air(relative: Vec3, facing: Vec3, drag: Vec3, h: Real) -> Vec3:
+    """The change of velocity, taken implicitly.
+
+    A flat plate feels ½ ρ C A |u| (u·n) along its normal n. Across the flow u that is lift, and along it drag.
+    """
+    swept = (length(relative) + _STIR) * h
+    normal_rate, skin_rate = drag.x * swept, drag.y * swept
+    along_normal = facing * (
+        dot(relative, facing) * normal_rate / maximum(dot(facing, facing) * (1 + normal_rate), 1e-30)
+    )
+    return -along_normal - (relative - along_normal) * (skin_rate / (1 + skin_rate))
+
+
+@routine
+def _drift_block(
+    block: int, particles: Particles, air: Air, medium: Medium, immersed: bool, gravity: Vec3, h: float
+) -> None:
+    begin, end = block_bounds(particles.rows, block)
+    for first in range(begin, end, LANES):
+        facing, pressure = load_rows(air.facing, first)
+        inverse_mass = load_rows(particles.rows, first)[1]
+        velocity = load_rows(particles.velocity, first)[0]
+        velocity += _through_air(velocity - load_rows(air.wind, first)[0], facing, load_rows(air.drag, first)[0], h)
+        velocity += (facing * (pressure * inverse_mass * (1 / 6)) + gravity) * h
+        if immersed:
+            flow, rate = load_rows(medium.flow, first)
+            velocity = (velocity + (load_rows(medium.push, first)[0] + flow * rate) * h) * (1 / (1 + rate * h))
+        coast(particles, first, velocity, h)

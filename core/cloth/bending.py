@@ -1,0 +1,98 @@
+"""Bending: the dihedral angle at the hinges of a sheet, and the kink at the joints of a rope."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..compute.elementary import arctan2, nearest_integer
+from ..compute.jit import inline, routine
+from ..compute.lanes import gather_rows, load_lanes, scatter_rows
+from ..compute.threads import parallel_for
+from ..compute.vec import Real, cross, dot, length, maximum, sqrt
+from ..particles.batching import Batches, in_lanes, make_batches
+
+REST, COMPLIANCE, SHARE = range(3)
+_TURN = 2 * np.pi
+
+
+class Bends(NamedTuple):
+    batches: Batches
+    values: np.ndarray  # (b, 2 or 3, 8) float32
+
+
+def make_bends(
+    particles: np.ndarray, patch_of: np.ndarray, rest: np.ndarray, stiffness: np.ndarray, *share: np.ndarray
+) -> Bends:
+    """Hinges have four particles and a rest angle.
+
+    Joints have three, and C is the middle one's distance from the point at `share` of the way between the others.
+    """
+    batches, chosen = make_batches(particles, patch_of)
+    return Bends(batches, in_lanes(chosen, rest, 1 / np.maximum(stiffness, 1e-20), *share))
+
+
+@routine
+def solve_bends(rows: np.ndarray, hinges: Bends, joints: Bends, h: float) -> None:
+    phases = hinges.batches.phase_starts
+    for phase in range(len(phases) - 1):
+        parallel_for(_solve_hinges, phases[phase + 1] - phases[phase], (phases[phase], rows, hinges, 1 / (h * h)))
+    for batch in range(len(joints.values)):
+        _solve_joints(rows, joints, batch, 1 / (h * h))
+
+
+@inline
+def _resistance(mobility: Real, softness: Real) -> Real:
+    """XPBD's Σ w |∇C|² + α / h².
+
+    In a single pass each constraint sees about half of its neighbours' answers, which acts as a compliance of half
+    its own mobility. Leaving that half out makes the stiffness independent of the step, as far as is stable.
+    """
+    return maximum(softness + 0.5 * mobility, mobility)
+
+
+@routine
+def _solve_hinges(item: int, first: int, rows: np.ndarray, hinges: Bends, per_h2: float) -> None:
+    table, starts, _ = hinges.batches
+    for batch in range(starts[first + item], starts[first + item + 1]):
+        a, weight_a = gather_rows(rows, table, (batch, 0))
+        b, weight_b = gather_rows(rows, table, (batch, 1))
+        c, weight_c = gather_rows(rows, table, (batch, 2))
+        d, weight_d = gather_rows(rows, table, (batch, 3))
+        edge = b - a
+        square = maximum(dot(edge, edge), 1e-14)
+        span, per_square = sqrt(square), 1 / square
+        # Each wing's normal, as long as the wing is high, in units of the edge.
+        left, right = cross(edge, c - a) * per_square, cross(d - a, edge) * per_square
+        error = arctan2(-dot(left, d - a) * span * per_square, dot(left, right)) - load_lanes(
+            hinges.values, (batch, REST)
+        )
+        error -= _TURN * nearest_integer(error * (1 / _TURN))
+
+        # The gradients, times minus the edge's length
+        at_c, at_d = left * (1 / maximum(dot(left, left), 1e-6)), right * (1 / maximum(dot(right, right), 1e-6))
+        at_b = at_c * (dot(a - c, edge) * per_square) + at_d * (dot(a - d, edge) * per_square)
+        at_a = -(at_b + at_c + at_d)
+        mobility = weight_a * dot(at_a, at_a) + weight_b * dot(at_b, at_b)
+        mobility += weight_c * dot(at_c, at_c) + weight_d * dot(at_d, at_d)
+        softness = load_lanes(hinges.values, (batch, COMPLIANCE)) * per_h2 * square
+        step = error * span / _resistance(mobility, softness)
+        scatter_rows(rows, table, (batch, 0), a + at_a * (step * weight_a), weight_a)
+        scatter_rows(rows, table, (batch, 1), b + at_b * (step * weight_b), weight_b)
+        scatter_rows(rows, table, (batch, 2), c + at_c * (step * weight_c), weight_c)
+        scatter_rows(rows, table, (batch, 3), d + at_d * (step * weight_d), weight_d)
+
+
+@inline
+def _solve_joints(rows: np.ndarray, joints: Bends, batch: int, per_h2: float) -> None:
+    table = joints.batches.particles
+    a, weight_a = gather_rows(rows, table, (batch, 0))
+    b, weight_b = gather_rows(rows, table, (batch, 1))
+    c, weight_c = gather_rows(rows, table, (batch, 2))
+    share = load_lanes(joints.values, (batch, SHARE))
+    kink = (b - a) - (c - a) * share
+    error = kink * (1 - load_lanes(joints.values, (batch, REST)) / maximum(length(kink), 1e-12))
+    mobility = weight_a * (1 - share) * (1 - share) + weight_b + weight_c * share * share
+    step = error * (1 / _resistance(mobility, load_lanes(joints.values, (batch, COMPLIANCE)) * per_h2))
+    scatter_rows(rows, table, (batch, 0), a + step * (weight_a * (1 - share)), weight_a)
+    scatter_rows(rows, table, (batch, 1), b - step * weight_b, weight_b)
+    scatter_rows(rows, table, (batch, 2), c + step * (weight_c * share), weight_c)

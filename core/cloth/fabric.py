@@ -1,0 +1,135 @@
+"""All cloths as one clean mesh at rest, as they were cut: before any seam has closed or any edge has torn."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.sparse import coo_matrix
+from scipy.sparse.csgraph import connected_components
+from scipy.spatial import cKDTree
+
+from ..errors import FlotsamError
+from ..particles.batching import compact_patches
+from .setup import Cloth
+
+_DOUBLED = 1e-3  # of a typical edge: vertices this close are one
+
+
+@dataclass(frozen=True)
+class Fabric:
+    """Half-edge 3 t + k runs from corner k of triangle t to its next corner."""
+
+    cloths: Sequence[Cloth]
+    vertex_starts: np.ndarray  # (cloths + 1,)
+    rest: np.ndarray  # (v, 3) m, in world space
+    owner: np.ndarray  # (v,) the cloth's number
+    patch: np.ndarray  # (v,) which compact patch it lies in
+    welded: np.ndarray  # (v,) the vertex that stands for it; the arrays below name only those
+    stiffening: np.ndarray  # (v,) the painted factor
+    pin_weights: np.ndarray  # (v,)
+    triangles: np.ndarray  # (t, 3), without collapsed and repeated ones
+    faces: np.ndarray  # (t,) numbered through all cloths
+    in_quad: np.ndarray  # (t,) bool
+    areas: np.ndarray  # (t,) m²
+    ropes: np.ndarray  # (r, 2)
+    seams: np.ndarray  # (s, 2)
+    spacing: np.ndarray  # (cloths,) m: a typical edge
+
+    def setting(self, name: str) -> np.ndarray:
+        """Its value for each cloth."""
+        return np.array([getattr(cloth.settings, name) for cloth in self.cloths])
+
+    def lengths(self, pairs: np.ndarray) -> np.ndarray:
+        return np.linalg.norm(self.rest[pairs[:, 1]] - self.rest[pairs[:, 0]], axis=1)
+
+
+def make_fabric(cloths: Sequence[Cloth]) -> Fabric:
+    starts = np.cumsum([0, *(len(cloth.positions) for cloth in cloths)])
+    parts: list[dict[str, np.ndarray]] = []
+    patches = faces = 0
+    for number, cloth in enumerate(cloths):
+        part = _clean(cloth)
+        part["owner"] = np.full(len(cloth.positions), number)
+        for name in ("welded", "triangles", "ropes", "seams"):
+            part[name] += starts[number]
+        part["patch"] += patches
+        part["faces"] += faces
+        patches, faces = part["patch"].max() + 1, faces + len(cloth.face_starts)
+        parts.append(part)
+    return Fabric(cloths, starts, **{name: np.concatenate([part[name] for part in parts]) for name in parts[0]})
+
+
+def half_edges(triangles: np.ndarray) -> np.ndarray:
+    return np.stack([triangles, np.roll(triangles, -1, axis=1)], axis=2).reshape(-1, 2)
+
+
+def pair_keys(pairs: np.ndarray) -> np.ndarray:
+    """One integer for each pair, whichever way round it is."""
+    first, second = pairs.astype(np.int64).T
+    return np.minimum(first, second) << 32 | np.maximum(first, second)
+
+
+def lowest_joined(count: int, pairs: np.ndarray) -> np.ndarray:
+    """For each of `count` items, the lowest item that the pairs connect it to."""
+    if not len(pairs):
+        return np.arange(count)
+    graph = coo_matrix((np.ones(len(pairs), bool), tuple(pairs.T)), (count, count))
+    labels = connected_components(graph, directed=False)[1]
+    return np.unique(labels, return_index=True)[1][labels]
+
+
+def _clean(cloth: Cloth) -> dict[str, np.ndarray]:
+    rest, count = np.asarray(cloth.positions, float), len(cloth.positions)
+    if not np.isfinite(rest).all():
+        raise FlotsamError(f'"{cloth.name}" has vertices whose position is not a number. Delete or move them.')
+    edges = np.asarray(cloth.edges, np.int64).reshape(-1, 2)
+    lengths = np.linalg.norm(rest[edges[:, 1]] - rest[edges[:, 0]], axis=1)
+    lengths = lengths[lengths > 1e-7]
+    if not len(lengths):
+        raise FlotsamError(f'"{cloth.name}" has no edge with any length. Give it faces or edges, and check its scale.')
+    spacing = float(np.median(lengths))
+    welded = _weld(rest, _DOUBLED * spacing)
+
+    triangles = welded[np.asarray(cloth.triangles, np.int64).reshape(-1, 3)]
+    ordered = np.sort(triangles, axis=1)
+    order = np.lexsort((ordered[:, 2], pair_keys(ordered[:, :2])))
+    sound = (ordered[:, 0] != ordered[:, 1]) & (ordered[:, 1] != ordered[:, 2])
+    sound[order[1:]] &= (ordered[order[1:]] != ordered[order[:-1]]).any(axis=1)
+    triangles, faces = triangles[sound], np.asarray(cloth.triangle_faces, np.int64)[sound]
+    a, b, c = rest[triangles.T]
+
+    loose = _loose_edges(welded[edges], triangles)
+    on_face = np.bincount(triangles.ravel(), minlength=count) > 0
+    is_seam = on_face[loose].all(axis=1) & cloth.settings.sewing
+    painted = np.zeros(count) if cloth.stiffness_weights is None else np.clip(cloth.stiffness_weights, 0, 1)
+    pin_weights = np.zeros(count)
+    np.maximum.at(pin_weights, welded, np.clip(cloth.pin_weights, 0, 1))
+    return {
+        "rest": rest,
+        "patch": compact_patches(rest),
+        "welded": welded,
+        "stiffening": cloth.settings.stiffening**painted,
+        "pin_weights": pin_weights,
+        "triangles": triangles,
+        "faces": faces,
+        "in_quad": np.bincount(faces)[faces] == 2,
+        "areas": np.linalg.norm(np.cross(b - a, c - a), axis=1) / 2,
+        "ropes": loose[~is_seam],
+        "seams": loose[is_seam],
+        "spacing": np.array([spacing]),
+    }
+
+
+def _weld(positions: np.ndarray, reach: float) -> np.ndarray:
+    """Asks for a few neighbours only: all pairs of a heap of vertices in one spot would be quadratic."""
+    tree = cKDTree(positions, balanced_tree=False)
+    neighbours = tree.query(positions, k=4, distance_upper_bound=reach)[1]
+    vertex, rank = np.nonzero((neighbours < len(positions)) & (neighbours != np.arange(len(positions))[:, None]))
+    return lowest_joined(len(positions), np.c_[vertex, neighbours[vertex, rank]])
+
+
+def _loose_edges(edges: np.ndarray, triangles: np.ndarray) -> np.ndarray:
+    keys = pair_keys(edges)
+    of_faces = np.append(np.sort(pair_keys(half_edges(triangles))), np.iinfo(np.int64).max)
+    loose = (of_faces[np.searchsorted(of_faces, keys)] != keys) & (edges[:, 0] != edges[:, 1])
+    return edges[loose][np.unique(keys[loose], return_index=True)[1]]

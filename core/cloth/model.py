@@ -1,0 +1,103 @@
+"""Everything that a substep reads and writes, built for one net."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..particles.distance import Distances, make_distances
+from ..particles.springs import Springs, make_springs
+from ..particles.state import Particles, make_particles, padded_rows
+from ..particles.strands import Strands, make_strands
+from ..particles.tracing import Paths, trace_paths
+from .air import Air, Medium, make_air
+from .bending import Bends, make_bends
+from .fabric import Fabric
+from .material import DIAGONAL, ROPE, Links, make_folds, make_links, rope_rigidity
+from .net import Net
+from .pace import substep_rate
+from .pins import HELD, Pins, make_pins
+
+_SPRING_BUDGET = 0.9  # Σ k h² / m at a particle. With dampers of k h / 2, Verlet is stable below 1.
+_BEND_SPRING = 64.0  # k l³ / (E I) of a spring that skips a particle: as stiff as the material when bent by 0.5 rad
+
+
+class Model(NamedTuple):
+    particles: Particles
+    air: Air
+    medium: Medium
+    pins: Pins
+    strands: Strands  # XPBD and PBD
+    hinges: Bends
+    joints: Bends
+    springs: Springs  # mass-spring
+    seams: Distances
+
+
+def make_model(fabric: Fabric, net: Net, pose: np.ndarray) -> tuple[Model, Links, float]:
+    """Particles start in the (n, 3) pose, which also decides how strands run. Also gives the substeps a second."""
+    links = make_links(fabric, net)
+    solver = fabric.setting("solver")[net.owner]
+    sprung = solver == "MASS_SPRING"
+    paths = trace_paths(links.ends, links.kinds, pose)
+    rate = substep_rate(fabric, net, links, paths, pose)
+
+    hard = (solver == "PBD")[links.ends[:, 0]] & (links.kinds != DIAGONAL)
+    compliance = np.where(hard, 0, 1 / np.maximum(links.stiffness, 1e-12))
+    pins = make_pins(fabric, net)
+    held = np.zeros(net.count, bool)
+    held[pins.particles[pins.weights >= HELD]] = True
+    folds = make_folds(fabric, net, held)
+    hinged = ~sprung[folds.particles[:, 0]]
+    seams = net.of_vertex[fabric.seams]
+    model = Model(
+        particles=make_particles(pose, 1 / net.mass),
+        air=make_air(fabric, net),
+        medium=Medium(padded_rows(net.count), padded_rows(net.count)),
+        pins=pins,
+        strands=make_strands(links.ends, links.rest, compliance, paths.through(~sprung[links.ends[:, 0]])),
+        hinges=make_bends(folds.particles[hinged], net.patch, folds.rest_angle[hinged], folds.stiffness[hinged]),
+        joints=_make_joints(fabric, net, links, paths, (links.kinds == ROPE) & ~sprung[links.ends[:, 0]], held),
+        springs=_make_springs(fabric, net, links, paths, sprung[links.ends[:, 0]], 1 / rate),
+        seams=make_distances(seams, fabric.lengths(fabric.seams), np.zeros(len(seams)), pose),
+    )
+    return model, links, rate
+
+
+def _successions(links: Links, paths: Paths, chosen: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each two chosen links that continue one another: their three particles in a row, and the two links."""
+    end = np.flatnonzero((paths.onward > np.arange(len(paths.onward))) & np.repeat(chosen, 2))
+    onward = paths.onward[end]
+    return links.ends.ravel()[np.c_[end ^ 1, end, onward ^ 1]], np.c_[end, onward] >> 1
+
+
+def _make_joints(fabric: Fabric, net: Net, links: Links, paths: Paths, chosen: np.ndarray, held: np.ndarray) -> Bends:
+    """A kink of depth C between links l₁ and l₂ is a curvature of 2 C / (l₁ l₂), over half of both."""
+    particles, pairs = _successions(links, paths, chosen)
+    first, second = links.rest[pairs.T]
+    share = first / (first + second)
+    a, b, c = net.rest[particles.T]
+    kink = np.linalg.norm(b - a - (c - a) * share[:, None], axis=1)
+    stiffness = 2 * rope_rigidity(fabric, net.vertex[particles[:, 1]]) * (first + second) / (first * second) ** 2
+    stiffness[held[particles].sum(axis=1) == 2] *= 2  # at a clamp, the bend spans half a link
+    return make_bends(particles, net.patch, np.where(kink > 1e-4 * first, kink, 0), stiffness, share)
+
+
+def _make_springs(fabric: Fabric, net: Net, links: Links, paths: Paths, chosen: np.ndarray, h: float) -> Springs:
+    """Structural and shear springs on the links, and bend springs that skip one particle of a strand."""
+    particles, pairs = _successions(links, paths, chosen & (links.kinds != DIAGONAL))
+    reach = links.rest[pairs].mean(axis=1)
+    vertices = net.vertex[particles]
+    bending_length = fabric.setting("bending_length")[net.owner[particles[:, 1]]] * fabric.stiffening[vertices[:, 1]]
+    bend = _BEND_SPRING * net.mass[particles[:, 1]] * 9.81 * bending_length**3 / reach**4
+    skipped = np.minimum(fabric.lengths(vertices[:, ::2]), 2 * reach)
+    across_seam = ~np.isclose(fabric.lengths(vertices[:, :2]) + fabric.lengths(vertices[:, 1:]), 2 * reach)
+
+    ends = np.concatenate([links.ends[chosen], particles[:, ::2]])
+    rest = np.concatenate([links.rest[chosen], np.where(across_seam, 2 * reach, skipped)])
+    stiffness = np.concatenate([links.stiffness[chosen], bend])
+    # No spring may be stiffer than the step can follow. Soft ones keep their stiffness; the rest share what is left.
+    budget = _SPRING_BUDGET * net.mass / h**2
+    stiffness = np.minimum(stiffness, budget[ends].min(axis=1) / 4)
+    total = np.bincount(ends.ravel(), np.repeat(stiffness, 2), net.count)
+    stiffness *= np.minimum(1, (budget / np.maximum(total, 1e-30))[ends].min(axis=1))
+    return make_springs(ends, rest, stiffness, stiffness * h / 2, net.patch)

@@ -1,0 +1,143 @@
+"""The particles of the fabric as it is now: one for each vertex, fewer along closed seams and more along tears."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from .fabric import Fabric, half_edges, lowest_joined, pair_keys
+
+ROPE_WIDTH = 0.006  # m, as the air meets it
+_LIGHTEST = 0.1  # of a cloth's median particle: a few tiny faces must not set the step for all
+
+
+@dataclass(frozen=True)
+class Net:
+    """Particles are numbered cloth by cloth, and within a cloth by compact patches."""
+
+    count: int
+    vertex: np.ndarray  # (n,) the vertex of the fabric that each comes from
+    of_vertex: np.ndarray  # (v,) the particle of each vertex of the fabric; on a tear, one of them
+    particle_of: list[np.ndarray]  # the same, for each cloth
+    owner: np.ndarray  # (n,) int32: the cloth's number
+    kin: np.ndarray  # (n,) int32: equal for the twins of a tear, and for the two ends of a seam
+    patch: np.ndarray  # (n,)
+    rest: np.ndarray  # (n, 3) m, in world space, as cut
+    mass: np.ndarray  # (n,) kg
+    area: np.ndarray  # (n,) m²
+    spacing: np.ndarray  # (cloths,) m: a typical edge
+    triangles: np.ndarray  # (t, 3) int32, in the fabric's order
+    ropes: np.ndarray  # (r, 2) int32
+    edges: np.ndarray  # (e, 2) int32: those of the triangles, then the ropes
+    edge_of: np.ndarray  # (3 t,) the edge of each half-edge
+    hinges: np.ndarray  # (h, 2) the half-edges that meet along an edge
+
+
+def make_net(fabric: Fabric, torn: np.ndarray, closed: np.ndarray) -> Net:
+    """`torn` has a bool for each half-edge, and `closed` one for each seam."""
+    vertices = len(fabric.rest)
+    corner_labels, label_vertex = _split_at_tears(fabric, torn)
+    joined = lowest_joined(len(label_vertex), _closable(fabric, closed))
+    corner_labels, vertex_labels = joined[corner_labels], joined[fabric.welded]
+
+    labels = np.flatnonzero(np.bincount(np.concatenate([vertex_labels, corner_labels])))
+    labels = labels[np.argsort(fabric.patch[label_vertex[labels]], kind="stable")]
+    particle = np.zeros(len(label_vertex), np.int32)
+    particle[labels] = np.arange(len(labels))
+    vertex, of_vertex = label_vertex[labels], particle[vertex_labels]
+    triangles, ropes = particle[corner_labels].reshape(-1, 3), of_vertex[fabric.ropes]
+
+    halves = half_edges(triangles)
+    keys = pair_keys(halves)
+    keys[torn] = -1 - np.flatnonzero(torn)  # a slit one edge long keeps both its particles, but has no hinge
+    edge_of, firsts, hinges = _group(keys)
+    mass, area = _masses(fabric, triangles, ropes, fabric.owner[vertex])
+    return Net(
+        count=len(labels),
+        vertex=vertex,
+        of_vertex=of_vertex,
+        particle_of=np.split(of_vertex, fabric.vertex_starts[1:-1]),
+        owner=fabric.owner[vertex].astype(np.int32),
+        kin=lowest_joined(vertices, fabric.seams)[vertex].astype(np.int32),
+        patch=fabric.patch[vertex],
+        rest=fabric.rest[vertex],
+        mass=mass,
+        area=area,
+        spacing=fabric.spacing,
+        triangles=triangles,
+        ropes=ropes,
+        edges=np.concatenate([halves[firsts], ropes]),
+        edge_of=edge_of,
+        hinges=hinges,
+    )
+
+
+def next_corner(corner: np.ndarray, steps: int = 1) -> np.ndarray:
+    return corner - corner % 3 + (corner + steps) % 3
+
+
+def _group(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The group of each key, the first member of each group, and pairs of members that follow one another."""
+    order = np.argsort(keys, kind="stable")
+    opens = np.ones(len(keys), bool)
+    opens[1:] = keys[order[1:]] != keys[order[:-1]]
+    group = np.empty(len(keys), np.int64)
+    group[order] = np.cumsum(opens) - 1
+    return group, order[opens], np.c_[order[:-1], order[1:]][~opens[1:]]
+
+
+def _closable(fabric: Fabric, closed: np.ndarray) -> np.ndarray:
+    """The closed seams, less those that would collapse an edge, as where cloth is gathered. These stay threads."""
+    seams = fabric.seams[closed]
+    if not len(seams):
+        return seams
+    group = lowest_joined(len(fabric.rest), seams)
+    ends = group[np.concatenate([half_edges(fabric.triangles), fabric.ropes])]
+    return seams[~np.isin(group[seams[:, 0]], ends[ends[:, 0] == ends[:, 1], 0])]
+
+
+def _split_at_tears(fabric: Fabric, torn: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """A label for each corner, and the vertex of each label. Every fan of faces beyond a vertex's first gets a new one."""
+    corner_vertex, vertices = fabric.triangles.ravel(), np.arange(len(fabric.rest))
+    if not torn.any():
+        return corner_vertex, vertices
+    halves = half_edges(fabric.triangles)
+    on_tear = np.bincount(halves[torn].ravel(), minlength=len(vertices)) > 0
+    whole = np.flatnonzero(on_tear[halves].any(axis=1) & ~torn)
+    left, right = whole[_group(pair_keys(halves[whole]))[2].T]
+    same_way = corner_vertex[left] == corner_vertex[right]
+    at_start = np.c_[left, np.where(same_way, right, next_corner(right))]
+    at_end = np.c_[next_corner(left), np.where(same_way, next_corner(right), right)]
+    fan = lowest_joined(len(corner_vertex), np.concatenate([at_start, at_end]))
+
+    corners = np.flatnonzero(on_tear[corner_vertex])
+    fans, fan_of = np.unique(fan[corners], return_inverse=True)
+    fan_labels = len(vertices) + np.arange(len(fans))
+    owners, firsts = np.unique(corner_vertex[fans], return_index=True)
+    fan_labels[firsts] = owners
+    labels = corner_vertex.copy()
+    labels[corners] = fan_labels[fan_of]
+    return labels, np.concatenate([vertices, corner_vertex[fans]])
+
+
+def _masses(
+    fabric: Fabric, triangles: np.ndarray, ropes: np.ndarray, owner: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """A quad gives a quarter to each corner, whichever way it is split."""
+    shares = np.full(triangles.shape, 1 / 3)
+    quads = np.flatnonzero(fabric.in_quad)
+    first, second = quads[np.argsort(fabric.faces[quads], kind="stable")].reshape(-1, 2).T
+    for this, other in ((first, second), (second, first)):
+        on_diagonal = (triangles[this, :, None] == triangles[other, None, :]).any(axis=2)
+        shares[this] = np.where(on_diagonal, 0.25, 0.5)
+    area = np.bincount(triangles.ravel(), (shares * fabric.areas[:, None]).ravel(), len(owner))
+    rope_length = np.bincount(ropes.ravel(), np.repeat(fabric.lengths(fabric.ropes) / 2, 2), len(owner))
+    density = fabric.setting("area_density")[owner]
+    mass = area * density + rope_length * fabric.setting("rope_density")[owner]
+    area = area + rope_length * ROPE_WIDTH
+    for number, spacing in enumerate(fabric.spacing):
+        own = slice(*np.searchsorted(owner, [number, number + 1]))
+        weighty = mass[own][mass[own] > 0]
+        least = _LIGHTEST * (np.median(weighty) if len(weighty) else spacing**2 * density[own][0])
+        area[own] += np.maximum(least - mass[own], 0) / density[own]
+        mass[own] = np.maximum(mass[own], least)
+    return mass, area

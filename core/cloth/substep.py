@@ -1,0 +1,61 @@
+"""One substep, in three parts. Contact goes between `solve` and `finish`."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..compute.jit import routine
+from ..compute.vec import load3
+from ..particles.distance import project_distances
+from ..particles.springs import apply_springs
+from ..particles.state import derive_velocity
+from ..particles.strands import solve_strands
+from ..wind import Wind
+from .air import drift_in_air, face_the_air, sample_wind
+from .bending import solve_bends
+from .model import Model
+from .pins import pull_pins
+
+_GRAVITY, _ORIGIN = 0, 1
+
+
+class Clock(NamedTuple):
+    """How a span is cut into substeps, and what acts on the cloth meanwhile."""
+
+    h: float  # s
+    count: int  # type: ignore[assignment]
+    first: float  # the share of the frame at which the span begins
+    last: float  # and at which it ends
+    time: float  # s at its beginning
+    vectors: np.ndarray  # (2, 3): gravity in m/s², and the origin of the rows in m
+    wind: Wind
+    wind_every: int  # substeps between two looks at the wind
+    facing_every: int  # and at which way the cloth faces
+    immersed: bool
+
+
+@routine
+def predict(model: Model, clock: Clock, substep: int) -> None:
+    """Moves the particles as if nothing joined them."""
+    particles = model.particles
+    if substep % clock.facing_every == 0:
+        face_the_air(particles.rows, model.air)
+    if substep % clock.wind_every == 0:
+        time = clock.time + (substep + clock.wind_every / 2) * clock.h
+        sample_wind(particles.rows, model.air, clock.wind, load3(clock.vectors, _ORIGIN), time)
+    drift_in_air(particles, model.air, model.medium, clock.immersed, load3(clock.vectors, _GRAVITY), clock.h)
+    pull_pins(particles, model.pins, substep / clock.count, (substep + 1) / clock.count, clock.h)
+
+
+@routine
+def solve(model: Model, clock: Clock, _substep: int) -> None:
+    rows = model.particles.rows
+    apply_springs(model.particles, model.springs, clock.h)
+    solve_bends(rows, model.hinges, model.joints, clock.h)
+    solve_strands(rows, model.strands, clock.h)
+    project_distances(rows, model.seams, clock.h)
+
+
+@routine
+def finish(model: Model, clock: Clock) -> None:
+    derive_velocity(model.particles, clock.h)

@@ -1,0 +1,1 @@
+"""Nets of particles and constraints, shared by cloth and water."""

@@ -1,0 +1,112 @@
+"""Orders constraints so that eight are solved at once, on many threads, without two of them sharing a particle.
+
+Constraints are grouped by compact patches of particles. The patches of one phase touch no common particle, so each
+is an item for a thread, and within a patch the constraints of one colour fill the lanes.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..compute.jit import allocating_kernel
+from ..compute.numbers import LANES
+
+PATCH = 384  # particles, at most
+
+
+class Batches(NamedTuple):
+    particles: np.ndarray  # (b, particles of a constraint, 8) int32
+    patch_starts: np.ndarray  # (patches + 1,) the first batch of each patch
+    phase_starts: np.ndarray  # (phases + 1,) the first patch of each phase
+
+
+def compact_patches(positions: np.ndarray) -> np.ndarray:
+    """A patch number for each point, by halving along the longest side. Close numbers lie close together."""
+    patch = np.zeros(len(positions), np.int64)
+    pending, count = [np.arange(len(positions))], 0
+    while pending:
+        members = pending.pop()
+        if len(members) <= PATCH:
+            patch[members] = count
+            count += 1
+        else:
+            axis = np.ptp(positions[members], axis=0).argmax()
+            members = members[np.argsort(positions[members, axis], kind="stable")]
+            pending += [members[len(members) // 2 :], members[: len(members) // 2]]
+    return patch
+
+
+def colour_groups(starts: np.ndarray, members: np.ndarray) -> np.ndarray:
+    """Greedy colours for the groups `members[starts[i] : starts[i + 1]]`. Groups of one colour share no member."""
+    return _colour(starts.astype(np.int64), members.astype(np.int64), int(members.max(initial=0)) + 1)
+
+
+def run_starts(*keys: np.ndarray) -> np.ndarray:
+    """Where each run of equal keys begins, and at last their length."""
+    changes = np.ones(len(keys[0]) + 1, bool)
+    changes[1:-1] = np.any([key[1:] != key[:-1] for key in keys], axis=0)
+    return np.flatnonzero(changes)
+
+
+def fill_lanes(starts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Deals runs of items into rows of eight. Returns the (rows, 8) items, and the first row of each run.
+
+    A run's last item repeats to fill its last row: twin lanes compute and store the same numbers, which is harmless.
+    """
+    counts = -(-np.diff(starts) // LANES)
+    first_rows = np.concatenate([[0], np.cumsum(counts)])
+    run = np.repeat(np.arange(len(counts)), counts)
+    firsts = starts[run] + LANES * (np.arange(len(run)) - first_rows[run])
+    return np.minimum(firsts[:, None] + np.arange(LANES), starts[run + 1, None] - 1), first_rows
+
+
+def make_batches(constraints: np.ndarray, patch_of: np.ndarray) -> tuple[Batches, np.ndarray]:
+    """Batches (k, arity) particle numbers. Also returns the constraint in each lane, (b, 8)."""
+    count, arity = constraints.shape
+    patch = patch_of[constraints.min(axis=1)]
+    order = np.argsort(patch, kind="stable")
+    patch, members = patch[order], constraints[order].ravel()
+    starts = run_starts(patch)
+    phase = np.repeat(colour_groups(arity * starts, members), np.diff(starts))
+    colour = colour_groups(arity * np.arange(count + 1), members)
+
+    by_batch = np.lexsort((colour, patch, phase))
+    phase, patch, colour = phase[by_batch], patch[by_batch], colour[by_batch]
+    runs = run_starts(patch, colour)
+    slots, first_rows = fill_lanes(runs)
+    patch_runs = run_starts(patch[runs[:-1]])
+    chosen = order[by_batch][slots]
+    particles = np.ascontiguousarray(constraints[chosen].transpose(0, 2, 1), np.int32)
+    return Batches(particles, first_rows[patch_runs], run_starts(phase[runs[patch_runs[:-1]]])), chosen
+
+
+def in_lanes(chosen: np.ndarray, *columns: np.ndarray) -> np.ndarray:
+    """Values of each constraint, laid out as (b, columns, 8) float32."""
+    return np.stack([np.asarray(column, np.float32)[chosen] for column in columns], axis=1)
+
+
+@allocating_kernel
+def _colour(starts: np.ndarray, members: np.ndarray, member_count: int) -> np.ndarray:
+    waiting = len(starts) - 1
+    colours, queue = np.empty(waiting, np.int64), np.empty(waiting, np.int64)
+    taken_in = np.zeros(member_count, np.int64)  # the last round that took each member
+    for group in range(waiting):
+        queue[group] = group
+    rounds = 0
+    while waiting:
+        rounds += 1
+        left = 0
+        for place in range(waiting):
+            group = queue[place]
+            slot = starts[group]
+            while slot < starts[group + 1] and taken_in[members[slot]] != rounds:
+                slot += 1
+            if slot < starts[group + 1]:
+                queue[left] = group
+                left += 1
+            else:
+                colours[group] = rounds - 1
+                for slot in range(starts[group], starts[group + 1]):
+                    taken_in[members[slot]] = rounds
+        waiting = left
+    return colours

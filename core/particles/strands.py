@@ -1,0 +1,154 @@
+"""XPBD distance constraints, solved a whole strand at a time.
+
+One constraint at a time carries tension one link a pass, so a net stretches by g L h² / Δx² however stiff it is.
+Along a strand the equations are tridiagonal, and three sweeps solve them all at once:
+
+1. (J W Jᵀ + α / h²) λ = C gives each link's tension λ.
+2. Applied along the links' present directions, high tension would make the strand zigzag. So the pulls are taken
+   along the directions after the step, f = q (d + Δd) with q = λ / length, which is tridiagonal again.
+
+Eight strands share the lanes as a bundle. The strands of a family share no particle, so bundles go to threads.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..compute.jit import inline, routine
+from ..compute.lanes import gather_rows, load_lanes, load_lanes3, scatter_rows, splat, store_lanes, store_lanes3
+from ..compute.numbers import LANES
+from ..compute.threads import parallel_for
+from ..compute.vec import dot, length, like, maximum, select, vec3
+from .batching import colour_groups, fill_lanes, in_lanes, run_starts
+from .tracing import Paths
+
+REST, COMPLIANCE = 0, 1
+_VECTOR, _WEIGHT, _FACTOR, _TENSION, _PER_LENGTH = 0, 3, 4, 5, 6  # a row of scratch
+_NO_LINK = 1e20  # m/N
+
+# A link that is pushed buckles: it stops passing force along the strand, and pushes back only so hard.
+_BUCKLING_STRAIN = 0.003
+_BUCKLING_SOFTNESS = 10.0  # in units of the link's own Σ w, for each unit of strain
+_LARGEST_PUSH = 0.12  # share of its length by which a link may part its ends in a substep
+_LEAST_SOFTNESS = 2e-5  # of Σ w: keeps a taut strand between two pins solvable in float32
+
+
+class Strands(NamedTuple):
+    """Row r of a bundle holds eight particles, and the links from them to row r + 1."""
+
+    particles: np.ndarray  # (r, 8) int32; a short strand repeats its last particle
+    values: np.ndarray  # (r, 2, 8) float32: REST in m, COMPLIANCE in m/N
+    links: np.ndarray  # (r, 8) int32: which link each lane holds, or -1
+    bundle_starts: np.ndarray  # (bundles + 1,) the first row of each
+    family_starts: np.ndarray  # (families + 1,) the first bundle of each
+    scratch: np.ndarray  # (rows of the largest family, 7, 8) float32
+
+
+def make_strands(ends: np.ndarray, rest: np.ndarray, compliance: np.ndarray, paths: Paths) -> Strands:
+    """The strands that begin with the lowest links are solved last, and so are met best."""
+    links = np.diff(paths.starts)
+    entered = ends.ravel()[paths.entries]
+    stops = np.insert(entered, paths.starts[1:], ends.ravel()[paths.entries[paths.starts[1:] - 1] ^ 1])
+    stop_starts = paths.starts + np.arange(len(paths.starts))
+    family = -colour_groups(stop_starts, stops)
+
+    order = np.lexsort((stops[stop_starts[:-1]], -(links // 4), family))
+    slots, family_starts = fill_lanes(run_starts(family[order]))
+    bundles = order[slots]
+    heights = links[bundles].max(axis=1, initial=0) + 1
+    bundle_starts = np.concatenate([[0], np.cumsum(heights)])
+    path = np.repeat(bundles, heights, axis=0)
+    place = (np.arange(len(path)) - np.repeat(bundle_starts[:-1], heights))[:, None]
+    link = paths.entries[paths.starts[path] + np.minimum(place, links[path] - 1)] >> 1
+    link[place >= links[path]] = -1
+    return Strands(
+        particles=stops[stop_starts[path] + np.minimum(place, links[path])].astype(np.int32),
+        values=in_lanes(link, np.append(rest, 1.0), np.append(np.minimum(compliance, _NO_LINK), _NO_LINK)),
+        links=link.astype(np.int32),
+        bundle_starts=bundle_starts,
+        family_starts=family_starts,
+        scratch=np.zeros((np.diff(bundle_starts[family_starts]).max(initial=0), 7, LANES), np.float32),
+    )
+
+
+@routine
+def solve_strands(rows: np.ndarray, strands: Strands, h: float) -> None:
+    families = strands.family_starts
+    for family in range(len(families) - 1):
+        arguments = (families[family], rows, strands, 1 / (h * h))
+        parallel_for(_solve_bundle, families[family + 1] - families[family], arguments)
+
+
+@routine
+def _solve_bundle(item: int, first_bundle: int, rows: np.ndarray, strands: Strands, per_h2: float) -> None:
+    first, last = strands.bundle_starts[first_bundle + item], strands.bundle_starts[first_bundle + item + 1] - 1
+    base = strands.bundle_starts[first_bundle]  # the row that has the first row of scratch
+    _eliminate_tensions(rows, strands, first, last, base, per_h2)
+    _eliminate_pulls(strands, first, last, base, per_h2)
+    _apply_pulls(rows, strands, first, last, base)
+
+
+@inline
+def _eliminate_tensions(rows: np.ndarray, strands: Strands, first: int, last: int, base: int, per_h2: float) -> None:
+    """Forwards. Leaves λ[r] = TENSION[r] + FACTOR[r + 1] λ[r + 1]."""
+    scratch = strands.scratch
+    a, weight_a = gather_rows(rows, strands.particles, first)
+    behind, per_pivot, tension = like(a, 0), splat(0), splat(0)
+    for row in range(first, last):
+        b, weight_b = gather_rows(rows, strands.particles, row + 1)
+        rest, distance = load_lanes(strands.values, (row, REST)), length(b - a)
+        per_length = 1 / maximum(distance, 1e-9)
+        along = (b - a) * per_length
+        buckling = _BUCKLING_SOFTNESS * maximum((rest - distance) * per_length - _BUCKLING_STRAIN, 0)
+        softness = load_lanes(strands.values, (row, COMPLIANCE)) * per_h2
+        diagonal = (weight_a + weight_b) * (1 + _LEAST_SOFTNESS + buckling) + softness + 1e-12
+        coupling = weight_a * dot(behind, along)
+        factor = coupling * per_pivot
+        per_pivot = 1 / (diagonal - coupling * factor)
+        tension = (distance - rest + coupling * tension) * per_pivot
+        store_lanes3(scratch, row - base, _VECTOR, b - a)
+        store_lanes(scratch, (row - base, _WEIGHT), weight_a)
+        store_lanes(scratch, (row - base, _FACTOR), factor)
+        store_lanes(scratch, (row - base, _TENSION), tension)
+        store_lanes(scratch, (row - base, _PER_LENGTH), per_length)
+        a, weight_a, behind = b, weight_b, along
+    store_lanes(scratch, (last - base, _WEIGHT), weight_a)
+
+
+@inline
+def _eliminate_pulls(strands: Strands, first: int, last: int, base: int, per_h2: float) -> None:
+    """Backwards, finishing the tensions on the way. Leaves f[r] = VECTOR[r] + FACTOR[r] f[r - 1]."""
+    scratch = strands.scratch
+    weight_b = load_lanes(scratch, (last - base, _WEIGHT))
+    carried, factor, pull = splat(0), splat(0), splat(vec3(0, 0, 0))
+    for row in range(last - 1, first - 1, -1):
+        weight_a, rest = load_lanes(scratch, (row - base, _WEIGHT)), load_lanes(strands.values, (row, REST))
+        tension = load_lanes(scratch, (row - base, _TENSION)) + carried
+        carried = load_lanes(scratch, (row - base, _FACTOR)) * tension
+
+        taut = tension > 0
+        final_length = rest + load_lanes(strands.values, (row, COMPLIANCE)) * per_h2 * tension
+        quotient = select(taut, tension, -_LARGEST_PUSH * rest) / select(taut, final_length, weight_a + weight_b)
+        push = maximum(tension, quotient) * load_lanes(scratch, (row - base, _PER_LENGTH))
+        density = select(taut, quotient, 0)  # q. A push is explicit: it has no stiffness across the link to tame.
+
+        per_pivot = 1 / (1 + density * (weight_a + weight_b * (1 - factor)))
+        span = load_lanes3(scratch, row - base, _VECTOR)
+        pull = (span * select(taut, density, push) + pull * (density * weight_b)) * per_pivot
+        factor = density * weight_a * per_pivot
+        store_lanes3(scratch, row - base, _VECTOR, pull)
+        store_lanes(scratch, (row - base, _FACTOR), factor)
+        weight_b = weight_a
+
+
+@inline
+def _apply_pulls(rows: np.ndarray, strands: Strands, first: int, last: int, base: int) -> None:
+    behind = splat(vec3(0, 0, 0))
+    for row in range(first, last + 1):
+        ahead = like(behind, 0)
+        if row < last:
+            factor = load_lanes(strands.scratch, (row - base, _FACTOR))
+            ahead = load_lanes3(strands.scratch, row - base, _VECTOR) + behind * factor
+        position, weight = gather_rows(rows, strands.particles, row)
+        scatter_rows(rows, strands.particles, row, position + (ahead - behind) * weight, weight)
+        behind = ahead

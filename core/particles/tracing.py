@@ -1,0 +1,83 @@
+"""Joins the links of a net into strands: paths that run as straight as the net allows."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..compute.jit import kernel
+from ..compute.vec import dot, load3
+
+SHARPEST_TURN = 0.6  # cosine
+
+
+class Paths(NamedTuple):
+    """Every link lies on one path. End 2 k of link k is its first particle, and end 2 k + 1 its second."""
+
+    entries: np.ndarray  # (k,) path after path, the end by which each link is entered
+    starts: np.ndarray  # (paths + 1,) into `entries`
+    onward: np.ndarray  # (2 k,) the end that continues each end through its particle, or -1
+
+    def through(self, chosen: np.ndarray) -> "Paths":
+        """The paths whose first link is among the chosen, which has a bool for each link."""
+        links = np.diff(self.starts)
+        kept = chosen[self.entries[self.starts[:-1]] >> 1]
+        return Paths(self.entries[np.repeat(kept, links)], np.append(0, np.cumsum(links[kept])), self.onward)
+
+
+def trace_paths(ends: np.ndarray, kinds: np.ndarray, positions: np.ndarray) -> Paths:
+    """Only links of one kind join. No path visits a particle twice, so rings are cut."""
+    particle = ends.ravel().astype(np.int64)
+    outward = positions[ends[:, ::-1].ravel()] - positions[particle]
+    outward /= np.maximum(np.linalg.norm(outward, axis=1, keepdims=True), 1e-30)
+    junction = particle * (kinds.max(initial=0) + 1) + np.repeat(kinds, 2)
+    order = np.argsort(junction, kind="stable")
+    onward = np.full(len(particle), -1)
+    _pair_ends(order, np.flatnonzero(np.diff(junction[order], prepend=-1, append=-1)), outward, onward)
+
+    # Open paths are walked from a loose end. Rings begin at scattered links, so that their cuts do not line up.
+    beginnings = np.concatenate([np.flatnonzero(onward < 0), 2 * np.random.default_rng(0).permutation(len(ends))])
+    entries, starts = np.empty(len(ends), np.int64), np.zeros(len(ends) + 1, np.int64)
+    count = _walk(particle, onward, beginnings, np.zeros(len(ends), bool), np.full(len(positions), -1), entries, starts)
+    return Paths(entries, starts[: count + 1], onward)
+
+
+@kernel
+def _pair_ends(order: np.ndarray, starts: np.ndarray, outward: np.ndarray, onward: np.ndarray) -> None:
+    """At each junction, pairs the two ends that are most nearly opposite, then the next two, and so on."""
+    for junction in range(len(starts) - 1):
+        first = starts[junction]
+        last = min(starts[junction + 1], first + 16)  # the hub of a fan is not worth cubic time
+        for _ in range((last - first) // 2):
+            best, best_a, best_b = SHARPEST_TURN, -1, -1
+            for i in range(first, last):
+                for j in range(first, i):
+                    a, b = order[i], order[j]
+                    straightness = -dot(load3(outward, a), load3(outward, b))
+                    if onward[a] < 0 and onward[b] < 0 and straightness > best:
+                        best, best_a, best_b = straightness, a, b
+            if best_a >= 0:
+                onward[best_a], onward[best_b] = best_b, best_a
+
+
+@kernel
+def _walk(
+    particle: np.ndarray,
+    onward: np.ndarray,
+    beginnings: np.ndarray,
+    used: np.ndarray,
+    visited_by: np.ndarray,
+    entries: np.ndarray,
+    starts: np.ndarray,
+) -> int:
+    path = filled = 0
+    for end in beginnings:
+        while end >= 0 and not used[end >> 1]:
+            visited_by[particle[end]] = path
+            while end >= 0 and not used[end >> 1] and visited_by[particle[end ^ 1]] != path:
+                used[end >> 1], visited_by[particle[end ^ 1]] = True, path
+                entries[filled] = end
+                filled += 1
+                end = onward[end ^ 1]
+            path += 1
+            starts[path] = filled
+    return path
