@@ -1,0 +1,1 @@
+"""Cars: a rigid chassis on sprung wheels, with an engine, tyres and a driver."""

@@ -1,0 +1,88 @@
+"""Makes a rigid piece into a chassis: its mass, its balance, and the room that its wheels take."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from ..geometry.convex_parts import convex_parts
+from ..rigid.setup import Piece
+from .fitting import Layout, Wheel
+from .settings import VehicleSettings
+
+BODYWORK_FRICTION = 0.3
+MASS_SPREAD = 0.85  # a car's inertia, as a share of that of a solid box around it
+_SIDES = 12
+
+
+class PointLoad(NamedTuple):
+    position: np.ndarray  # (3,) m, at time zero
+    mass: float  # kg
+
+
+def usual_centre(layout: Layout, body: np.ndarray) -> np.ndarray:
+    """Where an empty car with these vertices balances: just ahead of the middle, and low enough to slide, not roll."""
+    hubs, heights = layout.hubs, body @ layout.axes[2]
+    ground = float((hubs[:, 2] - layout.radii).mean())
+    height = np.clip(0.38 * (heights.max() - ground), 0.25 * layout.track, 0.36 * layout.track)
+    ahead = layout.pivot + (0.53 if layout.axles.max() == 1 else 0.42) * layout.wheelbase
+    return np.array([ahead, hubs[:, 1].mean(), ground + height]) @ layout.axes
+
+
+def chassis_piece(
+    body: Piece,
+    layout: Layout,
+    settings: VehicleSettings,
+    centre: np.ndarray | None = None,
+    loads: Sequence[PointLoad] = (),
+    trim: Sequence[np.ndarray] = (),
+) -> Piece:
+    """`centre` is that of the empty car, and `trim` has the points of each further part that collides: world space."""
+    turn, origin = Rotation.from_quat(np.roll(body.orientation, -1)).as_matrix(), np.asarray(body.position)
+    vertices = body.vertices @ turn.T + origin
+    centre = usual_centre(layout, np.concatenate([vertices, *trim])) if centre is None else centre
+    masses = np.array([settings.mass, *(load.mass for load in loads)])
+    places = np.array([centre, *(load.position for load in loads)])
+    balance = masses @ places / masses.sum()  # Σ m x / Σ m
+
+    tyres = [_drum(wheel, wheel.hub, wheel.radius) for wheel in layout.wheels]
+    squares = np.ptp(np.concatenate([vertices, *tyres]) @ layout.axes.T, axis=0) ** 2
+    inertia = layout.axes.T @ np.diag(MASS_SPREAD * settings.mass * (squares.sum() - squares) / 12) @ layout.axes
+    spread = (places - balance).T * masses @ (places - balance)
+    inertia += np.trace(spread) * np.eye(3) - spread
+
+    # Walls meet the part of a wheel that never touches the road. Water and cloth meet all of it.
+    guards = [
+        _drum(wheel, wheel.hub + layout.axes[2] * (0.1 * wheel.radius + rise / 2), 0.9 * wheel.radius - rise / 2)
+        for wheel in layout.wheels
+        for rise in [min(settings.bump_travel, wheel.radius)]
+    ]
+    shell = body.hulls or convex_parts(body.vertices, body.triangles, most=12)
+    firsts = len(vertices) + 2 * _SIDES * np.arange(len(tyres))
+    return replace(
+        body,
+        vertices=np.concatenate([body.vertices, (np.concatenate(tyres) - origin) @ turn]),
+        triangles=np.concatenate([body.triangles, *(_drum_triangles() + first for first in firsts)]),
+        hulls=(*shell, *((points - origin) @ turn for points in (*guards, *trim))),
+        mass=float(masses.sum()),
+        centre=(balance - origin) @ turn,
+        inertia=turn.T @ inertia @ turn,
+        friction=BODYWORK_FRICTION,
+    )
+
+
+def _drum(wheel: Wheel, centre: np.ndarray, radius: float) -> np.ndarray:
+    first = np.cross(wheel.axle, np.eye(3)[np.argmin(abs(wheel.axle))])
+    first /= np.linalg.norm(first)
+    angles = 2 * np.pi * np.arange(_SIDES)[:, None] / _SIDES
+    ring = centre + radius * (np.cos(angles) * first + np.sin(angles) * np.cross(wheel.axle, first))
+    return np.concatenate([ring - wheel.axle * wheel.width / 2, ring + wheel.axle * wheel.width / 2])
+
+
+def _drum_triangles() -> np.ndarray:
+    here, fan = np.arange(_SIDES), np.arange(1, _SIDES - 1)
+    after = (here + 1) % _SIDES
+    tread = [np.c_[here, after, after + _SIDES], np.c_[here, after + _SIDES, here + _SIDES]]
+    return np.concatenate([*tread, np.c_[0 * fan, fan + 1, fan], np.c_[0 * fan, fan, fan + 1] + _SIDES])

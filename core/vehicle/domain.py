@@ -1,0 +1,177 @@
+"""The vehicles of a world. They act from within the rigid domain's ticks."""
+
+import math
+
+import numpy as np
+
+from ..domain import Arrays, Inputs, Span, Surroundings
+from ..errors import DivergedError
+from .records import CONTROLS, MOVER, WAYPOINT
+from .route import Route, plan_route
+from .settings import Controls
+from .setup import Vehicle, VehicleSetup
+from .tick import Fleet, advance, sound
+from .tuning import tune
+
+SUBSTEP_RATE = 280.0  # Hz, at least
+SEATING = 0.1  # wheel radii: a wheel modelled this near the ground is moved onto it, and the body stays put
+FALL_TIME = 3.0  # s in the air after which the ground counts as missing
+
+_CAR_READINGS = ("gear", "throttle", "brake", "steering", "stray")
+_WHEEL_READINGS = ("steer", "spin", "load", "slip", "slip_angle", "skid", "normal")
+
+
+class VehicleDomain:
+    def __init__(self, setup: VehicleSetup, surroundings: Surroundings) -> None:
+        self.vehicles, self.rigid = setup.vehicles, surroundings.domains["rigid"]
+        self._notes: list[str] = []
+        self._controlled_by: tuple[Inputs, Inputs] | None = None
+        self._share = 0.0  # of the frame, at which the bodies stand
+        self.fleet = self._assemble(surroundings)
+        self._rest_centres = self.rigid.pieces.centre[self.fleet.cars["piece"]]
+        self._read_controls(surroundings.inputs, surroundings.inputs)
+        self._set_down()
+        self.rigid.before_tick.append(self._tick)
+
+    def step(self, span: Span) -> None:
+        """The work is done by now, in the rigid domain's step."""
+        self._share = span.last
+        broken = ~np.isfinite(self.fleet.cars["revs"] + self.fleet.cars["speed"])
+        if broken.any():
+            raise DivergedError(self.vehicles[broken.argmax()].name, "Bring its settings nearer to a preset.")
+
+    def output(self) -> Arrays:
+        cars, wheels, bodies = self.fleet.cars, self.fleet.wheels, self.rigid.bodies
+        rows = self._bodies()
+        shown = {name: cars[name].copy() for name in _CAR_READINGS}
+        shown |= {name: wheels[name].copy() for name in _WHEEL_READINGS}
+        # The substeps saw the chassis a moment ago. Looking again keeps the tyres exactly on the ground.
+        lifts = self._sound(0.0)[0]
+        lifts = np.where(wheels["touches"] & (lifts >= wheels["lowest"]), lifts, np.maximum(lifts, wheels["lift"]))
+        return shown | {
+            "centre": bodies.centre[rows],
+            "rest_centre": self._rest_centres,
+            "turn": bodies.orientation[rows],
+            "speed": cars["speed"].copy(),
+            "rpm": cars["revs"] * (60 / math.tau),
+            "lift": np.minimum(lifts, wheels["highest"] + 0.25 * wheels["radius"]),
+            "contact": wheels["point"].copy(),
+        }
+
+    def warnings(self) -> list[str]:
+        found = list(self._notes)
+        for vehicle, car, body in zip(self.vehicles, self.fleet.cars, self._bodies(), strict=True):
+            falling = self.rigid.bodies.velocity[body] @ self.rigid.gravity
+            if car["air_time"] > FALL_TIME and falling > FALL_TIME / 2 * (self.rigid.gravity @ self.rigid.gravity):
+                found.append(f'"{vehicle.name}" is falling with no ground under it. Make the ground a collider.')
+            elif vehicle.path and car["worst_stray"] > 0.4 * car["wheelbase"]:
+                found.append(
+                    f'"{vehicle.name}" strayed {car["worst_stray"]:.1f} m from "{vehicle.path.name}". '
+                    "Lower its Speed or Daring, or widen the bends."
+                )
+        return found
+
+    def save(self) -> Arrays:
+        return {"cars": self.fleet.cars.view(np.int64).copy(), "wheels": self.fleet.wheels.view(np.int64).copy()}
+
+    def load(self, state: Arrays) -> None:
+        self.fleet.cars.view(np.int64)[:] = state["cars"]
+        self.fleet.wheels.view(np.int64)[:] = state["wheels"]
+
+    def _bodies(self) -> np.ndarray:
+        return self.rigid.pieces.body[self.fleet.cars["piece"]]
+
+    def _tick(self, tick: Span) -> None:
+        self._read_controls(tick.before, tick.after)
+        rigid, substeps = self.rigid, self._substeps(tick.duration)
+        advance(self.fleet, rigid.scene(), rigid.loads, rigid.gravity, tick.first, tick.last, tick.duration, substeps)
+
+    @staticmethod
+    def _substeps(tick: float) -> int:
+        return math.ceil(tick * SUBSTEP_RATE)
+
+    def _read_controls(self, before: Inputs, after: Inputs) -> None:
+        if self._controlled_by and self._controlled_by[0] is before and self._controlled_by[1] is after:
+            return
+        self._controlled_by = before, after
+        for row, inputs in enumerate(self._controlled_by):
+            self.fleet.controls[row] = [
+                (each.control == "DRIVER", each.throttle, each.brake, each.handbrake, each.steering, each.speed, each.gear)
+                for each in self._controls(inputs)
+            ]
+
+    def _controls(self, inputs: Inputs) -> tuple[Controls, ...]:
+        return inputs.domains.get("vehicle") or (Controls(),) * len(self.vehicles)
+
+    def _assemble(self, surroundings: Surroundings) -> Fleet:
+        pieces, gravity = self.rigid.pieces, float(np.linalg.norm(surroundings.inputs.gravity))
+        cars, wheels, waypoints = [], [], [np.zeros(0, WAYPOINT)]
+        for vehicle, controls in zip(self.vehicles, self._controls(surroundings.inputs), strict=True):
+            centre, layout = pieces.centre[vehicle.piece], vehicle.layout
+            car, own = tune(vehicle, pieces.mass[vehicle.piece], centre, gravity)
+            car["first_wheel"] = first = sum(map(len, wheels))
+            car["end_wheel"] = first + len(own)
+            own["opposite"] += first
+            car["speed"] = own["rim_speed"] = self.rigid.bodies.velocity[pieces.body[vehicle.piece]] @ layout.axes[0]
+            if vehicle.path:
+                route = plan_route(vehicle.path, centre, layout.axes[0], layout.wheelbase, controls.speed < 0)
+                car["first_waypoint"], car["waypoint_count"] = sum(map(len, waypoints)), len(route.waypoints)
+                car["spacing"], car["closed"], car["waypoint"] = route.spacing, route.closed, route.start
+                waypoints.append(route.waypoints)
+                self._check_bends(vehicle, route)
+            cars.append(car)
+            wheels.append(own)
+        most_touched = max(map(len, wheels)) * self._substeps(surroundings.frame_time)
+        return Fleet(
+            np.concatenate(cars),
+            np.concatenate(wheels),
+            np.concatenate(waypoints),
+            np.zeros(most_touched + 3, MOVER),
+            np.zeros((sum(map(len, wheels)), 2)),
+            np.zeros((2, len(cars)), CONTROLS),
+            float(surroundings.frame_time),
+        )
+
+    def _check_bends(self, vehicle: Vehicle, route: Route) -> None:
+        tightest = route.waypoints[abs(route.waypoints["curvature"]).argmax()]
+        possible = vehicle.layout.wheelbase / math.tan(vehicle.settings.max_steering)
+        if vehicle.path and abs(tightest["curvature"]) * possible > 1.05:
+            x, y = tightest["drawn"]
+            self._notes.append(
+                f'"{vehicle.path.name}" bends too tightly near X {x:.1f}, Y {y:.1f}: "{vehicle.name}" needs a radius of '
+                f"{possible:.1f} m, and will run wide. Widen the bend, or raise Steering Lock."
+            )
+
+    def _sound(self, headroom: float) -> tuple[np.ndarray, np.ndarray]:
+        lifts, grips = np.empty((2, len(self.fleet.wheels)))
+        sound(self.fleet, self.rigid.scene(), self._share, headroom, lifts, grips)
+        return lifts, grips
+
+    def _set_down(self) -> None:
+        """Stands each car on its wheels, lifting it out of the ground if need be, in the gear that suits its speed."""
+        lifts, grips = self._sound(0.0)
+        lifts = np.where(np.isfinite(lifts), lifts, self._sound(3.0)[0])
+        for number, (vehicle, body) in enumerate(zip(self.vehicles, self._bodies(), strict=True)):
+            car, controls = self.fleet.cars[number], self.fleet.controls[0, number]
+            own = slice(car["first_wheel"], car["end_wheel"])
+            wheels, lift = self.fleet.wheels[own], lifts[own]
+            touching, near = np.isfinite(lift), SEATING * wheels["radius"]
+            sunk = max(np.median(lift), (lift - wheels["highest"]).max())
+            if sunk > near.min():
+                self.rigid.move(body, vehicle.layout.axes[2] * sunk)
+                lift = lift - sunk
+                self._notes.append(f'"{vehicle.name}" was sunk {sunk:.2f} m into the ground, so it starts that much higher.')
+            wheels["seat"] = np.where((abs(lift) <= near).all(), lift, 0.0)
+            wheels["highest"] += wheels["seat"]
+            wheels["lowest"] += wheels["seat"]
+            wheels["touches"] = lift >= wheels["lowest"]
+            wheels["lift"] = np.where(wheels["touches"], lift, 0.0)
+            wheels["load"] = wheels["preload"] * wheels["touches"]
+            if touching.any():
+                car["grip"] = grips[own][touching].mean()
+            wheels["grip"] = car["grip"]
+            car["gear"] = min(max(controls["gear"], -1), car["top_gear"])
+            if car["automatic"] and car["gear"] > 0:
+                too_low = car["speed"] * car["gearing"][2 : car["top_gear"] + 1] > 0.7 * car["max_revs"]
+                car["gear"] = 1 + too_low.sum()
+            car["revs"] = max(car["revs"], car["speed"] * car["gearing"][car["gear"] + 1])

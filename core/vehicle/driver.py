@@ -1,0 +1,194 @@
+"""The driver: holds a speed with the pedals and follows a route with the steering wheel. Acts once a tick."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from ..compute.jit import inline, routine
+from ..compute.vec import Vec3, clamp, cross, dot, length
+from .drivetrain import engine_drag, full_torque, gearing
+from .records import Record
+
+# Times are in s for each √m of wheelbase, so that a toy is driven as briskly as it moves.
+SPEED_RESPONSE = 0.25
+LEARNING = 1.2
+ANTICIPATION = 0.07
+LOOK_AHEAD = 0.3
+LOCK_TO_LOCK = 0.25
+
+STEEPEST_APPROACH = 1.0  # rad, towards a path that is far away
+YAW_DAMPING = 0.6
+USABLE_GRIP = 0.92
+
+
+class Motion(NamedTuple):
+    """Of the chassis."""
+
+    centre: Vec3
+    velocity: Vec3
+    spin: Vec3
+    forward: Vec3
+    left: Vec3
+    gravity: Vec3
+
+
+@inline
+def _index(car: Record, number: int) -> int:
+    count = car.waypoint_count
+    return number % count if car.closed else min(max(number, 0), count - 1)
+
+
+@inline
+def _waypoint(car: Record, waypoints: np.ndarray, number: int) -> Record:
+    return waypoints[car.first_waypoint + _index(car, number)]
+
+
+@inline
+def _distance(place: np.ndarray, point: Vec3) -> float:
+    return math.hypot(point.x - place[0], point.y - place[1])
+
+
+@inline
+def _wrapped(angle: float) -> float:
+    return (angle + math.pi) % (2 * math.pi) - math.pi
+
+
+@inline
+def _offsets(waypoint: Record, place: np.ndarray, point: Vec3) -> tuple[float, float]:
+    """How far the point is beyond a place on the route, and to its left."""
+    x, y, cosine, sine = point.x - place[0], point.y - place[1], math.cos(waypoint.heading), math.sin(waypoint.heading)
+    return x * cosine + y * sine, y * cosine - x * sine
+
+
+@routine
+def _nearest(car: Record, waypoints: np.ndarray, number: int, point: Vec3) -> int:
+    """Walks from a waypoint for as long as that leads nearer, so a route may cross itself."""
+    best = _distance(_waypoint(car, waypoints, number).point, point)
+    for direction in (1, -1):
+        while (distance := _distance(_waypoint(car, waypoints, number + direction).point, point)) < best:
+            best, number = distance, number + direction
+    return _index(car, number)
+
+
+@routine
+def follow_progress(car: Record, waypoints: np.ndarray, centre: Vec3) -> None:
+    car.waypoint = _nearest(car, waypoints, car.waypoint, centre)
+    here = _waypoint(car, waypoints, car.waypoint)
+    beyond, aside = _offsets(here, here.drawn, centre)
+    car.stray = math.hypot(max(abs(beyond) - car.spacing, 0.0), aside)
+
+
+@inline
+def _dared(car: Record, motion: Motion) -> float:
+    """m/s² in bends."""
+    return car.daring * min(car.grip, car.tipping) * length(motion.gravity)
+
+
+@routine
+def safe_speed(car: Record, waypoints: np.ndarray, motion: Motion, wanted: float) -> tuple[float, float]:
+    """The wanted speed or what the route allows, and the deceleration needed to keep to that."""
+    sign = 1 if wanted >= 0 else -1
+    here, then = _waypoint(car, waypoints, car.waypoint), _waypoint(car, waypoints, car.waypoint + sign)
+    room, next_room = (here.room_ahead, then.room_ahead) if sign > 0 else (here.room_behind, then.room_behind)
+    dared = _dared(car, motion)
+    slope = (next_room - room) / car.spacing
+    if room > 0:
+        room += slope * clamp(sign * _offsets(here, here.point, motion.centre)[0], -car.spacing, car.spacing)
+        # Off the route, or facing away from it, the bend that matters is the one that leads back.
+        astray = abs(_wrapped(math.atan2(motion.forward.y, motion.forward.x) - here.heading))
+        if astray > 0.7:
+            room = min(room, 2 * car.wheelbase / math.tan(car.max_steering) / astray)
+    safe = math.sqrt(dared * max(room, 0.0))
+    return (wanted, 0.0) if abs(wanted) < safe else (sign * safe, max(-0.5 * dared * slope, 0.0))
+
+
+@routine
+def steer(car: Record, waypoints: np.ndarray, motion: Motion, backwards: bool, tick: float) -> None:
+    """Leads the point between the fixed wheels, which moves the way the nose points, along the route."""
+    pace, sign = math.sqrt(car.wheelbase), -1.0 if backwards else 1.0
+    speed, gravity = abs(car.speed), length(motion.gravity)
+    pivot = motion.centre + motion.forward * car.pivot
+    number = _nearest(car, waypoints, car.waypoint, pivot)
+    here = _waypoint(car, waypoints, number)
+    beyond, aside = _offsets(here, here.point, pivot)
+    bend = _waypoint(car, waypoints, number + round(car.speed * ANTICIPATION * pace / car.spacing)).curvature
+    tightest = math.tan(car.max_steering) / car.wheelbase
+
+    # The rear cuts inside by as much as puts the centre of mass on the line, and its tyres slip outwards.
+    aside -= 0.5 * car.pivot**2 * clamp(here.curvature, -tightest, tightest)
+    slip_for_each_g = car.mass * gravity / (car.cornering * (car.end_wheel - car.first_wheel))
+    drift = slip_for_each_g * clamp(speed * speed * here.curvature / max(gravity, 1e-9), -car.grip, car.grip)
+    reach = 0.8 * car.wheelbase + LOOK_AHEAD * pace * speed
+    approach = clamp(math.atan(aside / (2 * reach)), -STEEPEST_APPROACH, STEEPEST_APPROACH)
+    heading = here.heading + here.curvature * clamp(beyond, -car.spacing, car.spacing) + sign * (drift - approach)
+    error = _wrapped(heading - math.atan2(motion.forward.y, motion.forward.x))
+    curvature = bend + sign * 2 * error / reach
+    gripped = USABLE_GRIP * min(car.grip, 0.8 * car.tipping) * gravity / max(speed * speed, 1e-9)
+    curvature = clamp(curvature, -gripped, gripped)
+
+    yaw_rate = dot(motion.spin, cross(motion.forward, motion.left))
+    lacking = car.wheelbase * (curvature * car.speed - yaw_rate) * car.speed / (speed * speed + 4 * car.wheelbase)
+    angle = math.atan(car.wheelbase * curvature) + YAW_DAMPING * lacking + car.trim
+    # Turning the front wheels further from their course than they can grip gains nothing. This also countersteers.
+    if car.speed > 2 * pace:
+        sideways = dot(motion.velocity, motion.left) + yaw_rate * (car.pivot + car.wheelbase)
+        course, useful = math.atan2(sideways, car.speed), 1.5 * car.grip * slip_for_each_g + 2 * car.wheelbase / speed**2
+        angle = clamp(angle, course - useful, course + useful)
+    car.trim = clamp(car.trim + (3 * lacking - car.trim) * tick / (LEARNING * pace), -0.1, 0.1)
+    most = 2 * car.max_steering * tick / (LOCK_TO_LOCK * pace)
+    if speed > 0.05 * pace or car.throttle > 0:
+        car.steering += clamp(angle - car.steering, -most, most)
+
+
+@routine
+def _spare_grip(car: Record, wheels: np.ndarray) -> tuple[float, float]:
+    """The force in N with which engine and brakes can act before a wheel slides, given what the bend takes."""
+    driving, weakest, braking = 0.0, math.inf, math.inf
+    for index in range(car.first_wheel, car.end_wheel):
+        wheel = wheels[index]
+        grip, spare = wheel.grip * wheel.load, 0.0
+        if wheel.push > 0:
+            sideways = wheel.traction[1] / wheel.push * wheel.load
+            spare = math.sqrt(max((USABLE_GRIP * grip) ** 2 - sideways**2, (0.25 * grip) ** 2))
+            braking = min(braking, max(spare, 0.3 * wheel.grip * wheel.preload) / max(wheel.brake_force, 1e-30))
+        if wheel.drive_share > 0:
+            driving, weakest = driving + spare, min(weakest, spare / wheel.drive_share)
+    return min(driving, weakest * (1 + car.lock) + 0.1 * driving), min(braking, 1.0) * car.brake_force
+
+
+@routine
+def work_pedals(car: Record, wheels: np.ndarray, motion: Motion, target: float, slowing: float, tick: float) -> None:
+    pace = math.sqrt(car.wheelbase)
+    sign = math.copysign(1.0, target if target != 0 else car.speed)
+    speed, error = sign * car.speed, sign * (target - car.speed)
+    if target == 0 and speed < 0.2 * pace:
+        car.throttle, car.brake, car.effort = 0.0, 1.0, 0.0
+        return
+    if car.automatic and target != 0:
+        car.asked_gear = int(sign)
+
+    resisted = car.drag * speed * abs(speed) / car.mass + car.rolling_resistance * length(motion.gravity)
+    wanted = error / (SPEED_RESPONSE * pace) - slowing + car.effort + resisted
+    force = car.mass * (wanted - sign * dot(motion.gravity, motion.forward))
+    leverage = max(sign * gearing(car), 0.0) * car.efficiency
+    coasting = leverage * engine_drag(car)
+    driving, braking = _spare_grip(car, wheels)
+    if speed < -0.3 * pace:  # rolling the wrong way
+        throttle, brake = 0.0, 1.0
+    else:
+        throttle = (min(force, driving) + coasting) / max(leverage * full_torque(car, car.revs) + coasting, 1e-30)
+        brake = (-force - coasting) / max(car.brake_force, 1e-30)
+    car.throttle = clamp(throttle, 0.0, 1.0) if leverage > 0 else 0.0
+    car.brake = clamp(brake, 0.0, braking / max(car.brake_force, 1e-30))
+    if abs(error) < pace and throttle < 1 and -braking < force < driving:
+        car.effort += error * tick / (SPEED_RESPONSE * LEARNING * car.wheelbase)
+
+
+@inline
+def feel_grip(car: Record, wheels: np.ndarray, tick: float) -> None:
+    load = grip = 0.0
+    for index in range(car.first_wheel, car.end_wheel):
+        load, grip = load + wheels[index].load, grip + wheels[index].load * wheels[index].grip
+    if load > 0:
+        car.grip += (grip / load - car.grip) * min(5 * tick, 1.0)

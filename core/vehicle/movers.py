@@ -1,0 +1,70 @@
+"""Private copies of the chassis and of the bodies under its wheels, which take the impulses of one tick."""
+
+import numpy as np
+
+from ..compute.jit import inline, routine
+from ..compute.rotation import Mat3, apply
+from ..compute.vec import Vec3, cross, dot, load3, store3, vec3
+from .records import CHASSIS, Record, get, put
+
+
+@inline
+def reset(mover: Record, body: int, centre: Vec3, inverse_mass: float, inverse_inertia: Mat3, share: float) -> None:
+    zero = vec3(0.0, 0.0, 0.0)
+    mover.body, mover.share, mover.inverse_mass = body, share, share * inverse_mass
+    for row in range(3):
+        store3(mover.inverse_inertia, row, inverse_inertia[row] * share)
+    put(mover.centre, centre)
+    put(mover.velocity, zero)
+    put(mover.spin, zero)
+    put(mover.impulse, zero)
+    put(mover.turning, zero)
+
+
+@inline
+def _turned(mover: Record, turning: Vec3) -> Vec3:
+    rows = mover.inverse_inertia
+    return apply((load3(rows, 0), load3(rows, 1), load3(rows, 2)), turning)
+
+
+@inline
+def _give(mover: Record, point: Vec3, direction: Vec3) -> float:
+    lever = cross(point - get(mover.centre), direction)
+    return mover.inverse_mass + dot(lever, _turned(mover, lever))
+
+
+@inline
+def _velocity_at(mover: Record, point: Vec3) -> Vec3:
+    return get(mover.velocity) + cross(get(mover.spin), point - get(mover.centre))
+
+
+@routine
+def push(mover: Record, point: Vec3, impulse: Vec3) -> None:
+    turning = cross(point - get(mover.centre), impulse)
+    put(mover.velocity, get(mover.velocity) + impulse * mover.inverse_mass)
+    put(mover.spin, get(mover.spin) + _turned(mover, turning))
+    put(mover.impulse, get(mover.impulse) + impulse)
+    put(mover.turning, get(mover.turning) + turning)
+
+
+@routine
+def contact_give(movers: np.ndarray, wheel: Record, direction: Vec3) -> float:
+    """The speed at which a unit impulse parts the chassis from the ground."""
+    point = get(wheel.point)
+    return _give(movers[CHASSIS], point, direction) + _give(movers[wheel.ground], point, direction)
+
+
+@routine
+def contact_velocity(movers: np.ndarray, wheel: Record) -> Vec3:
+    """Of the chassis over the ground, where the wheel touches."""
+    point = get(wheel.point)
+    ground = get(wheel.ground_velocity) + _velocity_at(movers[wheel.ground], point)
+    return _velocity_at(movers[CHASSIS], point) - ground
+
+
+@inline
+def exchange(movers: np.ndarray, wheel: Record, impulse: Vec3) -> None:
+    """The chassis takes the impulse, and the ground its opposite."""
+    push(movers[CHASSIS], get(wheel.point), impulse)
+    if movers[wheel.ground].inverse_mass > 0:
+        push(movers[wheel.ground], get(wheel.point), -impulse)

@@ -1,0 +1,91 @@
+"""Turns a drawn curve into what a driver needs: even steps, headings, bends and safe speeds. All seen from above."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.ndimage import gaussian_filter1d
+
+from ..errors import FlotsamError
+from .records import WAYPOINT
+from .setup import Path
+
+STEPS_PER_WHEELBASE = 10
+MAX_WAYPOINTS = 1_000_000
+BRAKING_SHARE = 0.7  # of the acceleration that the driver allows in bends
+
+
+@dataclass(frozen=True)
+class Route:
+    waypoints: np.ndarray  # of WAYPOINT
+    spacing: float  # m
+    closed: bool
+    start: int  # the waypoint beside the car at time zero
+
+
+def plan_route(path: Path, position: np.ndarray, nose: np.ndarray, wheelbase: float, backwards: bool) -> Route:
+    """The route runs the way the car faces, whichever way the curve was drawn, unless it ends there."""
+    points, spacing = _even_steps(path, wheelbase / STEPS_PER_WHEELBASE)
+    start = _nearest(points, position, wheelbase)
+    tangent = points[min(start + 1, len(points) - 1)] - points[max(start - 1, 0)]
+    flip = tangent[:2] @ nose[:2] < 0
+    room = start if flip != backwards else len(points) - 1 - start
+    if not path.closed and room < min(2 * STEPS_PER_WHEELBASE, len(points) // 2):
+        flip = not flip
+    if flip:
+        points, start = points[::-1], len(points) - 1 - start
+
+    line = _rounded(points[:, :2], path.closed)
+    steps = np.diff(line, axis=0, append=line[:1] if path.closed else 2 * line[-1:] - line[-2:-1])
+    headings = np.arctan2(steps[:, 1], steps[:, 0])
+    turns = (headings - np.roll(headings, 1) + np.pi) % (2 * np.pi) - np.pi
+    turns[0] *= path.closed
+    waypoints = np.zeros(len(points), WAYPOINT)
+    waypoints["drawn"], waypoints["point"] = points[:, :2], line
+    waypoints["heading"] = headings - turns / 2
+    waypoints["curvature"] = turns / np.maximum(np.linalg.norm(steps, axis=1), 0.1 * spacing)
+    radii = 1 / np.maximum(abs(waypoints["curvature"]), 1e-6)
+    radii = np.maximum(radii, wheelbase)  # no car turns tighter, so none need go slower
+    waypoints["room_ahead"] = _room(radii, spacing, path.closed)
+    waypoints["room_behind"] = _room(radii[::-1], spacing, path.closed)[::-1]
+    return Route(waypoints, spacing, path.closed, start)
+
+
+def _even_steps(path: Path, spacing: float) -> tuple[np.ndarray, float]:
+    points = np.asarray(path.points, float).reshape(-1, 3)
+    if path.closed:
+        points = np.concatenate([points, points[:1]])
+    along = np.r_[0, np.cumsum(np.linalg.norm(np.diff(points[:, :2], axis=0), axis=1))]
+    if not along[-1] >= spacing:
+        raise FlotsamError(f'The path "{path.name}" has no length seen from above. Draw a curve, or clear the Path.')
+    if along[-1] > spacing * MAX_WAYPOINTS:
+        longest = spacing * MAX_WAYPOINTS / 1000
+        raise FlotsamError(f'The path "{path.name}" is too long for this car. Keep it under {longest:.3g} km.')
+    count = max(round(along[-1] / spacing), 4)
+    places = np.linspace(0, along[-1], count + 1)[: count if path.closed else None]
+    return np.stack([np.interp(places, along, column) for column in points.T], axis=1), along[-1] / count
+
+
+def _nearest(points: np.ndarray, position: np.ndarray, wheelbase: float) -> int:
+    """Where the curve passes the car more than once, its first pass counts."""
+    distances = np.linalg.norm(points - position, axis=1)
+    index = int(np.argmax(distances < distances.min() + wheelbase))
+    while index + 1 < len(points) and distances[index + 1] < distances[index]:
+        index += 1
+    return index
+
+
+def _rounded(points: np.ndarray, closed: bool) -> np.ndarray:
+    """Takes the corners off a polyline. Smoothing shrinks bends, so what it removed is smoothed and put back."""
+    width = STEPS_PER_WHEELBASE / 2
+    margin = int(8 * width)
+    ends = ((margin, margin), (0, 0))
+    padded = np.pad(points, ends, "wrap") if closed else np.pad(points, ends, "reflect", reflect_type="odd")
+    smooth = gaussian_filter1d(padded, width, axis=0)
+    return (smooth + gaussian_filter1d(padded - smooth, width, axis=0))[margin:-margin]
+
+
+def _room(radii: np.ndarray, spacing: float, closed: bool) -> np.ndarray:
+    """v² / a at each point: the bend's radius, or less where the car must brake for a later bend or the end."""
+    limits = np.tile(radii, 2) if closed else np.r_[radii[:-1], 0.0]
+    gained = 2 * BRAKING_SHARE * spacing * np.arange(len(limits))  # v² = v₀² + 2 a s
+    return (np.minimum.accumulate((limits + gained)[::-1])[::-1] - gained)[: len(radii)]

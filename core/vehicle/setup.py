@@ -1,0 +1,49 @@
+"""What describes vehicles to the solver. Each chassis is also a piece of the rigid domain: see `assembly.py`."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..domain import Domain, Surroundings
+from .fitting import Layout
+from .settings import VehicleSettings
+
+
+@dataclass(frozen=True)
+class Path:
+    name: str
+    points: np.ndarray  # (n, 3) m
+    closed: bool = False
+
+
+@dataclass(frozen=True)
+class Vehicle:
+    name: str
+    piece: int  # the number of its chassis in the rigid setup
+    layout: Layout
+    settings: VehicleSettings = VehicleSettings()
+    path: Path | None = None
+
+
+@dataclass(frozen=True)
+class VehicleSetup:
+    """The output has a row for each vehicle in:
+
+    - `centre` (3,) of mass, `rest_centre` (3,) where that was modelled, and `turn` (4,) since then
+    - `speed` m/s along the nose, `rpm`, `gear`, `throttle`, `brake`, `steering` rad, and `stray` m from the path
+
+    and a row for each wheel, vehicle by vehicle, in:
+
+    - `lift` m above its modelled place, `steer` rad, and `spin` rad rolled forward since time zero
+    - `load` N, `slip` m/s of the tread over the ground, and `slip_angle` rad
+    - `skid` 0 to 1, the darkness of its mark, which lies at `contact` (3,) facing `normal` (3,)
+    """
+
+    vehicles: tuple[Vehicle, ...]
+
+    def start(self, surroundings: Surroundings) -> Domain:
+        from .domain import VehicleDomain
+
+        return VehicleDomain(self, surroundings)

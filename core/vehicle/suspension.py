@@ -1,0 +1,49 @@
+"""Springs, dampers, anti-roll bars and bump stops. A wheel has no weight of its own: it follows the ground."""
+
+import numpy as np
+
+from ..compute.jit import inline, routine
+from ..compute.vec import dot
+from .movers import contact_velocity, exchange
+from .records import Record, get
+
+# As multiples of the weight that the wheel carries at rest:
+DAMPER_LIMIT = 6.0  # a real damper's valve opens, or every kerb would throw the car
+STOP_LIMIT = 60.0  # and a real tyre squashes
+STOP_RECOVERY = 0.1  # the share of an overshoot that is undone in a substep
+FASTEST_RECOVERY = 2.0  # wheel radii a second
+SLOWEST_DROP, FASTEST_DROP = 3.0, 15.0  # wheel radii a second
+
+
+@inline
+def spring_force(wheel: Record, opposite: Record) -> float:
+    """k (L_rest − (L_hit − R)), where the rest length holds the preload, plus the bar."""
+    squeeze = min(wheel.lift, wheel.highest) - wheel.seat
+    twist = squeeze - (min(opposite.lift, opposite.highest) - opposite.seat)
+    return wheel.preload + wheel.stiffness * squeeze + wheel.bar_stiffness * twist
+
+
+@inline
+def dropped(wheel: Record, step: float) -> float:
+    """The lift after a substep with nothing beneath: the spring extends as fast as the damper lets it."""
+    speed = wheel.spring_force / max(wheel.damping, 1e-30)
+    speed = min(max(speed, SLOWEST_DROP * wheel.radius), FASTEST_DROP * wheel.radius)
+    return max(min(wheel.lift, wheel.highest) - speed * step, wheel.lowest)
+
+
+@routine
+def solve_spring(movers: np.ndarray, wheel: Record, step: float) -> None:
+    """The ground pushes along its normal, by as much as has the suspension's force along the strut."""
+    normal, give, facing = get(wheel.normal), wheel.give[2], wheel.facing
+    parting = dot(contact_velocity(movers, wheel), normal) - give * wheel.push  # without this wheel's own push
+    resistance = (wheel.damping + step * wheel.stiffness) / facing
+    sprung = step * (wheel.spring_force - resistance * parting) / (facing + step * resistance * give)
+    sprung = min(sprung, step * (wheel.spring_force + DAMPER_LIMIT * wheel.preload) / facing)
+
+    gap = (wheel.highest - wheel.lift) * facing
+    least_parting = -gap / step if gap > 0 else min(-gap * STOP_RECOVERY / step, FASTEST_RECOVERY * wheel.radius)
+    stopped = min((least_parting - parting) / give, STOP_LIMIT * wheel.preload * step)
+
+    push = max(sprung, stopped, 0.0)
+    exchange(movers, wheel, normal * (push - wheel.push))
+    wheel.push = push

@@ -1,0 +1,62 @@
+"""A plain car made of numbers alone: for warming up, tests, benchmarks and scripts without Blender."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import product
+
+import numpy as np
+from scipy.spatial import ConvexHull
+
+from ..colliders import Collider
+from ..rigid.setup import Piece, RigidSetup
+from ..world import Setup
+from .assembly import chassis_piece
+from .fitting import Layout, Wheel
+from .settings import VehicleSettings
+from .setup import Path, Vehicle, VehicleSetup
+
+WHEELBASE, TRACK = 2.6, 1.6
+_AXES = np.array([[0.0, -1.0, 0.0], [1.0, 0.0, 0.0], [0.0, 0.0, 1.0]])
+
+
+def block(size: Sequence[float], at: Sequence[float] = (0.0, 0.0, 0.0)) -> tuple[np.ndarray, np.ndarray]:
+    """The vertices and triangles of a box."""
+    corners = np.array(list(product((-0.5, 0.5), repeat=3)))
+    triangles = ConvexHull(corners).simplices
+    inward = np.linalg.det(corners[triangles]) < 0
+    triangles[inward] = triangles[inward, ::-1]
+    return corners * size + at, triangles
+
+
+def road(size: float = 4000.0, friction: float = 0.5) -> Collider:
+    corners = np.array([[-1, -1, 0], [1, -1, 0], [1, 1, 0], [-1, 1, 0]]) * size / 2
+    return Collider("Road", corners, np.array([[0, 1, 2], [0, 2, 3]]), friction)
+
+
+def plain_car(
+    settings: VehicleSettings | None = None,
+    at: Sequence[float] = (0.0, 0.0, 0.0),
+    speed: float = 0.0,
+    ahead: float = 0.0,
+    radius: float = 0.33,
+    path: Path | None = None,
+) -> tuple[Piece, Vehicle]:
+    """Faces -Y. Its wheels are front left, front right, rear left and rear right.
+
+    Its centre of mass is 0.5 m up, and `ahead` of the middle.
+    """
+    settings = settings or VehicleSettings()
+    hubs = [np.array([x, y, radius]) + at for y in (-WHEELBASE / 2, WHEELBASE / 2) for x in (TRACK / 2, -TRACK / 2)]
+    layout = Layout(_AXES, tuple(Wheel("Wheel", hub, _AXES[1], radius, 0.22) for hub in hubs))
+    body = Piece("Car", *block((1.3, 4.0, 0.6), (0, 0, 0.7)), position=tuple(at), velocity=(0.0, -speed, 0.0))
+    piece = chassis_piece(body, layout, settings, np.array([0.0, -ahead, 0.5]) + at)
+    return piece, Vehicle("Car", 0, layout, settings, path)
+
+
+def traffic(
+    cars: Sequence[tuple[Piece, Vehicle]], ground: Sequence[Collider], others: Sequence[Piece] = (), fps: float = 24.0
+) -> Setup:
+    """The chassis are the first pieces, and the others follow."""
+    rigid = RigidSetup((*(piece for piece, _ in cars), *others))
+    vehicles = VehicleSetup(tuple(replace(vehicle, piece=number) for number, (_, vehicle) in enumerate(cars)))
+    return Setup({"rigid": rigid, "vehicle": vehicles}, tuple(ground), 1 / fps)

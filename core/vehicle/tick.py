@@ -1,0 +1,168 @@
+"""One tick of every vehicle: substeps on private copies of the bodies, whose mean force the rigid solver then gets."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..compute.jit import inline, kernel, routine
+from ..compute.rotation import Quat, compose, inverse, load_mat, load_quat, quat_from_turn, rotate, unit_quat
+from ..compute.vec import Vec3, add3, clamp, cross, dot, length, load3
+from ..rigid.bodies import Bodies, Loads, keep_awake
+from .driver import Motion, feel_grip, follow_progress, safe_speed, steer, work_pedals
+from .drivetrain import choose_gear, run_engine, solve_drivetrain
+from .ground import HEADROOM, Pose, ackermann, probe, touch
+from .movers import exchange, push, reset
+from .records import CHASSIS, IMMOVABLE, Record, get, put
+from .suspension import dropped, solve_spring, spring_force
+from .tyres import reconcile, roll, solve_tyre, tread_response
+
+ITERATIONS = 4
+
+
+class Fleet(NamedTuple):
+    cars: np.ndarray  # of CAR
+    wheels: np.ndarray  # of WHEEL
+    waypoints: np.ndarray  # of WAYPOINT
+    movers: np.ndarray  # of MOVER: scratch for one car at a time
+    responses: np.ndarray  # (wheels, 2): scratch for `tread_response`
+    controls: np.ndarray  # (2, cars) of CONTROLS, at both ends of the frame
+    frame_time: float  # s
+
+
+@inline
+def _pose(car: Record, centre: Vec3, turn: Quat) -> Pose:
+    forward, left = rotate(turn, get(car.forward)), rotate(turn, get(car.left))
+    return Pose(centre, forward, left, cross(forward, left))
+
+
+@inline
+def _body_pose(bodies: Bodies, body: int, car: Record) -> Pose:
+    return _pose(car, load3(bodies.centre, body), load_quat(bodies.orientation, body))
+
+
+@routine
+def _take_controls(fleet: Fleet, number: int, motion: Motion, share: float, tick: float) -> None:
+    car, before, after = fleet.cars[number], fleet.controls[0, number], fleet.controls[1, number]
+    car.speed, car.asked_gear = dot(motion.velocity, motion.forward), int(before.gear)
+    car.handbrake = before.handbrake + (after.handbrake - before.handbrake) * share
+    feel_grip(car, fleet.wheels, tick)
+    target = before.speed + (after.speed - before.speed) * share
+    slowing = (before.speed - after.speed) * math.copysign(1.0, target) / fleet.frame_time
+    if before.driver and car.waypoint_count:
+        follow_progress(car, fleet.waypoints, motion.centre)
+        car.joined |= car.stray < 0.25 * car.wheelbase
+        car.worst_stray = max(car.worst_stray, car.stray * car.joined)
+        steer(car, fleet.waypoints, motion, target < 0, tick)
+        safe, braking = safe_speed(car, fleet.waypoints, motion, target)
+        if safe != target:
+            target, slowing = safe, braking
+    else:
+        car.steering = before.steering + (after.steering - before.steering) * share
+        if car.waypoint_count:  # so that the driver can take over
+            follow_progress(car, fleet.waypoints, motion.centre)
+    car.steering = clamp(car.steering, -car.max_steering, car.max_steering)
+    if before.driver:
+        work_pedals(car, fleet.wheels, motion, target, slowing, tick)
+    else:
+        car.throttle = before.throttle + (after.throttle - before.throttle) * share
+        car.brake = before.brake + (after.brake - before.brake) * share
+    choose_gear(car, tick)
+    for index in range(car.first_wheel, car.end_wheel):
+        fleet.wheels[index].steer = ackermann(car, fleet.wheels[index])
+
+
+@routine
+def _solve_wheels(fleet: Fleet, car: Record, step: float) -> None:
+    """Springs, engine, brakes and tyres of one substep, together, starting from the impulses of the last."""
+    wheels, movers, responses = fleet.wheels, fleet.movers, fleet.responses
+    for index in range(car.first_wheel, car.end_wheel):
+        wheel = wheels[index]
+        wheel.spring_force = spring_force(wheel, wheels[wheel.opposite])
+        responses[index, 0], responses[index, 1] = tread_response(wheel, step)
+        wheel.rim_speed += (wheel.braking - wheel.traction[0]) / car.rim_mass
+        if wheel.touches:
+            traction = get(wheel.along) * wheel.traction[0] + get(wheel.across) * wheel.traction[1]
+            exchange(movers, wheel, get(wheel.normal) * wheel.push + traction)
+    run_engine(car, wheels, step)
+    for _ in range(ITERATIONS):
+        solve_drivetrain(car, wheels, step)
+        for index in range(car.first_wheel, car.end_wheel):
+            if wheels[index].touches:
+                solve_spring(movers, wheels[index], step)
+            solve_tyre(movers, car, wheels[index], (responses[index, 0], responses[index, 1]), step)
+    for index in range(car.first_wheel, car.end_wheel):
+        roll(movers, car, wheels[index], (responses[index, 0], responses[index, 1]), step)
+
+
+@routine
+def _copy_chassis(movers: np.ndarray, bodies: Bodies, loads: Loads, body: int) -> None:
+    own, added = inverse(load_mat(bodies.inverse_inertia, body)), load_mat(loads.added_inertia, body)
+    inverse_inertia = inverse((own[0] + added[0], own[1] + added[1], own[2] + added[2]))
+    centre, chassis = load3(bodies.centre, body), movers[CHASSIS]
+    reset(chassis, body, centre, 1 / (bodies.mass[body] + loads.added_mass[body]), inverse_inertia, 1.0)
+    put(chassis.velocity, load3(bodies.velocity, body))
+    put(chassis.spin, load3(bodies.spin, body))
+    movers[IMMOVABLE + 1].body = -1
+
+
+@inline
+def _hand_over(mover: Record, loads: Loads, tick: float) -> None:
+    add3(loads.force, mover.body, get(mover.impulse) * (mover.share / tick))
+    add3(loads.torque, mover.body, get(mover.turning) * (mover.share / tick))
+
+
+@kernel
+def advance(
+    fleet: Fleet, scene: Any, loads: Loads, gravity: np.ndarray, first: float, last: float, tick: float, substeps: int
+) -> None:
+    """`first` and `last` are the shares of the frame between which the tick lies."""
+    bodies, movers, step = scene.bodies, fleet.movers, tick / substeps
+    for number in range(len(fleet.cars)):
+        car, chassis = fleet.cars[number], movers[CHASSIS]
+        body = scene.pieces.body[car.piece]
+        keep_awake(bodies, body)
+        _copy_chassis(movers, bodies, loads, body)
+        turn, pose = load_quat(bodies.orientation, body), _body_pose(bodies, body, car)
+        motion = Motion(pose.centre, get(chassis.velocity), get(chassis.spin), pose.forward, pose.left, get(gravity))
+        _take_controls(fleet, number, motion, (first + last) / 2, tick)
+        pull = (get(gravity) * bodies.mass[body] + load3(loads.force, body)) * (chassis.inverse_mass * step)
+
+        car.air_time += tick
+        for substep in range(substeps):
+            share = first + (last - first) * substep / substeps
+            for index in range(car.first_wheel, car.end_wheel):
+                wheel = fleet.wheels[index]
+                touched = wheel.touches != 0
+                touch(scene, movers, car, wheel, pose, dropped(wheel, step), share, substep * step)
+                if substep == 0:
+                    reconcile(movers, wheel, touched, tick)
+                if wheel.touches:
+                    car.air_time = 0.0
+            velocity = get(chassis.velocity)
+            slowed = car.drag * length(velocity) * step
+            push(chassis, pose.centre, velocity * (-slowed / (1 + slowed * chassis.inverse_mass)))
+            put(chassis.velocity, get(chassis.velocity) + pull)
+            _solve_wheels(fleet, car, step)
+            put(chassis.centre, pose.centre + get(chassis.velocity) * step)
+            turn = unit_quat(compose(quat_from_turn(get(chassis.spin) * step), turn))
+            pose = _pose(car, get(chassis.centre), turn)
+
+        _hand_over(chassis, loads, tick)
+        row = IMMOVABLE + 1
+        while movers[row].body >= 0:
+            _hand_over(movers[row], loads, tick)
+            row += 1
+
+
+@kernel
+def sound(fleet: Fleet, scene: Any, share: float, headroom: float, lifts: np.ndarray, grips: np.ndarray) -> None:
+    """The lift at which each wheel touches, as the bodies stand now, looking from `headroom` radii further up."""
+    for number in range(len(fleet.cars)):
+        car = fleet.cars[number]
+        pose = _body_pose(scene.bodies, scene.pieces.body[car.piece], car)
+        for index in range(car.first_wheel, car.end_wheel):
+            wheel = fleet.wheels[index]
+            top = wheel.highest + (HEADROOM + headroom) * wheel.radius
+            lifts[index], hit = probe(scene, car, wheel, pose, share, top)
+            grips[index] = math.sqrt(car.friction * hit.friction)

@@ -1,0 +1,131 @@
+"""Tyres and brakes, as impulses inside a friction circle.
+
+The tread is a damped spring that the ground drags aside and rolling relaxes:
+
+    shear' = slip velocity − shear · |rim speed| / σ,    force = −(C / σ) (shear + τ shear')
+
+Rolling steadily, the force is the cornering stiffness C times the slip angle. At rest nothing relaxes, so the tyre
+holds its place on a slope.
+"""
+
+import math
+
+import numpy as np
+
+from ..compute.jit import inline, routine
+from ..compute.vec import dot
+from .movers import contact_velocity, exchange
+from .records import Record, get
+
+RELAXATION = 0.5  # σ, in wheel radii
+TREAD_DAMPING = 0.07  # τ at rest, in s for each √m of radius
+LENGTHWISE = 2.0  # a tread is this much stiffer along than across
+SKID_SPEEDS = (1.0, 4.0)  # m/s of sliding, for each √m of radius, at which a mark begins and is darkest
+
+
+@inline
+def _relaxation_rate(wheel: Record) -> float:
+    return abs(wheel.rim_speed) / (RELAXATION * wheel.radius)
+
+
+@inline
+def tread_response(wheel: Record, step: float) -> tuple[float, float]:
+    """The factor by which the shear relaxes in a substep, and τ."""
+    rate, lag = _relaxation_rate(wheel), TREAD_DAMPING * math.sqrt(wheel.radius)
+    return 1 + step * rate, lag / (1 + lag * rate)
+
+
+@inline
+def _stiffness(car: Record, wheel: Record) -> tuple[float, float]:
+    across = car.cornering / (RELAXATION * wheel.radius)
+    return LENGTHWISE * across, across
+
+
+@inline
+def _ground_speeds(movers: np.ndarray, wheel: Record) -> tuple[float, float]:
+    velocity = contact_velocity(movers, wheel)
+    return dot(velocity, get(wheel.along)), dot(velocity, get(wheel.across))
+
+
+@routine
+def _within_circle(x: float, y: float, give_x: float, give_y: float, limit: float) -> tuple[float, float]:
+    """The impulse that cancels the slip (x, y) or, if that is past the limit, the one that opposes what remains."""
+    if limit <= 0:
+        return 0.0, 0.0
+    sliding = 0.0  # the remaining slip for each unit of impulse
+    along, across = -x / give_x, -y / give_y
+    size = math.sqrt(along * along + across * across)
+    for _ in range(3):  # Newton's method on 1 / size, which is nearly linear
+        if size <= limit:
+            return along, across
+        slope = along * along / (give_x + sliding) + across * across / (give_y + sliding)
+        sliding += (size / limit - 1) * size * size / slope
+        along, across = -x / (give_x + sliding), -y / (give_y + sliding)
+        size = math.sqrt(along * along + across * across)
+    return along * limit / size, across * limit / size
+
+
+@routine
+def solve_tyre(movers: np.ndarray, car: Record, wheel: Record, response: tuple[float, float], step: float) -> None:
+    """Tyre and brake together: first as if the brake held the wheel still and, if it cannot, with it slipping."""
+    brake_force = max(car.brake * wheel.brake_force, car.handbrake * wheel.handbrake_force)
+    brake_limit = brake_force * step + car.rolling_resistance * wheel.push
+    rim_give = 1 / car.rim_mass
+    free_rim = wheel.rim_speed + (wheel.traction[0] - wheel.braking) * rim_give
+    along = across = 0.0
+    braking = min(max(-free_rim * car.rim_mass, -brake_limit), brake_limit)
+    if wheel.touches:
+        relaxed, lag = response
+        stiff_x, stiff_y = _stiffness(car, wheel)
+        softness, memory = relaxed / (step * (step + lag)), (1 - lag * relaxed / (step + lag)) / step
+        x, y = _ground_speeds(movers, wheel)
+        x += memory * wheel.shear[0] - wheel.give[0] * wheel.traction[0]
+        y += memory * wheel.shear[1] - wheel.give[1] * wheel.traction[1]
+        give_x, give_y = wheel.give[0] + softness / stiff_x, wheel.give[1] + softness / stiff_y
+        limit = wheel.grip * wheel.push
+
+        along, across = _within_circle(x, y, give_x, give_y, limit)
+        braking = along - free_rim * car.rim_mass
+        if abs(braking) > brake_limit:
+            braking = math.copysign(brake_limit, braking)
+            along, across = _within_circle(x - free_rim - braking * rim_give, y, give_x + rim_give, give_y, limit)
+        change = get(wheel.along) * (along - wheel.traction[0]) + get(wheel.across) * (across - wheel.traction[1])
+        exchange(movers, wheel, change)
+    wheel.traction[0], wheel.traction[1], wheel.braking = along, across, braking
+    wheel.rim_speed = free_rim + (braking - along) * rim_give
+
+
+@routine
+def roll(movers: np.ndarray, car: Record, wheel: Record, response: tuple[float, float], step: float) -> None:
+    """Ends a substep: turns the wheel, and drags the tread by as much as gives the force that was found."""
+    wheel.spin += wheel.rim_speed * step / wheel.radius
+    wheel.load = wheel.push / step
+    if not wheel.touches:
+        wheel.shear[0] = wheel.shear[1] = wheel.slip = wheel.slip_angle = wheel.skid = 0.0
+        return
+    lag, stiffness, speeds = response[1], _stiffness(car, wheel), _ground_speeds(movers, wheel)
+    for axis in range(2):
+        wheel.shear[axis] = (lag * wheel.shear[axis] - wheel.traction[axis] / stiffness[axis]) / (step + lag)
+        wheel.travel[axis] += speeds[axis] * step
+    scale = math.sqrt(wheel.radius)
+    wheel.slip = math.hypot(speeds[0] - wheel.rim_speed, speeds[1])
+    wheel.slip_angle = math.atan2(speeds[1], max(abs(speeds[0]), scale))
+    at_limit = math.hypot(wheel.traction[0], wheel.traction[1]) > 0.98 * wheel.grip * wheel.push
+    darkness = (wheel.slip / scale - SKID_SPEEDS[0]) / (SKID_SPEEDS[1] - SKID_SPEEDS[0])
+    pressed = min(2 * wheel.load / wheel.preload, 1.0)
+    wheel.skid = min(max(darkness, 0.0), 1.0) * pressed if at_limit and wheel.on_collider else 0.0
+
+
+@routine
+def reconcile(movers: np.ndarray, wheel: Record, touched: bool, tick: float) -> None:
+    """Begins a tick: replaces the travel that the last one expected by the travel that happened.
+
+    The substeps cannot foresee the contacts of the chassis or of the ground. Without this, a braked car that is leant
+    on, or parked on a plank, would creep.
+    """
+    speeds = _ground_speeds(movers, wheel) if wheel.touches else (0.0, 0.0)
+    kept = 1 / (1 + tick * _relaxation_rate(wheel)) ** 2 if touched and wheel.touches else 0.0
+    for axis in range(2):
+        happened = (wheel.first_velocity[axis] + speeds[axis]) / 2 * tick
+        wheel.shear[axis] += kept * (happened - wheel.travel[axis])
+        wheel.first_velocity[axis], wheel.travel[axis] = speeds[axis], 0.0
