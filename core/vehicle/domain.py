@@ -9,7 +9,7 @@ from ..errors import DivergedError
 from .records import CONTROLS, MOVER, WAYPOINT
 from .route import Route, plan_route
 from .settings import Controls
-from .setup import Vehicle, VehicleSetup
+from .setup import Path, Vehicle, VehicleSetup
 from .tick import Fleet, advance, sound
 from .tuning import tune
 
@@ -114,11 +114,10 @@ class VehicleDomain:
             own["opposite"] += first
             car["speed"] = own["rim_speed"] = self.rigid.bodies.velocity[pieces.body[vehicle.piece]] @ layout.axes[0]
             if vehicle.path:
-                route = plan_route(vehicle.path, centre, layout.axes[0], layout.wheelbase, controls.speed < 0)
+                route = self._plan(vehicle, vehicle.path, centre, controls.speed < 0)
                 car["first_waypoint"], car["waypoint_count"] = sum(map(len, waypoints)), len(route.waypoints)
                 car["spacing"], car["closed"], car["waypoint"] = route.spacing, route.closed, route.start
                 waypoints.append(route.waypoints)
-                self._check_bends(vehicle, route)
             cars.append(car)
             wheels.append(own)
         most_touched = max(map(len, wheels)) * self._substeps(surroundings.frame_time)
@@ -132,15 +131,16 @@ class VehicleDomain:
             float(surroundings.frame_time),
         )
 
-    def _check_bends(self, vehicle: Vehicle, route: Route) -> None:
-        tightest = route.waypoints[abs(route.waypoints["curvature"]).argmax()]
-        possible = vehicle.layout.wheelbase / math.tan(vehicle.settings.max_steering)
-        if vehicle.path and abs(tightest["curvature"]) * possible > 1.05:
-            x, y = tightest["drawn"]
+    def _plan(self, vehicle: Vehicle, path: Path, centre: np.ndarray, backwards: bool) -> Route:
+        turning_radius = vehicle.layout.wheelbase / math.tan(vehicle.settings.max_steering)
+        route = plan_route(path, centre, vehicle.layout, turning_radius, backwards)
+        if route.too_tight is not None:
+            x, y = route.too_tight
             self._notes.append(
-                f'"{vehicle.path.name}" bends too tightly near X {x:.1f}, Y {y:.1f}: "{vehicle.name}" needs a radius of '
-                f"{possible:.1f} m, and will run wide. Widen the bend, or raise Steering Lock."
+                f'"{path.name}" bends too tightly near X {x:.1f}, Y {y:.1f}: "{vehicle.name}" needs a radius of '
+                f"{turning_radius:.1f} m, and will leave the line. Widen the bend, or raise Steering Lock."
             )
+        return route
 
     def _sound(self, headroom: float) -> tuple[np.ndarray, np.ndarray]:
         lifts, grips = np.empty((2, len(self.fleet.wheels)))

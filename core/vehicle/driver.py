@@ -16,6 +16,7 @@ LEARNING = 1.2
 ANTICIPATION = 0.07
 LOOK_AHEAD = 0.3
 LOCK_TO_LOCK = 0.25
+FULL_THROTTLE = 0.2
 
 STEEPEST_APPROACH = 1.0  # rad, towards a path that is far away
 YAW_DAMPING = 0.6
@@ -66,7 +67,10 @@ def _nearest(car: Record, waypoints: np.ndarray, number: int, point: Vec3) -> in
     """Walks from a waypoint for as long as that leads nearer, so a route may cross itself."""
     best = _distance(_waypoint(car, waypoints, number).point, point)
     for direction in (1, -1):
-        while (distance := _distance(_waypoint(car, waypoints, number + direction).point, point)) < best:
+        for _ in range(car.waypoint_count):
+            distance = _distance(_waypoint(car, waypoints, number + direction).point, point)
+            if not distance < best:
+                break
             best, number = distance, number + direction
     return _index(car, number)
 
@@ -95,7 +99,8 @@ def safe_speed(car: Record, waypoints: np.ndarray, motion: Motion, wanted: float
     slope = (next_room - room) / car.spacing
     if room > 0:
         room += slope * clamp(sign * _offsets(here, here.point, motion.centre)[0], -car.spacing, car.spacing)
-        # Off the route, or facing away from it, the bend that matters is the one that leads back.
+        room /= 1 + min(car.stray / car.wheelbase, 1.0)
+        # Facing away from the route, the bend that matters is the one that leads back.
         astray = abs(_wrapped(math.atan2(motion.forward.y, motion.forward.x) - here.heading))
         if astray > 0.7:
             room = min(room, 2 * car.wheelbase / math.tan(car.max_steering) / astray)
@@ -144,17 +149,19 @@ def steer(car: Record, waypoints: np.ndarray, motion: Motion, backwards: bool, t
 @routine
 def _spare_grip(car: Record, wheels: np.ndarray) -> tuple[float, float]:
     """The force in N with which engine and brakes can act before a wheel slides, given what the bend takes."""
-    driving, weakest, braking = 0.0, math.inf, math.inf
+    driving, spinning, weakest, braking = 0.0, 0.0, math.inf, math.inf
     for index in range(car.first_wheel, car.end_wheel):
         wheel = wheels[index]
         grip, spare = wheel.grip * wheel.load, 0.0
         if wheel.push > 0:
             sideways = wheel.traction[1] / wheel.push * wheel.load
             spare = math.sqrt(max((USABLE_GRIP * grip) ** 2 - sideways**2, (0.25 * grip) ** 2))
-            braking = min(braking, max(spare, 0.3 * wheel.grip * wheel.preload) / max(wheel.brake_force, 1e-30))
+            braking = min(braking, max(spare, 0.4 * wheel.grip * wheel.preload) / max(wheel.brake_force, 1e-30))
         if wheel.drive_share > 0:
             driving, weakest = driving + spare, min(weakest, spare / wheel.drive_share)
-    return min(driving, weakest * (1 + car.lock) + 0.1 * driving), min(braking, 1.0) * car.brake_force
+            spinning = max(spinning, abs(wheel.rim_speed) - 1.2 * abs(car.speed))
+    driving = min(driving, weakest * (1 + car.lock) + 0.1 * driving) / (1 + spinning**2 / car.wheelbase)
+    return driving, min(braking, 1.0) * car.brake_force
 
 
 @routine
@@ -179,7 +186,8 @@ def work_pedals(car: Record, wheels: np.ndarray, motion: Motion, target: float, 
     else:
         throttle = (min(force, driving) + coasting) / max(leverage * full_torque(car, car.revs) + coasting, 1e-30)
         brake = (-force - coasting) / max(car.brake_force, 1e-30)
-    car.throttle = clamp(throttle, 0.0, 1.0) if leverage > 0 else 0.0
+    pressed = clamp(throttle, 0.0, 1.0) if leverage > 0 else 0.0
+    car.throttle = min(pressed, car.throttle + tick / (FULL_THROTTLE * pace))
     car.brake = clamp(brake, 0.0, braking / max(car.brake_force, 1e-30))
     if abs(error) < pace and throttle < 1 and -braking < force < driving:
         car.effort += error * tick / (SPEED_RESPONSE * LEARNING * car.wheelbase)

@@ -17,6 +17,7 @@ LOCK_PRELOAD = 0.05  # keeps a limited-slip differential working when it coasts
 
 SHIFT_TIME = 0.15  # s with the clutch open
 SHIFT_PAUSE = 0.8  # s before an automatic changes again
+CALMING = 6.0  # s in which it forgets full throttle, so that it does not hunt between bends
 
 
 @inline
@@ -41,10 +42,11 @@ def engine_drag(car: Record) -> float:
 def choose_gear(car: Record, tick: float) -> None:
     """An automatic goes by the speed over the ground, so that wheelspin does not run it through the gears."""
     gear = min(max(car.asked_gear, -1), car.top_gear)
+    car.eagerness = max(car.throttle, car.eagerness - tick / CALMING)
     if car.automatic and gear > 0:
         gear = max(car.gear, 1)
         if car.since_shift > SHIFT_PAUSE and car.air_time == 0:
-            shift_at = car.max_revs * (GENTLE_SHIFT + (HARD_SHIFT - GENTLE_SHIFT) * car.throttle)
+            shift_at = car.max_revs * (GENTLE_SHIFT + (HARD_SHIFT - GENTLE_SHIFT) * car.eagerness)
             while gear < car.top_gear and car.speed * car.gearing[gear + 1] > shift_at:
                 gear += 1
             while gear > 1 and car.speed * car.gearing[gear] < 0.75 * shift_at:
@@ -87,7 +89,11 @@ def run_engine(car: Record, wheels: np.ndarray, step: float) -> None:
     for index in range(car.first_wheel, car.end_wheel):
         if car.handbrake > 0.5 and wheels[index].handbrake_force > 0 and wheels[index].drive_share > 0:
             engaged = False  # as anyone would, who locks the driven wheels
-    throttle = car.throttle if car.since_shift >= SHIFT_TIME else 0.0
+    throttle = car.throttle
+    if car.since_shift < SHIFT_TIME:  # match the revs, or the clutch would bite hard enough to chirp the tyres
+        matched = min(gearing(car) * _shaft_speed(car, wheels), car.max_revs)
+        car.revs += (matched - car.revs) * min(4 * step / SHIFT_TIME, 1.0)
+        throttle = 0.0
     made = step * (throttle * full_torque(car, car.revs) - (1 - throttle) * engine_drag(car))
     made = min(made, max(car.engine_inertia * (car.max_revs - car.revs) + car.clutch_impulse, 0.0))  # the limiter
     car.revs = max(car.revs, IDLE * car.max_revs) + made / car.engine_inertia

@@ -50,6 +50,7 @@ CAR = np.dtype(
         ("rim_mass", _REAL),  # kg: a wheel's inertia over its radius squared
         ("revs", _REAL),
         ("gear", _WHOLE),
+        ("eagerness", _REAL),  # the most throttle of late
         ("since_shift", _REAL),  # s
         ("clutch_impulse", _REAL),  # N m s taken from the engine in the last substep
         ("clutch_most", _REAL),  # the limits of `clutch_impulse` in this substep

@@ -3,15 +3,17 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.ndimage import gaussian_filter1d
+from scipy.ndimage import gaussian_filter1d, maximum_filter1d
 
+from ..compute.jit import kernel
 from ..errors import FlotsamError
+from .fitting import Layout
 from .records import WAYPOINT
 from .setup import Path
 
 STEPS_PER_WHEELBASE = 10
 MAX_WAYPOINTS = 1_000_000
-BRAKING_SHARE = 0.7  # of the acceleration that the driver allows in bends
+BRAKING_SHARE = 0.8  # of the acceleration that the driver allows in bends
 
 
 @dataclass(frozen=True)
@@ -20,10 +22,12 @@ class Route:
     spacing: float  # m
     closed: bool
     start: int  # the waypoint beside the car at time zero
+    too_tight: np.ndarray | None  # (2,) the sharpest bend, if the car cannot turn so tightly
 
 
-def plan_route(path: Path, position: np.ndarray, nose: np.ndarray, wheelbase: float, backwards: bool) -> Route:
+def plan_route(path: Path, position: np.ndarray, layout: Layout, turning_radius: float, backwards: bool) -> Route:
     """The route runs the way the car faces, whichever way the curve was drawn, unless it ends there."""
+    nose, wheelbase = layout.axes[0], layout.wheelbase
     points, spacing = _even_steps(path, wheelbase / STEPS_PER_WHEELBASE)
     start = _nearest(points, position, wheelbase)
     tangent = points[min(start + 1, len(points) - 1)] - points[max(start - 1, 0)]
@@ -35,19 +39,17 @@ def plan_route(path: Path, position: np.ndarray, nose: np.ndarray, wheelbase: fl
         points, start = points[::-1], len(points) - 1 - start
 
     line = _rounded(points[:, :2], path.closed)
-    steps = np.diff(line, axis=0, append=line[:1] if path.closed else 2 * line[-1:] - line[-2:-1])
-    headings = np.arctan2(steps[:, 1], steps[:, 0])
-    turns = (headings - np.roll(headings, 1) + np.pi) % (2 * np.pi) - np.pi
-    turns[0] *= path.closed
+    curvatures = abs(_directions(line, path.closed)[1])
+    too_tight = points[curvatures.argmax(), :2] if curvatures.max() * turning_radius > 1.05 else None
+    if too_tight is not None:
+        line = _corners_cut(line, path.closed, turning_radius, spacing)
     waypoints = np.zeros(len(points), WAYPOINT)
     waypoints["drawn"], waypoints["point"] = points[:, :2], line
-    waypoints["heading"] = headings - turns / 2
-    waypoints["curvature"] = turns / np.maximum(np.linalg.norm(steps, axis=1), 0.1 * spacing)
-    radii = 1 / np.maximum(abs(waypoints["curvature"]), 1e-6)
-    radii = np.maximum(radii, wheelbase)  # no car turns tighter, so none need go slower
+    waypoints["heading"], waypoints["curvature"] = _directions(line, path.closed)
+    radii = np.maximum(1 / np.maximum(abs(waypoints["curvature"]), 1e-6), wheelbase)  # no need to crawl
     waypoints["room_ahead"] = _room(radii, spacing, path.closed)
     waypoints["room_behind"] = _room(radii[::-1], spacing, path.closed)[::-1]
-    return Route(waypoints, spacing, path.closed, start)
+    return Route(waypoints, spacing, path.closed, start, too_tight)
 
 
 def _even_steps(path: Path, spacing: float) -> tuple[np.ndarray, float]:
@@ -74,18 +76,49 @@ def _nearest(points: np.ndarray, position: np.ndarray, wheelbase: float) -> int:
     return index
 
 
-def _rounded(points: np.ndarray, closed: bool) -> np.ndarray:
-    """Takes the corners off a polyline. Smoothing shrinks bends, so what it removed is smoothed and put back."""
-    width = STEPS_PER_WHEELBASE / 2
-    margin = int(8 * width)
+def _directions(line: np.ndarray, closed: bool) -> tuple[np.ndarray, np.ndarray]:
+    """The heading and the curvature at each point."""
+    steps = np.diff(line, axis=0, append=line[:1] if closed else 2 * line[-1:] - line[-2:-1])
+    headings = np.arctan2(steps[:, 1], steps[:, 0])
+    turns = (headings - np.roll(headings, 1) + np.pi) % (2 * np.pi) - np.pi
+    turns[0] *= closed
+    return headings - turns / 2, turns / np.maximum(np.linalg.norm(steps, axis=1), 1e-12)
+
+
+def _smoothed(points: np.ndarray, closed: bool, width: float) -> np.ndarray:
+    margin = int(4 * width) + 1
     ends = ((margin, margin), (0, 0))
     padded = np.pad(points, ends, "wrap") if closed else np.pad(points, ends, "reflect", reflect_type="odd")
-    smooth = gaussian_filter1d(padded, width, axis=0)
-    return (smooth + gaussian_filter1d(padded - smooth, width, axis=0))[margin:-margin]
+    return gaussian_filter1d(padded, width, axis=0)[margin:-margin]
+
+
+def _rounded(points: np.ndarray, closed: bool) -> np.ndarray:
+    """Takes the facets off a polyline. Smoothing shrinks bends, so what it removed is smoothed and put back."""
+    smooth = _smoothed(points, closed, STEPS_PER_WHEELBASE / 2)
+    return smooth + _smoothed(points - smooth, closed, STEPS_PER_WHEELBASE / 2)
+
+
+def _corners_cut(line: np.ndarray, closed: bool, turning_radius: float, spacing: float) -> np.ndarray:
+    """Turns in early for a sharp corner, rather than overshoot it. A hairpin would only sharpen, and is left alone."""
+    width, mode = min(1.2 * turning_radius / spacing, 10 * STEPS_PER_WHEELBASE), "wrap" if closed else "nearest"
+    cut = _smoothed(line, closed, width)
+    before, after = (abs(_directions(each, closed)[1]) for each in (line, cut))
+    nearby = 2 * int(2.5 * width) + 1
+    eased = (before * turning_radius > 1) & (maximum_filter1d(after, nearby, mode=mode) < 0.8 * before)
+    share = gaussian_filter1d(maximum_filter1d(eased * 1.0, nearby, mode=mode), width / 2, mode=mode)
+    return line + (cut - line) * share[:, None]
 
 
 def _room(radii: np.ndarray, spacing: float, closed: bool) -> np.ndarray:
     """v² / a at each point: the bend's radius, or less where the car must brake for a later bend or the end."""
-    limits = np.tile(radii, 2) if closed else np.r_[radii[:-1], 0.0]
-    gained = 2 * BRAKING_SHARE * spacing * np.arange(len(limits))  # v² = v₀² + 2 a s
-    return (np.minimum.accumulate((limits + gained)[::-1])[::-1] - gained)[: len(radii)]
+    room = np.tile(radii, 2) if closed else np.r_[radii[:-1], 0.0]
+    _brake_in_time(room, spacing)
+    return room[: len(radii)]
+
+
+@kernel
+def _brake_in_time(room: np.ndarray, spacing: float) -> None:
+    """v² = v₀² + 2 a s, where the brakes get only the grip that the bend leaves."""
+    for index in range(len(room) - 2, -1, -1):
+        cornering = min(room[index + 1] / room[index], 1.0)
+        room[index] = min(room[index], room[index + 1] + 2 * BRAKING_SHARE * (1 - cornering) * spacing)

@@ -13,7 +13,7 @@ class VehicleSettings:
     mass: float = 1300.0  # kg, with the wheels and without point loads
     drag_area: float = 0.7  # m²: drag coefficient × frontal area
     # Engine and gears
-    peak_torque: float = 210.0  # N·m
+    peak_torque: float = 180.0  # N·m
     torque_curve: tuple[float, ...] = (0.6, 0.75, 0.93, 1.0, 0.96, 0.82)  # shares of the peak, from 0 to max_rpm
     max_rpm: float = 6500.0
     gearbox: str = "AUTOMATIC"  # or MANUAL
@@ -79,7 +79,7 @@ PRESETS = {
         anti_roll_rear=0.3,
         friction=2.6,
         cornering_stiffness=22.0,
-        daring=0.75,
+        daring=0.68,
     ),
     "OFF_ROADER": VehicleSettings(
         mass=2100.0,

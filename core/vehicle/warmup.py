@@ -1,8 +1,12 @@
 """A tiny scene that compiles every kernel of this domain."""
 
+import numpy as np
+
 from ..world import World
+from .setup import Path
 from .testbed import plain_car, road, traffic
 
 
 def run() -> None:
-    World(traffic([plain_car()], [road()])).step()
+    path = Path("Path", np.array([[0.0, 0.0, 0.0], [0.0, -20.0, 0.0]]))
+    World(traffic([plain_car(path=path)], [road()])).step()
