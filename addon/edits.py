@@ -29,7 +29,7 @@ def has_pending_edits(depsgraph: Depsgraph | None) -> bool:
 
 def scene_settings_changed(session: Session, scene: Scene) -> bool:
     render, units = scene.render, scene.unit_settings
-    gravity = None if is_animated(scene) else (scene.use_gravity, *scene.gravity)
+    gravity = None if is_animated(scene) else (scene.use_gravity, scene.gravity.to_tuple())
     timing = render.fps, render.fps_base, render.frame_map_old, render.frame_map_new
     before, session.signature = session.signature, (gravity, timing, units.system, units.scale_length)
     return before != session.signature

@@ -15,7 +15,7 @@ class Graph:
             self.tree.interface.new_socket("Geometry", in_out=side, socket_type="NodeSocketGeometry")
         self.source = self.out("NodeGroupInput")
 
-    def add(self, kind: str, inputs: dict[str | int, Any] | None = None, **settings: Any) -> Any:
+    def add(self, kind: str, inputs: dict[Any, Any] | None = None, **settings: Any) -> Any:
         """A node. Each input, by name or by place among those in use, is a socket to link or a value."""
         node = self.tree.nodes.new(kind)
         row, column = divmod(len(self.tree.nodes) - 1, 8)
@@ -31,7 +31,7 @@ class Graph:
                 socket.default_value = value
         return node
 
-    def out(self, kind: str, inputs: dict[str | int, Any] | None = None, **settings: Any) -> NodeSocket:
+    def out(self, kind: str, inputs: dict[Any, Any] | None = None, **settings: Any) -> NodeSocket:
         """The first output of a new node."""
         return next(socket for socket in self.add(kind, inputs, **settings).outputs if socket.enabled)
 
@@ -42,7 +42,7 @@ class Graph:
         self, condition: Any, if_true: Any, if_false: Any, kind: str = "GEOMETRY", **settings: Any
     ) -> NodeSocket:
         inputs = {"Switch": condition, "True": if_true, "False": if_false}
-        return self.out("GeometryNodeSwitch", {**inputs}, input_type=kind, **settings)
+        return self.out("GeometryNodeSwitch", inputs, input_type=kind, **settings)
 
     def sample(self, geometry: NodeSocket, value: NodeSocket, index: NodeSocket, kind: str) -> NodeSocket:
         return self.out(
@@ -52,7 +52,7 @@ class Graph:
     def store(self, geometry: NodeSocket, name: str, value: NodeSocket, kind: str) -> NodeSocket:
         """Writes a point attribute."""
         inputs = {"Geometry": geometry, "Name": name, "Value": value}
-        return self.out("GeometryNodeStoreNamedAttribute", {**inputs}, data_type=kind)
+        return self.out("GeometryNodeStoreNamedAttribute", inputs, data_type=kind)
 
     def finish(self, geometry: NodeSocket) -> Any:
         self.add("NodeGroupOutput", {0: geometry})

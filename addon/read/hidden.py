@@ -5,33 +5,40 @@ from bpy.types import Object, Scene, ViewLayer
 
 from ..nodes import Graph
 from ..records import delete_unused
+from ..write.curves import curves_of
 
-_MARK = "flotsam_keeps_evaluated"
+_MARK = "flotsam_keeps_evaluated"  # on the keeper: the collection, in no scene, of what it keeps evaluated
+_NAME = "Flotsam Hidden Inputs"
 
 
 def keep_evaluated(scene: Scene, view_layer: ViewLayer, objects: list[Object]) -> None:
-    """While any of them is hidden, the scene holds one empty mesh whose modifier points at those."""
-    hidden = [obj for obj in objects if not (obj.visible_get(view_layer=view_layer) or _eye_closed(obj, view_layer))]
-    keeper = next((obj for obj in scene.collection.objects if _MARK in obj), None)
-    trees = [each.node_group for each in keeper.modifiers if getattr(each, "node_group", None)] if keeper else []
-    kept = [node.inputs[0].default_value for tree in trees for node in tree.nodes if node.type == "OBJECT_INFO"]
-    if keeper and kept != hidden:
-        delete_unused([keeper, keeper.data, *trees])
-    if hidden and kept != hidden:
-        graph = Graph(".Flotsam Hidden Inputs")
-        for obj in hidden:
-            graph.add("GeometryNodeObjectInfo", {"Object": obj})
-        keeper = bpy.data.objects.new("Flotsam Hidden Inputs", bpy.data.meshes.new(".Flotsam Hidden Inputs"))
-        keeper[_MARK], keeper.hide_render, keeper.hide_select = True, True, True
-        keeper.modifiers.new("Hidden Inputs", "NODES").node_group = graph.finish(graph.source)
-        scene.collection.objects.link(keeper)
+    """While any of them may be hidden, the scene holds one empty mesh whose modifier depends on those."""
+    hidden = {obj for obj in objects if _may_be_hidden(obj, view_layer)}
+    keeper = next((obj for obj in scene.collection.objects if obj.get(_MARK)), None)
+    if keeper is None and not hidden:
+        return
+    keeper = keeper or _new_keeper(scene)
+    collection = keeper[_MARK]
+    kept = set(collection.objects)
+    for obj in kept - hidden:
+        collection.objects.unlink(obj)
+    for obj in hidden - kept:
+        collection.objects.link(obj)
+    if not hidden:
+        trees = [each.node_group for each in keeper.modifiers if getattr(each, "node_group", None)]
+        delete_unused([keeper, keeper.data, collection, *trees])
 
 
-def _eye_closed(obj: Object, view_layer: ViewLayer) -> bool:
-    """The eye icon alone only stops the drawing."""
-    return (
-        not obj.hide_viewport
-        and obj.hide_get(view_layer=view_layer)
-        and len(obj.users_collection) == 1
-        and not obj.users_collection[0].hide_viewport
-    )
+def _may_be_hidden(obj: Object, view_layer: ViewLayer) -> bool:
+    is_keyed = obj.animation_data and any(curve.data_path == "hide_viewport" for curve in curves_of(obj))
+    return bool(is_keyed) or not obj.visible_get(view_layer=view_layer)
+
+
+def _new_keeper(scene: Scene) -> Object:
+    keeper, graph = bpy.data.objects.new(_NAME, bpy.data.meshes.new(f".{_NAME}")), Graph(f".{_NAME}")
+    keeper[_MARK] = bpy.data.collections.new(f".{_NAME}")
+    graph.add("GeometryNodeCollectionInfo", {"Collection": keeper[_MARK]})
+    keeper.modifiers.new(_NAME, "NODES").node_group = graph.finish(graph.source)
+    keeper.hide_render = keeper.hide_select = True
+    scene.collection.objects.link(keeper)
+    return keeper

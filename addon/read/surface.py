@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import cast
 
 import bpy
 import numpy as np
@@ -50,7 +51,7 @@ class Surface:
     def copy_mesh(self, refreshed: Callable[[], Depsgraph]) -> Mesh:
         """A new mesh like the source at the current frame, with its materials, UVs and vertex groups."""
         if not self.is_modified:
-            return self.obj.data.copy()
+            return cast(Mesh, self.obj.data).copy()
         with self._ours_and_below_off():
             depsgraph = refreshed()
             evaluated = self.obj.evaluated_get(depsgraph)
@@ -86,7 +87,7 @@ class Surface:
     @contextmanager
     def _source(self, refreshed: Callable[[], Depsgraph]) -> Iterator[Mesh]:
         if not self.is_modified:
-            yield self.obj.data
+            yield cast(Mesh, self.obj.data)
             return
         mesh = self.copy_mesh(refreshed)
         try:

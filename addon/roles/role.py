@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
+from typing import Any
 
 import bpy
 from bpy.types import Object, Scene
@@ -122,7 +123,7 @@ def _existing(objects: Sequence[Object]) -> Iterator[Object]:
 
 
 @contextmanager
-def new_empty(context: bpy.types.Context, key: str, location: Sequence[float], shape: str) -> Iterator[Object]:
+def new_empty(context: bpy.types.Context, key: str, location: Sequence[float], shape: Any) -> Iterator[Object]:
     """An empty with the role, selected and active. It is deleted again if the block fails."""
     empty = bpy.data.objects.new(ROLE_LABELS[key], None)
     try:

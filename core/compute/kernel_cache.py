@@ -19,6 +19,7 @@ from numba.core import caching, compiler, serialize
 from .sources import kernel_folder, source_hash
 
 _CHECKSUM_BYTES = hashlib.sha256().digest_size
+_NUMPY_MAJOR = np.__version__.partition(".")[0]
 
 
 class KernelCache(caching.NullCache):
@@ -55,7 +56,7 @@ class KernelCache(caching.NullCache):
     def _file(self, signature: Any, codegen: Any) -> Path:
         function = self._function
         arguments = [str(each) for each in getattr(signature, "args", signature)]
-        recipe = (arguments, codegen.magic_tuple(), numba.__version__, np.__version__, numba.config.BOUNDSCHECK)
+        recipe = (arguments, codegen.magic_tuple(), numba.__version__, _NUMPY_MAJOR, numba.config.BOUNDSCHECK)
         key = hashlib.sha256(repr(recipe).encode()).hexdigest()[:16]
         module = function.__module__.rpartition(".")[2]
         return kernel_folder() / f"{module}-{self._sources}" / f"{function.__name__}-{key}.bin"

@@ -31,7 +31,7 @@ MOST_THREADS = 64
 
 # The board, in 64-bit words. Words that different threads write are a cache line (16 words on some chips) apart.
 _LINE = 16
-_TASK, _ARGUMENTS, _TEAM_SIZE, _STOP, _NEVER_RELEASED = range(5)
+_TASK, _ARGUMENTS, _TEAM_SIZE, _NEVER_RELEASED = range(4)
 _BUSY, _FAILED, _DONE = _LINE, _LINE + 1, 2 * _LINE
 _SEATS = 3 * _LINE  # then two lines a thread
 _SHARE, _ASLEEP, _ALARM = 0, _LINE, _LINE + 1  # a share is (end << 32) + next item
@@ -82,7 +82,7 @@ def _work(board: int, thread: int) -> int:
     return finished
 
 
-@kernel
+@inline
 def _wake(board: int, thread: int) -> None:
     if peek(board, _seat(thread) + _ASLEEP) and exchange(board, _seat(thread) + _ASLEEP, 0):
         release(peek(board, _seat(thread) + _ALARM))
@@ -90,8 +90,9 @@ def _wake(board: int, thread: int) -> None:
 
 @kernel
 def _serve(board: int, thread: int) -> None:
+    """A worker's whole life. It holds no Python object, and sleeps whenever nothing is being simulated."""
     seat, idle = _seat(thread), 0
-    while not peek(board, _STOP):
+    while True:
         share = peek(board, seat + _SHARE)
         if share & _ITEM_MASK < share >> 32:
             _work(board, thread)
@@ -195,17 +196,6 @@ def limited_to(count: int) -> Iterator[None]:
         yield
     finally:
         set_thread_count(before)
-
-
-def stop_workers() -> None:
-    """Ends the worker threads. Kernels run on the caller's thread until `set_thread_count` is called again."""
-    _board[_TEAM_SIZE] = _board[_STOP] = 1
-    while _workers:
-        _wake(_board.ctypes.data, len(_workers))
-        _workers[-1].join(0.01)
-        if not _workers[-1].is_alive():
-            _workers.pop()
-    _board[_STOP] = 0
 
 
 def _forget_workers() -> None:

@@ -29,14 +29,25 @@ def build_bvh(boxes: np.ndarray) -> Bvh:
 
 
 def join_bvhs(trees: Sequence[Bvh]) -> Bvh:
-    """One walk through several trees. Their boxes are numbered on from one tree to the next."""
-    shifted, nodes, boxes = [], 0, 0
-    for tree in trees:
-        shifted.append(
-            tree._replace(links=tree.links + np.array([nodes, boxes, 0], np.int32), items=tree.items + boxes)
-        )
-        nodes, boxes = nodes + len(tree.links), boxes + len(tree.boxes)
-    return Bvh(*map(np.concatenate, zip(*shifted, strict=True)))
+    """Several trees as one. Their boxes are numbered on from one to the next; the first one's nodes stay first."""
+    firsts = np.cumsum([0, *(len(tree.boxes) for tree in trees)])
+    centres = np.array([tree.bounds[:1].sum(axis=(0, 1)) for tree in trees])
+
+    def links_of(members: np.ndarray, first_node: int) -> np.ndarray:
+        if len(members) == 1:
+            return trees[members[0]].links + np.array([first_node, firsts[members[0]], 0], np.int32)
+        axis = np.ptp(centres[members], axis=0).argmax()
+        near, far = np.array_split(members[centres[members, axis].argsort(kind="stable")], 2)
+        left = links_of(near, first_node + 1)
+        right = links_of(far, first_node + 1 + len(left))
+        return np.concatenate([np.array([[right[0, 0], 0, 0]], np.int32), left, right])
+
+    others = 1 + np.flatnonzero([len(tree.boxes) for tree in trees[1:]])
+    links = np.concatenate([trees[0].links, *([links_of(others, len(trees[0].links))] if len(others) else [])])
+    items = np.concatenate([tree.items + first for tree, first in zip(trees, firsts, strict=False)]).astype(np.int32)
+    joined = Bvh(np.empty((len(links), 2, 3), np.float32), links, items, np.concatenate([tree.boxes for tree in trees]))
+    refit(joined, 0)
+    return joined
 
 
 def triangle_boxes(triangles: np.ndarray, *poses: np.ndarray, margin: float = 0.0) -> np.ndarray:

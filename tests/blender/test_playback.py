@@ -101,7 +101,7 @@ def collider_heights(scene):
     return [vertices[:, 2].mean() for vertices in session_of(scene).simulation.world.inputs.colliders]
 
 
-@pytest.mark.parametrize("hiding", ["eye", "viewport", "collection", "excluded"])
+@pytest.mark.parametrize("hiding", ["eye", "viewport", "collection", "excluded", "keyed"])
 def test_a_hidden_collider_is_still_followed(scene, hiding):
     hang()
     ball = kit.make("collider", kit.ball("Ball", 0.2, detail=1))
@@ -114,6 +114,8 @@ def test_a_hidden_collider_is_still_followed(scene, hiding):
     ball.hide_set(hiding == "eye")
     ball.hide_viewport, props.hide_viewport = hiding == "viewport", hiding == "collection"
     bpy.context.view_layer.layer_collection.children["Props"].exclude = hiding == "excluded"
+    if hiding == "keyed":
+        kit.keyframes(ball, "hide_viewport", {1: False, 3: True})
     scene.frame_set(5)
     assert collider_heights(scene) == pytest.approx([1], abs=1e-5)
 

@@ -10,7 +10,7 @@ from flotsam.core.compute.rotation import apply, inverse, mat_from_quat, quat_fr
 from flotsam.core.compute.sources import source_hash
 from flotsam.core.compute.threads import parallel_for
 from flotsam.core.compute.vec import cross, length, load3, normalized, perpendicular, select, store3, vec3
-from flotsam.core.geometry.bvh import build_bvh, find_overlaps, load_box
+from flotsam.core.geometry.bvh import build_bvh, find_overlaps, join_bvhs, load_box
 from flotsam.core.geometry.closest import closest_between_segments, closest_on_triangle
 from scipy.spatial.transform import Rotation
 
@@ -85,8 +85,6 @@ def test_an_error_in_a_task_reaches_the_caller_and_the_team_goes_on():
     with threads.limited_to(2):
         with pytest.raises(RuntimeError, match="count_visit"):
             visit_often(visits, 1, 70)
-        threads.stop_workers()
-        threads.set_thread_count(2)
         visit_often(visits, 1, -1)
     assert visits.sum() == 199
 
@@ -128,9 +126,10 @@ def query(tree, box, found):
 
 
 @pytest.mark.parametrize("count", [0, 1, 5, 500])
-def test_the_tree_finds_what_brute_force_finds(count):
+@pytest.mark.parametrize("parts", [1, 7])
+def test_the_tree_finds_what_brute_force_finds(count, parts):
     boxes = np.sort(RANDOM.random((count, 1, 3)) + 0.1 * RANDOM.random((count, 2, 3)), axis=1).astype("f")
-    tree, found = build_bvh(boxes), np.empty(count, np.int32)
+    tree, found = join_bvhs([build_bvh(part) for part in np.array_split(boxes, parts)]), np.empty(count, np.int32)
     for box in np.sort(RANDOM.random((20, 1, 2, 3)), axis=2):
         touching = ((boxes[:, 0] <= box[0, 1]) & (boxes[:, 1] >= box[0, 0])).all(axis=1)
         assert sorted(found[: query(tree, box, found)]) == np.flatnonzero(touching).tolist()
