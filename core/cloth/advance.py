@@ -1,11 +1,16 @@
-"""Runs the substeps of a span."""
+"""Runs the substeps of a span, with contact."""
 
 from __future__ import annotations
 
+from functools import partial
 from typing import TYPE_CHECKING
 
 from ..compute.jit import kernel
 from ..domain import Arrays, Span, Surroundings
+from .contact.constraints import Constraints
+from .contact.scene import Sheet
+from .contact.solve import Recoil, solve_contacts
+from .contact.stepper import ContactStepper
 from .model import Model
 from .substep import Clock, finish, predict, solve
 
@@ -17,24 +22,37 @@ class Stepper:
     """Belongs to one net: when a tear or a seam changes that, the domain makes another."""
 
     def __init__(self, domain: ClothDomain, surroundings: Surroundings) -> None:
-        self.domain = domain
+        self.domain, net = domain, domain.net
+        sheets = [
+            Sheet(
+                name=cloth.name,
+                triangles=net.triangles[net.owner[net.triangles[:, 0]] == number],
+                ropes=net.ropes[net.owner[net.ropes[:, 0]] == number],
+                thickness=cloth.settings.thickness,
+                friction=cloth.settings.friction,
+                self_collision=cloth.settings.self_collision,
+            )
+            for number, cloth in enumerate(domain.cloths)
+        ]
+        self.contact = ContactStepper(domain.particles, net.rest, net.kin, sheets, surroundings.colliders)
 
     def advance(self, span: Span, clock: Clock) -> None:
-        _run(self.domain.model, clock, 0, clock.count)
+        self.contact.advance(span, clock.count, self.domain.origin, partial(_run, self.domain.model, clock))
 
     def save(self) -> Arrays:
-        return {}
+        return self.contact.save()
 
     def load(self, state: Arrays) -> None:
-        pass
+        self.contact.load(state)
 
     def warnings(self) -> list[str]:
         return []
 
 
 @kernel
-def _run(model: Model, clock: Clock, first: int, count: int) -> None:
+def _run(model: Model, clock: Clock, first: int, count: int, constraints: Constraints, recoil: Recoil) -> None:
     for substep in range(first, first + count):
         predict(model, clock, substep)
         solve(model, clock, substep)
+        solve_contacts(model.particles.rows, constraints, recoil, substep - first + 1)
         finish(model, clock)

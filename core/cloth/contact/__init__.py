@@ -1,0 +1,1 @@
+"""Keeps cloth from passing through itself, other cloth, colliders and rigid bodies. Start reading at `stepper.py`."""

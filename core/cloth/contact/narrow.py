@@ -1,0 +1,251 @@
+"""The narrow phase. One pass looks back for pairs that hit since the safe pose, and ahead for those about to touch."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ...compute.jit import inline, kernel, routine
+from ...compute.lanes import lane, lane_bits, splat
+from ...compute.reductions import lowest_bit
+from ...compute.threads import parallel_for
+from ...compute.vec import Real, Vec3, clamp, cross, length, maximum, minimum, normalized, select
+from .features import between, farthest_move, gap_along, load_points, measure, nearest, sides_share, weighted
+from .overlaps import Overlaps
+from .pairs import GAP, NORMAL, PairLists
+from .surface import Surface
+from .tree import Paths
+
+# In shares of a pair's thickness.
+SKIN = 0.1  # coming nearer than this is a hit
+REACH = 1.8  # pairs that face each other this near are contacts, in case they speed up
+_REPAIRED_GAP = 0.4
+
+_REST_SHARE = 0.45  # neighbours in one cloth keep at most this share of the distance that they had at rest
+_MOST_ADVANCES = 48
+_QUEUE = 2048  # pairs
+_MOST_FROM_TWO_LEAVES = 24 * 24
+_SUSPECTS, _NEAR = 2, 3  # queues; 0 holds vertex-triangle pairs and 1 edge-edge pairs
+_THREE_BITS_A_LANE = np.array([sum(7 << 3 * b for b in range(8) if bits >> b & 1) for bits in range(256)], np.int64)
+_HERE = np.array([8 * (bit % 3) + bit // 3 for bit in range(24)], np.uint64)  # from a feature's bit to its corner
+_ONWARD = np.array([8 * ((bit + 1) % 3) + bit // 3 for bit in range(24)], np.uint64)
+
+
+class Findings(NamedTuple):
+    hits: PairLists
+    contacts: PairLists
+    queues: np.ndarray  # (tasks, 4, 4, _QUEUE / 8, 8) int32: scratch
+
+
+class Look(NamedTuple):
+    back: bool
+    ahead: bool
+    resolution: float  # m: pairs nearer than this are on no side that float32 could tell
+
+
+def new_queues(tasks: int) -> np.ndarray:
+    return np.zeros((tasks, 4, 4, _QUEUE // 8 + 1, 8), np.int32)
+
+
+@kernel
+def inspect(surface: Surface, paths: Paths, overlaps: Overlaps, look: Look, findings: Findings) -> None:
+    parallel_for(_inspect_list, len(overlaps.counts), (surface, paths, overlaps, look, findings))
+
+
+@routine
+def _inspect_list(task: int, surface: Surface, paths: Paths, overlaps: Overlaps, look: Look, found: Findings) -> None:
+    found.hits.counts[task] = found.contacts.counts[task] = 0
+    queues, listed = found.queues[task], overlaps.pairs[task]
+    points = lines = 0
+    for entry in range(overlaps.counts[task]):
+        points, lines = _enqueue(surface, listed[entry, 0], listed[entry, 1], listed[entry, 2], queues, points, lines)
+        is_last = entry == overlaps.counts[task] - 1
+        if is_last or max(points, lines) > _QUEUE - _MOST_FROM_TWO_LEAVES:
+            for kind in range(2):
+                edges = kind == 1
+                suspects, near = _sift(paths, look, queues, lines if edges else points, edges)
+                _look_back(paths, look, queues[_SUSPECTS], suspects, edges, found.hits, task)
+                _look_ahead(paths, look, queues[_NEAR], near, edges, found.contacts, task)
+            points = lines = 0
+
+
+@inline
+def _enqueue(
+    surface: Surface, first: int, second: int, pairs: int, queues: np.ndarray, points: int, lines: int
+) -> tuple[int, int]:
+    """Queues the pairs of features that the pairs of triangles own."""
+    ours, theirs = surface.corners[first].flat, surface.corners[second].flat
+    while pairs:
+        a = lowest_bit(pairs) >> 3
+        others = pairs >> 8 * a & 255
+        pairs &= ~(255 << 8 * a)
+        own, opposite = 7 << 3 * a, _THREE_BITS_A_LANE[np.uint64(others)]
+
+        vertices = surface.vertices[first] & own
+        while vertices:
+            vertex, faces = ours[_HERE[_first(vertices)]], others & surface.faces[second]
+            vertices &= vertices - 1
+            while faces:
+                b = lowest_bit(faces)
+                faces &= faces - 1
+                points = _put(queues[0], points, vertex, theirs[b], theirs[b + 8], theirs[b + 16])
+
+        vertices = surface.vertices[second] & opposite if surface.faces[first] >> a & 1 else 0
+        while vertices:
+            points = _put(queues[0], points, theirs[_HERE[_first(vertices)]], ours[a], ours[a + 8], ours[a + 16])
+            vertices &= vertices - 1
+
+        edges = surface.edges[first] & own
+        while edges:
+            start, end = ours[_HERE[_first(edges)]], ours[_ONWARD[_first(edges)]]
+            edges &= edges - 1
+            facing = surface.edges[second] & opposite
+            while facing:
+                lines = _put(
+                    queues[1], lines, start, end, theirs[_HERE[_first(facing)]], theirs[_ONWARD[_first(facing)]]
+                )
+                facing &= facing - 1
+    return points, lines
+
+
+@inline
+def _first(bits: int) -> Any:
+    return np.uint64(lowest_bit(bits))
+
+
+@inline
+def _put(queue: np.ndarray, count: int, a: int, b: int, c: int, d: int) -> int:
+    flat, at, stride = queue.flat, count, _QUEUE + 8
+    flat[at], flat[at + stride], flat[at + 2 * stride], flat[at + 3 * stride] = a, b, c, d
+    return count + 1
+
+
+@inline
+def _pass_on(source: np.ndarray, batch: int, chosen: int, queue: np.ndarray, count: int) -> int:
+    flat, stride = source.flat, _QUEUE + 8
+    while chosen:
+        at = 8 * batch + lowest_bit(chosen)
+        chosen &= chosen - 1
+        count = _put(queue, count, flat[at], flat[at + stride], flat[at + 2 * stride], flat[at + 3 * stride])
+    return count
+
+
+@inline
+def _in_use(batch: int, count: int) -> int:
+    """The lanes past the end of a queue hold older pairs, which are safe to load."""
+    return (1 << min(8, count - 8 * batch)) - 1
+
+
+@routine
+def _sift(paths: Paths, look: Look, queues: np.ndarray, count: int, edges: bool) -> tuple[int, int]:
+    """Clears most pairs by one plane between their sides, and passes on the others."""
+    queue, suspects, near = queues[int(edges)], 0, 0
+    for batch in range((count + 7) // 8):
+        now, radii = load_points(paths.now, queue, batch)
+        safe, ids = load_points(paths.safe, queue, batch)
+        ahead, tangles = load_points(paths.ahead, queue, batch)
+        weights, inside = nearest(now, edges)
+        normal, thickness = normalized(weighted(now, weights)), radii[0] + radii[3]
+        gap = gap_along(normal, now, edges)
+        tested = _in_use(batch, count) & ~lane_bits(sides_share(ids, edges) | sides_share(tangles, edges))
+        if look.back:
+            unproven = minimum(gap, gap_along(normal, safe, edges)) < SKIN * thickness
+            suspects = _pass_on(queue, batch, tested & lane_bits(unproven), queues[_SUSPECTS], suspects)
+        if look.ahead:
+            close = minimum(gap, gap_along(normal, ahead, edges)) < _reach(inside, edges) * thickness
+            near = _pass_on(queue, batch, tested & lane_bits(close), queues[_NEAR], near)
+    return suspects, near
+
+
+@inline
+def _reach(inside: Any, edges: bool) -> Real:
+    """A pair that meets at its rim mostly repeats a neighbour that meets inside."""
+    return select(inside, splat(REACH), 0.95 if edges else 1.15)
+
+
+@inline
+def _thickness(paths: Paths, queue: np.ndarray, batch: int, radii: Any, weights: Vec3) -> tuple[Real, Any]:
+    """Also tells where the second side is an obstacle."""
+    rest, objects = load_points(paths.rest, queue, batch)
+    whole = radii[0] + radii[3]
+    among_neighbours = minimum(whole, _REST_SHARE * length(weighted(rest, weights)))
+    return select(objects[0] == objects[3], among_neighbours, whole), radii[3] == 0
+
+
+@routine
+def _look_back(
+    paths: Paths, look: Look, queue: np.ndarray, count: int, edges: bool, hits: PairLists, task: int
+) -> None:
+    """Conservative advancement: steps through time no farther than the pair is sure to stay apart."""
+    for batch in range((count + 7) // 8):
+        now, radii = load_points(paths.now, queue, batch)
+        safe, _ = load_points(paths.safe, queue, batch)
+        start, normal, weights, _ = measure(safe, edges)
+        thickness, _ = _thickness(paths, queue, batch, radii, weights)
+        skin, speed = minimum(SKIN * thickness, 0.9 * start), farthest_move(safe, now, edges)
+        aim, distance, time = 0.8 * skin, start, splat(0.0)
+        unproven = start > look.resolution
+        for _ in range(_MOST_ADVANCES):
+            here, end = gap_along(normal, between(safe, now, time), edges), gap_along(normal, now, edges)
+            by_plane = select(here > aim, (1.0 - time) * (here - aim) / maximum(here - end, splat(1e-30)), 0.0)
+            step = maximum(by_plane, (distance - aim) / maximum(speed, splat(1e-30)))
+            moving = unproven & (distance >= skin)
+            time = select(moving, time + step, time)
+            unproven &= time < 1
+            if not lane_bits(moving & unproven):
+                break
+            distance, normal, weights, _ = measure(between(safe, now, minimum(time, splat(1.0))), edges)
+        gap = minimum(_REPAIRED_GAP * thickness, 2.0 * start)
+        _report(queue, batch, _in_use(batch, count) & lane_bits(unproven), weights, normal, gap, hits, task)
+
+
+@routine
+def _look_ahead(
+    paths: Paths, look: Look, queue: np.ndarray, count: int, edges: bool, contacts: PairLists, task: int
+) -> None:
+    """Gives each pair the plane that it will touch on: the plane of the present would stop pairs that only pass."""
+    for batch in range((count + 7) // 8):
+        now, radii = load_points(paths.now, queue, batch)
+        ahead, _ = load_points(paths.ahead, queue, batch)
+        distance, normal, weights, inside = measure(now, edges)
+        thickness, on_obstacle = _thickness(paths, queue, batch, radii, weights)
+        sided = distance > look.resolution
+        if not edges and lane_bits(~sided):  # cloth laid exactly on a floor belongs on its front
+            normal = select(sided, normal, normalized(cross(now[1] - now[0], now[2] - now[0])))
+            settled = ~sided & on_obstacle
+        else:
+            settled = distance < -np.inf
+        time, end = splat(0.0), gap_along(normal, ahead, edges)
+        closing = sided & (end < 0.9 * thickness)
+        for _ in range(3):
+            if not lane_bits(closing):
+                break
+            share = clamp((distance - 0.7 * thickness) / maximum(distance - end, splat(1e-30)), 0.0, 1.0)
+            time += (1.0 - time) * share
+            later, turned, shifted, within = measure(between(now, ahead, time), edges)
+            closing &= ((later < distance) | ~inside) & (later > look.resolution)
+            distance, normal = select(closing, later, distance), select(closing, turned, normal)
+            weights, inside = select(closing, shifted, weights), (closing & within) | (~closing & inside)
+            end = gap_along(normal, ahead, edges)
+            closing &= (end < 0.9 * thickness) & (time < 1) & (distance > 0.8 * thickness)
+        gap = select(inside | (distance < thickness), thickness, minimum(thickness, end))
+        kept = (sided | settled) & (distance < _reach(inside, edges) * thickness) & (gap > 0.5 * thickness)
+        _report(queue, batch, _in_use(batch, count) & lane_bits(kept), weights, normal, gap, contacts, task)
+
+
+@routine
+def _report(
+    queue: np.ndarray, batch: int, chosen: int, weights: Vec3, normal: Vec3, gap: Real, lists: PairLists, task: int
+) -> None:
+    count = lists.counts[task]
+    while chosen:
+        which = lowest_bit(chosen)
+        chosen &= chosen - 1
+        if count < lists.rows.shape[1]:
+            rows, values = lists.rows[task, count], lists.values[task, count]
+            for slot in range(4):
+                rows[slot] = queue[slot, batch, which]
+            w, n = lane(weights, which), lane(normal, which)
+            values[0], values[1], values[2], values[3] = -(w.x + w.y + w.z), w.x, w.y, w.z
+            values[NORMAL], values[NORMAL + 1], values[NORMAL + 2], values[GAP] = n.x, n.y, n.z, lane(gap, which)
+        count += 1
+    lists.counts[task] = count

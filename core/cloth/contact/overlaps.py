@@ -1,0 +1,105 @@
+"""The broad phase: which triangles may touch."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ...compute.jit import inline, kernel, routine
+from ...compute.reductions import lowest_bit
+from ...compute.threads import parallel_for
+from .surface import Surface
+from .tree import Tree, touching
+
+# A set of pairs between two leaves is one word, with bit 8 a + b for triangle a of the first and b of the second.
+_SPREAD = np.array([sum(1 << 8 * a for a in range(8) if bits >> a & 1) for bits in range(256)], np.int64)
+_EACH_PAIR_ONCE = sum(1 << 8 * a + b for a in range(8) for b in range(a + 1, 8))
+
+
+class Overlaps(NamedTuple):
+    """Each task lists the overlaps of its own run of cloth branches."""
+
+    pairs: np.ndarray  # (tasks, room, 3) int64: a leaf of cloth, another leaf, and their pairs of triangles
+    counts: np.ndarray  # (tasks,) int64; above the room if they did not fit
+
+
+@kernel
+def find_overlaps(surface: Surface, tree: Tree, overlaps: Overlaps) -> None:
+    """Lists the pairs with a changed triangle."""
+    parallel_for(_search, len(overlaps.counts), (surface, tree, overlaps))
+
+
+@routine
+def _search(task: int, surface: Surface, tree: Tree, overlaps: Overlaps) -> None:
+    tasks, root, count = len(overlaps.counts), len(tree.levels) - 1, 0
+    for branch in range(surface.cloth_branches * task // tasks, surface.cloth_branches * (task + 1) // tasks):
+        changed = 0
+        for lane in range(8):
+            changed |= int(tree.changed[8 * branch + lane] != 0) << lane
+        if not changed:
+            continue
+        parent = tree.levels[2] + (branch >> 3)
+        # `waiting` is the whole stack: a byte of children still to visit for each level on the way down.
+        level, index, waiting = root, 0, touching(tree.boxes, tree.levels[root], parent, branch & 7)
+        while waiting:
+            if not waiting & 255:
+                level, index, waiting = level + 1, index >> 3, waiting >> 8
+                continue
+            child = 8 * index + lowest_bit(waiting)
+            waiting &= waiting - 1
+            if level > 2:
+                level, index = level - 1, child
+                waiting = waiting << 8 | touching(tree.boxes, tree.levels[level] + index, parent, branch & 7)
+            elif surface.family[branch] < 0 or surface.family[branch] != surface.family[child]:
+                count = _pair_branches(surface, tree, branch, changed, child, overlaps.pairs[task], count)
+    overlaps.counts[task] = count
+
+
+@inline
+def _pair_branches(
+    surface: Surface, tree: Tree, branch: int, changed: int, other: int, found: np.ndarray, count: int
+) -> int:
+    wanted = 255
+    if other < branch:  # its changed leaves make their own search
+        for lane in range(8):
+            wanted ^= int(tree.changed[8 * other + lane] != 0) << lane
+    while changed and wanted:
+        leaf = 8 * branch + lowest_bit(changed)
+        changed &= changed - 1
+        near = wanted & touching(tree.boxes, tree.levels[1] + other, tree.levels[1] + branch, leaf & 7)
+        while near:
+            second = 8 * other + lowest_bit(near)
+            near &= near - 1
+            pairs = 0 if second < leaf and tree.changed[second] else _pair_leaves(surface, tree, leaf, second)
+            if pairs:
+                if count < len(found):
+                    found[count, 0], found[count, 1], found[count, 2] = leaf, second, pairs
+                count += 1
+    return count
+
+
+@inline
+def _pair_leaves(surface: Surface, tree: Tree, first: int, second: int) -> int:
+    pairs = _EACH_PAIR_ONCE if first == second else -1
+    pairs &= _all_pairs(tree.changed[first], 255) | _all_pairs(255, tree.changed[second])
+    if second < len(surface.neighbours):
+        for entry in range(surface.neighbours.shape[1]):
+            neighbour = surface.neighbours[first, entry, 0]
+            if neighbour == second:
+                pairs &= ~(surface.neighbours[first, entry, 1] & _all_pairs(tree.smooth[first], tree.smooth[second]))
+            if neighbour == second or neighbour < 0:
+                break
+    if pairs:
+        ours = surface.filled[first] & touching(tree.boxes, first, tree.levels[1] + (second >> 3), second & 7)
+        theirs = surface.filled[second] & touching(tree.boxes, second, tree.levels[1] + (first >> 3), first & 7)
+        pairs &= _all_pairs(ours, theirs)
+    found = 0
+    while pairs:
+        shift = lowest_bit(pairs) & 56
+        found |= pairs & touching(tree.boxes, second, first, shift >> 3) << shift
+        pairs &= ~(255 << shift)
+    return found
+
+
+@inline
+def _all_pairs(first: int, second: int) -> int:
+    return _SPREAD[first] * np.int64(second)

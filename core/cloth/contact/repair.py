@@ -1,0 +1,122 @@
+"""Undoes the hits that contacts did not foresee, by changing where a step ends.
+
+First each pair is pushed apart along its normal. If that keeps making new hits, their rows are joined into zones that
+move as one from the safe pose, and within such a zone nothing can cross. Both ways keep the cloth's momentum.
+"""
+
+import numpy as np
+
+from ...compute.jit import kernel
+from ...compute.vec import add3, dot
+from ...geometry.surface import components, sum_by
+from .pairs import GAP, NORMAL, Pairs, normal_of, offset_of
+from .solve import LEAST_LEVERAGE
+from .tree import BENT_NOW, CHANGED, Paths
+
+_SWEEPS = 8
+_PUSHING_ROUNDS = 8
+_MOST_ROUNDS = 40
+
+
+class Repair:
+    """The rounds that end one contact step."""
+
+    def __init__(self, paths: Paths, cloth: np.ndarray, marks: np.ndarray) -> None:
+        self._paths, self._cloth, self._marks = paths, cloth, marks
+        self.hits = Pairs()
+        self.rounds = 0
+        self._known = 0  # hits that earlier rounds saw
+        self._first_in_zones = 0
+        self._zones = np.empty(0, int)
+        self.reactions: list[tuple[np.ndarray, np.ndarray]] = []  # rows of obstacles, and kg m that each was pushed by
+
+    def begin(self) -> None:
+        self.hits.clear()
+        self.reactions.clear()
+        self.rounds = self._known = 0
+
+    def next_round(self) -> bool:
+        """Moves rows to undo the hits collected so far, and marks them as changed. False if there is no more to do."""
+        self._marks &= ~np.uint8(CHANGED)
+        if self.hits.count == self._known or self.rounds == _MOST_ROUNDS:
+            return False
+        if self.rounds < _PUSHING_ROUNDS:
+            self._push()
+            self._first_in_zones = self.hits.count
+        elif not self._join():
+            return False
+        self.rounds, self._known = self.rounds + 1, self.hits.count
+        return True
+
+    @property
+    def failed(self) -> bool:
+        return self.hits.count > self._known
+
+    def _push(self) -> None:
+        rows, values = self.hits.rows, self.hits.values
+        pushes = np.zeros(len(rows))
+        _push_apart(rows, values, self._paths, self._cloth, self._marks, pushes)
+        last = rows.max(axis=1)
+        on_obstacle = np.flatnonzero((last >= len(self._cloth)) & (pushes > 0))
+        side = np.where(rows[on_obstacle, 0] < len(self._cloth), -1, 1) * pushes[on_obstacle]
+        self.reactions.append((last[on_obstacle], values[on_obstacle, NORMAL:GAP] * side[:, None]))
+
+    def _join(self) -> bool:
+        """False if the zones did not grow: then pins or obstacles pull one of them two ways."""
+        rows, values = self.hits.rows[self._first_in_zones :], self.hits.values[self._first_in_zones :]
+        count, (safe, now, ahead, _) = len(self._cloth), self._paths
+        free = (rows < count) & (self._cloth[np.minimum(rows, count - 1), 3] > 0)
+        rows, values, free = (each[free.any(axis=1)] for each in (rows, values, free))
+        if not len(rows):
+            return False
+        members = np.unique(rows[free])
+        leader = np.searchsorted(members, rows[np.arange(len(rows)), free.argmax(axis=1)])
+        zone = components(len(members), leader[np.nonzero(free)[0]], np.searchsorted(members, rows[free]))
+        zones, guided = zone.max() + 1, ~free * (np.abs(values[:, :4]) + 1e-6)
+        guides = np.bincount(zone[leader], guided.sum(axis=1), zones)
+        shape = np.array([len(members), zones, np.count_nonzero(guides)])
+        if self.rounds > _PUSHING_ROUNDS and np.array_equal(shape, self._zones):
+            return False
+        self._zones = shape
+
+        mass, moves = 1 / self._cloth[members, 3:].astype(float), now[members, :3] - safe[members, :3]
+        move = sum_by(zone, mass * moves, zones) / sum_by(zone, mass, zones)
+        led = np.einsum("ij,ijk->ik", guided, now[rows, :3] - safe[rows, :3])
+        move[guides > 0] = sum_by(zone[leader], led, zones)[guides > 0] / guides[guides > 0, None]
+        change = move[zone] - moves
+        now[members, :3] = safe[members, :3] + move[zone]
+        ahead[members, :3] += change
+        self._marks[members] |= CHANGED | BENT_NOW
+
+        obstacle = np.full(zones, -1)
+        np.maximum.at(obstacle, zone[leader], rows.max(axis=1))
+        self.reactions.append((obstacle[obstacle >= count], -sum_by(zone, mass * change, zones)[obstacle >= count]))
+        return True
+
+
+@kernel
+def _push_apart(
+    rows: np.ndarray, values: np.ndarray, paths: Paths, cloth: np.ndarray, marks: np.ndarray, pushes: np.ndarray
+) -> None:
+    for _ in range(_SWEEPS):
+        for hit in range(len(rows)):
+            normal = normal_of(values, hit)
+            missing = values[hit, GAP] - dot(normal, offset_of(rows, values, hit, paths.now))
+            if missing < 0.1 * values[hit, GAP]:
+                continue
+            yielding = lightest = 0.0
+            for slot in range(4):
+                if rows[hit, slot] < len(cloth):
+                    yielding += cloth[rows[hit, slot], 3] * values[hit, slot] ** 2
+                    lightest = max(lightest, cloth[rows[hit, slot], 3])
+            if lightest == 0:
+                continue
+            push = missing / max(yielding, LEAST_LEVERAGE * lightest)
+            pushes[hit] += push
+            for slot in range(4):
+                row = rows[hit, slot]
+                if row < len(cloth):
+                    move = normal * (push * values[hit, slot] * cloth[row, 3])
+                    add3(paths.now, row, move)
+                    add3(paths.ahead, row, move)
+                    marks[row] |= CHANGED | BENT_NOW

@@ -1,0 +1,150 @@
+"""Contact and friction within one substep."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ...compute.jit import inline, routine
+from ...compute.lanes import gather_rows, lane_bits, load_lanes, load_lanes3, scatter_rows, splat, store_lanes3
+from ...compute.threads import parallel_for
+from ...compute.vec import Real, Vec3, add3, cross, dot, length, like, load3, maximum, minimum, normalized, select, vec3
+from .constraints import ANCHOR, DRIFT, FRICTION, LEVEL, LIMIT, NORMAL, RISE, Constraints
+from .schedule import BODY_GROUP, MOST_GROUPS, PHASES
+
+# A contact that lies almost on a pin could only be met by flinging its free rows. This bounds that lever.
+LEAST_LEVERAGE = 0.1
+
+SHIFT, TURN, KICK, TWIST = range(4)
+
+
+class Recoil(NamedTuple):
+    """How far cloth has pushed each rigid body off its expected course, since the contact step began."""
+
+    motion: np.ndarray  # (bodies, 4, 3) float64: shift in m, turn in rad, and how much each grows in a substep
+    centres: np.ndarray  # (bodies, 2, 3) float64: the centre of mass, and its expected move in a substep
+    inverse_mass: np.ndarray  # (bodies,) float64
+    inverse_inertia: np.ndarray  # (bodies, 3, 3) float64, along the world's axes
+
+
+@routine
+def solve_contacts(positions: np.ndarray, constraints: Constraints, recoil: Recoil, substep: int) -> None:
+    """`substep` counts from 1 within the contact step."""
+    if len(constraints.bodies):
+        _solve_on_bodies(positions, constraints, recoil, substep)
+    for phase in range(PHASES - 1, -1, -1):  # the first has most contacts with obstacles, which should come last
+        if constraints.widths[phase]:
+            parallel_for(
+                _solve_group, constraints.widths[phase], (phase * MOST_GROUPS, positions, constraints, substep)
+            )
+
+
+@inline
+def _respond(moved: Vec3, normal: Vec3, level: Real, friction: Real, limit: Real) -> tuple[Real, Vec3, Vec3]:
+    """For a pair that has moved this far from its anchor: the push, the whole correction, and the anchor's slip."""
+    height = dot(moved, normal)
+    push = minimum(maximum(level - height, like(height, 0)), limit)
+    slide = moved - normal * height
+    held = slide * minimum(friction * push / maximum(length(slide), like(height, 1e-30)), like(height, 1))  # Coulomb
+    return push, normal * push - held, slide - held
+
+
+@inline
+def _respond_in_lanes(values: np.ndarray, batch: int, watched: Vec3, substep: Real) -> tuple[bool, Vec3]:
+    anchor = load_lanes3(values, batch, ANCHOR)
+    push, correction, slip = _respond(
+        watched - anchor - load_lanes3(values, batch, DRIFT) * substep,
+        load_lanes3(values, batch, NORMAL),
+        load_lanes(values, (batch, LEVEL)) + load_lanes(values, (batch, RISE)) * substep,
+        load_lanes(values, (batch, FRICTION)),
+        load_lanes(values, (batch, LIMIT)),
+    )
+    store_lanes3(values, batch, ANCHOR, anchor + slip)
+    return lane_bits(push > 0) != 0, correction
+
+
+@routine
+def _solve_group(item: int, base: int, positions: np.ndarray, constraints: Constraints, substep: int) -> None:
+    rows, values, batches, count = (
+        constraints.rows,
+        constraints.values,
+        constraints.batches[base + item],
+        splat(substep),
+    )
+    for batch in range(batches[0], batches[1]):
+        a, ma = gather_rows(positions, rows, (batch, 0))
+        b, mb = gather_rows(positions, rows, (batch, 1))
+        c, mc = gather_rows(positions, rows, (batch, 2))
+        d, md = gather_rows(positions, rows, (batch, 3))
+        wa, wb = load_lanes(values, (batch, 0)), load_lanes(values, (batch, 1))
+        wc, wd = load_lanes(values, (batch, 2)), load_lanes(values, (batch, 3))
+        origin = select(wa + wb + wc + wd > 0.5, a, a * 0.0)
+        pushes, correction = _respond_in_lanes(
+            values, batch, (b - a) * wb + (c - a) * wc + (d - a) * wd + origin, count
+        )
+        if pushes:
+            yielding = ma * wa * wa + mb * wb * wb + mc * wc * wc + md * wd * wd
+            least = LEAST_LEVERAGE * maximum(maximum(ma, mb), maximum(mc, md)) + 1e-20
+            impulse = correction * (1.0 / maximum(yielding, least))
+            scatter_rows(positions, rows, (batch, 3), d + impulse * (md * wd), md)
+            scatter_rows(positions, rows, (batch, 2), c + impulse * (mc * wc), mc)
+            scatter_rows(positions, rows, (batch, 1), b + impulse * (mb * wb), mb)
+            scatter_rows(positions, rows, (batch, 0), a + impulse * (ma * wa), ma)  # last: unused slots repeat it
+    for batch in range(batches[1], batches[2]):
+        a, ma = gather_rows(positions, rows, (batch, 0))
+        pushes, correction = _respond_in_lanes(values, batch, a, count)
+        if pushes:
+            scatter_rows(positions, rows, (batch, 0), select(ma > 0, a + correction, a), ma)
+
+
+@routine
+def _solve_on_bodies(positions: np.ndarray, constraints: Constraints, recoil: Recoil, substep: int) -> None:
+    """The body gives way within the substep, which keeps any ratio of masses stable."""
+    motion = recoil.motion
+    for body in range(len(motion)):
+        add3(motion, (body, SHIFT), load3(motion, (body, KICK)))
+        add3(motion, (body, TURN), load3(motion, (body, TWIST)))
+    for index in range(len(constraints.bodies)):
+        body, batch, lane = constraints.bodies[index], constraints.batches[BODY_GROUP, 0] + (index >> 3), index & 7
+        rows, values = constraints.rows[batch, :, lane], constraints.values[batch, :, lane]
+        origin = load3(positions, rows[0])
+        watched, yielding, lightest = origin, 0.0, 0.0
+        for slot in range(4):
+            watched += (load3(positions, rows[slot]) - origin) * values[slot]
+            yielding += positions[rows[slot], 3] * values[slot] * values[slot]
+            lightest = max(lightest, positions[rows[slot], 3])
+        shift = load3(motion, (body, SHIFT))
+        arm = watched - (load3(recoil.centres, (body, 0)) + load3(recoil.centres, (body, 1)) * substep + shift)
+        carried = _vector(values, DRIFT) * substep + shift + cross(load3(motion, (body, TURN)), arm)
+        moved = (watched - _vector(values, ANCHOR)) - carried
+        correction = -moved
+        if values[LIMIT] >= 0:
+            level = float(values[LEVEL]) + float(values[RISE]) * substep
+            normal = _vector(values, NORMAL) + shift * 0.0
+            push, correction, slip = _respond(moved, normal, level, float(values[FRICTION]), float(values[LIMIT]))
+            values[ANCHOR] += slip.x
+            values[ANCHOR + 1] += slip.y
+            values[ANCHOR + 2] += slip.z
+            if push <= 0:
+                continue
+        lever = cross(arm, normalized(correction))
+        body_yielding = recoil.inverse_mass[body] + dot(lever, _spun(recoil, body, lever))
+        impulse = correction / (max(yielding, LEAST_LEVERAGE * lightest) + body_yielding + 1e-20)
+        for slot in range(4):
+            add3(positions, rows[slot], impulse * (positions[rows[slot], 3] * values[slot]))
+        kick, twist = impulse * -recoil.inverse_mass[body], _spun(recoil, body, cross(impulse, arm))
+        add3(motion, (body, SHIFT), kick)
+        add3(motion, (body, KICK), kick)
+        add3(motion, (body, TURN), twist)
+        add3(motion, (body, TWIST), twist)
+
+
+@inline
+def _vector(values: np.ndarray, field: int) -> Vec3:
+    return vec3(values[field], values[field + 1], values[field + 2])
+
+
+@inline
+def _spun(recoil: Recoil, body: int, moment: Vec3) -> Vec3:
+    inverse = recoil.inverse_inertia
+    x, y, z = load3(inverse, (body, 0)), load3(inverse, (body, 1)), load3(inverse, (body, 2))
+    return vec3(dot(x, moment), dot(y, moment), dot(z, moment))

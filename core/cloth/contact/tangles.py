@@ -1,0 +1,121 @@
+"""Cloth that is already crossed: at the start, or after a pinch that left it no room.
+
+The rows around a crossing form a tangle. Pairs within one tangle may pass through each other, so that it can come
+undone, and the smaller side of each crossing is drawn back through.
+"""
+
+import numpy as np
+
+from ...compute.jit import inline, kernel, routine
+from ...compute.reductions import lowest_bit
+from ...compute.threads import parallel_for
+from ...compute.vec import cross, dot, load3, normalized
+from ...geometry.surface import components
+from .overlaps import Overlaps
+from .pairs import GAP, NORMAL, PARTING, PairLists, Pairs
+from .surface import Surface
+from .tree import Paths
+
+_FRONT_BIAS = 5  # cloth behind an obstacle's face comes out unless it is this many times the cloth in front
+
+
+@kernel
+def find_crossed_edges(surface: Surface, paths: Paths, overlaps: Overlaps, resolution: float, lists: PairLists) -> None:
+    """Lists two pairs for each edge through a triangle: the end behind it, then the end in front, each drawn across."""
+    parallel_for(_test_list, len(overlaps.counts), (surface, paths, overlaps, resolution, lists))
+
+
+@routine
+def _test_list(
+    task: int, surface: Surface, paths: Paths, overlaps: Overlaps, resolution: float, lists: PairLists
+) -> None:
+    lists.counts[task] = 0
+    for entry in range(overlaps.counts[task]):
+        found = overlaps.pairs[task, entry]
+        pairs = found[2]
+        while pairs:
+            bit = lowest_bit(pairs)
+            pairs &= pairs - 1
+            blade, target = 8 * found[0] + (bit >> 3), 8 * found[1] + (bit & 7)
+            for _ in range(2):
+                if surface.faces[target >> 3] >> (target & 7) & 1:
+                    _test_triangles(surface, paths, blade, target, resolution, lists, task)
+                blade, target = target, blade
+
+
+@inline
+def _test_triangles(
+    surface: Surface, paths: Paths, blade: int, target: int, resolution: float, lists: PairLists, task: int
+) -> None:
+    ends, corners = surface.corners[blade >> 3, :, blade & 7], surface.corners[target >> 3, :, target & 7]
+    a, b, c = load3(paths.now, corners[0]), load3(paths.now, corners[1]), load3(paths.now, corners[2])
+    area = cross(b - a, c - a)
+    normal, owned = normalized(area), surface.edges[blade >> 3] >> 3 * (blade & 7) & 7
+    while owned:
+        corner = lowest_bit(owned)
+        owned &= owned - 1
+        behind, front = ends[corner], ends[(corner + 1) % 3]
+        depth, height = dot(load3(paths.now, behind) - a, normal), dot(load3(paths.now, front) - a, normal)
+        if depth > height:
+            behind, front, depth, height = front, behind, height, depth
+        if not (depth < 0 <= height and height - depth > resolution):
+            continue
+        start = load3(paths.now, behind)
+        point = start + (load3(paths.now, front) - start) * (depth / (depth - height))
+        v = dot(cross(point - a, c - a), area) / dot(area, area)
+        w = dot(cross(b - a, point - a), area) / dot(area, area)
+        apart = min(v, w, 1 - v - w) < 0
+        for slot in range(3):
+            apart |= paths.safe[corners[slot], 3] == paths.safe[behind, 3]
+            apart |= paths.safe[corners[slot], 3] == paths.safe[front, 3]
+        for side in range(0 if apart else 2):
+            if lists.counts[task] < lists.rows.shape[1]:
+                rows, values = lists.rows[task, lists.counts[task]], lists.values[task, lists.counts[task]]
+                rows[0], rows[1], rows[2], rows[3] = front if side else behind, corners[0], corners[1], corners[2]
+                values[0], values[1], values[2], values[3], values[GAP] = 1, v + w - 1, -v, -w, PARTING
+                across = -normal if side else normal
+                values[NORMAL], values[NORMAL + 1], values[NORMAL + 2] = across.x, across.y, across.z
+            lists.counts[task] += 1
+
+
+class Tangles:
+    def __init__(self, surface: Surface, paths: Paths) -> None:
+        self._surface, self._labels = surface, paths.ahead[:, 3]
+        self._edges: np.ndarray | None = None
+        self.rows = np.empty(0, int)  # in any tangle
+        self.parting = Pairs()
+
+    def update(self, crossed: PairLists | None) -> None:
+        """Takes what `find_crossed_edges` listed."""
+        self._labels[self.rows] = -1 - self.rows
+        self.rows = self.rows[:0]
+        self.parting.clear()
+        if crossed is None or not crossed.counts.any():
+            return
+        self.parting.collect(crossed)
+        rows, values = self.parting.rows.copy(), self.parting.values.copy()
+        self.rows, local = np.unique(rows, return_inverse=True)
+        local = local.reshape(-1, 8)
+        self._labels[self.rows] = components(len(self.rows), local[:, :1].repeat(7), local[:, 1:].ravel())
+        wrong = self._wrong_ends(rows)
+        self.parting.clear()
+        self.parting.extend(rows[wrong], values[wrong])
+
+    def _wrong_ends(self, rows: np.ndarray) -> np.ndarray:
+        """Cuts the cloth along its crossed edges, and picks the end of each that is left in the smaller piece."""
+        count = self._surface.cloth_rows
+        chosen = 2 * np.flatnonzero(rows[::2, 0] < count)
+        behind, front = rows[chosen, 0].astype(np.int64), rows[chosen + 1, 0].astype(np.int64)
+        if self._edges is None:
+            corners = self._surface.corners[: 8 * self._surface.cloth_branches].astype(np.int64)
+            self._edges = np.unique(_edge_keys(corners, np.roll(corners, 1, axis=1)))
+        uncut = np.delete(self._edges, np.searchsorted(self._edges, _edge_keys(behind, front)))
+        piece = components(count, uncut >> 32, uncut & 0xFFFFFFFF)
+        sizes = np.bincount(piece)
+        bias = np.where(rows[chosen, 1] < count, 1, _FRONT_BIAS)
+        front_is_wrong = bias * sizes[piece[front]] < sizes[piece[behind]]
+        return (chosen + front_is_wrong)[piece[behind] != piece[front]]
+
+
+def _edge_keys(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    return (np.minimum(first, second) << 32) + np.maximum(first, second)
