@@ -1,0 +1,197 @@
+"""Watches the rigid bodies, damages their bonds, and splits them where the bonds have gone."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ..domain import Arrays, Span, Surroundings
+from ..events import IMPACT, Events
+from ..rigid.bodies import FIXED, FREE, Contacts
+from ..rigid.domain import MOST_SOLVES, RigidDomain
+from .actors import find_parts, make_parts
+from .collisions import make_blows, take_blows
+from .equilibrium import make_workspace
+from .graph import build_graph, piece_materials
+from .health import sound_health
+from .impacts import damage_bonds, make_blast, push_bodies
+from .journal import Journal
+from .setup import DestructionSetup
+from .stress import bear_loads, carry, make_stress, take_loads
+
+_CHECK_PERIOD = 1 / 24  # s over which loads are averaged and between checks of stress, at any frame rate
+_CRACKS_A_CHECK = 8  # how often stress may break bonds and be solved again in one check
+_SETTLING_TIME = 0.5  # s; what gives way by itself before this could never stand
+_SAVED_STRESS = ("carried", "applied", "twist", "pressure", "usage", "peak")
+
+
+class DestructionDomain:
+    """All its work is done in the rigid domain's ticks, by hooks."""
+
+    def __init__(self, setup: DestructionSetup, surroundings: Surroundings) -> None:
+        self.setup = setup
+        self.rigid: RigidDomain = surroundings.domains["rigid"]
+        pieces, count = self.rigid.pieces, len(self.rigid.pieces.body)
+        self.graph = build_graph(setup, pieces)
+        self.health = sound_health(self.graph)
+        self.stress = make_stress(self.graph)
+        self._journal = Journal(self.graph, self.rigid.bodies, pieces.body, piece_materials(setup, count))
+        self._parts, self._blows = make_parts(count), make_blows(count)
+        self._workspace = make_workspace(count, len(self.graph.ends))
+        bonded = np.flatnonzero(np.diff(self.graph.link_starts))
+        self._bonded = bonded[np.argsort(self.graph.cell[bonded])].astype(np.int32)
+        self._unchecked = 0.0  # s since the last check of stress
+        self._last_contacts: Contacts | None = None
+        self._sleepers = _no_contacts()  # of sleeping bodies on fixed pieces, with forces in place of impulses
+        self._disturbed = np.zeros(count, bool)  # pieces that something has hit
+        self._overload = np.zeros(len(setup.breakables))  # of those that cannot carry themselves
+        self.rigid.before_tick.append(self._set_off_impacts)
+        self.rigid.after_solve.append(self._take_contacts)
+        self.rigid.after_tick.append(self._end_tick)
+        if len(bonded):
+            self._check_stress(0.0, 0.0, surroundings.inputs.gravity)
+
+    def step(self, span: Span) -> None:
+        pass
+
+    def output(self) -> Arrays:
+        events = self._journal.take()
+        self._note_disturbance(events)
+        health = self.health.left / np.maximum(self.graph.sound_health, 1e-30)
+        return {
+            **events.to_arrays(),
+            "health": np.ceil(255 * health).astype(np.uint8),
+            "stress": (255 * np.minimum(self.stress.usage, health > 0)).astype(np.uint8),
+        }
+
+    def warnings(self) -> list[str]:
+        weak = [
+            f'"{breakable.name}" cannot carry its own weight: its stress is {overload:.1f} times what it can bear. '
+            "Raise its Strength, choose a stronger material, or give it more support."
+            for breakable, overload in zip(self.setup.breakables, self._overload, strict=True)
+            if overload > 1
+        ]
+        inverted = [
+            f'"{impact.name}" has its inner radius outside its outer one, so it acts in full up to the outer radius.'
+            for impact in self.setup.impacts
+            if impact.radius_min > impact.radius_max
+        ]
+        return weak + inverted
+
+    def save(self) -> Arrays:
+        state = {name: array.copy() for name, array in self._state().items()}
+        state |= {f"sleepers/{name}": array.copy() for name, array in self._sleepers._asdict().items()}
+        return state | {"unchecked": np.array(self._unchecked)}
+
+    def load(self, state: Arrays) -> None:
+        for name, array in self._state().items():
+            array[...] = state[name]
+        self._sleepers = Contacts(*(state[f"sleepers/{name}"].copy() for name in Contacts._fields))
+        self._unchecked = float(state["unchecked"])
+        self._journal.take()
+
+    def _state(self) -> Arrays:
+        stress = {name: getattr(self.stress, name) for name in _SAVED_STRESS}
+        notes = {"disturbed": self._disturbed, "overload": self._overload}
+        return {"health": self.health.left, "shaken": self.health.shaken, **stress, **notes}
+
+    def _set_off_impacts(self, tick: Span) -> None:
+        rigid, centres = self.rigid, tick.before.domains.get("destruction")
+        for number, impact in enumerate(self.setup.impacts):
+            if 0 <= (max(impact.time, 0.0) - tick.time) / tick.duration + 1e-4 < 1:
+                blast = make_blast(impact, impact.centre if centres is None else centres[number], len(self.graph.mass))
+                damage_bonds(self.graph, self.health, rigid.bodies, rigid.pieces.body, rigid.hulls, blast)
+                self._disturbed |= blast.distance < blast.radius_max
+                broken, loosened = self._split()
+                push_bodies(self.graph, rigid.bodies, rigid.pieces.body, blast)
+                self._report(tick.time, broken, loosened)
+        self.health.blow[0] += 1  # a tick's collisions are one blow, however often it is solved
+
+    def _take_contacts(self, tick: Span, contacts: Contacts) -> bool:
+        rigid = self.rigid
+        if len(self._bonded) and rigid.attempt < MOST_SOLVES - 1:
+            urge = 2.0**rigid.attempt
+            take_blows(self.graph, self.health, rigid.bodies, rigid.pieces.body, contacts, urge, self._blows)
+            if self.health.broken_count[0]:
+                broken, loosened = self._split()
+                self._disturbed[self.graph.ends[broken, 0]] = True
+                self._report(tick.time, broken, loosened)
+                return True
+        self._journal.impacts(tick.time, contacts)
+        if len(self._bonded):
+            carry(self.graph, rigid.bodies, rigid.pieces.body, contacts, 1.0, self.stress)
+            self._last_contacts = contacts
+        return False
+
+    def _end_tick(self, tick: Span) -> None:
+        now = tick.time + tick.duration
+        if len(self.rigid.fell_asleep):
+            self._journal.rests(now, self.rigid.fell_asleep)
+        if len(self._bonded):
+            self._weigh_sleepers(tick)
+            self._unchecked += tick.duration
+            if self._unchecked > _CHECK_PERIOD - 0.5 * tick.duration:
+                self._check_stress(now, self._unchecked, tick.after.gravity)
+                self._unchecked = 0.0
+
+    def _weigh_sleepers(self, tick: Span) -> None:
+        """A sleeping body has no contacts, but goes on weighing on a fixed structure as it last did."""
+        last, self._last_contacts = self._last_contacts, None
+        if len(self._sleepers.pieces):
+            self._sleepers = self._asleep_on_fixed(self._sleepers)
+            carry(self.graph, self.rigid.bodies, self.rigid.pieces.body, self._sleepers, tick.duration, self.stress)
+        if last is not None and len(self.rigid.fell_asleep):
+            new = self._asleep_on_fixed(last)
+            new = new._replace(impulse=new.impulse / tick.duration)
+            self._sleepers = Contacts(*map(np.concatenate, zip(self._sleepers, new, strict=True)))
+
+    def _asleep_on_fixed(self, contacts: Contacts) -> Contacts:
+        bodies, body = self.rigid.bodies, self.rigid.pieces.body[np.maximum(contacts.pieces, 0)]
+        fixed, asleep = bodies.mode[body] == FIXED, (bodies.mode[body] == FREE) & ~bodies.awake[body]
+        chosen = (fixed & asleep[:, ::-1]).any(axis=1) & (contacts.pieces[:, 1] >= 0)
+        return Contacts(*(column[chosen] for column in contacts))
+
+    def _check_stress(self, now: float, period: float, gravity: np.ndarray) -> None:
+        graph, bodies, body_of = self.graph, self.rigid.bodies, self.rigid.pieces.body
+        order = self._by_actor()
+        take_loads(graph, bodies, body_of, order, np.array(gravity, float), period, self.health, self.stress)
+        for crack in range(_CRACKS_A_CHECK):
+            bear_loads(graph, bodies, body_of, order, self.health, self.stress, self._workspace)
+            if crack == 0 and now < _SETTLING_TIME and (now == 0 or self.health.broken_count[0]):
+                self._note_overloads()
+            if not self.health.broken_count[0]:
+                break
+            self._report(now, *self._split())
+            order = self._by_actor()
+
+    def _by_actor(self) -> np.ndarray:
+        return self._bonded[np.argsort(self.rigid.pieces.body[self._bonded], kind="stable")]
+
+    def _note_disturbance(self, events: Events) -> None:
+        hit = events.pieces[events.kind == IMPACT]
+        self._disturbed[hit[hit >= 0]] = True
+
+    def _note_overloads(self) -> None:
+        self._note_disturbance(self._journal.peek())
+        for number, breakable in enumerate(self.setup.breakables):
+            if self._overload[number] <= 1 and not self._disturbed[breakable.pieces].any():
+                self._overload[number] = self.stress.peak[breakable.pieces].max(initial=0.0)
+
+    def _split(self) -> tuple[np.ndarray, np.ndarray]:
+        """Gives a body to each part that has come loose. Returns the broken bonds, and one piece of each new body."""
+        parts, health = self._parts, self.health
+        count = find_parts(self.graph, health, self.rigid.bodies, self.rigid.pieces.body, parts)
+        broken, health.broken_count[0] = health.broken[: health.broken_count[0]].copy(), 0
+        leaves = parts.leaves[:count]
+        if leaves.any():
+            pieces = parts.pieces[: parts.starts[count]]
+            pieces = pieces[leaves[parts.label[pieces]]]
+            self.rigid.split(pieces, (leaves.cumsum() - 1)[parts.label[pieces]], parts.pinned[:count][leaves])
+        return broken, parts.pieces[parts.starts[:count][leaves & ~parts.pinned[:count]]]
+
+    def _report(self, time: float, broken: np.ndarray, loosened: np.ndarray) -> None:
+        self._journal.breaks(time, broken)
+        self._journal.splits(time, loosened)
+
+
+def _no_contacts() -> Contacts:
+    return Contacts(np.empty((0, 2), np.int32), np.empty((0, 3)), np.empty((0, 3)), np.empty((0, 3)), np.empty(0))

@@ -1,0 +1,12 @@
+"""Compiles every kernel of destruction."""
+
+from ..world import Setup, World
+from .blocks import block_structure
+from .setup import Impact
+
+
+def run() -> None:
+    blast = Impact("Impact", 0.0, (0.0, 0.0, 2.0), radius_min=1.2, radius_max=1.2, push=1.0)
+    world = World(Setup(block_structure((1, 1, 3), (1, 1, 3), impacts=[blast])))
+    for _ in range(2):
+        world.step()
