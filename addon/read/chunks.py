@@ -1,0 +1,57 @@
+"""Reads the chunks of fractured objects as rigid pieces, and their bonds."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from bpy.types import Object
+
+from ...core.fracture.structure import Bonds, Structure
+from ...core.rigid.setup import Piece
+from ..roles.rigid import check_not_in_rigid_body_world
+from .mesh import local_positions, mesh_triangles, outward, world_positions
+from .stage import Stage
+
+
+@dataclass(frozen=True)
+class Chunks:
+    sources: list[Object]
+    objects: list[Object]
+    structure: Structure
+    pieces: list[Piece]
+    bonds: Bonds  # with each source's strength in them
+
+
+def read_chunks(stage: Stage) -> Chunks | None:
+    sources = stage.cast.live("FRACTURE")
+    if not sources:
+        return None
+    from .fracture import read_structure
+
+    structure, objects = read_structure(stage, sources)
+    pieces, hulls = [], structure.hulls()
+    for number, source in enumerate(sources):
+        check_not_in_rigid_body_world(source)
+        own, body = np.flatnonzero(structure.owners == number), source.flotsam.body
+        if not len(own):
+            continue
+        spin, middle = source.flotsam.rigid.spin[:], np.average(structure.centres[own], 0, structure.volumes[own])
+        velocities = body.velocity[:] + np.cross(spin, structure.centres[own] - middle)
+        shared = {"density": body.density, "friction": body.friction, "restitution": body.restitution, "spin": spin}
+        for chunk, velocity in zip(own, velocities, strict=True):
+            obj, centre = objects[chunk], structure.centres[chunk]
+            check_not_in_rigid_body_world(obj)
+            matrix = stage.matrix(obj)
+            vertices = world_positions(obj, local_positions(obj.data), matrix) - centre
+            triangles, points = outward(mesh_triangles(obj.data), matrix), tuple(each - centre for each in hulls[chunk])
+            pieces.append(Piece(obj.name, vertices, triangles, centre, velocity=velocity, hulls=points, **shared))
+    return Chunks(sources, objects, structure, pieces, _scaled(structure, sources))
+
+
+def _scaled(structure: Structure, sources: list[Object]) -> Bonds:
+    """Between two objects the weaker one counts."""
+    bonds, strength = structure.bonds, np.array([source.flotsam.destruction.strength for source in sources])
+    ends = np.where(bonds.chunks >= 0, bonds.chunks, bonds.chunks[:, :1])
+    scale = strength[structure.owners[ends]].min(axis=1)
+    return replace(bonds, strengths=bonds.strengths * np.where(bonds.anchored & (scale == 0), 1, scale))

@@ -1,0 +1,109 @@
+"""Gathers every solid into one rigid setup: first the chunks, then plain bodies, then other domains' pieces."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from bpy.types import Depsgraph, Object
+
+from ...core.rigid.setup import Piece, RigidInputs, RigidSetup
+from ..discovery import modules_by_part
+from ..objects import owner_of
+from .chunks import Chunks, read_chunks
+from .colliders import refuse_if_carried
+from .solid import solid_piece
+from .stage import Reading, Stage
+
+_NEVER_HELD = -1
+
+
+@dataclass(kw_only=True)
+class RigidReading(Reading):
+    setup: RigidSetup
+    piece_objects: list[Object]
+    piece_of: dict[Object, int]
+    chunks: Chunks | None
+    posed_count: int  # of chunks and plain bodies; the rest are posed by their own domains
+    releases: np.ndarray  # (pieces,) the last frame after time zero at which each simply follows its animation
+
+
+def read(stage: Stage) -> RigidReading | None:
+    chunks, plain = read_chunks(stage), stage.cast.live("RIGID")
+    objects = [*(chunks.objects if chunks else ()), *plain]
+    pieces = [*(chunks.pieces if chunks else ()), *(_plain_piece(obj, stage) for obj in plain)]
+    posed_count = len(objects)
+    for module in modules_by_part("read").values():
+        for obj, piece in module.pieces(stage) if hasattr(module, "pieces") else ():
+            objects.append(obj)
+            pieces.append(piece)
+    if not pieces:
+        return None
+    setup = RigidSetup((), quality=stage.scene.flotsam.rigid.quality)
+    if chunks:
+        from ...core.destruction.actors import first_actors
+
+        piece_bodies, fixed = first_actors(len(pieces), chunks.bonds)
+        setup = replace(setup, piece_bodies=piece_bodies, fixed=fixed)
+
+    releases, leaders = np.full(len(pieces), _NEVER_HELD), _Leaders(stage)
+    for number in _first_of_each_free_body(setup, posed_count):
+        owner = owner_of(objects[number])
+        if owner.flotsam.rigid.keyframed:
+            release = owner.flotsam.rigid.release_frame - stage.start_frame
+            leaders.add(owner, pieces[number], release)
+            pieces[number] = replace(pieces[number], keyframed=True)
+            if owner == objects[number]:
+                releases[number] = release
+    return RigidReading(
+        setup=replace(setup, pieces=tuple(pieces)),
+        objects=plain,
+        inputs=leaders.inputs if leaders.rows else None,
+        animated=bool(leaders.rows),
+        piece_objects=objects,
+        piece_of={obj: number for number, obj in enumerate(objects)},
+        chunks=chunks,
+        posed_count=posed_count,
+        releases=releases,
+    )
+
+
+def _plain_piece(obj: Object, stage: Stage) -> Piece:
+    settings = obj.flotsam.rigid
+    piece = solid_piece(obj, stage, spin=settings.spin[:])
+    return replace(piece, hulls=(piece.vertices,)) if settings.shape == "HULL" else piece
+
+
+def _first_of_each_free_body(setup: RigidSetup, count: int) -> list[int]:
+    """Among the first `count` pieces."""
+    if setup.piece_bodies is None:
+        return list(range(count))
+    bodies, firsts = np.unique(setup.piece_bodies[:count], return_index=True)
+    return sorted(firsts[~setup.fixed[bodies]].tolist())
+
+
+class _Leaders:
+    """The animated objects that keyframed pieces follow: a body itself, or the source of its chunks."""
+
+    def __init__(self, stage: Stage) -> None:
+        self._stage = stage
+        self.rows: list[tuple[Object, np.ndarray, Piece, int]] = []
+
+    def add(self, obj: Object, piece: Piece, release: int) -> None:
+        refuse_if_carried(obj)
+        self.rows.append((obj, np.linalg.inv(self._stage.matrix(obj)), piece, release))
+
+    def inputs(self, depsgraph: Depsgraph) -> RigidInputs:
+        from ..write.placement import quaternions_of
+
+        scene = depsgraph.scene_eval
+        index = round(scene.frame_current_final) - self._stage.start_frame
+        position = np.array([piece.position for _, _, piece, _ in self.rows], float)
+        orientation = np.tile([1.0, 0.0, 0.0, 0.0], (len(self.rows), 1))
+        for row, (obj, inverse, _, release) in enumerate(self.rows):
+            if 0 < index <= release:  # later its pose is the preview's, on which no input may depend
+                motion = self._stage.matrix(obj, depsgraph) @ inverse
+                left, _, right = np.linalg.svd(motion[:3, :3])  # the turn, without any animated scale
+                position[row] = motion[:3, :3] @ position[row] + motion[:3, 3]
+                orientation[row] = quaternions_of(left @ right)
+        return RigidInputs(position, orientation, np.array([index < release for *_, release in self.rows]))

@@ -1,0 +1,78 @@
+"""The impact button, and the panels of impacts and of what a fractured object is made of."""
+
+from bpy.types import Context, Object, UILayout
+
+from ...core.events import MATERIALS
+from ..properties.destruction import STRESS_LIMITS
+from .base import AddEmpty, FlotsamOperator, RolePanel, draw_message, draw_settings
+from .presets import preset_classes
+
+_FUSE = 0.5  # s after the start, for an impact that is added before the shot has been played
+
+
+class FLOTSAM_OT_add_impact(AddEmpty, FlotsamOperator):
+    """Add a blast that breaks the bonds near it at one frame, and pushes loose things away"""
+
+    bl_idname, bl_label = "flotsam.add_impact", "Add Impact"
+    role = "IMPACT"
+
+    def set_up(self, context: Context, empty: Object) -> None:
+        scene = context.scene
+        start = scene.flotsam.start_frame if scene.flotsam.has_start else scene.frame_start
+        fuse = round(_FUSE * scene.render.fps / scene.render.fps_base)
+        empty.flotsam.impact.frame = scene.frame_current if scene.frame_current > start else start + fuse
+        empty.empty_display_size, empty.show_in_front = 0.25, True
+
+
+class FLOTSAM_PT_impact(RolePanel):
+    bl_label = "Impact"
+    roles = ("IMPACT",)
+
+    def draw_role(self, context: Context, layout: UILayout, obj: Object) -> None:
+        impact = obj.flotsam.impact
+        draw_settings(layout, impact, "frame", "damage", "push")
+        draw_settings(layout.column(align=True), impact, "radius_min", "radius_max", "falloff")
+        if impact.radius_min > impact.radius_max:
+            draw_message(layout, "The inner radius is the larger one. It acts in full up to the outer radius.", "ERROR")
+
+
+def _choose_material(obj: Object, kind: str) -> None:
+    obj.flotsam.destruction.material = kind
+
+
+_SAVED = [f"destruction.{name}" for name in ("material", "strength", *STRESS_LIMITS, "toughness")]
+_PRESETS = preset_classes(
+    "material",
+    "FRACTURE",
+    {kind: kind.title() for kind in MATERIALS},
+    _choose_material,
+    [*_SAVED, "body.density", "body.friction", "body.restitution"],
+)
+
+
+class FLOTSAM_PT_destruction(RolePanel):
+    bl_label = "Destruction"
+    bl_order = 20
+    roles = ("FRACTURE",)
+
+    def draw_header_preset(self, context: Context) -> None:
+        _PRESETS[0].draw_panel_header(self.layout)
+
+    def draw_role(self, context: Context, layout: UILayout, obj: Object) -> None:
+        draw_settings(layout, obj.flotsam.destruction, "material", "strength")
+        draw_settings(layout.row(), context.scene.flotsam.destruction, "overlay", expand=True)
+
+
+class FLOTSAM_PT_destruction_material(RolePanel):
+    bl_label = "Physical Properties"
+    bl_parent_id = "FLOTSAM_PT_destruction"
+    bl_options = {"DEFAULT_CLOSED"}
+    roles = ("FRACTURE",)
+
+    def draw_role(self, context: Context, layout: UILayout, obj: Object) -> None:
+        draw_settings(layout, obj.flotsam.body, "density", "friction", "restitution")
+        draw_settings(layout.column(align=True), obj.flotsam.destruction, *STRESS_LIMITS)
+        draw_settings(layout, obj.flotsam.destruction, "toughness")
+
+
+CLASSES = (FLOTSAM_OT_add_impact, FLOTSAM_PT_impact, *_PRESETS, FLOTSAM_PT_destruction, FLOTSAM_PT_destruction_material)

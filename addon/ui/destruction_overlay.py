@@ -1,0 +1,88 @@
+"""Draws the two radii of each impact, and colours the bonds by their health or their stress."""
+
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.types import Context, Scene
+
+from .. import playback
+from ..session import session_of
+
+_INNER, _OUTER = (1.0, 0.25, 0.1, 0.9), (1.0, 0.75, 0.2, 0.55)
+_RAMPS = {
+    "HEALTH": np.array([(1.0, 0.1, 0.05, 1), (1.0, 0.85, 0.1, 1), (0.15, 0.85, 0.25, 0.5)]),
+    "STRESS": np.array([(0.1, 0.3, 1.0, 0.5), (0.1, 0.9, 0.5, 0.9), (1.0, 0.85, 0.1, 1), (1.0, 0.1, 0.05, 1)]),
+}
+_SEGMENTS = 48
+_handles: list[Any] = []
+
+Lines = tuple[np.ndarray, np.ndarray]  # the ends of each line in turn, (2k, 3), and their colours, (2k, 4)
+
+
+def impact_lines(scene: Scene) -> Lines:
+    """Three circles for each radius. An empty's scale does not change them."""
+    angles = np.repeat(np.linspace(0, 2 * np.pi, _SEGMENTS + 1), 2)[1:-1]
+    circle = np.stack([np.cos(angles), np.sin(angles), np.zeros_like(angles)], axis=1)
+    sphere = np.concatenate([np.roll(circle, shift, axis=1) for shift in range(3)])
+    metres = scene.unit_settings.scale_length if scene.unit_settings.system != "NONE" else 1.0
+    points, colours = [np.empty((0, 3))], [np.empty((0, 4))]
+    for obj in session_of(scene).cast(scene).by_role["IMPACT"]:
+        impact = obj.flotsam.impact
+        for radius, colour in ((impact.radius_min, _INNER), (impact.radius_max, _OUTER)) if obj.visible_get() else ():
+            points.append(sphere * radius / metres + obj.matrix_world.translation[:])
+            colours.append(np.tile(colour, (len(sphere), 1)))
+    return np.concatenate(points), np.concatenate(colours)
+
+
+def bond_lines(scene: Scene) -> Lines:
+    """A line between the centres of each two chunks that still hold, or from a chunk to its pin."""
+    session, mode = session_of(scene), scene.flotsam.destruction.overlay
+    solids: Any = session.shot.stage.readings.get("rigid") if session.frames_ready() else None
+    if mode == "NONE" or not (solids and solids.chunks):
+        return np.empty((0, 3)), np.empty((0, 4))
+    frame = session.simulation.frames[int(np.clip(playback.position_of(scene), 0, session.frames_ready() - 1))]
+    holding = frame["destruction"]["health"] > 0
+    bonds = solids.chunks.bonds[holding]
+    ends = np.where(bonds.chunks[..., None] >= 0, frame["rigid"]["position"][bonds.chunks], bonds.centroids[:, None])
+    value = frame["destruction"][mode.lower()][holding] / 255
+    if mode == "STRESS":
+        value = np.sqrt(value)  # a sound structure uses a few percent of its strength, and that should show
+    stops = np.linspace(0, 1, len(_RAMPS[mode]))
+    colours = np.stack([np.interp(value, stops, channel) for channel in _RAMPS[mode].T], axis=1)
+    return ends.reshape(-1, 3) / session.shot.stage.metres, np.repeat(colours, 2, axis=0)
+
+
+def _draw() -> None:
+    context: Context = bpy.context
+    if context.space_data.overlay.show_overlays:
+        try:
+            _draw_lines(context, *impact_lines(context.scene))
+            _draw_lines(context, *bond_lines(context.scene))
+        except ReferenceError:  # an object has just been deleted, and the next update will say so
+            return
+
+
+def _draw_lines(context: Context, points: np.ndarray, colours: np.ndarray) -> None:
+    if not len(points):
+        return
+    import gpu
+    from gpu_extras.batch import batch_for_shader
+
+    shader = gpu.shader.from_builtin("POLYLINE_SMOOTH_COLOR")
+    batch = batch_for_shader(shader, "LINES", {"pos": points.astype(np.float32), "color": colours.astype(np.float32)})
+    shader.uniform_float("viewportSize", (context.region.width, context.region.height))
+    shader.uniform_float("lineWidth", 1.5 * context.preferences.system.ui_scale)
+    gpu.state.blend_set("ALPHA")
+    gpu.state.depth_test_set("NONE")
+    batch.draw(shader)
+    gpu.state.blend_set("NONE")
+
+
+def register() -> None:
+    _handles.append(bpy.types.SpaceView3D.draw_handler_add(_draw, (), "WINDOW", "POST_VIEW"))
+
+
+def unregister() -> None:
+    while _handles:
+        bpy.types.SpaceView3D.draw_handler_remove(_handles.pop(), "WINDOW")

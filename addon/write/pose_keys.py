@@ -1,0 +1,85 @@
+"""Bakes one object's poses to location and rotation keys."""
+
+from collections.abc import Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+from bpy.types import Object
+
+from ..records import Change, Recorder
+from .curves import NewAction, curves_of
+
+Curve: TypeAlias = tuple[str, int, Any, Any]  # data path, index, times in frames after time zero, values
+
+_NO_DELTAS = {"delta_location": (0, 0, 0), "delta_rotation_quaternion": (1, 0, 0, 0)}
+_ROTATIONS = ("rotation_euler", "rotation_quaternion", "rotation_axis_angle")
+_POSING = {"location", "rotation_mode", "delta_rotation_euler", *_ROTATIONS, *_NO_DELTAS}
+_PLAIN_PLAYBACK = {"action_blend_type": "REPLACE", "action_influence": 1.0, "action_extrapolation": "HOLD"}
+
+
+class _ActionFrom(NewAction):
+    """A copy of the object's action, without the curves of some data paths."""
+
+    def __init__(self, obj: Object, leaving_out: set[str]) -> None:
+        self.action = obj.animation_data.action.copy()
+        self.action.name, self.action.use_fake_user = f"{obj.name} Bake", False
+        self.action.use_frame_range = False
+        self.slot = getattr(obj.animation_data, "action_slot", None)
+        if self.slot:
+            identifier = self.slot.identifier
+            for other in [slot for slot in self.action.slots if slot.identifier != identifier]:
+                self.action.slots.remove(other)
+            self.slot = self.action.slots[0]
+            self.curves = self.action.layers[0].strips[0].channelbag(self.slot).fcurves
+        else:
+            self.curves = self.action.fcurves
+        for curve in [curve for curve in self.curves if curve.data_path in leaving_out]:
+            self.curves.remove(curve)
+
+
+def continuous(quaternions: np.ndarray) -> np.ndarray:
+    """Flips signs along the first axis, so that keys are joined the short way round."""
+    flips = np.where((quaternions[1:] * quaternions[:-1]).sum(axis=-1, keepdims=True) < 0, -1, 1).cumprod(axis=0)
+    return np.concatenate([quaternions[:1], quaternions[1:] * flips])
+
+
+def needed_keys(poses: np.ndarray) -> np.ndarray:
+    """(times, ...) bool, for (times, ..., 7) poses: those at either end of a step in which something changes."""
+    steps = (poses[1:] != poses[:-1]).any(axis=-1)
+    needed = np.zeros(poses.shape[:-1], bool)
+    needed[1:] = steps
+    needed[:-1] |= steps
+    return needed
+
+
+def key_poses(recorder: Recorder, start: int, times: np.ndarray, poses: np.ndarray, extras: Sequence[Curve]) -> None:
+    """`poses` are rows of a location and a quaternion. The artist's other curves are copied, and go on playing."""
+    obj = recorder.obj
+    _take_over(recorder, obj)
+    replaced = _POSING | {path for path, *_ in extras}
+    action = _ActionFrom(obj, replaced) if any(curves_of(obj)) else NewAction(f"{obj.name} Bake")
+    recorder.set_action(action.action, action.slot)
+    for column, values in enumerate(poses.T):
+        path, index = ("location", column) if column < 3 else ("rotation_quaternion", column - 3)
+        action.add_curve(path, index, start + times, values)
+    for path, index, extra_times, values in extras:
+        action.add_curve(path, index, start + np.asarray(extra_times), values)
+
+
+def _take_over(recorder: Recorder, obj: Object) -> None:
+    """Switches off all else that would pose the object, and notes the values that the keys will overwrite."""
+    for channel in ("location", *_ROTATIONS):
+        recorder.set(obj, channel, getattr(obj, channel)[:])
+    recorder.set(obj, "rotation_mode", "QUATERNION")
+    for channel, nothing in _NO_DELTAS.items():
+        if getattr(obj, channel)[:] != nothing or obj.animation_data:
+            recorder.set(obj, channel, nothing)
+    for constraint in obj.constraints:
+        recorder.set(constraint, "mute", True)
+    if animation := obj.animation_data:
+        for name, value in _PLAIN_PLAYBACK.items():
+            recorder.set(animation, name, value)
+        for number, driver in enumerate(animation.drivers):
+            if driver.data_path in _POSING and not driver.mute:
+                recorder.note(Change("VALUE", f"animation_data.drivers[{number}].mute", value="false"))
+                driver.mute = True

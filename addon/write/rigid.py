@@ -1,0 +1,49 @@
+"""Previews and bakes plain bodies and chunks."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from bpy.types import Object
+
+from ..objects import Cast
+from ..read.rigid import RigidReading
+from ..read.stage import Stage
+from .pose import PoseWriter, hide_poses, motions_between
+from .writer import Bake, Moment, Writer
+
+
+class RigidWriter:
+    def __init__(self, stage: Stage, reading: RigidReading) -> None:
+        objects, count = reading.piece_objects, reading.posed_count
+        self._poses = PoseWriter(stage, objects[:count], passive=objects[count:])
+        self._releases = reading.releases
+        self._first: tuple[np.ndarray, np.ndarray] | None = None
+
+    def show(self, moment: Moment) -> None:
+        self._first = self._first or (moment.frames[0]["rigid"]["position"], moment.frames[0]["rigid"]["orientation"])
+        motions = motions_between(*self._first, moment.blend("rigid", "position"), moment.blend("rigid", "orientation"))
+        self._poses.show(motions, moment.depsgraph, left_alone=moment.index + moment.share <= self._releases)
+
+    def bake_bytes(self, owners: set[Object], count: int) -> int:
+        return self._poses.bake_bytes(owners, count)
+
+    def bake(self, bake: Bake) -> Iterator[float]:
+        positions, orientations = (np.empty((bake.count, len(self._releases), width), np.float32) for width in (3, 4))
+        for index in range(bake.count):
+            output = bake.frames[index]["rigid"]
+            positions[index], orientations[index] = output["position"], output["orientation"]
+            yield 0.0
+
+        def motions_of(numbers: np.ndarray) -> np.ndarray:
+            position, orientation = positions[:, numbers], orientations[:, numbers]
+            return motions_between(position[0], orientation[0], position, orientation)
+
+        yield from self._poses.bake(bake, np.arange(bake.count), motions_of)
+
+
+def writer(stage: Stage, reading: RigidReading) -> Writer:
+    return RigidWriter(stage, reading)
+
+
+def hide(cast: Cast) -> None:
+    hide_poses(cast.with_members([*cast.live("RIGID"), *cast.live("FRACTURE")]))
