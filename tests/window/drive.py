@@ -1,0 +1,339 @@
+"""Installs the zip in a real Blender and uses it with the mouse and the keys. Run by `python dev.py window`.
+
+Arguments, after `--`: the zip, a folder for screenshots and files, and optionally the names of the steps to run.
+"""
+
+import importlib
+import os
+import sys
+import traceback
+from pathlib import Path
+
+import bpy
+import numpy as np
+
+sys.path.insert(0, str(Path(__file__).parent))
+from hands import click, do, in_viewport, open_sidebar, pause, press, screenshot, until, viewport, window
+
+ZIP, FOLDER, *CHOSEN = sys.argv[sys.argv.index("--") + 1 :]
+FOLDER = Path(FOLDER)
+EXTENSION = "bl_ext.user_default.flotsam"
+LONGEST_FREEZE = 5  # s; loading the compiled solvers on a busy machine, far below compiling them
+ops = bpy.ops
+
+
+def addon(name):
+    return importlib.import_module(f"{EXTENSION}.addon.{name}")
+
+
+def scene():
+    return window().scene
+
+
+def session():
+    return addon("session").session_of(scene())
+
+
+def is_baked(name):
+    return addon("objects").is_baked(bpy.data.objects[name])
+
+
+def is_idle():
+    return not (addon("ui.base").LongOperator.progress or addon("playback").is_waiting())
+
+
+def shown(name):
+    with in_viewport():
+        evaluated = bpy.data.objects[name].evaluated_get(bpy.context.evaluated_depsgraph_get())
+    return np.array([evaluated.matrix_world @ vertex.co for vertex in evaluated.data.vertices])
+
+
+def at_frame(name, frame):
+    scene().frame_set(frame)
+    assert not session().error, session().error
+    return shown(name)
+
+
+def choose(*names):
+    """Selects the objects, the first as the active one."""
+    layer = window().view_layer
+    for obj in layer.objects:
+        obj.select_set(obj.name in names)
+    layer.objects.active = bpy.data.objects[names[0]]
+    yield from pause()
+
+
+def snap(name):
+    yield from screenshot(FOLDER / f"{name}.png")
+
+
+def default_cube(last=30):
+    ops.wm.read_homefile(use_factory_startup=True)
+    yield from pause(0.5)
+    scene().frame_end = last
+    yield from do(ops.ed.undo_push, message="Start")
+    yield from open_sidebar()
+
+
+def play_to(frame):
+    """Presses Play, and waits out the first compile, during which the window must answer."""
+    yield from press("SPACE")
+    freeze = yield from until(lambda: session().frames_ready() >= frame or session().error, "playback", 900)
+    yield from press("SPACE")
+    yield from until(is_idle, "the cache")
+    assert not session().error, session().error
+    assert freeze < LONGEST_FREEZE, f"Blender froze for {freeze:.0f} s"
+
+
+def bake(name):
+    yield from click("bake")
+    yield from until(lambda: is_idle() and is_baked(name), "the bake", 900)
+
+
+def cloth_over_the_cube():
+    yield from default_cube()
+    yield from click("make_collider")
+    yield from do(ops.mesh.primitive_grid_add, x_subdivisions=24, y_subdivisions=24, size=4, location=(0, 0, 1.3))
+    yield from click("make_cloth")
+
+
+def install():
+    with in_viewport():
+        ops.extensions.package_install_files(filepath=ZIP, repo="user_default", enable_on_install=True)
+    yield from pause(1)
+    assert EXTENSION in bpy.context.preferences.addons
+    assert "numba" not in sys.modules
+
+
+def cloth():
+    yield from default_cube()
+    yield from snap("start")
+    yield from cloth_over_the_cube()
+    yield from snap("cloth-made")
+    yield from play_to(25)
+    live = at_frame("Grid", 25)
+    assert live[:, 2].min() < 0.8 < 1 < live[:, 2].max()
+    yield from snap("cloth-live")
+    yield from bake("Grid")
+    assert np.allclose(at_frame("Grid", 25), live, atol=1e-4)
+    yield from snap("cloth-baked")
+    yield from click("free_bake")
+    assert not is_baked("Grid")
+
+
+def escape():
+    """A long jump and a long bake leave the window alive, and Esc stops both."""
+    yield from cloth_over_the_cube()
+    yield from play_to(2)
+    scene().frame_end = 9000
+    yield from press("RIGHT_ARROW", shift=True)
+    yield from until(lambda: session().frames_ready() > 10 and addon("playback").is_waiting(), "catching up")
+    yield from snap("catching-up")
+    yield from press("ESC")
+    assert is_idle() and session().frames_ready() < 9000
+    yield from press("LEFT_ARROW", shift=True)
+    yield from click("bake")
+    yield from snap("baking")
+    assert not is_idle()
+    yield from press("ESC")
+    yield from until(is_idle, "the bake to stop", 5)
+    assert not is_baked("Grid") and bpy.data.objects["Grid"].data.shape_keys is None and scene().frame_current == 1
+
+
+def editing():
+    """Undo, redo, Edit Mode, duplicating, renaming and deleting."""
+    yield from cloth_over_the_cube()
+    yield from play_to(2)
+    draped = at_frame("Grid", 20)
+    yield from bake("Grid")
+    for redo, baked in ((False, False), (True, True), (False, False)):
+        yield from press("Z", ctrl=True, shift=redo)
+        yield from pause(0.3)
+        assert is_baked("Grid") == baked
+        assert np.allclose(at_frame("Grid", 20), draped, atol=1e-4)
+
+    yield from do(ops.object.duplicate)
+    bpy.data.objects["Grid.001"].name = "Twin"
+    yield from do(ops.transform.translate, value=(9, 0, 0))
+    assert session().needs_reading
+    yield from snap("stale")
+    assert at_frame("Twin", 20)[:, 2].max() < 1 < shown("Grid")[:, 2].max()
+    yield from do(ops.object.delete)
+    assert np.allclose(at_frame("Grid", 20), draped, atol=1e-4)
+
+    yield from choose("Grid")
+    yield from press("TAB")
+    yield from do(ops.mesh.subdivide)
+    yield from press("RIGHT_ARROW")
+    yield from snap("edit-mode")
+    yield from press("TAB")
+    finer = at_frame("Grid", 20)
+    assert len(finer) == 49**2 and finer[:, 2].min() < 0.8
+
+    yield from choose("Cube")
+    yield from do(ops.object.delete)
+    assert at_frame("Grid", 20)[:, 2].max() < 1
+
+
+def files():
+    """Several scenes, reloading, and disabling the extension."""
+    yield from cloth_over_the_cube()
+    yield from play_to(2)
+    draped, first = at_frame("Grid", 20), scene().name
+    yield from do(ops.scene.new, type="FULL_COPY")
+    scene().gravity.z = 2
+    assert at_frame("Grid.001", 20)[:, 2].min() > 1.3
+    window().scene = bpy.data.scenes[first]
+    yield from pause()
+    assert np.allclose(at_frame("Grid", 20), draped, atol=1e-4)
+
+    ops.wm.save_as_mainfile(filepath=str(FOLDER / "shot.blend"))
+    ops.wm.revert_mainfile()
+    yield from pause(0.5)
+    assert np.allclose(shown("Grid"), draped, atol=1e-4)
+    assert np.allclose(at_frame("Grid", 1)[:, 2], 1.3)
+    assert np.allclose(at_frame("Grid", 20), draped, atol=1e-4)
+
+    yield from do(ops.preferences.addon_disable, module=EXTENSION)
+    assert np.allclose(shown("Grid")[:, 2], 1.3)
+    yield from do(ops.preferences.addon_enable, module=EXTENSION)
+    assert np.allclose(at_frame("Grid", 20), draped, atol=1e-4)
+
+
+def render_animation(name):
+    scene().render.filepath = str(FOLDER / f"{name}-")
+    yield from do(ops.render.render, "INVOKE_DEFAULT", animation=True)
+    yield from until(lambda: not bpy.app.is_job_running("RENDER"), "the render", 300)
+    yield from pause(0.5)
+    frames = range(scene().frame_start, scene().frame_end + 1)
+    return np.array([bpy.data.images.load(str(FOLDER / f"{name}-{frame:04}.png")).pixels[:] for frame in frames])
+
+
+def rendering():
+    """Render Animation with motion blur, from its own thread, gives the same pictures live as baked."""
+    yield from cloth_over_the_cube()
+    yield from play_to(2)
+    yield from choose("Cube")
+    for frame, height in ((16, 0.6), (1, 0)):
+        bpy.data.objects["Cube"].location.z = height
+        bpy.data.objects["Cube"].keyframe_insert("location", frame=frame)
+    bpy.context.preferences.view.render_display_type = "NONE"
+    render = scene().render
+    render.engine, render.use_motion_blur, render.resolution_percentage = "CYCLES", True, 8
+    scene().cycles.samples, scene().cycles.use_denoising = 8, False
+    scene().frame_start, scene().frame_end = 12, 15
+    live = yield from render_animation("live")
+    yield from bake("Grid")
+    baked = yield from render_animation("baked")
+    assert np.abs(live[0] - live[2]).mean() > 10 * np.abs(live - baked)[:3].mean()
+
+
+def destruction():
+    yield from default_cube()
+    yield from click("fracture")
+    yield from snap("fracture-dialog")
+    yield from press("RET")
+    yield from until(lambda: is_idle() and len(scene().objects) > 10, "the cut", 300)
+    yield from snap("fractured")
+    chunk = bpy.data.objects["Cube"].flotsam.fracture.collection.objects[0].name
+    yield from click("add_impact")
+    yield from snap("impact")
+    yield from do(ops.mesh.primitive_plane_add, size=30, location=(0, 0, -1))
+    yield from click("make_collider")
+    yield from do(ops.mesh.primitive_ico_sphere_add, radius=0.5, location=(0, 0, 3))
+    yield from click("make_rigid")
+    yield from snap("rigid")
+    yield from play_to(30)
+    assert at_frame("Icosphere", 30)[:, 2].mean() < 2.5
+    live = shown(chunk)
+    yield from choose(chunk)
+    yield from snap("destruction-live")
+    yield from bake("Cube")
+    assert np.allclose(at_frame(chunk, 30), live, atol=1e-3)
+
+
+def water():
+    yield from default_cube()
+    yield from click("make_rigid")
+    yield from do(ops.mesh.primitive_plane_add, size=12, location=(0, 0, -1))
+    yield from click("make_water")
+    yield from play_to(30)
+    assert np.ptp(at_frame("Plane", 30)[:, 2]) > 0.01
+    yield from snap("water-live")
+    yield from click("add_vortex")
+    yield from snap("vortex")
+    yield from bake("Plane")
+
+
+def vehicle():
+    yield from default_cube()
+    bpy.data.objects["Cube"].scale, bpy.data.objects["Cube"].location.z = (0.7, 2, 0.35), 0.75
+    yield from do(ops.mesh.primitive_plane_add, size=100)
+    yield from click("make_collider")
+    for x, y in ((-0.85, -1.3), (0.85, -1.3), (-0.85, 1.3), (0.85, 1.3)):
+        place = {"location": (x, y, 0.35), "rotation": (0, np.pi / 2, 0)}
+        yield from do(ops.mesh.primitive_cylinder_add, radius=0.35, depth=0.25, **place)
+    yield from choose("Cube", *(obj.name for obj in scene().objects if obj.name.startswith("Cylinder")))
+    yield from click("make_vehicle")
+    bpy.data.objects["Cube"].flotsam.vehicle.throttle = 1
+    yield from play_to(30)
+    assert at_frame("Cube", 30)[:, 1].mean() < -0.5
+    yield from snap("vehicle-live")
+    yield from bake("Cube")
+
+
+def examples():
+    """What an entry of the Examples menu does."""
+    file = addon("ui.examples").SAMPLES / "flag.blend"
+    with in_viewport():
+        ops.wm.read_homefile(filepath=str(file), load_ui=False)
+    yield from pause(0.5)
+    assert not bpy.data.filepath
+    viewport().spaces.active.region_3d.view_perspective = "CAMERA"
+    yield from open_sidebar()
+    yield from play_to(40)
+    yield from snap("example")
+
+
+STEPS = (cloth, escape, editing, files, rendering, destruction, water, vehicle, examples)
+
+
+def everything():
+    yield from pause(1)
+    yield from press("ESC")  # the splash screen
+    yield from install()
+    failed = []
+    for step in (step for step in STEPS if step.__name__ in CHOSEN or not CHOSEN):
+        try:
+            yield from step()
+            assert not unhandled, "Blender printed an error"
+        except Exception:
+            traceback.print_exc()
+            failed.append(step.__name__)
+            yield from snap(f"failed-{step.__name__}")
+        unhandled.clear()
+        print(f"window: {step.__name__} {'FAILED' if step.__name__ in failed else 'passed'}", flush=True)
+    addon("compiler").stop()
+    return len(failed)
+
+
+def tick():
+    try:
+        next(script)
+    except StopIteration as end:
+        os._exit(end.value)
+    except Exception:
+        traceback.print_exc()
+        os._exit(1)
+    return 0.005
+
+
+def note_unhandled(*error):
+    """Errors in panels, overlays and handlers reach no caller."""
+    unhandled.append(error)
+    sys.__excepthook__(*error)
+
+
+unhandled, script, sys.excepthook = [], everything(), note_unhandled
+bpy.context.preferences.view.show_tooltips = False
+bpy.app.timers.register(tick, persistent=True)

@@ -1,0 +1,116 @@
+"""Works Blender's window as a hand would. Everything that takes time is a generator, to be run from a timer."""
+
+import struct
+import time
+from pathlib import Path
+
+import bpy
+import numpy as np
+
+_ROW = 16  # pixels; less than a button is high
+
+
+def window():
+    return bpy.context.window_manager.windows[0]
+
+
+def viewport():
+    return next(area for area in window().screen.areas if area.type == "VIEW_3D")
+
+
+def region(kind):
+    return next(each for each in viewport().regions if each.type == kind)
+
+
+def in_viewport(kind="WINDOW"):
+    return bpy.context.temp_override(window=window(), area=viewport(), region=region(kind))
+
+
+def do(operator, *mode, **options):
+    """Runs one of Blender's own operators as its menu entry would, with an undo step."""
+    with in_viewport():
+        operator(*(mode or ["EXEC_DEFAULT"]), True, **options)
+    yield from pause()
+
+
+def pause(seconds=0.1):
+    end = time.monotonic() + seconds
+    yield
+    yield
+    while time.monotonic() < end:
+        yield
+
+
+def until(condition, what, seconds=60):
+    """Waits for the condition. Returns the longest time for which Blender did not answer."""
+    began = last = time.monotonic()
+    longest = 0
+    while not condition():
+        assert last - began < seconds, f"waited in vain for {what}"
+        yield
+        longest, last = max(longest, time.monotonic() - last), time.monotonic()
+    return longest
+
+
+def hover(x, y):
+    window().event_simulate("MOUSEMOVE", "NOTHING", x=x, y=y)
+    yield
+    yield
+
+
+def press(key, at=None, **modifiers):
+    main = region("WINDOW")
+    x, y = at or (main.x + main.width // 3, main.y + main.height // 2)
+    yield from hover(x, y)
+    for value in ("PRESS", "RELEASE"):
+        window().event_simulate(key, value, x=x, y=y, **modifiers)
+        yield
+    yield
+
+
+def open_sidebar():
+    viewport().spaces.active.show_region_ui = True
+    yield from pause(0.5)
+    region("UI").active_panel_category = "Flotsam"
+    viewport().tag_redraw()
+    yield from pause(0.3)
+
+
+def _command_under_pointer():
+    with in_viewport("UI"):
+        if not bpy.ops.ui.copy_python_command_button.poll():
+            return ""
+        bpy.ops.ui.copy_python_command_button()
+    return bpy.context.window_manager.clipboard
+
+
+def click(operator):
+    """Finds the sidebar's button for `flotsam.<operator>` by feeling for it, and clicks it."""
+    sidebar = region("UI")
+    for y in range(sidebar.y + sidebar.height - 2 * _ROW, sidebar.y, -_ROW):
+        for share in (0.2, 0.45, 0.7):
+            x = sidebar.x + int(share * sidebar.width)
+            yield from hover(x, y)
+            if f"flotsam.{operator}(" in _command_under_pointer():
+                yield from press("LEFTMOUSE", (x, y))
+                return
+    raise AssertionError(f"the sidebar has no live button for {operator}")
+
+
+def screenshot(path: Path):
+    """Under Xvfb Blender's own screenshots are black, so there it reads the server's frame buffer."""
+    viewport().tag_redraw()
+    yield from pause(0.3)
+    frame_buffer = path.with_name("Xvfb_screen0")
+    if not frame_buffer.exists():
+        with in_viewport():
+            bpy.ops.screen.screenshot(filepath=str(path))
+        return
+    dump = frame_buffer.read_bytes()
+    width, height = struct.unpack_from(">II", dump, 16)
+    bgr = np.frombuffer(dump[-4 * width * height :], np.uint8).reshape(height, width, 4)[::-1]
+    image = bpy.data.images.new("Screenshot", width, height)
+    image.pixels.foreach_set(np.dstack([bgr[..., 2::-1] / 255, np.ones((height, width))]).astype("f").ravel())
+    image.filepath_raw, image.file_format = str(path), "PNG"
+    image.save()
+    bpy.data.images.remove(image)
