@@ -76,7 +76,7 @@ def _draft_settings(scene: Any, file: Path, width: int, samples: int | None) -> 
         yield scene.cycles, {"samples": samples, "device": "CPU"}
         return
     yield render, {"engine": "BLENDER_WORKBENCH", "use_stamp": True, "use_stamp_frame": True, "stamp_font_size": 11}
-    yield scene.view_settings, {"view_transform": "Standard", "exposure": 0.6}
+    yield scene.view_settings, {"view_transform": "Standard", "look": "None", "exposure": 0.6}
     yield scene.display, {"render_aa": "FXAA"}
     yield scene.display.shading, {"light": "STUDIO", "color_type": "MATERIAL", "show_shadows": False}
     yield scene.display.shading, {"show_cavity": True, "cavity_type": "SCREEN", "show_object_outline": True}

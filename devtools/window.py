@@ -26,7 +26,7 @@ def drive(blender: Path | None, steps: list[str]) -> None:
     extension = packages.build_extension(packages.build_wheel(folder), packages.this_platform(), folder)
     window = ["--enable-event-simulate", "--window-geometry", 0, 0, _WIDTH, _HEIGHT]
     script = ["--python-exit-code", 1, "--python", ROOT / "tests" / "window" / "drive.py"]
-    with _display() as display:
+    with _display(folder) as display:
         scratch = {"BLENDER_USER_RESOURCES": str(folder / "user"), **display}  # the developer's own are left alone
         (folder / "user").mkdir()
         run(Path(executable).absolute(), *window, *script, "--", extension, folder, *steps, more=scratch)
@@ -34,13 +34,14 @@ def drive(blender: Path | None, steps: list[str]) -> None:
 
 
 @contextmanager
-def _display() -> Iterator[dict[str, str]]:
+def _display(folder: Path) -> Iterator[dict[str, str]]:
     """The environment variables of a virtual screen, where there is no real one."""
     if sys.platform != "linux" or os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY"):
         yield {}
         return
     system.require_program("Xvfb", "xvfb")
     command = ["Xvfb", "-displayfd", "1", "-screen", "0", f"{_WIDTH}x{_HEIGHT}x24", "-nolisten", "tcp"]
+    command += ["-fbdir", str(folder)]  # for screenshots: Blender's own come out black here
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as server:
         try:
             number = server.stdout.readline().strip() if server.stdout else ""

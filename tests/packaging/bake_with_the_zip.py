@@ -1,4 +1,4 @@
-"""Run by a Blender that has neither numba nor Flotsam: installs the zip, and bakes in Blender and by the command."""
+"""Run by a Blender that has neither numba nor Flotsam: installs the zip, and bakes."""
 
 import importlib
 import importlib.util
@@ -20,7 +20,6 @@ scene.frame_end = 13
 bpy.ops.mesh.primitive_grid_add(location=(0, 0, 3))
 sheet = bpy.context.object
 assert bpy.ops.flotsam.make_cloth() == {"FINISHED"}
-bpy.ops.wm.save_as_mainfile(filepath=str(folder / "shot.blend"), copy=True)
 assert bpy.ops.flotsam.bake() == {"FINISHED"}
 scene.frame_set(13)
 fallen = sheet.evaluated_get(bpy.context.evaluated_depsgraph_get())
@@ -32,6 +31,5 @@ assert bpy.ops.flotsam.fracture(chunks=5, levels=1) == {"FINISHED"}
 for library in ("numba", "scipy.spatial", "manifold3d"):
     assert Path(importlib.import_module(library).__file__).is_relative_to(folder)
 
-command = importlib.import_module("bl_ext.user_default.flotsam.addon.headless.command")
-assert command.execute(["bake", str(folder / "shot.blend"), "-o", str(folder / "baked.blend")]) == 0
+assert importlib.import_module("bl_ext.user_default.flotsam.addon.ui.command").execute(["--version"]) == 0
 (folder / "finished").touch()

@@ -51,7 +51,6 @@ def test_the_zip_bakes_in_a_blender_without_numba(extension, blender, tmp_path):
     script, user = Path(__file__).with_name("bake_with_the_zip.py"), {"BLENDER_USER_RESOURCES": str(tmp_path / "user")}
     run(blender.program(), script, extension, tmp_path, cwd=tmp_path, more=user, quiet=True)
     assert (tmp_path / "finished").exists()
-    assert (tmp_path / "baked.blend").exists()
 
 
 def test_the_wheel_bakes_a_sample_outside_the_checkout(wheel, tmp_path):

@@ -7,6 +7,7 @@ import bpy
 import numpy as np
 from mathutils import Vector
 
+from ....addon.write.curves import curves_of
 from .shapes import ORIGIN, Triple, points
 
 
@@ -70,7 +71,7 @@ def keyframes(owner: Any, name: str, values: Mapping[int, Any], linear: bool = F
     for frame in sorted(values, reverse=True):  # the earliest value is the one that stays set
         setattr(owner, name, values[frame])
         owner.keyframe_insert(name, frame=frame)
-    for curve in _curves(owner.id_data.animation_data.action) if linear else ():
+    for curve in curves_of(owner.id_data) if linear else ():
         if curve.data_path == owner.path_from_id(name):
             for key in curve.keyframe_points:
                 key.interpolation = "LINEAR"
@@ -87,9 +88,3 @@ def turbulence(speed: float, size: float = 1.0, at: Triple = ORIGIN) -> bpy.type
     bpy.ops.object.effector_add(type="TURBULENCE", location=at)
     bpy.context.object.field.strength, bpy.context.object.field.size = speed, size
     return bpy.context.object
-
-
-def _curves(action: Any) -> list[Any]:
-    if hasattr(action, "fcurves"):  # until Blender 5.0
-        return list(action.fcurves)
-    return [curve for bag in action.layers[0].strips[0].channelbags for curve in bag.fcurves]

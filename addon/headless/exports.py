@@ -1,0 +1,77 @@
+"""Exports a baked scene with Blender's own exporters, set so that the motion survives."""
+
+from pathlib import Path
+from typing import Any
+
+import bpy
+from bpy.types import Scene
+
+from ...core.errors import FlotsamError
+from ..objects import Cast
+
+_LABELS = {"alembic": "Alembic", "usd": "USD", "gltf": "glTF", "fbx": "FBX"}
+_OPERATORS = {
+    "alembic": "wm.alembic_export",
+    "usd": "wm.usd_export",
+    "gltf": "export_scene.gltf",
+    "fbx": "export_scene.fbx",
+}
+# Options that a Blender does not have are left out.
+_OPTIONS: dict[str, dict[str, Any]] = {
+    "alembic": {"as_background_job": False},
+    # Points at each frame, not hundreds of blend shapes; and textures stay where they are.
+    "usd": {
+        "export_animation": True,
+        "export_shapekeys": False,
+        "export_textures": False,
+        "export_textures_mode": "KEEP",
+    },
+    "gltf": {
+        "export_format": "GLB",
+        "export_animation_mode": "ACTIVE_ACTIONS",
+        "export_frame_range": True,
+        "use_active_scene": True,
+        "use_renderable": True,
+    },
+    "fbx": {
+        "bake_anim_use_all_actions": False,
+        "bake_anim_use_nla_strips": False,
+        "bake_anim_simplify_factor": 0.0,
+        "use_mesh_modifiers": False,  # applying them would drop the shape keys
+        "use_selection": True,
+    },
+}
+
+
+def check(name: str, scene: Scene) -> None:
+    """Refuses now what would otherwise fail after the simulation."""
+    try:
+        _operator(name).get_rna_type()
+    except KeyError:
+        raise FlotsamError(f"Blender {bpy.app.version_string} here has no {_LABELS[name]} exporter.") from None
+    cast = Cast(scene)
+    has_surfaces = cast.by_role["CLOTH"] or cast.by_role["WATER"]
+    if name in ("gltf", "fbx") and has_surfaces and scene.flotsam.surface_storage == "PC2":
+        raise FlotsamError(
+            f"{_LABELS[name]} cannot hold a PC2 bake. Export Alembic or USD, or use --storage shape-keys."
+        )
+
+
+def export(name: str, scene: Scene, path: Path) -> None:
+    for obj in bpy.context.view_layer.objects:  # FBX has no other way to leave out the source of a fracture
+        obj.select_set(not obj.hide_render)
+    operator = _operator(name)
+    known = operator.get_rna_type().properties.keys()
+    options = _OPTIONS[name] | {"start": scene.frame_start, "end": scene.frame_end}
+    try:
+        outcome = operator(filepath=str(path), **{key: value for key, value in options.items() if key in known})
+    except RuntimeError as error:
+        lines = [line for line in str(error).strip().splitlines() if not line.startswith("Location:")]
+        raise FlotsamError(f"The {_LABELS[name]} export failed: {lines[-1]}") from error
+    if outcome != {"FINISHED"} or not path.exists():
+        raise FlotsamError(f"The {_LABELS[name]} export wrote nothing. Is there space in {path.parent}?")
+
+
+def _operator(name: str) -> Any:
+    module, function = _OPERATORS[name].split(".")
+    return getattr(getattr(bpy.ops, module), function)

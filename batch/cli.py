@@ -1,0 +1,87 @@
+"""`flotsam bake` and `flotsam check`."""
+
+import argparse
+import contextlib
+import dataclasses
+import json
+import sys
+import time
+from collections.abc import Sequence
+from pathlib import Path
+
+from .arguments import make_parser
+from .cluster import run_on_cluster
+from .console import Console
+from .outputs import write_whole
+from .plan import plan
+from .product import version
+from .runner import run_here
+from .shots import Means, Result, Shot, UsageError
+
+SUCCEEDED, SOME_FAILED, WRONG_CALL, INTERRUPTED = 0, 1, 2, 130
+REPORT_VERSION = 1
+
+
+def main(arguments: Sequence[str] | None = None, blender: str | None = None) -> int:
+    """Returns the exit status. `blender` is the executable that this is running inside, if it is."""
+    program = "blender --command flotsam" if blender else "flotsam"
+    try:
+        options = make_parser(program).parse_args(arguments)
+    except SystemExit as ending:  # argparse has said why
+        return int(ending.code or 0)
+    options.blender = options.blender or blender
+    try:
+        return _run(plan(options), options)
+    except UsageError as error:
+        print(f"{program}: error: {error}", file=sys.stderr)
+        return WRONG_CALL
+
+
+def _run(shots: list[Shot], options: argparse.Namespace) -> int:
+    began, console = time.monotonic(), Console(shots, options.quiet)
+    means = Means(
+        options.blender, None, options.time_limit, options.cache_memory, options.checkpoint_every, options.force
+    )
+    results = [Result("failed", "The command ended before this shot did.") for _ in shots]
+    # Written at once, so that a bad path is found now, and no older report is left to pass for this one.
+    if options.report and (problem := _write_report(options.report, shots, results, 0.0)):
+        raise UsageError(problem)
+    if options.scheduler:
+        endings = run_on_cluster(shots, means, options.scheduler, console)
+    else:
+        endings = run_here(shots, means, options.jobs, console)
+    try:
+        with contextlib.closing(endings):
+            for index, result in endings:
+                results[index] = result
+                console.finished(index, result)
+        status = SOME_FAILED if any(result.outcome == "failed" for result in results) else SUCCEEDED
+        console.summary(results, time.monotonic() - began)
+    except KeyboardInterrupt:
+        console.note("Interrupted. The same command goes on from the last checkpoints.")
+        status = INTERRUPTED
+    if options.report and (problem := _write_report(options.report, shots, results, time.monotonic() - began)):
+        console.note(problem)
+        return status or SOME_FAILED
+    return status
+
+
+def _write_report(path: Path, shots: list[Shot], results: list[Result], seconds: float) -> str | None:
+    """Returns what went wrong, if anything did."""
+    entries = [
+        {
+            "name": shot.name,
+            "input": str(shot.source),
+            "output": shot.output and str(shot.output),
+            "settings": [str(override) for override in shot.overrides],
+            **dataclasses.asdict(result),
+        }
+        for shot, result in zip(shots, results, strict=True)
+    ]
+    report = {"version": REPORT_VERSION, "flotsam": version(), "seconds": round(seconds, 3), "shots": entries}
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        write_whole(path, json.dumps(report, indent=2) + "\n")
+    except OSError as error:
+        return f"the report {path} cannot be written: {error.strerror}"
+    return None

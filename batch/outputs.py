@@ -1,0 +1,104 @@
+"""Where a shot's files go, and how they come to be there whole or not at all.
+
+Blender writes drafts under hidden names. They lie in the output's own folder, so that relative paths inside them
+hold, and so that one rename publishes each.
+"""
+
+import contextlib
+import hashlib
+import os
+import secrets
+import shutil
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from .shots import EXPORT_SUFFIXES, Shot
+
+SHEET_SUFFIX = ".png"
+_OWN_FOLDER = ".flotsam"
+
+
+def promised_files(shot: Shot) -> list[Path]:
+    """The .blend comes last: once it is there, so are the others."""
+    if shot.output is None:
+        return []
+    suffixes = [EXPORT_SUFFIXES[name] for name in shot.exports] + [SHEET_SUFFIX] * shot.contact_sheet
+    return [*(shot.output.with_suffix(suffix) for suffix in suffixes), shot.output]
+
+
+def write_whole(path: Path, text: str) -> None:
+    draft = path.with_name(f".{secrets.token_hex(8)}.draft")
+    try:
+        draft.write_text(text, encoding="utf-8")
+        _flush(draft)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+@dataclass(frozen=True)
+class Site:
+    """The paths around one output. They lie beside it, so that any machine which sees it can go on with its bake."""
+
+    output: Path
+    attempt: str = field(default_factory=lambda: secrets.token_hex(4))
+
+    @property
+    def _key(self) -> str:
+        return hashlib.sha256(os.fsencode(self.output.name)).hexdigest()[:16]  # the name may be as long as allowed
+
+    @property
+    def checkpoints(self) -> Path:
+        return self.output.parent / _OWN_FOLDER / self._key
+
+    @property
+    def receipt(self) -> Path:
+        return self.checkpoints.with_suffix(".json")
+
+    def draft(self, suffix: str) -> Path:
+        return self.output.with_name(f"{_OWN_FOLDER}-{self._key}-{self.attempt}{suffix}")
+
+    def prepare(self) -> None:
+        """Raises `OSError` now, and not after the simulation, if the output cannot be written."""
+        if self.output.exists() and not os.access(self.output, os.W_OK):
+            raise PermissionError(13, "it is read-only", str(self.output))
+        self.checkpoints.mkdir(parents=True, exist_ok=True)
+        self._remove_drafts("")  # those of a run that was killed
+        self.draft(".probe").write_bytes(b"probe")
+
+    def publish(self, drafts: dict[Path, Path], keep_old: bool) -> None:
+        """Takes the draft of each file, in the order in which they are to appear."""
+        for file, draft in drafts.items():
+            if file.is_dir():
+                raise IsADirectoryError(21, "a folder has that name", str(file))
+            _flush(draft)
+        if keep_old and self.output.exists():
+            shutil.copy2(self.output, self.draft(".old"))
+            self.draft(".old").replace(f"{self.output}1")
+        for file, draft in drafts.items():
+            file.parent.mkdir(parents=True, exist_ok=True)
+            if file.exists():
+                shutil.copymode(file, draft)
+            draft.replace(file)
+        shutil.rmtree(self.checkpoints, ignore_errors=True)
+
+    def tidy(self) -> None:
+        """Leaves nothing of this attempt but checkpoints to resume from."""
+        with contextlib.suppress(OSError):
+            self._remove_drafts(self.attempt)
+        for folder in (self.checkpoints, self.checkpoints.parent):
+            with contextlib.suppress(OSError):
+                folder.rmdir()  # only if it is empty
+
+    def _remove_drafts(self, attempt: str) -> None:
+        for draft in self.output.parent.glob(f"{_OWN_FOLDER}-{self._key}-{attempt}*"):
+            if draft.is_dir():
+                shutil.rmtree(draft)
+            else:
+                draft.unlink(missing_ok=True)
+
+
+def _flush(file: Path) -> None:
+    """Without this, a power cut could leave the new name on an empty file."""
+    with file.open("r+b") as stream:
+        os.fsync(stream.fileno())

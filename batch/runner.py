@@ -1,0 +1,101 @@
+"""One shot from end to end: skip it, or have Blender make drafts and publish them. The same here and on a cluster."""
+
+import contextlib
+import dataclasses
+import os
+import time
+from collections.abc import Callable, Generator
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from pathlib import Path
+
+from . import process, receipts
+from .console import Console
+from .outputs import SHEET_SUFFIX, Site
+from .process import Message, Task
+from .shots import Means, Progress, Result, Shot, UsageError
+
+Listener = Callable[[Progress], None]
+Endings = Generator[tuple[int, Result], None, None]  # the number and the result of each shot, as it ends
+
+
+def threads_for_each(jobs: int) -> int:
+    """An equal share of NUMBA_NUM_THREADS, or of the cores that this process may use."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    allowed = os.environ.get("NUMBA_NUM_THREADS", "")
+    return max(1, (int(allowed) if allowed.isdecimal() else cores) // jobs)
+
+
+def run_here(shots: list[Shot], means: Means, jobs: int, console: Console) -> Endings:
+    jobs = min(jobs, len(shots))
+    means = dataclasses.replace(means, blender=process.find_blender(means.blender), threads=threads_for_each(jobs))
+
+    def run(index: int) -> tuple[int, Result]:
+        return index, run_shot(shots[index], means, lambda progress: console.progress(index, progress))
+
+    pool = ThreadPoolExecutor(jobs)
+    try:
+        for future in as_completed([pool.submit(run, index) for index in range(len(shots))]):
+            yield future.result()
+    except BaseException:
+        process.stop_all()
+        raise
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def run_shot(shot: Shot, means: Means, listener: Listener) -> Result:
+    """Never raises: whatever goes wrong with a shot is its own failure."""
+    began = time.monotonic()
+    try:
+        result = _bake(shot, Site(shot.output), means, listener) if shot.output else _ask(shot, means, "", listener)[0]
+    except OSError as error:
+        result = Result("failed", f"{error.filename or shot.output or shot.source}: {error.strerror or error}.")
+    except UsageError as error:  # on a cluster, about one worker's machine
+        result = Result("failed", f"{error}.")
+    result.seconds["total"] = round(time.monotonic() - began, 3)
+    return result
+
+
+def _bake(shot: Shot, site: Site, means: Means, listener: Listener) -> Result:
+    made_from = receipts.fingerprint(shot)
+    if not means.force and (earlier := receipts.earlier_result(site, shot, made_from)):
+        return earlier
+    try:
+        try:
+            site.prepare()
+        except OSError as error:
+            return Result("failed", f"{site.output} cannot be written: {error.strerror}. Choose another output.")
+        result, answer = _ask(shot, means, site.attempt, listener)
+        if result.outcome == "failed":
+            return result
+        in_place = site.output == shot.source
+        if in_place and receipts.fingerprint(shot) != made_from:
+            return Result("failed", "Somebody saved the file while it was baking, so it is left as they saved it.")
+        drafts = {Path(file): Path(draft) for file, draft in answer["drafts"]}
+        site.publish(drafts, keep_old=not receipts.output_is_ours(site))
+        result.files = [str(file) for file in drafts]
+        with contextlib.suppress(OSError):  # without a receipt, a rerun merely bakes again
+            receipts.write(site, receipts.fingerprint(shot) if in_place else made_from, answer["needed"], result)
+        return result
+    finally:
+        site.tidy()
+
+
+def _ask(shot: Shot, means: Means, attempt: str, listener: Listener) -> tuple[Result, Message]:
+    """Blender may answer twice: once when the bake is safe, and again after drawing it, which a driver can crash."""
+    answer: Message = {}
+
+    def listen(message: Message) -> None:
+        if "progress" in message:
+            listener(Progress(*message["progress"]))
+        else:
+            answer.update(message)
+
+    ending, log = process.run(Task(shot, means, attempt), listen)
+    result = Result(**answer["result"]) if answer else Result("failed", ending, log=log)
+    has_sheet = any(file.endswith(SHEET_SUFFIX) for file, _ in answer.get("drafts", ()))
+    if result.outcome == "baked" and shot.contact_sheet and not has_sheet:
+        result.warnings.append(
+            f"There is no contact sheet. {answer.get('sheet_error', ending)} Drawing it needs OpenGL."
+        )
+    return result, answer

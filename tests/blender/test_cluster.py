@@ -1,0 +1,78 @@
+"""A real Dask scheduler and two workers, on loopback."""
+
+import json
+import socket
+import subprocess
+import sys
+from contextlib import ExitStack
+
+import numpy as np
+import pytest
+from flotsam.batch import cli, cluster
+from shot_files import (
+    baked_motion,
+    caught_blender,
+    has_ended,
+    motion_baked_here,
+    reported,
+    save,
+    save_with_trap,
+    stage_sheet,
+    start,
+    wait_until,
+)
+
+pytestmark = pytest.mark.processes
+pytest.importorskip("distributed")
+# Without a host, Dask would look for the machine's public address and listen there.
+LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+
+
+@pytest.fixture
+def address(tmp_path):
+    with ExitStack() as running:
+
+        def serve(role, *options):
+            command = [sys.executable, "-m", f"distributed.cli.dask_{role}", *LOOPBACK, *map(str, options)]
+            server = running.enter_context(subprocess.Popen(command, cwd=tmp_path))
+            running.callback(server.kill)
+
+        card = tmp_path / "scheduler.json"
+        serve("scheduler", "--port", 0, "--scheduler-file", card)
+        wait_until(lambda: card.exists() and card.read_text().endswith("}"))
+        found = json.loads(card.read_text())["address"]
+        for _ in range(2):
+            serve("worker", found, "--nthreads", 1, "--no-nanny", "--local-directory", tmp_path)
+        yield found
+
+
+def test_a_killed_worker_s_shot_is_resumed_by_the_other(address, tmp_path):
+    cloth, out, report = stage_sheet(), tmp_path / "out", tmp_path / "report.json"
+    trapped, plain = save_with_trap(tmp_path / "a" / "trapped.blend", "hang"), save(tmp_path / "plain.blend")
+    broken = tmp_path / "broken.blend"
+    broken.write_text("not a shot")
+    unbroken = motion_baked_here(cloth)
+
+    options = ["--scheduler", address, "--report", report, "--allow-scripts", "--checkpoint-every", "0.000001"]
+    with start("bake", trapped, plain, broken, "-o", out, *options, stdout=subprocess.PIPE, text=True) as baking:
+        try:
+            blender = caught_blender(trapped)
+            blender.parent().kill()
+            printed, _ = baking.communicate(timeout=240)
+        finally:
+            baking.kill()
+    assert baking.returncode == 1 and has_ended(blender)
+    assert "trapped.blend: opening" in printed
+    endings = [(shot["outcome"], shot["resumed_from"]) for shot in reported(report)]
+    assert endings == [("baked", 7), ("baked", None), ("failed", None)]
+    for name in ("trapped.blend", "plain.blend"):
+        assert np.array_equal(baked_motion(out / name), unbroken)
+
+
+def test_an_address_where_no_scheduler_answers_is_a_wrong_call(tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr(cluster, "_CONNECT_SECONDS", 0.5)
+    with socket.socket() as reserved:
+        reserved.bind(("127.0.0.1", 0))
+        nobody = f"tcp://127.0.0.1:{reserved.getsockname()[1]}"
+        assert cli.main(["check", str(save(tmp_path / "shot.blend")), "--scheduler", nobody]) == 2
+    assert "no Dask scheduler answers" in capsys.readouterr().err

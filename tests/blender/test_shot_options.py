@@ -1,0 +1,109 @@
+"""The parts of the command line that work inside Blender, on each version of it."""
+
+import bpy
+import numpy as np
+import pytest
+from flotsam.addon import contact_sheet
+from flotsam.addon.headless import exports
+from flotsam.addon.headless.choices import apply_override, chosen_objects
+from flotsam.batch.shots import EXPORT_SUFFIXES, Override
+from flotsam.core.errors import FlotsamError
+from flotsam.sample_blends.scenes import kit
+from observe import hang, inventory, sheet, shown
+from shot_files import LAST, stage_sheet
+
+
+def test_a_setting_reaches_all_that_use_it_or_the_one_named(scene):
+    one, other, wind = stage_sheet(), hang(sheet("Other")), kit.wind(1)
+    for override in [
+        (None, "cloth", "solver", "mass-spring"),
+        ("Other", "cloth", "self_collision", "on"),
+        ("Other", "body", "velocity", "(1, -2, 3e-1)"),
+        (None, "body", "friction", "2"),
+        (None, "field", "strength", "7"),
+        (None, "scene", "start_frame", "-5"),
+        (None, "scene", "fps", "30"),
+    ]:
+        apply_override(scene, Override(*override))
+    assert one.flotsam.cloth.solver == other.flotsam.cloth.solver == "MASS_SPRING"
+    assert (one.flotsam.cloth.self_collision, other.flotsam.cloth.self_collision) == (False, True)
+    assert other.flotsam.body.velocity[:] == pytest.approx((1, -2, 0.3))
+    assert bpy.data.objects["Ball"].flotsam.body.friction == 2
+    assert (wind.field.strength, scene.flotsam.start_frame, scene.render.fps) == (7, -5, 30)
+
+
+@pytest.mark.parametrize(
+    ("override", "complaint"),
+    [
+        (("sheet", "cloth", "quality", "1"), 'Did you mean "Sheet"'),
+        (("Ball", "cloth", "quality", "1"), "has no cloth settings"),
+        ((None, "clot", "quality", "1"), 'Did you mean "cloth"'),
+        ((None, "bake_record", "version", "1"), "no group"),
+        ((None, "cloth", "qualty", "1"), 'Did you mean "quality"'),
+        ((None, "cloth", "quality", "0,5"), "no comma"),
+        ((None, "cloth", "quality", "1e9"), "a number from"),
+        ((None, "cloth", "quality", "nan"), "a number from"),
+        ((None, "cloth", "solver", "fast"), "XPBD, PBD, MASS_SPRING"),
+        ((None, "cloth", "self_collision", "maybe"), "true or false"),
+        ((None, "body", "velocity", "1,2"), "3 numbers"),
+        ((None, "scene", "start_frame", "1.5"), "whole number"),
+        ((None, "field", "strength", "2"), "keyed or driven"),
+    ],
+)
+def test_a_bad_setting_is_refused_and_not_clamped(scene, override, complaint):
+    stage_sheet()
+    kit.keyframes(kit.wind(1).field, "strength", {1: 1, 5: 3})
+    with pytest.raises(FlotsamError, match=complaint):
+        apply_override(scene, Override(*override))
+
+
+def test_an_object_that_is_not_simulated_cannot_be_chosen(scene):
+    stage_sheet()
+    with pytest.raises(FlotsamError, match='"Ball" is not simulated'):
+        chosen_objects(scene, ["Sheet", "Ball"])
+
+
+IMPORTERS = {
+    "alembic": lambda path: bpy.ops.wm.alembic_import(filepath=path, as_background_job=False),
+    "usd": lambda path: bpy.ops.wm.usd_import(filepath=path),
+    "gltf": lambda path: bpy.ops.import_scene.gltf(filepath=path),
+    "fbx": lambda path: bpy.ops.import_scene.fbx(filepath=path, anim_offset=0),
+}
+
+
+@pytest.mark.parametrize("name", EXPORT_SUFFIXES)
+def test_an_export_holds_the_motion(scene, name, tmp_path):
+    cloth, path = stage_sheet(), tmp_path / f"shot{EXPORT_SUFFIXES[name]}"
+    exports.check(name, scene)
+    bpy.ops.flotsam.bake()
+    expected = shown(cloth, LAST - 2)
+    exports.export(name, scene, path)
+    bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
+    IMPORTERS[name](str(path))
+    imported = next(obj for obj in bpy.data.objects if obj.type == "MESH" and obj.name.startswith("Sheet"))
+    distances = np.linalg.norm(shown(imported, LAST - 2)[:, None] - expected, axis=2)  # importers reorder vertices
+    assert distances.min(axis=0).max() < 1e-3
+
+
+def test_a_format_that_cannot_hold_a_pc2_bake_is_refused_before_simulating(scene):
+    stage_sheet()
+    scene.flotsam.surface_storage = "PC2"
+    with pytest.raises(FlotsamError, match="cannot hold a PC2 bake"):
+        exports.check("gltf", scene)
+
+
+def test_a_contact_sheet_leaves_the_scene_as_it_was(scene):
+    kit.keyframes(kit.box("Box", 1), "location", {1: (0, 0, 0), 9: (3, 0, 0)})
+    scene.render.image_settings.file_format, scene.render.image_settings.color_depth = "OPEN_EXR", "32"
+    scene.view_settings.look = "AgX - Punchy"
+    scene.frame_set(4)
+
+    def settings():
+        render, image = scene.render, scene.render.image_settings
+        own = render.engine, render.filepath, render.resolution_x, image.file_format, image.color_depth
+        return own, scene.view_settings.look, scene.camera, scene.frame_current, inventory()
+
+    before = settings()
+    first, last = contact_sheet.render_tiles(scene, [1, 9], width=96)
+    assert first.shape == (54, 96, 4) and np.abs(first - last)[:30].max() > 0.1
+    assert settings() == before
