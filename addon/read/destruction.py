@@ -46,7 +46,7 @@ def read(stage: Stage) -> Reading | None:
 def _material(source: Object) -> Material:
     settings = source.flotsam.destruction
     limits = {name: getattr(settings, name) * MEGAPASCAL for name in STRESS_LIMITS}
-    return settings_from(Material, settings, source.flotsam.body, kind=settings.material, **limits)
+    return Material(settings.material, source.flotsam.body.density, toughness=settings.toughness, **limits)
 
 
 def _impact(obj: Object, stage: Stage) -> Impact:

@@ -70,7 +70,8 @@ def _draw_lines(context: Context, points: np.ndarray, colours: np.ndarray) -> No
     from gpu_extras.batch import batch_for_shader
 
     shader = gpu.shader.from_builtin("POLYLINE_SMOOTH_COLOR")
-    batch = batch_for_shader(shader, "LINES", {"pos": points.astype(np.float32), "color": colours.astype(np.float32)})
+    content: Any = {"pos": points.astype(np.float32), "color": colours.astype(np.float32)}
+    batch = batch_for_shader(shader, "LINES", content)
     shader.uniform_float("viewportSize", (context.region.width, context.region.height))
     shader.uniform_float("lineWidth", 1.5 * context.preferences.system.ui_scale)
     gpu.state.blend_set("ALPHA")

@@ -109,7 +109,7 @@ class PosePreview:
             if mode == "AXIS_ANGLE":
                 for number, quaternion in zip(numbers[chosen], values, strict=True):
                     axis, angle = Quaternion(quaternion).to_axis_angle()
-                    self._objects[number].rotation_axis_angle = angle, *axis
+                    self._objects[number].rotation_axis_angle = angle, axis.x, axis.y, axis.z
             else:
                 _set_rows(_turning_channel(mode), rows[chosen], values)
         objects = self._objects

@@ -39,7 +39,7 @@ def block_structure(
     material, step = material or Material(), np.divide(size, counts)
     numbers = np.arange(np.prod(counts)).reshape(counts)
     centres = corner + (np.indices(counts).reshape(3, -1).T + 0.5) * step
-    faces = []
+    faces: list[tuple[Any, Any, np.ndarray]] = []
     for axis, normal in enumerate(np.eye(3)):
         rows = np.moveaxis(numbers, axis, 0)
         faces += [(first, second, normal) for first, second in zip(rows[:-1].flat, rows[1:].flat, strict=True)]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -31,7 +31,7 @@ class Blast(NamedTuple):
     nearest: np.ndarray  # (n, 3) its nearest point, in the rest frame
 
 
-def make_blast(impact: Impact, centre: np.ndarray, piece_count: int) -> Blast:
+def make_blast(impact: Impact, centre: Any, piece_count: int) -> Blast:
     numbers = (impact.damage, min(impact.radius_min, impact.radius_max), impact.radius_max, impact.falloff, impact.push)
     damage, inner, outer, falloff, push = map(float, numbers)
     distance, nearest = np.full(piece_count, np.inf), np.zeros((piece_count, 3))

@@ -80,11 +80,11 @@ def _write(page: _Page, row: int, piece: int, other: int, point: Vec3, normal: V
 @kernel
 def _write_breaks(page: _Page, graph: Graph, bonds: np.ndarray) -> None:
     for row, bond in enumerate(bonds):
-        piece = np.int64(graph.ends[bond, 0])
+        piece = int(graph.ends[bond, 0])
         body = page.body_of[piece]
         normal = rotate(load_quat(page.bodies.orientation, body), load3(graph.normal, bond))
         point = to_world(page.bodies, body, load3(graph.face_centre, bond))
-        _write(page, row, piece, np.int64(graph.ends[bond, 1]), point, normal)
+        _write(page, row, piece, int(graph.ends[bond, 1]), point, normal)
         page.events.area[row] = graph.area[bond]
         # The work of shattering is shared by the pyramids that stand on the faces.
         density = graph.mass[piece] / graph.volume[piece]
@@ -97,7 +97,7 @@ def _write_bodies(page: _Page, pieces: np.ndarray) -> None:
     bodies = page.bodies
     for row, piece in enumerate(pieces):
         body = page.body_of[piece]
-        _write(page, row, piece, np.int64(NO_PIECE), load3(bodies.centre, body), vec3(0.0, 0.0, 0.0))
+        _write(page, row, piece, NO_PIECE, load3(bodies.centre, body), vec3(0.0, 0.0, 0.0))
         velocity = load3(bodies.velocity, body)
         spin = unrotate(load_quat(bodies.orientation, body), load3(bodies.spin, body))
         turning = dot(spin, apply(load_mat(bodies.inertia, body), spin))
@@ -120,8 +120,8 @@ def _write_impacts(page: _Page, contacts: Contacts, row_of_body: np.ndarray, lou
         if contacts.approach[contact] > _SLOWEST_IMPACT and energy > 0:
             first, second = contacts.pieces[contact, 0], contacts.pieces[contact, 1]
             side = _lighter_side(page.bodies, page.body_of[first], body_or_collider(page.body_of, second))
-            piece, other = np.int64(contacts.pieces[contact, side]), np.int64(contacts.pieces[contact, 1 - side])
-            row = np.int64(row_of_body[page.body_of[piece]])
+            piece, other = int(contacts.pieces[contact, side]), int(contacts.pieces[contact, 1 - side])
+            row = int(row_of_body[page.body_of[piece]])
             if row < 0:
                 row = row_of_body[page.body_of[piece]] = count
                 page.events.energy[row] = loudest[row] = 0.0
