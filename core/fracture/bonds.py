@@ -4,13 +4,15 @@ import numpy as np
 from manifold3d import ManifoldError
 
 from ..geometry.solids import solid_arrays
-from ..geometry.surface import area_vectors, norms, sum_by, unit
+from ..geometry.surface import area_vectors, components, norms, sum_by, unit
 from .moments import Masses, Patches, patches_of
 from .shards import Shards, boxes_of, owners_of, solid_of, starts_of, take, triangulated
 from .structure import Bonds, join_bonds
 from .touching import touching
 
 SMALLEST_AREA = 1e-6  # as a share of the smaller chunk's cross-section; below it chunks meet at an edge or a corner
+CONTACT_GAP = 1e-3  # of a mesh's size: separate parts that are this near count as touching
+_DRIFT = 0.1  # of a chunk's size: moved further than this from its neighbour, it has come off
 
 
 def facing_shards(shards: Shards, cells: np.ndarray, cell_count: int, tolerance: float) -> Shards:
@@ -48,6 +50,34 @@ def crack_bonds(shards: Shards, volumes: np.ndarray) -> Bonds:
     labels = np.full(len(owners), -1)
     pairs, labels[faces] = pair_numbers(owners[faces], ~shards.tags[faces])
     return _substantial(bonds_over(pairs, patches_of(shards, labels, len(pairs))), volumes)
+
+
+def standing_bonds(shards: Shards, volumes: np.ndarray) -> Bonds:
+    """The bonds of chunks that may have been moved since the cut: both sides of a crack must still be in one place."""
+    pairs, patches, _ = crack_sides(shards)
+    sides = bonds_over(pairs, patches)
+    keys, opposite = (pairs.astype(np.int64) @ order for order in ((1 << 32, 1), (1, 1 << 32)))
+    twins = np.minimum(np.searchsorted(keys, opposite), len(keys) - 1)
+    apart = norms(sides.centroids - sides.centroids[twins])
+    meet = (keys[twins] == opposite) & (apart < _DRIFT * np.abs(volumes[pairs]).max(axis=1) ** (1 / 3))
+    return with_contacts(shards, volumes, _substantial(sides[meet & (pairs[:, 0] < pairs[:, 1])], volumes))
+
+
+def crack_sides(shards: Shards) -> tuple[np.ndarray, Patches, np.ndarray]:
+    """Each side of each crack: its shard and the one across, and its patch. Then each face's side, or -1."""
+    owners, inner = owners_of(shards.face_starts), shards.tags < 0
+    labels = np.full(len(owners), -1)
+    pairs, labels[inner] = pair_numbers(owners[inner], ~shards.tags[inner])
+    return pairs, patches_of(shards, labels, len(pairs)), labels
+
+
+def with_contacts(shards: Shards, volumes: np.ndarray, bonds: Bonds) -> Bonds:
+    """Adds bonds between the loose parts of one object, where they touch."""
+    islands = components(shards.size, *bonds.chunks.T)
+    if not islands.any():
+        return bonds
+    gap = CONTACT_GAP * float(norms(np.ptp(shards.points, axis=0)))
+    return join_bonds([bonds, contact_bonds(shards, volumes, islands, gap)])
 
 
 def bonds_over(pairs: np.ndarray, patches: Patches) -> Bonds:

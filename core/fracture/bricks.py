@@ -1,4 +1,4 @@
-"""Cells in running bond: courses up the Z axis, each shifted by half a brick."""
+"""Cells in running bond: courses, each shifted by half a brick."""
 
 import numpy as np
 
@@ -21,7 +21,8 @@ _BEYOND = np.concatenate([_SIDES, _SIDES + (1, 0, 0), [(-1, 0, 0), (2, 0, 0)]]) 
 def brick_cells(region: Region, settings: FractureSettings, margin: float) -> Shards:
     """The outermost bricks reach past the solid by the margin."""
     extent = region.high - region.low
-    order = [0, 1, 2] if extent[0] >= extent[1] else [1, 0, 2]  # along the wall, through it, up
+    level = sorted({0, 1, 2} - {settings.up}, key=lambda axis: -extent[axis])
+    order = [*level, settings.up]  # along the wall, through it, up
     if settings.brick_size is None:
         counts = _counts_for(region, settings.chunks, order)
     else:
@@ -39,8 +40,8 @@ def brick_cells(region: Region, settings: FractureSettings, margin: float) -> Sh
     tags = ~numbers[tuple((firsts[:, None] + _BEYOND + (2, 1, 1)).reshape(-1, 3).T)]
 
     lattice = (firsts[:, None] + _POINTS).reshape(-1, 3) + 1
-    points = np.stack([joints[axis][lattice[:, axis]] for axis in order], axis=1)
-    quads = _QUADS if order[0] == 0 else _QUADS[:, ::-1]
+    points = np.stack([joints[axis][lattice[:, axis]] for axis in range(3)], axis=1)[:, np.argsort(order)]
+    quads = _QUADS if (order[1] - order[0]) % 3 == 1 else _QUADS[:, ::-1]
     corners = (quads + len(_POINTS) * np.arange(len(firsts))[:, None, None]).astype(np.int32).ravel()
     sizes = (len(firsts), len(_POINTS)), (len(firsts), len(quads)), (len(tags), 4)
     return Shards(points, corners, tags, *(starts_of(np.full(*size)) for size in sizes))

@@ -5,19 +5,16 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..geometry.convex_parts import convex_parts
 from ..geometry.surface import norms
-from .bonds import contact_bonds, overlap_bonds
-from .cut import CONTACT_GAP, Source, fracture
-from .moments import Masses, dents_of, masses_of
+from .bonds import CONTACT_GAP, contact_bonds, overlap_bonds
+from .cut import Source, fracture
+from .hulls import hulls_of
+from .moments import Masses, masses_of
 from .pins import anchor_pins, base_pins, one_pin_each
 from .settings import FractureSettings
-from .shards import Shards, join, mesh_of, owners_of, starts_of, take, triangulated
+from .shards import Shards, join, owners_of, starts_of, take
 from .structure import Bonds, Structure, join_bonds
 
-_MOST_HULLS = 6  # for one chunk among many
-_HULL_FIT = 0.06  # of a chunk's size
-_ALL_HULLS = 64  # that an object of very few chunks may share out among them
 DOWN = np.array([0.0, 0.0, -1.0])
 
 
@@ -25,11 +22,11 @@ DOWN = np.array([0.0, 0.0, -1.0])
 class Placed:
     """One fractured object, in world space."""
 
-    chunks: Shards  # only the sign of the tags matters
+    chunks: Shards  # an inner face's tag is ~ the chunk across it
     bonds: Bonds
     ancestors: np.ndarray
     pin_base: bool = False
-    family: int = 0  # objects of one family are bonded where they touch
+    family: int = 0  # objects of one family are bonded where they touch; 0 is none
 
 
 def structure_of(
@@ -47,7 +44,7 @@ def structure_of(
 def assemble(objects: Sequence[Placed], anchors: Sequence[np.ndarray] = (), down: np.ndarray = DOWN) -> Structure:
     chunks = join([each.chunks for each in objects])
     masses, owners = masses_of(chunks), owners_of(starts_of([each.chunks.size for each in objects]))
-    hulls = [hull for each in objects for hull in _hulls(each.chunks)]
+    hulls = [hull for each in objects for hull in hulls_of(each.chunks)]
     flat = [points for own in hulls for points in own]
     return Structure(
         owners,
@@ -67,7 +64,7 @@ def all_bonds(objects: Sequence[Placed], anchors: Sequence[np.ndarray], down: np
     masses, owners = masses_of(chunks), owners_of(starts)
     bonds = [replace(each.bonds, chunks=each.bonds.chunks + at) for each, at in zip(objects, starts, strict=False)]
     families = np.array([each.family for each in objects])
-    for family in np.unique(families):
+    for family in np.unique(families[families > 0]):
         if (families == family).sum() > 1:
             bonds.append(_joints(chunks, masses, owners, np.flatnonzero(families[owners] == family)))
     pins = [anchor_pins(chunks, masses, np.reshape(anchors, (-1, 4, 4)), down)]
@@ -97,12 +94,3 @@ def _ancestors(objects: Sequence[Placed]) -> np.ndarray:
         blocks.append(np.stack(columns + [leaves] * (levels - len(columns)), axis=1) + used)
         used = blocks[-1].max(axis=0) + 1
     return np.concatenate(blocks).astype(np.int32)
-
-
-def _hulls(chunks: Shards) -> list[list[np.ndarray]]:
-    hulls = [[points] for points in np.split(chunks.points, chunks.point_starts[1:-1])]
-    dented = np.flatnonzero(dents_of(chunks) > _HULL_FIT)
-    triangles, most = triangulated(take(chunks, dented)), max(_MOST_HULLS, _ALL_HULLS // chunks.size)
-    for row, chunk in enumerate(dented):
-        hulls[chunk] = convex_parts(*mesh_of(triangles, row)[:2], most, _HULL_FIT * (_MOST_HULLS / most) ** 0.5)
-    return hulls

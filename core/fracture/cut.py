@@ -10,9 +10,9 @@ from scipy.spatial import cKDTree
 from ..errors import FlotsamError
 from ..geometry.repair import repair
 from ..geometry.solids import box_between, solid_arrays
-from ..geometry.surface import area_vectors, components, norms, sample_surface, unit
+from ..geometry.surface import area_vectors, norms, sample_surface, unit
 from . import patterns
-from .bonds import contact_bonds, crack_bonds, facing_shards
+from .bonds import crack_bonds, facing_shards, with_contacts
 from .bricks import brick_cells
 from .cutting import cut_by_cells
 from .hierarchy import ancestors_of
@@ -22,7 +22,7 @@ from .roughness import DEPTH, roughened
 from .settings import MOST_CHUNKS, MOST_TRIANGLES, FractureSettings, expected_triangles
 from .shards import Shards, from_solids, take
 from .slivers import without_slivers
-from .structure import Bonds, join_bonds
+from .structure import Bonds
 from .surfaces import weights_in
 from .voronoi import voronoi_cells
 
@@ -30,7 +30,6 @@ Progress = Callable[[float], None]  # is told the share done, and may raise to c
 
 _ON_PLANE = 2e-7  # of the mesh's size: about the rounding of Blender's vertices
 _MOST_CONVEX_TRIANGLES = 2000  # each cell starts as a copy of a convex mesh; past this, booleans are quicker
-CONTACT_GAP = 1e-3  # of a mesh's size: separate parts that are this near count as touching
 
 
 @dataclass(frozen=True)
@@ -84,9 +83,7 @@ def _fracture(source: Source, settings: FractureSettings, progress: Progress) ->
             break
         chunks, masses = merged, masses_of(merged)
         bonds = crack_bonds(chunks, masses.volumes)
-    islands = components(chunks.size, *bonds.chunks.T)
-    if islands.any():
-        bonds = join_bonds([bonds, contact_bonds(chunks, masses.volumes, islands, CONTACT_GAP * region.size)])
+    bonds = with_contacts(chunks, masses.volumes, bonds)
     metric = None if seeds is None else seeds.metric
     ancestors = ancestors_of(masses.centres, bonds.chunks, settings.levels, metric, region.rng)
     return Fracture(chunks, masses, bonds, ancestors, repairs)

@@ -23,18 +23,25 @@ def cut_by_cells(solid: Manifold, cells: Shards, progress: Callable[[float], Non
         part, group = pending.pop()
         if part.is_empty():
             done += len(group)
-        elif len(group) <= 2 or (part.num_tri() < _FEW_TRIANGLES and len(group) <= 200):
+        elif len(group) <= 12 or (part.num_tri() < _FEW_TRIANGLES and len(group) <= 200):
             for cell in group.tolist():
                 islands[cell] = _islands(part ^ solid_of(cells, cell), _DUST * size)
             done += len(group)
-        else:  # a boolean takes time for every triangle of the solid, so halve it along with the cells
-            axis = np.ptp(middles[group], axis=0).argmax()
-            for half in np.array_split(group[np.argsort(middles[group, axis], kind="stable")], 2):
-                low, high = boxes[half, 0].min(axis=0) - 1e-4 * size, boxes[half, 1].max(axis=0) + 1e-4 * size
-                pending.append((part ^ box_between(low, high), half))
+        else:  # a boolean takes time for every triangle of the solid, so divide it along with the cells
+            for block in _blocks(group, middles, 3):
+                low, high = boxes[block, 0].min(axis=0) - 1e-4 * size, boxes[block, 1].max(axis=0) + 1e-4 * size
+                pending.append((part ^ box_between(low, high), block))
     order = sorted(islands)
     found = [island for cell in order for island in islands[cell]]
     return from_solids(found), np.repeat(order, [len(islands[cell]) for cell in order])
+
+
+def _blocks(group: np.ndarray, middles: np.ndarray, halvings: int) -> list[np.ndarray]:
+    if not halvings or len(group) <= 12:
+        return [group]
+    along = middles[group, np.ptp(middles[group], axis=0).argmax()]
+    halves = np.array_split(group[np.argsort(along, kind="stable")], 2)
+    return [block for half in halves for block in _blocks(half, middles, halvings - 1)]
 
 
 def _islands(piece: Manifold, dust: float) -> list[Manifold]:

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..compute.indices import as_index
 from ..compute.jit import inline, kernel
 from ..compute.vec import Vec3, add3, cross, dot, length, load3
 from .shards import Shards, boxes_of
@@ -80,10 +81,10 @@ def _corner(shards: Shards, corner: int) -> Vec3:
 def _add_faces(shards: Shards, labels: np.ndarray, patches: Patches) -> None:
     for face in range(len(labels)):
         if labels[face] >= 0:
-            first = np.int64(shards.corner_starts[face])
+            first = as_index(shards.corner_starts[face])
             for corner in range(first + 2, shards.corner_starts[face + 1]):
                 a, b, c = _corner(shards, first), _corner(shards, corner - 1), _corner(shards, corner)
-                add_triangle(patches, np.int64(labels[face]), a, b, c)
+                add_triangle(patches, as_index(labels[face]), a, b, c)
 
 
 @kernel
@@ -92,7 +93,7 @@ def _add_cones(shards: Shards, volumes: np.ndarray, firsts: np.ndarray, seconds:
     for shard in range(len(volumes)):
         apex = load3(shards.points, shards.point_starts[shard])
         for face in range(shards.face_starts[shard], shards.face_starts[shard + 1]):
-            first = np.int64(shards.corner_starts[face])
+            first = as_index(shards.corner_starts[face])
             a = _corner(shards, first) - apex
             for corner in range(first + 2, shards.corner_starts[face + 1]):
                 b, c = _corner(shards, corner - 1) - apex, _corner(shards, corner) - apex
@@ -107,7 +108,7 @@ def _find_dents(shards: Shards, vectors: np.ndarray, least_areas: np.ndarray, de
     for shard in range(len(dents)):
         first, end = shards.face_starts[shard], shards.face_starts[shard + 1]
         for face in range(first, end, 1 + (end - first) // 512):
-            vector, origin = load3(vectors, face), _corner(shards, np.int64(shards.corner_starts[face]))
+            vector, origin = load3(vectors, face), _corner(shards, as_index(shards.corner_starts[face]))
             if length(vector) > least_areas[shard]:
                 normal = vector / length(vector)
                 for point in range(shards.point_starts[shard], shards.point_starts[shard + 1]):

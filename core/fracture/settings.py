@@ -4,9 +4,8 @@ from dataclasses import dataclass
 
 MOST_CHUNKS = 25_000
 MOST_LEVELS = 4
+DENSITY = 2400.0  # kg/m³: a fractured object starts as concrete
 MOST_TRIANGLES = 20_000_000  # in all chunks together
-
-PATTERNS = ("UNIFORM", "CLUSTERED", "FOCUSED", "RADIAL", "SPLINTERS", "BRICKS", "PAINTED", "POINTS")
 
 _TRIANGLES_PER_CELL = 50  # a random Voronoi cell has 27 corners
 
@@ -27,6 +26,7 @@ class FractureSettings:
     grain: int | None = None  # SPLINTERS: the axis along the fibres; None is the longest direction
     stretch: float = 8.0  # SPLINTERS: length over width
     brick_size: tuple[float, float, float] | None = None  # m: length, depth, height; None follows from `chunks`
+    up: int = 2  # BRICKS: the axis across the courses
     roughness: float = 0.0  # 0 to 1
     detail: int = 3  # segments along each edge of a rough face
 

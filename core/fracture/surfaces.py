@@ -23,26 +23,27 @@ def face_normals(shards: Shards) -> np.ndarray:
     return unit(patches_of(shards, np.arange(len(shards.tags)), len(shards.tags)).vectors)
 
 
-def flat_maps(shards: Shards) -> np.ndarray:
-    """(corners, 2), in metres: each crack is projected along its normal, alike for both of its sides.
-
-    Outer faces are projected along their own normals, for a source that has no map.
-    """
-    owners, inner = owners_of(shards.face_starts), shards.tags < 0
-    vectors = patches_of(shards, np.arange(len(owners)), len(owners)).vectors
+def charts_of(shards: Shards) -> tuple[np.ndarray, np.ndarray]:
+    """Each face's chart, and the direction along which it is projected. Both sides of a crack are one chart."""
+    owners, inner = owners_of(shards.face_starts), np.flatnonzero(shards.tags < 0)
+    charts = np.arange(len(owners))
+    vectors = patches_of(shards, charts, len(owners)).vectors
     here, there = owners[inner], ~shards.tags[inner]
     pairs, cracks = pair_numbers(np.minimum(here, there), np.maximum(here, there))
-    signed = vectors[inner] * np.where(here < there, 1, -1)[:, None]
-    whole = unit(sum_by(cracks, signed, len(pairs)))[cracks]
-    # After a merge a crack may bend sharply. Its steep facets are projected by themselves, to keep their scale.
-    steep = np.einsum("ij,ij->i", whole, unit(signed)) < 0.7
-    vectors[inner] = np.where(steep[:, None], signed, whole)
-    normals = unit(vectors)
+    vectors[inner] *= np.where(here < there, 1, -1)[:, None]
+    whole, normals = unit(sum_by(cracks, vectors[inner], len(pairs)))[cracks], unit(vectors)
+    # After a merge a crack may bend sharply. Its steep facets are charts of their own, to keep their scale.
+    follows = np.einsum("ij,ij->i", whole, normals[inner]) > 0.7
+    charts[inner[follows]], normals[inner[follows]] = len(owners) + cracks[follows], whole[follows]
+    return charts, normals
+
+
+def flat_maps(shards: Shards) -> np.ndarray:
+    """(corners, 2): each chart laid flat, at its true size."""
+    normals = charts_of(shards)[1]
     across = unit(np.cross(np.where(np.abs(normals[:, 2:]) < 0.95, (0, 0, 1), (0, 1, 0)), normals))
-    frames = np.stack([across, np.cross(normals, across)], axis=1)
-    return np.einsum(
-        "ijk,ik->ij", np.repeat(frames, np.diff(shards.corner_starts), axis=0), shards.points[shards.corners]
-    )
+    frames = np.repeat(np.stack([across, np.cross(normals, across)], axis=1), np.diff(shards.corner_starts), axis=0)
+    return np.einsum("ijk,ik->ij", frames, shards.points[shards.corners])
 
 
 def edges_of(shards: Shards) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ..compute.indices import as_index
 from ..compute.jit import inline, kernel, routine
 from ..compute.vec import Vec3, cross, dot, lerp, load3, normalized, store3
 from ..geometry.bvh import Bvh, build_bvh, find_overlaps, load_box
@@ -44,7 +45,7 @@ def _find_pairs(
     for first in range(len(corners)):
         low, high = load_box(tree.boxes, first)
         for slot in range(find_overlaps(tree, low, high, near)):
-            second = np.int64(near[slot])
+            second = as_index(near[slot])
             sides = _covered(corners, first, second, gap, polygon) if groups[first] < groups[second] else 0
             if sides < 3:
                 continue
@@ -68,7 +69,7 @@ def _covered(corners: np.ndarray, first: int, second: int, gap: float, polygon: 
     store3(polygon, (0, 0), p)
     store3(polygon, (0, 1), q)
     store3(polygon, (0, 2), r)
-    count = np.int64(3)
+    count = as_index(3)
     for wall in range(5):
         if wall < 3:
             start, end = load3(corners, (second, wall)), load3(corners, (second, (wall + 1) % 3))

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.spatial import cKDTree
 
+from ..compute.indices import as_index
 from ..compute.jit import inline, kernel, routine
 from ..compute.vec import Vec3, dot, length, like, load3, maximum, normalized, store3
 from ..geometry.bvh import Bvh, build_bvh, load_box
@@ -64,7 +65,7 @@ def _make_cells(body: Shards, sites: _Sites, first: int, cell: Polytope, out: Sh
         _start(cell, body)
         sites.last_cut[site] = site
         for other in sites.nearest[site]:
-            _clip_towards(cell, sites, site, np.int64(other))
+            _clip_towards(cell, sites, site, as_index(other))
         point = 0
         while point < cell.counts[POINTS]:
             rival = -1 if cell.settled[point] else _nearer_site(sites, site, load3(cell.points, point))

@@ -1,0 +1,1 @@
+"""Turns an object into chunk objects, and dresses them."""

@@ -1,0 +1,143 @@
+"""Makes a mesh for each chunk. All values are worked out at once, and each mesh takes its slice."""
+
+from collections.abc import Generator
+from typing import Any, NamedTuple
+
+import bpy
+import numpy as np
+from bpy.types import Material, Mesh
+
+from ...core.fracture.cut import Fracture
+from ...core.fracture.shards import Shards, owners_of
+from ...core.fracture.surfaces import edges_of, face_normals, flat_maps, weights_in
+from ...core.geometry.surface import area_vectors, unit
+from .source import BLENDABLE, Layer, Original
+from .stored import CRACK, REST
+
+_FREE_NORMALS = bpy.app.version >= (4, 5)  # which stores custom normals as plain vectors
+_FIELDS = {"INT": "value", "BOOLEAN": "value", "INT32_2D": "value"} | {
+    kind: each[0] for kind, each in BLENDABLE.items()
+}
+_DTYPES = {"INT": np.int32, "INT32_2D": np.int32, "BOOLEAN": bool}
+
+
+class _Column(NamedTuple):
+    name: str
+    kind: str
+    domain: str
+    values: np.ndarray  # a row for each element of all chunks
+
+
+def chunk_meshes(original: Original, cut: Fracture, inner: Material | None, name: str) -> Generator[Mesh, None, None]:
+    chunks = cut.chunks
+    edges, edge_starts, corner_edges = edges_of(chunks)
+    corner_starts = chunks.corner_starts[chunks.face_starts]
+    starts = {"POINT": chunks.point_starts, "EDGE": edge_starts, "FACE": chunks.face_starts, "CORNER": corner_starts}
+    owners = {domain: owners_of(each) for domain, each in starts.items()}
+    centres, rest = cut.masses.centres / original.metres, chunks.points / original.metres
+    looks, normals = _looks(original, chunks)
+    columns = [
+        _Column("position", "FLOAT_VECTOR", "POINT", rest - centres[owners["POINT"]]),
+        _Column(".edge_verts", "INT32_2D", "EDGE", edges - chunks.point_starts[owners["EDGE"], None]),
+        _Column(".corner_vert", "INT", "CORNER", chunks.corners - chunks.point_starts[owners["CORNER"]]),
+        _Column(".corner_edge", "INT", "CORNER", corner_edges - edge_starts[owners["CORNER"]]),
+        _Column(REST, "FLOAT_VECTOR", "POINT", rest),
+        _Column(CRACK, "INT", "FACE", np.maximum(-chunks.tags, 0)),
+        *looks,
+    ]
+    loop_starts = chunks.corner_starts[:-1] - corner_starts[owners["FACE"]]
+    flat = [np.ascontiguousarray(each.values, _DTYPES.get(each.kind, np.float32)) for each in columns]
+    fills = [
+        (each.name, _FIELDS[each.kind], values.ravel(), (starts[each.domain] * (values.size // len(values))).tolist())
+        for each, values in zip(columns, flat, strict=True)
+    ]
+    counts = np.stack([np.diff(each) - 1 for each in starts.values()], axis=1).tolist()  # the template has one of each
+    texture_middles = (original.texture_space[0] - centres).tolist()
+
+    template = _template(original, columns, inner, name)
+    try:
+        for chunk, (more_points, more_edges, more_faces, more_corners) in enumerate(counts):
+            mesh = template.copy()
+            try:
+                mesh.vertices.add(more_points)
+                mesh.edges.add(more_edges)
+                mesh.loops.add(more_corners)
+                mesh.polygons.add(more_faces)
+                mesh.polygons.foreach_set("loop_start", loop_starts[slice(*chunks.face_starts[chunk : chunk + 2])])
+                attributes = mesh.attributes
+                for attribute, field, values, at in fills:
+                    attributes[attribute].data.foreach_set(field, values[at[chunk] : at[chunk + 1]])
+                mesh.texspace_location = texture_middles[chunk]
+                if normals is not None and not _FREE_NORMALS:
+                    mesh.normals_split_custom_set(normals[slice(*corner_starts[chunk : chunk + 2])].tolist())
+            except BaseException:
+                bpy.data.meshes.remove(mesh)
+                raise
+            yield mesh
+    finally:
+        bpy.data.meshes.remove(template)
+
+
+def _template(original: Original, columns: list[_Column], inner: Material | None, name: str) -> Mesh:
+    """Copying it is much quicker than giving each mesh its layers, and giving a mesh a material visits every object."""
+    mesh = bpy.data.meshes.new(name)
+    for elements in (mesh.vertices, mesh.edges, mesh.loops, mesh.polygons):
+        elements.add(1)
+    for material in (*original.materials, inner):
+        mesh.materials.append(material)
+    for column in columns:
+        if column.name not in mesh.attributes:
+            mesh.attributes.new(column.name, column.kind, column.domain)
+    maps, colours, roles = mesh.uv_layers, mesh.color_attributes, original.roles
+    maps.active = maps.get(roles["active map"], maps[0])
+    maps.get(roles["render map"], maps[0]).active_render = True
+    if colours:
+        colours.active_color_name = roles["active colour"] or colours[0].name
+        colours.default_color_name = roles["render colour"] or colours[0].name
+    mesh.use_auto_texspace = False
+    mesh.texspace_size = original.texture_space[1].tolist()
+    return mesh
+
+
+def _looks(original: Original, chunks: Shards) -> tuple[list[_Column], Any]:
+    """Materials, shading, maps and other layers; and the corners' normals, if they are not those of their faces."""
+    is_outer, sizes = chunks.tags >= 0, np.diff(chunks.corner_starts)
+    triangle_of = np.maximum(chunks.tags, 0)
+    outer = np.flatnonzero(np.repeat(is_outer, sizes))
+    triangles, corners = np.repeat(triangle_of, sizes)[outer], original.source.vertices[original.source.triangles]
+    weights = weights_in(corners, triangles, chunks.points[chunks.corners[outer]])
+
+    def blended(values: np.ndarray) -> np.ndarray:
+        return np.einsum("ij,ijk->ik", weights, values[triangles])
+
+    def carried(layer: Layer) -> np.ndarray:
+        if layer.domain == "FACE":
+            return layer.values[triangle_of, 0] * is_outer[:, None]
+        rows, count = (
+            (outer, len(chunks.corners)) if layer.domain == "CORNER" else (chunks.corners[outer], len(chunks.points))
+        )
+        # glTF multiplies a material by the colour attribute, so inner faces are white.
+        values = maps.copy() if layer.is_map else np.full((count, layer.values.shape[2]), float("COLOR" in layer.kind))
+        values[rows] = blended(layer.values)
+        return values
+
+    maps = flat_maps(chunks)
+    columns = [_Column(layer.name, layer.kind, layer.domain, carried(layer)) for layer in original.layers]
+    if not any(layer.is_map for layer in original.layers):
+        columns.append(_Column("UVMap", "FLOAT2", "CORNER", maps))
+    slots = np.where(is_outer, original.slots[triangle_of], len(original.materials))
+    columns.append(_Column("material_index", "INT", "FACE", slots))
+    if original.normals is None:
+        return [*columns, _Column("sharp_face", "BOOLEAN", "FACE", np.ones(len(slots), bool))], None
+
+    # The back of a shell takes its front's normals, reversed. Its rim and the caps of holes are flat.
+    flat = face_normals(chunks)
+    agreement = np.einsum("ij,ij->i", flat, unit(area_vectors(corners))[triangle_of])
+    follows = is_outer & (np.abs(agreement) > 0.7)
+    normals = np.repeat(flat, sizes, axis=0)
+    signs = np.repeat(np.sign(agreement) * follows, sizes)[outer, None]
+    normals[outer] = np.where(signs != 0, signs * unit(blended(original.normals)), normals[outer])
+    columns.append(_Column("sharp_face", "BOOLEAN", "FACE", ~(follows & original.smooth[triangle_of])))
+    if _FREE_NORMALS:
+        columns.append(_Column("custom_normal", "FLOAT_VECTOR", "CORNER", normals))
+    return columns, normals

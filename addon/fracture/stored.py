@@ -1,0 +1,31 @@
+"""How a fracture is kept in the .blend file.
+
+A chunk is an object with the role CHUNK, whose owner and parent is the source. Its `flotsam.chunk.lineage` holds its
+number and its ancestors'. Its faces name the chunk across them, and so are the connectivity graph: bonds are measured
+from the meshes as they stand, whatever has been renamed, moved or deleted.
+"""
+
+from collections.abc import Iterable
+from typing import Any
+
+import bpy
+
+VERSION = 1
+CRACK = "flotsam_crack"  # an integer on faces: 0 on the outside, and otherwise 1 + the number of the chunk across
+REST = "flotsam_rest"  # a vector on vertices: the place in the unbroken object, along its axes with its scale applied
+MADE_HERE = "flotsam_made"  # marks materials, images and node trees that are deleted with their last user
+
+
+def chunks_of(source: bpy.types.Object, candidates: Iterable[bpy.types.Object] | None = None) -> list[bpy.types.Object]:
+    """In the order in which they were cut. The artist may have moved some out of their collection."""
+    own = [
+        obj
+        for obj in (bpy.data.objects if candidates is None else candidates)
+        if obj.is_property_set("flotsam") and obj.flotsam.owner == source and obj.flotsam.role == "CHUNK"
+    ]
+    return sorted((obj for obj in own if obj.type == "MESH"), key=lambda obj: (obj.flotsam.chunk.lineage[0], obj.name))
+
+
+def made_here(data: Any) -> Any:
+    data[MADE_HERE] = True
+    return data

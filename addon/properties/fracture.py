@@ -1,0 +1,209 @@
+"""`object.flotsam.fracture` on a source, and `object.flotsam.chunk` on each of its chunks."""
+
+from bpy.props import (
+    BoolProperty,
+    EnumProperty,
+    FloatProperty,
+    FloatVectorProperty,
+    IntProperty,
+    IntVectorProperty,
+    PointerProperty,
+    StringProperty,
+)
+from bpy.types import Collection, Context, Material, Object, PropertyGroup
+
+from ...core.fracture.settings import MOST_CHUNKS, MOST_LEVELS, FractureSettings
+from ..fracture import display
+
+_DEFAULT = FractureSettings()
+
+# The options that the Fracture operator shares with the object.
+CHUNKS = {
+    "name": "Chunks",
+    "description": f"About how many pieces to cut, up to {MOST_CHUNKS:,}",
+    "default": _DEFAULT.chunks,
+    "min": 1,
+    "soft_max": 2000,
+}
+LEVELS = {
+    "name": "Levels",
+    "description": "With more than one, chunks are grouped into larger pieces, which a light blow frees whole",
+    "default": 2,
+    "min": 1,
+    "max": MOST_LEVELS,
+}
+PATTERN = {
+    "name": "Pattern",
+    "items": (
+        ("UNIFORM", "Uniform", "Chunks of about one size", 0),
+        ("CLUSTERED", "Clustered", "Pockets of small chunks among large ones", 1),
+        ("FOCUSED", "Focused", "Small chunks around a point or an object", 2),
+        ("RADIAL", "Radial", "Spokes and rings, as in struck glass", 3),
+        ("SPLINTERS", "Splinters", "Long pieces along a grain, as in wood", 4),
+        ("BRICKS", "Bricks", "Courses in running bond", 5),
+        ("PAINTED", "Painted", "Small chunks where a vertex group is heavy", 6),
+        ("POINTS", "Points", "One chunk around each vertex of another object", 7),
+    ),
+}
+SEED = {"name": "Seed", "description": "The same seed gives the same chunks", "default": _DEFAULT.seed, "min": 0}
+
+
+def _redisplay(settings: PropertyGroup, _: Context) -> None:
+    display.refresh(settings.id_data)
+
+
+def _recolour(settings: PropertyGroup, context: Context) -> None:
+    display.colour(settings.id_data)
+    display.show_colours(context, bool(settings.colour_level))
+
+
+def _reassign(settings: PropertyGroup, _: Context) -> None:
+    display.assign_inner_material(settings.id_data)
+
+
+class FlotsamFracture(PropertyGroup):
+    version: IntProperty(description="The format of its chunks", options={"HIDDEN"}, update=None)
+    family: IntProperty(description="Shared by objects that were fractured together", options={"HIDDEN"}, update=None)
+    report: StringProperty(description="What was repaired before the last cut", options={"HIDDEN"}, update=None)
+    source_triangles: IntProperty(description="At the last cut", options={"HIDDEN"}, update=None)
+    inner_slot: IntProperty(description="The material slot of inner faces", options={"HIDDEN"}, update=None)
+    collection: PointerProperty(type=Collection, name="Chunks", description="Holds the leaf chunks", update=None)
+
+    # These take effect at the next cut.
+    chunks: IntProperty(**CHUNKS, update=None)
+    levels: IntProperty(**LEVELS, update=None)
+    pattern: EnumProperty(**PATTERN, update=None)
+    seed: IntProperty(**SEED, update=None)
+    fill: EnumProperty(
+        name="Fill",
+        items=[
+            ("AUTO", "Automatic", "A solid if it is closed or nearly so, and a shell if it is a sheet", 0),
+            ("SOLID", "Solid", "Close every opening", 1),
+            ("SHELL", "Shell", "Give the surface a thickness, and leave the inside empty", 2),
+        ],
+        update=None,
+    )
+    thickness: FloatProperty(
+        name="Thickness",
+        description="Of a shell, behind its surface. 0 takes a hundredth of the object's size",
+        min=0,
+        max=100,
+        soft_max=0.5,
+        unit="LENGTH",
+        update=None,
+    )
+    focus_object: PointerProperty(
+        type=Object, name="Focus", description="The cracks centre on it. Without one, on the middle", update=None
+    )
+    focus_offset: FloatVectorProperty(
+        name="Offset",
+        description="From the middle of the object's bounds, along its own axes",
+        min=-1e5,
+        max=1e5,
+        subtype="TRANSLATION",
+        update=None,
+    )
+    spread: FloatProperty(
+        name="Spread",
+        description="The size of a region of small chunks, as a share of the object's",
+        default=_DEFAULT.spread,
+        min=0.01,
+        max=1,
+        subtype="FACTOR",
+        update=None,
+    )
+    clusters: IntProperty(
+        name="Clusters", description="How many pockets", default=_DEFAULT.clusters, min=1, max=1000, update=None
+    )
+    grain: EnumProperty(
+        name="Grain",
+        items=[
+            ("AUTO", "Longest", "Along the object's longest direction", 0),
+            *((axis, axis, f"Along its own {axis} axis", number) for number, axis in enumerate("XYZ", 1)),
+        ],
+        update=None,
+    )
+    stretch: FloatProperty(
+        name="Stretch",
+        description="A splinter's length over its width",
+        default=_DEFAULT.stretch,
+        min=1,
+        max=50,
+        update=None,
+    )
+    use_brick_size: BoolProperty(
+        name="Set Brick Size", description="Give the size of a brick instead of their number", update=None
+    )
+    brick_size: FloatVectorProperty(
+        name="Brick Size",
+        description="Length, depth and height. They are adjusted a little, so that whole courses fit",
+        default=(0.225, 0.11, 0.075),
+        min=0.001,
+        max=1000,
+        subtype="XYZ_LENGTH",
+        update=None,
+    )
+    paint_group: StringProperty(
+        name="Paint Group", description="Where it is heavy, chunks are small. By default the active group", update=None
+    )
+    points_object: PointerProperty(
+        type=Object, name="Points", description="Each of its vertices is the seed of a chunk", update=None
+    )
+    roughness: FloatProperty(
+        name="Roughness", description="How much cracks wander from flat", min=0, max=1, subtype="FACTOR", update=None
+    )
+    detail: IntProperty(
+        name="Detail",
+        description="Segments along each edge of a rough crack",
+        default=_DEFAULT.detail,
+        min=1,
+        max=8,
+        update=None,
+    )
+
+    # These take effect at once.
+    pin_base: BoolProperty(name="Pin Base", description="Bond the lowest chunks to the world")
+    strength_group: StringProperty(
+        name="Strength Group",
+        description="Each bond's strength is multiplied by the weight of the surface nearest to it",
+    )
+    inner_material: PointerProperty(
+        type=Material, name="Inner Material", description="Of the broken faces", update=_reassign
+    )
+    image_material: PointerProperty(
+        type=Material, description="Stands in for the inner material, with an image baked from it", update=_reassign
+    )
+    explode: FloatProperty(
+        name="Explode",
+        description="Draw the chunks apart to look at them. The simulation ignores it, and baking resets it",
+        min=0,
+        max=10,
+        soft_max=2,
+        update=_redisplay,
+    )
+    colour_level: IntProperty(
+        name="Colour by Level",
+        description="One colour for each piece of this level, where 1 is the coarsest. 0 is off",
+        min=0,
+        max=MOST_LEVELS,
+        update=_recolour,
+    )
+    show_bonds: BoolProperty(name="Bonds and Pins", description="Draw them at the start frame", update=_redisplay)
+    show_source: BoolProperty(
+        name="Source",
+        description="Draw the uncut object in front of its chunks, to paint or edit it",
+        update=_redisplay,
+    )
+
+
+class FlotsamChunk(PropertyGroup):
+    lineage: IntVectorProperty(
+        description="Its own number, then its parent's and so on up; -1 past the coarsest level",
+        size=MOST_LEVELS,
+        options={"HIDDEN"},
+        update=None,
+    )
+
+
+CLASSES = (FlotsamFracture, FlotsamChunk)
+ON_OBJECT = {"fracture": FlotsamFracture, "chunk": FlotsamChunk}
