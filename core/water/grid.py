@@ -5,7 +5,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from ..compute.jit import inline
-from ..compute.vec import clamp
+from ..compute.vec import Vec3, clamp, vec3
 
 MARGIN = 2  # dry cells before the first row and column; after the last there are MARGIN + 1
 
@@ -15,7 +15,7 @@ Spot: TypeAlias = tuple[int, int, np.float32, np.float32]  # row, column, and th
 
 
 class Grid(NamedTuple):
-    """Square cells; rows run along X. Every array is (rows, columns) float32."""
+    """Square cells; rows run along X. Arrays are (rows, columns) float32 unless noted."""
 
     x: float  # m: the centre of the first cell
     y: float
@@ -26,20 +26,30 @@ class Grid(NamedTuple):
     covered: np.ndarray  # 1 under the mesh and for one cell around it
     outside: np.ndarray  # cells from the mesh
     sponge: np.ndarray  # 0 under the mesh, rising to 1 at the far side of the sponge
+    shore: np.ndarray  # (k, 2) int64, flat indices: each dry cell that touches water, and the wet one that it mirrors
 
 
 class Fields(NamedTuple):
-    """On the grid, float32. The surface is at `level + ambient + height + displaced`."""
+    """On the grid, float32. Heights are from the level at rest. The waves that things make are `height + displaced`."""
 
-    height: np.ndarray  # m: the waves that things have made, less `displaced`
-    potential: np.ndarray  # m²/s: its gradient is those waves' velocity
+    height: np.ndarray  # m: of the free surface, or of a body's underside
+    potential: np.ndarray  # m²/s: its gradient is the velocity of those waves
     rise: np.ndarray  # m/s: the rate of `height`
     displaced: np.ndarray  # m: the thickness of the bodies in each column, less what is too deep to matter
-    ambient: np.ndarray  # m: the swell and the dips of vortices
+    dip: np.ndarray  # m, negative: of the vortices
+    ambient: np.ndarray  # m: the dip and the swell, which are there whatever bodies do
+    surface: np.ndarray  # m: all of it, as bodies feel it
+    shown: np.ndarray  # m: all of it, for the water that rests here; the swell also moves that sideways
     foam: np.ndarray  # 0 to 1
     flow: np.ndarray  # (2, rows, columns) m/s: the current and the vortices
-    swell: np.ndarray  # (4, rows, columns): how far the swell has moved the water in X, Y and Z (m); its squeeze
+    swell: np.ndarray  # (4, rows, columns): how far it has moved the water in X, Y and Z (m); above 0 on whitecaps
     swell_velocity: np.ndarray  # (3, rows, columns) m/s
+
+
+def calm_fields(potential: np.ndarray, rise: np.ndarray) -> Fields:
+    """Memory is taken only when it is first written, so a pond without swell or flow does not pay for them."""
+    height, *others = (np.zeros(potential.shape, f32) for _ in range(7))
+    return Fields(height, potential, rise, *others, *(np.zeros((count, *potential.shape), f32) for count in (2, 4, 3)))
 
 
 @inline
@@ -69,6 +79,16 @@ def read_slope(field: np.ndarray, spot: Spot) -> tuple[np.float32, np.float32]:
     along, across = field[row, column + 1] - field[row, column], field[row + 1, column] - field[row, column]
     twist = field[row + 1, column + 1] - field[row + 1, column] - along
     return along + up * twist, across + right * twist
+
+
+@inline
+def water_velocity(grid: Grid, fields: Fields, spot: Spot, nearness: float) -> Vec3:
+    """Waves move only the water near the surface: `nearness` is 1 there. The flow goes all the way down."""
+    in_x, in_y = read_slope(fields.potential, spot)
+    swell = fields.swell_velocity
+    waves = vec3(in_x / grid.cell, in_y / grid.cell, read(fields.rise, spot))
+    waves += vec3(read(swell[0], spot), read(swell[1], spot), read(swell[2], spot))
+    return waves * nearness + vec3(read(fields.flow[0], spot), read(fields.flow[1], spot), 0)
 
 
 @inline

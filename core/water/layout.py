@@ -50,7 +50,8 @@ def lay_grid(pond: Pond, still_colliders: Sequence[Collider]) -> Grid:
                 wet &= ~land
     sponge = np.minimum(outside / f32(padding), f32(1)) ** 2
     covered = (outside < 1.5).astype(f32)
-    return Grid(float(x), float(y), cell, level, float(pond.settings.depth), wet.astype(f32), covered, outside, sponge)
+    place = float(x), float(y), cell, level, float(pond.settings.depth)
+    return Grid(*place, wet.astype(f32), covered, outside, sponge, _shore_cells(wet))
 
 
 def _cell_size(pond: Pond, size: np.ndarray) -> float:
@@ -75,7 +76,9 @@ def _count_layers(
         cx, cy, cz = _in_cells(vertices, triangles[triangle, 2], x, y, cell)
         area = (bx - ax) * (cy - ay) - (by - ay) * (cx - ax)
         for row in range(math.ceil(max(min(ay, by, cy), 0.0)), math.floor(min(max(ay, by, cy), last_row)) + 1):
-            for column in range(math.ceil(max(min(ax, bx, cx), 0.0)), math.floor(min(max(ax, bx, cx), last_column)) + 1):
+            for column in range(
+                math.ceil(max(min(ax, bx, cx), 0.0)), math.floor(min(max(ax, bx, cx), last_column)) + 1
+            ):
                 of_b = ((column - ax) * (cy - ay) - (row - ay) * (cx - ax)) / area
                 of_c = ((bx - ax) * (row - ay) - (by - ay) * (column - ax)) / area
                 if of_b >= 0 and of_c >= 0 and of_b + of_c <= 1 and az + of_b * (bz - az) + of_c * (cz - az) > height:
@@ -109,12 +112,11 @@ def _sweep_distance(distance: np.ndarray, way: int) -> None:
                 here[column] = min(here[column], straight, min(behind[column - 1], behind[column + 1]) + f32(1.4142))
 
 
-def shore_cells(wet: np.ndarray) -> np.ndarray:
-    """(k, 2) flat indices: each dry cell that touches water, and the wet cell whose values it shows."""
-    is_wet, width = wet.ravel() > 0, wet.shape[1]
+def _shore_cells(wet: np.ndarray) -> np.ndarray:
+    is_wet, width = wet.ravel(), wet.shape[1]
     unserved, pairs = ~is_wet, []
     for step in (1, -1, width, -width, width + 1, width - 1, 1 - width, -1 - width):
         dry = np.flatnonzero(unserved & np.roll(is_wet, -step))
         unserved[dry] = False
         pairs.append(np.stack([dry, dry + step], axis=1))
-    return np.concatenate(pairs)
+    return np.concatenate(pairs).astype(np.int64)

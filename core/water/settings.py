@@ -18,6 +18,7 @@ class WaterSettings:
     choppiness: float = 1.0  # 0 gives round crests, 1 those of real water
     foam: float = 1.0  # scales all sources of foam
     foam_life: float = 3.0  # s in which foam thins to 37%
+    flow_attribute: bool = False  # whether the output has the flow, for shaders
     # Model NET. A stiffness is the share of the error that one pass removes in a step of 1/60 s.
     tension: float = 1.0
     buoyancy: float = 0.01

@@ -90,9 +90,11 @@ class WaterInputs:
 
 @dataclass(frozen=True)
 class WaterSetup:
-    """For each pond the output has, in float32: `positions/<number>` (n, 3) and `foam/<number>` (n,), 0 to 1.
+    """For each pond the output has, in float32:
 
-    While a current or a vortex moves the pond it also has `flow/<number>` (n, 3), in m/s.
+    - `positions/<number>` (n, 3) m
+    - `foam/<number>` (n,), 0 to 1
+    - `flow/<number>` (n, 3) m/s, of the current and the vortices, if its settings ask for that
     """
 
     ponds: tuple[Pond, ...]

@@ -1,11 +1,13 @@
 """Model DISPERSIVE: linear waves, by leapfrog on h' = G φ and φ' = -g (h + displaced)."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
-from ..compute.jit import kernel, routine
+from ..compute.jit import inline, kernel, routine
 from ..compute.threads import parallel_for
+from ..compute.vec import clamp, minimum
 from ..domain import Arrays
 from .dispersion import LARGEST_EIGENVALUE
 from .grid import MARGIN, Fields, Grid, band_count, band_rows, f32, flushed, inner_shape
@@ -15,6 +17,18 @@ from .settings import WaterSettings
 _PHASE_STEP = 1.25  # rad of the fastest wave in one substep; 2 is the limit of stability
 _FINEST_DAMPING = 0.25  # of its frequency: waves two cells long are noise
 _SPONGE_STRENGTH = 4.5  # weaker lets waves return from its far side; stronger reflects long waves from its near side
+_BREAKING_STEEPNESS = 0.35  # amplitude times wave number
+
+
+class _Rates(NamedTuple):
+    """Of one substep."""
+
+    duration: np.float32
+    kick: np.float32  # g dt
+    kept: np.float32  # of φ. Only that is damped, so the volume is kept
+    absorbed: np.float32  # at the far side of the sponge
+    steepness: np.float32  # times G φ times L φ, it gives the square of a wave's steepness
+    most_braking: np.float32  # m: more would overshoot
 
 
 class Waves:
@@ -39,8 +53,15 @@ class Waves:
         find_rise(self.pyramid, _FINEST_DAMPING * phase / LARGEST_EIGENVALUE**2)
         width = self._sponge_width
         speed = math.sqrt(gravity * min(self.grid.depth, width / 8))  # of the longest waves that the sponge can hold
-        kept = math.exp(-2 * self.settings.decay_rate * duration)  # only φ is damped, so the volume is kept
-        _leap(self.grid, fields, duration, gravity, kept, _SPONGE_STRENGTH * speed / width)
+        rates = _Rates(
+            duration=f32(duration),
+            kick=f32(gravity * duration),
+            kept=f32(math.exp(-2 * self.settings.decay_rate * duration)),
+            absorbed=f32(_SPONGE_STRENGTH * speed / width * duration),
+            steepness=f32(1 / (max(gravity, 1e-6) * self.grid.cell**2)),
+            most_braking=f32(0.5 / self._largest_response),
+        )
+        _leap(self.grid, fields, self.pyramid.curvature, rates)
 
     def save(self) -> Arrays:
         return {}
@@ -50,21 +71,27 @@ class Waves:
 
 
 @kernel
-def _leap(grid: Grid, fields: Fields, duration: float, gravity: float, kept: float, absorption: float) -> None:
-    rates = f32(duration), f32(gravity * duration), f32(kept), f32(absorption * duration)
-    parallel_for(_leap_band, band_count(inner_shape(grid.wet)[0]), (grid, fields, rates))
+def _leap(grid: Grid, fields: Fields, curvature: np.ndarray, rates: _Rates) -> None:
+    parallel_for(_leap_band, band_count(inner_shape(grid.wet)[0]), (grid, fields, curvature, rates))
+
+
+@inline
+def _breaking(rise: np.float32, curvature: np.float32, rates: _Rates) -> np.float32:
+    """What a wave that is too steep loses of φ: a pressure against its rising and falling, as ½ ρ C w²."""
+    excess = abs(rise * curvature) * rates.steepness - f32(_BREAKING_STEEPNESS**2)
+    return rise * minimum(rates.duration * abs(rise) * clamp(f32(3) * excess, 0, 1), rates.most_braking)
 
 
 @routine
-def _leap_band(band: int, grid: Grid, fields: Fields, rates: tuple[np.float32, ...]) -> None:
-    duration, kick, kept, absorbed = rates
+def _leap_band(band: int, grid: Grid, fields: Fields, curvatures: np.ndarray, rates: _Rates) -> None:
     rows, columns = inner_shape(grid.wet)
     for row in band_rows(band, rows):
         height, potential, rise = fields.height[row], fields.potential[row], fields.rise[row]
-        displaced, wet, sponge = fields.displaced[row], grid.wet[row], grid.sponge[row]
+        displaced, wet, sponge, curvature = fields.displaced[row], grid.wet[row], grid.sponge[row], curvatures[row]
         for column in range(columns):
             i = MARGIN + column
             # The sponge damps h and φ alike: that leaves the impedance as it is, so little is reflected.
-            left = wet[i] / (f32(1) + absorbed * sponge[i])
-            height[i] = flushed(left * (height[i] + duration * rise[i]))
-            potential[i] = flushed(left * (kept * potential[i] - kick * (height[i] + displaced[i])))
+            left = wet[i] / (f32(1) + rates.absorbed * sponge[i])
+            risen = flushed(left * (height[i] + rates.duration * rise[i]))
+            lost = rates.kick * (risen + displaced[i]) + _breaking(rise[i], curvature[i], rates)
+            height[i], potential[i] = risen, flushed(left * (rates.kept * potential[i] - lost))

@@ -1,0 +1,57 @@
+"""Reads ponds and vortices."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from bpy.types import Depsgraph, Object
+
+from ...core.water.settings import WaterSettings
+from ...core.water.setup import Pond, Vortex, WaterInputs, WaterSetup
+from ..preview_modifier import attach_preview
+from ..roles.water import attributes_of
+from .mesh import mesh_edges, mesh_triangles
+from .motion import is_animated, may_move
+from .stage import Reading, Stage, settings_from
+from .surface import Surface
+
+
+@dataclass(kw_only=True)
+class WaterReading(Reading):
+    setup: WaterSetup
+    surfaces: list[Surface]
+
+
+def read(stage: Stage) -> WaterReading | None:
+    objects, vortices = stage.cast.live("WATER"), stage.cast.by_role["VORTEX"]
+    if not objects:
+        return None
+    for obj in objects:
+        attach_preview(obj, attributes_of(obj))
+    surfaces = [Surface(obj, stage) for obj in objects]
+    setup = WaterSetup(tuple(_read_pond(surface) for surface in surfaces))
+
+    def inputs(depsgraph: Depsgraph) -> WaterInputs:
+        currents = (obj.evaluated_get(depsgraph).flotsam.water.current for obj in objects)
+        return WaterInputs(
+            vortices=tuple(_read_vortex(stage, empty, depsgraph) for empty in vortices),
+            currents=tuple((x, y) for x, y in currents),
+        )
+
+    animated = any(map(is_animated, objects)) or any(map(may_move, vortices))
+    return WaterReading(setup=setup, objects=objects, inputs=inputs, animated=animated, surfaces=surfaces)
+
+
+def _read_pond(surface: Surface) -> Pond:
+    settings = settings_from(WaterSettings, surface.obj.flotsam.water)
+    with surface.mesh() as mesh:
+        edges = mesh_edges(mesh) if settings.model == "NET" else np.empty((0, 2), np.int32)
+        pond = Pond(surface.obj.name, surface.positions(), mesh_triangles(mesh), edges, settings)
+    pond.check()
+    return pond
+
+
+def _read_vortex(stage: Stage, empty: Object, depsgraph: Depsgraph) -> Vortex:
+    matrix, settings = stage.matrix(empty, depsgraph), empty.evaluated_get(depsgraph).flotsam.vortex
+    scale = float(np.linalg.norm(matrix[:3, :2], axis=0).mean()) / stage.metres
+    x, y, z = matrix[:3, 3].tolist()
+    return Vortex((x, y, z), settings.radius * scale, settings.speed)

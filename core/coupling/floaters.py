@@ -1,0 +1,191 @@
+"""Rigid pieces as shapes in the water: the kernels of `rigid_water.py`."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..compute.jit import inline, kernel, routine
+from ..compute.rotation import apply, load_quat, mat_from_quat
+from ..compute.threads import parallel_for
+from ..compute.vec import Vec3, add3, cross, dot, length, load3, maximum, store3, vec3
+from ..rigid.bodies import FREE, Bodies, Loads, Pieces, keep_awake, to_world, velocity_at
+from ..water.buoyancy import ADDED_INERTIA, ADDED_MASS, AREAS, FORCE, PRESSURE, SHORE, TORQUE, Immersion, immerse
+from ..water.grid import Fields, Grid
+from ..water.shapes import Shapes
+
+_SHORE_RETURN = 6.0  # 1/s: of the way back from beyond a shore
+_FLOODING = 0.5  # of √(g / reach): how fast a vessel fills once all of its rim is under water
+
+# The columns of `Exchange.memory`
+_OTHER_FORCE, _KNOWN_MASS = range(2)
+
+
+class Floaters(NamedTuple):
+    """One row for each shape."""
+
+    piece: np.ndarray  # int32: the piece that carries it
+    centre: np.ndarray  # (s, 3) m, in the rest frame
+    radius: np.ndarray  # m
+    volume: np.ndarray  # m³
+    swamped: np.ndarray  # the least fullness
+    lid: np.ndarray  # m² seen from above
+    rest: np.ndarray  # (n, 3) m: the vertices in the rest frame
+    own_reach: np.ndarray  # m, when it is a body by itself
+    exposed: np.ndarray  # the share of its area that is not inside its body
+    probes: np.ndarray  # (n, PROBE_COLUMNS) scratch
+    results: np.ndarray  # (s, RESULT_ROWS, 3) scratch
+
+
+class Exchange(NamedTuple):
+    """One row for each body."""
+
+    totals: np.ndarray  # (b, RESULT_ROWS, 3): the results of its shapes in this tick
+    given: np.ndarray  # (b, 4): the force that went into the loads, and the added mass
+    velocity: np.ndarray  # (b, 3) at the start of the tick
+    memory: np.ndarray  # (b, 2): the upward force of all but gravity and water in the last tick; the mass it had then
+    bulk: np.ndarray  # (b, 2) scratch
+
+
+@inline
+def _is_near(bodies: Bodies, body: int, rest_centre: Vec3, radius: float, boxes: np.ndarray, duration: float) -> bool:
+    centre = to_world(bodies, body, rest_centre)
+    margin = radius + duration * length(velocity_at(bodies, body, centre))
+    for box in range(len(boxes)):
+        gap = maximum(load3(boxes, (box, 0)) - centre, centre - load3(boxes, (box, 1)))
+        if max(gap.x, gap.y, gap.z) < margin:
+            return True
+    return False
+
+
+@kernel
+def any_near(bodies: Bodies, pieces: Pieces, radii: np.ndarray, boxes: np.ndarray, duration: float) -> bool:
+    """Whether a piece may be in one of the boxes (k, 2, 3) within this time."""
+    for piece in range(len(radii)):
+        if _is_near(bodies, pieces.body[piece], load3(pieces.centre, piece), radii[piece], boxes, duration):
+            return True
+    return False
+
+
+@kernel
+def pose(
+    bodies: Bodies,
+    pieces: Pieces,
+    floaters: Floaters,
+    shapes: Shapes,
+    bulk: np.ndarray,
+    boxes: np.ndarray,
+    duration: float,
+) -> None:
+    """Puts `shapes.end` where the bodies are, and `shapes.start` where they were if they moved as they do now."""
+    bulk[:] = 0
+    for shape in range(len(floaters.piece)):
+        bulk[pieces.body[floaters.piece[shape]], 0] += floaters.volume[shape]
+        bulk[pieces.body[floaters.piece[shape]], 1] += floaters.volume[shape] ** (2 / 3)
+    for shape in range(len(floaters.piece)):
+        body = pieces.body[floaters.piece[shape]]
+        shapes.active[shape] = _is_near(
+            bodies, body, load3(floaters.centre, shape), floaters.radius[shape], boxes, duration
+        )
+        if not shapes.active[shape]:
+            continue
+        # Chunks that are still joined meet the water as one solid. A wheel stands out from its car.
+        is_part = shape < len(pieces.body)
+        growth = (bulk[body, 0] / floaters.volume[shape]) ** (1 / 3) if is_part else 1.0
+        shapes.reach[shape] = floaters.own_reach[shape] * growth
+        floaters.exposed[shape] = bulk[body, 0] ** (2 / 3) / bulk[body, 1] if is_part else 1.0
+        turn, centre = mat_from_quat(load_quat(bodies.orientation, body)), load3(bodies.centre, body)
+        moved, turned = load3(bodies.velocity, body) * duration, load3(bodies.spin, body) * duration
+        for vertex in range(shapes.vertex_starts[shape], shapes.vertex_starts[shape + 1]):
+            arm = apply(turn, load3(floaters.rest, vertex) - load3(bodies.rest_centre, body))
+            store3(shapes.end, vertex, centre + arm)
+            store3(shapes.start, vertex, centre + arm - moved - cross(turned, arm))
+
+
+@kernel
+def add_pond(
+    grid: Grid, fields: Fields, inland: np.ndarray, bodies: Bodies, pieces: Pieces, floaters: Floaters, shapes: Shapes,
+    fullness: np.ndarray, totals: np.ndarray, gravity: float, duration: float,
+) -> None:  # fmt: skip
+    """Adds what one pond does to the bodies' totals, and floods the vessels that are under."""
+    arguments = grid, fields, inland, bodies, pieces, floaters, shapes, fullness, gravity, duration
+    parallel_for(_immerse_shape, len(floaters.piece), arguments)
+    for shape in range(len(floaters.piece)):
+        result, body = floaters.results[shape], pieces.body[floaters.piece[shape]]
+        if result[AREAS, 1] > 0:
+            for row in range(len(result)):
+                add3(totals[body], row, load3(result, row))
+            if shapes.hollow[shape]:
+                under = min(result[AREAS, 2] / floaters.lid[shape], 1.0)
+                inflow = _FLOODING * (gravity / shapes.reach[shape]) ** 0.5 * under * duration
+                fullness[shape] = max(fullness[shape] - inflow, floaters.swamped[shape])
+
+
+@routine
+def _immerse_shape(
+    shape: int, grid: Grid, fields: Fields, inland: np.ndarray, bodies: Bodies, pieces: Pieces, floaters: Floaters,
+    shapes: Shapes, fullness: np.ndarray, gravity: float, duration: float,
+) -> None:  # fmt: skip
+    body = pieces.body[floaters.piece[shape]]
+    floaters.results[shape, AREAS, 1] = 0
+    if shapes.active[shape] and bodies.mode[body] == FREE:
+        part = Immersion(shape, shapes.reach[shape], floaters.exposed[shape], fullness[shape], gravity, duration)
+        immerse(
+            grid, fields, inland, shapes, part, load3(bodies.centre, body), floaters.probes, floaters.results[shape]
+        )
+
+
+@kernel
+def give_loads(bodies: Bodies, loads: Loads, exchange: Exchange, gravity: float, duration: float) -> None:
+    for body in range(len(bodies.mass)):
+        total, mass = exchange.totals[body], bodies.mass[body]
+        exchange.given[body, :] = 0
+        if total[AREAS, 1] == 0:
+            continue
+        force, pressure, added = load3(total, FORCE), load3(total, PRESSURE), load3(total, ADDED_MASS)
+        sideways = (added.x + added.y) / 2
+        # The slope that accelerates the water around the body also accelerates its added mass.
+        force += vec3(pressure.x, pressure.y, 0) * min(sideways * gravity / max(pressure.z, 1e-30), 1.0)
+        if pressure.z > 0.5 * mass * gravity:
+            force += _shore_push(load3(total, SHORE), load3(bodies.velocity, body)) * ((mass + sideways) / duration)
+        if pressure.z > 0.7 * mass * gravity or length(force - pressure) > 0.1 * mass * gravity:
+            keep_awake(bodies, body)
+
+        # The rigid solver takes one added mass for all directions, but a raft has far more in heave. So take off the
+        # force that would accelerate the surplus, judging what else pushes on the body by the last tick.
+        if added.z > sideways:
+            other = exchange.memory[body, _OTHER_FORCE] if exchange.memory[body, _KNOWN_MASS] == mass else 0.0
+            rising = (force.z + other - mass * gravity) / (mass + added.z)
+            force -= vec3(0, 0, (added.z - sideways) * rising)
+
+        add3(loads.force, body, force)
+        add3(loads.torque, body, load3(total, TORQUE))
+        loads.added_mass[body] += sideways
+        for axis in range(3):
+            add3(loads.added_inertia[body], axis, load3(total, ADDED_INERTIA + axis))
+        store3(exchange.given, body, force)
+        exchange.given[body, 3] = sideways
+        store3(exchange.velocity, body, load3(bodies.velocity, body))
+
+
+@inline
+def _shore_push(way_back: Vec3, velocity: Vec3) -> Vec3:
+    """The change of velocity in one tick that eases a floating body off a wall or an island."""
+    distance = length(way_back)
+    if distance == 0:
+        return way_back
+    direction = way_back / distance
+    return direction * (0.5 * max(min(_SHORE_RETURN * distance, 0.5) - dot(velocity, direction), 0.0))
+
+
+@kernel
+def take_stock(bodies: Bodies, exchange: Exchange, gravity: float, duration: float, taken: np.ndarray) -> None:
+    """After a tick: adds the momentum that the water took from the bodies to `taken`, and remembers other forces."""
+    for body in range(len(bodies.mass)):
+        added, mass = exchange.given[body, 3], bodies.mass[body]
+        exchange.memory[body, :] = 0
+        if added > 0:
+            change = load3(bodies.velocity, body) - load3(exchange.velocity, body)
+            from_water = load3(exchange.given, body) * duration - change * added
+            add3(taken, 0, -from_water)
+            exchange.memory[body, _OTHER_FORCE] = (mass * change.z - from_water.z) / duration + mass * gravity
+            exchange.memory[body, _KNOWN_MASS] = mass

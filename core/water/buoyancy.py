@@ -1,0 +1,197 @@
+"""What the water does to a closed shape: pressure, drag and added mass, summed over the wet part of each triangle."""
+
+import math
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+
+from ..compute.jit import inline, routine
+from ..compute.rotation import Mat3
+from ..compute.vec import Vec3, add3, cross, dot, length, lerp, load3, store3, vec3
+from .grid import Fields, Grid, locate, read, read_slope, water_velocity
+from .settings import WATER_DENSITY
+from .shapes import Shapes
+
+# Pressure coefficients on faces that advance and that retreat. They give a cube a drag coefficient of 1.05, a ball 0.5.
+_FRONT, _BACK = 0.7, 0.35
+_SKIN_FRICTION = 0.003
+_CREEP = 0.008  # m/s: a little linear drag, without which nothing would ever come to rest
+_ADDED_LAYER = 0.3  # of the reach: the water that moves with a face. A ball takes half its volume along
+_RADIATION = 0.2  # of √(g reach): heave is damped by waves that are too short for the grid
+
+# The rows of a shape's result, each a 3-vector.
+FORCE, TORQUE = 0, 1  # N, and N m about the body's centre
+PRESSURE = 2  # N: the part of the force that is not drag
+ADDED_MASS = 3  # kg along X, Y and Z, with the share that makes drag implicit
+ADDED_INERTIA = 4  # three rows, kg m²
+SHORE = 7  # m: the way back into the water
+AREAS = 8  # m²: all that is wet; of that, what is over the pond; what faces up
+RESULT_ROWS = 9
+
+_DEPTH, _COVERED = 3, 4  # a probe's columns, after the water's velocity
+PROBE_COLUMNS = 5
+
+Corner: TypeAlias = tuple[Vec3, float, Vec3]  # from the body's centre; depth; velocity through the water
+
+
+class Immersion(NamedTuple):
+    """One shape in one tick."""
+
+    shape: int
+    reach: float  # m: of the whole body
+    exposed: float  # the share of its area that is not inside its body
+    fullness: float
+    gravity: float
+    duration: float
+
+
+@routine
+def immerse(
+    grid: Grid, fields: Fields, inland: np.ndarray, shapes: Shapes, part: Immersion, centre: Vec3, probes: np.ndarray,
+    result: np.ndarray,
+) -> None:  # fmt: skip
+    """Sets `result` for the shape at `shapes.end`, moving as it did from `shapes.start`. `probes` is scratch."""
+    result[:] = 0
+    nearness = _probe(grid, fields, inland, shapes, part, probes, result)
+    if nearness == 0:
+        return
+    for triangle in range(shapes.triangle_starts[part.shape], shapes.triangle_starts[part.shape + 1]):
+        i, j, k = shapes.triangles[triangle, 0], shapes.triangles[triangle, 1], shapes.triangles[triangle, 2]
+        if max(probes[i, _DEPTH], probes[j, _DEPTH], probes[k, _DEPTH]) > 0:
+            a, b, c = (
+                _corner(shapes, probes, part, centre, i),
+                _corner(shapes, probes, part, centre, j),
+                _corner(shapes, probes, part, centre, k),
+            )
+            covered = (probes[i, _COVERED] + probes[j, _COVERED] + probes[k, _COVERED]) / 3
+            _wet_triangle(a, b, c, part, nearness, covered, result)
+    # Scaling the whole keeps the pressures on top and bottom in balance where the shape hangs over the pond's edge.
+    over_pond = result[AREAS, 1] / max(result[AREAS, 0], 1e-30)
+    for row in range(SHORE):
+        store3(result, row, load3(result, row) * over_pond)
+
+
+@inline
+def _probe(
+    grid: Grid,
+    fields: Fields,
+    inland: np.ndarray,
+    shapes: Shapes,
+    part: Immersion,
+    probes: np.ndarray,
+    result: np.ndarray,
+) -> float:
+    """Reads the water at each vertex. Returns how much the shape feels the waves, or 0 if it is not in this pond."""
+    first, end = shapes.vertex_starts[part.shape], shapes.vertex_starts[part.shape + 1]
+    top = load3(shapes.end, first)
+    for vertex in range(first, end):
+        if shapes.end[vertex, 2] > top.z:
+            top = load3(shapes.end, vertex)
+    if top.z < grid.level - grid.depth:
+        return 0.0
+    under = max(grid.level + read(fields.surface, locate(grid, top.x, top.y)) - top.z, 0.0)
+    nearness = max(math.exp(-under / (2 * part.reach)), 1e-9)
+    ashore = 0
+    for vertex in range(first, end):
+        point = load3(shapes.end, vertex)
+        spot = locate(grid, point.x, point.y)
+        dip = read(fields.dip, spot)
+        store3(probes, vertex, water_velocity(grid, fields, spot, nearness))
+        probes[vertex, _DEPTH] = grid.level + dip + nearness * (read(fields.surface, spot) - dip) - point.z
+        probes[vertex, _COVERED] = read(grid.covered, spot)
+        beyond = read(inland, spot) - 0.5
+        if beyond > 0 and probes[vertex, _DEPTH] > 0:
+            in_x, in_y = read_slope(inland, spot)
+            add3(result, SHORE, vec3(in_x, in_y, 0) * (-beyond * grid.cell))
+            ashore += 1
+    store3(result, SHORE, load3(result, SHORE) / max(ashore, 1))
+    return nearness
+
+
+@inline
+def _corner(shapes: Shapes, probes: np.ndarray, part: Immersion, centre: Vec3, vertex: int) -> Corner:
+    point = load3(shapes.end, vertex)
+    velocity = (point - load3(shapes.start, vertex)) / part.duration
+    return point - centre, probes[vertex, _DEPTH], velocity - load3(probes, vertex)
+
+
+@inline
+def _waterline(wet: Corner, dry: Corner) -> Corner:
+    share = wet[1] / (wet[1] - dry[1])
+    return lerp(wet[0], dry[0], share), 0.0, lerp(wet[2], dry[2], share)
+
+
+@inline
+def _wet_share(a: float, b: float, c: float) -> float:
+    """Of a triangle whose corners have these depths."""
+    low, high = min(a, b, c), max(a, b, c)
+    middle = a + b + c - low - high
+    if high <= 0 or low >= 0:
+        return 1.0 if high > 0 else 0.0
+    if middle <= 0:
+        return high * high / ((high - middle) * (high - low))
+    return 1 - low * low / ((middle - low) * (high - low))
+
+
+@inline
+def _wet_triangle(
+    a: Corner, b: Corner, c: Corner, part: Immersion, nearness: float, covered: float, result: np.ndarray
+) -> None:
+    """Clips it at the waterline."""
+    was_wet = _wet_share(a[1] + a[2].z * part.duration, b[1] + b[2].z * part.duration, c[1] + c[2].z * part.duration)
+    fresh = max(1 - was_wet / max(_wet_share(a[1], b[1], c[1]), 1e-30), 0.0)
+    while a[1] < b[1] or a[1] < c[1]:
+        a, b, c = b, c, a
+    # With `a` the deepest, walk round the wet polygon: it is a fan of one or two triangles from `a`.
+    second, last = b if b[1] > 0 else _waterline(a, b), c if c[1] > 0 else _waterline(a, c)
+    if (b[1] > 0) != (c[1] > 0):
+        crossing = _waterline(b, c) if b[1] > 0 else _waterline(c, b)
+        _add_patch(a, second, crossing, part, nearness, fresh, covered, result)
+        second = crossing
+    _add_patch(a, second, last, part, nearness, fresh, covered, result)
+
+
+@routine
+def _add_patch(
+    a: Corner, b: Corner, c: Corner, part: Immersion, nearness: float, fresh: float, covered: float, result: np.ndarray
+) -> None:
+    """A triangle under water, of which the share `fresh` was dry a tick ago."""
+    facing = cross(b[0] - a[0], c[0] - a[0]) * 0.5
+    area = length(facing)
+    if not area > 1e-20:
+        return
+    normal, arm, depth = facing / area, (a[0] + b[0] + c[0]) / 3, (a[1] + b[1] + c[1]) / 3
+    per_depth = facing * (-WATER_DENSITY * part.gravity * part.fullness)
+    moment = (a[0] * a[1] + b[0] * b[1] + c[0] * c[1] + arm * (9 * depth)) / 12  # the mean of arm times depth
+
+    # Each rate is a speed: force = -density × area × rate × velocity.
+    velocity = (a[2] + b[2] + c[2]) / 3
+    advance, layer = dot(velocity, normal), _ADDED_LAYER * part.reach
+    rate = 0.5 * (_FRONT if advance > 0 else _BACK) * abs(advance) + _CREEP
+    rate += _RADIATION * math.sqrt(part.gravity * part.reach) * nearness * normal.z**2
+    rate += fresh * layer / part.duration  # the water that a face meets must first be brought up to its speed
+    friction = _SKIN_FRICTION * length(velocity) + _CREEP
+    per_metre = WATER_DENSITY * area * part.exposed
+    drag = (normal * (rate * advance) + velocity * friction) * -per_metre
+
+    add3(result, FORCE, per_depth * depth + drag)
+    add3(result, TORQUE, cross(moment, per_depth) + cross(arm, drag))
+    add3(result, PRESSURE, per_depth * depth)
+    add3(result, AREAS, vec3(area, area * covered, max(facing.z, 0.0)))
+
+    # A mass of rate × dt makes drag implicit, and g dt² does so for buoyancy: the lightest body is stable.
+    carried = per_metre * (1 - fresh) * layer
+    implicit = per_metre * (rate + part.gravity * part.duration) * part.duration
+    rubbing = per_metre * friction * part.duration
+    add3(result, ADDED_MASS, normal * normal * carried + (implicit + rubbing))
+    lever = cross(arm, normal)
+    _add_inertia(
+        result, (lever * lever.x, lever * lever.y, lever * lever.z), carried + implicit, rubbing * dot(arm, arm)
+    )
+
+
+@inline
+def _add_inertia(result: np.ndarray, shape: Mat3, mass: float, even: float) -> None:
+    for axis in range(3):
+        add3(result, ADDED_INERTIA + axis, shape[axis] * mass)
+        result[ADDED_INERTIA + axis, axis] += even

@@ -1,0 +1,138 @@
+"""All the ponds of a scene."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ..domain import Arrays, Inputs, Span, Surroundings
+from ..fields import WIND, ForceFields
+from ..wind import air_velocities
+from .flow import SPEED
+from .pond import LivePond, Mover, Weather
+from .setup import WaterInputs, WaterSetup
+from .shapes import Shapes, collider_shapes
+
+
+class _Source(NamedTuple):
+    names: Sequence[str]
+    too_large: np.ndarray
+    pose: Callable[[Span | None], tuple[Shapes, float, float]]
+
+
+class WaterDomain:
+    def __init__(self, setup: WaterSetup, surroundings: Surroundings) -> None:
+        self.setup, self.surroundings = setup, surroundings
+        boxes = [[(column.min(), column.max()) for column in pond.positions.T] for pond in setup.ponds]
+        self.low, self.high = np.reshape(boxes, (-1, 3, 2)).astype(float).transpose(2, 0, 1)  # (ponds, 3) each, at rest
+        self._recent: list[tuple[Inputs, tuple[np.ndarray, ...]]] = []  # both ends of the frame, for its ticks
+        members = surroundings.colliders.members
+        still = [member for member in members if not member.moves]
+        weather = self._weather(surroundings.inputs, surroundings.inputs, 0.0)
+        self.ponds = [LivePond(pond, still, its) for pond, its in zip(setup.ponds, weather, strict=True)]
+        self._sources: list[_Source] = []
+        shapes = collider_shapes(surroundings.colliders, self.finest_cell())
+        self.add_shapes(
+            [member.name for member in members if member.moves],
+            lambda span: (shapes, span.first, span.last) if span else (shapes, 1.0, 1.0),
+        )
+
+    def finest_cell(self) -> float:
+        return min((pond.grid.cell for pond in self.ponds), default=1.0)
+
+    def boxes(self) -> np.ndarray:
+        """(ponds, 2, 3): the corners of a box around each pond, from its bed to well above its crests."""
+        boxes = np.stack([self.low, self.high], axis=1)
+        for box, pond in zip(boxes, self.ponds, strict=True):
+            grid = pond.grid
+            box[:, 2] = grid.level - grid.depth, grid.level + 2 * pond.crest_height()
+            box += [[-2 * grid.cell], [2 * grid.cell]]
+        return boxes
+
+    def add_shapes(self, names: Sequence[str], pose: Callable[[Span | None], tuple[Shapes, float, float]]) -> None:
+        """At time zero, adds things that displace water.
+
+        `pose(span)` returns their shapes, and the shares of the way from `start` to `end` at which the span begins and
+        ends. `pose(None)` asks for them as they are, in `end`.
+        """
+        if names:
+            self._sources.append(_Source(names, np.zeros(len(names), bool), pose))
+        for pond in self.ponds:
+            pond.settle(self._movers(None))
+
+    def step(self, span: Span) -> None:
+        movers = self._movers(span)
+        weather = self._weather(span.before, span.after, span.last)
+        for pond, its in zip(self.ponds, weather, strict=True):
+            pond.step(span.duration, its, movers)
+
+    def output(self) -> Arrays:
+        movers = self._movers(None)
+        return _numbered([pond.output(movers) for pond in self.ponds])
+
+    def warnings(self) -> list[str]:
+        return [
+            f'"{source.names[shape]}" is much larger than the water, so it makes no waves.'
+            for source in self._sources
+            for shape in np.flatnonzero(source.too_large)
+        ]
+
+    def save(self) -> Arrays:
+        marks = {f"too_large/{number}": source.too_large.copy() for number, source in enumerate(self._sources)}
+        return _numbered([pond.save() for pond in self.ponds]) | marks
+
+    def load(self, state: Arrays) -> None:
+        for number, pond in enumerate(self.ponds):
+            ending = f"/{number}"
+            pond.load({name.removesuffix(ending): array for name, array in state.items() if name.endswith(ending)})
+        for number, source in enumerate(self._sources):
+            source.too_large[:] = state[f"too_large/{number}"]
+
+    def _movers(self, span: Span | None) -> list[Mover]:
+        return [Mover(*source.pose(span), source.too_large) for source in self._sources]
+
+    def _weather(self, before: Inputs, after: Inputs, share: float) -> list[Weather]:
+        first, last = self._animated(before), self._animated(after)
+        gravity, winds, currents, vortices = (a + (b - a) * share for a, b in zip(first, last, strict=True))
+        owners = self._owners(vortices)
+        weather = []
+        for number, (wind, current) in enumerate(zip(winds, currents, strict=True)):
+            own = np.ascontiguousarray(vortices[:, [0, 1, 3, 4]])
+            own[owners != number, SPEED] = 0
+            weather.append(Weather(max(float(gravity), 0.0), wind, current, own))
+        return weather
+
+    def _animated(self, inputs: Inputs) -> tuple[np.ndarray, ...]:
+        """Gravity; each pond's wind and current; and the vortices, as rows of x, y, z, radius, speed."""
+        for known, values in self._recent:
+            if known is inputs:
+                return values
+        own = inputs.domains.get("water") or WaterInputs()
+        currents = np.array(own.currents, float) if own.currents else np.zeros((len(self.low), 2))
+        vortices = np.array([(*each.centre, max(each.radius, 1e-4), each.speed) for each in own.vortices], float)
+        winds = _mean_winds(inputs.fields, (self.low + self.high) / 2)
+        values = -inputs.gravity[2], winds, currents, vortices.reshape(-1, 5)
+        self._recent = [*self._recent[-1:], (inputs, values)]
+        return values
+
+    def _owners(self, vortices: np.ndarray) -> np.ndarray:
+        """The pond that each vortex stirs, or -1."""
+        if not (len(vortices) and len(self.low)):
+            return np.full(len(vortices), -1)
+        centres = vortices[:, None, :3]
+        gaps = np.maximum(np.maximum(self.low - centres, centres - self.high), 0)
+        within_reach = np.linalg.norm(gaps[..., :2], axis=2) < 10 * vortices[:, 3:4]
+        distances = np.where(within_reach, np.linalg.norm(gaps * [10, 10, 1], axis=2), np.inf)
+        return np.where(within_reach.any(axis=1), distances.argmin(axis=1), -1)
+
+
+def _mean_winds(fields: ForceFields, points: np.ndarray) -> np.ndarray:
+    """(n, 2) m/s. Gusts and eddies pass too soon to raise waves."""
+    if not len(fields.kind):
+        return np.zeros((len(points), 2))
+    steady = fields._replace(gusts=np.zeros_like(fields.gusts), speed=fields.speed * (fields.kind == WIND))
+    return air_velocities(steady, points, 0.0)[:, :2].copy()
+
+
+def _numbered(ponds: Sequence[Arrays]) -> Arrays:
+    return {f"{name}/{number}": array for number, arrays in enumerate(ponds) for name, array in arrays.items()}

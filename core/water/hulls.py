@@ -1,0 +1,86 @@
+"""Turns a solid's surface into the closed mesh that floats: no finer and no coarser than the water can feel."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..geometry.surface import area_vectors, cone_volumes, norms
+from .shapes import convex_hull, extents, simplified, vessel_hull
+
+_MOST_TRIANGLES = 600
+_LONGEST_EDGE = 4.0  # cells
+_EDGES_ALONG = 6  # enough for a body to feel the waves under it, however large
+
+
+class Hull(NamedTuple):
+    vertices: np.ndarray  # (n, 3) m
+    triangles: np.ndarray  # (t, 3), closed, anticlockwise from outside
+    size: np.ndarray  # (3,) m, shortest first
+    volume: float  # m³ inside the triangles
+    fullness: float  # the share of that which keeps water out
+    swamped: float  # the same, once it is full of water: less than `fullness` only for a vessel
+
+
+def hull_of(vertices: np.ndarray, triangles: np.ndarray, volume: float, cell: float, may_be_vessel: bool) -> Hull:
+    """`volume` is that of its material, which for an open mesh is a thin shell."""
+    vertices, triangles = np.asarray(vertices, float), np.asarray(triangles, np.int64).reshape(-1, 3)
+    vessel = vessel_hull(vertices, triangles) if may_be_vessel else None
+    if vessel is not None:
+        triangles = vessel
+    displacing = volume if vessel is None else _volume(vertices, vessel)
+    size = extents(vertices[np.unique(triangles)] if len(triangles) else vertices)
+    if len(triangles) > _MOST_TRIANGLES:
+        triangles = simplified(vertices / np.maximum(np.ptp(vertices, axis=0), 1e-9), triangles, 1 / 12)
+    enclosed = _volume(vertices, triangles)
+    if enclosed < 0:
+        triangles, enclosed = triangles[:, ::-1], -enclosed
+    if not (_is_closed(vertices, triangles) and 0.6 * displacing < enclosed < 1.6 * displacing):
+        vertices, triangles = _wrapping(vertices, 0.005 * size[2] + 1e-6)
+        enclosed = _volume(vertices, triangles)
+    used, triangles = np.unique(triangles, return_inverse=True)
+    longest = max(_LONGEST_EDGE * cell, size[2] / _EDGES_ALONG)
+    vertices, triangles = _refined(vertices[used], triangles.reshape(-1, 3).astype(np.int64), longest)
+    return Hull(vertices, triangles, size, enclosed, displacing / enclosed, min(volume, displacing) / enclosed)
+
+
+def convex_solid(points: np.ndarray, cell: float) -> Hull:
+    triangles = convex_hull(points)
+    assert triangles is not None
+    return hull_of(points, triangles, _volume(points, triangles), cell, False)
+
+
+def _volume(vertices: np.ndarray, triangles: np.ndarray) -> float:
+    return float(cone_volumes(vertices[triangles] - vertices[0]).sum())
+
+
+def _is_closed(vertices: np.ndarray, triangles: np.ndarray) -> bool:
+    """Closed enough that an even pressure has no net force."""
+    areas = area_vectors(vertices[triangles])
+    return bool(norms(areas.sum(axis=0)) < 1e-5 * norms(areas).sum())
+
+
+def _wrapping(vertices: np.ndarray, thickness: float) -> tuple[np.ndarray, np.ndarray]:
+    """A coarse convex hull that has a volume even if the points lie in a plane or on a line."""
+    directions = np.random.default_rng(0).normal(size=(150, 3)) / np.maximum(np.ptp(vertices, axis=0), thickness)
+    outermost = vertices[np.unique([(vertices @ direction).argmax() for direction in directions])]
+    corners = np.array([(1, 1, 1), (1, -1, -1), (-1, 1, -1), (-1, -1, 1)]) * thickness / 2
+    points = (outermost[:, None] + corners).reshape(-1, 3)
+    triangles = convex_hull(points)
+    assert triangles is not None
+    return points, triangles
+
+
+def _refined(vertices: np.ndarray, triangles: np.ndarray, longest: float) -> tuple[np.ndarray, np.ndarray]:
+    """Halves each triangle's longest edge until none is too long. The seams need not match: only areas are summed."""
+    while True:
+        corners = vertices[triangles]
+        lengths = norms(corners - corners[:, [1, 2, 0]])
+        too_long = lengths.max(axis=1) > longest
+        if not too_long.any() or len(triangles) > 2 * _MOST_TRIANGLES:
+            return vertices, triangles
+        turned = (lengths[too_long].argmax(axis=1)[:, None] + np.arange(3)) % 3
+        a, b, c = np.take_along_axis(triangles[too_long], turned, axis=1).T
+        _, first, edge = np.unique((np.minimum(a, b) << 32) + np.maximum(a, b), return_index=True, return_inverse=True)
+        middle = len(vertices) + edge
+        vertices = np.concatenate([vertices, (vertices[a[first]] + vertices[b[first]]) / 2])
+        triangles = np.concatenate([triangles[~too_long], np.c_[a, middle, c], np.c_[middle, b, c]])

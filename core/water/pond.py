@@ -1,0 +1,200 @@
+"""One water surface in motion."""
+
+import math
+from collections.abc import Sequence
+from functools import cached_property
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from ..colliders import Collider
+from ..domain import Arrays
+from ..errors import DivergedError, FlotsamError
+from .flow import SPEED, carry, set_flow
+from .grid import Fields, calm_fields, f32
+from .layout import distance_to, lay_grid
+from .setup import Pond
+from .shapes import Shapes
+from .stirring import Stroke, keep_dry, stir
+from .surface import compose, place, sample, set_ambient
+from .swell import Swell
+from .waves import Waves
+from .whirls import Whirls
+
+_MOST_SUBSTEPS = 2000
+
+
+class Weather(NamedTuple):
+    """What the artist's animation does to one pond at one time."""
+
+    gravity: float  # m/s², downward
+    wind: np.ndarray  # (2,) m/s
+    current: np.ndarray  # (2,) m/s
+    vortices: np.ndarray  # (k, 4): x, y, radius, speed
+
+
+class Mover(NamedTuple):
+    """Shapes, and the part of their way that a step covers."""
+
+    shapes: Shapes
+    first: float
+    last: float
+    too_large: np.ndarray  # (shapes,) bool: set for those that dwarf a pond and make no waves in it
+
+
+class Model(Protocol):
+    """Moves `Fields.height`, given `displaced` and the splashes added to `potential`."""
+
+    potential: np.ndarray
+    rise: np.ndarray
+
+    def longest_substep(self, gravity: float) -> float: ...
+    def settle(self, fields: Fields) -> None: ...
+    def advance(self, fields: Fields, gravity: float, duration: float) -> None: ...
+    def save(self) -> Arrays: ...
+    def load(self, state: Arrays) -> None: ...
+
+
+class LivePond:
+    def __init__(self, pond: Pond, still_colliders: Sequence[Collider], weather: Weather) -> None:
+        pond.check()
+        self.name, self.settings, self.weather = pond.name, pond.settings, weather
+        self.rest = np.ascontiguousarray(pond.positions, f32)
+        self.grid = lay_grid(pond, still_colliders)
+        self.whirls = Whirls(self.grid, len(weather.vortices), pond.typical_edge())
+        self.net = None
+        if pond.settings.model == "NET":
+            from .net import Net
+
+            self.net = Net(pond, self.grid, self.clearance)
+        self.model: Model = self.net or Waves(self.grid, pond.settings)
+        self.fields = calm_fields(self.model.potential, self.model.rise)
+        self.swell: Swell | None = None  # from the first wind on
+        self.flows = False
+        self._crest: float | None = None
+        self._flow_is_for: bytes | None = None
+        self._follow_weather(0.0)
+
+    @cached_property
+    def clearance(self) -> np.ndarray:
+        """In cells, from each cell to the edge of the mesh."""
+        return distance_to(self.grid.outside > 0)
+
+    @cached_property
+    def inland(self) -> np.ndarray:
+        """In cells, from each cell to the water: beyond a wall, or on an island."""
+        return distance_to((self.grid.outside == 0) | (self.grid.wet > 0))
+
+    def crest_height(self) -> float:
+        """How far the surface rises above its level."""
+        if self._crest is None:
+            self._crest = float(self.fields.surface.max())
+        return self._crest
+
+    def settle(self, movers: Sequence[Mover]) -> None:
+        """At time zero: the water is calm around whatever starts in it."""
+        self._stir(movers, 0.0, 0.0, 0.0)
+        self.model.settle(self.fields)
+        compose(self.grid, self.fields, 1.0, 0.0)
+        self._crest = None
+
+    def step(self, duration: float, weather: Weather, movers: Sequence[Mover]) -> None:
+        self.weather, grid, fields, settings = weather, self.grid, self.fields, self.settings
+        substeps = math.ceil(duration / self.model.longest_substep(weather.gravity) - 1e-6) or 1
+        if substeps > _MOST_SUBSTEPS:
+            raise FlotsamError(
+                f'The waves of "{self.name}" are too quick to follow. Make it larger, or lower its Detail or gravity.'
+            )
+        flowed = self.flows
+        self._follow_weather(duration)
+        if len(weather.vortices):
+            self.whirls.advance(fields, weather.vortices, settings.foam, weather.gravity, duration)
+        if self.flows:
+            carry(grid, fields, np.stack([fields.height, fields.potential, fields.foam]), duration)
+        if self.net and (self.flows or flowed or self.whirls.twist.any()):
+            self.net.drive(fields, self._twists())
+        for substep in range(substeps):
+            self._stir(movers, substep / substeps, (substep + 1) / substeps, duration / substeps)
+            self.model.advance(fields, weather.gravity, duration / substeps)
+        compose(grid, fields, math.exp(-duration / settings.foam_life), duration * settings.foam)
+        self._crest = None
+        if not np.isfinite(fields.height[::8].sum()):
+            raise DivergedError(self.name, "Slow down what moves through it.")
+
+    def output(self, movers: Sequence[Mover]) -> Arrays:
+        positions, foam = np.empty_like(self.rest), np.empty(len(self.rest), f32)
+        place(self.grid, self.fields, self.rest, self._twists(), self.swell is not None, positions, foam)
+        if self.net:
+            positions = self.net.positions()
+        for mover in movers:
+            keep_dry(mover.shapes, positions)
+        output = {"positions": positions, "foam": foam}
+        if self.settings.flow_attribute:
+            flow = np.zeros((3, len(positions)), f32)
+            for axis in range(2):
+                sample(self.grid, self.fields.flow[axis], positions, flow[axis])
+            output["flow"] = flow.T.copy()
+        return output
+
+    def save(self) -> Arrays:
+        unused = ("flow", "dip") if self.swell else ("flow", "dip", "swell", "swell_velocity")
+        state = {name: field for name, field in self.fields._asdict().items() if name not in unused}
+        state |= {f"weather.{name}": value for name, value in self.weather._asdict().items()}
+        state |= {"twist": self.whirls.twist, "streaks": self.whirls.streaks, **self.model.save()}
+        if self.swell:
+            state |= {"amplitude": self.swell.amplitude, "phase": self.swell.phase}
+        return {name: np.array(value) for name, value in state.items()}
+
+    def load(self, state: Arrays) -> None:
+        gravity, *others = (state[f"weather.{name}"] for name in Weather._fields)
+        self.weather = Weather(float(gravity), *others)
+        self._update_flow()
+        self.whirls.twist, self.whirls.streaks = state["twist"].copy(), state["streaks"].copy()
+        if "phase" in state:
+            self.swell = self.swell or self._new_swell()
+            self.swell.amplitude, self.swell.phase = state["amplitude"].copy(), state["phase"].copy()
+        elif self.swell:
+            self.swell, self.fields.swell[:], self.fields.swell_velocity[:] = None, 0, 0
+        for name, field in self.fields._asdict().items():
+            if name in state:
+                field[:] = state[name]
+        self.model.load(state)
+        self._crest = None
+
+    def _new_swell(self) -> Swell:
+        """The edge of the mesh stays where it is, so that no gap opens at a wall."""
+        ramp = max(4.0, 0.08 * float(self.clearance.max()))
+        return Swell(self.grid, self.settings, np.clip((self.clearance - 1) / f32(ramp), 0, 1))
+
+    def _follow_weather(self, duration: float) -> None:
+        changed, weather = self._update_flow(), self.weather
+        if not (self.swell or self.net) and self.settings.swell > 0 and weather.wind.any() and self.grid.covered.any():
+            self.swell = self._new_swell()
+        if self.swell:
+            self.swell.advance(self.fields, weather.wind, weather.current, weather.gravity, duration)
+        if changed or self.swell:
+            set_ambient(self.grid, self.fields)
+
+    def _update_flow(self) -> bool:
+        """Returns whether it changed."""
+        weather = self.weather
+        vortices = weather.vortices[weather.vortices[:, SPEED] != 0]
+        self.flows = bool(len(vortices) or weather.current.any())
+        wanted = np.r_[weather.gravity, weather.current, vortices.ravel()].tobytes() if self.flows else None
+        changed, self._flow_is_for = wanted != self._flow_is_for, wanted
+        if changed:
+            set_flow(self.grid, self.fields, vortices, tuple(weather.current.tolist()), weather.gravity)
+        return changed
+
+    def _stir(self, movers: Sequence[Mover], first: float, last: float, duration: float) -> None:
+        self.fields.displaced.fill(0)
+        highest = self.swell.highest() if self.swell else 0.0
+        for shapes, begins, ends, too_large in movers:
+            shares = begins + (ends - begins) * first, begins + (ends - begins) * last
+            stroke = Stroke(*shares, duration, self.weather.gravity, float(self.settings.foam))
+            stir(self.grid, self.fields, shapes, stroke, highest, too_large)
+
+    def _twists(self) -> np.ndarray:
+        if not self.whirls.twist.any():
+            return np.empty((0, 5))
+        return self.whirls.twists(self.weather.vortices, self.clearance)

@@ -1,0 +1,204 @@
+"""What moving shapes do to the water: they displace it, splash into it and churn up foam."""
+
+import math
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+
+from ..compute.jit import inline, kernel, routine
+from ..compute.vec import Vec3, clamp, cross, dot, length, lerp, load3, maximum, minimum, vec3
+from .grid import Fields, Grid, locate, read, spread
+from .shapes import Shapes
+
+_SAMPLE_SPACING = 0.8  # cells
+_MOST_POSES = 8
+_SPLASH = 0.5  # the mass of water that a body sets moving as it enters, over the mass that it displaces
+_FASTEST_SPLASH = 3.0  # Froude number: beyond it the energy goes into spray, not into a deeper crater
+_FOAMING_SPEED = 0.3  # Froude number
+
+Corners: TypeAlias = tuple[Vec3, Vec3, Vec3]
+
+
+class Stroke(NamedTuple):
+    """The part of the shapes' way from `start` to `end` that one substep covers."""
+
+    first: float
+    last: float
+    duration: float  # s
+    gravity: float  # m/s²
+    foam: float  # scales the foam made
+
+
+class _Pass(NamedTuple):
+    """One shape in one pose."""
+
+    reach: float
+    skin: float
+    submerged: float  # the felt depth of its highest point
+    weight: float  # of this pose among those of the substep
+    wave_speed: float  # √(g reach)
+    duration: float
+    foam: float
+
+
+@inline
+def _felt(depth: float, reach: float) -> float:
+    """A depth as the surface feels it: in full near the surface, and levelling off at twice the reach."""
+    depth = clamp(depth, 0.0, 2 * reach)
+    return depth - depth * depth / (4 * reach)
+
+
+@inline
+def _corners(vertices: np.ndarray, triangle: np.ndarray) -> Corners:
+    return load3(vertices, triangle[0]), load3(vertices, triangle[1]), load3(vertices, triangle[2])
+
+
+@inline
+def _posed(shapes: Shapes, triangle: int, share: float) -> Corners:
+    start, end = _corners(shapes.start, shapes.triangles[triangle]), _corners(shapes.end, shapes.triangles[triangle])
+    return lerp(start[0], end[0], share), lerp(start[1], end[1], share), lerp(start[2], end[2], share)
+
+
+@inline
+def _extent(shapes: Shapes, shape: int, first: float, last: float) -> tuple[Vec3, Vec3, float]:
+    """The corners of the box that it sweeps, and the farthest that a vertex moves sideways."""
+    low, high, travel = vec3(np.inf, np.inf, np.inf), vec3(-np.inf, -np.inf, -np.inf), 0.0
+    for vertex in range(shapes.vertex_starts[shape], shapes.vertex_starts[shape + 1]):
+        start, end = load3(shapes.start, vertex), load3(shapes.end, vertex)
+        before, after = lerp(start, end, first), lerp(start, end, last)
+        low, high = minimum(low, minimum(before, after)), maximum(high, maximum(before, after))
+        travel = max(travel, (after.x - before.x) ** 2 + (after.y - before.y) ** 2)
+    return low, high, math.sqrt(travel)
+
+
+@kernel
+def stir(grid: Grid, fields: Fields, shapes: Shapes, stroke: Stroke, highest: float, too_large: np.ndarray) -> None:
+    """Adds to `displaced`, `potential` and `foam`. `highest` bounds the ambient surface. Marks shapes left out."""
+    rows, columns = grid.wet.shape
+    for shape in range(len(shapes.active)):
+        if not shapes.active[shape]:
+            continue
+        low, high, travel = _extent(shapes, shape, stroke.first, stroke.last)
+        over_grid = high.x > grid.x and low.x < grid.x + columns * grid.cell
+        over_grid &= high.y > grid.y and low.y < grid.y + rows * grid.cell
+        if not (over_grid and low.z < grid.level + highest and high.z > grid.level - grid.depth):
+            continue
+        if max(high.x - low.x, high.y - low.y) - travel > 2 * max(rows, columns) * grid.cell:
+            too_large[shape] = True
+            continue
+        reach = max(shapes.reach[shape], grid.cell)
+        middle = (low + high) * 0.5
+        clearance = grid.level + read(fields.ambient, locate(grid, middle.x, middle.y)) - high.z
+        if clearance >= 2 * reach:
+            continue
+        # Several poses draw a fast shape's track as a line, not as dots.
+        poses = int(clamp(np.ceil(travel / max(1.5 * grid.cell, 0.6 * reach)), 1.0, _MOST_POSES))
+        wave_speed = math.sqrt(stroke.gravity * reach) + 1e-9
+        part = _Pass(
+            reach, shapes.skin[shape], _felt(clearance, reach), 1 / poses, wave_speed, stroke.duration, stroke.foam
+        )
+        step = (stroke.last - stroke.first) / poses
+        for pose in range(poses):
+            share = stroke.first + (pose + 1) * step
+            for triangle in range(shapes.triangle_starts[shape], shapes.triangle_starts[shape + 1]):
+                now = _posed(shapes, triangle, share)
+                if min(now[0].z, now[1].z, now[2].z) < grid.level + highest:
+                    _stir_triangle(grid, fields, part, _posed(shapes, triangle, share - step), now)
+
+
+@inline
+def _turned(corners: Corners, first: int) -> Corners:
+    return corners[first], corners[(first + 1) % 3], corners[(first + 2) % 3]
+
+
+@inline
+def _at(corners: Corners, along: float, across: float) -> Vec3:
+    return lerp(corners[0], lerp(corners[1], corners[2], across), along)
+
+
+@routine
+def _stir_triangle(grid: Grid, fields: Fields, part: _Pass, before: Corners, now: Corners) -> None:
+    """Samples it in rows across its length, so that a sliver costs as little as its area."""
+    area = cross(now[1] - now[0], now[2] - now[0]) * 0.5
+    if (length(area) if part.skin > 0 else abs(area.z)) < 1e-9 * grid.cell**2:
+        return
+    seen = vec3(1.0, 1.0, 1.0 if part.skin > 0 else min(1.0, 4 * grid.cell / part.reach))
+    sides = length((now[2] - now[1]) * seen), length((now[0] - now[2]) * seen), length((now[1] - now[0]) * seen)
+    shortest = 0 if sides[0] <= min(sides[1], sides[2]) else 1 if sides[1] <= sides[2] else 2
+    before, now = _turned(before, shortest), _turned(now, shortest)
+    spacing = _SAMPLE_SPACING * grid.cell
+    rows = int(min(max(sides[0], sides[1], sides[2]) / spacing, 2000.0)) + 1
+    for row in range(rows):
+        count = int(min(sides[shortest] * (row + 0.5) / rows / spacing, 2000.0)) + 1
+        along = (row * (row + 1) + 1 / 3) / ((row + 0.5) * rows)  # the centroid of this strip
+        share = (2 * row + 1) / (rows * rows * count)
+        for sample in range(count):
+            across = (sample + 0.5) / count
+            _stir_at(grid, fields, part, _at(before, along, across), _at(now, along, across), area * share)
+
+
+@inline
+def _stir_at(grid: Grid, fields: Fields, part: _Pass, was: Vec3, point: Vec3, area: Vec3) -> None:
+    """`area` is the sample's, times its normal."""
+    spot = locate(grid, point.x, point.y)
+    surface, covered = grid.level + read(fields.ambient, spot), read(grid.covered, spot)
+    depth = min(surface - point.z, grid.depth)
+    if depth <= 0 or covered == 0:
+        return
+    felt, nearness = _felt(depth, part.reach), max(1 - depth / (2 * part.reach), 0.0)
+    underside, side = -area.z, math.sqrt(area.x * area.x + area.y * area.y)
+    spread(
+        grid, fields.displaced, point.x, point.y, covered * part.weight * underside * max(felt - part.submerged, 0.0)
+    )
+    skin = part.skin * side
+    if skin > 0:  # the deeper a paddle pushes, the farther out the surface feels it
+        felt_at = point + area * (depth / side)
+        spread(grid, fields.displaced, felt_at.x, felt_at.y, covered * part.weight * skin * nearness)
+    if part.duration == 0 or underside + skin <= 0:
+        return
+
+    elapsed = part.duration * part.weight
+    velocity = (point - was) / elapsed - vec3(read(fields.flow[0], spot), read(fields.flow[1], spot), 0)
+    churn = max(math.sqrt(dot(velocity, velocity)) - _FOAMING_SPEED * part.wave_speed, 0.0) * nearness**2 * elapsed
+    entered = felt - _felt(min(surface - was.z, grid.depth), part.reach)
+    if entered > 0 and underside > 0:
+        # Even a shape that went right through in one step splashes, and where it crossed.
+        point = lerp(was, point, clamp((was.z - surface + 0.5 * part.reach) / (was.z - point.z), 0.0, 1.0))
+        speed = -velocity.z / (1 - velocity.z / (_FASTEST_SPLASH * part.wave_speed))
+        spread(grid, fields.potential, point.x, point.y, -_SPLASH * covered * underside * entered * speed)
+        churn += 2 * entered * max(speed / part.wave_speed - _FOAMING_SPEED, 0.0)
+    wetted = max(underside, 0.0) + 4 * skin / part.reach
+    if churn > 0:
+        spread(grid, fields.foam, point.x, point.y, 0.4 * part.foam * covered * wetted * churn / part.reach)
+
+
+@kernel
+def keep_dry(shapes: Shapes, positions: np.ndarray) -> None:
+    """Moves the water's vertices that are inside a vessel to just under its bottom, so that no water shows in it."""
+    for shape in range(len(shapes.active)):
+        if not (shapes.active[shape] and shapes.hollow[shape]):
+            continue
+        low, high, _ = _extent(shapes, shape, 1.0, 1.0)
+        for vertex in range(len(positions)):
+            x, y, z = positions[vertex, 0], positions[vertex, 1], positions[vertex, 2]
+            if low.x < x < high.x and low.y < y < high.y and low.z < z < high.z:
+                bottom, top = _column(shapes, shape, x, y)
+                if bottom < z < top:
+                    positions[vertex, 2] = bottom - 0.02 * shapes.reach[shape]
+
+
+@inline
+def _column(shapes: Shapes, shape: int, x: float, y: float) -> tuple[float, float]:
+    """Where the vertical through a point enters and leaves a convex shape."""
+    bottom, top = -np.inf, np.inf
+    for triangle in range(shapes.triangle_starts[shape], shapes.triangle_starts[shape + 1]):
+        a, b, c = _corners(shapes.end, shapes.triangles[triangle])
+        normal = cross(b - a, c - a)
+        inside = normal.x * (a.x - x) + normal.y * (a.y - y)
+        if normal.z < 0:
+            bottom = max(bottom, a.z + inside / normal.z)
+        elif normal.z > 0 or inside < 0:
+            top = min(top, a.z + inside / abs(normal.z))
+        if bottom >= top:
+            break
+    return bottom, top

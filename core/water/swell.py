@@ -1,0 +1,138 @@
+"""The waves that wind raises: a sum of trochoidal waves with the spectrum of a sea of limited fetch."""
+
+import math
+
+import numpy as np
+
+from ..compute.jit import kernel, routine
+from ..compute.threads import parallel_for
+from .grid import Fields, Grid, f32
+from .settings import WaterSettings
+
+_WAVES = 192  # in all directions: about half of them run with any one wind
+_GOLDEN_ANGLE = math.pi * (3 - math.sqrt(5))
+_SHORTEST = 4.0  # cells
+_RESPONSE_TIME = 1.5  # s in which the waves follow a change of wind
+
+
+class Swell:
+    """Each wave keeps its length and direction. The wind sets only its height, so a turning wind slides nothing."""
+
+    def __init__(self, grid: Grid, settings: WaterSettings, freedom: np.ndarray) -> None:
+        """`freedom` is how far each cell's water may move sideways, 0 to 1."""
+        self.grid, self.settings, self.freedom = grid, settings, freedom
+        rows, columns = (np.flatnonzero(grid.covered.any(axis=axis)) for axis in (1, 0))
+        self.window = int(rows[0]), int(rows[-1] + 1), int(columns[0]), int(columns[-1] + 1)
+        size = max(len(rows), len(columns)) * grid.cell
+        self.k = 2 * np.pi / np.geomspace(size, min(_SHORTEST * grid.cell, size / 2), _WAVES)
+        angles = _GOLDEN_ANGLE * np.arange(_WAVES)
+        self.direction = np.stack([np.cos(angles), np.sin(angles)], axis=1)
+        # exp(i k·x) is a product of one factor for the row and one for the column, so no cell needs a sine.
+        along = np.outer(self.k * self.direction[:, 0], np.arange(*self.window[2:]) * grid.cell)
+        across = np.outer(np.arange(*self.window[:2]) * grid.cell, self.k * self.direction[:, 1])
+        self._along = np.stack([np.cos(along), np.sin(along)], axis=1).astype(f32)
+        self._across = np.stack([np.cos(across), np.sin(across)], axis=2).astype(f32)
+        self.amplitude = np.zeros(_WAVES)  # m
+        self.phase = np.random.default_rng(0).uniform(0, 2 * np.pi, _WAVES)
+
+    def raised_by(self, wind: np.ndarray, gravity: float) -> np.ndarray:
+        """The amplitudes under a steady wind: Pierson and Moskowitz's spectrum, with JONSWAP's growth."""
+        speed = math.hypot(*wind)
+        if speed < 1e-3 or gravity <= 0:
+            return np.zeros(_WAVES)
+        fetch = gravity * self.settings.fetch / speed**2
+        peak = max(22.0**2 * fetch ** (-2 / 3), 0.77) * gravity / speed**2
+        peak = max(peak, 3 * self.k[0])  # a pond holds no waves as long as itself
+        saturation = min(max(0.076 * fetch**-0.22, 0.0081), 0.02)
+        variance = saturation / 2 / self.k**2 * np.exp(-1.25 * (peak / self.k) ** 2) * math.log(self.k[1] / self.k[0])
+        amplitude = np.sqrt(8 * variance) * np.maximum(self.direction @ wind / speed, 0) * self.settings.swell
+        return amplitude / max(1, 8 * _spread(amplitude) / self.grid.depth)  # higher waves would break in this depth
+
+    def advance(self, fields: Fields, wind: np.ndarray, current: np.ndarray, gravity: float, duration: float) -> None:
+        """With no duration, the waves are at once as the wind would raise them."""
+        lag = math.exp(-duration / _RESPONSE_TIME) if duration else 0.0
+        self.amplitude = lag * self.amplitude + (1 - lag) * self.raised_by(wind, gravity)
+        frequency = np.sqrt(gravity * self.k * np.tanh(self.k * self.grid.depth)) + self.k * (self.direction @ current)
+        self.phase = (self.phase - frequency * duration) % (2 * np.pi)
+
+        slopes = self.amplitude * self.k
+        slope = max(_spread(slopes), 1e-9)
+        chop = min(self.settings.choppiness, 0.27 / slope)  # any more and crests would curl through themselves
+        felt = np.flatnonzero(slopes > max(0.02 * slopes.max(), 1e-5))
+        phasor = self.amplitude * np.exp(1j * self.phase)
+        crests = np.sqrt(self.k) / max(_spread(self.amplitude * np.sqrt(self.k)), 1e-9)  # between height and steepness
+        waves = np.column_stack([phasor.real, phasor.imag, -chop * self.direction, crests])[felt].astype(f32)
+        # Whitecaps form on the crests that are this many deviations above the mean: more of them in a stronger wind.
+        threshold = max(3.7 - 0.14 * math.hypot(*wind), 1.5) * max(1.0, 0.08 / slope)
+        rates = f32(threshold), f32(1 / duration if duration else 0)
+        _sum_waves(fields, self.freedom, self.window, self._along, self._across, felt.astype(np.int64), waves, rates)
+
+    def highest(self) -> float:
+        return 5 * _spread(self.amplitude)
+
+
+def _spread(amplitudes: np.ndarray) -> float:
+    """The standard deviation of a sum of sines."""
+    return math.sqrt(float(np.square(amplitudes).sum()) / 2)
+
+
+@kernel
+def _sum_waves(
+    fields: Fields,
+    freedom: np.ndarray,
+    window: tuple[int, ...],
+    along: np.ndarray,
+    across: np.ndarray,
+    felt: np.ndarray,
+    waves: np.ndarray,
+    rates: tuple[np.float32, ...],
+) -> None:
+    parallel_for(_sum_row, window[1] - window[0], (fields, freedom, window, along, across, felt, waves, rates))
+
+
+@routine
+def _sum_row(
+    item: int,
+    fields: Fields,
+    freedom: np.ndarray,
+    window: tuple[int, ...],
+    along: np.ndarray,
+    across: np.ndarray,
+    felt: np.ndarray,
+    waves: np.ndarray,
+    rates: tuple[np.float32, ...],
+) -> None:
+    row, first, end = window[0] + item, window[2], window[3]
+    threshold, per_second = rates
+    swell, velocity = fields.swell, fields.swell_velocity
+    for axis in range(3):
+        for column in range(first, end):
+            velocity[axis, row, column], swell[axis, row, column] = swell[axis, row, column], 0
+    x, y, z, crest = (
+        swell[0, row][first:end],
+        swell[1, row][first:end],
+        swell[2, row][first:end],
+        swell[3, row][first:end],
+    )
+    crest[:] = -threshold
+    for wave in range(len(felt)):
+        real, imaginary, in_x, in_y, steepness = (
+            waves[wave, 0],
+            waves[wave, 1],
+            waves[wave, 2],
+            waves[wave, 3],
+            waves[wave, 4],
+        )
+        cosine, sine = across[item, felt[wave], 0], across[item, felt[wave], 1]
+        real, imaginary = real * cosine - imaginary * sine, real * sine + imaginary * cosine
+        cosines, sines = along[felt[wave], 0], along[felt[wave], 1]
+        for i in range(end - first):
+            up, sideways = real * cosines[i] - imaginary * sines[i], real * sines[i] + imaginary * cosines[i]
+            x[i] += in_x * sideways
+            y[i] += in_y * sideways
+            z[i] += up
+            crest[i] += steepness * up
+    for column in range(first, end):
+        for axis in range(3):
+            swell[axis, row, column] *= freedom[row, column] if axis < 2 else f32(1)
+            velocity[axis, row, column] = per_second * (swell[axis, row, column] - velocity[axis, row, column])
