@@ -1,0 +1,89 @@
+"""Keeps the hulls' places, pairs and patches up to date with the bodies."""
+
+import numpy as np
+
+from ..colliders import Colliders
+from ..domain import Arrays
+from .barriers import stir_sleepers, stop_tunnelling
+from .bodies import Bodies, Pieces
+from .hull_contacts import collide_hulls
+from .hulls import Hulls
+from .mesh_contacts import Interval, MeshMemory, collide_meshes
+from .pairs import LINK, contents, no_pairs, repacked
+from .placement import make_shapes, place_hulls
+from .tree import empty_tree, sort_hulls
+from .triangles import make_terrain
+
+_SORT_AFTER = 12  # ticks of motion, on average over the hulls
+
+
+class Collision:
+    def __init__(self, bodies: Bodies, pieces: Pieces, hulls: Hulls, colliders: Colliders) -> None:
+        count = len(hulls.piece)
+        self._bodies, self._pieces, self._hull_piece = bodies, pieces, hulls.piece
+        self.shapes, self.terrain = make_shapes(hulls, pieces), make_terrain(colliders)
+        self.tree, self.pairs = empty_tree(count), no_pairs(count)
+        self.hull_body = pieces.body[hulls.piece]
+        self.has_triangles = len(colliders.mesh.triangles) > 0
+        self.has_moving_triangles = colliders.first_moving_triangle < len(colliders.mesh.triangles)
+        self._memory = MeshMemory(np.full((count, 3), np.inf), np.zeros((count, 4), np.float32))
+        self._crossed = np.zeros(count, bool)
+        self._unsorted = 0  # the sum over ticks of the hulls that moved
+        self._all_are_stale, self._has_newborn = True, False
+        sort_hulls(self.tree.order, self.shapes.rest_centre)
+
+    def regroup(self, changed: np.ndarray) -> None:
+        """Takes note that pieces have changed body. `changed` lists the bodies that are new."""
+        np.take(self._pieces.body, self._hull_piece, out=self.hull_body)
+        self.shapes.hulls["is_newborn"][np.isin(self.hull_body, changed)] = 1
+        self._all_are_stale = self._has_newborn = True
+
+    def invalidate(self) -> None:
+        """Takes note that bodies at rest may have been moved."""
+        self._all_are_stale = True
+
+    def place(self, dt: float) -> int:
+        """Returns the number of hulls that move."""
+        every, self._all_are_stale = self._all_are_stale, False
+        return place_hulls(self.shapes, self.tree, self._bodies, self.hull_body, dt, every)
+
+    def stir_sleepers(self) -> None:
+        stir_sleepers(self.shapes, self.tree, self.terrain, self._bodies.still_time)
+
+    def collide_hulls(self) -> None:
+        while True:
+            collide_hulls(self.shapes, self.tree, self.pairs, self._bodies.centre, self._bodies.still_time)
+            refused = int(self.pairs.used[0]) - len(self.pairs.links)
+            if refused <= 0:
+                return
+            self.pairs = repacked(*contents(self.pairs), self.tree.order, len(self.pairs.links) // 2)
+
+    def collide_meshes(self, tick: Interval) -> None:
+        if self.has_triangles:
+            collide_meshes(self.shapes, self.tree, self.pairs, self.terrain, self._memory, self._bodies.centre, tick)
+
+    def finish(self, tick: Interval, moving: int) -> None:
+        """Called once the bodies have moved."""
+        if self.has_triangles:
+            stop_tunnelling(self.shapes, self.terrain.mesh, self._bodies, tick, self._crossed)
+        if self._has_newborn:
+            self.shapes.hulls["is_newborn"], self._has_newborn = 0, False
+        self._unsorted += moving
+        if self._unsorted > _SORT_AFTER * len(self.hull_body) > _SORT_AFTER * 8:
+            sort_hulls(self.tree.order, np.ascontiguousarray(self.shapes.hulls["position"]))
+            self._unsorted, self._all_are_stale = 0, True
+
+    def save(self) -> Arrays:
+        lists, links, patches = contents(self.pairs)
+        state = {"lists": lists, "links": links.view(np.int32), "patches": patches, "order": self.tree.order.copy()}
+        state["unsorted"], state["newborn"] = np.array([self._unsorted]), self.shapes.hulls["is_newborn"].copy()
+        return state | {f"mesh_{name}": array.copy() for name, array in self._memory._asdict().items()}
+
+    def load(self, state: Arrays) -> None:
+        self.regroup(np.empty(0, int))
+        self.tree.order[:], self._unsorted = state["order"], int(state["unsorted"][0])
+        self.shapes.hulls["is_newborn"] = state["newborn"]
+        links = np.ascontiguousarray(state["links"]).view(LINK)
+        self.pairs = repacked(state["lists"], links, state["patches"], self.tree.order)
+        for name, array in self._memory._asdict().items():
+            array[:] = state[f"mesh_{name}"]

@@ -1,0 +1,88 @@
+"""Makes bodies of pieces, at time zero and when they split."""
+
+import numpy as np
+
+from ..compute.jit import kernel
+from ..compute.rotation import load_mat, store_mat
+from ..compute.vec import add3, dot, length, load3, store3, vec3
+from .bodies import FIXED, FREE, Bodies, Pieces, to_world, velocity_at
+from .motion import update_inverses
+
+
+def unused_bodies(count: int) -> Bodies:
+    return Bodies(
+        centre=np.zeros((count, 3)),
+        orientation=np.tile([1.0, 0.0, 0.0, 0.0], (count, 1)),
+        velocity=np.zeros((count, 3)),
+        spin=np.zeros((count, 3)),
+        rest_centre=np.zeros((count, 3)),
+        mass=np.zeros(count),
+        inertia=np.zeros((count, 3, 3)),
+        inverse_mass=np.zeros(count),
+        inverse_inertia=np.zeros((count, 3, 3)),
+        radius=np.zeros(count),
+        mode=np.full(count, FIXED, np.int8),
+        awake=np.zeros(count, bool),
+        still_time=np.zeros(count),
+    )
+
+
+def split_bodies(
+    bodies: Bodies, pieces: Pieces, count: int, chosen: np.ndarray, labels: np.ndarray, fixed: np.ndarray
+) -> np.ndarray:
+    """Moves the chosen pieces into new bodies by label, and returns each label's body. `count` bodies are in use."""
+    parents = np.full(len(fixed), -1)
+    parents[labels] = pieces.body[chosen]
+    if (parents < 0).any() or (parents[labels] != pieces.body[chosen]).any():
+        raise ValueError("each label needs pieces, all from one body")
+    left = np.bincount(pieces.body, minlength=count) - np.bincount(pieces.body[chosen], minlength=count)
+    is_heir = np.zeros(len(parents), bool)  # the first child of a body that is left empty takes its number
+    is_heir[np.unique(parents, return_index=True)[1]] = True
+    is_heir &= left[parents] == 0
+    children = np.where(is_heir, parents, count - 1 + np.cumsum(~is_heir))
+
+    for array in (bodies.centre, bodies.orientation, bodies.velocity, bodies.spin, bodies.rest_centre):
+        array[children] = array[parents]
+    bodies.mode[children], bodies.awake[children] = np.where(fixed, FIXED, FREE), ~fixed
+    pieces.body[chosen] = children[labels]
+    changed = np.zeros(len(bodies.mode), bool)
+    changed[parents] = changed[children] = True
+    bodies.still_time[changed] = 0.0
+    weigh(bodies, pieces, changed)
+    return children
+
+
+def weigh(bodies: Bodies, pieces: Pieces, changed: np.ndarray) -> None:
+    """Sums the changed bodies' pieces. Each point keeps its place and speed, so mass and both momenta are kept."""
+    bodies.mass[changed] = bodies.inertia[changed] = bodies.radius[changed] = 0.0
+    _weigh(bodies, pieces, changed, np.zeros((len(changed), 3)))
+
+
+@kernel
+def _weigh(bodies: Bodies, pieces: Pieces, changed: np.ndarray, moment: np.ndarray) -> None:
+    for piece in range(len(pieces.body)):
+        body = np.int64(pieces.body[piece])
+        if changed[body]:
+            bodies.mass[body] += pieces.mass[piece]
+            add3(moment, body, load3(pieces.centre, piece) * pieces.mass[piece])
+    for body in range(len(changed)):
+        if changed[body]:
+            rest_centre, moves = load3(moment, body) / bodies.mass[body], 0.0 if bodies.mode[body] == FIXED else 1.0
+            centre = to_world(bodies, body, rest_centre)
+            store3(bodies.velocity, body, velocity_at(bodies, body, centre) * moves)
+            store3(bodies.spin, body, load3(bodies.spin, body) * moves)
+            store3(bodies.centre, body, centre)
+            store3(bodies.rest_centre, body, rest_centre)
+    for piece in range(len(pieces.body)):
+        body = np.int64(pieces.body[piece])
+        if changed[body]:  # the parallel axis theorem
+            arm, mass = load3(pieces.centre, piece) - load3(bodies.rest_centre, body), pieces.mass[piece]
+            total, own, square = load_mat(bodies.inertia, body), load_mat(pieces.inertia, piece), dot(arm, arm)
+            x = total[0] + own[0] + (vec3(square, 0, 0) - arm * arm.x) * mass
+            y = total[1] + own[1] + (vec3(0, square, 0) - arm * arm.y) * mass
+            z = total[2] + own[2] + (vec3(0, 0, square) - arm * arm.z) * mass
+            store_mat(bodies.inertia, body, (x, y, z))
+            bodies.radius[body] = max(bodies.radius[body], length(arm) + pieces.radius[piece])
+    for body in range(len(changed)):
+        if changed[body]:
+            update_inverses(bodies, body)

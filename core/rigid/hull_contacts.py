@@ -1,0 +1,109 @@
+"""Contacts between hulls."""
+
+from typing import Any
+
+import numpy as np
+
+from ..compute.jit import inline, kernel, routine
+from ..compute.memory import stack_floats
+from ..compute.rotation import Quat, apply_transposed, compose, conjugate, mat_from_quat, rotate, unrotate
+from ..compute.threads import parallel_for
+from ..compute.vec import Real, Vec3, dot, length, load3, store3
+from .clipping import POINT_ROWS, keep_four, tip_point, touch_points
+from .pairs import COUNT, FIRST, Pairs, update_list
+from .patches import MADE_SHIFT, MADE_TURN, NORMAL, OFFSET, PATCH_ROWS, PLANE, POINTS, anchor, publish, put
+from .placement import ASLEEP, DRIVEN, Shapes, convex_of, narrow, orientation_of
+from .separation import gap_along, meeting
+from .tolerances import REUSE
+from .tree import Tree
+
+_HULLS_AN_ITEM = 8
+
+
+@kernel
+def collide_hulls(shapes: Shapes, tree: Tree, pairs: Pairs, centre: np.ndarray, still_time: np.ndarray) -> None:
+    """Updates the pairs and patches of each hull that moves. A sleeper that is touched has its still time reset."""
+    items = (len(tree.order) + _HULLS_AN_ITEM - 1) // _HULLS_AN_ITEM
+    parallel_for(_collide_some, items, (shapes, tree, pairs, centre, still_time))
+
+
+@routine
+def _collide_some(item: int, shapes: Shapes, tree: Tree, pairs: Pairs, centre: np.ndarray, still: np.ndarray) -> None:
+    points = stack_floats(POINT_ROWS, 4)
+    for leaf in range(item * _HULLS_AN_ITEM, min((item + 1) * _HULLS_AN_ITEM, len(tree.order))):
+        hull, run = shapes.hulls[tree.order[leaf]], pairs.lists[tree.order[leaf]]
+        if hull.state < DRIVEN:
+            continue
+        update_list(shapes, tree, pairs, leaf)
+        for slot in range(np.int64(run[FIRST]), run[FIRST] + run[COUNT]):
+            link = pairs.links[slot]
+            other = shapes.hulls[link.other]
+            link.touches = _collide(shapes, hull, other, link, pairs.patches, slot * PATCH_ROWS, centre, points)
+            if not link.touches:
+                link.allowance = 0.0
+            elif other.state == ASLEEP:
+                still[other.body] = 0.0
+
+
+@inline
+def has_shifted(turn: Quat, shift: Vec3, old_turn: Quat, old_shift: Vec3, radius: Real, limit: Real) -> bool:
+    """Whether any point of a hull may have moved farther than the limit from one pose to the other."""
+    angle = length(compose(turn, conjugate(old_turn))[1]) * 2
+    return length(shift - old_shift) + angle * radius > limit
+
+
+@inline
+def _collide(
+    shapes: Shapes,
+    hull: Any,
+    other: Any,
+    link: Any,
+    patches: np.ndarray,
+    row: int,
+    centre: np.ndarray,
+    points: np.ndarray,
+) -> bool:
+    own_turn, other_turn = orientation_of(hull), orientation_of(other)
+    apart = narrow(load3(other.position, ()) - load3(hull.position, ()))
+    travel = load3(other.travel, ()) - load3(hull.travel, ())
+    between, radius = compose(conjugate(own_turn), other_turn), min(hull.radius, other.radius)
+    seen_from_other, margin = unrotate(other_turn, -apart), min(hull.margin, other.margin)
+    reach, share = margin + hull.swing + other.swing, np.float32(0)
+
+    made_turn = patches[row + MADE_TURN, 3], load3(patches, row + MADE_TURN)
+    if (
+        not link.touches
+        or hull.ball + other.ball > 0
+        or length(travel) + hull.swing + other.swing > margin
+        or has_shifted(
+            between, seen_from_other, made_turn, load3(patches, row + MADE_SHIFT), hull.radius, REUSE * radius
+        )
+    ):
+        first, second, turn = convex_of(shapes, hull), convex_of(shapes, other), mat_from_quat(between)
+        shift, sweep, old_axis = unrotate(own_turn, apart), unrotate(own_turn, travel), load3(link.axis, ())
+        if not link.touches and gap_along(first, second, turn, shift, old_axis) + min(dot(old_axis, sweep), 0) > reach:
+            return False
+        axis, share = meeting(first, second, turn, shift, sweep, margin, reach)
+        store3(link.axis, (), axis.direction)
+        if share < 0:
+            return False
+        shift += sweep * share
+        count = touch_points(first, second, turn, shift, axis, margin, points)
+        count = keep_four(points, count or tip_point(first, second, turn, shift, axis, points), axis.direction, reach)
+        is_warm = link.touches != 0 and dot(old_axis, axis.direction) > 0.7
+        anchor(patches, row, points, count, -axis.direction, shift, is_warm)
+        put(patches, row + PLANE, apply_transposed(turn, -axis.direction), radius)
+        put(patches, row + MADE_TURN, between[1], between[0])
+        store3(patches, row + MADE_SHIFT, seen_from_other)
+
+    own_centre = load3(centre, hull.body)
+    normal = rotate(other_turn, load3(patches, row + PLANE))
+    least = publish(patches, row, own_turn, normal, -apart, narrow(load3(hull.position, ()) - own_centre))
+    offset = narrow(own_centre - load3(centre, other.body)) - travel * share
+    put(patches, row + OFFSET, offset, max(hull.restitution, other.restitution))
+    patches[row + NORMAL, 3] = hull.grip * other.grip
+    if link.allowance:
+        link.allowance = min(link.allowance, max(-least, 0))
+        for point in range(4):
+            patches[row + POINTS + point, 3] += link.allowance
+    return True

@@ -1,0 +1,82 @@
+"""A contact patch: up to four points that share a normal, as rows of four floats.
+
+Its points are anchored in the owner's hull and its plane in the other shape, so that it stays true while they shift.
+"""
+
+import numpy as np
+
+from ..compute.jit import inline, routine
+from ..compute.rotation import Quat, rotate
+from ..compute.vec import Real, Vec3, dot, like, load3, store3
+
+# What the solver reads, in world space:
+POINTS = 0  # four rows: the arm from the centre of the owner's body; the gap
+NORMAL = 4  # towards the owner; friction
+OFFSET = 5  # added to an arm, gives the other body's arm; restitution
+PUSHES = 6  # each point's impulse in the last substep
+GRIP = 7  # the impulse of friction in the last substep; its twist about the normal
+# What it is made from:
+ANCHORS = 8  # four rows: the point in the owner's hull; its gap less its height over the other's origin
+PLANE = 12  # the normal in the other's frame; the smaller radius of the two
+MADE_TURN, MADE_SHIFT = 13, 14  # the owner's pose in the other's frame when it was made; w is MADE_TURN's fourth
+SURFACE_VELOCITY, SURFACE_SPIN = 13, 14  # instead, on a collider: its motion at the centre of the owner's body
+PATCH_ROWS = 16
+
+UNUSED = 1e9  # the gap of a point that is not there
+
+
+@inline
+def put(patches: np.ndarray, row: int, vector: Vec3, fourth: Real) -> None:
+    store3(patches, row, vector)
+    patches[row, 3] = fourth
+
+
+@inline
+def copy_patch(source: np.ndarray, source_row: int, target: np.ndarray, target_row: int) -> None:
+    for row in range(PATCH_ROWS):
+        put(target, target_row + row, load3(source, source_row + row), source[source_row + row, 3])
+
+
+@routine
+def anchor(
+    patches: np.ndarray, row: int, points: np.ndarray, count: int, normal: Vec3, origin: Vec3, warm: bool
+) -> None:
+    """Takes new points (x, y, z, gap), with the normal and the other's origin, all in the owner's frame.
+
+    If `warm`, each old point hands its impulse to the nearest new one.
+    """
+    zero = np.float32(0)
+    first = second = third = fourth = zero
+    for old in range(4 if warm else 0):
+        nearest, least = 0, np.float32(np.inf)
+        for new in range(count):
+            apart = load3(points, new) - load3(patches, row + ANCHORS + old)
+            nearest = new if dot(apart, apart) < least else nearest
+            least = min(least, dot(apart, apart))
+        push = patches[row + PUSHES, old]
+        first, second = first + (push if nearest == 0 else zero), second + (push if nearest == 1 else zero)
+        third, fourth = third + (push if nearest == 2 else zero), fourth + (push if nearest == 3 else zero)
+    pushes = patches[row + PUSHES]
+    pushes[0], pushes[1], pushes[2], pushes[3] = first, second, third, fourth
+    if not warm:
+        put(patches, row + GRIP, like(normal, 0), zero)
+    for new in range(4):
+        point = load3(points, min(new, count - 1))
+        base = points[new, 3] - dot(normal, point - origin) if new < count else np.float32(UNUSED)
+        put(patches, row + ANCHORS + new, point, base)
+
+
+@inline
+def publish(patches: np.ndarray, row: int, turn: Quat, normal: Vec3, from_other: Vec3, from_centre: Vec3) -> Real:
+    """Works out the points from the anchors, and returns the least gap.
+
+    The owner's hull is turned by `turn`, and lies `from_other` the other's origin and `from_centre` of its body.
+    """
+    least = np.float32(UNUSED)
+    for point in range(4):
+        arm = rotate(turn, load3(patches, row + ANCHORS + point))
+        gap = patches[row + ANCHORS + point, 3] + dot(normal, arm + from_other)
+        put(patches, row + POINTS + point, arm + from_centre, gap)
+        least = min(least, gap)
+    store3(patches, row + NORMAL, normal)
+    return least

@@ -1,0 +1,23 @@
+"""The solver's tuning. Lengths are shares of a hull's radius, so that a cup behaves like a tower block."""
+
+SUBSTEP_RATE = 288.0  # Hz, for pieces of ORDINARY_RADIUS and up
+ORDINARY_RADIUS = 0.15  # m; smaller pieces fall their own length sooner, and get more substeps
+MOST_EXTRA_SUBSTEPS = 4.0  # as a factor
+
+CONTACT_FREQUENCY = 1 / 6  # of the substep rate; twice that against what cannot move
+CONTACT_DAMPING = 10.0  # ratio
+PARTING_RATE = 4.0  # radii a second at which overlaps are pushed apart,
+FASTEST_PARTING = 1.0  # and m/s at most
+SLOWEST_BOUNCE = 0.3  # m/s
+
+MARGIN = 0.04  # contacts are made this far ahead,
+LEAST_MARGIN = 0.002  # plus these metres: a tick's fall from rest
+SLOP = 0.1  # of the margin: an overlap this thin is a seam to slide over, not a step
+REUSE = 0.02  # contact points are kept until the pair has shifted this far
+SAME_PATCH = 0.995  # cosine between normals, above which triangles share one contact patch
+ROLLING_RESISTANCE = 0.02  # of a ball: resisting torque over load x radius
+
+SLEEP_AFTER = 0.5  # s
+STIR = 0.015  # a body that strays this far is not at rest,
+LARGEST_STIR = 0.004  # nor one that strays these metres
+ADRIFT = 0.05  # the share of that which is allowed to a body that touches nothing

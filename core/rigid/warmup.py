@@ -1,0 +1,24 @@
+"""A tiny scene that compiles every kernel of rigid bodies."""
+
+import numpy as np
+
+from ..colliders import Collider
+from ..domain import Inputs
+from ..world import Setup, World
+from .domain import RigidDomain
+from .setup import Piece, RigidInputs, RigidSetup
+
+
+def run() -> None:
+    corners = np.array([[0.0, 0.0, 0.0], [1.0, 0.0, 0.0], [0.0, 1.0, 0.0], [0.0, 0.0, 1.0]])
+    triangles = np.array([[0, 2, 1], [0, 1, 3], [0, 3, 2], [1, 2, 3]])
+    pieces = tuple(Piece("warm-up", corners, triangles, (0, 0, z), keyframed=z == 1) for z in range(2))
+    floor = Collider("floor", corners[:3], triangles[:1], moves=True)
+    keys = RigidInputs(corners[3:], np.array([[1.0, 0.0, 0.0, 0.0]]), np.array([True]))
+    world = World(
+        Setup({"rigid": RigidSetup(pieces)}, (floor,)), Inputs(colliders=(corners[:3],), domains={"rigid": keys})
+    )
+    rigid = world.domains["rigid"]
+    assert isinstance(rigid, RigidDomain)
+    rigid.after_solve.append(lambda tick, contacts: False)
+    world.step()

@@ -1,0 +1,64 @@
+"""Small scenes of rigid bodies, built without Blender."""
+
+import numpy as np
+from scipy.spatial import ConvexHull
+from scipy.spatial.transform import Rotation
+
+from flotsam.core.colliders import Collider
+from flotsam.core.domain import Inputs
+from flotsam.core.rigid.setup import Piece, RigidSetup
+from flotsam.core.world import Setup, World
+
+WEIGHTLESS = Inputs(gravity=np.zeros(3))
+
+
+def convex(points):
+    hull = ConvexHull(points)
+    corners = hull.points[hull.simplices]
+    area = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
+    outward = (area * hull.equations[:, :3]).sum(axis=1, keepdims=True) > 0
+    return hull.points, np.where(outward, hull.simplices, hull.simplices[:, ::-1])
+
+
+def box_mesh(size):
+    return convex((np.indices((2, 2, 2)).reshape(3, -1).T - 0.5) * size)
+
+
+def box(size, at, **settings):
+    return Piece("box", *box_mesh(size), at, **settings)
+
+
+def ball(radius, at, **settings):
+    height, around = np.linspace(-1, 1, 401)[1::2], np.arange(200) * np.pi * (3 - 5**0.5)
+    ring = np.sqrt(1 - height**2)
+    return Piece("ball", *convex(radius * np.c_[ring * np.cos(around), ring * np.sin(around), height]), at, **settings)
+
+
+def rock(rng, size, at, **settings):
+    return Piece("rock", *convex(rng.uniform(-size / 2, size / 2, (16, 3))), at, **settings)
+
+
+def turn(*vector):
+    return Rotation.from_rotvec(vector).as_quat(scalar_first=True)
+
+
+def grid(size=100.0, cells=1, height=lambda x, y: 0 * x):
+    x, y = (np.indices((cells + 1, cells + 1)).reshape(2, -1) / cells - 0.5) * size
+    first = np.arange((cells + 1) ** 2).reshape(cells + 1, -1)[:-1, :-1].reshape(-1, 1)
+    triangles = np.concatenate([first + [0, cells + 1, cells + 2], first + [0, cells + 2, 1]])
+    return np.c_[x, y, height(x, y)], triangles
+
+
+def floor(size=100.0, cells=1, **settings):
+    return Collider("floor", *grid(size, cells), **settings)
+
+
+def start(pieces, colliders=(), inputs=None, fps=24, **settings):
+    return World(Setup({"rigid": RigidSetup(tuple(pieces), **settings)}, tuple(colliders), 1 / fps), inputs)
+
+
+def play(world, frames, inputs=lambda frame: None, key="position"):
+    """(frames + 1, pieces, ...), beginning with the present frame."""
+    seen = [world.frame["rigid"][key]]
+    seen += [world.step(inputs(world.frames_stepped + 1))["rigid"][key] for _ in range(frames)]
+    return np.array(seen, float)
