@@ -3,22 +3,25 @@
 A constraint watches s = Σ wᵢ xᵢ over its rows of cloth. An obstacle's share of the pair becomes a steady drift.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from ...compute.jit import inline, kernel, routine
 from ...compute.threads import parallel_for
-from ...compute.vec import Vec3, dot, length, load3
-from .pairs import GAP, PARTING, TIED, normal_of, offset_of
-from .schedule import BODY_GROUP, GROUPS, Schedule, cloth_slots
+from ...compute.lanes import gather_rows, load_lanes, load_lanes3, splat, store_lanes, store_lanes3
+from ...compute.lanes import lane as lane_of
+from ...compute.vec import Real, clamp, dot, length, maximum, minimum, select
+from .pairs import GAP, NORMAL, PARTING, TIED
+from .schedule import BODY_GROUP, GROUPS, Schedule
 from .tree import Paths
 
-# The rows of a batch, after its four weights.
-NORMAL, ANCHOR, DRIFT = 4, 7, 10  # the anchor is where s would be had it stuck; the drift is in metres a substep
+# The rows of a batch, after its four weights and its normal.
+ANCHOR, DRIFT = 7, 10  # the anchor is where s would be had it stuck; the drift is in metres a substep
 LEVEL, RISE = 13, 14  # m: s may not sink below anchor + level + substep * rise, along the normal
 FRICTION, LIMIT = 15, 16  # the limit is the largest push, in metres a substep; it is negative for a tie
-_FIELDS = 17
+THICKNESS, PUSH = 17, 18  # m: of the cloth, and what the last substep had to undo
+_FIELDS = 19
 
 _RECOVERY = 0.5  # the share of a missing gap that one step wins back
 _PARTING_SPEED = 0.3  # m/s
@@ -79,78 +82,79 @@ def _describe_group(
     constraints: Constraints,
     urgencies: np.ndarray,
 ) -> None:
-    for batch in range(schedule.batches[group, 0], schedule.batches[group, 2]):
+    first, end = schedule.batches[group, 0], schedule.batches[group, 2]
+    for batch in range(first, end):
         for lane in range(8):
             constraints.rows[batch, 0, lane] = -1
     for member in range(schedule.members[group], schedule.members[group + 1]):
         contact, place = schedule.order[member], schedule.places[member]
-        batch, lane = schedule.batches[group, 0] + (place >> 3), np.uint64(place & 7)
-        to_rows, to_values = constraints.rows[batch], constraints.values[batch]
-        lifetime = _describe(rows, values, contact, paths, materials, timing, to_rows, to_values, lane)
-        urgencies[group, lifetime] += 1
+        batch = first + (place >> 3)
+        _copy_to_lane(rows, values, contact, materials, constraints.rows[batch], constraints.values[batch], place & 7)
         if group == BODY_GROUP:
             constraints.bodies[place] = max(materials.body[rows[contact, 0]], materials.body[rows[contact, 3]])
-    for batch in range(schedule.batches[group, 0], schedule.batches[group, 2]):
-        for lane in range(1, 8):
-            if constraints.rows[batch, 0, lane] < 0:  # a spare lane repeats the first, and so writes the same result
-                for slot in range(4):
-                    constraints.rows[batch, slot, lane] = constraints.rows[batch, slot, 0]
-                for field in range(_FIELDS):
-                    constraints.values[batch, field, lane] = constraints.values[batch, field, 0]
+    for batch in range(first, end):
+        slots, fields, used = constraints.rows[batch], constraints.values[batch], 8
+        while slots[0, used - 1] < 0:  # a spare lane repeats the first, and so writes the same result
+            used -= 1
+            for slot in range(4):
+                slots[slot, used] = slots[slot, 0]
+            for field in range(_FIELDS):
+                fields[field, used] = fields[field, 0]
+        lifetimes = _describe_batch(constraints, batch, paths, timing)
+        for lane in range(used):
+            urgencies[group, int(lane_of(lifetimes, lane))] += 1
+        for slot in range(1, 4):
+            for lane in range(8):
+                slots[slot, lane] = slots[slot, lane] if slots[slot, lane] < materials.cloth_rows else slots[0, lane]
 
 
 @inline
-def _describe(
-    rows: np.ndarray,
-    values: np.ndarray,
-    contact: int,
-    paths: Paths,
-    materials: Materials,
-    timing: Timing,
-    to_rows: np.ndarray,
-    to_values: np.ndarray,
-    lane: Any,
-) -> int:
-    """Returns the number of substeps for which the constraint is good."""
-    first, end = cloth_slots(rows, contact, materials.cloth_rows)
-    sign = -1.0 if first else 1.0  # so that the weights of cloth on an obstacle add up to 1
-    offset = offset_of(rows, values, contact, paths.now) * sign
-    travel = (offset_of(rows, values, contact, paths.ahead) * sign - offset) / timing.horizon
-    normal, origin = normal_of(values, contact) * sign, load3(paths.now, rows[contact, first])
-    anchor = drift = origin * 0.0
-    for step in range(4):
-        slot = (first + step) & 3
-        row, weight = rows[contact, slot], values[contact, slot] * sign
-        if step < end - first:
-            to_rows[step, lane], to_values[step, lane] = row, weight
-            anchor += (load3(paths.now, row) - origin) * weight
-        else:
-            to_rows[step, lane], to_values[step, lane] = rows[contact, first], 0.0
-            drift -= (load3(paths.ahead, row) - load3(paths.now, row)) * (weight / timing.horizon)
-    if end - first < 4:
-        anchor += origin
-
-    gap, room = values[contact, GAP], dot(normal, offset) - values[contact, GAP]
-    level, rise, limit = min(-room, 0.0), 0.0, np.inf
-    friction = materials.grip[rows[contact, 0]] * materials.grip[rows[contact, 3]]
-    if gap == TIED:
-        anchor, limit = anchor - offset, -1.0
-    elif gap == PARTING:
-        level, rise, limit = 0.0, _PARTING_SPEED * timing.substep, _PARTING_ACCELERATION * timing.substep**2
-        friction = 0.0
-    elif room < 0:
-        rise = min(-_RECOVERY * room / timing.horizon, timing.push_speed * timing.substep)
-    _store(to_values, NORMAL, lane, normal)
-    _store(to_values, ANCHOR, lane, anchor)
-    _store(to_values, DRIFT, lane, drift)
-    to_values[LEVEL, lane], to_values[RISE, lane] = level, rise
-    to_values[FRICTION, lane], to_values[LIMIT, lane] = friction, limit
-
-    thickness, closing = 2 * paths.now[rows[contact, first], 3], -dot(normal, travel)
-    lifetime = (max(room, 0.0) + _TRAVEL * thickness) / max(closing, length(travel) * (_TRAVEL / _SLIDE), 1e-30)
-    return int(lifetime) if gap > 0 and lifetime < URGENCIES else URGENCIES - 1
+def _copy_to_lane(
+    rows: np.ndarray, values: np.ndarray, contact: int, materials: Materials, slots: np.ndarray, fields: np.ndarray, lane: int
+) -> None:
+    """Puts cloth first. Its weights on an obstacle add up to 1."""
+    at, to = np.uint64(contact), np.uint64(lane)
+    flipped = rows[at, 0] >= materials.cloth_rows
+    sign = np.float32(-1 if flipped else 1)
+    for slot in range(4):
+        source = np.uint64(3 - slot if flipped else slot)
+        slots[slot, to], fields[slot, to] = rows[at, source], values[at, source] * sign
+    for axis in range(NORMAL, NORMAL + 3):
+        fields[axis, to] = values[at, axis] * sign
+    fields[LEVEL, to] = values[at, GAP]
+    fields[FRICTION, to] = materials.grip[np.uint32(rows[at, 0])] * materials.grip[np.uint32(rows[at, 3])]
 
 
 @inline
-def _store(values: np.ndarray, field: int, lane: Any, vector: Vec3) -> None:
-    values[field, lane], values[field + 1, lane], values[field + 2, lane] = vector.x, vector.y, vector.z
+def _describe_batch(constraints: Constraints, batch: int, paths: Paths, timing: Timing) -> Real:
+    """Returns the number of substeps for which each constraint is good."""
+    rows, values, per_substep = constraints.rows, constraints.values, 1 / timing.horizon
+    origin, radius = gather_rows(paths.now, rows, (batch, 0))
+    course = gather_rows(paths.ahead, rows, (batch, 0))[0] - origin
+    offset = anchor = travel = drift = origin * 0.0
+    for slot in range(1, 4):
+        position, own_radius = gather_rows(paths.now, rows, (batch, slot))
+        move, weight = gather_rows(paths.ahead, rows, (batch, slot))[0] - position, load_lanes(values, (batch, slot))
+        of_cloth = select(own_radius > 0, weight, 0.0)
+        offset += (position - origin) * weight
+        anchor += (position - origin) * of_cloth
+        travel += (move - course) * (weight * per_substep)
+        drift += move * ((of_cloth - weight) * per_substep)
+        store_lanes(values, (batch, slot), of_cloth)
+    anchor = select(own_radius > 0, anchor, anchor + origin)
+
+    normal, gap = load_lanes3(values, batch, NORMAL), load_lanes(values, (batch, LEVEL))
+    room, tied, parting = dot(normal, offset) - gap, gap == TIED, gap == PARTING
+    rise = clamp(-_RECOVERY * per_substep * room, 0.0, timing.push_speed * timing.substep)
+    limit = select(parting, splat(_PARTING_ACCELERATION * timing.substep**2), select(tied, splat(-1.0), np.inf))
+    store_lanes3(values, batch, ANCHOR, select(tied, anchor - offset, anchor))
+    store_lanes3(values, batch, DRIFT, drift)
+    store_lanes(values, (batch, LEVEL), select(parting, 0.0, minimum(-room, splat(0.0))))
+    store_lanes(values, (batch, RISE), select(parting, _PARTING_SPEED * timing.substep, rise))
+    store_lanes(values, (batch, FRICTION), select(parting, 0.0, load_lanes(values, (batch, FRICTION))))
+    store_lanes(values, (batch, LIMIT), limit)
+    store_lanes(values, (batch, THICKNESS), 2.0 * radius)
+
+    speed = maximum(-dot(normal, travel), length(travel) * (_TRAVEL / _SLIDE))
+    lifetime = (maximum(room, splat(0.0)) + 2.0 * _TRAVEL * radius) / speed
+    return select((gap > 0) & (lifetime < URGENCIES - 1), lifetime, URGENCIES - 1)

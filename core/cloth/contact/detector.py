@@ -30,7 +30,7 @@ class Detector:
         if not self._overlap(REACH if look.ahead else SKIN, everything):
             return None
         while True:
-            inspect(self.surface, self.paths, self.overlaps, look, self.findings)
+            inspect(self.surface, self.tree, self.paths, self.overlaps, look, self.findings)
             hits, contacts, queues = self.findings
             self.findings = Findings(self._with_room(hits), self._with_room(contacts), queues)
             if self.findings.hits is hits and self.findings.contacts is contacts:

@@ -13,18 +13,20 @@ from .features import between, farthest_move, gap_along, load_points, measure, n
 from .overlaps import Overlaps
 from .pairs import GAP, NORMAL, PairLists
 from .surface import Surface
-from .tree import Paths
+from .prune import features_in_range, unparted_pairs
+from .tree import Paths, Tree
 
 # In shares of a pair's thickness.
 SKIN = 0.1  # coming nearer than this is a hit
 REACH = 1.8  # pairs that face each other this near are contacts, in case they speed up
+_RIM_REACH = 1.15
 _REPAIRED_GAP = 0.4
 
 _REST_SHARE = 0.45  # neighbours in one cloth keep at most this share of the distance that they had at rest
 _MOST_ADVANCES = 48
-_QUEUE = 2048  # pairs
+_QUEUE = 1024  # pairs
 _MOST_FROM_TWO_LEAVES = 24 * 24
-_SUSPECTS, _NEAR = 2, 3  # queues; 0 holds vertex-triangle pairs and 1 edge-edge pairs
+_SUSPECTS, _NEAR, _VERDICTS = 2, 3, 4  # queues; 0 holds vertex-triangle pairs and 1 edge-edge pairs
 _THREE_BITS_A_LANE = np.array([sum(7 << 3 * b for b in range(8) if bits >> b & 1) for bits in range(256)], np.int64)
 _HERE = np.array([8 * (bit % 3) + bit // 3 for bit in range(24)], np.uint64)  # from a feature's bit to its corner
 _ONWARD = np.array([8 * ((bit + 1) % 3) + bit // 3 for bit in range(24)], np.uint64)
@@ -33,7 +35,7 @@ _ONWARD = np.array([8 * ((bit + 1) % 3) + bit // 3 for bit in range(24)], np.uin
 class Findings(NamedTuple):
     hits: PairLists
     contacts: PairLists
-    queues: np.ndarray  # (tasks, 4, 4, _QUEUE / 8, 8) int32: scratch
+    queues: np.ndarray  # (tasks, 5, 4, _QUEUE / 8, 8) int32: scratch
 
 
 class Look(NamedTuple):
@@ -43,21 +45,28 @@ class Look(NamedTuple):
 
 
 def new_queues(tasks: int) -> np.ndarray:
-    return np.zeros((tasks, 4, 4, _QUEUE // 8 + 1, 8), np.int32)
+    return np.zeros((tasks, 5, 4, _QUEUE // 8 + 1, 8), np.int32)
 
 
 @kernel
-def inspect(surface: Surface, paths: Paths, overlaps: Overlaps, look: Look, findings: Findings) -> None:
-    parallel_for(_inspect_list, len(overlaps.counts), (surface, paths, overlaps, look, findings))
+def inspect(surface: Surface, tree: Tree, paths: Paths, overlaps: Overlaps, look: Look, findings: Findings) -> None:
+    parallel_for(_inspect_list, len(overlaps.counts), (surface, tree, paths, overlaps, look, findings))
 
 
 @routine
-def _inspect_list(task: int, surface: Surface, paths: Paths, overlaps: Overlaps, look: Look, found: Findings) -> None:
+def _inspect_list(task: int, surface: Surface, tree: Tree, paths: Paths, overlaps: Overlaps, look: Look, found: Findings) -> None:
     found.hits.counts[task] = found.contacts.counts[task] = 0
     queues, listed = found.queues[task], overlaps.pairs[task]
+    face_reach, rim_reach = (REACH, _RIM_REACH) if look.ahead else (SKIN, SKIN)
     points = lines = 0
     for entry in range(overlaps.counts[task]):
-        points, lines = _enqueue(surface, listed[entry, 0], listed[entry, 1], listed[entry, 2], queues, points, lines)
+        first, second = listed[entry, 0], listed[entry, 1]
+        pairs = unparted_pairs(surface, paths, first, second, listed[entry, 2], face_reach, rim_reach)
+        if pairs:
+            owned = np.int64(surface.vertices[second]), np.int64(surface.edges[second])
+            if second >= 8 * surface.cloth_branches:
+                owned = features_in_range(surface, tree, paths, first, second)
+            points, lines = _enqueue(surface, first, second, pairs, owned, queues, points, lines)
         is_last = entry == overlaps.counts[task] - 1
         if is_last or max(points, lines) > _QUEUE - _MOST_FROM_TWO_LEAVES:
             for kind in range(2):
@@ -70,9 +79,9 @@ def _inspect_list(task: int, surface: Surface, paths: Paths, overlaps: Overlaps,
 
 @inline
 def _enqueue(
-    surface: Surface, first: int, second: int, pairs: int, queues: np.ndarray, points: int, lines: int
+    surface: Surface, first: int, second: int, pairs: int, owned: tuple[int, int], queues: np.ndarray, points: int, lines: int
 ) -> tuple[int, int]:
-    """Queues the pairs of features that the pairs of triangles own."""
+    """Queues the pairs of features that the pairs of triangles own. `owned` has the second leaf's vertices and edges."""
     ours, theirs = surface.corners[first].flat, surface.corners[second].flat
     while pairs:
         a = lowest_bit(pairs) >> 3
@@ -89,16 +98,16 @@ def _enqueue(
                 faces &= faces - 1
                 points = _put(queues[0], points, vertex, theirs[b], theirs[b + 8], theirs[b + 16])
 
-        vertices = surface.vertices[second] & opposite if surface.faces[first] >> a & 1 else 0
+        vertices = owned[0] & opposite if surface.faces[first] >> a & 1 else 0
         while vertices:
             points = _put(queues[0], points, theirs[_HERE[_first(vertices)]], ours[a], ours[a + 8], ours[a + 16])
             vertices &= vertices - 1
 
-        edges = surface.edges[first] & own
+        edges = surface.edges[first] & own if owned[1] & opposite else 0
         while edges:
             start, end = ours[_HERE[_first(edges)]], ours[_ONWARD[_first(edges)]]
             edges &= edges - 1
-            facing = surface.edges[second] & opposite
+            facing = owned[1] & opposite
             while facing:
                 lines = _put(
                     queues[1], lines, start, end, theirs[_HERE[_first(facing)]], theirs[_ONWARD[_first(facing)]]
@@ -138,8 +147,8 @@ def _in_use(batch: int, count: int) -> int:
 @routine
 def _sift(paths: Paths, look: Look, queues: np.ndarray, count: int, edges: bool) -> tuple[int, int]:
     """Clears most pairs by one plane between their sides, and passes on the others."""
-    queue, suspects, near = queues[int(edges)], 0, 0
-    for batch in range((count + 7) // 8):
+    queue, verdicts, suspects, near = queues[int(edges)], queues[_VERDICTS], 0, 0
+    for batch in range((count + 7) // 8):  # free of branches, so that the processor overlaps the batches
         now, radii = load_points(paths.now, queue, batch)
         safe, ids = load_points(paths.safe, queue, batch)
         ahead, tangles = load_points(paths.ahead, queue, batch)
@@ -147,19 +156,21 @@ def _sift(paths: Paths, look: Look, queues: np.ndarray, count: int, edges: bool)
         normal, thickness = normalized(weighted(now, weights)), radii[0] + radii[3]
         gap = gap_along(normal, now, edges)
         tested = _in_use(batch, count) & ~lane_bits(sides_share(ids, edges) | sides_share(tangles, edges))
+        unproven = minimum(gap, gap_along(normal, safe, edges)) < SKIN * thickness
+        close = minimum(gap, gap_along(normal, ahead, edges)) < _reach(inside, edges) * thickness
+        verdicts.flat[2 * batch], verdicts.flat[2 * batch + 1] = tested & lane_bits(unproven), tested & lane_bits(close)
+    for batch in range((count + 7) // 8):
         if look.back:
-            unproven = minimum(gap, gap_along(normal, safe, edges)) < SKIN * thickness
-            suspects = _pass_on(queue, batch, tested & lane_bits(unproven), queues[_SUSPECTS], suspects)
+            suspects = _pass_on(queue, batch, verdicts.flat[2 * batch], queues[_SUSPECTS], suspects)
         if look.ahead:
-            close = minimum(gap, gap_along(normal, ahead, edges)) < _reach(inside, edges) * thickness
-            near = _pass_on(queue, batch, tested & lane_bits(close), queues[_NEAR], near)
+            near = _pass_on(queue, batch, verdicts.flat[2 * batch + 1], queues[_NEAR], near)
     return suspects, near
 
 
 @inline
 def _reach(inside: Any, edges: bool) -> Real:
     """A pair that meets at its rim mostly repeats a neighbour that meets inside."""
-    return select(inside, splat(REACH), 0.95 if edges else 1.15)
+    return select(inside, splat(REACH), 0.95 if edges else _RIM_REACH)
 
 
 @inline

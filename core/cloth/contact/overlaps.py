@@ -7,10 +7,9 @@ import numpy as np
 from ...compute.jit import inline, kernel, routine
 from ...compute.reductions import lowest_bit
 from ...compute.threads import parallel_for
-from .surface import Surface
+from .surface import Surface, find_neighbour
 from .tree import Tree, touching
 
-# A set of pairs between two leaves is one word, with bit 8 a + b for triangle a of the first and b of the second.
 _SPREAD = np.array([sum(1 << 8 * a for a in range(8) if bits >> a & 1) for bits in range(256)], np.int64)
 _EACH_PAIR_ONCE = sum(1 << 8 * a + b for a in range(8) for b in range(a + 1, 8))
 
@@ -81,17 +80,13 @@ def _pair_branches(
 def _pair_leaves(surface: Surface, tree: Tree, first: int, second: int) -> int:
     pairs = _EACH_PAIR_ONCE if first == second else -1
     pairs &= _all_pairs(tree.changed[first], 255) | _all_pairs(255, tree.changed[second])
-    if second < len(surface.neighbours):
-        for entry in range(surface.neighbours.shape[1]):
-            neighbour = surface.neighbours[first, entry, 0]
-            if neighbour == second:
-                pairs &= ~(surface.neighbours[first, entry, 1] & _all_pairs(tree.smooth[first], tree.smooth[second]))
-            if neighbour == second or neighbour < 0:
-                break
-    if pairs:
-        ours = surface.filled[first] & touching(tree.boxes, first, tree.levels[1] + (second >> 3), second & 7)
-        theirs = surface.filled[second] & touching(tree.boxes, second, tree.levels[1] + (first >> 3), first & 7)
-        pairs &= _all_pairs(ours, theirs)
+    entry = np.uint64(find_neighbour(surface.neighbours, first, second))
+    for ring in range(2):
+        smooth = _all_pairs(tree.smooth[np.uint64(first), ring], tree.smooth[np.uint64(second), ring])
+        pairs &= ~(surface.neighbours.pairs[np.uint64(first), entry, ring] & smooth)
+    ours = surface.filled[first] & touching(tree.boxes, first, tree.levels[1] + (second >> 3), second & 7)
+    theirs = surface.filled[second] & touching(tree.boxes, second, tree.levels[1] + (first >> 3), first & 7)
+    pairs &= _all_pairs(ours, theirs)
     found = 0
     while pairs:
         shift = lowest_bit(pairs) & 56

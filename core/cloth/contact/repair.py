@@ -11,7 +11,7 @@ from ...compute.vec import add3, dot
 from ...geometry.surface import components, sum_by
 from .pairs import GAP, NORMAL, Pairs, normal_of, offset_of
 from .solve import LEAST_LEVERAGE
-from .tree import BENT_NOW, CHANGED, Paths
+from .tree import BENT, CHANGED, FOLDED, Paths
 
 _SWEEPS = 8
 _PUSHING_ROUNDS = 8
@@ -86,7 +86,7 @@ class Repair:
         change = move[zone] - moves
         now[members, :3] = safe[members, :3] + move[zone]
         ahead[members, :3] += change
-        self._marks[members] |= CHANGED | BENT_NOW
+        self._marks[members] |= CHANGED | BENT | FOLDED
 
         obstacle = np.full(zones, -1)
         np.maximum.at(obstacle, zone[leader], rows.max(axis=1))
@@ -119,4 +119,4 @@ def _push_apart(
                     move = normal * (push * values[hit, slot] * cloth[row, 3])
                     add3(paths.now, row, move)
                     add3(paths.ahead, row, move)
-                    marks[row] |= CHANGED | BENT_NOW
+                    marks[row] |= CHANGED | BENT | FOLDED

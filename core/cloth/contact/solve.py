@@ -5,10 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from ...compute.jit import inline, routine
-from ...compute.lanes import gather_rows, lane_bits, load_lanes, load_lanes3, scatter_rows, splat, store_lanes3
+from ...compute.lanes import gather_rows, lane_bits, load_lanes, load_lanes3, scatter_rows, splat, store_lanes, store_lanes3
 from ...compute.threads import parallel_for
 from ...compute.vec import Real, Vec3, add3, cross, dot, length, like, load3, maximum, minimum, normalized, select, vec3
-from .constraints import ANCHOR, DRIFT, FRICTION, LEVEL, LIMIT, NORMAL, RISE, Constraints
+from .constraints import ANCHOR, DRIFT, FRICTION, LEVEL, LIMIT, PUSH, RISE, Constraints
+from .pairs import NORMAL
 from .schedule import BODY_GROUP, MOST_GROUPS, PHASES
 
 # A contact that lies almost on a pin could only be met by flinging its free rows. This bounds that lever.
@@ -59,6 +60,7 @@ def _respond_in_lanes(values: np.ndarray, batch: int, watched: Vec3, substep: Re
         load_lanes(values, (batch, LIMIT)),
     )
     store_lanes3(values, batch, ANCHOR, anchor + slip)
+    store_lanes(values, (batch, PUSH), push)
     return lane_bits(push > 0) != 0, correction
 
 
@@ -116,7 +118,7 @@ def _solve_on_bodies(positions: np.ndarray, constraints: Constraints, recoil: Re
         arm = watched - (load3(recoil.centres, (body, 0)) + load3(recoil.centres, (body, 1)) * substep + shift)
         carried = _vector(values, DRIFT) * substep + shift + cross(load3(motion, (body, TURN)), arm)
         moved = (watched - _vector(values, ANCHOR)) - carried
-        correction = -moved
+        correction, values[PUSH] = -moved, length(moved)
         if values[LIMIT] >= 0:
             level = float(values[LEVEL]) + float(values[RISE]) * substep
             normal = _vector(values, NORMAL) + shift * 0.0
@@ -124,6 +126,7 @@ def _solve_on_bodies(positions: np.ndarray, constraints: Constraints, recoil: Re
             values[ANCHOR] += slip.x
             values[ANCHOR + 1] += slip.y
             values[ANCHOR + 2] += slip.z
+            values[PUSH] = push
             if push <= 0:
                 continue
         lever = cross(arm, normalized(correction))

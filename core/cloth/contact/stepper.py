@@ -37,7 +37,7 @@ Substeps: TypeAlias = Callable[[int, int, Constraints, Recoil], None]
 NO_CONSTRAINTS = empty_constraints(0, new_schedule(0))
 NO_RECOIL = Recoil(np.zeros((0, 4, 3)), np.zeros((0, 2, 3)), np.zeros(0), np.zeros((0, 3, 3)))
 
-_LONGEST_STEP, _LONGEST_FREE_STEP = 1 / 96, 1 / 48  # s: with contacts, and without
+_LONGEST_STEP = 1 / 48  # s, in which an unforeseen fall covers 2 mm
 _OUTLIERS = 0.01  # the share of contacts that may outlive their constraints; repairs look after them
 _CALM_START = 0.25  # s in which cloth that began too near something only creeps away from it
 _CREEP, _PUSH_SPEED = 0.05, 1.0  # m/s
@@ -100,8 +100,7 @@ class ContactStepper:
                 self._solids.absorb(recoil, substep, count)
             done += count
             self._age += count * substep
-            longest = _LONGEST_STEP if len(constraints.rows) else _LONGEST_FREE_STEP
-            self._step_time = min(max(lifetime, 1) * substep, longest)
+            self._step_time = min(max(lifetime, 1) * substep, _LONGEST_STEP)
         self._may_be_crossed = search.had_trouble
 
     def _has_work(self) -> bool:

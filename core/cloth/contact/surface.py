@@ -11,12 +11,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...compute.jit import kernel
+from ...compute.jit import inline, kernel
+from ...compute.lanes import lane_bits, load_lanes
+from ...compute.reductions import lowest_bit
 from ...geometry.surface import components
 
 BRANCH = 64  # triangles
 _LARGEST_STAR = 12  # triangles; a vertex with more never counts as flat
-_MOST_NEIGHBOURS = 24  # leaves; pairs with any further ones are tested in full
+_MOST_NEIGHBOURS = 16  # leaves; pairs with any further ones are tested in full
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,13 @@ class Part:
     touches_itself: bool = False
 
 
+class Neighbours(NamedTuple):
+    """A set of pairs between two leaves is one word: bit 8 a + b is triangle a of the first with b of the second."""
+
+    leaves: np.ndarray  # (cloth leaves, 2, 8) float32: the numbers of the leaves around each, then -1
+    pairs: np.ndarray  # (cloth leaves, 17, 2) int64: the pairs at most one edge apart, and those that share a row
+
+
 class Surface(NamedTuple):
     """Cloth comes first, in rows and in leaves; then the obstacles that move; then the still ones."""
 
@@ -37,7 +46,7 @@ class Surface(NamedTuple):
     vertices: np.ndarray  # (leaves,) int32: bit 3 * lane + corner is set if the triangle owns that vertex
     edges: np.ndarray  # (leaves,) int32: likewise for the edge from that corner to the next
     family: np.ndarray  # (branches,) int32: branches of the same family ignore each other, unless it is -1
-    neighbours: np.ndarray  # (cloth leaves, most, 2) int64: a leaf or -1, and the pairs at most one edge apart
+    neighbours: Neighbours
     stars: np.ndarray  # (cloth rows / 8, largest, 8) int32: the triangles around each row, repeated to fill
     star_sizes: np.ndarray  # (cloth rows / 8,) int32: the largest of the eight
     never_flat: np.ndarray  # (cloth rows / 8,) uint8 bits
@@ -63,9 +72,9 @@ def build_surface(
 
     cloth_branches = sum(branches[: len(cloths)])
     around, starts = _triangles_around(triangles, np.flatnonzero(filled[: cloth_branches * BRANCH]), len(joined))
-    neighbours = np.zeros((8 * cloth_branches, _MOST_NEIGHBOURS, 2), np.int64)
-    neighbours[..., 0] = -1
-    _find_neighbours(corners, around, starts, np.zeros(len(joined), np.int64), neighbours)
+    leaves = 8 * cloth_branches
+    neighbours = Neighbours(np.full((leaves, 2, 8), -1, np.float32), np.zeros((leaves, _MOST_NEIGHBOURS + 1, 2), np.int64))
+    _find_neighbours(corners, around, starts, np.zeros((len(joined), 2), np.int64), neighbours)
     stars, star_sizes, never_flat = _stars(triangles, around, starts, positions)
     families = [-1 if part.touches_itself else number for number, part in enumerate(parts)]
     return Surface(
@@ -168,23 +177,38 @@ def _stars(
 
 @kernel
 def _find_neighbours(
-    corners: np.ndarray, around: np.ndarray, starts: np.ndarray, reached: np.ndarray, neighbours: np.ndarray
+    corners: np.ndarray, around: np.ndarray, starts: np.ndarray, reached: np.ndarray, neighbours: Neighbours
 ) -> None:
-    """Sets bit 8 a + b for triangle a of a leaf and triangle b of its neighbour, if at most one edge parts them."""
-    for leaf in range(len(neighbours)):
+    for leaf in range(len(neighbours.leaves)):
         for stage in range(2):  # first mark the rows near each lane; then hand the marks to their triangles
             for slot in range(24):
-                row = corners[leaf, slot % 3, slot // 3]
+                row, bit = corners[leaf, slot % 3, slot // 3], 1 << (slot // 3 * 8)
+                if stage == 0:
+                    reached[row, 1] |= bit
                 for triangle in around[starts[row] : min(starts[row + 1], starts[row] + _LARGEST_STAR)]:
                     for corner in range(3):
-                        near = corners[triangle >> 3, corner, triangle & 7]
+                        near = np.uint32(corners[triangle >> 3, corner, triangle & 7])
                         if stage == 0:
-                            reached[near] |= 1 << (slot // 3 * 8)
-                        elif reached[near]:
+                            reached[near, 0] |= bit
+                        elif reached[near, 0]:
                             for other in around[starts[near] : min(starts[near + 1], starts[near] + _LARGEST_STAR)]:
-                                for entry in range(_MOST_NEIGHBOURS):
-                                    if neighbours[leaf, entry, 0] < 0 or neighbours[leaf, entry, 0] == other >> 3:
-                                        neighbours[leaf, entry, 0] = other >> 3
-                                        neighbours[leaf, entry, 1] |= reached[near] << (other & 7)
-                                        break
-                            reached[near] = 0
+                                _note_neighbour(neighbours, leaf, other, reached[near, 0], reached[near, 1])
+                            reached[near, 0] = reached[near, 1] = 0
+
+
+@inline
+def _note_neighbour(neighbours: Neighbours, leaf: int, triangle: int, near: int, joined: int) -> None:
+    entry = find_neighbour(neighbours, leaf, triangle >> 3)
+    if entry == _MOST_NEIGHBOURS:
+        entry = find_neighbour(neighbours, leaf, -1)
+    if entry < _MOST_NEIGHBOURS:
+        neighbours.leaves[leaf, entry >> 3, entry & 7] = triangle >> 3
+        neighbours.pairs[leaf, entry, 0] |= near << (triangle & 7)
+        neighbours.pairs[leaf, entry, 1] |= joined << (triangle & 7)
+
+
+@inline
+def find_neighbour(neighbours: Neighbours, leaf: int, other: int) -> int:
+    """Its entry among the leaf's neighbours, or the last entry, which is empty."""
+    front, back = load_lanes(neighbours.leaves, (leaf, 0)), load_lanes(neighbours.leaves, (leaf, 1))
+    return lowest_bit(lane_bits(front == other) | lane_bits(back == other) << 8 | 1 << _MOST_NEIGHBOURS)

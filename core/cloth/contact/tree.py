@@ -16,9 +16,12 @@ from ...compute.vec import Vec3, cross, dot, maximum, minimum, normalized, vec3
 from .surface import Surface
 
 # Bits of a row's marks.
-BENT_NOW, BENT_WHEN_SAFE, CHANGED = 1, 2, 4
+BENT, FOLDED, CHANGED = 1, 2, 16
+_WHEN_SAFE = 4  # times the first two gives the same marks for the safe pose
 
-_FLAT = 0.66  # cosine: triangles whose normals lie this near one axis cannot touch their neighbours
+# Cosines of the widest angle between the normals around a row and their axis.
+_UNBENT = 0.6  # triangles around two such rows at the ends of an edge cannot touch
+_UNFOLDED = 0.26  # nor can those around one such row
 _FAR = 1e30
 _HIGH = 9  # the first of a node's rows for high corners
 _STARS_A_TASK = 64
@@ -38,7 +41,7 @@ class Tree(NamedTuple):
     levels: np.ndarray  # int64: the first node of the leaves, of the branches and so on to the root
     normals: np.ndarray  # (cloth triangles, 4) float32
     marks: np.ndarray  # (cloth rows, padded) uint8
-    smooth: np.ndarray  # (leaves,) uint8: the triangles whose vertices are all flat, both when safe and now
+    smooth: np.ndarray  # (leaves, 2) uint8: the triangles with no bent row, and with no folded one, when safe or now
     changed: np.ndarray  # (leaves,) uint8: the triangles of cloth whose pairs are to be looked for
 
 
@@ -53,7 +56,7 @@ def build_tree(surface: Surface) -> Tree:
         levels=np.cumsum([0, *counts[:-1]], dtype=np.int64),
         normals=np.zeros((64 * surface.cloth_branches, 4), np.float32),
         marks=np.zeros(8 * len(surface.stars) + 1, np.uint8),
-        smooth=np.zeros(counts[0], np.uint8),
+        smooth=np.zeros((counts[0], 2), np.uint8),
         changed=np.zeros(counts[0], np.uint8),
     )
 
@@ -84,6 +87,17 @@ def touching(boxes: np.ndarray, node: int, other: int, child: int) -> int:
 
 
 @inline
+def leaf_box(tree: Tree, leaf: int) -> tuple[Vec3, Vec3]:
+    """Over all three moments."""
+    box = tree.boxes[tree.levels[1] + (leaf >> 3), :, leaf & 7]
+    low, high = vec3(box[0], box[1], box[2]), vec3(box[_HIGH], box[_HIGH + 1], box[_HIGH + 2])
+    for row in (3, 6):
+        low = minimum(low, vec3(box[row], box[row + 1], box[row + 2]))
+        high = maximum(high, vec3(box[_HIGH + row], box[_HIGH + row + 1], box[_HIGH + row + 2]))
+    return low, high
+
+
+@inline
 def _corner(boxes: np.ndarray, node: int, row: int, child: int) -> Vec3:
     at, lane = np.uint64(node), np.uint64(child)
     return splat(vec3(boxes[at, row, lane], boxes[at, row + 1, lane], boxes[at, row + 2, lane]))
@@ -96,7 +110,8 @@ def _refit_branch(branch: int, surface: Surface, tree: Tree, paths: Paths, margi
         if is_cloth:
             changed = 255 if everything else _marked(surface, tree, leaf, CHANGED)
             tree.changed[leaf] = changed & surface.filled[leaf]
-            tree.smooth[leaf] &= ~changed
+            tree.smooth[leaf, 0] &= ~changed
+            tree.smooth[leaf, 1] &= ~changed
         if not surface.filled[leaf]:  # a body that is far away counts as empty
             for row in range(_HIGH):
                 tree.boxes[tree.levels[1] + branch, row, leaf & 7] = _FAR
@@ -135,16 +150,19 @@ def _mark_bent_rows(task: int, surface: Surface, tree: Tree) -> None:
         axis, agreement = normalized(low + high), splat(1.0)
         for slot in range(surface.star_sizes[eight]):
             agreement = minimum(agreement, dot(axis, gather_rows(tree.normals, surface.stars, (eight, slot))[0]))
-        bent = lane_bits(agreement < _FLAT) | surface.never_flat[eight]
+        bent = lane_bits(agreement < _UNBENT) | surface.never_flat[eight]
+        folded = lane_bits(agreement < _UNFOLDED) | surface.never_flat[eight]
         for lane in range(8):
             row = np.uint64(8 * eight + lane)
-            tree.marks[row] = (tree.marks[row] & BENT_NOW) * BENT_WHEN_SAFE + (bent >> lane & 1)
+            tree.marks[row] = (tree.marks[row] & (BENT | FOLDED)) * _WHEN_SAFE + (bent >> lane & 1) + FOLDED * (folded >> lane & 1)
 
 
 @routine
 def _mark_smooth_triangles(branch: int, surface: Surface, tree: Tree) -> None:
     for leaf in range(8 * branch, 8 * branch + 8):
-        tree.smooth[leaf] = ~_marked(surface, tree, leaf, BENT_NOW | BENT_WHEN_SAFE)
+        bent = _marked(surface, tree, leaf, BENT * (1 + _WHEN_SAFE))
+        tree.smooth[leaf, 0] = ~bent
+        tree.smooth[leaf, 1] = ~(_marked(surface, tree, leaf, FOLDED * (1 + _WHEN_SAFE)) if bent else 0)
 
 
 @inline
