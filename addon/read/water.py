@@ -3,13 +3,13 @@
 from dataclasses import dataclass
 
 import numpy as np
-from bpy.types import Depsgraph, Object
+from bpy.types import Depsgraph, Mesh, Object
 
 from ...core.water.settings import WaterSettings
 from ...core.water.setup import Pond, Vortex, WaterInputs, WaterSetup
 from ..preview_modifier import attach_preview
 from ..roles.water import attributes_of
-from .mesh import mesh_edges, mesh_triangles
+from .mesh import mesh_edges, mesh_faces, mesh_triangles
 from .motion import is_animated, may_move
 from .stage import Reading, Stage, settings_from
 from .surface import Surface
@@ -45,9 +45,17 @@ def _read_pond(surface: Surface) -> Pond:
     settings = settings_from(WaterSettings, surface.obj.flotsam.water)
     with surface.mesh() as mesh:
         edges = mesh_edges(mesh) if settings.model == "NET" else np.empty((0, 2), np.int32)
-        pond = Pond(surface.obj.name, surface.positions(), mesh_triangles(mesh), edges, settings)
+        pond = Pond(surface.obj.name, surface.positions(), _triangles(mesh), edges, settings)
     pond.check()
     return pond
+
+
+def _triangles(mesh: Mesh) -> np.ndarray:
+    """They only say where the water is, so any split of a quad will do, and Blender's own is slow to read."""
+    corners, face_starts = mesh_faces(mesh)
+    if (np.diff(face_starts) != 4).any():
+        return mesh_triangles(mesh)
+    return corners.reshape(-1, 4).take([0, 1, 2, 0, 2, 3], axis=1).reshape(-1, 3)
 
 
 def _read_vortex(stage: Stage, empty: Object, depsgraph: Depsgraph) -> Vortex:

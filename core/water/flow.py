@@ -6,13 +6,15 @@ import numpy as np
 
 from ..compute.jit import inline, kernel, routine
 from ..compute.threads import parallel_for
-from .grid import MARGIN, Fields, Grid, band_count, band_rows, f32, inner_shape, read, spot_at, spread
+from ..compute.vec import Real, clamp
+from .grid import MARGIN, Fields, Grid, band_count, band_rows, f32, inner_shape, spread
 
 # Lamb-Oseen: with s = (r / radius)², the water turns at (speed / radius) PEAK (1 - exp(-CORE s)) / s.
 CORE = 1.25643
 PEAK = 1 + 0.5 / CORE
 X, Y, RADIUS, SPEED = range(4)  # the columns of an array of vortices
 
+_MOST_ROUNDS = 16  # in one step: a flow faster than that many cells leaves its waves behind
 _TABLE_END = 8.0  # of s: beyond it the flow is that of a point vortex
 
 
@@ -64,47 +66,49 @@ def _set_flow_row(
 
 
 @kernel
-def carry(grid: Grid, fields: Fields, was: np.ndarray, duration: float) -> None:
-    """Moves height, potential and foam with the flow, by looking upstream in `was`, which holds copies of the three."""
-    parallel_for(_carry_band, band_count(inner_shape(grid.wet)[0]), (grid, fields, was, f32(duration / grid.cell)))
+def carry(grid: Grid, fields: Fields, scratch: np.ndarray, fastest: float, duration: float) -> None:
+    """Moves the waves and the foam with the flow: along X into `scratch`, then back along Y, at most a cell at a time."""
+    rounds = min(int(fastest * duration / grid.cell) + 1, _MOST_ROUNDS)
+    bands, cells_per_speed = band_count(inner_shape(grid.wet)[0]), f32(duration / rounds / grid.cell)
+    for _ in range(rounds):
+        for field in (fields.height, fields.potential, fields.foam):
+            parallel_for(_carry_along_x, bands, (grid.wet, fields.flow[0], field, scratch, cells_per_speed))
+            parallel_for(_carry_along_y, bands, (grid.wet, fields.flow[1], scratch, field, cells_per_speed))
+
+
+@inline
+def _upstream(a: Real, b: Real, here: Real, d: Real, e: Real, shift: Real) -> Real:
+    """The quartic through five cells, `shift` cells back from the middle. A straight line would smear ripples away."""
+    t = clamp(-shift, -1, 1)
+    odd = f32(2 / 3) * (d - b) - f32(1 / 12) * (e - a) + t * t * f32(1 / 12) * (e - a - f32(2) * (d - b))
+    near, far = b + d - f32(2) * here, a + e - f32(2) * here
+    even = f32(2 / 3) * near - f32(1 / 24) * far + t * t * f32(1 / 24) * (far - f32(4) * near)
+    return here + t * (odd + t * even)
 
 
 @routine
-def _carry_band(band: int, grid: Grid, fields: Fields, was: np.ndarray, cells_per_speed: np.float32) -> None:
-    rows, columns = inner_shape(grid.wet)
-    along, across, half = fields.flow[0], fields.flow[1], f32(0.5) * cells_per_speed
+def _carry_along_x(
+    band: int, wet: np.ndarray, flow: np.ndarray, before: np.ndarray, after: np.ndarray, scale: np.float32
+) -> None:
+    rows, columns = inner_shape(wet)
     for row in band_rows(band, rows):
-        for column in range(MARGIN, MARGIN + columns):
-            x, y = f32(column), f32(row)
-            middle = spot_at(along, x - half * along[row, column], y - half * across[row, column])
-            source = spot_at(
-                along, x - cells_per_speed * read(along, middle), y - cells_per_speed * read(across, middle)
-            )
-            if grid.wet[row, column] and read(grid.wet, source) > 0.5:  # so the stencil is within the margin
-                j, i, in_y, in_x = source[0], source[1], _cubic_weights(source[2]), _cubic_weights(source[3])
-                fields.height[row, column] = _cubic(was[0], j, i, in_y, in_x)
-                fields.potential[row, column] = _cubic(was[1], j, i, in_y, in_x)
-                fields.foam[row, column] = _cubic(was[2], j, i, in_y, in_x)
+        was, now, speed, is_wet = before[row], after[row], flow[row], wet[row]
+        for i in range(columns):
+            shift = scale * speed[i + 2] * is_wet[i] * is_wet[i + 4]  # nothing flows in from the land
+            now[i + 2] = _upstream(was[i], was[i + 1], was[i + 2], was[i + 3], was[i + 4], shift)
 
 
-@inline
-def _cubic_weights(t: np.float32) -> tuple[np.float32, ...]:
-    """Lagrange's: linear ones would smear a ripple away within a second."""
-    a, b, c = t + f32(1), t - f32(1), t - f32(2)
-    return f32(-1 / 6) * t * b * c, f32(0.5) * a * b * c, f32(-0.5) * a * t * c, f32(1 / 6) * a * t * b
-
-
-@inline
-def _cubic(
-    field: np.ndarray, row: int, column: int, in_y: tuple[np.float32, ...], in_x: tuple[np.float32, ...]
-) -> np.float32:
-    total, first = f32(0), np.uint32(column - 1)
-    for j in range(4):
-        line = field[np.uint32(row - 1 + j)]
-        total += in_y[j] * (
-            in_x[0] * line[first] + in_x[1] * line[first + 1] + in_x[2] * line[first + 2] + in_x[3] * line[first + 3]
-        )
-    return total
+@routine
+def _carry_along_y(
+    band: int, wet: np.ndarray, flow: np.ndarray, before: np.ndarray, after: np.ndarray, scale: np.float32
+) -> None:
+    rows, columns = inner_shape(wet)
+    for row in band_rows(band, rows):
+        a, b, here, d, e = before[row - 2], before[row - 1], before[row], before[row + 1], before[row + 2]
+        now, speed, wet_below, wet_above = after[row], flow[row], wet[row - 2], wet[row + 2]
+        for column in range(columns):
+            i = MARGIN + column
+            now[i] = _upstream(a[i], b[i], here[i], d[i], e[i], scale * speed[i] * wet_below[i] * wet_above[i])
 
 
 @kernel

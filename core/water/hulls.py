@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..geometry.surface import area_vectors, cone_volumes, norms
-from .shapes import convex_hull, extents, simplified, vessel_hull
+from ..geometry.surface import cone_volumes, norms
+from .shapes import convex_hull, extents, is_closed, simplified, vessel_hull
 
 _MOST_TRIANGLES = 600
 _LONGEST_EDGE = 4.0  # cells
@@ -34,7 +34,7 @@ def hull_of(vertices: np.ndarray, triangles: np.ndarray, volume: float, cell: fl
     enclosed = _volume(vertices, triangles)
     if enclosed < 0:
         triangles, enclosed = triangles[:, ::-1], -enclosed
-    if not (_is_closed(vertices, triangles) and 0.6 * displacing < enclosed < 1.6 * displacing):
+    if not (is_closed(vertices[triangles]) and 0.6 * displacing < enclosed < 1.6 * displacing):
         vertices, triangles = _wrapping(vertices, 0.005 * size[2] + 1e-6)
         enclosed = _volume(vertices, triangles)
     used, triangles = np.unique(triangles, return_inverse=True)
@@ -51,12 +51,6 @@ def convex_solid(points: np.ndarray, cell: float) -> Hull:
 
 def _volume(vertices: np.ndarray, triangles: np.ndarray) -> float:
     return float(cone_volumes(vertices[triangles] - vertices[0]).sum())
-
-
-def _is_closed(vertices: np.ndarray, triangles: np.ndarray) -> bool:
-    """Closed enough that an even pressure has no net force."""
-    areas = area_vectors(vertices[triangles])
-    return bool(norms(areas.sum(axis=0)) < 1e-5 * norms(areas).sum())
 
 
 def _wrapping(vertices: np.ndarray, thickness: float) -> tuple[np.ndarray, np.ndarray]:

@@ -11,9 +11,9 @@ from ..domain import Arrays
 from ..geometry.surface import edge_ends, norms
 from ..particles.distance import Distances, make_distances, project_distances, set_rest_lengths
 from ..particles.state import Particles, derive_velocity, drift, make_particles
-from .grid import Fields, Grid, f32
+from .grid import Fields, f32
 from .setup import Pond
-from .surface import place, sample
+from .vertices import Vertices
 
 REFERENCE_STEP = 1 / 60  # s, for which the stiffnesses are given
 _SOAKING_TIME = 0.5  # s in which the water closes up around a body that stays
@@ -28,12 +28,12 @@ def compliance(stiffness: float, inverse_mass: float) -> float:
 class Net:
     """The particles have unit mass and come first; their anchors follow. Neither feels gravity."""
 
-    def __init__(self, pond: Pond, grid: Grid, clearance: np.ndarray) -> None:
+    def __init__(self, pond: Pond, vertices: Vertices, clearance: np.ndarray) -> None:
         settings, count = pond.settings, len(pond.positions)
-        self.grid, self.count = grid, count
-        self.rest = np.ascontiguousarray(pond.positions, f32)
-        self.origin = self.rest.mean(axis=0, dtype=float).astype(f32)  # rows are from here, to spare float32
-        local = self.rest - self.origin
+        self.vertices, self.count = vertices, count
+        grid, rest = vertices.grid, vertices.rest
+        self.origin = rest.mean(axis=0, dtype=float).astype(f32)  # rows are from here, to spare float32
+        local = rest - self.origin
         self.particles = make_particles(np.concatenate([local, local]), np.repeat([1.0, 0.0], count))
         self.free, self.anchors = self.particles.rows[:count, :3], self.particles.rows[count : 2 * count, :3]
 
@@ -45,15 +45,13 @@ class Net:
         self.distances = make_distances(self.ends, self._rest_lengths(), compliances, self.particles.rows[:, :3])
         self._spring = settings.buoyancy / REFERENCE_STEP**2  # 1/s²: acceleration for each metre from the anchor
 
-        self._damping = np.zeros(count, f32)
-        sample(grid, clearance, self.rest, self._damping)
-        at_border = np.maximum(1 - self._damping / _BORDER_CELLS, 0) ** 2 * (settings.border == "OPEN")
+        at_border = np.maximum(1 - vertices.sample(clearance) / _BORDER_CELLS, 0) ** 2 * (settings.border == "OPEN")
         self._damping = (2 * settings.decay_rate + _BORDER_DAMPING * at_border).astype(f32)
 
         self.potential, self.rise, self._soaked = (np.zeros_like(grid.wet) for _ in range(3))
         self._cells = np.nonzero(grid.covered)
         centres = np.stack(self._cells[::-1], axis=1) * grid.cell + [grid.x, grid.y]
-        self._nearest = cKDTree(self.rest[:, :2]).query(centres)[1]
+        self._nearest = cKDTree(rest[:, :2]).query(centres)[1]
 
     def longest_substep(self, gravity: float) -> float:
         return REFERENCE_STEP
@@ -61,22 +59,19 @@ class Net:
     def settle(self, fields: Fields) -> None:
         self._soaked[:] = fields.displaced
         np.negative(fields.displaced, out=fields.height)
-        self.drive(fields, np.empty((0, 5)))
+        self.drive(fields)
         self.free[:] = self.anchors
 
-    def drive(self, fields: Fields, twists: np.ndarray) -> None:
+    def drive(self, fields: Fields) -> None:
         """Moves the anchors with the vortices. The tension takes their spacing as its own, or it would buckle."""
-        anchors, scratch = np.empty_like(self.rest), np.empty(self.count, f32)
-        place(self.grid, fields._replace(shown=fields.dip), self.rest, twists, False, anchors, scratch)
-        self.anchors[:] = anchors - self.origin
+        self.anchors[:] = self.vertices.place(fields.dip, fields.foam)[0] - self.origin
         set_rest_lengths(self.distances, self._rest_lengths())
 
     def advance(self, fields: Fields, gravity: float, duration: float) -> None:
         """A body presses the particles down by its thickness, and a splash kicks them, as both would push on waves."""
         self._soaked += (fields.displaced - self._soaked) * f32(-math.expm1(-duration / _SOAKING_TIME))
         self.potential -= f32(gravity * duration) * (fields.displaced - self._soaked)
-        kicks = np.empty(self.count, f32)
-        sample(self.grid, self.potential, self.rest, kicks)
+        kicks = self.vertices.sample(self.potential)
         self.potential.fill(0)
         velocity = self.particles.velocity[: self.count]
         velocity[:, 2] += kicks * f32(self._spring / gravity if gravity > 0 else 0)

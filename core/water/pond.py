@@ -16,8 +16,9 @@ from .layout import distance_to, lay_grid
 from .setup import Pond
 from .shapes import Shapes
 from .stirring import Stroke, keep_dry, stir
-from .surface import compose, place, sample, set_ambient
+from .surface import compose, set_ambient
 from .swell import Swell
+from .vertices import Vertices
 from .waves import Waves
 from .whirls import Whirls
 
@@ -59,16 +60,17 @@ class LivePond:
     def __init__(self, pond: Pond, still_colliders: Sequence[Collider], weather: Weather) -> None:
         pond.check()
         self.name, self.settings, self.weather = pond.name, pond.settings, weather
-        self.rest = np.ascontiguousarray(pond.positions, f32)
         self.grid = lay_grid(pond, still_colliders)
+        self.vertices = Vertices(self.grid, pond.positions)
         self.whirls = Whirls(self.grid, len(weather.vortices), pond.typical_edge())
         self.net = None
         if pond.settings.model == "NET":
             from .net import Net
 
-            self.net = Net(pond, self.grid, self.clearance)
+            self.net = Net(pond, self.vertices, self.clearance)
         self.model: Model = self.net or Waves(self.grid, pond.settings)
         self.fields = calm_fields(self.model.potential, self.model.rise)
+        self._scratch = np.zeros(self.grid.wet.shape, f32)
         self.swell: Swell | None = None  # from the first wind on
         self.flows = False
         self._crest: float | None = None
@@ -110,9 +112,11 @@ class LivePond:
         if len(weather.vortices):
             self.whirls.advance(fields, weather.vortices, settings.foam, weather.gravity, duration)
         if self.flows:
-            carry(grid, fields, np.stack([fields.height, fields.potential, fields.foam]), duration)
+            fastest = np.abs(weather.current).max() + np.abs(weather.vortices[:, SPEED]).sum()
+            carry(grid, fields, self._scratch, float(fastest), duration)
         if self.net and (self.flows or flowed or self.whirls.twist.any()):
-            self.net.drive(fields, self._twists())
+            self._twist()
+            self.net.drive(fields)
         for substep in range(substeps):
             self._stir(movers, substep / substeps, (substep + 1) / substeps, duration / substeps)
             self.model.advance(fields, weather.gravity, duration / substeps)
@@ -122,18 +126,17 @@ class LivePond:
             raise DivergedError(self.name, "Slow down what moves through it.")
 
     def output(self, movers: Sequence[Mover]) -> Arrays:
-        positions, foam = np.empty_like(self.rest), np.empty(len(self.rest), f32)
-        place(self.grid, self.fields, self.rest, self._twists(), self.swell is not None, positions, foam)
+        self._twist()
+        positions, foam = self.vertices.place(self.fields.shown, self.fields.foam)
         if self.net:
             positions = self.net.positions()
+        for axis in range(2) if self.swell else ():
+            positions[:, axis] += self.vertices.sample(self.fields.swell[axis])
         for mover in movers:
             keep_dry(mover.shapes, positions)
         output = {"positions": positions, "foam": foam}
         if self.settings.flow_attribute:
-            flow = np.zeros((3, len(positions)), f32)
-            for axis in range(2):
-                sample(self.grid, self.fields.flow[axis], positions, flow[axis])
-            output["flow"] = flow.T.copy()
+            output["flow"] = np.column_stack([*map(self.vertices.sample, self.fields.flow), np.zeros_like(foam)])
         return output
 
     def save(self) -> Arrays:
@@ -194,7 +197,6 @@ class LivePond:
             stroke = Stroke(*shares, duration, self.weather.gravity, float(self.settings.foam))
             stir(self.grid, self.fields, shapes, stroke, highest, too_large)
 
-    def _twists(self) -> np.ndarray:
-        if not self.whirls.twist.any():
-            return np.empty((0, 5))
-        return self.whirls.twists(self.weather.vortices, self.clearance)
+    def _twist(self) -> None:
+        turning = self.whirls.twist.any()
+        self.vertices.twist(self.whirls.twists(self.weather.vortices, self.clearance) if turning else np.empty((0, 5)))

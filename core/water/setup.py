@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from ..colliders import Collider
 
 MOST_VERTICES = 4_200_000
-_SAMPLED_TRIANGLES = 2000
+_SAMPLED_TRIANGLES = 1000
 
 
 @dataclass(frozen=True)
@@ -66,10 +66,11 @@ class Pond:
     def _some_triangles(self) -> np.ndarray:
         if len(self.triangles) <= _SAMPLED_TRIANGLES:
             return self.triangles
-        return self.triangles[np.random.default_rng(0).integers(len(self.triangles), size=_SAMPLED_TRIANGLES)]
+        shares = np.arange(_SAMPLED_TRIANGLES) * 0.6180339887 % 1  # even, and in step with no regular mesh
+        return self.triangles.take((shares * len(self.triangles)).astype(int), axis=0)
 
     def _area_vectors(self, triangles: np.ndarray) -> np.ndarray:
-        a, b, c = self.positions[triangles.T].astype(float)
+        a, b, c = self.positions.take(triangles.T, axis=0).astype(float)
         return 0.5 * np.cross(b - a, c - a)
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.spatial import ConvexHull, QhullError
 
 from ..colliders import Colliders
-from ..geometry.surface import cone_volumes, sample_surface
+from ..geometry.surface import area_vectors, cone_volumes, norms, sample_surface
 
 _MAP_CELLS = 32
 
@@ -88,6 +88,12 @@ def simplified(vertices: np.ndarray, triangles: np.ndarray, spacing: float) -> n
     return merged[(merged != np.roll(merged, 1, axis=1)).all(axis=1)]
 
 
+def is_closed(corners: np.ndarray) -> bool:
+    """Whether these (t, 3, 3) triangles are closed enough that an even pressure on them has no net force."""
+    areas = area_vectors(corners)
+    return bool(norms(areas.sum(axis=0)) < 1e-5 * norms(areas).sum())
+
+
 def convex_hull(points: np.ndarray) -> np.ndarray | None:
     """Its triangles, anticlockwise from outside. None for points in one plane."""
     try:
@@ -104,6 +110,9 @@ def vessel_hull(vertices: np.ndarray, triangles: np.ndarray) -> np.ndarray | Non
     if not len(triangles) or not np.ptp(vertices, axis=0).min() > 0:
         return None
     low, size = vertices.min(axis=0), np.ptp(vertices, axis=0)
+    corners = vertices[triangles] - low
+    if is_closed(corners) and abs(cone_volumes(corners).sum()) > 0.45 * size.prod():  # too solid: spare the work
+        return None
     points = np.concatenate([vertices, sample_surface(vertices[triangles], 30_000)[0]]) - low
     top = np.full((_MAP_CELLS + 2, _MAP_CELLS + 2), -1.0 * size[2])
     cells = 1 + np.minimum(points[:, :2] / size[:2] * _MAP_CELLS, _MAP_CELLS - 1).astype(int)

@@ -1,19 +1,15 @@
-"""Adds the fields up to a surface, makes foam where that is steep, and moves a mesh's vertices onto it."""
-
-import math
+"""Adds the fields up to a surface, and makes foam where that is steep."""
 
 import numpy as np
 
-from ..compute.jit import inline, kernel, routine
+from ..compute.jit import kernel, routine
 from ..compute.threads import parallel_for
 from ..compute.vec import clamp, maximum, minimum, sqrt
-from .flow import CORE, PEAK, turning
-from .grid import MARGIN, Fields, Grid, band_count, band_rows, f32, flushed, inner_shape, read, spot_at
+from .grid import MARGIN, Fields, Grid, band_count, band_rows, f32, flushed, inner_shape
 
 _BREAKING_SLOPE = 0.45
 _BREAKING_FOAM, _WHITECAP_FOAM = 10.0, 8.0  # 1/s
 _HIDDEN_BULGE = 0.7  # of the heap of water that an entering body stands in; the rest shows as a splash around it
-_VERTICES_IN_ITEM = 2048
 
 
 @kernel
@@ -81,54 +77,3 @@ def _compose_band(band: int, grid: Grid, fields: Fields, rates: tuple[np.float32
             breaking = maximum(per_two_cells * sqrt(in_x * in_x + in_y * in_y) - f32(_BREAKING_SLOPE), f32(0))
             source = f32(_BREAKING_FOAM) * minimum(breaking, f32(0.5)) + f32(_WHITECAP_FOAM) * maximum(crest[i], f32(0))
             foam[i] = flushed(clamp(kept * foam[i] + made * source, 0, 1))
-
-
-@inline
-def _twisted(twists: np.ndarray, x: np.float32, y: np.float32) -> tuple[np.float32, np.float32]:
-    """Turning each circle about a centre by its own angle keeps every area, so no face folds over."""
-    for twist in range(len(twists)):
-        off_x, off_y, radius, room = x - twists[twist, 0], y - twists[twist, 1], twists[twist, 2], twists[twist, 3]
-        squared = off_x * off_x + off_y * off_y
-        if squared < room * room:
-            angle = twists[twist, 4] * turning(squared / radius**2) / (PEAK * CORE) * (1 - squared / room**2) ** 2
-            sine, versine = math.sin(angle), math.cos(angle) - 1
-            x, y = f32(x + versine * off_x - sine * off_y), f32(y + sine * off_x + versine * off_y)
-    return x, y
-
-
-@kernel
-def place(
-    grid: Grid, fields: Fields, rest: np.ndarray, twists: np.ndarray, choppy: bool, placed: np.ndarray, foam: np.ndarray
-) -> None:
-    """Sets each vertex's position and foam. A twist is x, y, radius, the radius at which it ends, and its angle."""
-    items = (len(rest) + _VERTICES_IN_ITEM - 1) // _VERTICES_IN_ITEM
-    parallel_for(_place_some, items, (grid, fields, rest, twists, choppy, placed, foam))
-
-
-@routine
-def _place_some(
-    item: int,
-    grid: Grid,
-    fields: Fields,
-    rest: np.ndarray,
-    twists: np.ndarray,
-    choppy: bool,
-    placed: np.ndarray,
-    foam: np.ndarray,
-) -> None:
-    first_x, first_y, per_cell = f32(grid.x), f32(grid.y), f32(1 / grid.cell)
-    first = np.uint32(item * _VERTICES_IN_ITEM)
-    for vertex in range(first, np.uint32(min(len(rest), first + _VERTICES_IN_ITEM))):
-        x, y = _twisted(twists, rest[vertex, 0], rest[vertex, 1])
-        spot = spot_at(grid.wet, (x - first_x) * per_cell, (y - first_y) * per_cell)
-        if choppy:
-            x, y = x + read(fields.swell[0], spot), y + read(fields.swell[1], spot)
-        placed[vertex, 0], placed[vertex, 1], placed[vertex, 2] = x, y, rest[vertex, 2] + read(fields.shown, spot)
-        foam[vertex] = read(fields.foam, spot)
-
-
-@kernel
-def sample(grid: Grid, field: np.ndarray, points: np.ndarray, values: np.ndarray) -> None:
-    for point in range(len(points)):
-        column, row = (points[point, 0] - grid.x) / grid.cell, (points[point, 1] - grid.y) / grid.cell
-        values[point] = read(field, spot_at(field, column, row))

@@ -31,7 +31,7 @@ class Whirls:
         self.streaks = dropped
 
     def twists(self, vortices: np.ndarray, clearance: np.ndarray) -> np.ndarray:
-        """For `surface.place`. `clearance` is each cell's distance from the mesh's edge, which stays where it is."""
+        """For `Vertices.twist`. `clearance` is each cell's distance from the mesh's edge, which stays where it is."""
         grid, centres, radii = self.grid, vortices[:, [X, Y]], vortices[:, RADIUS]
         cells = np.clip(np.round((centres - [grid.x, grid.y]) / grid.cell), 0, np.subtract(clearance.shape[::-1], 1))
         room = np.maximum(0.9 * (clearance[tuple(cells.astype(int).T[::-1])] - 2), 0) * grid.cell

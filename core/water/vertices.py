@@ -1,0 +1,121 @@
+"""A mesh's vertices over the hidden grid. They are the anchors: vortices turn them, and they read the fields."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..compute.jit import inline, kernel, routine
+from ..compute.threads import parallel_for
+from .flow import CORE, PEAK, turning
+from .grid import Grid, f32, locate
+
+_ITEM = 2048  # vertices in one item of a parallel loop
+
+
+class _Footing(NamedTuple):
+    points: np.ndarray  # (n, 3) float32, m: at rest, but for the twist
+    cells: np.ndarray  # (n,) uint32: the flat index of the first of the four cells around each
+    shares: np.ndarray  # (n, 2) float32: towards the next row and the next column
+
+
+class Vertices:
+    def __init__(self, grid: Grid, positions: np.ndarray) -> None:
+        self.grid, self.rest = grid, np.ascontiguousarray(positions, f32)
+        count = len(positions)
+        self._footing = _Footing(self.rest.copy(), np.empty(count, np.uint32), np.empty((count, 2), f32))
+        self._twists: bytes | None = None
+        self.twist(np.empty((0, 5)))
+
+    def twist(self, twists: np.ndarray) -> None:
+        """Each row is a vortex's x, y and radius, the radius at which its twist ends, and the angle at its centre."""
+        if twists.tobytes() != self._twists:
+            self._twists = twists.tobytes()
+            _stand(self.grid, self.rest, twists, self._footing)
+
+    def sample(self, field: np.ndarray) -> np.ndarray:
+        values = np.empty(len(self.rest), f32)
+        _sample(self._footing, field.ravel(), field.shape[1], values)
+        return values
+
+    def place(self, height: np.ndarray, other: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The vertices raised by one field, and their values of another."""
+        positions, values = np.empty_like(self.rest), np.empty(len(self.rest), f32)
+        _place(self._footing, height.ravel(), other.ravel(), height.shape[1], positions, values)
+        return positions, values
+
+
+@inline
+def _item_count(footing: _Footing) -> int:
+    return (len(footing.cells) + _ITEM - 1) // _ITEM
+
+
+@inline
+def _vertices_of(item: int, footing: _Footing) -> range:
+    return range(np.uint32(item * _ITEM), np.uint32(min(len(footing.cells), (item + 1) * _ITEM)))
+
+
+@inline
+def _twisted(twists: np.ndarray, x: float, y: float) -> tuple[float, float]:
+    """Turning each circle about a centre by its own angle keeps every area, so no face folds over."""
+    for twist in range(len(twists)):
+        off_x, off_y, radius, room = x - twists[twist, 0], y - twists[twist, 1], twists[twist, 2], twists[twist, 3]
+        squared = off_x * off_x + off_y * off_y
+        if squared < room * room:
+            angle = twists[twist, 4] * turning(squared / radius**2) / (PEAK * CORE) * (1 - squared / room**2) ** 2
+            tangent = angle / 2  # of half the turn, which is near enough and needs no sine
+            sine, versine = 2 * tangent / (1 + tangent**2), -2 * tangent**2 / (1 + tangent**2)
+            x, y = x + versine * off_x - sine * off_y, y + sine * off_x + versine * off_y
+    return x, y
+
+
+@kernel
+def _stand(grid: Grid, rest: np.ndarray, twists: np.ndarray, footing: _Footing) -> None:
+    parallel_for(_stand_some, _item_count(footing), (grid, rest, twists, footing))
+
+
+@routine
+def _stand_some(item: int, grid: Grid, rest: np.ndarray, twists: np.ndarray, footing: _Footing) -> None:
+    for vertex in _vertices_of(item, footing):
+        x, y = _twisted(twists, np.float64(rest[vertex, 0]), np.float64(rest[vertex, 1]))
+        row, column, footing.shares[vertex, 0], footing.shares[vertex, 1] = locate(grid, x, y)
+        footing.points[vertex, 0], footing.points[vertex, 1] = x, y
+        footing.cells[vertex] = row * grid.wet.shape[1] + column
+
+
+@inline
+def _read(field: np.ndarray, width: int, cell: int, up: np.float32, right: np.float32) -> np.float32:
+    above = np.uint32(cell + width)
+    near = field[cell] + right * (field[cell + 1] - field[cell])
+    return near + up * (field[above] + right * (field[above + 1] - field[above]) - near)
+
+
+@kernel
+def _sample(footing: _Footing, field: np.ndarray, width: int, values: np.ndarray) -> None:
+    for vertex in range(len(values)):
+        values[vertex] = _read(
+            field, width, footing.cells[vertex], footing.shares[vertex, 0], footing.shares[vertex, 1]
+        )
+
+
+@kernel
+def _place(
+    footing: _Footing, height: np.ndarray, other: np.ndarray, width: int, positions: np.ndarray, values: np.ndarray
+) -> None:
+    parallel_for(_place_some, _item_count(footing), (footing, height, other, width, positions, values))
+
+
+@routine
+def _place_some(
+    item: int,
+    footing: _Footing,
+    height: np.ndarray,
+    other: np.ndarray,
+    width: int,
+    positions: np.ndarray,
+    values: np.ndarray,
+) -> None:
+    for vertex in _vertices_of(item, footing):
+        cell, up, right = footing.cells[vertex], footing.shares[vertex, 0], footing.shares[vertex, 1]
+        x, y, z = footing.points[vertex, 0], footing.points[vertex, 1], footing.points[vertex, 2]
+        z, values[vertex] = z + _read(height, width, cell, up, right), _read(other, width, cell, up, right)
+        positions[vertex, 0], positions[vertex, 1], positions[vertex, 2] = x, y, z
