@@ -16,6 +16,7 @@ from .shots import EXPORT_SUFFIXES, Shot
 
 SHEET_SUFFIX = ".png"
 _OWN_FOLDER = ".flotsam"
+_PROBE_BYTES = 8192  # more than is left of a file's last block
 
 
 def promised_files(shot: Shot) -> list[Path]:
@@ -64,13 +65,19 @@ class Site:
             raise PermissionError(13, "it is read-only", str(self.output))
         self.checkpoints.mkdir(parents=True, exist_ok=True)
         self._remove_drafts("")  # those of a run that was killed
-        self.draft(".probe").write_bytes(b"probe")
+        self.probe()
+
+    def probe(self) -> None:
+        """Raises `OSError` if the disk is full. Some of Blender's writers then cut a file short and report success."""
+        self.draft(".probe").write_bytes(secrets.token_bytes(_PROBE_BYTES))
+        self.draft(".probe").unlink()
 
     def publish(self, drafts: dict[Path, Path], keep_old: bool) -> None:
         """Takes the draft of each file, in the order in which they are to appear."""
+        self.probe()
         for file, draft in drafts.items():
             if file.is_dir():
-                raise IsADirectoryError(21, "a folder has that name", str(file))
+                raise IsADirectoryError(21, f"{file.name} is a folder", str(file))
             _flush(draft)
         if keep_old and self.output.exists():
             shutil.copy2(self.output, self.draft(".old"))

@@ -61,10 +61,7 @@ def _bake(shot: Shot, site: Site, means: Means, listener: Listener) -> Result:
     if not means.force and (earlier := receipts.earlier_result(site, shot, made_from)):
         return earlier
     try:
-        try:
-            site.prepare()
-        except OSError as error:
-            return Result("failed", f"{site.output} cannot be written: {error.strerror}. Choose another output.")
+        site.prepare()
         result, answer = _ask(shot, means, site.attempt, listener)
         if result.outcome == "failed":
             return result
@@ -77,6 +74,8 @@ def _bake(shot: Shot, site: Site, means: Means, listener: Listener) -> Result:
         with contextlib.suppress(OSError):  # without a receipt, a rerun merely bakes again
             receipts.write(site, receipts.fingerprint(shot) if in_place else made_from, answer["needed"], result)
         return result
+    except OSError as error:
+        return Result("failed", f"{site.output} cannot be written: {error.strerror}.")
     finally:
         site.tidy()
 

@@ -64,11 +64,14 @@ def script_warnings() -> list[str]:
 
 def save_copy(site: Site) -> None:
     """Blender makes the relative paths hold from the new folder."""
+    draft = str(site.draft(".blend"))
     try:
-        bpy.ops.wm.save_as_mainfile(filepath=str(site.draft(".blend")), copy=True, relative_remap=True)
-    except RuntimeError as error:
+        bpy.ops.wm.save_as_mainfile(filepath=draft, copy=True, relative_remap=True)
+        with bpy.data.libraries.load(draft):  # reads to the file's end: a compressed save does not notice a full disk
+            pass
+    except (RuntimeError, OSError) as error:
         free = shutil.disk_usage(site.output.parent).free / 1e6
-        reason = _reason(error).replace(str(site.draft(".blend")), str(site.output))
+        reason = _reason(error).replace(draft, site.output.name)
         raise FlotsamError(f"{site.output} cannot be saved, with {free:,.0f} MB free there. ({reason})") from error
 
 
@@ -98,5 +101,5 @@ def _some(names: list[str]) -> str:
     return ", ".join(names[:3]) + (f" and {len(names) - 3} more" if len(names) > 3 else "")
 
 
-def _reason(error: RuntimeError) -> str:
+def _reason(error: Exception) -> str:
     return " ".join(str(error).replace("Error: ", "").split())

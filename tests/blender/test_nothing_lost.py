@@ -139,14 +139,14 @@ def on_own_disk(folder, mount_options, *arguments):
     ("mount_options", "more", "complaint"),
     [
         ("size=16k", [], "cannot be saved, with 0 MB free"),
-        ("size=8k", OFTEN, "No space left"),
+        ("size=12k", OFTEN, "No space left"),
         ("ro", [], "Read-only file system"),
     ],
     ids=["full when saving", "full at a checkpoint", "read-only"],
 )
 def test_a_full_or_read_only_disk_gets_a_clear_error_and_no_half_file(tmp_path, mount_options, more, complaint):
     stage_sheet()
-    done = on_own_disk(tmp_path / "disk", mount_options, save(tmp_path / "shot.blend"), *more)
+    done = on_own_disk(tmp_path / "disk", mount_options, save(tmp_path / "shot.blend", compress=True), *more)
     assert done.returncode == 1 and complaint in done.stderr and "Traceback" not in done.stderr
     assert done.stdout == ""
 

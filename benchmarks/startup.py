@@ -1,0 +1,63 @@
+"""How long an artist waits before the first frame."""
+
+import importlib
+import shutil
+import tempfile
+from collections.abc import Iterator
+
+from ..core.compute.sources import FOLDER_VARIABLE
+from ..core.domain import COUPLED_PAIRS, DOMAINS
+from .harness import Figure, benchmark, in_fresh_process, stopwatch
+
+_TRIES = 3
+_BUILT_ON = {"destruction": "rigid", "vehicle": "rigid"}
+
+
+@benchmark
+def compiling() -> Iterator[Figure]:
+    """Each domain's kernels with an empty cache, once for each installation. What builds on another finds that done."""
+    with tempfile.TemporaryDirectory() as solids, tempfile.TemporaryDirectory() as others:
+        for domain in DOMAINS:
+            cache = solids if "rigid" in (domain, _BUILT_ON.get(domain)) else f"{others}/{domain}"
+            seconds = in_fresh_process(_warm_up, f"{domain}.warmup", "run", **{FOLDER_VARIABLE: cache})
+            name = domain.capitalize() + (f", after {_BUILT_ON[domain]}" if domain in _BUILT_ON else "")
+            yield Figure(name, seconds, "s", at_most=45)
+            if cache != solids:
+                shutil.copytree(cache, solids, dirs_exist_ok=True)
+        for first, second in COUPLED_PAIRS:
+            seconds = in_fresh_process(_warm_up, f"coupling.{first}_{second}", "warm_up", **{FOLDER_VARIABLE: solids})
+            yield Figure(f"Coupling {first} and {second}, after both", seconds, "s", at_most=45)
+
+
+@benchmark
+def starting() -> Iterator[Figure]:
+    """A new Blender enables Flotsam, gives one small mesh a role, and plays two frames. The kernels are on disk."""
+    enabling = []
+    for role in ("cloth", "water", "rigid"):
+        runs = [in_fresh_process(_start, role) for _ in range(_TRIES)]
+        enabling += [seconds for seconds, _ in runs]
+        yield Figure(f"First frames of {role}", min(seconds for _, seconds in runs), "s", at_most=2)
+    yield Figure("Enabling the extension", min(enabling), "s", at_most=0.3)
+
+
+def _warm_up(module: str, function: str) -> float:
+    seconds = stopwatch()
+    getattr(importlib.import_module(f"..core.{module}", __package__), function)()
+    return seconds()
+
+
+def _start(role: str) -> tuple[float, float]:
+    import bpy
+
+    from .. import register
+
+    seconds = stopwatch()
+    register()
+    enabling = seconds()
+    bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
+    (bpy.ops.mesh.primitive_cube_add if role == "rigid" else bpy.ops.mesh.primitive_grid_add)()
+    seconds = stopwatch()
+    getattr(bpy.ops.flotsam, f"make_{role}")()
+    for frame in (1, 2, 3):
+        bpy.context.scene.frame_set(frame)
+    return enabling, seconds()

@@ -1,0 +1,44 @@
+"""The shipped samples open and bake on every Blender, and are what their scripts make."""
+
+from pathlib import Path
+
+import bpy
+import numpy as np
+import pytest
+from flotsam import sample_blends
+from flotsam.addon.objects import Cast, is_baked
+from flotsam.sample_blends import scenes
+from observe import shown
+
+FOLDER = Path(sample_blends.__file__).parent
+
+
+def roles():
+    return {role: len(objects) for role, objects in Cast(bpy.context.scene).by_role.items() if objects}
+
+
+@pytest.mark.smoke
+@pytest.mark.parametrize("name", scenes.names())
+def test_a_sample_is_small_and_ready_and_bakes(name):
+    file = FOLDER / f"{name}.blend"
+    assert file.exists(), "run `python dev.py samples`"
+    assert file.stat().st_size < 3e6
+    bpy.ops.wm.open_mainfile(filepath=str(file))
+    scene = bpy.context.scene
+    simulated = Cast(scene).simulated()
+    assert scene.camera and any(obj.type == "LIGHT" for obj in scene.objects)
+    assert simulated and not any(map(is_baked, simulated))
+    assert not bpy.utils.blend_paths(), "it needs another file"
+
+    scene.frame_end = scene.flotsam.start_frame + 2
+    assert bpy.ops.flotsam.bake() == {"FINISHED"}
+    assert all(is_baked(obj) and np.isfinite(shown(obj, scene.frame_end)).all() for obj in simulated)
+
+
+@pytest.mark.processes
+@pytest.mark.parametrize("name", scenes.names())
+def test_a_sample_has_the_roles_that_its_script_gives(name):
+    scenes.build(name)
+    built = roles()
+    bpy.ops.wm.open_mainfile(filepath=str(FOLDER / f"{name}.blend"))
+    assert roles() == pytest.approx(built, rel=0.05)  # another scipy may cut a sliver more or less
