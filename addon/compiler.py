@@ -36,8 +36,8 @@ _settled: set[str] = set()  # compiled, or left to this process because a child 
 def _warm_ups(roles: Iterable[str]) -> dict[str, str]:
     """The modules that compile all that these roles need, each with the function to call."""
     domains = {DOMAIN_OF_ROLE[role] for role in roles if role in DOMAIN_OF_ROLE}
-    if domains & {"destruction", "vehicle"}:
-        domains.add("rigid")
+    if domains & {"rigid", "destruction", "vehicle"}:  # every solid has both: the second makes the events
+        domains |= {"rigid", "destruction"}
     steps = {f"{domain}.warmup": "run" for domain in DOMAINS if domain in domains}
     return steps | {f"coupling.{a}_{b}": "warm_up" for a, b in COUPLED_PAIRS if {a, b} <= domains}
 

@@ -13,7 +13,7 @@ import bpy
 import numpy as np
 
 sys.path.insert(0, str(Path(__file__).parent))
-from hands import click, do, in_viewport, open_sidebar, pause, press, screenshot, until, viewport, window
+from hands import click, do, in_viewport, open_sidebar, pause, press, screenshot, unhandled, until, viewport, window
 
 ZIP, FOLDER, *CHOSEN = sys.argv[sys.argv.index("--") + 1 :]
 FOLDER = Path(FOLDER)
@@ -329,11 +329,10 @@ def tick():
 
 
 def note_unhandled(*error):
-    """Errors in panels, overlays and handlers reach no caller."""
     unhandled.append(error)
     sys.__excepthook__(*error)
 
 
-unhandled, script, sys.excepthook = [], everything(), note_unhandled
+script, sys.excepthook = everything(), note_unhandled
 bpy.context.preferences.view.show_tooltips = False
 bpy.app.timers.register(tick, persistent=True)

@@ -9,6 +9,8 @@ import numpy as np
 
 _ROW = 16  # pixels; less than a button is high
 
+unhandled = []  # errors in panels, overlays and handlers, which reach no caller
+
 
 def window():
     return bpy.context.window_manager.windows[0]
@@ -47,6 +49,7 @@ def until(condition, what, seconds=60):
     longest = 0
     while not condition():
         assert last - began < seconds, f"waited in vain for {what}"
+        assert not unhandled, "Blender printed an error"
         yield
         longest, last = max(longest, time.monotonic() - last), time.monotonic()
     return longest
