@@ -1,6 +1,6 @@
 """Notices the edits that may make a scene's cache stale. A false alarm costs a new reading, never a wrong frame."""
 
-from bpy.types import Collection, Depsgraph, Mesh, Object, Scene
+from bpy.types import Collection, Depsgraph, Object, Scene
 
 from .objects import role_of
 from .read.clock import is_working
@@ -47,10 +47,6 @@ def inputs_were_edited(session: Session, scene: Scene, depsgraph: Depsgraph) -> 
         elif isinstance(data, Collection) and _has_lost_any(scene, watched):
             return True
     return is_animated(scene) and depsgraph.id_type_updated("ACTION")
-
-
-def a_mesh_was_edited(depsgraph: Depsgraph) -> bool:
-    return any(isinstance(update.id, Mesh) and update.is_updated_geometry for update in depsgraph.updates)
 
 
 def _has_lost_any(scene: Scene, watched: set[int]) -> bool:

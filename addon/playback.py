@@ -14,6 +14,7 @@ from ..core.cache import DamagedCacheError
 from ..core.errors import FlotsamError
 from . import compiler, edits
 from .objects import role_of
+from .preview_modifier import match_materials
 from .read.clock import Clock, animation_frame, is_working, view_layer_of, working
 from .session import Session, hide_previews, session_of, sessions, solver_lock
 
@@ -168,11 +169,13 @@ def _after_edit(scene: Scene, depsgraph: Depsgraph) -> None:
         return
     session.invalidate()
     stop_waiting()  # going to other frames now would discard a pose that the artist has not keyed yet
-    # A stale preview is still worth seeing in mid-shot, but not where it would cover up the edit.
-    if session.is_previewing and session.simulation and (position_of(scene) <= 0 or edits.a_mesh_was_edited(depsgraph)):
+    # A stale preview is still worth seeing in mid-shot, but at the start it would only cover up the edit.
+    if session.is_previewing and session.simulation and position_of(scene) <= 0:
         with working():
             hide_previews(session.cast(scene))
         session.is_previewing = False
+    for pond in session.cast(scene).live("WATER") if session.is_previewing else ():
+        match_materials(pond)
 
 
 @persistent

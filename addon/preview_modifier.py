@@ -36,7 +36,7 @@ def attach_preview(obj: Object, attributes: Mapping[str, str] | None = None, kee
     if modifier is None:
         modifier = obj.modifiers.new("Flotsam", "NODES")
         modifier.show_in_editmode = modifier.show_expanded = False
-    modifier.node_group = _build_tree(attributes or {}, keeps_source)
+    modifier.node_group = _build_tree(bool(attributes), keeps_source)
     modifier.node_group[_MARK] = recipe
     delete_unused(parts)
 
@@ -73,24 +73,28 @@ def use_world_space(modifier: Modifier, world: bool) -> None:
     modifier.node_group.nodes[_CARRIER].transform_space = "RELATIVE" if world else "ORIGINAL"
 
 
-def _build_tree(attributes: Mapping[str, str], keeps_source: bool) -> bpy.types.NodeTree:
+def match_materials(obj: Object) -> None:
+    """A carrier that is shown in place of the source should not wait for the next frame to change its look."""
+    carrier = carrier_object(modifier) if (modifier := find_preview(obj)) else None
+    if carrier and carrier.data.polygons and list(carrier.data.materials) != list(obj.data.materials):
+        for slot, material in enumerate(obj.data.materials):
+            if slot == len(carrier.data.materials):
+                carrier.data.materials.append(None)
+            carrier.data.materials[slot] = material
+
+
+def _build_tree(has_attributes: bool, keeps_source: bool) -> bpy.types.NodeTree:
     graph = Graph(".Flotsam Preview")
     carrier = bpy.data.objects.new(".Flotsam Preview", bpy.data.meshes.new(".Flotsam Preview"))
-    simulated = graph.add("GeometryNodeObjectInfo", {"Object": carrier}, name=_CARRIER).outputs["Geometry"]
-    index, position = graph.out("GeometryNodeInputIndex"), graph.out("GeometryNodeInputPosition")
-
     source = graph.source
+    shown = simulated = graph.add("GeometryNodeObjectInfo", {"Object": carrier}, name=_CARRIER).outputs["Geometry"]
+    index, position = graph.out("GeometryNodeInputIndex"), graph.out("GeometryNodeInputPosition")
     if keeps_source:
         source = graph.store(graph.store(source, SOURCE_POSITION, position, "FLOAT_VECTOR"), SOURCE_INDEX, index, "INT")
-    moved = graph.out(
-        "GeometryNodeSetPosition",
-        {"Geometry": source, "Position": graph.sample(simulated, position, index, "FLOAT_VECTOR")},
-    )
-    for name, kind in attributes.items():
-        values = graph.out("GeometryNodeInputNamedAttribute", {"Name": name}, data_type=kind)
-        moved = graph.store(moved, name, graph.sample(simulated, values, index, kind), kind)
-
-    # A render may subdivide the source further, and tearing adds vertices. Then the carrier is shown in its place.
-    counts = [graph.out("GeometryNodeAttributeDomainSize", {0: each}) for each in (graph.source, simulated)]
-    shown = graph.switch(graph.math("COMPARE", *counts, 0.5), moved, simulated)
+    if not has_attributes:  # with them, showing the carrier itself is several times quicker than copying each
+        sampled = graph.sample(simulated, position, index, "FLOAT_VECTOR")
+        moved = graph.out("GeometryNodeSetPosition", {"Geometry": source, "Position": sampled})
+        # A render may subdivide the source further, and tearing adds vertices.
+        counts = [graph.out("GeometryNodeAttributeDomainSize", {0: each}) for each in (graph.source, simulated)]
+        shown = graph.switch(graph.math("COMPARE", *counts, 0.5), moved, simulated)
     return graph.finish(graph.switch(False, shown, source, name=_SHOWING))

@@ -3,6 +3,7 @@
 import dataclasses
 import hashlib
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -15,10 +16,16 @@ def fingerprint(value: object) -> bytes:
     return digest.digest()
 
 
+@lru_cache(maxsize=256)
+def _label(dtype: np.dtype, shape: tuple[int, ...]) -> bytes:
+    return f"{dtype.str}{shape}".encode()
+
+
 def _feed(digest: Any, value: object) -> None:
     if isinstance(value, np.ndarray):
-        digest.update(f"{value.dtype.str}{value.shape}".encode())
-        digest.update(np.ascontiguousarray(value))
+        digest.update(_label(value.dtype, value.shape))
+        if value.size:
+            digest.update(np.ascontiguousarray(value))
     elif value is None or isinstance(value, (str, bytes, int, float, np.generic)):
         digest.update(f"{value!r};".encode())
     elif isinstance(value, (tuple, list)):

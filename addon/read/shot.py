@@ -41,11 +41,12 @@ class Shot:
         extras = [obj for reading in readings.values() for obj in reading.watched]
         keep_evaluated(scene, clock.view_layer, inputs + extras)
         self.watched = {obj.session_uid for obj in (*cast.everyone(), *self._fields, *extras)}
+        self._fields_are_fixed = not any(may_move(obj) for obj in self._fields)
         self.is_animated = (
             is_animated(scene)
             or any(reading.animated for reading in readings.values())
             or any(collider.moves for collider in self.setup.colliders)
-            or any(may_move(obj) for obj in self._fields)
+            or not self._fields_are_fixed
         )
         self._first: Inputs | None = None
         self._first = self._read_inputs(clock.refreshed())
@@ -59,7 +60,9 @@ class Shot:
         stage = self.stage
         return Inputs(
             gravity=read_gravity(depsgraph.scene_eval, stage.metres),
-            fields=read_fields(self._fields, stage, depsgraph),
+            fields=self._first.fields
+            if self._first and self._fields_are_fixed
+            else read_fields(self._fields, stage, depsgraph),
             colliders=self._colliders.vertices(depsgraph),
             domains={
                 part: self._first.domains[part] if self._first and not reading.animated else reading.inputs(depsgraph)

@@ -123,7 +123,7 @@ def _prepare_carrier(output: SurfaceOutput) -> Object:
     surface = output.surface
     modifier = find_preview(surface.obj)
     carrier = carrier_object(modifier)
-    if surface.is_modified or output.reshape:
+    if surface.is_modified or output.reshape or output.attributes:
         mesh = _shaped_copy(output, surface.stage.clock.refreshed)
     else:
         mesh = bpy.data.meshes.new("")
