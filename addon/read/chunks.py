@@ -29,7 +29,9 @@ def read_chunks(stage: Stage) -> Chunks | None:
         return None
     from .fracture import read_structure
 
-    structure, objects = read_structure(stage, sources)
+    if (found := read_structure(stage, sources)) is None:
+        return None
+    structure, objects = found
     pieces, hulls = [], structure.hulls()
     for number, source in enumerate(sources):
         check_not_in_rigid_body_world(source)

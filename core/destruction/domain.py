@@ -7,7 +7,7 @@ import numpy as np
 from ..domain import Arrays, Span, Surroundings
 from ..events import IMPACT, Events
 from ..rigid.bodies import FIXED, FREE, Contacts
-from ..rigid.domain import MOST_SOLVES, RigidDomain
+from ..rigid.domain import MOST_ATTEMPTS, RigidDomain
 from .actors import find_parts, make_parts
 from .collisions import make_blows, take_blows
 from .equilibrium import make_workspace
@@ -108,7 +108,7 @@ class DestructionDomain:
 
     def _take_contacts(self, tick: Span, contacts: Contacts) -> bool:
         rigid = self.rigid
-        if len(self._bonded) and rigid.attempt < MOST_SOLVES - 1:
+        if len(self._bonded) and rigid.attempt < MOST_ATTEMPTS - 2:  # the very last solve is not shown to hooks
             urge = 2.0**rigid.attempt
             take_blows(self.graph, self.health, rigid.bodies, rigid.pieces.body, contacts, urge, self._blows)
             if self.health.broken_count[0]:
