@@ -73,12 +73,12 @@ def damage_bonds(graph: Graph, health: Health, bodies: Bodies, body_of: np.ndarr
     health.blow[0] += 1
     for bond in range(len(graph.ends)):
         first, second = graph.ends[bond, 0], graph.ends[bond, 1]
-        if health.left[bond] > 0 and blast.distance[first] <= blast.radius_max:
-            if first == struck or (second == struck and struck >= 0):
-                distance = blast.distance[struck]
-            else:
-                distance = _distance_to_face(graph, bond, to_rest(bodies, body_of[first], centre))
-                distance = max(distance, blast.distance[first], blast.distance[second] if second >= 0 else 0.0)
+        distance = max(blast.distance[first], blast.distance[second] if second >= 0 else 0.0)
+        if struck >= 0 and struck in (first, second):
+            distance = blast.distance[struck]
+        elif distance <= blast.radius_max:
+            distance = max(distance, _distance_to_face(graph, bond, to_rest(bodies, body_of[first], centre)))
+        if health.left[bond] > 0:
             strike(graph, health, bond, blast.damage * _share(blast, distance))
 
 

@@ -18,7 +18,7 @@ from .health import Health, wear
 
 _FAILING_TIME = 0.03  # s for which a sound bond would last at twice its limit
 _CRACK_FRICTION = 0.6  # pressure on a face adds this much to its strength in shear
-_TOGETHER = 1.5  # bonds that are due to fail within this factor of the first one's time do so before the next solve
+_TOGETHER = 1.25  # bonds that are due to fail within this factor of the first one's time do so before the next solve
 _CHANGE_OF_LOAD = 0.05  # of all the load on an actor: less is not worth a new solve
 _CHANGE_ON_PIECE = 0.005  # nor is less than this share of what the piece's strongest bond can bear
 
