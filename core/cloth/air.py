@@ -9,10 +9,11 @@ from ..compute.lanes import gather_rows, load_rows, scatter_rows, splat, store_r
 from ..compute.numbers import LANES
 from ..compute.threads import parallel_for
 from ..compute.vec import Real, Vec3, cross, dot, length, maximum
+from ..geometry.surface import cone_volumes, sum_by
 from ..particles.batching import Batches, make_batches
 from ..particles.state import Particles, block_bounds, block_count, coast, padded_rows
 from ..wind import Wind, air_velocity
-from .fabric import Fabric
+from .fabric import Fabric, lowest_joined
 from .net import ROPE_WIDTH, Net
 
 AIR_DENSITY = 1.2  # kg/m³
@@ -45,7 +46,29 @@ def make_air(fabric: Fabric, net: Net) -> Air:
     drag = padded_rows(net.count)
     drag[: net.count, 0] = scale * _PLATE * sheet_area
     drag[: net.count, 1] = scale * (_SKIN * sheet_area + _PLATE * (net.area - sheet_area))
-    return Air(make_batches(net.triangles, net.patch)[0], padded_rows(net.count), padded_rows(net.count), drag)
+    return Air(
+        make_batches(_facing_out(fabric, net), net.patch)[0], padded_rows(net.count), padded_rows(net.count), drag
+    )
+
+
+def _facing_out(fabric: Fabric, net: Net) -> np.ndarray:
+    """The triangles, turned to agree with their neighbours and to face away from the middle of their cloth.
+
+    A flat piece keeps the side that most of its faces have.
+    """
+    count = len(net.triangles)
+    left, right = net.hinges.T // 3
+    clash = net.triangles.ravel()[net.hinges[:, 0]] == net.triangles.ravel()[net.hinges[:, 1]]
+    # Item 2 t is the front of triangle t and 2 t + 1 its back. Each side of a piece is a connected set of these.
+    pairs = np.c_[2 * left, 2 * right + clash]
+    front, back = lowest_joined(2 * count, np.concatenate([pairs, pairs ^ 1])).reshape(-1, 2).T
+    piece, sign = np.minimum(front, back), np.where(front <= back, 1, -1)
+    middles = sum_by(net.owner, net.rest, len(fabric.cloths)) / np.bincount(net.owner)[:, None]
+    owner = net.owner[net.triangles[:, 0]]
+    volumes = cone_volumes(fabric.rest[fabric.triangles] - middles[owner, None])
+    votes = volumes + 1e-3 * fabric.areas * fabric.spacing[owner]
+    flipped = sign * np.bincount(piece, sign * votes)[piece] < 0
+    return np.where(flipped[:, None], net.triangles[:, ::-1], net.triangles)
 
 
 @routine

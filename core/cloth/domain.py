@@ -6,79 +6,199 @@ import math
 
 import numpy as np
 
-from ..domain import TICK_RATE, Arrays, Inputs, Span, Surroundings
+from ..domain import TICK_RATE, Arrays, Span, Surroundings
 from ..errors import DivergedError
 from ..wind import make_wind
 from .advance import Stepper
+from .controls import Controls
 from .fabric import make_fabric
+from .fitting import Fitting
+from .material import make_links
 from .model import make_model
 from .net import make_net
+from .pace import Gauge, rate_limits, whole_ticks
 from .pins import aim_pins
 from .setup import ClothSetup
 from .substep import Clock
+from .tearing import Tears
 
 _FACING_RATE = 2 * TICK_RATE  # Hz
-_ORIGIN_GRID = 4.0  # m: the origin moves by whole multiples, which float32 subtracts without error
+_ORIGIN_GRID = 8.0  # m: the origin follows the cloth in such steps, so that float32 keeps its precision
+_WARM_UP_STEP = 3 / TICK_RATE  # s
 
 
 class ClothDomain:
+    """A tear or a closing seam replaces `net`, `model`, `particles` and `stepper` between two frames."""
+
     def __init__(self, setup: ClothSetup, surroundings: Surroundings) -> None:
         self.cloths = setup.cloths
         self.surroundings = surroundings
         self.fabric = fabric = make_fabric(setup.cloths)
         self.origin = (fabric.rest.min(axis=0) + fabric.rest.max(axis=0)) / 2  # m: world = rows + origin
         self.immersed = False  # whether `model.medium` acts
-        self._first_fields = surroundings.inputs.fields
-        self.net = make_net(fabric, np.zeros(fabric.triangles.size, bool), np.zeros(len(fabric.seams), bool))
-        self.model, self.links, self.rate = make_model(fabric, self.net, self.net.rest - self.origin)
-        self.particles = self.model.particles
-        self.stepper = Stepper(self, surroundings)
+        self._controls = Controls(setup.cloths)
+        self._tears = Tears(fabric) if fabric.setting("tear_strain").any() else None
+        self._torn = np.zeros(fabric.triangles.size, bool)  # for each half-edge
+        self._closed = np.zeros(len(fabric.seams), bool)
+        self._sewn_pose = fabric.rest - self.origin  # of the vertices, when a seam last closed
+        self._scale = np.ones(len(self.cloths))
+
+        self.net = make_net(fabric, self._torn, self._closed)
+        self._limits = rate_limits(fabric, self.net)
+        self.rate = float(self._limits[:, 0].max())  # substeps a second
+        self._build(self._sewn_pose[self.net.vertex], 0.0)
+        self._warm_up()
         self.particles.velocity[: self.net.count, :3] += fabric.setting("velocity")[self.net.owner]
 
     def step(self, span: Span) -> None:
-        self.stepper.advance(span, self._prepare(span))
-        self._check()
+        is_fitting = not np.array_equal(self._controls.scale(span), self._scale)
+        is_fitting |= not self._closed.all() and self._controls.progress(span.time).min() < 1
+        is_whole = len(span.split()) > 1  # or else a coupling may have seen the step, and it cannot be taken back
+        while True:
+            start = self._motion() if is_whole else {}
+            for part in span.split() if is_fitting else [span]:
+                self.stepper.advance(part, self._prepare(part))
+            self._check()
+            self.rate, again = self._gauge.judge(self.particles.rows, self._scale, self.rate, span.duration)
+            if not (again and is_whole):
+                break
+            self._load_motion(start)
+        if span.last == 1:
+            self._follow_with_origin()
+            self._sew_and_tear(span.time + span.duration)
 
     def output(self) -> Arrays:
-        world = (self.particles.rows[:, :3] + self.origin).astype(np.float32)
-        return {f"positions/{n}": world.take(particles, axis=0) for n, particles in enumerate(self.net.particle_of)}
+        world = self.particles.rows + np.append(self.origin, 0).astype(np.float32)
+        arrays = {f"positions/{number}": _pick(world, rows) for number, rows in enumerate(self.net.particle_of)}
+        if self._tears:
+            for number in self._tears.numbers:
+                arrays[f"corners/{number}"] = _pick(world, self._tears.corner_particles(number, self.net))
+                arrays[f"torn/{number}"] = self._tears.torn_edges(number, self._torn)
+        return arrays
 
     def warnings(self) -> list[str]:
         return self.stepper.warnings()
 
     def save(self) -> Arrays:
-        state = {"rows": self.particles.rows, "velocity": self.particles.velocity, "origin": self.origin}
-        return {name: array.copy() for name, array in state.items()} | self.stepper.save()
+        state = {"origin": self.origin, "torn": self._torn, "closed": self._closed, "rate": np.array([self.rate])}
+        if self._closed.any():
+            state["sewn_pose"] = self._sewn_pose
+        return {name: array.copy() for name, array in state.items()} | self._motion()
 
     def load(self, state: Arrays) -> None:
+        self.origin, self.rate = state["origin"].copy(), float(state["rate"][0])
+        self._torn, self._closed = state["torn"].copy(), state["closed"].copy()
+        self._sewn_pose = state.get("sewn_pose", self._as_cut()).copy()
+        self.net = make_net(self.fabric, self._torn, self._closed)
+        self._build(state["rows"][: self.net.count, :3], 0.0)
+        self._load_motion(state)
+
+    def _as_cut(self) -> np.ndarray:
+        rest = self.fabric.rest
+        return rest - (rest.min(axis=0) + rest.max(axis=0)) / 2
+
+    def _motion(self) -> Arrays:
+        state = {"rows": self.particles.rows, "velocity": self.particles.velocity, "scale": self._scale}
+        state["tensions"] = self.model.strands.tensions
+        return {name: array.copy() for name, array in state.items()} | self.stepper.save()
+
+    def _load_motion(self, state: Arrays) -> None:
         self.particles.rows[:], self.particles.velocity[:] = state["rows"], state["velocity"]
-        self.origin = state["origin"].copy()
+        self._scale, self.model.strands.tensions[:] = state["scale"].copy(), state["tensions"]
         self.stepper.load(state)
 
+    def _build(self, positions: np.ndarray, velocity: np.ndarray | float) -> None:
+        fabric, net = self.fabric, self.net
+        links = make_links(fabric, net)
+        self.model = make_model(
+            fabric, net, links, positions, self._sewn_pose, 1 / whole_ticks(self._limits[:, 0].max())
+        )
+        self.particles = self.model.particles
+        self.particles.velocity[: net.count, :3] = velocity
+        self._fitting = Fitting(fabric, net, self.model)
+        self._gauge = Gauge(fabric, net, links, self._limits)
+        self._is_airtight = (
+            np.bincount(fabric.owner[fabric.triangles.ravel()[self._torn]], minlength=len(self.cloths)) == 0
+        )
+        self._pressure = np.zeros(len(self.cloths))
+        self.stepper = Stepper(self, self.surroundings)
+
+    def _warm_up(self) -> None:
+        """Each cloth holds still until its own warm-up begins."""
+        inputs, lengths = self.surroundings.inputs, self._controls.warm_up
+        for left in range(math.ceil(lengths.max() / _WARM_UP_STEP - 1e-6), 0, -1):
+            self.step(Span(-left * _WARM_UP_STEP, _WARM_UP_STEP, 0.0, 1.0, inputs, inputs))
+        self.particles.rows[: self.net.count, 3] = 1 / self.net.mass
+
     def _prepare(self, span: Span) -> Clock:
-        before, after = (self._pin_targets(inputs) - self.origin for inputs in (span.before, span.after))
-        start, end = (before + (after - before) * share for share in (span.first, span.last))
-        aim_pins(self.model.pins, self.particles.rows, np.ones(1), start, end)
-        count = max(1, math.ceil(span.duration * self.rate - 0.01))
+        controls, model, net = self._controls, self.model, self.net
+        rows, pins = self.particles.rows, model.pins
+        rows[pins.particles, 3] = 1 / net.mass[pins.particles]
+        if span.time < 0:
+            rows[: net.count, 3] = (span.time + span.duration / 2 > -controls.warm_up)[net.owner] / net.mass
+        start, end = (controls.pin_targets(span, share) - self.origin for share in (span.first, span.last))
+        aim_pins(pins, rows, controls.value("pin_strength", span, span.last)[net.owner[pins.particles]], start, end)
+
+        progress = controls.progress(span.time + span.duration)
+        self._scale = controls.scale(span)
+        self._fitting.resize(self._scale)
+        self._fitting.draw_seams(progress)
+        pressure = controls.value("pressure", span, span.last) * progress * self._is_airtight
+        if not np.array_equal(pressure, self._pressure):
+            self._pressure, model.air.facing[: net.count, 3] = pressure, pressure[net.owner]
+
+        rate = whole_ticks(self.rate)
+        count = max(1, math.ceil(span.duration * rate - 0.01))
+        share = (span.first + span.last) / 2
+        gravity = span.before.gravity + (span.after.gravity - span.before.gravity) * share
         return Clock(
             h=span.duration / count,
             count=count,
             first=float(span.first),
             last=float(span.last),
             time=float(span.time),
-            vectors=np.array([span.after.gravity, self.origin], float),
-            wind=make_wind(span.after.fields, self._first_fields),
-            wind_every=max(1, round(self.rate / TICK_RATE)),
-            facing_every=max(1, round(self.rate / _FACING_RATE)),
+            vectors=np.array([gravity, self.origin], float),
+            wind=make_wind(span.after.fields, self.surroundings.inputs.fields),
+            wind_every=round(rate / TICK_RATE),
+            facing_every=1 if pressure.any() else math.ceil(rate / _FACING_RATE),
             immersed=bool(self.immersed),
         )
 
-    def _pin_targets(self, inputs: Inputs) -> np.ndarray:
-        if "cloth" in inputs.domains:
-            return np.concatenate([each.pin_targets for each in inputs.domains["cloth"]])
-        return np.concatenate([cloth.positions[cloth.pin_weights > 0] for cloth in self.cloths])
-
     def _check(self) -> None:
-        if not np.isfinite(self.particles.rows).all():
-            lost = ~np.isfinite(self.particles.rows[: self.net.count]).all(axis=1)
+        rows = self.particles.rows
+        if not np.isfinite(rows).all():
+            lost = ~np.isfinite(rows[: self.net.count]).all(axis=1)
             raise DivergedError(self.cloths[self.net.owner[lost.argmax()]].name)
+
+    def _follow_with_origin(self) -> None:
+        """Pinned cloth counts first: what falls for ever must not drag the origin away from what is in the picture."""
+        rows, pinned = self.particles.rows, self.model.pins.particles
+        sample = rows[pinned[:: len(pinned) // 32 + 1]] if len(pinned) else rows[: self.net.count : len(rows) // 32 + 1]
+        shift = _ORIGIN_GRID * np.trunc(np.sort(sample[:, :3], axis=0)[len(sample) // 2] / _ORIGIN_GRID)
+        if shift.any():
+            rows[:, :3] -= shift
+            self.origin = self.origin + shift
+
+    def _sew_and_tear(self, time: float) -> None:
+        """Closed seams are welded, so that strands and hinges run across them."""
+        rows, velocity, old = self.particles.rows, self.particles.velocity, self.net
+        tearing = self._tears.due(old, rows, self._scale) if self._tears else np.empty(0, int)
+        closing = ~self._closed
+        if closing.any():
+            closing &= self._fitting.shut_seams(self._controls.progress(time))
+        if closing.any():
+            self._closed |= closing
+            self._sewn_pose = rows[old.of_vertex, :3].astype(float)
+        elif not len(tearing):
+            return
+        self._torn[tearing] = True
+        self.net = net = make_net(self.fabric, self._torn, self._closed)
+        source = old.of_vertex[net.vertex]
+        source[net.triangles] = old.triangles
+        contact = self.stepper.save()
+        self._build(rows[source, :3], velocity[source, :3])
+        self.stepper.load(contact)
+
+
+def _pick(rows: np.ndarray, chosen: np.ndarray) -> np.ndarray:
+    return np.ascontiguousarray(rows.take(chosen, axis=0)[:, :3])

@@ -16,10 +16,10 @@ _SIDE = np.array([0.53, 0.31, 0.79])  # any direction that no grid is likely to 
 
 class Links(NamedTuple):
     ends: np.ndarray  # (k, 2) particles
+    vertices: np.ndarray  # (k, 2) of the fabric
     rest: np.ndarray  # (k,) m
     stiffness: np.ndarray  # (k,) N/m
     kinds: np.ndarray  # (k,) EDGE, DIAGONAL or ROPE, in that order
-    of_edge: np.ndarray  # (e,) the link of each edge of the net
 
 
 class Folds(NamedTuple):
@@ -46,12 +46,12 @@ def make_links(fabric: Fabric, net: Net) -> Links:
     rope_rest = fabric.lengths(fabric.ropes)
     rope_energy = rope_rest * _along_ropes(fabric, fabric.ropes[:, 0], fabric.setting("stretch_stiffness"), 1)
     ends = np.concatenate([net.edges, net.triangles.ravel()[tips]])
+    vertices = np.concatenate([halves[net.first_halves], fabric.ropes, fabric.triangles.ravel()[tips]])
     rest = np.concatenate([rest, rope_rest, fabric.lengths(fabric.triangles.ravel()[tips])])
     energy = np.concatenate([energy, rope_energy, energy[net.edge_of[next_corner(tips[:, 0])]]])
     kinds = np.concatenate([kinds, np.full(len(rope_rest), ROPE), np.full(len(tips), DIAGONAL)])
     order = np.argsort(kinds, kind="stable")
-    of_edge = np.argsort(order)[: len(net.edges)]
-    return Links(ends[order], rest[order], (energy / rest**2)[order], kinds[order], of_edge)
+    return Links(ends[order], vertices[order], rest[order], (energy / rest**2)[order], kinds[order])
 
 
 def make_folds(fabric: Fabric, net: Net, held: np.ndarray) -> Folds:
@@ -94,6 +94,18 @@ def make_folds(fabric: Fabric, net: Net, held: np.ndarray) -> Folds:
         (areas.min(axis=1, initial=np.inf) > 1e-3 * length**2) & (particles[:, 2] != particles[:, 3]) & (stiffness > 0)
     )
     return Folds(particles[sound], angle[sound], stiffness[sound])
+
+
+def buckling_loads(fabric: Fabric, net: Net, links: Links) -> np.ndarray:
+    """The push in N under which each link gives way, as if the cloth within it wrinkled.
+
+    It is a few times Euler's load plus the weight of a few edges, so whatever wrinkles the mesh can show come first.
+    Links that gave way less would lock triangles, which then crumple like paper.
+    """
+    first = links.vertices[:, 0]
+    bending_length = fabric.setting("bending_length")[fabric.owner[first]] * fabric.stiffening[first]
+    weight = STANDARD_GRAVITY * net.mass[links.ends].mean(axis=1)
+    return weight * (5 + 20 * (bending_length / links.rest) ** 3)
 
 
 def rope_rigidity(fabric: Fabric, vertices: np.ndarray) -> np.ndarray:

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..geometry.surface import unit
 from ..particles.distance import Distances, make_distances
 from ..particles.springs import Springs, make_springs
 from ..particles.state import Particles, make_particles, padded_rows
@@ -12,10 +13,10 @@ from ..particles.tracing import Paths, trace_paths
 from .air import Air, Medium, make_air
 from .bending import Bends, make_bends
 from .fabric import Fabric
-from .material import DIAGONAL, ROPE, Links, make_folds, make_links, rope_rigidity
+from .material import DIAGONAL, ROPE, STANDARD_GRAVITY, Links, buckling_loads, make_folds, rope_rigidity
 from .net import Net
-from .pace import substep_rate
 from .pins import HELD, Pins, make_pins
+from .tethers import Tethers, make_tethers
 
 _SPRING_BUDGET = 0.9  # Σ k h² / m at a particle. With dampers of k h / 2, Verlet is stable below 1.
 _BEND_SPRING = 64.0  # k l³ / (E I) of a spring that skips a particle: as stiff as the material when bent by 0.5 rad
@@ -26,6 +27,7 @@ class Model(NamedTuple):
     air: Air
     medium: Medium
     pins: Pins
+    tethers: Tethers
     strands: Strands  # XPBD and PBD
     hinges: Bends
     joints: Bends
@@ -33,14 +35,12 @@ class Model(NamedTuple):
     seams: Distances
 
 
-def make_model(fabric: Fabric, net: Net, pose: np.ndarray) -> tuple[Model, Links, float]:
-    """Particles start in the (n, 3) pose, which also decides how strands run. Also gives the substeps a second."""
-    links = make_links(fabric, net)
+def make_model(fabric: Fabric, net: Net, links: Links, positions: np.ndarray, sewn_pose: np.ndarray, h: float) -> Model:
+    """`sewn_pose` has the fabric's vertices with the closed seams shut, and `h` is the longest substep."""
     solver = fabric.setting("solver")[net.owner]
     sprung = solver == "MASS_SPRING"
-    paths = trace_paths(links.ends, links.kinds, pose)
-    rate = substep_rate(fabric, net, links, paths, pose)
-
+    pose = sewn_pose[net.vertex]
+    paths = trace_paths(links.ends, links.kinds, _outward(fabric, net, links, sewn_pose), links.kinds == ROPE)
     hard = (solver == "PBD")[links.ends[:, 0]] & (links.kinds != DIAGONAL)
     compliance = np.where(hard, 0, 1 / np.maximum(links.stiffness, 1e-12))
     pins = make_pins(fabric, net)
@@ -49,18 +49,33 @@ def make_model(fabric: Fabric, net: Net, pose: np.ndarray) -> tuple[Model, Links
     folds = make_folds(fabric, net, held)
     hinged = ~sprung[folds.particles[:, 0]]
     seams = net.of_vertex[fabric.seams]
-    model = Model(
-        particles=make_particles(pose, 1 / net.mass),
+    return Model(
+        particles=make_particles(positions, 1 / net.mass),
         air=make_air(fabric, net),
         medium=Medium(padded_rows(net.count), padded_rows(net.count)),
         pins=pins,
-        strands=make_strands(links.ends, links.rest, compliance, paths.through(~sprung[links.ends[:, 0]])),
+        tethers=make_tethers(fabric, net, held & ~sprung, pose),
+        strands=make_strands(
+            links.ends,
+            links.rest,
+            compliance,
+            buckling_loads(fabric, net, links),
+            paths.through(~sprung[links.ends[:, 0]]),
+        ),
         hinges=make_bends(folds.particles[hinged], net.patch, folds.rest_angle[hinged], folds.stiffness[hinged]),
         joints=_make_joints(fabric, net, links, paths, (links.kinds == ROPE) & ~sprung[links.ends[:, 0]], held),
-        springs=_make_springs(fabric, net, links, paths, sprung[links.ends[:, 0]], 1 / rate),
+        springs=_make_springs(fabric, net, links, paths, sprung[links.ends[:, 0]], h),
         seams=make_distances(seams, fabric.lengths(fabric.seams), np.zeros(len(seams)), pose),
     )
-    return model, links, rate
+
+
+def _outward(fabric: Fabric, net: Net, links: Links, sewn_pose: np.ndarray) -> np.ndarray:
+    """The direction in which each link leaves each of its ends: as cut, except where panels have been sewn."""
+    here, there = links.vertices.ravel(), links.vertices[:, ::-1].ravel()
+    outward = fabric.rest[there] - fabric.rest[here]
+    sewn = np.isin(here, fabric.seams)
+    outward[sewn] = sewn_pose[there[sewn]] - sewn_pose[here[sewn]]
+    return unit(outward)
 
 
 def _successions(links: Links, paths: Paths, chosen: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -88,7 +103,7 @@ def _make_springs(fabric: Fabric, net: Net, links: Links, paths: Paths, chosen: 
     reach = links.rest[pairs].mean(axis=1)
     vertices = net.vertex[particles]
     bending_length = fabric.setting("bending_length")[net.owner[particles[:, 1]]] * fabric.stiffening[vertices[:, 1]]
-    bend = _BEND_SPRING * net.mass[particles[:, 1]] * 9.81 * bending_length**3 / reach**4
+    bend = _BEND_SPRING * net.mass[particles[:, 1]] * STANDARD_GRAVITY * bending_length**3 / reach**4
     skipped = np.minimum(fabric.lengths(vertices[:, ::2]), 2 * reach)
     across_seam = ~np.isclose(fabric.lengths(vertices[:, :2]) + fabric.lengths(vertices[:, 1:]), 2 * reach)
 

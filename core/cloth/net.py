@@ -29,6 +29,7 @@ class Net:
     ropes: np.ndarray  # (r, 2) int32
     edges: np.ndarray  # (e, 2) int32: those of the triangles, then the ropes
     edge_of: np.ndarray  # (3 t,) the edge of each half-edge
+    first_halves: np.ndarray  # a half-edge for each edge of the triangles
     hinges: np.ndarray  # (h, 2) the half-edges that meet along an edge
 
 
@@ -67,6 +68,7 @@ def make_net(fabric: Fabric, torn: np.ndarray, closed: np.ndarray) -> Net:
         ropes=ropes,
         edges=np.concatenate([halves[firsts], ropes]),
         edge_of=edge_of,
+        first_halves=firsts,
         hinges=hinges,
     )
 
@@ -96,7 +98,7 @@ def _closable(fabric: Fabric, closed: np.ndarray) -> np.ndarray:
 
 
 def _split_at_tears(fabric: Fabric, torn: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """A label for each corner, and the vertex of each label. Every fan of faces beyond a vertex's first gets a new one."""
+    """A label for each corner, and the vertex of each label. Each fan of faces but a vertex's first gets a new one."""
     corner_vertex, vertices = fabric.triangles.ravel(), np.arange(len(fabric.rest))
     if not torn.any():
         return corner_vertex, vertices

@@ -1,51 +1,80 @@
-"""How many substeps a second each cloth needs. Typical edges decide it, never the smallest."""
+"""How many substeps a second the cloth takes: as few as keep it from stretching. Tiny edges have no say."""
 
 import math
 
 import numpy as np
 
+from ..compute.jit import kernel
+from ..compute.vec import length, load3
 from ..domain import TICK_RATE
-from ..particles.tracing import Paths
 from .fabric import Fabric
 from .material import DIAGONAL, STANDARD_GRAVITY, Links
 from .net import Net
 
 _LEAST_RATE = 4 * TICK_RATE
-_MOST_RATE = 400 * TICK_RATE
-_MOST_WORK = 1.5e8  # particle-substeps a second, above which a stiff, dense cloth is allowed to be softer
+_MOST_RATE = 600 * TICK_RATE
+_MOST_WORK = 2e8  # particle-substeps a second, past which a dense cloth is allowed to be softer than it should
+_AIM, _TOO_MUCH = 0.012, 0.022  # strain that 1% of the edges exceed, at quality 1
+_EASING = 1.0  # 1/s: how fast the rate falls when the load has gone
+_WATCHED = 3000  # edges of each cloth
 
 
-def substep_rate(fabric: Fabric, net: Net, links: Links, paths: Paths, pose: np.ndarray) -> float:
-    """In Hz, a whole number of substeps for each tick."""
-    owner = net.owner[links.ends[:, 0]]
-    crookedness = _crookedness(links, paths, pose)
-    rates = []
+def rate_limits(fabric: Fabric, net: Net) -> np.ndarray:
+    """(cloths, 2) Hz: the rate that each needs unloaded, and the rate past which more would not help."""
+    limits = []
     for number, cloth in enumerate(fabric.cloths):
         settings, spacing = cloth.settings, fabric.spacing[number]
         size = float(np.ptp(cloth.positions, axis=0).max())
         load = STANDARD_GRAVITY * size + abs(settings.pressure) / settings.area_density * size / 4  # tension / ρ
-        crossing = math.sqrt(load) / spacing  # edges that a ripple crosses in a second
+        ripple = math.sqrt(load) / spacing  # edges that a wave across the cloth passes in a second
         if settings.solver == "MASS_SPRING":
-            rate = 25 * crossing
+            least = most = 25 * ripple
         else:
-            own = crookedness[(owner == number) & (links.kinds != DIAGONAL)]
-            rate = max(24 * math.sqrt(crossing), 7 * crossing * math.sqrt(own.mean() if len(own) else 0))
-            own_vertices = slice(*fabric.vertex_starts[number : number + 2])
-            bending_length = settings.bending_length * fabric.stiffening[own_vertices].max()
-            stiff = 3 * math.sqrt(STANDARD_GRAVITY * bending_length**3) / spacing**2
-            rate = max(rate, min(stiff, _MOST_WORK / net.count))
-        rates.append(settings.quality * min(max(rate, _LEAST_RATE), _MOST_RATE))
-    return TICK_RATE * max(1, round(max(rates) / TICK_RATE))
+            painted = fabric.stiffening[slice(*fabric.vertex_starts[number : number + 2])].max()
+            bending = math.sqrt(STANDARD_GRAVITY * (settings.bending_length * painted) ** 3) / spacing**2
+            sound = math.sqrt(settings.stretch_stiffness / settings.area_density) / spacing
+            affordable = _MOST_WORK / net.count
+            least = max(19 * math.sqrt(ripple), min(3 * bending, affordable), _LEAST_RATE)
+            most = max(least, min(max(12 * ripple, 6 * least), affordable, sound))
+        limits.append(settings.quality * np.clip([least, most], _LEAST_RATE, _MOST_RATE))
+    return np.array(limits)
 
 
-def _crookedness(links: Links, paths: Paths, pose: np.ndarray) -> np.ndarray:
-    """For each link, how sharply its strand zigzags there: 0 on a straight or evenly curved strand."""
-    link = paths.entries >> 1
-    along = pose[links.ends.ravel()[paths.entries ^ 1]] - pose[links.ends.ravel()[paths.entries]]
-    along /= np.maximum(np.linalg.norm(along, axis=1, keepdims=True), 1e-30)
-    zigzag = np.zeros(len(link))
-    zigzag[1:-1] = np.linalg.norm(along[2:] - 2 * along[1:-1] + along[:-2], axis=1) / 2
-    zigzag[paths.starts[:-1]] = zigzag[paths.starts[1:] - 1] = 0
-    crookedness = np.empty(len(link))
-    crookedness[link] = zigzag
-    return crookedness
+def whole_ticks(rate: float) -> float:
+    """Then a substep lasts as long whether or not the frame is cut into ticks."""
+    return TICK_RATE * max(1, math.ceil(rate / TICK_RATE - 0.2))
+
+
+class Gauge:
+    """Watches a sample of each cloth's edges. The stretch that is the solver's own falls with the rate squared."""
+
+    def __init__(self, fabric: Fabric, net: Net, links: Links, limits: np.ndarray) -> None:
+        self._limits, self._quality = limits, fabric.setting("quality")
+        owner = np.where(links.kinds == DIAGONAL, -1, net.owner[links.ends[:, 0]])
+        self._samples = []
+        for number, spacing in enumerate(fabric.spacing):
+            own = np.flatnonzero(owner == number)
+            if len(own) and limits[number, 1] > limits[:, 0].max():
+                own = np.sort(np.random.default_rng(0).permutation(own)[:_WATCHED])
+                rest = links.rest[own]
+                self._samples.append((number, links.ends[own], rest, np.maximum(rest, spacing / 2), np.empty(len(own))))
+
+    def judge(self, rows: np.ndarray, scale: np.ndarray, rate: float, duration: float) -> tuple[float, bool]:
+        """The rate to go on with after a step at this one, and whether that step had better be taken again."""
+        wanted, again = max(self._limits[:, 0].max(), rate * math.exp(-_EASING * duration)), False
+        for number, ends, rest, gauge_length, strains in self._samples:
+            _measure(rows, ends, rest, gauge_length, float(scale[number]), strains)
+            place = len(strains) * 99 // 100
+            strain = max(np.partition(strains, place)[place], 0) * self._quality[number] ** 2
+            needed = min(rate * min(math.sqrt(strain / _AIM), 3), self._limits[number, 1])
+            wanted, again = max(wanted, needed), again or bool(strain > _TOO_MUCH and needed > 1.25 * rate)
+        return float(wanted), again
+
+
+@kernel
+def _measure(
+    rows: np.ndarray, ends: np.ndarray, rest: np.ndarray, gauge_length: np.ndarray, scale: float, strains: np.ndarray
+) -> None:
+    for edge in range(len(ends)):
+        distance = length(load3(rows, ends[edge, 1]) - load3(rows, ends[edge, 0]))
+        strains[edge] = (distance / scale - rest[edge]) / gauge_length[edge]

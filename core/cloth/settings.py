@@ -20,7 +20,7 @@ class ClothSettings:
     self_collision: bool = True
     thickness: float = 0.0  # m; 0 is chosen from the mesh
     sewing: bool = True  # a loose edge between two faces is a seam, not a rope
-    fitting_time: float = 0.5  # s in which seams close and shrinking sets in, from the start of the warm-up
+    fitting_time: float = 0.5  # s in which seams close and shrinking and pressure set in, from the warm-up's start
     shrink: float = 0.0  # share of every length; negative grows
     pressure: float = 0.0  # Pa above the air outside
     pin_strength: float = 1.0  # multiplies the pin weights

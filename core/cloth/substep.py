@@ -15,6 +15,7 @@ from .air import drift_in_air, face_the_air, sample_wind
 from .bending import solve_bends
 from .model import Model
 from .pins import pull_pins
+from .tethers import pull_tethers
 
 _GRAVITY, _ORIGIN = 0, 1
 
@@ -51,6 +52,7 @@ def predict(model: Model, clock: Clock, substep: int) -> None:
 def solve(model: Model, clock: Clock, _substep: int) -> None:
     rows = model.particles.rows
     apply_springs(model.particles, model.springs, clock.h)
+    pull_tethers(rows, model.tethers, clock.h)
     solve_bends(rows, model.hinges, model.joints, clock.h)
     solve_strands(rows, model.strands, clock.h)
     project_distances(rows, model.seams, clock.h)

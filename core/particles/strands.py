@@ -22,13 +22,14 @@ from ..compute.vec import dot, length, like, maximum, select, vec3
 from .batching import colour_groups, fill_lanes, in_lanes, run_starts
 from .tracing import Paths
 
-REST, COMPLIANCE = 0, 1
+REST, COMPLIANCE, BUCKLING = range(3)
 _VECTOR, _WEIGHT, _FACTOR, _TENSION, _PER_LENGTH = 0, 3, 4, 5, 6  # a row of scratch
 _NO_LINK = 1e20  # m/N
 
 # A link that is pushed buckles: it stops passing force along the strand, and pushes back only so hard.
 _BUCKLING_STRAIN = 0.003
 _BUCKLING_SOFTNESS = 10.0  # in units of the link's own Σ w, for each unit of strain
+_HARDENING = 20.0  # the buckling load grows by this much of itself for each unit of strain
 _LARGEST_PUSH = 0.12  # share of its length by which a link may part its ends in a substep
 _LEAST_SOFTNESS = 2e-5  # of Σ w: keeps a taut strand between two pins solvable in float32
 
@@ -37,14 +38,16 @@ class Strands(NamedTuple):
     """Row r of a bundle holds eight particles, and the links from them to row r + 1."""
 
     particles: np.ndarray  # (r, 8) int32; a short strand repeats its last particle
-    values: np.ndarray  # (r, 2, 8) float32: REST in m, COMPLIANCE in m/N
-    links: np.ndarray  # (r, 8) int32: which link each lane holds, or -1
+    values: np.ndarray  # (r, 3, 8) float32: REST in m, COMPLIANCE in m/N, the BUCKLING load in N
+    tensions: np.ndarray  # (r, 8) float32: λ of the last substep, which tells slack links from taut ones
     bundle_starts: np.ndarray  # (bundles + 1,) the first row of each
     family_starts: np.ndarray  # (families + 1,) the first bundle of each
     scratch: np.ndarray  # (rows of the largest family, 7, 8) float32
 
 
-def make_strands(ends: np.ndarray, rest: np.ndarray, compliance: np.ndarray, paths: Paths) -> Strands:
+def make_strands(
+    ends: np.ndarray, rest: np.ndarray, compliance: np.ndarray, buckling: np.ndarray, paths: Paths
+) -> Strands:
     """The strands that begin with the lowest links are solved last, and so are met best."""
     links = np.diff(paths.starts)
     entered = ends.ravel()[paths.entries]
@@ -63,8 +66,10 @@ def make_strands(ends: np.ndarray, rest: np.ndarray, compliance: np.ndarray, pat
     link[place >= links[path]] = -1
     return Strands(
         particles=stops[stop_starts[path] + np.minimum(place, links[path])].astype(np.int32),
-        values=in_lanes(link, np.append(rest, 1.0), np.append(np.minimum(compliance, _NO_LINK), _NO_LINK)),
-        links=link.astype(np.int32),
+        values=in_lanes(
+            link, np.append(rest, 1.0), np.append(np.minimum(compliance, _NO_LINK), _NO_LINK), np.append(buckling, 0)
+        ),
+        tensions=np.zeros(link.shape, np.float32),
         bundle_starts=bundle_starts,
         family_starts=family_starts,
         scratch=np.zeros((np.diff(bundle_starts[family_starts]).max(initial=0), 7, LANES), np.float32),
@@ -100,6 +105,7 @@ def _eliminate_tensions(rows: np.ndarray, strands: Strands, first: int, last: in
         per_length = 1 / maximum(distance, 1e-9)
         along = (b - a) * per_length
         buckling = _BUCKLING_SOFTNESS * maximum((rest - distance) * per_length - _BUCKLING_STRAIN, 0)
+        buckling = select(load_lanes(strands.tensions, row) > 0, 0, buckling)
         softness = load_lanes(strands.values, (row, COMPLIANCE)) * per_h2
         diagonal = (weight_a + weight_b) * (1 + _LEAST_SOFTNESS + buckling) + softness + 1e-12
         coupling = weight_a * dot(behind, along)
@@ -126,10 +132,13 @@ def _eliminate_pulls(strands: Strands, first: int, last: int, base: int, per_h2:
         tension = load_lanes(scratch, (row - base, _TENSION)) + carried
         carried = load_lanes(scratch, (row - base, _FACTOR)) * tension
 
+        store_lanes(strands.tensions, row, tension)
         taut = tension > 0
         final_length = rest + load_lanes(strands.values, (row, COMPLIANCE)) * per_h2 * tension
         quotient = select(taut, tension, -_LARGEST_PUSH * rest) / select(taut, final_length, weight_a + weight_b)
-        push = maximum(tension, quotient) * load_lanes(scratch, (row - base, _PER_LENGTH))
+        per_length = load_lanes(scratch, (row - base, _PER_LENGTH))
+        load = load_lanes(strands.values, (row, BUCKLING)) * (1 + _HARDENING * maximum(rest * per_length - 1, 0))
+        push = maximum(maximum(tension, quotient), load * (-1 / per_h2)) * per_length
         density = select(taut, quotient, 0)  # q. A push is explicit: it has no stiffness across the link to tame.
 
         per_pivot = 1 / (1 + density * (weight_a + weight_b * (1 - factor)))

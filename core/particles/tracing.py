@@ -7,7 +7,8 @@ import numpy as np
 from ..compute.jit import kernel
 from ..compute.vec import dot, load3
 
-SHARPEST_TURN = 0.6  # cosine
+# Cosines. In a rope, and where four links meet as among quads, the way on is plain even across a crease.
+_SHARPEST_TURN, _SHARPEST_PLAIN_TURN = 0.6, -0.3
 
 
 class Paths(NamedTuple):
@@ -24,31 +25,44 @@ class Paths(NamedTuple):
         return Paths(self.entries[np.repeat(kept, links)], np.append(0, np.cumsum(links[kept])), self.onward)
 
 
-def trace_paths(ends: np.ndarray, kinds: np.ndarray, positions: np.ndarray) -> Paths:
-    """Only links of one kind join. No path visits a particle twice, so rings are cut."""
+def trace_paths(ends: np.ndarray, kinds: np.ndarray, outward: np.ndarray, is_rope: np.ndarray) -> Paths:
+    """`outward` has the unit direction in which the link leaves each end.
+
+    Only links of one kind join. No path visits a particle twice, so rings are cut.
+    """
     particle = ends.ravel().astype(np.int64)
-    outward = positions[ends[:, ::-1].ravel()] - positions[particle]
-    outward /= np.maximum(np.linalg.norm(outward, axis=1, keepdims=True), 1e-30)
     junction = particle * (kinds.max(initial=0) + 1) + np.repeat(kinds, 2)
     order = np.argsort(junction, kind="stable")
     onward = np.full(len(particle), -1)
-    _pair_ends(order, np.flatnonzero(np.diff(junction[order], prepend=-1, append=-1)), outward, onward)
+    junctions = np.flatnonzero(np.diff(junction[order], prepend=-1, append=-1))
+    is_plain = (np.diff(junctions) == 4) | is_rope[order[junctions[:-1]] >> 1]
+    _pair_ends(order, junctions, np.where(is_plain, _SHARPEST_PLAIN_TURN, _SHARPEST_TURN), outward, onward)
 
     # Open paths are walked from a loose end. Rings begin at scattered links, so that their cuts do not line up.
     beginnings = np.concatenate([np.flatnonzero(onward < 0), 2 * np.random.default_rng(0).permutation(len(ends))])
     entries, starts = np.empty(len(ends), np.int64), np.zeros(len(ends) + 1, np.int64)
-    count = _walk(particle, onward, beginnings, np.zeros(len(ends), bool), np.full(len(positions), -1), entries, starts)
+    count = _walk(
+        particle,
+        onward,
+        beginnings,
+        np.zeros(len(ends), bool),
+        np.full(particle.max(initial=0) + 1, -1),
+        entries,
+        starts,
+    )
     return Paths(entries, starts[: count + 1], onward)
 
 
 @kernel
-def _pair_ends(order: np.ndarray, starts: np.ndarray, outward: np.ndarray, onward: np.ndarray) -> None:
+def _pair_ends(
+    order: np.ndarray, starts: np.ndarray, sharpest: np.ndarray, outward: np.ndarray, onward: np.ndarray
+) -> None:
     """At each junction, pairs the two ends that are most nearly opposite, then the next two, and so on."""
     for junction in range(len(starts) - 1):
         first = starts[junction]
         last = min(starts[junction + 1], first + 16)  # the hub of a fan is not worth cubic time
         for _ in range((last - first) // 2):
-            best, best_a, best_b = SHARPEST_TURN, -1, -1
+            best, best_a, best_b = sharpest[junction], -1, -1
             for i in range(first, last):
                 for j in range(first, i):
                     a, b = order[i], order[j]

@@ -1,0 +1,52 @@
+"""Rest lengths that change during the shot: seams draw shut, and cloth shrinks."""
+
+import numpy as np
+
+from ..geometry.surface import norms
+from ..particles import springs, strands
+from ..particles.distance import set_rest_lengths
+from .fabric import Fabric
+from .model import Model
+from .net import Net
+from .tethers import LENGTH
+
+_CLOSED = 0.02  # of a typical edge
+
+
+class Fitting:
+    """Belongs to one model."""
+
+    def __init__(self, fabric: Fabric, net: Net, model: Model) -> None:
+        self._model, self._owner = model, np.pad(net.owner, (0, len(model.particles.rows) - net.count), "edge")
+        self._seam_ends, self._seam_owner = net.of_vertex[fabric.seams], fabric.owner[fabric.seams[:, 0]]
+        self._seam_lengths, self._closed_gap = fabric.lengths(fabric.seams), _CLOSED * fabric.spacing[self._seam_owner]
+        self._scale = np.ones(len(fabric.cloths))
+        self._as_cut: list[np.ndarray] = []
+
+    def draw_seams(self, progress: np.ndarray) -> None:
+        """`progress` runs from 0 to 1 for each cloth. A seam is a thread: it never holds its ends apart."""
+        if len(self._seam_ends):
+            lengths = self._seam_lengths * (1 - progress[self._seam_owner])
+            set_rest_lengths(self._model.seams, np.minimum(lengths, self._gaps()))
+
+    def shut_seams(self, progress: np.ndarray) -> np.ndarray:
+        return (progress[self._seam_owner] >= 1) & (self._gaps() < self._closed_gap)
+
+    def resize(self, scale: np.ndarray) -> None:
+        """Sets the size of each cloth, as a share of its size when cut."""
+        if np.array_equal(scale, self._scale):
+            return
+        self._scale, model = scale, self._model
+        lengths_and_particles = [
+            (model.strands.values[:, strands.REST], model.strands.particles),
+            (model.springs.values[:, springs.REST], model.springs.batches.particles[:, 0]),
+            (model.tethers.values[:, :, LENGTH], model.tethers.anchors),
+        ]
+        self._as_cut = self._as_cut or [lengths.copy() for lengths, _ in lengths_and_particles]
+        of_particle = scale[self._owner].astype(np.float32)
+        for (lengths, particles), as_cut in zip(lengths_and_particles, self._as_cut, strict=True):
+            lengths[:] = as_cut * of_particle[particles]
+
+    def _gaps(self) -> np.ndarray:
+        first, second = self._model.particles.rows[self._seam_ends.T, :3]
+        return norms(second - first)

@@ -1,0 +1,71 @@
+"""Decides which edges tear."""
+
+import numpy as np
+
+from ..geometry.surface import norms
+from .fabric import Fabric, half_edges, pair_keys
+from .net import Net, next_corner
+
+
+class Tears:
+    """A triangle tears when one of its edges is too long, along whichever other edge lies most across that one."""
+
+    def __init__(self, fabric: Fabric) -> None:
+        self.fabric = fabric
+        halves = half_edges(fabric.triangles)
+        self._limits = fabric.setting("tear_strain")[fabric.owner[halves[:, 0]]]
+        self.numbers = [number for number, cloth in enumerate(fabric.cloths) if cloth.settings.tear_strain > 0]
+        self._keys = pair_keys(halves)
+        self._edge_keys: dict[int, np.ndarray] = {}
+        self._corners: dict[int, np.ndarray] = {}
+        self._may_tear = np.zeros(len(halves), bool)
+        first_faces = np.cumsum([0, *(len(cloth.face_starts) for cloth in fabric.cloths)])
+        for number in self.numbers:
+            cloth, welded = fabric.cloths[number], fabric.welded[fabric.vertex_starts[number] :]
+            self._edge_keys[number] = keys = pair_keys(welded[cloth.edges])
+            self._may_tear |= np.isin(self._keys, keys if cloth.tearable is None else keys[cloth.tearable])
+            faces = first_faces[number] + np.repeat(np.arange(len(cloth.face_starts) - 1), np.diff(cloth.face_starts))
+            self._corners[number] = _find(
+                np.repeat(fabric.faces, 3) << 32 | fabric.triangles.ravel(), faces << 32 | welded[cloth.corners]
+            )
+
+    def due(self, net: Net, rows: np.ndarray, scale: np.ndarray) -> np.ndarray:
+        """The half-edges that tear now. `scale` is how far each cloth has shrunk.
+
+        The strain across an edge is how much the height of the triangles on it has grown. Of the edges that meet the
+        same triangle only the most strained tears, so that cracks run and the cloth does not fall into confetti.
+        """
+        hinges = net.hinges[self._may_tear[net.hinges[:, 0]]]
+        corners = np.c_[hinges[:, 0], next_corner(hinges[:, 0]), next_corner(hinges, 2)]
+        particles, vertices = net.triangles.ravel()[corners], self.fabric.triangles.ravel()[corners]
+        strain = _width(rows[:, :3], particles) / _width(self.fabric.rest, vertices) / scale[net.owner[particles[:, 0]]]
+        excess = (strain - 1) / self._limits[hinges[:, 0]]
+        hinges, excess = hinges[excess > 1], excess[excess > 1]
+        faces = self.fabric.faces[hinges // 3]
+        worst = np.zeros(faces.max(initial=0) + 1)
+        np.maximum.at(worst, faces, excess[:, None])
+        chosen = hinges[excess >= worst[faces].max(axis=1)]
+        return np.flatnonzero(np.isin(self._keys, self._keys[chosen])) if len(chosen) else chosen.ravel()
+
+    def torn_edges(self, number: int, torn: np.ndarray) -> np.ndarray:
+        """A bool for each edge of a cloth, from one for each half-edge."""
+        return np.isin(self._edge_keys[number], self._keys[torn])
+
+    def corner_particles(self, number: int, net: Net) -> np.ndarray:
+        """The particle at each face corner of a cloth. A face without area keeps to its vertices."""
+        found = self._corners[number]
+        at_vertex = net.particle_of[number][self.fabric.cloths[number].corners]
+        return np.where(found >= 0, np.append(net.triangles, 0)[found], at_vertex)
+
+
+def _width(positions: np.ndarray, corners: np.ndarray) -> np.ndarray:
+    """The heights of two triangles over the edge that they share, added."""
+    a, b, c, d = positions[corners.T]
+    return (norms(np.cross(b - a, c - a)) + norms(np.cross(b - a, d - a)) + 1e-18) / np.maximum(norms(b - a), 1e-9)
+
+
+def _find(keys: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+    """Where each wanted key is, or -1."""
+    order = np.append(np.argsort(keys), -1)
+    found = order[np.searchsorted(keys, wanted, sorter=order[:-1])]
+    return np.where(np.append(keys, -1)[found] == wanted, found, -1)

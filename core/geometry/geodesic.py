@@ -1,0 +1,62 @@
+"""Distances measured within a surface."""
+
+import heapq
+import math
+
+import numpy as np
+
+from ..compute.jit import allocating_kernel, inline
+
+
+def geodesic_distances(
+    triangles: np.ndarray, sides: np.ndarray, sources: np.ndarray, count: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """For each of `count` vertices, the distance to the nearest source and that source, or infinity and -1.
+
+    `sides[t, k]` is the length from corner k to the next. An edge without a face is a triangle (a, b, b).
+    """
+    corners = triangles.ravel().astype(np.int64)
+    starts = np.append(0, np.cumsum(np.bincount(corners, minlength=count)))
+    distance, nearest = np.full(count, np.inf), np.full(count, -1)
+    distance[sources], nearest[sources] = 0, sources
+    _march(corners, sides.ravel().astype(float), np.argsort(corners, kind="stable"), starts, distance, nearest)
+    return distance, nearest
+
+
+@inline
+def _across(to_a: float, to_b: float, ab: float, ac: float, bc: float) -> float:
+    """The distance to c from the point that is so far from a and b, on the far side of ab and in sight of c."""
+    if not abs(to_a - to_b) < ab < to_a + to_b:
+        return math.inf
+    source_x, tip_x = (to_a**2 - to_b**2 + ab**2) / (2 * ab), (ac**2 - bc**2 + ab**2) / (2 * ab)
+    source_y, tip_y = math.sqrt(max(to_a**2 - source_x**2, 0.0)), math.sqrt(max(ac**2 - tip_x**2, 0.0))
+    crossing = source_x + (tip_x - source_x) * source_y / (source_y + tip_y)
+    return math.hypot(tip_x - source_x, tip_y + source_y) if 0 <= crossing <= ab else math.inf
+
+
+@allocating_kernel
+def _march(
+    corners: np.ndarray,
+    sides: np.ndarray,
+    by_vertex: np.ndarray,
+    starts: np.ndarray,
+    distance: np.ndarray,
+    nearest: np.ndarray,
+) -> None:
+    """Dijkstra's search, which may also cut across a triangle. Obtuse ones make it visit a vertex again."""
+    front = [(0.0, vertex) for vertex in range(len(distance)) if distance[vertex] == 0]
+    while front:
+        reached, a = heapq.heappop(front)
+        if reached > distance[a]:
+            continue
+        for slot in range(starts[a], starts[a + 1]):
+            corner = by_vertex[slot]
+            ahead, behind = corner - corner % 3 + (corner + 1) % 3, corner - corner % 3 + (corner + 2) % 3
+            for turn in range(2):
+                b, c = (corners[ahead], corners[behind]) if turn else (corners[behind], corners[ahead])
+                ab, ac = (sides[corner], sides[behind]) if turn else (sides[behind], sides[corner])
+                found = min(reached + ac, _across(reached, distance[b], ab, ac, sides[ahead]))
+                if found < distance[c] * 0.9995:
+                    distance[c] = found
+                    nearest[c] = nearest[b] if distance[b] + sides[ahead] < reached + ac else nearest[a]
+                    heapq.heappush(front, (found, c))
