@@ -37,16 +37,27 @@ class Stepper:
         self.contact = ContactStepper(domain.particles, net.rest, net.kin, sheets, surroundings.colliders)
 
     def advance(self, span: Span, clock: Clock) -> None:
+        clock = _with_substeps(clock, self.contact.pace.substeps(span.duration, clock.count))
         self.contact.advance(span, clock.count, self.domain.origin, partial(_run, self.domain.model, clock))
 
     def save(self) -> Arrays:
-        return self.contact.save()
+        return self.contact.pace.save()
 
     def load(self, state: Arrays) -> None:
-        self.contact.load(state)
+        self.contact.pace.load(state)
 
     def warnings(self) -> list[str]:
         return []
+
+
+def _with_substeps(clock: Clock, count: int) -> Clock:
+    finer = count / clock.count
+    return clock._replace(
+        h=clock.h / finer,
+        count=count,
+        wind_every=round(clock.wind_every * finer),
+        facing_every=round(clock.facing_every * finer),
+    )
 
 
 @kernel

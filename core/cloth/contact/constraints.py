@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ...compute.jit import inline, kernel, routine
-from ...compute.threads import parallel_for
 from ...compute.lanes import gather_rows, load_lanes, load_lanes3, splat, store_lanes, store_lanes3
 from ...compute.lanes import lane as lane_of
+from ...compute.threads import parallel_for
 from ...compute.vec import Real, clamp, dot, length, maximum, minimum, select
 from .pairs import GAP, NORMAL, PARTING, TIED
 from .schedule import BODY_GROUP, GROUPS, Schedule
@@ -110,7 +110,13 @@ def _describe_group(
 
 @inline
 def _copy_to_lane(
-    rows: np.ndarray, values: np.ndarray, contact: int, materials: Materials, slots: np.ndarray, fields: np.ndarray, lane: int
+    rows: np.ndarray,
+    values: np.ndarray,
+    contact: int,
+    materials: Materials,
+    slots: np.ndarray,
+    fields: np.ndarray,
+    lane: int,
 ) -> None:
     """Puts cloth first. Its weights on an obstacle add up to 1."""
     at, to = np.uint64(contact), np.uint64(lane)
@@ -153,7 +159,8 @@ def _describe_batch(constraints: Constraints, batch: int, paths: Paths, timing: 
     store_lanes(values, (batch, RISE), select(parting, _PARTING_SPEED * timing.substep, rise))
     store_lanes(values, (batch, FRICTION), select(parting, 0.0, load_lanes(values, (batch, FRICTION))))
     store_lanes(values, (batch, LIMIT), limit)
-    store_lanes(values, (batch, THICKNESS), 2.0 * radius)
+    store_lanes(values, (batch, THICKNESS), maximum(2.0 * radius, splat(1e-6)))
+    store_lanes(values, (batch, PUSH), splat(0.0))
 
     speed = maximum(-dot(normal, travel), length(travel) * (_TRAVEL / _SLIDE))
     lifetime = (maximum(room, splat(0.0)) + 2.0 * _TRAVEL * radius) / speed

@@ -7,8 +7,9 @@ import numpy as np
 from ...compute.jit import inline, kernel, routine
 from ...compute.reductions import lowest_bit
 from ...compute.threads import parallel_for
-from .surface import Surface, find_neighbour
-from .tree import Tree, touching
+from .flatness import branches_adjoin, find_neighbour
+from .surface import Surface
+from .tree import Tree, lie_level, touching
 
 _SPREAD = np.array([sum(1 << 8 * a for a in range(8) if bits >> a & 1) for bits in range(256)], np.int64)
 _EACH_PAIR_ONCE = sum(1 << 8 * a + b for a in range(8) for b in range(a + 1, 8))
@@ -48,9 +49,20 @@ def _search(task: int, surface: Surface, tree: Tree, overlaps: Overlaps) -> None
             if level > 2:
                 level, index = level - 1, child
                 waiting = waiting << 8 | touching(tree.boxes, tree.levels[level] + index, parent, branch & 7)
-            elif surface.family[branch] < 0 or surface.family[branch] != surface.family[child]:
+            elif _may_touch(surface, tree, branch, child):
                 count = _pair_branches(surface, tree, branch, changed, child, overlaps.pairs[task], count)
     overlaps.counts[task] = count
+
+
+@inline
+def _may_touch(surface: Surface, tree: Tree, branch: int, other: int) -> bool:
+    if surface.family[branch] != surface.family[other]:
+        return True
+    if surface.family[branch] >= 0:
+        return False
+    near = surface.neighbourhood
+    is_level = near.whole[branch] and near.whole[other] and lie_level(surface, tree, branch, other)
+    return not (is_level and branches_adjoin(near, branch, other))
 
 
 @inline
@@ -80,10 +92,10 @@ def _pair_branches(
 def _pair_leaves(surface: Surface, tree: Tree, first: int, second: int) -> int:
     pairs = _EACH_PAIR_ONCE if first == second else -1
     pairs &= _all_pairs(tree.changed[first], 255) | _all_pairs(255, tree.changed[second])
-    entry = np.uint64(find_neighbour(surface.neighbours, first, second))
+    entry = np.uint64(find_neighbour(surface.neighbourhood, first, second))
     for ring in range(2):
         smooth = _all_pairs(tree.smooth[np.uint64(first), ring], tree.smooth[np.uint64(second), ring])
-        pairs &= ~(surface.neighbours.pairs[np.uint64(first), entry, ring] & smooth)
+        pairs &= ~(surface.neighbourhood.pairs[np.uint64(first), entry, ring] & smooth)
     ours = surface.filled[first] & touching(tree.boxes, first, tree.levels[1] + (second >> 3), second & 7)
     theirs = surface.filled[second] & touching(tree.boxes, second, tree.levels[1] + (first >> 3), first & 7)
     pairs &= _all_pairs(ours, theirs)

@@ -18,18 +18,19 @@ from ...compute.jit import kernel
 from ...compute.lanes import load_rows, splat, store_rows
 from ...compute.reductions import greatest
 from ...compute.vec import maximum
-from ...domain import Arrays, Span
+from ...domain import Span
 from ...particles.state import Particles
 from .constraints import URGENCIES, Constraints, Timing, describe, empty_constraints
 from .detector import Detector
 from .narrow import Look
+from .pace import Pace, heaviest_load
 from .pairs import GAP, TIED, Pairs
 from .repair import Repair
 from .scene import Scene, Sheet, Solids
 from .schedule import BODY_GROUP, GROUPS, deal, new_schedule, new_scratch
 from .solve import Recoil
 from .tangles import Tangles
-from .tree import CHANGED, Paths
+from .tree import CHANGED, Paths, forget_history
 
 # Runs `count` substeps from the `first` of the span on, solving these contacts in each.
 Substeps: TypeAlias = Callable[[int, int, Constraints, Recoil], None]
@@ -37,10 +38,7 @@ Substeps: TypeAlias = Callable[[int, int, Constraints, Recoil], None]
 NO_CONSTRAINTS = empty_constraints(0, new_schedule(0))
 NO_RECOIL = Recoil(np.zeros((0, 4, 3)), np.zeros((0, 2, 3)), np.zeros(0), np.zeros((0, 3, 3)))
 
-_LONGEST_STEP = 1 / 48  # s, in which an unforeseen fall covers 2 mm
 _OUTLIERS = 0.01  # the share of contacts that may outlive their constraints; repairs look after them
-_CALM_START = 0.25  # s in which cloth that began too near something only creeps away from it
-_CREEP, _PUSH_SPEED = 0.05, 1.0  # m/s
 _RESOLUTION = 3e-7  # of the largest coordinate
 
 
@@ -55,21 +53,10 @@ class ContactStepper:
         self._joined = np.pad(np.unique(kin, return_inverse=True)[1], (0, spare), "edge")
         self._solids: Solids | None = None
         self._search: _Search | None = None
-        self._step_time = _LONGEST_STEP  # s: how far the next step looks ahead
-        self._age = 0.0  # s
-        self._may_be_crossed = True
+        self.pace = Pace()
 
     def add_solids(self, solids: Solids) -> None:
         self._solids, self._search = solids, None
-
-    def save(self) -> Arrays:
-        return {"contact/pace": np.array([self._step_time, self._age, self._may_be_crossed])}
-
-    def load(self, state: Arrays) -> None:
-        self._step_time, self._age, self._may_be_crossed = (
-            *map(float, state["contact/pace"][:2]),
-            bool(state["contact/pace"][2]),
-        )
 
     def advance(self, span: Span, substeps: int, origin: np.ndarray, run: Substeps) -> None:
         """`origin` is where in the world the particles have their zero."""
@@ -81,27 +68,26 @@ class ContactStepper:
             self._search = _Search(scene, self._particles, self._sheets[0].name)
         search, substep = self._search, span.duration / substeps
         search.prepare(origin)
-        done = count = 0
+        done, count, load = 0, 0, 0.0
         while True:
-            horizon = _even_share(substeps - done, self._step_time / substep)
+            horizon = _even_share(substeps - done, self.pace.step_time / substep)
             now, ahead = (span.first + (span.last - span.first) * each / substeps for each in (done, done + horizon))
             recoil = search.take_pose(now, ahead, substep, horizon)
             if done:
                 search.end_step(count * substep, looks_ahead=horizon > 0)
             else:
-                search.begin_span(self._may_be_crossed)
+                search.begin_span(self.pace.may_be_crossed)
             if not horizon:
                 break
-            push_speed = _CREEP if self._age < _CALM_START else _PUSH_SPEED
-            constraints, lifetime = search.constraints(Timing(substep, horizon, push_speed))
+            constraints, lifetime = search.constraints(Timing(substep, horizon, self.pace.push_speed))
             count = min(horizon, _even_share(substeps - done, lifetime))
             run(done, count, constraints, recoil)
             if self._solids:
                 self._solids.absorb(recoil, substep, count)
             done += count
-            self._age += count * substep
-            self._step_time = min(max(lifetime, 1) * substep, _LONGEST_STEP)
-        self._may_be_crossed = search.had_trouble
+            self.pace.after_step(count * substep, max(lifetime, 1) * substep)
+            load = max(load, heaviest_load(constraints)) if done == substeps or self._solids else load
+        self.pace.after_span(span.duration, substep, load, search.had_trouble)
 
     def _has_work(self) -> bool:
         sheets = [sheet for sheet in self._sheets if len(sheet.triangles) + len(sheet.ropes)]
@@ -152,7 +138,7 @@ class _Search:
 
     def begin_span(self, may_be_crossed: bool) -> None:
         np.copyto(self.scene.paths.safe, self.scene.paths.now, where=np.array([True, True, True, False]))
-        self._marks[:] = 0
+        forget_history(self._detector.tree)
         self._tangles.update(self._detector.crossed_edges(self._resolution, True) if may_be_crossed else None)
         self.had_trouble = False
         self._contacts.clear()

@@ -9,10 +9,10 @@ from typing import NamedTuple
 import numpy as np
 
 from ...compute.jit import inline, kernel, routine
-from ...compute.lanes import gather_rows, lane_bits, load_lanes, load_lanes3, splat, store_lanes3, store_rows
+from ...compute.lanes import gather_rows, lane_bits, load_lanes, load_lanes3, load_rows, splat, store_lanes3, store_rows
 from ...compute.reductions import greatest, least
 from ...compute.threads import parallel_for
-from ...compute.vec import Vec3, cross, dot, maximum, minimum, normalized, vec3
+from ...compute.vec import Vec3, cross, dot, load3, maximum, minimum, normalized, store3, vec3
 from .surface import Surface
 
 # Bits of a row's marks.
@@ -22,6 +22,7 @@ _WHEN_SAFE = 4  # times the first two gives the same marks for the safe pose
 # Cosines of the widest angle between the normals around a row and their axis.
 _UNBENT = 0.6  # triangles around two such rows at the ends of an edge cannot touch
 _UNFOLDED = 0.26  # nor can those around one such row
+_LEVEL = 1.1  # the diagonal of a box of normals, some 65°, within which two whole branches cannot touch
 _FAR = 1e30
 _HIGH = 9  # the first of a node's rows for high corners
 _STARS_A_TASK = 64
@@ -40,6 +41,7 @@ class Tree(NamedTuple):
     boxes: np.ndarray  # (nodes, 18, 8) float32: each child's low corner at the three moments, then its high corner
     levels: np.ndarray  # int64: the first node of the leaves, of the branches and so on to the root
     normals: np.ndarray  # (cloth triangles, 4) float32
+    spreads: np.ndarray  # (cloth branches, 2, 2, 3) float32: the box of its normals, now and when safe
     marks: np.ndarray  # (cloth rows, padded) uint8
     smooth: np.ndarray  # (leaves, 2) uint8: the triangles with no bent row, and with no folded one, when safe or now
     changed: np.ndarray  # (leaves,) uint8: the triangles of cloth whose pairs are to be looked for
@@ -55,10 +57,16 @@ def build_tree(surface: Surface) -> Tree:
         boxes=boxes,
         levels=np.cumsum([0, *counts[:-1]], dtype=np.int64),
         normals=np.zeros((64 * surface.cloth_branches, 4), np.float32),
-        marks=np.zeros(8 * len(surface.stars) + 1, np.uint8),
+        spreads=np.zeros((surface.cloth_branches, 2, 2, 3), np.float32),
+        marks=np.zeros(8 * len(surface.neighbourhood.stars) + 1, np.uint8),
         smooth=np.zeros((counts[0], 2), np.uint8),
         changed=np.zeros(counts[0], np.uint8),
     )
+
+
+def forget_history(tree: Tree) -> None:
+    """For a pose that is both safe and now."""
+    tree.marks[:] = tree.spreads[:] = 0
 
 
 @kernel
@@ -71,7 +79,7 @@ def refit(surface: Surface, tree: Tree, paths: Paths, branches: int, margin: flo
             _enclose(tree, level, node)
         count = (count + 7) // 8
     if everything:
-        parallel_for(_mark_bent_rows, -(-len(surface.stars) // _STARS_A_TASK), (surface, tree))
+        parallel_for(_mark_bent_rows, -(-len(surface.neighbourhood.stars) // _STARS_A_TASK), (surface, tree))
         parallel_for(_mark_smooth_triangles, surface.cloth_branches, (surface, tree))
 
 
@@ -142,27 +150,54 @@ def _enclose(tree: Tree, level: int, index: int) -> None:
 
 @routine
 def _mark_bent_rows(task: int, surface: Surface, tree: Tree) -> None:
-    for eight in range(task * _STARS_A_TASK, min((task + 1) * _STARS_A_TASK, len(surface.stars))):
-        low = high = gather_rows(tree.normals, surface.stars, (eight, 0))[0]
-        for slot in range(1, surface.star_sizes[eight]):
-            normal, _ = gather_rows(tree.normals, surface.stars, (eight, slot))
+    for eight in range(task * _STARS_A_TASK, min((task + 1) * _STARS_A_TASK, len(surface.neighbourhood.stars))):
+        low = high = gather_rows(tree.normals, surface.neighbourhood.stars, (eight, 0))[0]
+        for slot in range(1, surface.neighbourhood.star_sizes[eight]):
+            normal, _ = gather_rows(tree.normals, surface.neighbourhood.stars, (eight, slot))
             low, high = minimum(low, normal), maximum(high, normal)
         axis, agreement = normalized(low + high), splat(1.0)
-        for slot in range(surface.star_sizes[eight]):
-            agreement = minimum(agreement, dot(axis, gather_rows(tree.normals, surface.stars, (eight, slot))[0]))
-        bent = lane_bits(agreement < _UNBENT) | surface.never_flat[eight]
-        folded = lane_bits(agreement < _UNFOLDED) | surface.never_flat[eight]
+        for slot in range(surface.neighbourhood.star_sizes[eight]):
+            agreement = minimum(
+                agreement, dot(axis, gather_rows(tree.normals, surface.neighbourhood.stars, (eight, slot))[0])
+            )
+        bent = lane_bits(agreement < _UNBENT) | surface.neighbourhood.never_flat[eight]
+        folded = lane_bits(agreement < _UNFOLDED) | surface.neighbourhood.never_flat[eight]
         for lane in range(8):
             row = np.uint64(8 * eight + lane)
-            tree.marks[row] = (tree.marks[row] & (BENT | FOLDED)) * _WHEN_SAFE + (bent >> lane & 1) + FOLDED * (folded >> lane & 1)
+            tree.marks[row] = (
+                (tree.marks[row] & (BENT | FOLDED)) * _WHEN_SAFE + (bent >> lane & 1) + FOLDED * (folded >> lane & 1)
+            )
 
 
 @routine
 def _mark_smooth_triangles(branch: int, surface: Surface, tree: Tree) -> None:
+    low = high = load_rows(tree.normals, 64 * branch)[0]
     for leaf in range(8 * branch, 8 * branch + 8):
+        if surface.filled[leaf]:
+            normals, _ = load_rows(tree.normals, 8 * leaf)
+            low, high = minimum(low, normals), maximum(high, normals)
         bent = _marked(surface, tree, leaf, BENT * (1 + _WHEN_SAFE))
         tree.smooth[leaf, 0] = ~bent
         tree.smooth[leaf, 1] = ~(_marked(surface, tree, leaf, FOLDED * (1 + _WHEN_SAFE)) if bent else 0)
+    for side in range(2):
+        store3(tree.spreads, (branch, 1, side), load3(tree.spreads, (branch, 0, side)))
+    store3(tree.spreads, (branch, 0, 0), vec3(least(low.x), least(low.y), least(low.z)))
+    store3(tree.spreads, (branch, 0, 1), vec3(greatest(high.x), greatest(high.y), greatest(high.z)))
+
+
+@inline
+def lie_level(surface: Surface, tree: Tree, branch: int, other: int) -> bool:
+    """Whether all triangles of both branches face much the same way, when safe and now."""
+    widest, spreads = 0.0, tree.spreads
+    for moment in range(2):
+        low = minimum(load3(spreads, (branch, moment, 0)), load3(spreads, (other, moment, 0)))
+        high = maximum(load3(spreads, (branch, moment, 1)), load3(spreads, (other, moment, 1)))
+        widest = max(widest, dot(high - low, high - low))
+    smooth = 255
+    for lane in range(8):
+        smooth &= tree.smooth[np.uint64(8 * branch + lane), 0] | ~surface.filled[np.uint64(8 * branch + lane)]
+        smooth &= tree.smooth[np.uint64(8 * other + lane), 0] | ~surface.filled[np.uint64(8 * other + lane)]
+    return widest < _LEVEL**2 and smooth == 255
 
 
 @inline

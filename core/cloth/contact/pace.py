@@ -1,0 +1,71 @@
+"""How long contact steps and substeps may be. This is all that contact remembers from one span to the next."""
+
+import math
+from dataclasses import astuple, dataclass
+
+import numpy as np
+
+from ...domain import Arrays
+from .constraints import PUSH, THICKNESS, Constraints
+from .schedule import BODY_GROUP
+
+_LONGEST_STEP = 1 / 48  # s, in which an unforeseen fall covers 2 mm
+_CALM_START = 0.25  # s in which cloth that began too near something only creeps away from it
+_CREEP, _PUSH_SPEED = 0.05, 1.0  # m/s
+
+# A force F sinks a row into what it touches by F h² / m in each substep, and contact pushes it back. Where that is a
+# large share of the thickness, layers are squeezed through each other and the cloth stretches; so h must shrink.
+_EASY_LOAD = 0.22  # of the thickness
+_LOADED_SHARE = 0.05  # of the contacts may bear more
+_SAMPLES = 128  # batches
+_MOST_SPEED_UP = 6  # times the cloth's own number of substeps,
+_HIGH_RATE = 6000.0  # or this many a second if that is more
+_RELAXING_TIME = 0.5  # s
+
+
+@dataclass
+class Pace:
+    step_time: float = _LONGEST_STEP  # s: how far the next contact step looks ahead
+    rate: float = 0.0  # Hz: the substeps that the load on the contacts asks for
+    age: float = 0.0  # s
+    may_be_crossed: bool = True
+
+    @property
+    def push_speed(self) -> float:
+        return _CREEP if self.age < _CALM_START else _PUSH_SPEED
+
+    def substeps(self, duration: float, least: int) -> int:
+        most = max(_MOST_SPEED_UP * least, _HIGH_RATE * duration)
+        return max(least, math.ceil(min(self.rate * duration, most) - 0.01))
+
+    def after_step(self, duration: float, lifetime: float) -> None:
+        self.age += duration
+        self.step_time = min(lifetime, _LONGEST_STEP)
+
+    def after_span(self, duration: float, substep: float, load: float, had_trouble: bool) -> None:
+        """The rate holds still while it roughly suits: each change of it stirs a resting pile a little."""
+        self.may_be_crossed = had_trouble
+        wanted = math.sqrt(min(load / _EASY_LOAD, 9.0)) / substep
+        if wanted > max(self.rate, 1 / substep):
+            self.rate = 1.1 * wanted
+        elif wanted < 0.75 * self.rate:
+            self.rate *= math.exp(-duration / _RELAXING_TIME)
+
+    def save(self) -> Arrays:
+        return {"contact/pace": np.array(astuple(self))}
+
+    def load(self, state: Arrays) -> None:
+        self.step_time, self.rate, self.age, crossed = state["contact/pace"].tolist()
+        self.may_be_crossed = bool(crossed)
+
+
+def heaviest_load(constraints: Constraints) -> float:
+    """In thicknesses, in the last substep. Bodies are judged apart, as a few contacts may carry all their weight."""
+    first, _, end = constraints.batches[BODY_GROUP]
+    heaviest = 0.0
+    for batches in (constraints.values[:first], constraints.values[first:end]):
+        if len(batches):
+            sample = batches[:: len(batches) // _SAMPLES + 1]
+            loads = np.sort(sample[:, PUSH] / sample[:, THICKNESS], axis=None)
+            heaviest = max(heaviest, float(loads[-1 - int(_LOADED_SHARE * np.count_nonzero(loads))]))
+    return heaviest
