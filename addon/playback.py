@@ -126,8 +126,9 @@ def _is_locked() -> bool:
 def redraw_panels() -> None:
     for window in bpy.context.window_manager.windows:
         for area in window.screen.areas:
-            if area.type == "VIEW_3D":
-                area.tag_redraw()
+            for region in area.regions if area.type == "VIEW_3D" else ():
+                if region.type == "UI":
+                    region.tag_redraw()
 
 
 def _artist_is_scrubbing(depsgraph: Depsgraph, has_python_caller: bool) -> bool:

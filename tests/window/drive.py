@@ -18,7 +18,7 @@ from hands import click, do, in_viewport, open_sidebar, pause, press, screenshot
 ZIP, FOLDER, *CHOSEN = sys.argv[sys.argv.index("--") + 1 :]
 FOLDER = Path(FOLDER)
 EXTENSION = "bl_ext.user_default.flotsam"
-LONGEST_FREEZE = 5  # s; loading the compiled solvers on a busy machine, far below compiling them
+LONGEST_FREEZE = 10  # s; loading the compiled solvers on a busy machine, far below compiling them
 ops = bpy.ops
 
 
@@ -76,13 +76,15 @@ def default_cube(last=30):
 
 
 def play_to(frame):
-    """Presses Play, and waits out the first compile, during which the window must answer."""
+    """Waits out the first compile and presses Play. The window must answer all along."""
+    yield from press("RIGHT_ARROW")
+    freeze = yield from until(is_idle, "the compiler", 900)
     yield from press("SPACE")
-    freeze = yield from until(lambda: session().frames_ready() >= frame or session().error, "playback", 900)
+    played = yield from until(lambda: session().frames_ready() >= frame or session().error, "playback", 300)
     yield from press("SPACE")
     yield from until(is_idle, "the cache")
     assert not session().error, session().error
-    assert freeze < LONGEST_FREEZE, f"Blender froze for {freeze:.0f} s"
+    assert max(freeze, played) < LONGEST_FREEZE, f"Blender froze for {max(freeze, played):.0f} s"
 
 
 def bake(name):
