@@ -4,9 +4,11 @@ import argparse
 import contextlib
 import dataclasses
 import json
+import signal
 import sys
+import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from .arguments import make_parser
@@ -51,7 +53,7 @@ def _run(shots: list[Shot], options: argparse.Namespace) -> int:
     else:
         endings = run_here(shots, means, options.jobs, console)
     try:
-        with contextlib.closing(endings):
+        with contextlib.closing(endings), _termination_as_interrupt():
             for index, result in endings:
                 results[index] = result
                 console.finished(index, result)
@@ -64,6 +66,16 @@ def _run(shots: list[Shot], options: argparse.Namespace) -> int:
         console.note(problem)
         return status or SOME_FAILED
     return status
+
+
+@contextlib.contextmanager
+def _termination_as_interrupt() -> Iterator[None]:
+    """A farm manager stops a task with SIGTERM. It should get a report, and no drafts."""
+    with contextlib.ExitStack() as undo:
+        if threading.current_thread() is threading.main_thread():
+            before = signal.signal(signal.SIGTERM, signal.default_int_handler)
+            undo.callback(signal.signal, signal.SIGTERM, before or signal.SIG_DFL)
+        yield
 
 
 def _write_report(path: Path, shots: list[Shot], results: list[Result], seconds: float) -> str | None:

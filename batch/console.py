@@ -30,21 +30,23 @@ class Console:
         self._shots, self._quiet, self._finished = shots, quiet, 0
         self._live = sys.stdout.isatty() and not quiet
         self._lock = threading.Lock()
-        self._stage_starts: dict[int, tuple[Progress, float]] = {}
+        self._histories: dict[int, list[tuple[Progress, float]]] = {}  # of each shot's present stage
         self._logged: dict[int, float] = {}
         self._statuses: dict[int, str] = {}
 
     def progress(self, index: int, progress: Progress) -> None:
         with self._lock:
             now = monotonic()
-            first, since = self._stage_starts.get(index, (None, now))
-            if first is None or first.stage != progress.stage or progress.done < first.done:
-                first, since = self._stage_starts[index] = progress, now
+            history = self._histories.setdefault(index, [])
+            if history and (history[-1][0].stage != progress.stage or progress.done < history[-1][0].done):
+                history.clear()
+            history.append((progress, now))
             status = f"{self._shots[index].name}: {progress.stage}"
             if progress.total:
                 status += f" {progress.done}/{progress.total} ({progress.done / progress.total:.0%})"
-            if progress.done > first.done:
-                pace = (now - since) / (progress.done - first.done)
+            halfway, since = history[len(history) // 2]  # the first frames are no guide: they load or compile kernels
+            if progress.done > halfway.done:
+                pace = (now - since) / (progress.done - halfway.done)
                 status += f", {clock(pace * (progress.total - progress.done))} left"
             self._statuses[index] = status
             if self._live:
@@ -57,6 +59,7 @@ class Console:
         with self._lock:
             shot = self._shots[index]
             self._statuses.pop(index, None)
+            self._histories.pop(index, None)
             self._finished += 1
             for warning in result.warnings:
                 self._print(f"{shot.name}: warning: {warning}", sys.stderr)

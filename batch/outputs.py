@@ -9,6 +9,7 @@ import hashlib
 import os
 import secrets
 import shutil
+from collections.abc import Container
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -72,16 +73,20 @@ class Site:
         self.draft(".probe").write_bytes(secrets.token_bytes(_PROBE_BYTES))
         self.draft(".probe").unlink()
 
-    def publish(self, drafts: dict[Path, Path], keep_old: bool) -> None:
-        """Takes the draft of each file, in the order in which they are to appear."""
+    def publish(self, drafts: dict[Path, Path], ours: Container[Path]) -> None:
+        """Takes the draft of each file, in the order in which they are to appear.
+
+        A file that is replaced and is not `ours` is kept as Blender keeps its own, with a 1 after its name.
+        """
         self.probe()
         for file, draft in drafts.items():
             if file.is_dir():
                 raise IsADirectoryError(21, f"{file.name} is a folder", str(file))
             _flush(draft)
-        if keep_old and self.output.exists():
-            shutil.copy2(self.output, self.draft(".old"))
-            self.draft(".old").replace(f"{self.output}1")
+        for file, draft in drafts.items():
+            if file.exists() and file not in ours and file != draft:
+                shutil.copy2(file, self.draft(".old"))
+                self.draft(".old").replace(f"{file}1")
         for file, draft in drafts.items():
             file.parent.mkdir(parents=True, exist_ok=True)
             if file.exists():
@@ -93,9 +98,7 @@ class Site:
         """Leaves nothing of this attempt but checkpoints to resume from."""
         with contextlib.suppress(OSError):
             self._remove_drafts(self.attempt)
-        for folder in (self.checkpoints, self.checkpoints.parent):
-            with contextlib.suppress(OSError):
-                folder.rmdir()  # only if it is empty
+            self.checkpoints.rmdir()  # only if it is empty
 
     def _remove_drafts(self, attempt: str) -> None:
         for draft in self.output.parent.glob(f"{_OWN_FOLDER}-{self._key}-{attempt}*"):

@@ -30,7 +30,6 @@ def write(site: Site, made_from: str, needed: dict[str, Any], result: Result) ->
     """`needed` has the stamps of the libraries, caches and textures that the shot read."""
     kept = {name: getattr(result, name) for name in ("warnings", "files", "objects", "frames", "blender")}
     receipt = {"version": _VERSION, "made_from": made_from, "stamps": needed | stamps(result.files), "result": kept}
-    site.receipt.parent.mkdir(exist_ok=True)
     write_whole(site.receipt, json.dumps(receipt))
 
 
@@ -46,12 +45,13 @@ def earlier_result(site: Site, shot: Shot, made_from: str) -> Result | None:
     return None
 
 
-def output_is_ours(site: Site) -> bool:
-    """Whether the output is as the last bake left it, and so holds no work of an artist's."""
+def untouched_files(site: Site) -> list[Path]:
+    """What is still as the last bake left it, and so holds no work of an artist's."""
+    receipt = _read(site.receipt)
     try:
-        return _read(site.receipt)["stamps"][str(site.output)] == _stamp(str(site.output))
+        return [Path(file) for file in receipt["result"]["files"] if _stamp(file) == receipt["stamps"][file]]
     except (KeyError, TypeError):
-        return False
+        return []
 
 
 def _read(path: Path) -> dict[str, Any]:

@@ -69,7 +69,7 @@ def _bake(shot: Shot, site: Site, means: Means, listener: Listener) -> Result:
         if in_place and receipts.fingerprint(shot) != made_from:
             return Result("failed", "Somebody saved the file while it was baking, so it is left as they saved it.")
         drafts = {Path(file): Path(draft) for file, draft in answer["drafts"]}
-        site.publish(drafts, keep_old=not receipts.output_is_ours(site))
+        site.publish(drafts, ours=receipts.untouched_files(site))
         result.files = [str(file) for file in drafts]
         with contextlib.suppress(OSError):  # without a receipt, a rerun merely bakes again
             receipts.write(site, receipts.fingerprint(shot) if in_place else made_from, answer["needed"], result)

@@ -1,6 +1,5 @@
 """Opens a shot with care, and saves its bake elsewhere."""
 
-import contextlib
 import os
 import shutil
 from collections.abc import Iterator
@@ -8,7 +7,7 @@ from collections.abc import Iterator
 import bpy
 from bpy.types import ID
 
-from ...batch.outputs import Site
+from ...batch.outputs import Site, promised_files
 from ...batch.shots import Shot
 from ...core.errors import FlotsamError
 
@@ -28,11 +27,10 @@ def open_shot(shot: Shot) -> list[str]:
             ) from error
     if bpy.context.mode != "OBJECT":
         bpy.ops.object.mode_set(mode="OBJECT")
-    if shot.output and shot.output.exists() and shot.output != shot.source:
-        for library in bpy.data.libraries:
-            with contextlib.suppress(OSError):
-                if shot.output.samefile(bpy.path.abspath(library.filepath)):
-                    raise FlotsamError(f"It links data from {shot.output}, which the output would replace.")
+    needed = {os.path.realpath(path) for path in needed_files()}
+    for file in promised_files(shot):
+        if os.path.realpath(file) in needed:
+            raise FlotsamError(f"It uses {file}, which the bake would replace. Choose another output.")
     warnings = _check_libraries()
     if bpy.data.version[:2] > bpy.app.version[:2]:
         saved_by = ".".join(map(str, bpy.data.version[:2]))

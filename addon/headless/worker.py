@@ -30,7 +30,9 @@ from .point_caches import PointCaches
 
 
 def serve(task_file: str) -> NoReturn:
-    threading.Thread(target=_end_with_parent, daemon=True).start()
+    # The pipe leaves standard input, since on Windows a pending read of that would block the loading of libraries.
+    threading.Thread(target=_end_with_parent, args=(os.dup(0),), daemon=True).start()
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     result = Result("failed", blender=bpy.app.version_string)
     try:
         _Work(Task.read(Path(task_file)), result).run()
@@ -47,8 +49,8 @@ def serve(task_file: str) -> NoReturn:
     os._exit(0)  # freeing a large scene takes seconds, and nothing is left to save
 
 
-def _end_with_parent() -> None:
-    os.read(0, 1)
+def _end_with_parent(pipe: int) -> None:
+    os.read(pipe, 1)
     os._exit(1)
 
 

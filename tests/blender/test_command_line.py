@@ -1,5 +1,4 @@
 import os
-import signal
 import subprocess
 import sys
 
@@ -146,13 +145,12 @@ def test_a_shot_is_ended_at_its_time_limit(tmp_path):
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="sends a POSIX signal")
-def test_an_interrupt_ends_blender_too(tmp_path):
+def test_stopping_the_command_ends_blender_too(tmp_path):
     stage_sheet()
     shot = save_with_trap(tmp_path / "shot.blend", "hang")
-    restore = {"preexec_fn": lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)}  # a background job ignores it
-    with start("bake", shot, "-o", tmp_path / "out", "--allow-scripts", stderr=subprocess.PIPE, **restore) as baking:
+    with start("bake", shot, "-o", tmp_path / "out", "--allow-scripts", stderr=subprocess.PIPE) as baking:
         blender = caught_blender(shot)
-        baking.send_signal(signal.SIGINT)
+        baking.terminate()
         assert b"Traceback" not in baking.communicate(timeout=60)[1]
     assert baking.returncode == 130
     wait_until(lambda: has_ended(blender), 30)

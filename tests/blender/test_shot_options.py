@@ -74,15 +74,20 @@ IMPORTERS = {
 @pytest.mark.parametrize("name", EXPORT_SUFFIXES)
 def test_an_export_holds_the_motion(scene, name, tmp_path):
     cloth, path = stage_sheet(), tmp_path / f"shot{EXPORT_SUFFIXES[name]}"
+    chunk = kit.fracture(kit.box("Block", 1, (4, 0, 3), (0.3, 0, 0)), chunks=3, levels=1)[0]
+    chunk.name = "Piece"
     exports.check(name, scene)
     bpy.ops.flotsam.bake()
-    expected = shown(cloth, LAST - 2)
+    expected = {obj.name: shown(obj, LAST - 2) for obj in (cloth, chunk)}
     exports.export(name, scene, path)
     bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
     IMPORTERS[name](str(path))
-    imported = next(obj for obj in bpy.data.objects if obj.type == "MESH" and obj.name.startswith("Sheet"))
-    distances = np.linalg.norm(shown(imported, LAST - 2)[:, None] - expected, axis=2)  # importers reorder vertices
-    assert distances.min(axis=0).max() < 1e-3
+    bpy.context.scene.frame_set(LAST - 2)
+    meshes = [obj for obj in bpy.data.objects if obj.type == "MESH" and not obj.hide_render]
+    assert len(meshes) == 5  # the sheet, the ball and three chunks, without the block that they were cut from
+    for original, points in expected.items():
+        imported = shown(next(obj for obj in meshes if obj.name.startswith(original)))
+        assert np.linalg.norm(imported[:, None] - points, axis=2).min(axis=0).max() < 1e-3  # in any order
 
 
 def test_a_format_that_cannot_hold_a_pc2_bake_is_refused_before_simulating(scene):

@@ -88,11 +88,11 @@ def test_jobs_share_the_threads(monkeypatch):
     assert [runner.threads_for_each(jobs) for jobs in (1, 3, 20)] == [8, 2, 1]
 
 
-def test_the_time_left_follows_the_pace_of_the_stage(monkeypatch, capsys):
+def test_the_time_left_follows_the_latest_pace(monkeypatch, capsys):
     times = iter([0.0, 100.0, 110.0])
     monkeypatch.setattr(console, "monotonic", lambda: next(times))
     terminal = console.Console(planned("a.blend", "-o", "out"), quiet=False)
-    for progress in (Progress("opening"), Progress("simulating", 50, 250), Progress("simulating", 70, 250)):
+    for progress in (Progress("simulating", 1, 250), Progress("simulating", 50, 250), Progress("simulating", 70, 250)):
         terminal.progress(0, progress)
     terminal.finished(0, Result("failed", "It broke.", ["It creaked."]))
     printed = capsys.readouterr()
