@@ -14,6 +14,7 @@ from .settings import VehicleSettings
 
 BODYWORK_FRICTION = 0.3
 MASS_SPREAD = 0.85  # a car's inertia, as a share of that of a solid box around it
+CLEARANCE = 0.45  # wheel radii between the road and anything that collides
 _SIDES = 12
 
 
@@ -59,18 +60,26 @@ def chassis_piece(
         for wheel in layout.wheels
         for rise in [min(settings.bump_travel, wheel.radius)]
     ]
-    shell = body.hulls or convex_parts(body.vertices, body.triangles, most=12)
+    shell = [hull @ turn.T + origin for hull in body.hulls or convex_parts(body.vertices, body.triangles, most=12)]
+    hulls = [*guards, *(_off_the_road(points, layout) for points in (*shell, *trim))]
     firsts = len(vertices) + 2 * _SIDES * np.arange(len(tyres))
     return replace(
         body,
         vertices=np.concatenate([body.vertices, (np.concatenate(tyres) - origin) @ turn]),
         triangles=np.concatenate([body.triangles, *(_drum_triangles() + first for first in firsts)]),
-        hulls=(*shell, *((points - origin) @ turn for points in (*guards, *trim))),
+        hulls=tuple((points - origin) @ turn for points in hulls),
         mass=float(masses.sum()),
         centre=(balance - origin) @ turn,
         inertia=turn.T @ inertia @ turn,
         friction=BODYWORK_FRICTION,
     )
+
+
+def _off_the_road(points: np.ndarray, layout: Layout) -> np.ndarray:
+    """Mud flaps, and a body that is modelled down to the ground, must not drag the car to a halt."""
+    up = layout.axes[2]
+    lowest = (layout.hubs[:, 2] - (1 - CLEARANCE) * layout.radii).mean()
+    return points + np.maximum(lowest - points @ up, 0)[:, None] * up
 
 
 def _drum(wheel: Wheel, centre: np.ndarray, radius: float) -> np.ndarray:

@@ -91,6 +91,12 @@ def fit_wheels(name: str, meshes: Sequence[WheelMesh], body_centre: np.ndarray, 
         wheels = tuple(surface.wheel(left) for surface in surfaces)
     for _ in range(3):  # up is square to the ground, and wheels may differ in size
         up = _plane_normal(name, hubs - radii[:, None] * up, up)
+    misses = abs((hubs - radii[:, None] * up) @ up - np.median((hubs - radii[:, None] * up) @ up))
+    if misses.max() > radii.min():
+        raise FlotsamError(
+            f'"{wheels[misses.argmax()].name}" does not stand on the same ground as the other wheels of "{name}". '
+            "If it is a spare or trim, deselect it and parent it to the body."
+        )
     left = _unit(left - (left @ up) * up)
     layout = Layout(np.array([np.cross(left, up), left, up]), wheels)
     if layout.axles.max() == 0 or layout.steered.all():
