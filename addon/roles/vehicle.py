@@ -12,9 +12,8 @@ from ...core.errors import FlotsamError
 from ...core.vehicle.settings import preset_for
 from ..objects import Cast, is_baked, owner_of, role_of
 from ..properties.vehicle import all_ratios
-from ..read.car import CarModel
+from ..read.car import CarModel, metres_in_unit
 from ..read.motion import is_animated
-from ..read.stage import metres_in_unit
 from ..records import Recorder
 from .rigid import check_not_in_rigid_body_world
 from .role import Role, check_free_for, check_mesh, mark, prepare_scene
