@@ -86,7 +86,9 @@ class FlotsamVehicle(PropertyGroup):
         options={"ANIMATABLE"},
     )
     path: PointerProperty(type=Object, name="Path", description="The curve that the driver follows", poll=_is_curve)
-    daring: _number("daring", "Daring", "The share of the grip used in bends. Near 1, the car slides", 0.05, 2, soft_max=1)
+    daring: _number(
+        "daring", "Daring", "The share of the grip used in bends. Near 1, the car slides", 0.05, 2, soft_max=1
+    )
 
     nose: EnumProperty(
         name="Nose",
@@ -165,7 +167,9 @@ class FlotsamVehicle(PropertyGroup):
     damping_ratio: _number("damping_ratio", "Damping", "0.3 floats, and 1 settles without a bounce", 0, 2)
     bump_travel: _number("bump_travel", "Travel Up", "From the modelled height to the bump stop", 0, 10, unit="LENGTH")
     droop_travel: _number("droop_travel", "Travel Down", "How far a wheel can hang below it", 0, 10, unit="LENGTH")
-    anti_roll_front: _number("anti_roll_front", "Anti-Roll Front", "The bar's stiffness, as a share of a spring's", 0, 3)
+    anti_roll_front: _number(
+        "anti_roll_front", "Anti-Roll Front", "The bar's stiffness, as a share of a spring's", 0, 3
+    )
     anti_roll_rear: _number("anti_roll_rear", "Rear", "The bar's stiffness, as a share of a spring's", 0, 3)
 
     cornering_stiffness: _number(

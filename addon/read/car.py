@@ -24,7 +24,9 @@ def metres_in_unit(scene: Scene) -> float:
 
 
 class CarModel:
-    def __init__(self, chassis: Object, wheels: Sequence[Object], nose: str, depsgraph: Depsgraph, metres: float) -> None:
+    def __init__(
+        self, chassis: Object, wheels: Sequence[Object], nose: str, depsgraph: Depsgraph, metres: float
+    ) -> None:
         self.chassis, self._depsgraph, self._metres = chassis, depsgraph, metres
         check_scale(chassis)
         self.body = self._points(chassis)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict
+from typing import Literal
 
 import bpy
 import numpy as np
@@ -112,7 +113,7 @@ def _set_preset(chassis: Object, preset: str, wheelbase: float, keep_edited: boo
             setattr(own, name, value)
 
 
-def _add_marker(model: CarModel, name: str, shape: str, metres: float) -> Object:
+def _add_marker(model: CarModel, name: str, shape: Literal["SPHERE", "CUBE"], metres: float) -> Object:
     chassis = model.chassis
     marker = bpy.data.objects.new(f"{chassis.name} {name}", None)
     marker[_MARK] = True
@@ -127,7 +128,7 @@ def _add_marker(model: CarModel, name: str, shape: str, metres: float) -> Object
 
 def _delete_marker(chassis: Object, marker: Object | None) -> None:
     """Only an empty that Flotsam made for this car, and from which the artist has hung nothing."""
-    if marker and _MARK in marker and marker.parent == chassis and not marker.children:
+    if marker and marker.get(_MARK) and marker.parent == chassis and not marker.children:
         bpy.data.objects.remove(marker)
 
 
@@ -135,7 +136,7 @@ def _unskew(wheel: Object) -> None:
     """A wheel that undoes its parent's uneven scale by its own would skew as it turns. It stays where it is."""
     if wheel.parent and wheel.parent_type == "OBJECT" and not (is_animated(wheel) or wheel.constraints):
         socket, world = wheel.parent.matrix_world @ wheel.matrix_parent_inverse, wheel.matrix_world.copy()
-        stretches = np.linalg.svd(socket.to_3x3(), compute_uv=False)
+        stretches = np.linalg.svd(np.array(socket.to_3x3()), compute_uv=False)
         if stretches[0] > 1.001 * stretches[2] and world.to_3x3().is_orthogonal_axis_vectors:
             wheel.matrix_parent_inverse, wheel.matrix_basis = wheel.parent.matrix_world.inverted(), world
 
@@ -143,7 +144,7 @@ def _unskew(wheel: Object) -> None:
 def _take(chassis: Object) -> None:
     own = chassis.flotsam.vehicle
     for index in reversed(range(len(own.loads))):
-        if own.loads[index].place is None or _MARK in own.loads[index].place:
+        if own.loads[index].place is None or own.loads[index].place.get(_MARK):
             remove_load(chassis, index)
     _delete_marker(chassis, own.centre_of_mass)
 

@@ -33,7 +33,8 @@ def hide(cast: Cast) -> None:
 def tidy(scene: Scene) -> None:
     """Takes the telemetry off whatever is not baked any more."""
     for obj in scene.objects:
-        if (PREFIX + "rpm" in obj or PREFIX + "load" in obj) and not (obj.library or is_baked(obj)):
+        has_any = obj.get(PREFIX + "rpm") is not None or obj.get(PREFIX + "load") is not None
+        if has_any and not (obj.library or is_baked(obj)):
             for name in (*CAR_READINGS, *WHEEL_READINGS):
                 obj.pop(PREFIX + name, None)
 

@@ -15,7 +15,7 @@ from .tuning import tune
 
 SUBSTEP_RATE = 280.0  # Hz, at least
 SEATING = 0.1  # wheel radii: a wheel modelled this near the ground is moved onto it, and the body stays put
-FALL_TIME = 3.0  # s in the air after which the ground counts as missing
+FALL_TIME = 0.4  # s in the air before the ground can count as missing
 
 _CAR_READINGS = ("gear", "throttle", "brake", "steering", "stray")
 _WHEEL_READINGS = ("steer", "spin", "load", "slip", "slip_angle", "skid", "normal")
@@ -61,8 +61,7 @@ class VehicleDomain:
     def warnings(self) -> list[str]:
         found = list(self._notes)
         for vehicle, car, body in zip(self.vehicles, self.fleet.cars, self._bodies(), strict=True):
-            falling = self.rigid.bodies.velocity[body] @ self.rigid.gravity
-            if car["air_time"] > FALL_TIME and falling > FALL_TIME / 2 * (self.rigid.gravity @ self.rigid.gravity):
+            if car["air_time"] > FALL_TIME and self._is_lost(body):
                 found.append(f'"{vehicle.name}" is falling with no ground under it. Make the ground a collider.')
             elif vehicle.path and car["worst_stray"] > 0.4 * car["wheelbase"]:
                 found.append(
@@ -81,6 +80,13 @@ class VehicleDomain:
     def _bodies(self) -> np.ndarray:
         return self.rigid.pieces.body[self.fleet.cars["piece"]]
 
+    def _is_lost(self, body: int) -> bool:
+        """Whether it is falling, below every collider."""
+        bodies, gravity = self.rigid.bodies, self.rigid.gravity
+        deepest = (self.rigid.colliders.mesh.end @ gravity).max(initial=-np.inf)
+        falling = bodies.velocity[body] @ gravity > 0.8 * FALL_TIME * (gravity @ gravity)
+        return bool(falling and bodies.centre[body] @ gravity > deepest)
+
     def _tick(self, tick: Span) -> None:
         self._read_controls(tick.before, tick.after)
         rigid, substeps = self.rigid, self._substeps(tick.duration)
@@ -96,7 +102,15 @@ class VehicleDomain:
         self._controlled_by = before, after
         for row, inputs in enumerate(self._controlled_by):
             self.fleet.controls[row] = [
-                (each.control == "DRIVER", each.throttle, each.brake, each.handbrake, each.steering, each.speed, each.gear)
+                (
+                    each.control == "DRIVER",
+                    each.throttle,
+                    each.brake,
+                    each.handbrake,
+                    each.steering,
+                    each.speed,
+                    each.gear,
+                )
                 for each in self._controls(inputs)
             ]
 
@@ -105,7 +119,8 @@ class VehicleDomain:
 
     def _assemble(self, surroundings: Surroundings) -> Fleet:
         pieces, gravity = self.rigid.pieces, float(np.linalg.norm(surroundings.inputs.gravity))
-        cars, wheels, waypoints = [], [], [np.zeros(0, WAYPOINT)]
+        wheels: list[np.ndarray] = []
+        cars, waypoints = [], [np.zeros(0, WAYPOINT)]
         for vehicle, controls in zip(self.vehicles, self._controls(surroundings.inputs), strict=True):
             centre, layout = pieces.centre[vehicle.piece], vehicle.layout
             car, own = tune(vehicle, pieces.mass[vehicle.piece], centre, gravity)
@@ -158,9 +173,12 @@ class VehicleDomain:
             touching, near = np.isfinite(lift), SEATING * wheels["radius"]
             sunk = max(np.median(lift), (lift - wheels["highest"]).max())
             if sunk > near.min():
-                self.rigid.move(body, vehicle.layout.axes[2] * sunk)
+                self.rigid.bodies.centre[body] += vehicle.layout.axes[2] * sunk
+                self.rigid.wake(body)
                 lift = lift - sunk
-                self._notes.append(f'"{vehicle.name}" was sunk {sunk:.2f} m into the ground, so it starts that much higher.')
+                self._notes.append(
+                    f'"{vehicle.name}" was sunk {sunk:.2f} m into the ground, so it starts that much higher.'
+                )
             wheels["seat"] = np.where((abs(lift) <= near).all(), lift, 0.0)
             wheels["highest"] += wheels["seat"]
             wheels["lowest"] += wheels["seat"]

@@ -71,7 +71,7 @@ def _tune_wheels(vehicle: Vehicle, mass: float, centre: np.ndarray, gravity: flo
     rate = math.tau * settings.spring_frequency
     wheels["preload"] = carried * max(gravity, 0.01 * STANDARD_GRAVITY)
     wheels["stiffness"], wheels["damping"] = carried * rate**2, 2 * settings.damping_ratio * carried * rate
-    paired = (wheels["stiffness"] + wheels["stiffness"][wheels["opposite"]]) / 2
+    paired = (carried + carried[wheels["opposite"]]) / 2 * rate**2
     wheels["bar_stiffness"] = paired * np.where(steered, settings.anti_roll_front, settings.anti_roll_rear)
     wheels["highest"], wheels["lowest"] = settings.bump_travel, -settings.droop_travel
 

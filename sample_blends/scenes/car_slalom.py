@@ -1,9 +1,5 @@
 """A driver weaves through cones along a drawn curve, and comes back by a handbrake turn."""
 
-import math
-
-import bpy
-
 from . import kit
 from .kit.cars import car
 
