@@ -104,6 +104,9 @@ class FlotsamVehicle(PropertyGroup):
     )
     loads: CollectionProperty(type=FlotsamPointLoad)
     drag_area: _number("drag_area", "Drag Area", "Drag coefficient times frontal area", 0, 1e4, unit="AREA")
+    jump_dive: _number(
+        "jump_dive", "Dive in Jumps", "How much the heavy end drops in the air. At 0 flight is free", 0, 1, subtype="FACTOR"
+    )
     trim_collides: BoolProperty(
         name="Trim Collides", description="Meshes that are parented to the body hit things too", default=True
     )

@@ -28,8 +28,7 @@ def usual_centre(layout: Layout, body: np.ndarray) -> np.ndarray:
     hubs, heights = layout.hubs, body @ layout.axes[2]
     ground = float((hubs[:, 2] - layout.radii).mean())
     height = np.clip(0.38 * (heights.max() - ground), 0.25 * layout.track, 0.36 * layout.track)
-    ahead = layout.pivot + (0.53 if layout.axles.max() == 1 else 0.42) * layout.wheelbase
-    return np.array([ahead, hubs[:, 1].mean(), ground + height]) @ layout.axes
+    return np.array([layout.balance, hubs[:, 1].mean(), ground + height]) @ layout.axes
 
 
 def chassis_piece(

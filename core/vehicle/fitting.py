@@ -68,6 +68,11 @@ class Layout:
         return float(self.hubs[self.axles == 0, 0].mean()) - self.pivot
 
     @property
+    def balance(self) -> float:
+        """How far forward a usual car has its centre of mass. One with more axles carries more at the back."""
+        return self.pivot + (0.53 if self.axles.max() == 1 else 0.42) * self.wheelbase
+
+    @property
     def track(self) -> float:
         return float(np.ptp(self.hubs[:, 1]))
 
@@ -80,24 +85,23 @@ def fit_wheels(name: str, meshes: Sequence[WheelMesh], body_centre: np.ndarray, 
             "Select the wheels, then the body, and click Make Vehicle."
         )
     surfaces = [_Surface(mesh) for mesh in meshes]
-    centres = np.array([surface.centre for surface in surfaces])
-    up = _plane_normal(name, centres, np.array([0.0, 0.0, 1.0]))
-    left = _across(name, surfaces, centres, up, nose)
-    wheels = tuple(surface.wheel(left) for surface in surfaces)
-
-    hubs, radii = np.array([wheel.hub for wheel in wheels]), np.array([wheel.radius for wheel in wheels])
-    if (body_centre - hubs.mean(axis=0)) @ up < -radii.max():  # it lies on its roof
-        up, left = -up, -left
-        wheels = tuple(surface.wheel(left) for surface in surfaces)
-    for _ in range(3):  # up is square to the ground, and wheels may differ in size
+    hubs, radii = np.array([surface.centre for surface in surfaces]), np.zeros(len(surfaces))
+    up = np.array([0.0, 0.0, 1.0])
+    for _ in range(4):  # the axes place the hubs, and the hubs the axes
         up = _plane_normal(name, hubs - radii[:, None] * up, up)
-    misses = abs((hubs - radii[:, None] * up) @ up - np.median((hubs - radii[:, None] * up) @ up))
+        if (body_centre - hubs.mean(axis=0)) @ up < -radii.max() < 0:  # it lies on its roof
+            up = -up
+        left = _across(surfaces, hubs, up, nose)
+        wheels = tuple(surface.wheel(left) for surface in surfaces)
+        hubs, radii = np.array([wheel.hub for wheel in wheels]), np.array([wheel.radius for wheel in wheels])
+
+    heights = hubs @ up - radii
+    misses = abs(heights - np.median(heights))
     if misses.max() > radii.min():
         raise FlotsamError(
             f'"{wheels[misses.argmax()].name}" does not stand on the same ground as the other wheels of "{name}". '
             "If it is a spare or trim, deselect it and parent it to the body."
         )
-    left = _unit(left - (left @ up) * up)
     layout = Layout(np.array([np.cross(left, up), left, up]), wheels)
     if layout.axles.max() == 0 or layout.steered.all():
         raise FlotsamError(f'The wheels of "{name}" are all on one axle. Place some ahead of the others.')
@@ -161,7 +165,7 @@ def _plane_normal(name: str, points: np.ndarray, side: np.ndarray) -> np.ndarray
     return axes[2] if axes[2] @ side >= 0 else -axes[2]
 
 
-def _across(name: str, surfaces: list[_Surface], centres: np.ndarray, up: np.ndarray, nose: np.ndarray) -> np.ndarray:
+def _across(surfaces: list[_Surface], centres: np.ndarray, up: np.ndarray, nose: np.ndarray) -> np.ndarray:
     """The direction of the car's left."""
     level = np.eye(3) - np.outer(up, up)
     votes = sum(surface.roundness * np.outer(surface.axis, surface.axis) for surface in surfaces) / len(surfaces)

@@ -28,6 +28,7 @@ CAR = np.dtype(
         ("left", _VECTOR),
         ("mass", _REAL),
         ("drag", _REAL),  # N per (m/s)²
+        ("dive", _REAL),  # kg m: times gravity, the torque that tips it in the air
         ("rolling_resistance", _REAL),
         ("wheelbase", _REAL),
         ("pivot", _REAL),  # m from the centre of mass forward to the line about which it turns: negative

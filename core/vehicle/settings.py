@@ -12,6 +12,7 @@ TORQUE_POINTS = 6
 class VehicleSettings:
     mass: float = 1300.0  # kg, with the wheels and without point loads
     drag_area: float = 0.7  # m²: drag coefficient × frontal area
+    jump_dive: float = 0.2  # the share of its weight with which its balance tips it in the air
     # Engine and gears
     peak_torque: float = 180.0  # N·m
     torque_curve: tuple[float, ...] = (0.6, 0.75, 0.93, 1.0, 0.96, 0.82)  # shares of the peak, from 0 to max_rpm

@@ -18,6 +18,7 @@ from .suspension import dropped, solve_spring, spring_force
 from .tyres import reconcile, roll, solve_tyre, tread_response
 
 ITERATIONS = 4
+LONGEST_DIVE = 1.5  # s; a longer fall would become a tumble
 
 
 class Fleet(NamedTuple):
@@ -112,6 +113,12 @@ def _hand_over(mover: Record, loads: Loads, tick: float) -> None:
     add3(loads.torque, mover.body, get(mover.turning) * (mover.share / tick))
 
 
+@inline
+def _dive(car: Record, pose: Pose, gravity: Vec3) -> Vec3:
+    """Gravity turns nothing that flies freely, but audiences expect the heavy end to drop. This torque obliges."""
+    return pose.left * (-car.dive * dot(gravity, pose.up))
+
+
 @kernel
 def advance(
     fleet: Fleet, scene: Any, loads: Loads, gravity: np.ndarray, first: float, last: float, tick: float, substeps: int
@@ -149,6 +156,8 @@ def advance(
             pose = _pose(car, get(chassis.centre), turn)
 
         _hand_over(chassis, loads, tick)
+        if 0 < car.air_time < LONGEST_DIVE:
+            add3(loads.torque, body, _dive(car, pose, get(gravity)))
         row = IMMOVABLE + 1
         while movers[row].body >= 0:
             _hand_over(movers[row], loads, tick)

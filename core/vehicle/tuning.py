@@ -37,6 +37,7 @@ def tune(vehicle: Vehicle, mass: float, centre: np.ndarray, gravity: float) -> t
     car["forward"], car["left"] = layout.axes[:2]
     car["mass"], car["rim_mass"] = mass, RIM_MASS * settings.mass / len(wheels)
     car["drag"] = 0.5 * AIR_DENSITY * settings.drag_area
+    car["dive"] = settings.jump_dive * mass * (centre @ layout.axes[0] - layout.balance)
     car["rolling_resistance"] = settings.rolling_resistance
     car["wheelbase"], car["pivot"] = layout.wheelbase, layout.pivot - centre @ layout.axes[0]
     car["max_steering"], car["daring"] = settings.max_steering, settings.daring

@@ -39,7 +39,7 @@ def test_loose_vertices_and_detail_on_one_side_do_not_move_the_hub():
     meshes[0] = WheelMesh("Wheel", vertices, np.concatenate([meshes[0].triangles, faces + 48]))
     fitted = fit_wheels("Car", meshes, BODY, NOSE).wheels[0]
     assert fitted.hub[1:] == pytest.approx((-1.3, 0.33), abs=1e-3)
-    assert fitted.axle == pytest.approx((1, 0, 0), abs=1e-3)
+    assert fitted.axle == pytest.approx((1, 0, 0), abs=1e-6)
 
 
 def test_big_rear_wheels_and_turned_front_wheels_leave_the_axes_square():

@@ -73,6 +73,11 @@ def test_a_forward_centre_dives_in_a_jump():
     assert forward < middle - math.radians(3) < aft - math.radians(6)
 
 
+def test_without_the_dive_flight_is_free():
+    run = drive(plain_car(VehicleSettings(jump_dive=0), at=(0, 0, 20), ahead=0.5), 1)
+    assert abs(run.pitch).max() < 1e-6
+
+
 def test_a_sphere_bridges_a_gap_that_a_ray_drops_into():
     ground = [slab((10, 10, 1), (0, 2, -0.5)), slab((10, 10, 1), (0, -8.15, -0.5))]
 

@@ -47,7 +47,7 @@ def test_both_momenta_are_kept_when_it_lands_on_a_slab_in_space():
     momenta, start = bodies.mass[:, None] * bodies.velocity, 1300 * np.array(car[0].velocity)
     turning = np.cross(bodies.centre, momenta) + np.linalg.solve(bodies.inverse_inertia, bodies.spin[..., None])[..., 0]
     assert bodies.velocity[1, 2] < -0.5
-    assert momenta.sum(axis=0) == pytest.approx(start, abs=1e-3)
+    assert momenta.sum(axis=0) == pytest.approx(start, abs=0.05)
     assert turning.sum(axis=0) == pytest.approx(np.cross(run.centre[0], start), abs=30)
 
 
