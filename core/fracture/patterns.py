@@ -14,7 +14,7 @@ from .settings import FractureSettings
 
 _MOST_TRIES = 400_000  # points tested against the solid, before the rest are moved into it
 _UNPAINTED = 0.02  # the density of seeds at weight 0, relative to weight 1
-_GLASS_RINGS = 0.3  # rings for each spoke
+_GLASS_RINGS = 0.25  # rings for each spoke
 
 
 @dataclass(frozen=True)
@@ -86,7 +86,7 @@ def focused(region: Region, settings: FractureSettings) -> Seeds:
     if windings(region.solid, focus[None])[0] <= 0:
         focus = region.cloud[norms(region.cloud - focus).argmin()]
     # Offsets are flattened as the solid is, so that a pane gets as many seeds near the focus as a block.
-    axes, reach = region.axes, 0.3 * settings.spread * region.size
+    axes, reach = region.axes, 0.4 * settings.spread * region.size
     widths = np.minimum(np.ptp(region.cloud @ axes.T, axis=0), reach)
 
     def propose(count: int) -> np.ndarray:
@@ -110,7 +110,7 @@ def radial(region: Region, settings: FractureSettings) -> Seeds:
         rings = max(1, round(wanted / spokes))
         jitter = region.rng.uniform(-1, 1, (3, rings, spokes))
         angles = (np.arange(spokes) + 0.35 * jitter[0, 0] + 0.04 * jitter[1]) * 2 * np.pi / spokes
-        shares = (np.arange(rings)[:, None] + 0.5 + 0.06 * jitter[2]) / rings
+        shares = (np.arange(rings)[:, None] + 0.5 + 0.3 * jitter[2, :, :1] + 0.09 * jitter[2]) / rings
         reach = inner + (outer - inner) * shares**1.8
         web = np.stack([reach * np.cos(angles), reach * np.sin(angles)], axis=-1).reshape(-1, 2)
         used = np.zeros(len(web), bool)
