@@ -9,7 +9,17 @@ from ..compute.rotation import apply, load_quat, mat_from_quat
 from ..compute.threads import parallel_for
 from ..compute.vec import Vec3, add3, cross, dot, length, load3, maximum, store3, vec3
 from ..rigid.bodies import FREE, Bodies, Loads, Pieces, keep_awake, to_world, velocity_at
-from ..water.buoyancy import ADDED_INERTIA, ADDED_MASS, AREAS, FORCE, PRESSURE, SHORE, TORQUE, Immersion, immerse
+from ..water.buoyancy import (
+    ADDED_INERTIA,
+    ADDED_MASS,
+    FORCE,
+    PRESSURE,
+    SHORE,
+    TORQUE,
+    Immersion,
+    immerse,
+    lid_under_water,
+)
 from ..water.grid import Fields, Grid
 from ..water.shapes import Shapes
 
@@ -28,10 +38,10 @@ class Floaters(NamedTuple):
     radius: np.ndarray  # m
     volume: np.ndarray  # m³
     swamped: np.ndarray  # the least fullness
-    lid: np.ndarray  # m² seen from above
     rest: np.ndarray  # (n, 3) m: the vertices in the rest frame
     own_reach: np.ndarray  # m, when it is a body by itself
     exposed: np.ndarray  # the share of its area that is not inside its body
+    wet: np.ndarray  # bool, scratch
     probes: np.ndarray  # (n, PROBE_COLUMNS) scratch
     results: np.ndarray  # (s, RESULT_ROWS, 3) scratch
 
@@ -111,11 +121,11 @@ def add_pond(
     parallel_for(_immerse_shape, len(floaters.piece), arguments)
     for shape in range(len(floaters.piece)):
         result, body = floaters.results[shape], pieces.body[floaters.piece[shape]]
-        if result[AREAS, 1] > 0:
+        if floaters.wet[shape]:
             for row in range(len(result)):
                 add3(totals[body], row, load3(result, row))
             if shapes.hollow[shape]:
-                under = min(result[AREAS, 2] / floaters.lid[shape], 1.0)
+                under = lid_under_water(grid, fields, shapes, shape)
                 inflow = _FLOODING * (gravity / shapes.reach[shape]) ** 0.5 * under * duration
                 fullness[shape] = max(fullness[shape] - inflow, floaters.swamped[shape])
 
@@ -126,10 +136,10 @@ def _immerse_shape(
     shapes: Shapes, fullness: np.ndarray, gravity: float, duration: float,
 ) -> None:  # fmt: skip
     body = pieces.body[floaters.piece[shape]]
-    floaters.results[shape, AREAS, 1] = 0
+    floaters.wet[shape] = False
     if shapes.active[shape] and bodies.mode[body] == FREE:
         part = Immersion(shape, shapes.reach[shape], floaters.exposed[shape], fullness[shape], gravity, duration)
-        immerse(
+        floaters.wet[shape] = immerse(
             grid, fields, inland, shapes, part, load3(bodies.centre, body), floaters.probes, floaters.results[shape]
         )
 
@@ -139,7 +149,7 @@ def give_loads(bodies: Bodies, loads: Loads, exchange: Exchange, gravity: float,
     for body in range(len(bodies.mass)):
         total, mass = exchange.totals[body], bodies.mass[body]
         exchange.given[body, :] = 0
-        if total[AREAS, 1] == 0:
+        if total[ADDED_MASS, 0] == 0:
             continue
         force, pressure, added = load3(total, FORCE), load3(total, PRESSURE), load3(total, ADDED_MASS)
         sideways = (added.x + added.y) / 2

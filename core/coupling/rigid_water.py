@@ -9,10 +9,14 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from ..domain import Arrays, Span
-from ..geometry.surface import area_vectors, norms
+from ..geometry.surface import norms
+from ..rigid.setup import Piece, RigidSetup
 from ..water.buoyancy import PROBE_COLUMNS, RESULT_ROWS
 from ..water.hulls import Hull, convex_solid, hull_of
+from ..water.setup import WaterSetup
 from ..water.shapes import Shapes, no_shapes, reach_of, skin_of, starts_of
+from ..water.warmup import TETRAHEDRON, small_pond
+from ..world import Setup, World
 from .floaters import Exchange, Floaters, add_pond, any_near, give_loads, pose, take_stock
 
 if TYPE_CHECKING:
@@ -24,6 +28,10 @@ _SEALED = 0.8  # of its fullness: with more water aboard than that, a vessel sho
 
 def couple(rigid: RigidDomain, water: WaterDomain) -> RigidInWater:
     return RigidInWater(rigid, water)
+
+
+def warm_up() -> None:
+    World(Setup({"rigid": RigidSetup((Piece("Cork", *TETRAHEDRON),)), "water": WaterSetup((small_pond(),))})).step()
 
 
 class RigidInWater:
@@ -134,10 +142,10 @@ def _join(hulls: list[Hull], owners: np.ndarray) -> tuple[Floaters, Shapes]:
         radius=np.array([norms(hull.vertices - centre).max() for hull, centre in zip(hulls, centres, strict=True)]),
         volume=np.array([hull.volume for hull in hulls]),
         swamped=np.array([hull.swamped for hull in hulls]),
-        lid=np.add.reduceat(np.abs(area_vectors(rest[np.concatenate(triangles)])[:, 2]), starts_of(triangles)[:-1]) / 2,
         rest=rest,
         own_reach=reach,
         exposed=np.ones(len(hulls)),
+        wet=np.zeros(len(hulls), bool),
         probes=np.zeros((len(rest), PROBE_COLUMNS)),
         results=np.zeros((len(hulls), RESULT_ROWS, 3)),
     )

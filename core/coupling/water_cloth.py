@@ -7,12 +7,16 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from ..cloth.air import Medium
+from ..cloth.setup import Cloth, ClothSetup
 from ..compute.jit import kernel
 from ..compute.vec import add3, clamp, length, load3, store3, vec3
 from ..domain import Arrays, Span
 from ..particles.state import Particles
 from ..water.grid import Fields, Grid, locate, read, spread, water_velocity
 from ..water.settings import WATER_DENSITY
+from ..water.setup import WaterSetup
+from ..water.warmup import small_pond
+from ..world import Setup, World
 
 if TYPE_CHECKING:
     from ..cloth.domain import ClothDomain
@@ -34,6 +38,13 @@ class _Sheet(NamedTuple):
 
 def couple(water: WaterDomain, cloth: ClothDomain) -> ClothOnWater:
     return ClothOnWater(water, cloth)
+
+
+def warm_up() -> None:
+    pond, triangle = small_pond(), np.array([(0, 1, 2)])
+    edges, face_starts = np.array([(0, 1), (1, 2), (2, 0)]), np.array([0, 3])
+    rag = Cloth("Rag", pond.positions[:3] / 4, edges, triangle[0], face_starts, triangle, np.zeros(1, int), np.zeros(3))
+    World(Setup({"water": WaterSetup((pond,)), "cloth": ClothSetup((rag,))})).step()
 
 
 class ClothOnWater:

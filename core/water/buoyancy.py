@@ -10,7 +10,7 @@ from ..compute.rotation import Mat3
 from ..compute.vec import Vec3, add3, cross, dot, length, lerp, load3, store3, vec3
 from .grid import Fields, Grid, locate, read, read_slope, water_velocity
 from .settings import WATER_DENSITY
-from .shapes import Shapes
+from .shapes import Shapes, corners_of
 
 # Pressure coefficients on faces that advance and that retreat. They give a cube a drag coefficient of 1.05, a ball 0.5.
 _FRONT, _BACK = 0.7, 0.35
@@ -25,8 +25,7 @@ PRESSURE = 2  # N: the part of the force that is not drag
 ADDED_MASS = 3  # kg along X, Y and Z, with the share that makes drag implicit
 ADDED_INERTIA = 4  # three rows, kg m²
 SHORE = 7  # m: the way back into the water
-AREAS = 8  # m²: all that is wet; of that, what is over the pond; what faces up
-RESULT_ROWS = 9
+RESULT_ROWS = 8
 
 _DEPTH, _COVERED = 3, 4  # a probe's columns, after the water's velocity
 PROBE_COLUMNS = 5
@@ -45,30 +44,60 @@ class Immersion(NamedTuple):
     duration: float
 
 
+class _Wetting(NamedTuple):
+    part: Immersion
+    reach: float  # m: of the wet part
+    nearness: float  # 1 at the surface, less below
+
+
 @routine
 def immerse(
     grid: Grid, fields: Fields, inland: np.ndarray, shapes: Shapes, part: Immersion, centre: Vec3, probes: np.ndarray,
     result: np.ndarray,
-) -> None:  # fmt: skip
-    """Sets `result` for the shape at `shapes.end`, moving as it did from `shapes.start`. `probes` is scratch."""
+) -> bool:  # fmt: skip
+    """Sets `result` for the shape at `shapes.end`, moving as it did from `shapes.start`. Returns whether it is wet."""
     result[:] = 0
     nearness = _probe(grid, fields, inland, shapes, part, probes, result)
-    if nearness == 0:
-        return
+    wet, over_pond = _wet_shares(shapes, part.shape, probes) if nearness > 0 else (0.0, 0.0)
+    if over_pond == 0:
+        return False
+    # A shape that has only a corner in the water moves only as much of it as a small one would.
+    wetting = _Wetting(part, part.reach * min(math.sqrt(2.5 * wet), 1.0), nearness)
     for triangle in range(shapes.triangle_starts[part.shape], shapes.triangle_starts[part.shape + 1]):
         i, j, k = shapes.triangles[triangle, 0], shapes.triangles[triangle, 1], shapes.triangles[triangle, 2]
         if max(probes[i, _DEPTH], probes[j, _DEPTH], probes[k, _DEPTH]) > 0:
-            a, b, c = (
-                _corner(shapes, probes, part, centre, i),
-                _corner(shapes, probes, part, centre, j),
-                _corner(shapes, probes, part, centre, k),
-            )
-            covered = (probes[i, _COVERED] + probes[j, _COVERED] + probes[k, _COVERED]) / 3
-            _wet_triangle(a, b, c, part, nearness, covered, result)
+            a, b = _corner(shapes, probes, part, centre, i), _corner(shapes, probes, part, centre, j)
+            _wet_triangle(a, b, _corner(shapes, probes, part, centre, k), wetting, result)
     # Scaling the whole keeps the pressures on top and bottom in balance where the shape hangs over the pond's edge.
-    over_pond = result[AREAS, 1] / max(result[AREAS, 0], 1e-30)
     for row in range(SHORE):
         store3(result, row, load3(result, row) * over_pond)
+    return True
+
+
+@inline
+def _wet_shares(shapes: Shapes, shape: int, probes: np.ndarray) -> tuple[float, float]:
+    """The share of its area that is below the surface, and the share of that which is within the pond."""
+    total = wet = covered = 1e-30
+    for triangle in range(shapes.triangle_starts[shape], shapes.triangle_starts[shape + 1]):
+        i, j, k = shapes.triangles[triangle, 0], shapes.triangles[triangle, 1], shapes.triangles[triangle, 2]
+        a = load3(shapes.end, i)
+        area = length(cross(load3(shapes.end, j) - a, load3(shapes.end, k) - a))
+        below = area * _wet_share(probes[i, _DEPTH], probes[j, _DEPTH], probes[k, _DEPTH])
+        total, wet = total + area, wet + below
+        covered += below * (probes[i, _COVERED] + probes[j, _COVERED] + probes[k, _COVERED]) / 3
+    return wet / total, covered / wet if covered > 1e-20 else 0.0
+
+
+@routine
+def lid_under_water(grid: Grid, fields: Fields, shapes: Shapes, shape: int) -> float:
+    """The share of a vessel, seen from above, that is under. Its own splash and bow wave are not counted."""
+    total, under = 1e-30, 0.0
+    for triangle in range(shapes.triangle_starts[shape], shapes.triangle_starts[shape + 1]):
+        a, b, c = corners_of(shapes.end, shapes.triangles[triangle])
+        area = max(cross(b - a, c - a).z, 0.0)
+        surface = grid.level + read(fields.ambient, locate(grid, (a.x + b.x + c.x) / 3, (a.y + b.y + c.y) / 3))
+        total, under = total + area, under + area * _wet_share(surface - a.z, surface - b.z, surface - c.z)
+    return under / total
 
 
 @inline
@@ -134,10 +163,9 @@ def _wet_share(a: float, b: float, c: float) -> float:
 
 
 @inline
-def _wet_triangle(
-    a: Corner, b: Corner, c: Corner, part: Immersion, nearness: float, covered: float, result: np.ndarray
-) -> None:
+def _wet_triangle(a: Corner, b: Corner, c: Corner, wetting: _Wetting, result: np.ndarray) -> None:
     """Clips it at the waterline."""
+    part = wetting.part
     was_wet = _wet_share(a[1] + a[2].z * part.duration, b[1] + b[2].z * part.duration, c[1] + c[2].z * part.duration)
     fresh = max(1 - was_wet / max(_wet_share(a[1], b[1], c[1]), 1e-30), 0.0)
     while a[1] < b[1] or a[1] < c[1]:
@@ -146,16 +174,15 @@ def _wet_triangle(
     second, last = b if b[1] > 0 else _waterline(a, b), c if c[1] > 0 else _waterline(a, c)
     if (b[1] > 0) != (c[1] > 0):
         crossing = _waterline(b, c) if b[1] > 0 else _waterline(c, b)
-        _add_patch(a, second, crossing, part, nearness, fresh, covered, result)
+        _add_patch(a, second, crossing, wetting, fresh, result)
         second = crossing
-    _add_patch(a, second, last, part, nearness, fresh, covered, result)
+    _add_patch(a, second, last, wetting, fresh, result)
 
 
 @routine
-def _add_patch(
-    a: Corner, b: Corner, c: Corner, part: Immersion, nearness: float, fresh: float, covered: float, result: np.ndarray
-) -> None:
+def _add_patch(a: Corner, b: Corner, c: Corner, wetting: _Wetting, fresh: float, result: np.ndarray) -> None:
     """A triangle under water, of which the share `fresh` was dry a tick ago."""
+    part, reach, nearness = wetting
     facing = cross(b[0] - a[0], c[0] - a[0]) * 0.5
     area = length(facing)
     if not area > 1e-20:
@@ -166,9 +193,9 @@ def _add_patch(
 
     # Each rate is a speed: force = -density × area × rate × velocity.
     velocity = (a[2] + b[2] + c[2]) / 3
-    advance, layer = dot(velocity, normal), _ADDED_LAYER * part.reach
+    advance, layer = dot(velocity, normal), _ADDED_LAYER * reach
     rate = 0.5 * (_FRONT if advance > 0 else _BACK) * abs(advance) + _CREEP
-    rate += _RADIATION * math.sqrt(part.gravity * part.reach) * nearness * normal.z**2
+    rate += _RADIATION * math.sqrt(part.gravity * reach) * nearness * normal.z**2
     rate += fresh * layer / part.duration  # the water that a face meets must first be brought up to its speed
     friction = _SKIN_FRICTION * length(velocity) + _CREEP
     per_metre = WATER_DENSITY * area * part.exposed
@@ -177,7 +204,6 @@ def _add_patch(
     add3(result, FORCE, per_depth * depth + drag)
     add3(result, TORQUE, cross(moment, per_depth) + cross(arm, drag))
     add3(result, PRESSURE, per_depth * depth)
-    add3(result, AREAS, vec3(area, area * covered, max(facing.z, 0.0)))
 
     # A mass of rate × dt makes drag implicit, and g dt² does so for buoyancy: the lightest body is stable.
     carried = per_metre * (1 - fresh) * layer

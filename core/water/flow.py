@@ -67,7 +67,7 @@ def _set_flow_row(
 
 @kernel
 def carry(grid: Grid, fields: Fields, scratch: np.ndarray, fastest: float, duration: float) -> None:
-    """Moves the waves and the foam with the flow: along X into `scratch`, then back along Y, at most a cell at a time."""
+    """Moves the waves and the foam with the flow: along X into `scratch` and back along Y, a cell at a time."""
     rounds = min(int(fastest * duration / grid.cell) + 1, _MOST_ROUNDS)
     bands, cells_per_speed = band_count(inner_shape(grid.wet)[0]), f32(duration / rounds / grid.cell)
     for _ in range(rounds):

@@ -78,9 +78,12 @@ class Net:
         velocity /= 1 + self._damping[:, None] * f32(duration)
         _substep(self.particles, self.distances, duration)
 
+        # A body that felt the dent it makes would bounce on it for ever, as on a trampoline.
+        pressed = np.abs(fields.displaced[self._cells]) + np.abs(self._soaked[self._cells])
+        felt = 1 / (1 + np.square(pressed * f32(20 / self.vertices.grid.cell)))
         np.negative(self._soaked, out=fields.height)
-        fields.height[self._cells] += (self.free[:, 2] - self.anchors[:, 2])[self._nearest]
-        self.rise[self._cells] = velocity[self._nearest, 2]
+        fields.height[self._cells] += felt * (self.free[:, 2] - self.anchors[:, 2])[self._nearest]
+        self.rise[self._cells] = felt * velocity[self._nearest, 2]
 
     def positions(self) -> np.ndarray:
         return self.free + self.origin

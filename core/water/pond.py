@@ -161,6 +161,7 @@ class LivePond:
         for name, field in self.fields._asdict().items():
             if name in state:
                 field[:] = state[name]
+        self._twist()
         self.model.load(state)
         self._crest = None
 

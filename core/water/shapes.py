@@ -1,15 +1,19 @@
 """The shapes that displace water, whether a collider or a rigid body moves them."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from scipy.spatial import ConvexHull, QhullError
 
 from ..colliders import Colliders
+from ..compute.jit import inline
+from ..compute.vec import Vec3, load3
 from ..geometry.surface import area_vectors, cone_volumes, norms, sample_surface
 
 _MAP_CELLS = 32
+
+Corners: TypeAlias = tuple[Vec3, Vec3, Vec3]
 
 
 class Shapes(NamedTuple):
@@ -24,6 +28,11 @@ class Shapes(NamedTuple):
     skin: np.ndarray  # (s,) m, added to each side of a thin shape: a paddle moves far more water than its volume
     hollow: np.ndarray  # (s,) bool: a vessel that keeps the water out
     active: np.ndarray  # (s,) bool: the others are far from any water, and their vertices may be stale
+
+
+@inline
+def corners_of(vertices: np.ndarray, triangle: np.ndarray) -> Corners:
+    return load3(vertices, triangle[0]), load3(vertices, triangle[1]), load3(vertices, triangle[2])
 
 
 def no_shapes() -> Shapes:

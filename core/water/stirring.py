@@ -1,22 +1,20 @@
 """What moving shapes do to the water: they displace it, splash into it and churn up foam."""
 
 import math
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 
 from ..compute.jit import inline, kernel, routine
 from ..compute.vec import Vec3, clamp, cross, dot, length, lerp, load3, maximum, minimum, vec3
 from .grid import Fields, Grid, locate, read, spread
-from .shapes import Shapes
+from .shapes import Corners, Shapes, corners_of
 
 _SAMPLE_SPACING = 0.8  # cells
 _MOST_POSES = 8
 _SPLASH = 0.5  # the mass of water that a body sets moving as it enters, over the mass that it displaces
 _FASTEST_SPLASH = 3.0  # Froude number: beyond it the energy goes into spray, not into a deeper crater
 _FOAMING_SPEED = 0.3  # Froude number
-
-Corners: TypeAlias = tuple[Vec3, Vec3, Vec3]
 
 
 class Stroke(NamedTuple):
@@ -49,13 +47,11 @@ def _felt(depth: float, reach: float) -> float:
 
 
 @inline
-def _corners(vertices: np.ndarray, triangle: np.ndarray) -> Corners:
-    return load3(vertices, triangle[0]), load3(vertices, triangle[1]), load3(vertices, triangle[2])
-
-
-@inline
 def _posed(shapes: Shapes, triangle: int, share: float) -> Corners:
-    start, end = _corners(shapes.start, shapes.triangles[triangle]), _corners(shapes.end, shapes.triangles[triangle])
+    start, end = (
+        corners_of(shapes.start, shapes.triangles[triangle]),
+        corners_of(shapes.end, shapes.triangles[triangle]),
+    )
     return lerp(start[0], end[0], share), lerp(start[1], end[1], share), lerp(start[2], end[2], share)
 
 
@@ -192,7 +188,7 @@ def _column(shapes: Shapes, shape: int, x: float, y: float) -> tuple[float, floa
     """Where the vertical through a point enters and leaves a convex shape."""
     bottom, top = -np.inf, np.inf
     for triangle in range(shapes.triangle_starts[shape], shapes.triangle_starts[shape + 1]):
-        a, b, c = _corners(shapes.end, shapes.triangles[triangle])
+        a, b, c = corners_of(shapes.end, shapes.triangles[triangle])
         normal = cross(b - a, c - a)
         inside = normal.x * (a.x - x) + normal.y * (a.y - y)
         if normal.z < 0:
