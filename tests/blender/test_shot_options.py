@@ -71,23 +71,27 @@ IMPORTERS = {
 }
 
 
+def falling_chunk():
+    kit.timeline(LAST)
+    return kit.fracture(kit.box("Block", 1, (4, 0, 3), (0.3, 0, 0)), chunks=3, levels=1)[0]
+
+
 @pytest.mark.parametrize("name", EXPORT_SUFFIXES)
-def test_an_export_holds_the_motion(scene, name, tmp_path):
-    cloth, path = stage_sheet(), tmp_path / f"shot{EXPORT_SUFFIXES[name]}"
-    chunk = kit.fracture(kit.box("Block", 1, (4, 0, 3), (0.3, 0, 0)), chunks=3, levels=1)[0]
-    chunk.name = "Piece"
+@pytest.mark.parametrize(("stage", "visible"), [(stage_sheet, 2), (falling_chunk, 3)], ids=["cloth", "chunks"])
+def test_an_export_holds_the_motion_and_shows_only_what_renders(scene, name, stage, visible, tmp_path):
+    subject, path = stage(), tmp_path / f"shot{EXPORT_SUFFIXES[name]}"
+    subject.name = subject.data.name = "Subject"
     exports.check(name, scene)
     bpy.ops.flotsam.bake()
-    expected = {obj.name: shown(obj, LAST - 2) for obj in (cloth, chunk)}
+    expected = shown(subject, LAST - 2)
     exports.export(name, scene, path)
+
     bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
     IMPORTERS[name](str(path))
-    bpy.context.scene.frame_set(LAST - 2)
     meshes = [obj for obj in bpy.data.objects if obj.type == "MESH" and not obj.hide_render]
-    assert len(meshes) == 5  # the sheet, the ball and three chunks, without the block that they were cut from
-    for original, points in expected.items():
-        imported = shown(next(obj for obj in meshes if obj.name.startswith(original)))
-        assert np.linalg.norm(imported[:, None] - points, axis=2).min(axis=0).max() < 1e-3  # in any order
+    imported = shown(next(obj for obj in meshes if obj.name.startswith("Subject")), LAST - 2)
+    assert np.linalg.norm(imported[:, None] - expected, axis=2).min(axis=0).max() < 1e-3  # in any order
+    assert len(meshes) == visible
 
 
 def test_a_format_that_cannot_hold_a_pc2_bake_is_refused_before_simulating(scene):
