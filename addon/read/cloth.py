@@ -3,12 +3,14 @@
 from dataclasses import dataclass
 
 import numpy as np
-from bpy.types import Depsgraph
+from bpy.types import Depsgraph, Mesh, Object
 
 from ...core.cloth.settings import ClothSettings
 from ...core.cloth.setup import Cloth, ClothInputs, ClothSetup
+from ...core.errors import FlotsamError
 from ..preview_modifier import attach_preview
-from .mesh import group_weights, mesh_edges, mesh_faces, mesh_triangles, triangle_faces
+from .mesh import group_weights, mesh_edges, mesh_faces, mesh_triangles, read_array, triangle_faces
+from .motion import is_animated
 from .stage import Reading, Stage, settings_from
 from .surface import Surface
 
@@ -29,9 +31,9 @@ def read(stage: Stage) -> ClothReading | None:
     pinned = [(surface, np.flatnonzero(cloth.pin_weights)) for surface, cloth in zip(surfaces, cloths, strict=True)]
 
     def inputs(depsgraph: Depsgraph) -> tuple[ClothInputs, ...]:
-        return tuple(ClothInputs(surface.positions(depsgraph, pins)) for surface, pins in pinned)
+        return tuple(_read_inputs(surface, pins, depsgraph) for surface, pins in pinned)
 
-    animated = any(surface.is_animated for surface in surfaces)
+    animated = any(surface.is_animated or is_animated(surface.obj) for surface in surfaces)
     return ClothReading(setup=ClothSetup(cloths), objects=objects, inputs=inputs, animated=animated, surfaces=surfaces)
 
 
@@ -40,7 +42,8 @@ def _read_cloth(surface: Surface) -> Cloth:
     settings = obj.flotsam.cloth
     with surface.mesh() as mesh:
         corners, face_starts = mesh_faces(mesh)
-        pins = settings.pin_group
+        pins, stiff = settings.pin_group, settings.stiffness_group
+        tear_strain = 0.0 if settings.tearing == "NEVER" else settings.tear_strain
         return Cloth(
             name=obj.name,
             positions=surface.positions(),
@@ -50,5 +53,23 @@ def _read_cloth(surface: Surface) -> Cloth:
             triangles=mesh_triangles(mesh),
             triangle_faces=triangle_faces(mesh),
             pin_weights=group_weights(obj, mesh, pins, "Pin Group") if pins else np.zeros(len(mesh.vertices)),
-            settings=settings_from(ClothSettings, settings, obj.flotsam.body),
+            settings=settings_from(ClothSettings, settings, obj.flotsam.body, tear_strain=tear_strain),
+            stiffness_weights=group_weights(obj, mesh, stiff, "Stiffness Group") if stiff else None,
+            tearable=_marked_edges(obj, mesh) if settings.tearing == "MARKED" else None,
+            carrier=surface.carrier.name if surface.carrier else "",
         )
+
+
+def _marked_edges(obj: Object, mesh: Mesh) -> np.ndarray:
+    marked = read_array(mesh.edges, "use_seam", bool)
+    if not marked.any():
+        raise FlotsamError(
+            f'"{obj.name}" tears along marked edges, but has none. Mark some with Edge > Mark Seam, or change Tears.'
+        )
+    return marked
+
+
+def _read_inputs(surface: Surface, pins: np.ndarray, depsgraph: Depsgraph) -> ClothInputs:
+    targets = surface.positions(depsgraph, pins) if len(pins) else np.empty((0, 3))
+    keyed = surface.obj.evaluated_get(depsgraph).flotsam.cloth
+    return ClothInputs(targets, keyed.pin_strength, keyed.pressure, keyed.shrink)

@@ -1,26 +1,105 @@
-"""The cloth button and panels."""
+"""The cloth button, presets and panels."""
+
+from dataclasses import asdict, fields
 
 from bpy.types import Context, Object, UILayout
 
+from ...core.cloth.settings import MATERIALS, Material
 from .base import MakeRole, RolePanel, draw_settings
+from .presets import preset_classes
 
 
 class FLOTSAM_OT_make_cloth(MakeRole):
-    """Turn the selected meshes into cloth. Loose edges become ropes"""
+    """Turn the selected meshes into cloth. Loose edges become ropes, or seams where they join faces"""
 
     bl_idname, bl_label = "flotsam.make_cloth", "Make Cloth"
     role = "CLOTH"
+
+
+def _apply_material(obj: Object, key: str) -> None:
+    for name, value in asdict(MATERIALS[key]).items():
+        setattr(obj.flotsam.cloth, name, value)
+
+
+_PRESETS = preset_classes(
+    "cloth",
+    "CLOTH",
+    {key: key.title() for key in MATERIALS},
+    _apply_material,
+    [f"cloth.{field.name}" for field in fields(Material)],
+)
 
 
 class FLOTSAM_PT_cloth(RolePanel):
     bl_label = "Cloth"
     roles = ("CLOTH",)
 
+    def draw_header_preset(self, context: Context) -> None:
+        _PRESETS[0].draw_panel_header(self.layout)
+
     def draw_role(self, context: Context, layout: UILayout, obj: Object) -> None:
         cloth = obj.flotsam.cloth
         layout.prop_search(cloth, "pin_group", obj, "vertex_groups")
-        draw_settings(layout, cloth, "bending_length", "self_collision", "solver", "quality")
+        if cloth.pin_group:
+            draw_settings(layout, cloth, "pin_strength")
+        draw_settings(layout, cloth, "bending_length", "self_collision", "quality")
+
+
+class _ClothSection(RolePanel):
+    bl_parent_id = "FLOTSAM_PT_cloth"
+    bl_options = {"DEFAULT_CLOSED"}
+    roles = ("CLOTH",)
+
+
+class FLOTSAM_PT_cloth_material(_ClothSection):
+    bl_label = "Material"
+
+    def draw_role(self, context: Context, layout: UILayout, obj: Object) -> None:
+        cloth = obj.flotsam.cloth
+        draw_settings(layout, cloth, "area_density", "rope_density")
+        stretch = layout.column()
+        stretch.active = cloth.solver != "PBD"
+        draw_settings(stretch, cloth, "stretch_stiffness")
+        draw_settings(layout, cloth, "shear_stiffness", "thickness", "air_drag")
         draw_settings(layout, obj.flotsam.body, "friction")
+        layout.prop_search(cloth, "stiffness_group", obj, "vertex_groups")
+        if cloth.stiffness_group:
+            draw_settings(layout, cloth, "stiffening")
 
 
-CLASSES = (FLOTSAM_OT_make_cloth, FLOTSAM_PT_cloth)
+class FLOTSAM_PT_cloth_shape(_ClothSection):
+    bl_label = "Sewing and Pressure"
+
+    def draw_role(self, context: Context, layout: UILayout, obj: Object) -> None:
+        draw_settings(layout, obj.flotsam.cloth, "sewing", "shrink", "pressure", "fitting_time")
+
+
+class FLOTSAM_PT_cloth_tearing(_ClothSection):
+    bl_label = "Tearing"
+
+    def draw_role(self, context: Context, layout: UILayout, obj: Object) -> None:
+        cloth = obj.flotsam.cloth
+        draw_settings(layout, cloth, "tearing")
+        details = layout.column()
+        details.active = cloth.tearing != "NEVER"
+        draw_settings(details, cloth, "tear_strain", "hide_tears")
+
+
+class FLOTSAM_PT_cloth_solver(_ClothSection):
+    bl_label = "Start and Solver"
+
+    def draw_role(self, context: Context, layout: UILayout, obj: Object) -> None:
+        draw_settings(layout, obj.flotsam.cloth, "warm_up")
+        draw_settings(layout, obj.flotsam.body, "velocity")
+        draw_settings(layout, obj.flotsam.cloth, "solver")
+
+
+CLASSES = (
+    FLOTSAM_OT_make_cloth,
+    *_PRESETS,
+    FLOTSAM_PT_cloth,
+    FLOTSAM_PT_cloth_material,
+    FLOTSAM_PT_cloth_shape,
+    FLOTSAM_PT_cloth_tearing,
+    FLOTSAM_PT_cloth_solver,
+)

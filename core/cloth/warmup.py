@@ -1,0 +1,20 @@
+"""A tiny shot that compiles every kernel of cloth."""
+
+import numpy as np
+
+from ..colliders import Collider
+from ..domain import Inputs
+from ..world import Setup, World
+from .setup import Cloth, ClothSetup
+
+
+def run() -> None:
+    """A pinned square swings through a rising floor. Kernels compile whole, so it need not use every feature."""
+    square = np.array([[0.0, 0, 0], [1, 0, 0], [1, 1, 0], [0, 1, 0]])
+    corners, triangles = np.arange(4), np.array([[0, 1, 2], [0, 2, 3]])
+    edges = np.c_[corners, np.roll(corners, -1)]
+    cloth = Cloth("warm-up", square, edges, corners, np.array([0, 4]), triangles, np.zeros(2, int), 1.0 * (corners < 2))
+    floor = Collider("floor", 4 * square - (1, 1, 0.05), triangles, moves=True)
+    world = World(Setup({"cloth": ClothSetup((cloth,))}, (floor,)), Inputs(colliders=(floor.vertices,)))
+    for frame in range(1, 5):
+        world.step(Inputs(colliders=(floor.vertices + (0, 0, 0.04 * frame),)))
