@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING
 from ..compute.jit import kernel
 from ..domain import Arrays, Span, Surroundings
 from .contact.constraints import Constraints
+from .contact.recoil import Recoil, carry_ties, pull_on_ties
 from .contact.scene import Sheet
-from .contact.solve import Recoil, solve_contacts
+from .contact.solve import solve_contacts
 from .contact.stepper import ContactStepper
 from .model import Model
 from .substep import Clock, finish, predict, solve
@@ -62,8 +63,11 @@ def _with_substeps(clock: Clock, count: int) -> Clock:
 
 @kernel
 def _run(model: Model, clock: Clock, first: int, count: int, constraints: Constraints, recoil: Recoil) -> None:
-    for substep in range(first, first + count):
-        predict(model, clock, substep)
-        solve(model, clock, substep)
-        solve_contacts(model.particles.rows, constraints, recoil, substep - first + 1)
+    rows = model.particles.rows
+    for done in range(count):
+        predict(model, clock, first + done)
+        carry_ties(rows, recoil, done + 1)
+        solve(model, clock, first + done)
+        solve_contacts(rows, constraints, recoil, done + 1)
+        pull_on_ties(rows, recoil, done + 1)
         finish(model, clock)

@@ -12,14 +12,14 @@ from ...compute.lanes import gather_rows, load_lanes, load_lanes3, splat, store_
 from ...compute.lanes import lane as lane_of
 from ...compute.threads import parallel_for
 from ...compute.vec import Real, clamp, dot, length, maximum, minimum, select
-from .pairs import GAP, NORMAL, PARTING, TIED
+from .pairs import GAP, NORMAL, PARTING
 from .schedule import BODY_GROUP, GROUPS, Schedule
 from .tree import Paths
 
 # The rows of a batch, after its four weights and its normal.
 ANCHOR, DRIFT = 7, 10  # the anchor is where s would be had it stuck; the drift is in metres a substep
 LEVEL, RISE = 13, 14  # m: s may not sink below anchor + level + substep * rise, along the normal
-FRICTION, LIMIT = 15, 16  # the limit is the largest push, in metres a substep; it is negative for a tie
+FRICTION, LIMIT = 15, 16  # the limit is the largest push, in metres a substep
 THICKNESS, PUSH = 17, 18  # m: of the cloth, and what the last substep had to undo
 _FIELDS = 19
 
@@ -150,10 +150,10 @@ def _describe_batch(constraints: Constraints, batch: int, paths: Paths, timing: 
     anchor = select(own_radius > 0, anchor, anchor + origin)
 
     normal, gap = load_lanes3(values, batch, NORMAL), load_lanes(values, (batch, LEVEL))
-    room, tied, parting = dot(normal, offset) - gap, gap == TIED, gap == PARTING
+    room, parting = dot(normal, offset) - gap, gap == PARTING
     rise = clamp(-_RECOVERY * per_substep * room, 0.0, timing.push_speed * timing.substep)
-    limit = select(parting, splat(_PARTING_ACCELERATION * timing.substep**2), select(tied, splat(-1.0), np.inf))
-    store_lanes3(values, batch, ANCHOR, select(tied, anchor - offset, anchor))
+    limit = select(parting, splat(_PARTING_ACCELERATION * timing.substep**2), np.inf)
+    store_lanes3(values, batch, ANCHOR, anchor)
     store_lanes3(values, batch, DRIFT, drift)
     store_lanes(values, (batch, LEVEL), select(parting, 0.0, minimum(-room, splat(0.0))))
     store_lanes(values, (batch, RISE), select(parting, _PARTING_SPEED * timing.substep, rise))

@@ -10,9 +10,7 @@ from .tree import CHANGED
 
 # The columns of a pair's values: four weights, the normal, and the gap in metres.
 NORMAL, GAP = 4, 7
-# In place of a gap:
-PARTING = -1.0  # the pair is crossed, and is drawn gently along its normal
-TIED = -2.0  # a row of cloth is held on a row of a body
+PARTING = -1.0  # in place of a gap: the pair is crossed, and is drawn gently along its normal
 
 
 class PairLists(NamedTuple):

@@ -9,9 +9,10 @@ import numpy as np
 from ...colliders import Colliders
 from ...compute.jit import kernel
 from ...compute.vec import lerp, load3, store3, vec3
+from ...domain import Span
 from ...geometry.surface import norms
 from .constraints import Materials
-from .solve import Recoil
+from .recoil import Recoil
 from .surface import Part, build_surface
 from .tree import Paths
 
@@ -41,7 +42,10 @@ class Solids(Protocol):
     triangles: np.ndarray  # (t, 3)
     friction: np.ndarray  # (n,)
     body: np.ndarray  # (n,) int32: the row of the recoil, or -1 while the point is too far from cloth to matter
-    ties: np.ndarray  # (k, 2): a row of cloth, and the point that holds it
+    attachments: list[tuple[np.ndarray, np.ndarray]]  # pinned particles, and the points of the body that they ride on
+
+    def begin(self, span: Span) -> None:
+        """Called when the bodies have been stepped over the span and the cloth is about to be."""
 
     def predict(self, origin: np.ndarray, substep: float, horizon: int, now: np.ndarray, ahead: np.ndarray) -> Recoil:
         """Writes where the points are, seen from the origin, and where they are expected that many substeps later."""
@@ -78,6 +82,8 @@ class Scene:
         centred = np.pad(positions - rest.mean(axis=0), ((0, 0), (0, 1)))
         self.paths = Paths(*(centred.astype(np.float32) for _ in Paths._fields))
         self.paths.safe[:, 3] = np.concatenate([joined, np.arange(cloth, count)])
+        for pinned, points in solids.attachments if solids else ():  # pins may lie on or in their body
+            self.paths.safe[pinned, 3] = self.paths.safe[self.first_solid + points, 3] = self.first_solid + points[0]
         self.paths.ahead[:, 3] = -1 - np.arange(count)
         self.paths.rest[:, 3] = -1
         friction = np.zeros(count)

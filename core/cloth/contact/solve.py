@@ -1,30 +1,27 @@
 """Contact and friction within one substep."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from ...compute.jit import inline, routine
-from ...compute.lanes import gather_rows, lane_bits, load_lanes, load_lanes3, scatter_rows, splat, store_lanes, store_lanes3
+from ...compute.lanes import (
+    gather_rows,
+    lane_bits,
+    load_lanes,
+    load_lanes3,
+    scatter_rows,
+    splat,
+    store_lanes,
+    store_lanes3,
+)
 from ...compute.threads import parallel_for
-from ...compute.vec import Real, Vec3, add3, cross, dot, length, like, load3, maximum, minimum, normalized, select, vec3
+from ...compute.vec import Real, Vec3, add3, dot, length, like, load3, maximum, minimum, normalized, select, vec3
 from .constraints import ANCHOR, DRIFT, FRICTION, LEVEL, LIMIT, PUSH, RISE, Constraints
 from .pairs import NORMAL
+from .recoil import SHIFT, Recoil, displacement, expected_centre, push_body, yielding_of
 from .schedule import BODY_GROUP, MOST_GROUPS, PHASES
 
 # A contact that lies almost on a pin could only be met by flinging its free rows. This bounds that lever.
 LEAST_LEVERAGE = 0.1
-
-SHIFT, TURN, KICK, TWIST = range(4)
-
-
-class Recoil(NamedTuple):
-    """How far cloth has pushed each rigid body off its expected course, since the contact step began."""
-
-    motion: np.ndarray  # (bodies, 4, 3) float64: shift in m, turn in rad, and how much each grows in a substep
-    centres: np.ndarray  # (bodies, 2, 3) float64: the centre of mass, and its expected move in a substep
-    inverse_mass: np.ndarray  # (bodies,) float64
-    inverse_inertia: np.ndarray  # (bodies, 3, 3) float64, along the world's axes
 
 
 @routine
@@ -100,11 +97,6 @@ def _solve_group(item: int, base: int, positions: np.ndarray, constraints: Const
 
 @routine
 def _solve_on_bodies(positions: np.ndarray, constraints: Constraints, recoil: Recoil, substep: int) -> None:
-    """The body gives way within the substep, which keeps any ratio of masses stable."""
-    motion = recoil.motion
-    for body in range(len(motion)):
-        add3(motion, (body, SHIFT), load3(motion, (body, KICK)))
-        add3(motion, (body, TURN), load3(motion, (body, TWIST)))
     for index in range(len(constraints.bodies)):
         body, batch, lane = constraints.bodies[index], constraints.batches[BODY_GROUP, 0] + (index >> 3), index & 7
         rows, values = constraints.rows[batch, :, lane], constraints.values[batch, :, lane]
@@ -114,40 +106,23 @@ def _solve_on_bodies(positions: np.ndarray, constraints: Constraints, recoil: Re
             watched += (load3(positions, rows[slot]) - origin) * values[slot]
             yielding += positions[rows[slot], 3] * values[slot] * values[slot]
             lightest = max(lightest, positions[rows[slot], 3])
-        shift = load3(motion, (body, SHIFT))
-        arm = watched - (load3(recoil.centres, (body, 0)) + load3(recoil.centres, (body, 1)) * substep + shift)
-        carried = _vector(values, DRIFT) * substep + shift + cross(load3(motion, (body, TURN)), arm)
-        moved = (watched - _vector(values, ANCHOR)) - carried
-        correction, values[PUSH] = -moved, length(moved)
-        if values[LIMIT] >= 0:
-            level = float(values[LEVEL]) + float(values[RISE]) * substep
-            normal = _vector(values, NORMAL) + shift * 0.0
-            push, correction, slip = _respond(moved, normal, level, float(values[FRICTION]), float(values[LIMIT]))
-            values[ANCHOR] += slip.x
-            values[ANCHOR + 1] += slip.y
-            values[ANCHOR + 2] += slip.z
-            values[PUSH] = push
-            if push <= 0:
-                continue
-        lever = cross(arm, normalized(correction))
-        body_yielding = recoil.inverse_mass[body] + dot(lever, _spun(recoil, body, lever))
-        impulse = correction / (max(yielding, LEAST_LEVERAGE * lightest) + body_yielding + 1e-20)
-        for slot in range(4):
-            add3(positions, rows[slot], impulse * (positions[rows[slot], 3] * values[slot]))
-        kick, twist = impulse * -recoil.inverse_mass[body], _spun(recoil, body, cross(impulse, arm))
-        add3(motion, (body, SHIFT), kick)
-        add3(motion, (body, KICK), kick)
-        add3(motion, (body, TURN), twist)
-        add3(motion, (body, TWIST), twist)
+        arm = watched - expected_centre(recoil, body, substep) - load3(recoil.motion, (body, SHIFT))
+        moved = watched - _vector(values, ANCHOR) - _vector(values, DRIFT) * substep - displacement(recoil, body, arm)
+        level = values[LEVEL] + values[RISE] * substep
+        normal = like(moved, _vector(values, NORMAL))
+        push, correction, slip = _respond(moved, normal, level, values[FRICTION], values[LIMIT])
+        values[ANCHOR] += slip.x
+        values[ANCHOR + 1] += slip.y
+        values[ANCHOR + 2] += slip.z
+        values[PUSH] = push
+        if push > 0:
+            yielding = max(yielding, LEAST_LEVERAGE * lightest) + yielding_of(recoil, body, arm, normalized(correction))
+            impulse = correction / (yielding + 1e-20)
+            for slot in range(4):
+                add3(positions, rows[slot], impulse * (positions[rows[slot], 3] * values[slot]))
+            push_body(recoil, body, -impulse, arm)
 
 
 @inline
 def _vector(values: np.ndarray, field: int) -> Vec3:
     return vec3(values[field], values[field + 1], values[field + 2])
-
-
-@inline
-def _spun(recoil: Recoil, body: int, moment: Vec3) -> Vec3:
-    inverse = recoil.inverse_inertia
-    x, y, z = load3(inverse, (body, 0)), load3(inverse, (body, 1)), load3(inverse, (body, 2))
-    return vec3(dot(x, moment), dot(y, moment), dot(z, moment))

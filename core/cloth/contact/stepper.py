@@ -24,11 +24,11 @@ from .constraints import URGENCIES, Constraints, Timing, describe, empty_constra
 from .detector import Detector
 from .narrow import Look
 from .pace import Pace, heaviest_load
-from .pairs import GAP, TIED, Pairs
+from .pairs import Pairs
+from .recoil import NO_RECOIL, Recoil
 from .repair import Repair
 from .scene import Scene, Sheet, Solids
 from .schedule import BODY_GROUP, GROUPS, deal, new_schedule, new_scratch
-from .solve import Recoil
 from .tangles import Tangles
 from .tree import CHANGED, Paths, forget_history
 
@@ -36,7 +36,6 @@ from .tree import CHANGED, Paths, forget_history
 Substeps: TypeAlias = Callable[[int, int, Constraints, Recoil], None]
 
 NO_CONSTRAINTS = empty_constraints(0, new_schedule(0))
-NO_RECOIL = Recoil(np.zeros((0, 4, 3)), np.zeros((0, 2, 3)), np.zeros(0), np.zeros((0, 3, 3)))
 
 _OUTLIERS = 0.01  # the share of contacts that may outlive their constraints; repairs look after them
 _RESOLUTION = 3e-7  # of the largest coordinate
@@ -67,6 +66,8 @@ class ContactStepper:
             scene = Scene(self._rest, self._joined, self._sheets, self._colliders, self._solids)
             self._search = _Search(scene, self._particles, self._sheets[0].name)
         search, substep = self._search, span.duration / substeps
+        if self._solids:
+            self._solids.begin(span)
         search.prepare(origin)
         done, count, load = 0, 0, 0.0
         while True:
@@ -86,7 +87,7 @@ class ContactStepper:
                 self._solids.absorb(recoil, substep, count)
             done += count
             self.pace.after_step(count * substep, max(lifetime, 1) * substep)
-            load = max(load, heaviest_load(constraints)) if done == substeps or self._solids else load
+            load = max(load, heaviest_load(constraints)) if done == substeps else load
         self.pace.after_span(span.duration, substep, load, search.had_trouble)
 
     def _has_work(self) -> bool:
@@ -170,10 +171,6 @@ class _Search:
         contacts, scene = self._contacts, self.scene
         if self._tangles.parting.count:
             contacts.extend(self._tangles.parting.rows, self._tangles.parting.values)
-        if scene.solids and len(ties := scene.solids.ties):
-            values = np.zeros((len(ties), 8), np.float32)
-            values[:, [0, 3, GAP]] = 1, -1, TIED
-            contacts.extend((ties + (0, scene.first_solid))[:, [0, 1, 1, 1]], values)
         if not contacts.count:
             return NO_CONSTRAINTS, URGENCIES
         schedule = new_schedule(contacts.count)

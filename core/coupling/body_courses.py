@@ -1,0 +1,87 @@
+"""Where rigid bodies are within a tick, as cloth sees them: the course that their solver gave, plus cloth's pushes."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..cloth.contact.recoil import KICK, PULL, SHIFT, Recoil
+from ..compute.jit import inline, kernel
+from ..compute.rotation import Quat, compose, load_quat, quat_from_turn, rotate, store_quat, unit_quat
+from ..compute.vec import Vec3, add3, lerp, load3, store3, vec3
+from ..rigid.bodies import Bodies
+
+# The rows of a body's departure from its course. Each is followed by its like for rotation.
+OFFSET, VELOCITY, ACCELERATION = 0, 2, 4
+
+
+class Courses(NamedTuple):
+    """One row for each body near cloth."""
+
+    body: np.ndarray  # (n,) int64
+    rest_centre: np.ndarray  # (n, 3) m
+    centres: np.ndarray  # (2, n, 3) m, at the beginning of the tick and at its end
+    orientations: np.ndarray  # (2, n, 4)
+    departure: np.ndarray  # (n, 6, 3): in m, m/s and m/s², and in rad alike
+    duration: float  # s
+
+
+@inline
+def _pose(courses: Courses, row: int, time: float, lookahead: float) -> tuple[Vec3, Quat]:
+    share, departure = (time + lookahead) / courses.duration, courses.departure
+    offset = load3(departure, (row, OFFSET)) + load3(departure, (row, VELOCITY)) * lookahead
+    turn = load3(departure, (row, OFFSET + 1)) + load3(departure, (row, VELOCITY + 1)) * lookahead
+    (a, u), (b, v) = load_quat(courses.orientations[0], row), load_quat(courses.orientations[1], row)
+    on_course = unit_quat((a + (b - a) * share, lerp(u, v, share)))
+    centre = lerp(load3(courses.centres, (0, row)), load3(courses.centres, (1, row)), share)
+    return centre + offset, compose(quat_from_turn(turn), on_course)
+
+
+@kernel
+def place_points(
+    courses: Courses,
+    time: float,
+    lookahead: float,
+    origin: np.ndarray,
+    runs: np.ndarray,
+    rest: np.ndarray,
+    out: np.ndarray,
+) -> None:
+    """Poses the points `rest[first:end]` of each run (first, end, row), as expected `lookahead` after `time`."""
+    for run in range(len(runs)):
+        row = runs[run, 2]
+        centre, orientation = _pose(courses, row, time, lookahead)
+        centre -= vec3(origin[0], origin[1], origin[2])
+        for point in range(runs[run, 0], runs[run, 1]):
+            store3(out, point, centre + rotate(orientation, load3(rest, point) - load3(courses.rest_centre, row)))
+
+
+@kernel
+def begin_step(courses: Courses, recoil: Recoil, time: float, substep: float, origin: np.ndarray) -> None:
+    for row in range(len(courses.body)):
+        centre = _pose(courses, row, time, 0.0)[0]
+        store3(recoil.centres, (row, 0), centre - vec3(origin[0], origin[1], origin[2]))
+        store3(recoil.centres, (row, 1), _pose(courses, row, time, substep)[0] - centre)
+        for kind in range(2):
+            store3(recoil.motion, (row, PULL + kind), load3(courses.departure, (row, ACCELERATION + kind)) * substep**2)
+
+
+@kernel
+def end_step(courses: Courses, recoil: Recoil, substep: float, count: int) -> None:
+    departure = courses.departure
+    for row in range(len(courses.body)):
+        for kind in range(2):
+            coasted = load3(departure, (row, VELOCITY + kind)) * (substep * count)
+            add3(departure, (row, OFFSET + kind), coasted + load3(recoil.motion, (row, SHIFT + kind)))
+            add3(departure, (row, VELOCITY + kind), load3(recoil.motion, (row, KICK + kind)) / substep)
+
+
+@kernel
+def hand_back(courses: Courses, chosen: np.ndarray, bodies: Bodies) -> None:
+    """Gives the chosen rows' bodies the pose and velocity that they ended the tick with."""
+    for row in chosen:
+        body = courses.body[row]
+        centre, orientation = _pose(courses, row, courses.duration, 0.0)
+        store3(bodies.centre, body, centre)
+        store_quat(bodies.orientation, body, orientation)
+        add3(bodies.velocity, body, load3(courses.departure, (row, VELOCITY)))
+        add3(bodies.spin, body, load3(courses.departure, (row, VELOCITY + 1)))
