@@ -71,6 +71,8 @@ def default_cube(last=30):
     ops.wm.read_homefile(use_factory_startup=True)
     yield from pause(0.5)
     scene().frame_end = last
+    overlay = viewport().spaces.active.overlay  # the grid is most of the work of a software renderer
+    overlay.show_floor = overlay.show_axis_x = overlay.show_axis_y = False
     yield from do(ops.ed.undo_push, message="Start")
     yield from open_sidebar()
 
@@ -336,5 +338,5 @@ def note_unhandled(*error):
 
 
 script, sys.excepthook = everything(), note_unhandled
-bpy.context.preferences.view.show_tooltips = False
+bpy.context.preferences.view.show_tooltips, bpy.context.preferences.system.viewport_aa = False, "OFF"
 bpy.app.timers.register(tick, persistent=True)
