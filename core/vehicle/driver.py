@@ -17,6 +17,7 @@ ANTICIPATION = 0.07
 LOOK_AHEAD = 0.3
 LOCK_TO_LOCK = 0.25
 FULL_THROTTLE = 0.2
+FEELING = 0.06
 
 STEEPEST_APPROACH = 1.0  # rad, towards a path that is far away
 YAW_DAMPING = 0.6
@@ -147,21 +148,35 @@ def steer(car: Record, waypoints: np.ndarray, motion: Motion, backwards: bool, t
 
 
 @routine
-def _spare_grip(car: Record, wheels: np.ndarray) -> tuple[float, float]:
-    """The force in N with which engine and brakes can act before a wheel slides, given what the bend takes."""
-    driving, spinning, weakest, braking = 0.0, 0.0, math.inf, math.inf
+def feel_grip(car: Record, wheels: np.ndarray, tick: float) -> None:
+    """Keeps track of the friction, and of how hard engine and brakes can act before a wheel slides."""
+    load = grip = driving = 0.0
+    weakest, braking = math.inf, 1.0
     for index in range(car.first_wheel, car.end_wheel):
         wheel = wheels[index]
-        grip, spare = wheel.grip * wheel.load, 0.0
+        limit, spare = wheel.grip * wheel.load, 0.0
+        load, grip = load + wheel.load, grip + limit
         if wheel.push > 0:
             sideways = wheel.traction[1] / wheel.push * wheel.load
-            spare = math.sqrt(max((USABLE_GRIP * grip) ** 2 - sideways**2, (0.25 * grip) ** 2))
+            spare = math.sqrt(max((USABLE_GRIP * limit) ** 2 - sideways**2, (0.25 * limit) ** 2))
             braking = min(braking, max(spare, 0.4 * wheel.grip * wheel.preload) / max(wheel.brake_force, 1e-30))
         if wheel.drive_share > 0:
             driving, weakest = driving + spare, min(weakest, spare / wheel.drive_share)
-            spinning = max(spinning, abs(wheel.rim_speed) - 1.2 * abs(car.speed))
-    driving = min(driving, weakest * (1 + car.lock) + 0.1 * driving) / (1 + spinning**2 / car.wheelbase)
-    return driving, min(braking, 1.0) * car.brake_force
+    if car.air_time == 0:
+        driving = min(driving, max(weakest, 0.3 * driving) / max(1 - car.lock, 1e-3))
+        share = min(tick / (FEELING * math.sqrt(car.wheelbase)), 1.0)  # a single bump must not lift the foot
+        car.grip += (grip / load - car.grip) * share if load > 0 else 0.0
+        car.spare_drive += (driving - car.spare_drive) * share
+        car.spare_brake += (braking - car.spare_brake) * share
+
+
+@inline
+def _wheelspin(car: Record, wheels: np.ndarray) -> float:
+    """m/s beyond what a bend explains."""
+    fastest = 0.0
+    for index in range(car.first_wheel, car.end_wheel):
+        fastest = max(fastest, abs(wheels[index].rim_speed))
+    return max(fastest - 1.15 * abs(car.speed), 0.0)
 
 
 @routine
@@ -180,7 +195,8 @@ def work_pedals(car: Record, wheels: np.ndarray, motion: Motion, target: float, 
     force = car.mass * (wanted - sign * dot(motion.gravity, motion.forward))
     leverage = max(sign * gearing(car), 0.0) * car.efficiency
     coasting = leverage * engine_drag(car)
-    driving, braking = _spare_grip(car, wheels)
+    driving = car.spare_drive / (1 + 2 * _wheelspin(car, wheels) ** 2 / car.wheelbase)
+    braking = car.spare_brake * car.brake_force
     if speed < -0.3 * pace:  # rolling the wrong way
         throttle, brake = 0.0, 1.0
     else:
@@ -188,15 +204,6 @@ def work_pedals(car: Record, wheels: np.ndarray, motion: Motion, target: float, 
         brake = (-force - coasting) / max(car.brake_force, 1e-30)
     pressed = clamp(throttle, 0.0, 1.0) if leverage > 0 else 0.0
     car.throttle = min(pressed, car.throttle + tick / (FULL_THROTTLE * pace))
-    car.brake = clamp(brake, 0.0, braking / max(car.brake_force, 1e-30))
+    car.brake = clamp(brake, 0.0, car.spare_brake)
     if abs(error) < pace and throttle < 1 and -braking < force < driving:
         car.effort += error * tick / (SPEED_RESPONSE * LEARNING * car.wheelbase)
-
-
-@inline
-def feel_grip(car: Record, wheels: np.ndarray, tick: float) -> None:
-    load = grip = 0.0
-    for index in range(car.first_wheel, car.end_wheel):
-        load, grip = load + wheels[index].load, grip + wheels[index].load * wheels[index].grip
-    if load > 0:
-        car.grip += (grip / load - car.grip) * min(5 * tick, 1.0)

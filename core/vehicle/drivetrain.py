@@ -15,6 +15,7 @@ ENGINE_BRAKING = 0.15  # at the highest revs
 CLUTCH_CAPACITY = 1.5
 LOCK_PRELOAD = 0.05  # keeps a limited-slip differential working when it coasts
 
+# For a car of the usual size:
 SHIFT_TIME = 0.15  # s with the clutch open
 SHIFT_PAUSE = 0.8  # s before an automatic changes again
 CALMING = 6.0  # s in which it forgets full throttle, so that it does not hunt between bends
@@ -42,7 +43,7 @@ def engine_drag(car: Record) -> float:
 def choose_gear(car: Record, tick: float) -> None:
     """An automatic goes by the speed over the ground, so that wheelspin does not run it through the gears."""
     gear = min(max(car.asked_gear, -1), car.top_gear)
-    car.eagerness = max(car.throttle, car.eagerness - tick / CALMING)
+    car.eagerness = max(car.throttle, car.eagerness - tick / (CALMING * car.pace))
     if car.automatic and gear > 0:
         gear = max(car.gear, 1)
         if car.since_shift > SHIFT_PAUSE and car.air_time == 0:
@@ -51,7 +52,7 @@ def choose_gear(car: Record, tick: float) -> None:
                 gear += 1
             while gear > 1 and car.speed * car.gearing[gear] < 0.75 * shift_at:
                 gear -= 1
-    car.since_shift += tick
+    car.since_shift += tick / car.pace
     if gear != car.gear:
         car.since_shift = 0.0 if gear * car.gear > 0 else SHIFT_TIME
         car.gear = gear
@@ -92,7 +93,7 @@ def run_engine(car: Record, wheels: np.ndarray, step: float) -> None:
     throttle = car.throttle
     if car.since_shift < SHIFT_TIME:  # match the revs, or the clutch would bite hard enough to chirp the tyres
         matched = min(gearing(car) * _shaft_speed(car, wheels), car.max_revs)
-        car.revs += (matched - car.revs) * min(4 * step / SHIFT_TIME, 1.0)
+        car.revs += (matched - car.revs) * min(4 * step / (SHIFT_TIME * car.pace), 1.0)
         throttle = 0.0
     made = step * (throttle * full_torque(car, car.revs) - (1 - throttle) * engine_drag(car))
     made = min(made, max(car.engine_inertia * (car.max_revs - car.revs) + car.clutch_impulse, 0.0))  # the limiter

@@ -31,6 +31,7 @@ CAR = np.dtype(
         ("dive", _REAL),  # kg m: times gravity, the torque that tips it in the air
         ("rolling_resistance", _REAL),
         ("wheelbase", _REAL),
+        ("pace", _REAL),  # its times, as a multiple of those of a car of the usual size
         ("pivot", _REAL),  # m from the centre of mass forward to the line about which it turns: negative
         ("max_steering", _REAL),
         ("tipping", _REAL),  # the sideways acceleration, in g, that would roll it over
@@ -65,6 +66,8 @@ CAR = np.dtype(
         # Driver
         ("daring", _REAL),
         ("grip", _REAL),  # the friction coefficient lately felt
+        ("spare_drive", _REAL),  # N at the rims, likewise, that would not spin a wheel
+        ("spare_brake", _REAL),  # and the pedal that would not lock one
         ("effort", _REAL),  # m/s² learnt to be missing from the driver's estimate
         ("trim", _REAL),  # rad of steering learnt likewise
         ("first_waypoint", _WHOLE),

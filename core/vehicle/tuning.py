@@ -10,6 +10,7 @@ from .setup import Vehicle
 
 STANDARD_GRAVITY = 9.81  # m/s²: for what is built into a car and stays the same on the Moon
 AIR_DENSITY = 1.225  # kg/m³
+USUAL_WHEELBASE = 2.6  # m
 RIM_MASS = 0.032  # of all wheels, as a share of the empty car's mass
 ENGINE_RUN_UP = 0.55  # s in which the peak torque takes a free engine to its highest revs
 LEAST_SHARE = 0.04  # of the mean load: what a wheel carries when the centre of mass lies beyond the others
@@ -40,6 +41,7 @@ def tune(vehicle: Vehicle, mass: float, centre: np.ndarray, gravity: float) -> t
     car["dive"] = settings.jump_dive * mass * (centre @ layout.axes[0] - layout.balance)
     car["rolling_resistance"] = settings.rolling_resistance
     car["wheelbase"], car["pivot"] = layout.wheelbase, layout.pivot - centre @ layout.axes[0]
+    car["pace"] = pace = math.sqrt(layout.wheelbase / USUAL_WHEELBASE)
     car["max_steering"], car["daring"] = settings.max_steering, settings.daring
     car["tipping"] = max(0.9 * min(mounts[:, 1].max(), -mounts[:, 1].min()) / height, 0.1)
     car["friction"], car["grip"] = settings.friction, math.sqrt(0.5 * settings.friction)
@@ -48,7 +50,7 @@ def tune(vehicle: Vehicle, mass: float, centre: np.ndarray, gravity: float) -> t
     car["brake_force"] = wheels["brake_force"].sum()
     car["peak_torque"], car["torques"] = settings.peak_torque, settings.peak_torque * np.array(settings.torque_curve)
     car["max_revs"], car["revs"] = max_revs, IDLE * max_revs
-    car["engine_inertia"] = max(settings.peak_torque, 1e-9) * ENGINE_RUN_UP / max_revs
+    car["engine_inertia"] = max(settings.peak_torque, 1e-9) * ENGINE_RUN_UP * pace / max_revs
     car["gearing"][0, : len(ratios)] = ratios / (wheels["drive_share"] @ layout.radii)
     car["top_gear"], car["automatic"] = len(settings.gear_ratios), settings.gearbox == "AUTOMATIC"
     car["efficiency"], car["since_shift"] = settings.efficiency, 2 * SHIFT_PAUSE

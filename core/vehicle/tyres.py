@@ -20,6 +20,7 @@ from .records import Record, get
 RELAXATION = 0.5  # σ, in wheel radii
 TREAD_DAMPING = 0.07  # τ at rest, in s for each √m of radius
 LENGTHWISE = 2.0  # a tread is this much stiffer along than across
+LOAD_SENSITIVITY = 0.12
 SKID_SPEEDS = (1.0, 4.0)  # m/s of sliding, for each √m of radius, at which a mark begins and is darkest
 
 
@@ -37,7 +38,9 @@ def tread_response(wheel: Record, step: float) -> tuple[float, float]:
 
 @inline
 def _stiffness(car: Record, wheel: Record) -> tuple[float, float]:
-    across = car.cornering / (RELAXATION * wheel.radius)
+    """A tyre that is pressed harder is stiffer, though not in proportion."""
+    pressed = min(max(wheel.load / wheel.preload, 0.1), 2.5)
+    across = car.cornering * pressed / (1 + LOAD_SENSITIVITY * (pressed - 1)) / (RELAXATION * wheel.radius)
     return LENGTHWISE * across, across
 
 
@@ -99,11 +102,11 @@ def solve_tyre(movers: np.ndarray, car: Record, wheel: Record, response: tuple[f
 def roll(movers: np.ndarray, car: Record, wheel: Record, response: tuple[float, float], step: float) -> None:
     """Ends a substep: turns the wheel, and drags the tread by as much as gives the force that was found."""
     wheel.spin += wheel.rim_speed * step / wheel.radius
-    wheel.load = wheel.push / step
+    stiffness, wheel.load = _stiffness(car, wheel), wheel.push / step
     if not wheel.touches:
         wheel.shear[0] = wheel.shear[1] = wheel.slip = wheel.slip_angle = wheel.skid = 0.0
         return
-    lag, stiffness, speeds = response[1], _stiffness(car, wheel), _ground_speeds(movers, wheel)
+    lag, speeds = response[1], _ground_speeds(movers, wheel)
     for axis in range(2):
         wheel.shear[axis] = (lag * wheel.shear[axis] - wheel.traction[axis] / stiffness[axis]) / (step + lag)
         wheel.travel[axis] += speeds[axis] * step

@@ -9,7 +9,7 @@ LIP, LIP_HEIGHT = -26.0, 1.3  # m
 
 
 def build() -> None:
-    kit.timeline(170)
+    kit.timeline(180)
     kit.daylight()
     kit.ground(height=-0.3, colour="#a8946f")
     terrain = kit.reshape(kit.grid("Rough Ground", (61, 281), (24, 112)), _roughened)
@@ -20,7 +20,7 @@ def build() -> None:
 
     line = kit.path("Line", [(0, 5, 0), (0, -40, 0), (0, -100, 0)])
     body = car("Off-Roader", colour="#e0a020", preset="OFF_ROADER", control="DRIVER", path=line, velocity=(0, -6, 0))
-    kit.keyframes(body.flotsam.vehicle, "speed", {1: 15, 110: 15, 150: 0})
+    kit.keyframes(body.flotsam.vehicle, "speed", {1: 15, 100: 15, 130: 0})
 
     camera = kit.camera((11, -10, 2), (0, 0, 0.8), lens=42)
     kit.keyframes(camera, "location", {1: (10, -9, 1.6), 70: (11, -36, 1.8), 150: (9, -78, 2.2)})

@@ -1,29 +1,29 @@
-"""A driver weaves through cones along a drawn curve, and comes back by a handbrake turn."""
+"""A driver weaves through cones along a drawn curve. Keyed controls take over for a handbrake turn."""
 
 from . import kit
 from .kit.cars import car
 
-CONES = (-14, -28, -42)  # m along Y
-TURN = -64
+CONES = ((0, -13), (0, -26), (0, -39), (1.6, -62))
+PULL, RELEASE = 134, 164  # the frames of the handbrake
 
 
 def build() -> None:
-    kit.timeline(260)
-    kit.ground(colour="#77787a")
+    kit.timeline(240)
+    kit.ground(colour="#8d8e90")
     kit.daylight()
-    orange = kit.material("Cone", "#ff6a13")
-    for place in ((0, y) for y in CONES), [(2.6, TURN)]:
-        for x, y in place:
-            cone = kit.cylinder("Cone", 0.22, 0.7, (x, y, 0.35), sides=12, top_radius=0.03)
-            kit.make("rigid", kit.smooth(kit.paint(cone, orange)), density=100)
+    for x, y in CONES:
+        cone = kit.cylinder("Cone", 0.22, 0.7, (x, y, 0.35), sides=12, top_radius=0.03)
+        kit.make("rigid", kit.smooth(kit.paint(cone, kit.material("Cone", "#ff6a13"))), density=100)
 
-    weave = [(1.5 * (-1) ** number, y, 0) for number, y in enumerate(CONES)]
-    hairpin = [(-1.5, TURN + 8, 0), (-1.2, TURN, 0), (2.6, TURN - 3.8, 0), (6.4, TURN, 0), (6.5, TURN + 10, 0)]
-    line = kit.path("Racing Line", [(-1, 8, 0), (-1, 0, 0), *weave, *hairpin, (6.5, 10, 0)])
-    body = car("Hatchback", (-1, 3, 0), velocity=(0, -9, 0), control="DRIVER", path=line, speed=13, daring=0.85)
-    kit.keyframes(body.flotsam.vehicle, "handbrake", {146: 0, 148: 1, 168: 1, 170: 0})
+    weave = [(1.5, 8), (1.5, 0), (-1.5, -13), (1.5, -26), (-1.5, -39), (-1.8, -52), (-1.8, -100)]
+    line = kit.path("Racing Line", [(x, y, 0) for x, y in weave])
+    body = car("Hatchback", (1.5, 0, 0), velocity=(0, -9, 0), path=line, speed=13, daring=0.8)
+    controls = body.flotsam.vehicle
+    kit.keyframes(controls, "control", {1: "DRIVER", PULL - 6: "PEDALS"})
+    kit.keyframes(controls, "throttle", {PULL: 0.25, RELEASE: 0.6, RELEASE + 10: 1})
+    kit.keyframes(controls, "steering", {PULL - 4: 0, PULL + 2: 0.4, RELEASE - 6: 0.5, RELEASE + 10: 0})
+    kit.keyframes(controls, "handbrake", {PULL: 0, PULL + 2: 1, RELEASE - 2: 1, RELEASE: 0})
 
-    camera = kit.camera((-10, -12, 3), (0, 0, 0.6), lens=50)
-    kit.keyframes(camera, "location", {1: (-8, -10, 2.2), 130: (-9, -68, 3), 200: (-6, -76, 5)})
-    watch = camera.constraints.new("TRACK_TO")
-    watch.target = body
+    camera = kit.camera((-10, -12, 3), (0, 0, 0.6), lens=45)
+    kit.keyframes(camera, "location", {1: (-6, -11, 1.8), 120: (-8, -66, 2.2), 190: (-7, -76, 3.5)})
+    camera.constraints.new("TRACK_TO").target = body

@@ -202,6 +202,7 @@ def test_skid_marks_appear_behind_locked_wheels_only():
     body, _ = vehicle(velocity=(0, -15, 0))
     bake()
     assert "Body Skid Marks" not in bpy.data.objects
+    bpy.ops.flotsam.free_bake()
     kit.keyframes(body.flotsam.vehicle, "brake", {12: 0, 13: 1})
     bake()
     marks = bpy.data.objects["Body Skid Marks"]
@@ -240,8 +241,9 @@ def test_presets_drive_toys_giants_and_six_wheelers(preset, size, places):
     body, _ = vehicle(frames, model(places, size), control="DRIVER", path=line, speed=7 * size**0.5)
     bpy.ops.flotsam.vehicle_preset(preset=preset)
     end = centre(body, frames) / size
-    assert end[1] < -22
-    assert end[[0, 2]] == pytest.approx((5.2, 0.7), abs=0.6)
+    assert end[1] < -18
+    assert end[2] == pytest.approx(0.7, abs=0.01)
+    assert readings(bpy.context, body)[0][1]["stray"] < 0.2 * size < end[0] * size
 
 
 @pytest.mark.parametrize("fault", ["three wheels", "no size", "no faces", "taken", "spare"])

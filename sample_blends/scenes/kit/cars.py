@@ -63,7 +63,7 @@ def _body(name: str, colour: str, arch: float) -> bpy.types.Object:
     parts = [
         paint(_extruded("Glass", cabin), glass),
         paint(box("Roof", (1.36, 1.6, 0.05), (0, 0.64, ROOF - 0.025)), lacquer),
-        paint(box("Floor", (1.2, 3.6, 0.56), (0, 0, 0.19)), dark),
+        paint(box("Floor", (1.2, 3.5, 0.55), (0, 0, 0.185)), dark),
         paint(box("Grille", (0.8, 0.06, 0.14), (0, -2.04, 0.1)), dark),
         paint(box("Stripe", (0.3, 1.58, 0.01), (0, 0.64, ROOF)), material("White Paint", "#f2efe6", roughness=0.3)),
     ]
