@@ -79,7 +79,7 @@ class PoseWriter:
                 extras = (extra_curves or {}).get(obj, ())
                 if len(keys) or extras or is_animated(obj) or obj.constraints:
                     keys = keys if len(keys) else np.zeros(1, int)
-                    key_poses(bake.recorder(obj), bake.stage.start_frame, times[keys], poses[keys, place], extras)
+                    key_poses(bake, obj, times[keys], poses[keys, place], extras)
                 yield (first + place) / len(chosen)
 
     def _poses(

@@ -6,8 +6,10 @@ from typing import Any, TypeAlias
 import numpy as np
 from bpy.types import Object
 
+from ..kept_keys import note_curves
 from ..records import Change, Recorder
 from .curves import NewAction, curves_of
+from .writer import Bake
 
 Curve: TypeAlias = tuple[str, int, Any, Any]  # data path, index, times in frames after time zero, values
 
@@ -52,13 +54,14 @@ def needed_keys(poses: np.ndarray) -> np.ndarray:
     return needed
 
 
-def key_poses(recorder: Recorder, start: int, times: np.ndarray, poses: np.ndarray, extras: Sequence[Curve]) -> None:
+def key_poses(bake: Bake, obj: Object, times: np.ndarray, poses: np.ndarray, extras: Sequence[Curve]) -> None:
     """`poses` are rows of a location and a quaternion. The artist's other curves are copied, and go on playing."""
-    obj = recorder.obj
+    recorder, start = bake.recorder(obj), bake.stage.start_frame
     _take_over(recorder, obj)
     replaced = _POSING | {path for path, *_ in extras}
     action = _ActionFrom(obj, replaced) if any(curves_of(obj)) else NewAction(f"{obj.name} Bake")
     recorder.set_action(action.action, action.slot)
+    bake.on_success.callback(note_curves, action.action, replaced)
     for column, values in enumerate(poses.T):
         path, index = ("location", column) if column < 3 else ("rotation_quaternion", column - 3)
         action.add_curve(path, index, start + times, values)

@@ -37,8 +37,7 @@ class DestructionDomain:
         self._journal = Journal(self.graph, self.rigid.bodies, pieces.body, piece_materials(setup, count))
         self._parts, self._blows = make_parts(count), make_blows(count)
         self._workspace = make_workspace(count, len(self.graph.ends))
-        bonded = np.flatnonzero(np.diff(self.graph.link_starts))
-        self._bonded = bonded[np.argsort(self.graph.cell[bonded])].astype(np.int32)
+        self._bonded = np.flatnonzero(np.diff(self.graph.link_starts)).astype(np.int32)
         self._unchecked = 0.0  # s since the last check of stress
         self._last_contacts: Contacts | None = None
         self._sleepers = _no_contacts()  # of sleeping bodies on fixed pieces, with forces in place of impulses
@@ -47,7 +46,7 @@ class DestructionDomain:
         self.rigid.before_tick.append(self._set_off_impacts)
         self.rigid.after_solve.append(self._take_contacts)
         self.rigid.after_tick.append(self._end_tick)
-        if len(bonded):
+        if len(self._bonded):
             self._check_stress(0.0, 0.0, surroundings.inputs.gravity)
 
     def step(self, span: Span) -> None:

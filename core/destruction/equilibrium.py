@@ -3,8 +3,8 @@
 Each piece is rigid, and each bond is a bed of springs over its face, of stiffness A / L (Young's modulus cancels out of
 the forces). The unknown is a small twist of each piece: a shift and a turn, both about one origin. Written so, a group
 of pieces moves as one by adding the same twist to each, and its load is the plain sum of their wrenches. The
-preconditioner uses that: it lets every cell of a k-d tree yield as a rigid body, which carries a load across a tall
-structure in one iteration instead of one piece at a time.
+preconditioner uses that: it lets each piece, and each of ever larger groups of pieces, yield as a rigid body. This
+carries a load across a tall structure in one iteration instead of one piece at a time.
 """
 
 from __future__ import annotations
@@ -15,52 +15,48 @@ from typing import NamedTuple
 import numpy as np
 
 from ..compute.jit import inline, routine
-from ..compute.rotation import apply, load_mat, store_mat
-from ..compute.vec import Vec3, add3, cross, load3, store3, vec3
+from ..compute.rotation import Mat3, apply, inverse, load_mat, store_mat
+from ..compute.vec import Vec3, add3, cross, dot, load3, store3, vec3
 from ..fracture.structure import WORLD
 from .graph import Graph
+from .groups import NO_NODE, Tree, grow_tree, make_tree
 
 SHIFT, TURN = 0, 1  # the halves of a twist
 FORCE, TORQUE = 0, 1  # and of a wrench
 
-_TOLERANCE = 2e-3  # of the error's energy norm, against the solution's
+# Of the error's energy norm against the solution's, and for each piece: small actors are cheap to solve well.
+_TOLERANCE, _LOOSEST_TOLERANCE = 2e-5, 0.015
 _MOST_ITERATIONS = 300
-_NO_NODE = -1
 
 
 class Workspace(NamedTuple):
-    """Nodes are the actor's pieces, followed by the cells that hold them, each after its children."""
+    """Nodes are the actor's pieces, followed by the groups that hold them."""
 
+    tree: Tree
     node: np.ndarray  # (n,) int32: of each piece
-    parent: np.ndarray  # (2n,) int32
-    cell: np.ndarray  # (2n,) int64
-    factor: np.ndarray  # (2n, 6, 6): Cholesky factor of the stiffness of a node whose surroundings are held
-    block: np.ndarray  # (6, 6)
     ends: np.ndarray  # (b, 2) int32: the nodes of each spring
-    arm: np.ndarray  # (b, 3) m, from the origin
     stiffness: np.ndarray  # (b,) m
+    arm: np.ndarray  # (b, 3) m, from the origin
     bending: np.ndarray  # (b, 3, 3) m³
+    # The springs that hold a node against its surroundings act as one, at their centre of stiffness.
+    give: np.ndarray  # (2n,) 1/m
+    pivot: np.ndarray  # (2n, 3) m, from the origin
+    swing: np.ndarray  # (2n, 3, 3) 1/m³: its turn under a torque about the pivot
     twist: np.ndarray  # (2n, 2, 3), like the rest
     residual: np.ndarray
-    gathered: np.ndarray
     guess: np.ndarray
     direction: np.ndarray
     response: np.ndarray
 
 
 def make_workspace(pieces: int, bonds: int) -> Workspace:
-    nodes = 2 * pieces + 1
+    nodes = 2 * pieces
     return Workspace(
+        make_tree(pieces, bonds),
         np.zeros(pieces, np.int32),
-        np.zeros(nodes, np.int32),
-        np.zeros(nodes, np.int64),
-        np.zeros((nodes, 6, 6)),
-        np.zeros((6, 6)),
         np.zeros((bonds, 2), np.int32),
-        np.zeros((bonds, 3)),
-        np.zeros(bonds),
-        np.zeros((bonds, 3, 3)),
-        *(np.zeros((nodes, 2, 3)) for _ in range(6)),
+        *(np.zeros((count, *shape)) for count in (bonds, nodes) for shape in ((), (3,), (3, 3))),
+        *(np.zeros((nodes, 2, 3)) for _ in range(5)),
     )
 
 
@@ -70,19 +66,19 @@ def solve(
 ) -> int:
     """Brings `twist` into balance with `load`, starting from its last value. Returns the number of iterations.
 
-    Both are (n, 2, 3), about each piece's own centre. `pieces` are one actor's, sorted by `graph.cell`.
+    Both are (n, 2, 3), about each piece's own centre. `pieces` are one actor's.
     """
     count, origin = len(pieces), load3(graph.centre, pieces[len(pieces) // 2])
     for node in range(count):
         piece = pieces[node]
         arm, turn = load3(graph.centre, piece) - origin, load3(twist, (piece, TURN))
         force = load3(load, (piece, FORCE))
-        work.node[piece], work.cell[node] = node, graph.cell[piece]
+        work.node[piece] = node
         _store6(work.twist, node, load3(twist, (piece, SHIFT)) - cross(turn, arm), turn)
         _store6(work.residual, node, force, load3(load, (piece, TORQUE)) + cross(arm, force))
-    nodes = _grow_tree(work, count)
     springs = _gather_springs(graph, health, pieces, origin, work)
-    _factorise(work, nodes, springs)
+    nodes = grow_tree(work.tree, count, work.ends[:springs], work.stiffness)
+    _find_supports(work, nodes, springs)
     iterations = _conjugate_gradients(work, count, nodes, springs)
     for node in range(count):
         arm, turn = load3(graph.centre, pieces[node]) - origin, load3(work.twist, (node, TURN))
@@ -103,25 +99,6 @@ def _add6(array: np.ndarray, row: int, first: Vec3, second: Vec3) -> None:
 
 
 @routine
-def _grow_tree(work: Workspace, count: int) -> int:
-    """Each level has at most a third of the nodes of the one below. Returns the number of all nodes."""
-    first, end = 0, count
-    while end - first > 1:
-        groups, shift = end - first, 0
-        while 3 * groups > end - first and groups > 1:
-            groups, shift = 1, shift + 1
-            for node in range(first + 1, end):
-                groups += work.cell[node] >> shift != work.cell[node - 1] >> shift
-        parent = end - 1
-        for node in range(first, end):
-            parent += node == first or work.cell[node] >> shift != work.cell[parent]
-            work.parent[node], work.cell[parent] = parent, work.cell[node] >> shift
-        first, end = end, parent + 1
-    work.parent[first] = _NO_NODE
-    return end
-
-
-@routine
 def _gather_springs(graph: Graph, health: np.ndarray, pieces: np.ndarray, origin: Vec3, work: Workspace) -> int:
     spring = 0
     for node in range(len(pieces)):
@@ -129,7 +106,7 @@ def _gather_springs(graph: Graph, health: np.ndarray, pieces: np.ndarray, origin
             bond = graph.links[link]
             if health[bond] > 0 and graph.ends[bond, 0] == pieces[node]:
                 other, stiffness = graph.ends[bond, 1], graph.area[bond] / graph.span[bond]
-                work.ends[spring, 0], work.ends[spring, 1] = node, _NO_NODE if other == WORLD else work.node[other]
+                work.ends[spring, 0], work.ends[spring, 1] = node, NO_NODE if other == WORLD else work.node[other]
                 work.stiffness[spring] = stiffness
                 store3(work.arm, spring, load3(graph.face_centre, bond) - origin)
                 x, y, z = load_mat(graph.spread, bond)  # a turn θ meets the torque k (tr C - C) θ
@@ -148,71 +125,63 @@ def _wrench(work: Workspace, spring: int, shift: Vec3, turn: Vec3) -> tuple[Vec3
     return force, cross(arm, force) + apply(load_mat(work.bending, spring), turn)
 
 
-@routine
-def _factorise(work: Workspace, nodes: int, springs: int) -> None:
-    factor, block = work.factor, work.block
-    for node in range(nodes):
-        for row in range(6):
-            for column in range(6):
-                factor[node, row, column] = 0.0
-    for spring in range(springs):
-        for row in range(6):
-            shift = vec3(1.0 * (row == 0), 1.0 * (row == 1), 1.0 * (row == 2))
-            turn = vec3(1.0 * (row == 3), 1.0 * (row == 4), 1.0 * (row == 5))
-            force, torque = _wrench(work, spring, shift, turn)
-            store3(block, row, force)
-            block[row, 3], block[row, 4], block[row, 5] = torque.x, torque.y, torque.z
-        first, second = work.ends[spring, 0], work.ends[spring, 1]
-        while first != second:  # the spring holds every cell that has just one of its ends
-            if second > first and first != _NO_NODE or second == _NO_NODE:
-                node, first = first, work.parent[first]
-            else:
-                node, second = second, work.parent[second]
-            for row in range(6):
-                for column in range(6):
-                    factor[node, row, column] += block[row, column]
-    for node in range(nodes):
-        _cholesky(factor, node)
+@inline
+def second_moment(arm: Vec3, weight: float) -> Mat3:
+    """weight (|r|² - r rᵀ)."""
+    square, scaled = dot(arm, arm) * weight, arm * weight
+    return vec3(square, 0, 0) - scaled * arm.x, vec3(0, square, 0) - scaled * arm.y, vec3(0, 0, square) - scaled * arm.z
 
 
 @inline
-def _cholesky(factor: np.ndarray, node: int) -> None:
-    """In place, with the diagonal inverted. A direction that nothing holds, as for a whole free actor, gets zero."""
-    for row in range(6):
-        for column in range(row + 1):
-            rest = factor[node, row, column]
-            for k in range(column):
-                rest -= factor[node, row, k] * factor[node, column, k]
-            if column < row:
-                factor[node, row, column] = rest * factor[node, column, column]
+def plus(a: Mat3, b: Mat3) -> Mat3:
+    return a[0] + b[0], a[1] + b[1], a[2] + b[2]
+
+
+@routine
+def _find_supports(work: Workspace, nodes: int, springs: int) -> None:
+    """Fills `give`, `pivot` and `swing`, which first hold the sums that they are made from."""
+    parent, zero = work.tree.parent, vec3(0.0, 0.0, 0.0)
+    for node in range(nodes):
+        work.give[node] = 0.0
+        store3(work.pivot, node, zero)
+        store_mat(work.swing, node, (zero, zero, zero))
+    for spring in range(springs):
+        arm, stiffness = load3(work.arm, spring), work.stiffness[spring]
+        turning = plus(second_moment(arm, stiffness), load_mat(work.bending, spring))
+        first, second = work.ends[spring, 0], work.ends[spring, 1]
+        while first != second:  # the spring holds every group that has just one of its ends
+            if second == NO_NODE or NO_NODE < first < second:
+                node, first = first, parent[first]
             else:
-                factor[node, row, row] = 1 / math.sqrt(rest) if rest > 1e-13 * factor[node, row, row] else 0.0
+                node, second = second, parent[second]
+            work.give[node] += stiffness
+            add3(work.pivot, node, arm * stiffness)
+            store_mat(work.swing, node, plus(load_mat(work.swing, node), turning))
+    for node in range(nodes):
+        stiffness = work.give[node]
+        if stiffness > 0:  # nothing holds the whole of a free actor
+            pivot = load3(work.pivot, node) / stiffness
+            work.give[node] = 1 / stiffness
+            store3(work.pivot, node, pivot)
+            store_mat(work.swing, node, inverse(plus(load_mat(work.swing, node), second_moment(pivot, -stiffness))))
 
 
 @routine
 def _precondition(work: Workspace, count: int, nodes: int) -> None:
-    """`guess` = the sum, over a piece and the cells that hold it, of how each alone would yield to `residual`."""
-    gathered, guess, factor, zero = work.gathered, work.guess, work.factor, vec3(0.0, 0.0, 0.0)
-    for node in range(count):
-        _store6(gathered, node, load3(work.residual, (node, FORCE)), load3(work.residual, (node, TORQUE)))
+    """`guess` = the sum, over a piece and the groups that hold it, of how each alone would yield to `residual`."""
+    residual, guess, parent, zero = work.residual, work.guess, work.tree.parent, vec3(0.0, 0.0, 0.0)
     for node in range(count, nodes):
-        _store6(gathered, node, zero, zero)
-    for node in range(nodes - 1):
-        _add6(gathered, work.parent[node], load3(gathered, (node, FORCE)), load3(gathered, (node, TORQUE)))
+        _store6(residual, node, zero, zero)
+    for node in range(nodes):
+        if parent[node] != NO_NODE:
+            _add6(residual, parent[node], load3(residual, (node, FORCE)), load3(residual, (node, TORQUE)))
     for node in range(nodes - 1, -1, -1):
-        for row in range(6):
-            rest = gathered[node, row // 3, row % 3]
-            for k in range(row):
-                rest -= factor[node, row, k] * guess[node, k // 3, k % 3]
-            guess[node, row // 3, row % 3] = rest * factor[node, row, row]
-        for row in range(5, -1, -1):
-            rest = guess[node, row // 3, row % 3]
-            for k in range(row + 1, 6):
-                rest -= factor[node, k, row] * guess[node, k // 3, k % 3]
-            guess[node, row // 3, row % 3] = rest * factor[node, row, row]
-        parent = work.parent[node]
-        if parent != _NO_NODE:
-            _add6(guess, node, load3(guess, (parent, SHIFT)), load3(guess, (parent, TURN)))
+        force, pivot = load3(residual, (node, FORCE)), load3(work.pivot, node)
+        turn = apply(load_mat(work.swing, node), load3(residual, (node, TORQUE)) - cross(pivot, force))
+        shift = force * work.give[node] - cross(turn, pivot)
+        if parent[node] != NO_NODE:
+            shift, turn = shift + load3(guess, (parent[node], SHIFT)), turn + load3(guess, (parent[node], TURN))
+        _store6(guess, node, shift, turn)
 
 
 @routine
@@ -224,11 +193,11 @@ def _respond(work: Workspace, twist: np.ndarray, count: int, springs: int) -> No
     for spring in range(springs):
         first, second = work.ends[spring, 0], work.ends[spring, 1]
         shift, turn = load3(twist, (first, SHIFT)), load3(twist, (first, TURN))
-        if second != _NO_NODE:
+        if second != NO_NODE:
             shift, turn = shift - load3(twist, (second, SHIFT)), turn - load3(twist, (second, TURN))
         force, torque = _wrench(work, spring, shift, turn)
         _add6(work.response, first, force, torque)
-        if second != _NO_NODE:
+        if second != NO_NODE:
             _add6(work.response, second, -force, -torque)
 
 
@@ -257,11 +226,11 @@ def _conjugate_gradients(work: Workspace, count: int, nodes: int, springs: int) 
     fit = done / stored if stored > 1e-9 * abs(done) else 0.0  # the old shape, at the size that suits the new load
     _combine(work.twist, fit, work.twist, 0.0, count)
     _combine(work.residual, 1.0, work.response, -fit, count)
-    energy, last = fit * done, math.inf
+    energy, last, tolerance = fit * done, math.inf, min(_TOLERANCE * count, _LOOSEST_TOLERANCE)
     for iteration in range(_MOST_ITERATIONS):
         _precondition(work, count, nodes)
         error = _inner(work.residual, work.guess, count)
-        if not error > _TOLERANCE**2 * energy:
+        if not error > tolerance**2 * energy:
             return iteration
         _combine(work.direction, error / last, work.guess, 1.0, count)
         _respond(work, work.direction, count, springs)

@@ -25,7 +25,6 @@ class Graph(NamedTuple):
     volume: np.ndarray  # (n,) m³
     inertia: np.ndarray  # (n, 3, 3) kg m²
     toughness: np.ndarray  # (n,) J/kg
-    cell: np.ndarray  # (n,) int64: the path to it down a k-d tree, so that dropping low bits gathers neighbours
     link_starts: np.ndarray  # (n + 1,) int32: where each piece's bonds begin in `links`
     links: np.ndarray  # int32
 
@@ -76,7 +75,6 @@ def build_graph(setup: DestructionSetup, pieces: Pieces) -> Graph:
         volume=pieces.volume,
         inertia=pieces.inertia,
         toughness=properties[:, 3].copy(),
-        cell=_cells(centre) if len(ends) else np.zeros(count, np.int64),
         link_starts=_starts(owners, count),
         links=links[np.argsort(owners, kind="stable")].astype(np.int32),
         ends=ends,
@@ -130,15 +128,3 @@ def _brittleness(setup: DestructionSetup, centre: np.ndarray, first: np.ndarray,
             lump[pieces] = seeds[cKDTree(centre[seeds]).query(centre[pieces])[1]]
         brittleness[lump[first] != lump[second]] = factor
     return brittleness
-
-
-def _cells(points: np.ndarray) -> np.ndarray:
-    """Halves every cell across its widest side, until each point has its own."""
-    order, cell = np.arange(len(points)), np.zeros(len(points), np.int64)  # `cell` is sorted, and goes with `order`
-    for _ in range(len(points).bit_length()):
-        _, starts, run, sizes = np.unique(cell, return_index=True, return_inverse=True, return_counts=True)
-        placed = points[order]
-        widest = (np.maximum.reduceat(placed, starts) - np.minimum.reduceat(placed, starts)).argmax(axis=1)
-        order = order[np.lexsort((points[order, widest[run]], run))]
-        cell = 2 * cell + (2 * (np.arange(len(points)) - starts[run]) >= sizes[run])
-    return cell[np.argsort(order)]

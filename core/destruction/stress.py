@@ -12,7 +12,7 @@ from ..compute.rotation import apply, inverse, load_mat, load_quat, unrotate
 from ..compute.vec import Vec3, add3, cross, dot, length, load3, store3, vec3
 from ..fracture.structure import WORLD
 from ..rigid.bodies import FIXED, FREE, Bodies, Contacts, to_rest
-from .equilibrium import FORCE, SHIFT, TORQUE, TURN, Workspace, solve
+from .equilibrium import FORCE, SHIFT, TORQUE, TURN, Workspace, plus, second_moment, solve
 from .graph import Graph
 from .health import Health, wear
 
@@ -161,22 +161,19 @@ def _balance(graph: Graph, pieces: np.ndarray, stress: Stress) -> bool:
     for piece in pieces:
         mass, centre = mass + graph.mass[piece], centre + load3(graph.centre, piece) * graph.mass[piece]
     centre = centre / mass
-    force = torque = x = y = z = zero
+    force, torque, inertia = zero, zero, (zero, zero, zero)
     total, grip = 0.0, math.inf
     for piece in pieces:
         arm, pushed = load3(graph.centre, piece) - centre, load3(stress.applied, (piece, FORCE))
         force, torque = force + pushed, torque + load3(stress.applied, (piece, TORQUE)) + cross(arm, pushed)
-        own, share, square = load_mat(graph.inertia, piece), graph.mass[piece], dot(arm, arm)
-        x = x + own[0] + (vec3(square, 0, 0) - arm * arm.x) * share
-        y = y + own[1] + (vec3(0, square, 0) - arm * arm.y) * share
-        z = z + own[2] + (vec3(0, 0, square) - arm * arm.z) * share
+        inertia = plus(inertia, plus(load_mat(graph.inertia, piece), second_moment(arm, graph.mass[piece])))
         total, grip = total + length(pushed), min(grip, stress.grip[piece])
     if 10 * total * len(pieces) < grip:
         for piece in pieces:
             store3(stress.twist, (piece, SHIFT), zero)
             store3(stress.twist, (piece, TURN), zero)
         return False
-    linear, angular = force / mass, apply(inverse((x, y, z)), torque)
+    linear, angular = force / mass, apply(inverse(inertia), torque)
     for piece in pieces:
         taken = (linear + cross(angular, load3(graph.centre, piece) - centre)) * graph.mass[piece]
         turning = apply(load_mat(graph.inertia, piece), angular)

@@ -1,0 +1,103 @@
+"""Keys that the artist sets on a baked object land in the bake's action. They move to the artist's own when it goes."""
+
+import hashlib
+import json
+from collections.abc import Iterable
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.types import Action, FCurve, Object
+
+_NOTE = "flotsam_curves"  # on a bake's action: the data paths that the bake owns, and a digest of each other curve
+_NOTE_VERSION = 1
+# Types first: setting one moves the handles.
+_KEY_FIELDS = (
+    *((name, np.int32, 1) for name in ("interpolation", "easing", "type", "handle_left_type", "handle_right_type")),
+    *((name, np.float32, 1) for name in ("back", "amplitude", "period")),
+    *((name, np.float32, 2) for name in ("co", "handle_left", "handle_right")),
+)
+_CURVE_FIELDS = ("extrapolation", "mute", "auto_smoothing")
+
+
+def note_curves(action: Action, baked_paths: Iterable[str]) -> None:
+    """Call it once the bake's action is complete."""
+    baked = sorted(baked_paths)
+    digests = {name: _digest(curve) for name, curve in _named(_all_curves(action), baked).items()}
+    action[_NOTE] = json.dumps({"version": _NOTE_VERSION, "baked": baked, "digests": digests})
+
+
+def keep_edited_curves(obj: Object, baked: Action) -> None:
+    """Call it once the object has its own action back. Only curves that were changed since the bake are touched."""
+    if _NOTE not in baked:
+        return
+    note = json.loads(baked[_NOTE])
+    now = _named(_all_curves(baked), note["baked"])
+    edited = {name: curve for name, curve in now.items() if _digest(curve) != note["digests"].get(name)}
+    deleted = note["digests"].keys() - now.keys()
+    if not (edited or deleted):
+        return
+    own = _own_curves(obj)
+    for name, curve in _named(own, ()).items():
+        if name in edited or name in deleted:
+            own.remove(curve)
+    for curve in edited.values():
+        _copy(curve, own.new(curve.data_path, index=curve.array_index))
+
+
+def _named(curves: Iterable[FCurve], leaving_out: Iterable[str]) -> dict[str, FCurve]:
+    return {f"{each.data_path}[{each.array_index}]": each for each in curves if each.data_path not in leaving_out}
+
+
+def _all_curves(action: Action) -> list[FCurve]:
+    """A bake's action has one slot at most."""
+    if not hasattr(action, "slots"):
+        return list(action.fcurves)
+    bags = (bag for layer in action.layers for strip in layer.strips for bag in strip.channelbags)
+    return [curve for bag in bags for curve in bag.fcurves]
+
+
+def _own_curves(obj: Object) -> Any:
+    """Makes whatever the object lacks to hold curves. An action from a library cannot take any, so it is copied."""
+    animation = obj.animation_data_create()
+    if not animation.action:
+        animation.action = bpy.data.actions.new(f"{obj.name}Action")
+    elif animation.action.library:
+        animation.action = animation.action.copy()
+    action = animation.action
+    if not hasattr(action, "slots"):
+        return action.fcurves
+    animation.action_slot = animation.action_slot or action.slots.new("OBJECT", obj.name)
+    layer = action.layers[0] if action.layers else action.layers.new("Layer")
+    strip = layer.strips[0] if layer.strips else layer.strips.new(type="KEYFRAME")
+    return strip.channelbag(animation.action_slot, ensure=True).fcurves
+
+
+def _keys(curve: FCurve) -> dict[str, np.ndarray]:
+    keys = {name: np.empty(width * len(curve.keyframe_points), kind) for name, kind, width in _KEY_FIELDS}
+    for name, values in keys.items():
+        curve.keyframe_points.foreach_get(name, values)
+    return keys
+
+
+def _settings(modifier: Any) -> dict[str, Any]:
+    fields = (each for each in modifier.bl_rna.properties if not each.is_readonly and each.identifier != "active")
+    values = ((each, getattr(modifier, each.identifier)) for each in fields)
+    return {each.identifier: value[:] if getattr(each, "is_array", False) else value for each, value in values}
+
+
+def _digest(curve: FCurve) -> str:
+    manner = [getattr(curve, name) for name in _CURVE_FIELDS], [_settings(each) for each in curve.modifiers]
+    return hashlib.sha256(b"".join([repr(manner).encode(), *_keys(curve).values()])).hexdigest()[:16]
+
+
+def _copy(source: FCurve, target: FCurve) -> None:
+    for name in _CURVE_FIELDS:
+        setattr(target, name, getattr(source, name))
+    target.keyframe_points.add(len(source.keyframe_points))
+    for name, values in _keys(source).items():
+        target.keyframe_points.foreach_set(name, values)
+    for modifier in source.modifiers:
+        copy = target.modifiers.new(modifier.type)
+        for name, value in _settings(modifier).items():
+            setattr(copy, name, value)
