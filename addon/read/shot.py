@@ -20,7 +20,7 @@ class Shot:
     """A scene's setup, and the means to read its inputs at any frame. It holds objects, so undo invalidates it."""
 
     def __init__(self, scene: Scene, clock: Clock, cast: Cast) -> None:
-        _check_live_objects(cast)
+        _check_readable(cast)
         self._fields = [obj for obj in scene.objects if is_air_field(obj)]
         for obj in self._fields:
             refuse_if_carried(obj)
@@ -72,10 +72,12 @@ class Shot:
         )
 
 
-def _check_live_objects(cast: Cast) -> None:
+def _check_readable(cast: Cast) -> None:
     for obj in cast.everyone():
         if obj.flotsam.version > SETTINGS_VERSION and not is_baked(obj):
             raise FlotsamError(f'"{obj.name}" was set up by a newer Flotsam. Update the extension.')
+        if obj.type == "MESH" and obj.data.is_editmode:  # its arrays are out of date until it leaves
+            raise FlotsamError(f'"{obj.name}" is in Edit Mode. Switch to Object Mode to go on simulating.')
     for obj in cast.live():
         if obj.library or obj.override_library:
             raise FlotsamError(f'"{obj.name}" is linked from a library. Bake it in its own file, or make it local.')

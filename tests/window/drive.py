@@ -169,6 +169,7 @@ def editing():
     yield from press("TAB")
     yield from do(ops.mesh.subdivide)
     yield from press("RIGHT_ARROW")
+    assert "Edit Mode" in session().error
     yield from snap("edit-mode")
     yield from press("TAB")
     finer = at_frame("Grid", 20)
