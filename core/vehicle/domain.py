@@ -23,7 +23,7 @@ _WHEEL_READINGS = ("steer", "spin", "load", "slip", "slip_angle", "skid", "norma
 
 class VehicleDomain:
     def __init__(self, setup: VehicleSetup, surroundings: Surroundings) -> None:
-        self.vehicles, self.rigid = setup.vehicles, surroundings.domains["rigid"]
+        self.setup, self.rigid = setup, surroundings.domains["rigid"]
         self._notes: list[str] = []
         self._controlled_by: tuple[Inputs, Inputs] | None = None
         self._share = 0.0  # of the frame, at which the bodies stand
@@ -38,7 +38,7 @@ class VehicleDomain:
         self._share = span.last
         broken = ~np.isfinite(self.fleet.cars["revs"] + self.fleet.cars["speed"])
         if broken.any():
-            raise DivergedError(self.vehicles[broken.argmax()].name, "Bring its settings nearer to a preset.")
+            raise DivergedError(self.setup.vehicles[broken.argmax()].name, "Bring its settings nearer to a preset.")
 
     def output(self) -> Arrays:
         cars, wheels, bodies = self.fleet.cars, self.fleet.wheels, self.rigid.bodies
@@ -60,7 +60,7 @@ class VehicleDomain:
 
     def warnings(self) -> list[str]:
         found = list(self._notes)
-        for vehicle, car, body in zip(self.vehicles, self.fleet.cars, self._bodies(), strict=True):
+        for vehicle, car, body in zip(self.setup.vehicles, self.fleet.cars, self._bodies(), strict=True):
             if car["air_time"] > FALL_TIME and self._is_lost(body):
                 found.append(f'"{vehicle.name}" is falling with no ground under it. Make the ground a collider.')
             elif vehicle.path and car["worst_stray"] > 0.4 * car["wheelbase"]:
@@ -115,13 +115,13 @@ class VehicleDomain:
             ]
 
     def _controls(self, inputs: Inputs) -> tuple[Controls, ...]:
-        return inputs.domains.get("vehicle") or (Controls(),) * len(self.vehicles)
+        return inputs.domains.get("vehicle") or (Controls(),) * len(self.setup.vehicles)
 
     def _assemble(self, surroundings: Surroundings) -> Fleet:
         pieces, gravity = self.rigid.pieces, float(np.linalg.norm(surroundings.inputs.gravity))
         wheels: list[np.ndarray] = []
         cars, waypoints = [], [np.zeros(0, WAYPOINT)]
-        for vehicle, controls in zip(self.vehicles, self._controls(surroundings.inputs), strict=True):
+        for vehicle, controls in zip(self.setup.vehicles, self._controls(surroundings.inputs), strict=True):
             centre, layout = pieces.centre[vehicle.piece], vehicle.layout
             car, own = tune(vehicle, pieces.mass[vehicle.piece], centre, gravity)
             car["first_wheel"] = first = sum(map(len, wheels))
@@ -166,7 +166,7 @@ class VehicleDomain:
         """Stands each car on its wheels, lifting it out of the ground if need be, in the gear that suits its speed."""
         lifts, grips = self._sound(0.0)
         lifts = np.where(np.isfinite(lifts), lifts, self._sound(3.0)[0])
-        for number, (vehicle, body) in enumerate(zip(self.vehicles, self._bodies(), strict=True)):
+        for number, (vehicle, body) in enumerate(zip(self.setup.vehicles, self._bodies(), strict=True)):
             car, controls = self.fleet.cars[number], self.fleet.controls[0, number]
             own = slice(car["first_wheel"], car["end_wheel"])
             wheels, lift = self.fleet.wheels[own], lifts[own]
