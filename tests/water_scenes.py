@@ -6,34 +6,11 @@ import numpy as np
 from flotsam.core.colliders import Collider
 from flotsam.core.domain import Inputs
 from flotsam.core.rigid.setup import Piece, RigidSetup
-from flotsam.core.water.settings import WaterSettings
-from flotsam.core.water.setup import Pond, WaterInputs, WaterSetup
-from flotsam.core.water.shapes import convex_hull
+from flotsam.core.water.setup import WaterInputs, WaterSetup
+from flotsam.core.water.testbed import ball as ball
+from flotsam.core.water.testbed import box
+from flotsam.core.water.testbed import pond_of as pond_of
 from flotsam.core.world import Setup, World
-
-
-def pond_of(counts, size, at=(0, 0, 0), keep=None, name="Pond", **settings):
-    """A grid of quads. `keep(x, y)` picks some of them by their centres."""
-    (nx, ny), (width, length) = np.broadcast_to(counts, 2), np.broadcast_to(size, 2)
-    x, y = np.meshgrid(np.linspace(-width / 2, width / 2, nx), np.linspace(-length / 2, length / 2, ny))
-    points, index = np.c_[x.ravel(), y.ravel(), np.zeros(x.size)], np.arange(x.size).reshape(x.shape)
-    quads = np.stack([index[:-1, :-1], index[:-1, 1:], index[1:, 1:], index[1:, :-1]], axis=-1).reshape(-1, 4)
-    if keep:
-        used, quads = np.unique(quads[keep(*points[quads].mean(axis=1).T[:2])], return_inverse=True)
-        points, quads = points[used], quads.reshape(-1, 4)
-    edges = np.unique(np.sort(np.c_[quads.ravel(), np.roll(quads, 1, axis=1).ravel()], axis=1), axis=0)
-    return Pond(name, points + at, np.r_[quads[:, :3], quads[:, [0, 2, 3]]], edges, WaterSettings(**settings))
-
-
-def box(size):
-    points = (np.indices((2, 2, 2)).reshape(3, -1).T - 0.5) * size
-    return points, convex_hull(points)
-
-
-def ball(radii, count=100):
-    z, angle = (np.arange(count) + 0.5) * 2 / count - 1, np.arange(count) * np.pi * (3 - np.sqrt(5))
-    points = np.c_[np.sqrt(1 - z * z) * np.cos(angle), np.sqrt(1 - z * z) * np.sin(angle), z] * radii
-    return points, convex_hull(points)
 
 
 def tub(size):

@@ -31,11 +31,9 @@ _OTHER_FORCE, _KNOWN_MASS = range(2)
 
 
 class Floaters(NamedTuple):
-    """One row for each shape."""
+    """One row for each piece, which is the shape of that number."""
 
-    piece: np.ndarray  # int32: the piece that carries it
-    centre: np.ndarray  # (s, 3) m, in the rest frame
-    radius: np.ndarray  # m
+    radius: np.ndarray  # m, from its centre of mass
     volume: np.ndarray  # m³
     swamped: np.ndarray  # the least fullness
     rest: np.ndarray  # (n, 3) m: the vertices in the rest frame
@@ -88,21 +86,20 @@ def pose(
 ) -> None:
     """Puts `shapes.end` where the bodies are, and `shapes.start` where they were if they moved as they do now."""
     bulk[:] = 0
-    for shape in range(len(floaters.piece)):
-        bulk[pieces.body[floaters.piece[shape]], 0] += floaters.volume[shape]
-        bulk[pieces.body[floaters.piece[shape]], 1] += floaters.volume[shape] ** (2 / 3)
-    for shape in range(len(floaters.piece)):
-        body = pieces.body[floaters.piece[shape]]
+    for shape in range(len(pieces.body)):
+        bulk[pieces.body[shape], 0] += floaters.volume[shape]
+        bulk[pieces.body[shape], 1] += floaters.volume[shape] ** (2 / 3)
+    for shape in range(len(pieces.body)):
+        body = pieces.body[shape]
         shapes.active[shape] = _is_near(
-            bodies, body, load3(floaters.centre, shape), floaters.radius[shape], boxes, duration
+            bodies, body, load3(pieces.centre, shape), floaters.radius[shape], boxes, duration
         )
         if not shapes.active[shape]:
             continue
-        # Chunks that are still joined meet the water as one solid. A wheel stands out from its car.
-        is_part = shape < len(pieces.body)
-        growth = (bulk[body, 0] / floaters.volume[shape]) ** (1 / 3) if is_part else 1.0
+        # Chunks that are still joined meet the water as one solid.
+        growth = (bulk[body, 0] / floaters.volume[shape]) ** (1 / 3)
         shapes.reach[shape] = floaters.own_reach[shape] * growth
-        floaters.exposed[shape] = bulk[body, 0] ** (2 / 3) / bulk[body, 1] if is_part else 1.0
+        floaters.exposed[shape] = bulk[body, 0] ** (2 / 3) / bulk[body, 1]
         turn, centre = mat_from_quat(load_quat(bodies.orientation, body)), load3(bodies.centre, body)
         moved, turned = load3(bodies.velocity, body) * duration, load3(bodies.spin, body) * duration
         for vertex in range(shapes.vertex_starts[shape], shapes.vertex_starts[shape + 1]):
@@ -118,14 +115,14 @@ def add_pond(
 ) -> None:  # fmt: skip
     """Adds what one pond does to the bodies' totals, and floods the vessels that are under."""
     arguments = grid, fields, inland, bodies, pieces, floaters, shapes, fullness, gravity, duration
-    parallel_for(_immerse_shape, len(floaters.piece), arguments)
-    for shape in range(len(floaters.piece)):
-        result, body = floaters.results[shape], pieces.body[floaters.piece[shape]]
+    parallel_for(_immerse_shape, len(pieces.body), arguments)
+    for shape in range(len(pieces.body)):
+        result, body = floaters.results[shape], pieces.body[shape]
         if floaters.wet[shape]:
             for row in range(len(result)):
                 add3(totals[body], row, load3(result, row))
             if shapes.hollow[shape]:
-                under = lid_under_water(grid, fields, shapes, shape)
+                under = lid_under_water(grid, fields, shapes, floaters.rest, shape)
                 inflow = _FLOODING * (gravity / shapes.reach[shape]) ** 0.5 * under * duration
                 fullness[shape] = max(fullness[shape] - inflow, floaters.swamped[shape])
 
@@ -135,7 +132,7 @@ def _immerse_shape(
     shape: int, grid: Grid, fields: Fields, inland: np.ndarray, bodies: Bodies, pieces: Pieces, floaters: Floaters,
     shapes: Shapes, fullness: np.ndarray, gravity: float, duration: float,
 ) -> None:  # fmt: skip
-    body = pieces.body[floaters.piece[shape]]
+    body = pieces.body[shape]
     floaters.wet[shape] = False
     if shapes.active[shape] and bodies.mode[body] == FREE:
         part = Immersion(shape, shapes.reach[shape], floaters.exposed[shape], fullness[shape], gravity, duration)

@@ -12,10 +12,10 @@ from ..domain import Arrays, Span
 from ..geometry.surface import norms
 from ..rigid.setup import Piece, RigidSetup
 from ..water.buoyancy import PROBE_COLUMNS, RESULT_ROWS
-from ..water.hulls import Hull, convex_solid, hull_of
+from ..water.hulls import Hull, hull_of
 from ..water.setup import WaterSetup
-from ..water.shapes import Shapes, no_shapes, reach_of, skin_of, starts_of
-from ..water.warmup import TETRAHEDRON, small_pond
+from ..water.shapes import Shapes, is_closed, no_shapes, reach_of, skin_of, starts_of
+from ..water.testbed import box, pond_of
 from ..world import Setup, World
 from .floaters import Exchange, Floaters, add_pond, any_near, give_loads, pose, take_stock
 
@@ -31,7 +31,7 @@ def couple(rigid: RigidDomain, water: WaterDomain) -> RigidInWater:
 
 
 def warm_up() -> None:
-    World(Setup({"rigid": RigidSetup((Piece("Cork", *TETRAHEDRON),)), "water": WaterSetup((small_pond(),))})).step()
+    World(Setup({"rigid": RigidSetup((Piece("Cork", *box(0.4)),)), "water": WaterSetup((pond_of(3, 2),))})).step()
 
 
 class RigidInWater:
@@ -41,15 +41,14 @@ class RigidInWater:
         sizes = (RESULT_ROWS, 3), (4,), (3,), (2,), (2,)
         self.exchange = Exchange(*(np.zeros((count, *size)) for size in sizes))
         self.momentum = np.zeros((1, 3))  # kg m/s that the water has taken from the bodies, buoyancy included
-        self._wheels = _wheels(water)
-        self._owners = np.array([*range(count), *(piece for piece, _ in self._wheels)], np.int32)
-        self._radii = rigid.pieces.radius.copy()
-        for piece, points in self._wheels:
-            self._radii[piece] = max(self._radii[piece], norms(points - rigid.pieces.centre[piece]).max())
+        self._turns = Rotation.from_quat(rigid.pieces.orientation, scalar_first=True).as_matrix()
+        self._radii = np.array(
+            [norms(self._surface(piece) - rigid.pieces.centre[piece]).max() for piece in range(count)]
+        )
         self._fullness = np.zeros(0)  # each shape's fullness, from when they are made
         self._gravity = 0.0  # m/s², in this tick
         self._no_shapes = no_shapes()
-        water.add_shapes([rigid.setup.pieces[piece].name for piece in self._owners], self._pose)
+        water.add_shapes([piece.name for piece in rigid.setup.pieces], self._pose)
 
     def may_meet(self, frame: Span) -> bool:
         return self._any_near(frame.duration)
@@ -99,47 +98,33 @@ class RigidInWater:
         hulls = self._hulls()
         if not len(self._fullness):
             self._fullness = np.array([hull.fullness for hull in hulls])
-        return _join(hulls, self._owners)
+        return _join(hulls, self._radii)
+
+    def _surface(self, piece: int) -> np.ndarray:
+        """Its vertices in the rest frame."""
+        return self.rigid.setup.pieces[piece].vertices @ self._turns[piece].T + self.rigid.pieces.position[piece]
 
     def _hulls(self) -> list[Hull]:
-        setup, pieces, cell = self.rigid.setup, self.rigid.pieces, self.water.finest_cell()
-        turns = Rotation.from_quat(pieces.orientation, scalar_first=True).as_matrix()
-        first_bodies = np.arange(len(turns)) if setup.piece_bodies is None else setup.piece_bodies
-        alone = np.bincount(first_bodies)[first_bodies] == 1
-        concave = np.bincount(self.rigid.hulls.piece, minlength=len(turns)) > 1
+        setup, volumes, cell = self.rigid.setup, self.rigid.pieces.volume, self.water.finest_cell()
+        first_bodies = np.arange(len(volumes)) if setup.piece_bodies is None else setup.piece_bodies
+        alone = np.bincount(first_bodies)[first_bodies] == 1  # a chunk of a broken bowl is no boat
+        concave = np.bincount(self.rigid.hulls.piece, minlength=len(volumes)) > 1
         hulls = []
         for number, piece in enumerate(setup.pieces):
-            vertices, volume = piece.vertices @ turns[number].T + pieces.position[number], pieces.volume[number]
-            thin = volume < 0.2 * np.ptp(piece.vertices, axis=0).prod()
-            hulls.append(hull_of(vertices, piece.triangles, volume, cell, alone[number] and (concave[number] or thin)))
-        return hulls + [convex_solid(points, cell) for _, points in self._wheels]
+            may_be_vessel = alone[number] and (concave[number] or not is_closed(piece.vertices[piece.triangles]))
+            hulls.append(hull_of(self._surface(number), piece.triangles, volumes[number], cell, may_be_vessel))
+        return hulls
 
 
-def _wheels(water: WaterDomain) -> list[tuple[int, np.ndarray]]:
-    """Each wheel's chassis, and points on its rims. In a ford they may be all of a car that is wet."""
-    cars, wheels = water.surroundings.domains.get("vehicle"), []
-    angles = np.arange(12)[:, None] * np.pi / 6
-    for vehicle in cars.setup.vehicles if cars else ():
-        for wheel in vehicle.layout.wheels:
-            _, up, ahead = np.linalg.svd(wheel.axle[None])[2]
-            rim = wheel.hub + wheel.radius * (np.cos(angles) * up + np.sin(angles) * ahead)
-            side = wheel.axle * max(wheel.width, 0.05 * wheel.radius) / 2
-            wheels.append((vehicle.piece, np.concatenate([rim + side, rim - side])))
-    return wheels
-
-
-def _join(hulls: list[Hull], owners: np.ndarray) -> tuple[Floaters, Shapes]:
+def _join(hulls: list[Hull], radii: np.ndarray) -> tuple[Floaters, Shapes]:
     rest = np.concatenate([hull.vertices for hull in hulls])
     vertex_starts = starts_of([hull.vertices for hull in hulls])
     triangles = [hull.triangles + first for hull, first in zip(hulls, vertex_starts, strict=False)]
     thin, middle, _ = np.array([hull.size for hull in hulls]).T
-    centres = np.array([hull.vertices.mean(axis=0) for hull in hulls])
     hollow = np.array([hull.swamped < hull.fullness for hull in hulls])
     reach = np.maximum(reach_of(middle), 1e-4)
     floaters = Floaters(
-        piece=owners,
-        centre=centres,
-        radius=np.array([norms(hull.vertices - centre).max() for hull, centre in zip(hulls, centres, strict=True)]),
+        radius=radii,
         volume=np.array([hull.volume for hull in hulls]),
         swamped=np.array([hull.swamped for hull in hulls]),
         rest=rest,

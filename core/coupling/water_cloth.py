@@ -15,7 +15,7 @@ from ..particles.state import Particles
 from ..water.grid import Fields, Grid, locate, read, spread, water_velocity
 from ..water.settings import WATER_DENSITY
 from ..water.setup import WaterSetup
-from ..water.warmup import small_pond
+from ..water.testbed import pond_of
 from ..world import Setup, World
 
 if TYPE_CHECKING:
@@ -41,7 +41,7 @@ def couple(water: WaterDomain, cloth: ClothDomain) -> ClothOnWater:
 
 
 def warm_up() -> None:
-    pond, triangle = small_pond(), np.array([(0, 1, 2)])
+    pond, triangle = pond_of(2, 2), np.array([(0, 1, 2)])
     edges, face_starts = np.array([(0, 1), (1, 2), (2, 0)]), np.array([0, 3])
     rag = Cloth("Rag", pond.positions[:3] / 4, edges, triangle[0], face_starts, triangle, np.zeros(1, int), np.zeros(3))
     World(Setup({"water": WaterSetup((pond,)), "cloth": ClothSetup((rag,))})).step()

@@ -27,8 +27,8 @@ ADDED_INERTIA = 4  # three rows, kg m²
 SHORE = 7  # m: the way back into the water
 RESULT_ROWS = 8
 
-_DEPTH, _COVERED = 3, 4  # a probe's columns, after the water's velocity
-PROBE_COLUMNS = 5
+_DEPTH, _DEPTH_BEFORE, _COVERED = 3, 4, 5  # a probe's columns, after its velocity through the water
+PROBE_COLUMNS = 6
 
 Corner: TypeAlias = tuple[Vec3, float, Vec3]  # from the body's centre; depth; velocity through the water
 
@@ -58,16 +58,19 @@ def immerse(
     """Sets `result` for the shape at `shapes.end`, moving as it did from `shapes.start`. Returns whether it is wet."""
     result[:] = 0
     nearness = _probe(grid, fields, inland, shapes, part, probes, result)
-    wet, over_pond = _wet_shares(shapes, part.shape, probes) if nearness > 0 else (0.0, 0.0)
+    wet, was_wet, over_pond = _wet_shares(shapes, part.shape, probes) if nearness > 0 else (0.0, 0.0, 0.0)
     if over_pond == 0:
         return False
     # A shape that has only a corner in the water moves only as much of it as a small one would.
-    wetting = _Wetting(part, part.reach * min(math.sqrt(2.5 * wet), 1.0), nearness)
+    size, size_before = min(math.sqrt(2.5 * wet), 1.0), min(math.sqrt(2.5 * was_wet), 1.0)
+    wetting = _Wetting(part, part.reach * size, nearness)
     for triangle in range(shapes.triangle_starts[part.shape], shapes.triangle_starts[part.shape + 1]):
         i, j, k = shapes.triangles[triangle, 0], shapes.triangles[triangle, 1], shapes.triangles[triangle, 2]
         if max(probes[i, _DEPTH], probes[j, _DEPTH], probes[k, _DEPTH]) > 0:
-            a, b = _corner(shapes, probes, part, centre, i), _corner(shapes, probes, part, centre, j)
-            _wet_triangle(a, b, _corner(shapes, probes, part, centre, k), wetting, result)
+            before = size_before * _wet_share_of(probes, i, j, k, _DEPTH_BEFORE)
+            fresh = max(1 - before / max(size * _wet_share_of(probes, i, j, k, _DEPTH), 1e-30), 0.0)
+            a, b = _corner(shapes, probes, centre, i), _corner(shapes, probes, centre, j)
+            _wet_triangle(a, b, _corner(shapes, probes, centre, k), wetting, fresh, result)
     # Scaling the whole keeps the pressures on top and bottom in balance where the shape hangs over the pond's edge.
     for row in range(SHORE):
         store3(result, row, load3(result, row) * over_pond)
@@ -75,26 +78,29 @@ def immerse(
 
 
 @inline
-def _wet_shares(shapes: Shapes, shape: int, probes: np.ndarray) -> tuple[float, float]:
-    """The share of its area that is below the surface, and the share of that which is within the pond."""
-    total = wet = covered = 1e-30
+def _wet_shares(shapes: Shapes, shape: int, probes: np.ndarray) -> tuple[float, float, float]:
+    """The share of its area that is below the surface, now and a tick ago, and how much of that is within the pond."""
+    total = wet = was_wet = covered = 1e-30
     for triangle in range(shapes.triangle_starts[shape], shapes.triangle_starts[shape + 1]):
         i, j, k = shapes.triangles[triangle, 0], shapes.triangles[triangle, 1], shapes.triangles[triangle, 2]
         a = load3(shapes.end, i)
         area = length(cross(load3(shapes.end, j) - a, load3(shapes.end, k) - a))
-        below = area * _wet_share(probes[i, _DEPTH], probes[j, _DEPTH], probes[k, _DEPTH])
+        below = area * _wet_share_of(probes, i, j, k, _DEPTH)
+        was_wet += area * _wet_share_of(probes, i, j, k, _DEPTH_BEFORE)
         total, wet = total + area, wet + below
         covered += below * (probes[i, _COVERED] + probes[j, _COVERED] + probes[k, _COVERED]) / 3
-    return wet / total, covered / wet if covered > 1e-20 else 0.0
+    return wet / total, was_wet / total, covered / wet if covered > 1e-20 else 0.0
 
 
 @routine
-def lid_under_water(grid: Grid, fields: Fields, shapes: Shapes, shape: int) -> float:
-    """The share of a vessel, seen from above, that is under. Its own splash and bow wave are not counted."""
+def lid_under_water(grid: Grid, fields: Fields, shapes: Shapes, rest: np.ndarray, shape: int) -> float:
+    """The share of a vessel's opening, which faces up at `rest`, that is under. Its own waves are not counted."""
     total, under = 1e-30, 0.0
     for triangle in range(shapes.triangle_starts[shape], shapes.triangle_starts[shape + 1]):
+        a, b, c = corners_of(rest, shapes.triangles[triangle])
+        facing = cross(b - a, c - a)
+        area = facing.z if facing.z > 0.7 * length(facing) else 0.0
         a, b, c = corners_of(shapes.end, shapes.triangles[triangle])
-        area = max(cross(b - a, c - a).z, 0.0)
         surface = grid.level + read(fields.ambient, locate(grid, (a.x + b.x + c.x) / 3, (a.y + b.y + c.y) / 3))
         total, under = total + area, under + area * _wet_share(surface - a.z, surface - b.z, surface - c.z)
     return under / total
@@ -125,8 +131,10 @@ def _probe(
         point = load3(shapes.end, vertex)
         spot = locate(grid, point.x, point.y)
         dip = read(fields.dip, spot)
-        store3(probes, vertex, water_velocity(grid, fields, spot, nearness))
+        moved = point - load3(shapes.start, vertex)
+        store3(probes, vertex, moved / part.duration - water_velocity(grid, fields, spot, nearness))
         probes[vertex, _DEPTH] = grid.level + dip + nearness * (read(fields.surface, spot) - dip) - point.z
+        probes[vertex, _DEPTH_BEFORE] = probes[vertex, _DEPTH] + probes[vertex, 2] * part.duration
         probes[vertex, _COVERED] = read(grid.covered, spot)
         beyond = read(inland, spot) - 0.5
         if beyond > 0 and probes[vertex, _DEPTH] > 0:
@@ -138,10 +146,8 @@ def _probe(
 
 
 @inline
-def _corner(shapes: Shapes, probes: np.ndarray, part: Immersion, centre: Vec3, vertex: int) -> Corner:
-    point = load3(shapes.end, vertex)
-    velocity = (point - load3(shapes.start, vertex)) / part.duration
-    return point - centre, probes[vertex, _DEPTH], velocity - load3(probes, vertex)
+def _corner(shapes: Shapes, probes: np.ndarray, centre: Vec3, vertex: int) -> Corner:
+    return load3(shapes.end, vertex) - centre, probes[vertex, _DEPTH], load3(probes, vertex)
 
 
 @inline
@@ -163,11 +169,13 @@ def _wet_share(a: float, b: float, c: float) -> float:
 
 
 @inline
-def _wet_triangle(a: Corner, b: Corner, c: Corner, wetting: _Wetting, result: np.ndarray) -> None:
+def _wet_share_of(probes: np.ndarray, i: int, j: int, k: int, depth: int) -> float:
+    return _wet_share(probes[i, depth], probes[j, depth], probes[k, depth])
+
+
+@inline
+def _wet_triangle(a: Corner, b: Corner, c: Corner, wetting: _Wetting, fresh: float, result: np.ndarray) -> None:
     """Clips it at the waterline."""
-    part = wetting.part
-    was_wet = _wet_share(a[1] + a[2].z * part.duration, b[1] + b[2].z * part.duration, c[1] + c[2].z * part.duration)
-    fresh = max(1 - was_wet / max(_wet_share(a[1], b[1], c[1]), 1e-30), 0.0)
     while a[1] < b[1] or a[1] < c[1]:
         a, b, c = b, c, a
     # With `a` the deepest, walk round the wet polygon: it is a fan of one or two triangles from `a`.
@@ -181,7 +189,7 @@ def _wet_triangle(a: Corner, b: Corner, c: Corner, wetting: _Wetting, result: np
 
 @routine
 def _add_patch(a: Corner, b: Corner, c: Corner, wetting: _Wetting, fresh: float, result: np.ndarray) -> None:
-    """A triangle under water, of which the share `fresh` was dry a tick ago."""
+    """A triangle under water. `fresh` is the share of its added mass that it did not have a tick ago."""
     part, reach, nearness = wetting
     facing = cross(b[0] - a[0], c[0] - a[0]) * 0.5
     area = length(facing)
@@ -196,20 +204,21 @@ def _add_patch(a: Corner, b: Corner, c: Corner, wetting: _Wetting, fresh: float,
     advance, layer = dot(velocity, normal), _ADDED_LAYER * reach
     rate = 0.5 * (_FRONT if advance > 0 else _BACK) * abs(advance) + _CREEP
     rate += _RADIATION * math.sqrt(part.gravity * reach) * nearness * normal.z**2
-    rate += fresh * layer / part.duration  # the water that a face meets must first be brought up to its speed
+    entry = fresh * layer / part.duration  # the water that a face meets must first be brought up to its speed
     friction = _SKIN_FRICTION * length(velocity) + _CREEP
     per_metre = WATER_DENSITY * area * part.exposed
-    drag = (normal * (rate * advance) + velocity * friction) * -per_metre
+    drag = (normal * ((rate + entry) * advance) + velocity * friction) * -per_metre
 
     add3(result, FORCE, per_depth * depth + drag)
     add3(result, TORQUE, cross(moment, per_depth) + cross(arm, drag))
     add3(result, PRESSURE, per_depth * depth)
 
     # A mass of rate × dt makes drag implicit, and g dt² does so for buoyancy: the lightest body is stable.
-    carried = per_metre * (1 - fresh) * layer
+    carried = per_metre * layer
     implicit = per_metre * (rate + part.gravity * part.duration) * part.duration
     rubbing = per_metre * friction * part.duration
-    add3(result, ADDED_MASS, normal * normal * carried + (implicit + rubbing))
+    bound = abs(normal) * (abs(normal.x) + abs(normal.y) + abs(normal.z))  # of n nᵀ, by its diagonal alone
+    add3(result, ADDED_MASS, lerp(normal * normal, bound, fresh) * carried + (implicit + rubbing))
     lever = cross(arm, normal)
     _add_inertia(
         result, (lever * lever.x, lever * lever.y, lever * lever.z), carried + implicit, rubbing * dot(arm, arm)

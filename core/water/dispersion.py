@@ -16,8 +16,11 @@ LARGEST_EIGENVALUE = 16 / 3  # of the nine-point Laplacian, in cells
 
 
 def fit_levels(depth: float, levels: int) -> np.ndarray:
-    """(levels, 2): a and b for a depth in cells, with G in 1 / cells. Levels that are not needed are left off."""
-    k = np.repeat(np.geomspace(1.0 / 2**levels, 2.2, 10 * levels), 3)
+    """(levels, 2): a and b for a depth in cells, with G in 1 / cells. Levels that are not needed are left off.
+
+    The last three levels only serve the waves of the ones before them.
+    """
+    k = np.repeat(np.geomspace(8.0 / 2**levels, 2.2, 8 * levels), 3)
     angle = np.resize([0, np.pi / 8, np.pi / 4], len(k))
     # With x = L / LARGEST_EIGENVALUE, x (1 - x) and x² are never negative: nor is G then, whatever the shores.
     responses = []
@@ -38,7 +41,9 @@ def response(weights: np.ndarray, eigenvalues: np.ndarray) -> np.ndarray:
     cosine = np.sqrt(np.maximum(9 - 1.5 * np.maximum(eigenvalues, 0), 1)) - 2  # of a diagonal wave's number along X
     along = np.arccos(cosine)
     seen = _levels_seen(along, along, len(weights))
-    return sum(passed * laplacian * (a + b * laplacian) for (passed, laplacian), (a, b) in zip(seen, weights, strict=True))
+    return sum(
+        passed * laplacian * (a + b * laplacian) for (passed, laplacian), (a, b) in zip(seen, weights, strict=True)
+    )
 
 
 def _levels_seen(along: np.ndarray, across: np.ndarray, levels: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:

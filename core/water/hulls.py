@@ -7,7 +7,7 @@ import numpy as np
 from ..geometry.surface import cone_volumes, norms
 from .shapes import convex_hull, extents, is_closed, simplified, vessel_hull
 
-_MOST_TRIANGLES = 600
+_MOST_TRIANGLES = 800
 _LONGEST_EDGE = 4.0  # cells
 _EDGES_ALONG = 6  # enough for a body to feel the waves under it, however large
 
@@ -29,8 +29,9 @@ def hull_of(vertices: np.ndarray, triangles: np.ndarray, volume: float, cell: fl
         triangles = vessel
     displacing = volume if vessel is None else _volume(vertices, vessel)
     size = extents(vertices[np.unique(triangles)] if len(triangles) else vertices)
-    if len(triangles) > _MOST_TRIANGLES:
-        triangles = simplified(vertices / np.maximum(np.ptp(vertices, axis=0), 1e-9), triangles, 1 / 12)
+    for cubes in (32, 20, 12):
+        if len(triangles) > _MOST_TRIANGLES:
+            triangles = simplified(vertices / np.maximum(np.ptp(vertices, axis=0), 1e-9), triangles, 1 / cubes)
     enclosed = _volume(vertices, triangles)
     if enclosed < 0:
         triangles, enclosed = triangles[:, ::-1], -enclosed
@@ -41,12 +42,6 @@ def hull_of(vertices: np.ndarray, triangles: np.ndarray, volume: float, cell: fl
     longest = max(_LONGEST_EDGE * cell, size[2] / _EDGES_ALONG)
     vertices, triangles = _refined(vertices[used], triangles.reshape(-1, 3).astype(np.int64), longest)
     return Hull(vertices, triangles, size, enclosed, displacing / enclosed, min(volume, displacing) / enclosed)
-
-
-def convex_solid(points: np.ndarray, cell: float) -> Hull:
-    triangles = convex_hull(points)
-    assert triangles is not None
-    return hull_of(points, triangles, _volume(points, triangles), cell, False)
 
 
 def _volume(vertices: np.ndarray, triangles: np.ndarray) -> float:

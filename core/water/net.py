@@ -75,7 +75,8 @@ class Net:
         self.potential.fill(0)
         velocity = self.particles.velocity[: self.count]
         velocity[:, 2] += kicks * f32(self._spring / gravity if gravity > 0 else 0)
-        velocity /= 1 + self._damping[:, None] * f32(duration)
+        # An implicit step damps a spring by ω² h of itself. That counts towards the damping, so h changes nothing.
+        velocity /= 1 + np.maximum(self._damping - f32(self._spring * duration), 0)[:, None] * f32(duration)
         _substep(self.particles, self.distances, duration)
 
         # A body that felt the dent it makes would bounce on it for ever, as on a trampoline.

@@ -38,7 +38,7 @@ class Pyramid(NamedTuple):
 def build_pyramid(grid: Grid) -> Pyramid:
     border = 2 * MARGIN + 1
     rows, columns = (size - border for size in grid.wet.shape)
-    weights = fit_levels(grid.depth / grid.cell, math.ceil(math.log2(max(rows, columns))) + 1) / grid.cell
+    weights = fit_levels(grid.depth / grid.cell, math.ceil(math.log2(max(rows, columns))) + 3) / grid.cell
     levels, first = [], 0
     for _ in weights:
         levels.append((first, rows, columns))

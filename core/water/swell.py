@@ -36,15 +36,16 @@ class Swell:
         self.phase = np.random.default_rng(0).uniform(0, 2 * np.pi, _WAVES)
 
     def raised_by(self, wind: np.ndarray, gravity: float) -> np.ndarray:
-        """The amplitudes under a steady wind: Pierson and Moskowitz's spectrum, with JONSWAP's growth."""
+        """The amplitudes under a steady wind: the JONSWAP spectrum, up to a fully grown sea."""
         speed = math.hypot(*wind)
         if speed < 1e-3 or gravity <= 0:
             return np.zeros(_WAVES)
         fetch = gravity * self.settings.fetch / speed**2
         peak = max(22.0**2 * fetch ** (-2 / 3), 0.77) * gravity / speed**2
         peak = max(peak, 3 * self.k[0])  # a pond holds no waves as long as itself
-        saturation = min(max(0.076 * fetch**-0.22, 0.0081), 0.02)
+        saturation = min(max(0.076 * fetch**-0.22, 0.0081), 0.025)
         variance = saturation / 2 / self.k**2 * np.exp(-1.25 * (peak / self.k) ** 2) * math.log(self.k[1] / self.k[0])
+        variance *= np.interp(fetch, [3e3, 15e3], [3.3, 1]) ** np.exp(-0.5 * ((np.sqrt(self.k / peak) - 1) / 0.08) ** 2)
         amplitude = np.sqrt(8 * variance) * np.maximum(self.direction @ wind / speed, 0) * self.settings.swell
         return amplitude / max(1, 8 * _spread(amplitude) / self.grid.depth)  # higher waves would break in this depth
 

@@ -1,0 +1,82 @@
+"""Water, in the core alone."""
+
+import time
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from ..core.colliders import Collider
+from ..core.coupling import rigid_water
+from ..core.domain import Inputs
+from ..core.fields import force_fields
+from ..core.rigid.setup import Piece, RigidSetup
+from ..core.water import warmup
+from ..core.water.setup import Vortex, WaterInputs, WaterSetup
+from ..core.water.testbed import ball, box, pond_of
+from ..core.world import Setup, World
+from .harness import Figure, benchmark, peak_memory, reset_peak_memory
+
+FRAMES = 100
+
+
+def _plough(side: int, inputs: Inputs | None = None) -> tuple[float, float, float]:
+    """A ball crosses a pond of 20 m. Returns ms a frame with the set-up, the solver's MB, and the highest wave."""
+    pond, (points, triangles) = pond_of(side, 20), ball(0.5, 42)
+    hull = Collider("Ball", points + [-8, 0, 0], triangles, moves=True)
+    inputs = replace(inputs or Inputs(), colliders=(hull.vertices,))
+    held, began = reset_peak_memory(), time.perf_counter()
+    world = World(Setup({"water": WaterSetup((pond,))}, (hull,)), inputs)
+    for frame in range(1, FRAMES + 1):
+        world.step(replace(inputs, colliders=(hull.vertices + [16 * frame / FRAMES, 0, 0],)))
+    ms = 1000 * (time.perf_counter() - began) / FRAMES
+    return ms, peak_memory() - held, float(np.abs(world.frame["water"]["positions/0"][:, 2]).max())
+
+
+def _timing(name: str, ms: float, wave: float) -> Figure:
+    return Figure(name, ms, "ms a frame", quality=f"largest wave {wave:.2f} m", sound=0.01 < wave < 2)
+
+
+@benchmark
+def growth() -> Iterator[Figure]:
+    """A ball ploughs through a pond of 20 m, on ever finer meshes."""
+    warmup.run()
+    million, memory, fine_wave = _plough(1000)
+    tenfold, _, tenfold_wave = _plough(810)
+    usual, _, wave = min(_plough(256) for _ in range(3))
+    yield _timing("65,536 vertices", usual, wave)
+    yield _timing("656,100 vertices", tenfold, tenfold_wave)
+    yield _timing("1,000,000 vertices", million, fine_wave)
+    yield Figure("Ten times the vertices", tenfold / usual, "× the time", at_most=20)
+    yield Figure("A million vertices", million / usual, "× the time", at_most=25)
+    yield Figure("A million vertices, the solver", memory, "MB", at_most=500)
+
+
+@benchmark
+def weather() -> Iterator[Figure]:
+    """The same ball and 65,536 vertices, in a wind of 8 m/s, and with a vortex and a current."""
+    warmup.run()
+    flow = WaterInputs(vortices=(Vortex((0, 4, 0), 1, 1.5),), currents=((0.3, 0),))
+    for name, inputs in (
+        ("Swell", Inputs(fields=force_fields({"speed": 8.0}))),
+        ("Flow", Inputs(domains={"water": flow})),
+    ):
+        ms, _, wave = _plough(256, inputs)
+        yield _timing(name, ms, wave)
+
+
+@benchmark
+def flotsam() -> Iterator[Figure]:
+    """400 crates fall into a pond of 65,536 vertices and float."""
+    rigid_water.warm_up()
+    places = [(0.8 * (x - 10), 0.8 * (y - 10), 0.5 + 0.1 * (x * y % 7)) for x in range(20) for y in range(20)]
+    crates = tuple(Piece("Crate", *box((0.4, 0.3, 0.2)), position=place, density=500) for place in places)
+    began = time.perf_counter()
+    world = World(Setup({"rigid": RigidSetup(crates), "water": WaterSetup((pond_of(256, 20),))}))
+    for _ in range(FRAMES):
+        world.step()
+    ms = 1000 * (time.perf_counter() - began) / FRAMES
+    farthest = float(np.abs(world.frame["rigid"]["position"][:, 2]).max())
+    yield Figure(
+        "400 crates", ms, "ms a frame", quality=f"all within {farthest:.2f} m of the level", sound=farthest < 0.3
+    )

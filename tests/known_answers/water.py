@@ -1,0 +1,85 @@
+from functools import cache
+
+import numpy as np
+from scipy.signal import hilbert
+from scipy.special import j0
+from water_scenes import ball, box, frames, heights, mover, pond_of, raise_waves, solid, track, world_of
+
+from . import known_answer
+
+UNDAMPED = {"calming_time": 1e6}
+
+
+def standing_period(pond, wavelength, seconds):
+    """Of the wave that stands in a tank with a crest at its -X wall."""
+    left = pond.positions[:, 0].min()
+    world = world_of(pond, fps=60)
+    raise_waves(world, lambda x, y: 0.002 * np.cos(2 * np.pi * (x - left) / wavelength))
+    swing = heights(world, seconds) @ np.cos(2 * np.pi * (pond.positions[:, 0] - left) / wavelength)
+    before = np.flatnonzero(swing[:-1] * swing[1:] < 0)
+    crossings = before + swing[before] / (swing[before] - swing[before + 1])
+    return float(2 * np.diff(crossings).mean() / 60)
+
+
+@known_answer("Deep wave", "period at a wavelength of 1 m, 16 cells", 0.8003, "s", 0.008)
+def deep_wave():
+    return standing_period(pond_of((129, 33), (8, 2), depth=20, border="WALL", **UNDAMPED), 1, 4)
+
+
+@known_answer("Seiche", "period in a tank 2 m long and 0.5 m deep", 1.977, "s", 0.02)
+def seiche():
+    return standing_period(pond_of((41, 21), (2, 1), depth=0.5, border="WALL", **UNDAMPED), 4, 6)
+
+
+@cache
+def _wake(speed):
+    """The distance behind the hull, y, and the heights, in units of the wavelength that this speed should make."""
+    unit = 2 * np.pi * speed**2 / 9.81
+    pond = pond_of((337, 145), (28 * unit, 12 * unit), depth=50, **UNDAMPED)
+    world = world_of(pond, colliders=[mover(ball(np.array([0.2, 0.2, 0.005]) * unit), (-13 * unit, 0, 0))])
+    *_, frame = frames(world, 26 * unit / speed, (speed, 0, 0))
+    x, y, z = frame["water"]["positions/0"].reshape(145, 337, 3).transpose(2, 0, 1) / unit
+    return 13 - x[0], y[:, 0], z
+
+
+@known_answer("Kelvin wake, wavelength", "along the track at 2 m/s", 2.562, "m", 0.04)
+def wake_wavelength():
+    behind, y, z = _wake(2)
+    near = (behind > 2) & (behind < 9)
+    lengths = np.arange(0.7, 1.3, 0.001)
+    track = z[np.abs(y).argmin(), near] * np.hanning(near.sum())
+    fits = np.abs(np.exp(2j * np.pi * behind[near] / lengths[:, None]) @ track)
+    return float(lengths[fits.argmax()] * 2 * np.pi * 2**2 / 9.81)
+
+
+@known_answer("Kelvin wake, half-angle", "of its edge, 3 to 11 wavelengths behind, at 2 m/s", 19.47, "°", 0.7)
+def wake_angle():
+    """Across its edge the wake is an Airy function, which at the edge itself has 66% of its greatest value."""
+    behind, y, z = _wake(2)
+    near = (behind > 3) & (behind < 11)
+    envelope = np.abs(hilbert(z[y >= 0], axis=1))[:, near]
+    edge = [y[y >= 0][np.flatnonzero(across > 0.663 * across.max())[-1]] for across in envelope.T]
+    return float(np.degrees(np.arctan(np.polyfit(behind[near], edge, 1)[0])))
+
+
+@known_answer("Open border", "height that returns of a ring of 1.5 m waves, in a 10 m pond", 0, "%", 5)
+def reflection():
+    world = world_of(pond_of(129, 10, **UNDAMPED))
+    raise_waves(world, lambda x, y: 0.005 * j0(2 * np.pi * np.hypot(x, y) / 1.5) * np.exp(-(x * x + y * y) / 7))
+    energy = np.square(heights(world, 18)).sum(axis=1)
+    return float(100 * np.sqrt(energy[-48:].mean() / energy[:48].mean()))
+
+
+@known_answer("Volume in a tank", "change of level after a stone has passed through", 0, "mm", 0.01)
+def volume_kept():
+    pond = pond_of(65, 4, border="WALL", keep=lambda x, y: np.hypot(x, y) < 2)
+    world = world_of(pond, colliders=[mover(ball(0.3), (0.8, 0.3, 0.5))])
+    assert np.abs(heights(world, 5, (0, 0, -3))[-1]).max() > 0.003
+    water = world.domains["water"].ponds[0]
+    return float(1000 * water.fields.surface[water.grid.wet > 0].mean())
+
+
+@known_answer("Floating slab", "draught of 2 × 2 × 0.5 m at 600 kg/m³", 0.3, "m", 0.003)
+def slab():
+    world = world_of(pond_of(49, 12, depth=5), pieces=[solid(box((2, 2, 0.5)), (0, 0, 0), density=600)])
+    return float(0.25 - track(world, 10)[-60:, 0, 2].mean())
