@@ -63,6 +63,9 @@ class FlotsamCloth(PropertyGroup):
     rope_density: _number(
         "rope_density", "Rope Weight (kg/m)", "Mass of a metre of loose edge", 1e-4, 100, precision=3, step=1
     )
+    damping: _number(
+        "damping", "Damping", "How soon it stops bouncing and quivering. 1 is like fabric", 0, 20, soft_max=4
+    )
     air_drag: _number("air_drag", "Air Drag", "How strongly air and wind act on it. 1 is real air", 0, 10, soft_max=2)
     stiffness_group: StringProperty(name="Stiffness Group", description="Vertices where it is stiffer")
     stiffening: _number(

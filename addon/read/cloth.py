@@ -8,6 +8,7 @@ from bpy.types import Depsgraph, Mesh, Object
 from ...core.cloth.settings import ClothSettings
 from ...core.cloth.setup import Cloth, ClothInputs, ClothSetup
 from ...core.errors import FlotsamError
+from ..objects import owner_of, role_of
 from ..preview_modifier import attach_preview
 from .mesh import group_weights, mesh_edges, mesh_faces, mesh_triangles, read_array, triangle_faces
 from .motion import is_animated
@@ -56,8 +57,15 @@ def _read_cloth(surface: Surface) -> Cloth:
             settings=settings_from(ClothSettings, settings, obj.flotsam.body, tear_strain=tear_strain),
             stiffness_weights=group_weights(obj, mesh, stiff, "Stiffness Group") if stiff else None,
             tearable=_marked_edges(obj, mesh) if settings.tearing == "MARKED" else None,
-            carrier=surface.carrier.name if surface.carrier else "",
+            carrier=_body_name(surface.carrier),
         )
+
+
+def _body_name(carrier: Object | None) -> str:
+    """A wheel is no body of its own: it is part of its car."""
+    if carrier is None:
+        return ""
+    return (owner_of(carrier) if role_of(carrier) == "WHEEL" else carrier).name
 
 
 def _marked_edges(obj: Object, mesh: Mesh) -> np.ndarray:

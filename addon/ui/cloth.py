@@ -60,7 +60,7 @@ class FLOTSAM_PT_cloth_material(_ClothSection):
         stretch = layout.column()
         stretch.active = cloth.solver != "PBD"
         draw_settings(stretch, cloth, "stretch_stiffness")
-        draw_settings(layout, cloth, "shear_stiffness", "thickness", "air_drag")
+        draw_settings(layout, cloth, "shear_stiffness", "thickness", "damping", "air_drag")
         draw_settings(layout, obj.flotsam.body, "friction")
         layout.prop_search(cloth, "stiffness_group", obj, "vertex_groups")
         if cloth.stiffness_group:

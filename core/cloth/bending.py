@@ -6,52 +6,57 @@ import numpy as np
 
 from ..compute.elementary import arctan2, nearest_integer
 from ..compute.jit import inline, routine
-from ..compute.lanes import gather_rows, load_lanes, scatter_rows
+from ..compute.lanes import gather_rows, load_lanes, scatter_rows, store_lanes
 from ..compute.threads import parallel_for
 from ..compute.vec import Real, cross, dot, length, maximum, sqrt
 from ..particles.batching import Batches, in_lanes, make_batches
+from ..particles.damping import damped
 
-REST, COMPLIANCE, SHARE = range(3)
+REST, COMPLIANCE, LAG = range(3)
+SHARE = LAG  # joints have this in its place
 _TURN = 2 * np.pi
 
 
 class Bends(NamedTuple):
     batches: Batches
-    values: np.ndarray  # (b, 2 or 3, 8) float32
+    values: np.ndarray  # (b, 3, 8) float32
+    stretches: np.ndarray  # (b, 8) float32: rad by which each hinge gave in the last substep
 
 
 def make_bends(
-    particles: np.ndarray, patch_of: np.ndarray, rest: np.ndarray, stiffness: np.ndarray, *share: np.ndarray
+    particles: np.ndarray, patch_of: np.ndarray, rest: np.ndarray, stiffness: np.ndarray, third: np.ndarray
 ) -> Bends:
-    """Hinges have four particles and a rest angle.
+    """Hinges have four particles and a rest angle; `third` is their damping over their stiffness, in s.
 
-    Joints have three, and C is the middle one's distance from the point at `share` of the way between the others.
+    Joints have three, and C is the middle one's distance from the point at the share `third` of the way between the others.
     """
     batches, chosen = make_batches(particles, patch_of)
-    return Bends(batches, in_lanes(chosen, rest, 1 / np.maximum(stiffness, 1e-20), *share))
+    return Bends(
+        batches, in_lanes(chosen, rest, 1 / np.maximum(stiffness, 1e-20), third), np.zeros(chosen.shape, np.float32)
+    )
 
 
 @routine
 def solve_bends(rows: np.ndarray, hinges: Bends, joints: Bends, h: float) -> None:
     phases = hinges.batches.phase_starts
     for phase in range(len(phases) - 1):
-        parallel_for(_solve_hinges, phases[phase + 1] - phases[phase], (phases[phase], rows, hinges, 1 / (h * h)))
+        parallel_for(_solve_hinges, phases[phase + 1] - phases[phase], (phases[phase], rows, hinges, h))
     for batch in range(len(joints.values)):
         _solve_joints(rows, joints, batch, 1 / (h * h))
 
 
 @inline
-def _resistance(mobility: Real, softness: Real) -> Real:
-    """XPBD's Σ w |∇C|² + α / h².
+def _own_softness(softness: Real, mobility: Real) -> Real:
+    """What to use for XPBD's α / h², given Σ w |∇C|².
 
-    In a single pass each constraint sees about half of its neighbours' answers, which acts as a compliance of half
+    In a single pass each constraint sees about half of its neighbours' answers, which acts as a softness of half
     its own mobility. Leaving that half out makes the stiffness independent of the step, as far as is stable.
     """
-    return maximum(softness + 0.5 * mobility, mobility)
+    return maximum(softness - 0.5 * mobility, 0)
 
 
 @routine
-def _solve_hinges(item: int, first: int, rows: np.ndarray, hinges: Bends, per_h2: float) -> None:
+def _solve_hinges(item: int, first: int, rows: np.ndarray, hinges: Bends, h: float) -> None:
     table, starts, _ = hinges.batches
     for batch in range(starts[first + item], starts[first + item + 1]):
         a, weight_a = gather_rows(rows, table, (batch, 0))
@@ -74,8 +79,14 @@ def _solve_hinges(item: int, first: int, rows: np.ndarray, hinges: Bends, per_h2
         at_a = -(at_b + at_c + at_d)
         mobility = weight_a * dot(at_a, at_a) + weight_b * dot(at_b, at_b)
         mobility += weight_c * dot(at_c, at_c) + weight_d * dot(at_d, at_d)
-        softness = load_lanes(hinges.values, (batch, COMPLIANCE)) * per_h2 * square
-        step = error * span / _resistance(mobility, softness)
+        mobility *= per_square
+        softness = _own_softness(load_lanes(hinges.values, (batch, COMPLIANCE)) * (1 / (h * h)), mobility)
+        softness, held = damped(
+            softness, load_lanes(hinges.stretches, batch), load_lanes(hinges.values, (batch, LAG)), h
+        )
+        moment = (error - held) / (mobility + softness + 1e-20)
+        store_lanes(hinges.stretches, batch, held + softness * moment)
+        step = moment * span * per_square
         scatter_rows(rows, table, (batch, 0), a + at_a * (step * weight_a), weight_a)
         scatter_rows(rows, table, (batch, 1), b + at_b * (step * weight_b), weight_b)
         scatter_rows(rows, table, (batch, 2), c + at_c * (step * weight_c), weight_c)
@@ -92,7 +103,8 @@ def _solve_joints(rows: np.ndarray, joints: Bends, batch: int, per_h2: float) ->
     kink = (b - a) - (c - a) * share
     error = kink * (1 - load_lanes(joints.values, (batch, REST)) / maximum(length(kink), 1e-12))
     mobility = weight_a * (1 - share) * (1 - share) + weight_b + weight_c * share * share
-    step = error * (1 / _resistance(mobility, load_lanes(joints.values, (batch, COMPLIANCE)) * per_h2))
+    softness = _own_softness(load_lanes(joints.values, (batch, COMPLIANCE)) * per_h2, mobility)
+    step = error * (1 / (mobility + softness))
     scatter_rows(rows, table, (batch, 0), a + step * (weight_a * (1 - share)), weight_a)
     scatter_rows(rows, table, (batch, 1), b - step * weight_b, weight_b)
     scatter_rows(rows, table, (batch, 2), c + step * (weight_c * share), weight_c)

@@ -25,6 +25,7 @@ from .tearing import Tears
 _FACING_RATE = 2 * TICK_RATE  # Hz
 _ORIGIN_GRID = 8.0  # m: the origin follows the cloth in such steps, so that float32 keeps its precision
 _WARM_UP_STEP = 3 / TICK_RATE  # s
+_NONE = np.empty(0, int)
 
 
 class ClothDomain:
@@ -47,10 +48,10 @@ class ClothDomain:
         self._limits = rate_limits(fabric, self.net)
         self.rate = float(self._limits[:, 0].max())  # substeps a second
         self._build(self._sewn_pose[self.net.vertex], 0.0)
-        self._warm_up()
-        self.particles.velocity[: self.net.count, :3] += fabric.setting("velocity")[self.net.owner]
+        self._has_begun = False
 
     def step(self, span: Span) -> None:
+        self._begin()
         is_fitting = not np.array_equal(self._controls.scale(span), self._scale)
         is_fitting |= not self._closed.all() and self._controls.progress(span.time).min() < 1
         is_whole = len(span.split()) > 1  # or else a coupling may have seen the step, and it cannot be taken back
@@ -60,14 +61,20 @@ class ClothDomain:
                 self.stepper.advance(part, self._prepare(part))
             self._check()
             self.rate, again = self._gauge.judge(self.particles.rows, self._scale, self.rate, span.duration)
+            tearing = (
+                self._tears.due(self.net, self.particles.rows, self._scale) if self._tears and span.last == 1 else _NONE
+            )
+            if len(tearing) and whole_ticks(self.rate) < whole_ticks(self._limits[:, 1].max()):
+                self.rate, again = float(self._limits[:, 1].max()), True  # the solver's own stretch must tear nothing
             if not (again and is_whole):
                 break
             self._load_motion(start)
         if span.last == 1:
             self._follow_with_origin()
-            self._sew_and_tear(span.time + span.duration)
+            self._sew_and_tear(span.time + span.duration, tearing)
 
     def output(self) -> Arrays:
+        self._begin()
         world = self.particles.rows + np.append(self.origin, 0).astype(np.float32)
         arrays = {f"positions/{number}": _pick(world, rows) for number, rows in enumerate(self.net.particle_of)}
         if self._tears:
@@ -86,6 +93,7 @@ class ClothDomain:
         return {name: array.copy() for name, array in state.items()} | self._motion()
 
     def load(self, state: Arrays) -> None:
+        self._has_begun = True
         self.origin, self.rate = state["origin"].copy(), float(state["rate"][0])
         self._torn, self._closed = state["torn"].copy(), state["closed"].copy()
         self._sewn_pose = state.get("sewn_pose", self._as_cut()).copy()
@@ -99,12 +107,13 @@ class ClothDomain:
 
     def _motion(self) -> Arrays:
         state = {"rows": self.particles.rows, "velocity": self.particles.velocity, "scale": self._scale}
-        state["tensions"] = self.model.strands.tensions
+        state |= {"stretches": self.model.strands.stretches, "bends": self.model.hinges.stretches}
         return {name: array.copy() for name, array in state.items()} | self.stepper.save()
 
     def _load_motion(self, state: Arrays) -> None:
         self.particles.rows[:], self.particles.velocity[:] = state["rows"], state["velocity"]
-        self._scale, self.model.strands.tensions[:] = state["scale"].copy(), state["tensions"]
+        self.model.strands.stretches[:], self.model.hinges.stretches[:] = state["stretches"], state["bends"]
+        self._scale = state["scale"].copy()
         self.stepper.load(state)
 
     def _build(self, positions: np.ndarray, velocity: np.ndarray | float) -> None:
@@ -123,12 +132,16 @@ class ClothDomain:
         self._pressure = np.zeros(len(self.cloths))
         self.stepper = Stepper(self, self.surroundings)
 
-    def _warm_up(self) -> None:
-        """Each cloth holds still until its own warm-up begins."""
+    def _begin(self) -> None:
+        """Warms up, once the world has coupled the cloth to what it may settle on. Each holds still until its turn."""
+        if self._has_begun:
+            return
+        self._has_begun = True
         inputs, lengths = self.surroundings.inputs, self._controls.warm_up
         for left in range(math.ceil(lengths.max() / _WARM_UP_STEP - 1e-6), 0, -1):
             self.step(Span(-left * _WARM_UP_STEP, _WARM_UP_STEP, 0.0, 1.0, inputs, inputs))
         self.particles.rows[: self.net.count, 3] = 1 / self.net.mass
+        self.particles.velocity[: self.net.count, :3] += self.fabric.setting("velocity")[self.net.owner]
 
     def _prepare(self, span: Span) -> Clock:
         controls, model, net = self._controls, self.model, self.net
@@ -179,10 +192,9 @@ class ClothDomain:
             rows[:, :3] -= shift
             self.origin = self.origin + shift
 
-    def _sew_and_tear(self, time: float) -> None:
+    def _sew_and_tear(self, time: float, tearing: np.ndarray) -> None:
         """Closed seams are welded, so that strands and hinges run across them."""
         rows, velocity, old = self.particles.rows, self.particles.velocity, self.net
-        tearing = self._tears.due(old, rows, self._scale) if self._tears else np.empty(0, int)
         closing = ~self._closed
         if closing.any():
             closing &= self._fitting.shut_seams(self._controls.progress(time))

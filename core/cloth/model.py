@@ -18,6 +18,7 @@ from .net import Net
 from .pins import HELD, Pins, make_pins
 from .tethers import Tethers, make_tethers
 
+_LAG = 0.025  # s by which strain follows stress, at a damping of 1
 _SPRING_BUDGET = 0.9  # Σ k h² / m at a particle. With dampers of k h / 2, Verlet is stable below 1.
 _BEND_SPRING = 64.0  # k l³ / (E I) of a spring that skips a particle: as stiff as the material when bent by 0.5 rad
 
@@ -48,6 +49,7 @@ def make_model(fabric: Fabric, net: Net, links: Links, positions: np.ndarray, se
     held[pins.particles[pins.weights >= HELD]] = True
     folds = make_folds(fabric, net, held)
     hinged = ~sprung[folds.particles[:, 0]]
+    lag = _LAG * fabric.setting("damping")[net.owner]
     seams = net.of_vertex[fabric.seams]
     return Model(
         particles=make_particles(positions, 1 / net.mass),
@@ -60,9 +62,16 @@ def make_model(fabric: Fabric, net: Net, links: Links, positions: np.ndarray, se
             links.rest,
             compliance,
             buckling_loads(fabric, net, links),
+            lag[links.ends[:, 0]],
             paths.through(~sprung[links.ends[:, 0]]),
         ),
-        hinges=make_bends(folds.particles[hinged], net.patch, folds.rest_angle[hinged], folds.stiffness[hinged]),
+        hinges=make_bends(
+            folds.particles[hinged],
+            net.patch,
+            folds.rest_angle[hinged],
+            folds.stiffness[hinged],
+            lag[folds.particles[hinged, 0]],
+        ),
         joints=_make_joints(fabric, net, links, paths, (links.kinds == ROPE) & ~sprung[links.ends[:, 0]], held),
         springs=_make_springs(fabric, net, links, paths, sprung[links.ends[:, 0]], h),
         seams=make_distances(seams, fabric.lengths(fabric.seams), np.zeros(len(seams)), pose),
@@ -70,12 +79,20 @@ def make_model(fabric: Fabric, net: Net, links: Links, positions: np.ndarray, se
 
 
 def _outward(fabric: Fabric, net: Net, links: Links, sewn_pose: np.ndarray) -> np.ndarray:
-    """The direction in which each link leaves each of its ends: as cut, except where panels have been sewn."""
+    """The direction in which each link leaves each of its ends: as cut, or on a seam as if that were pressed flat."""
     here, there = links.vertices.ravel(), links.vertices[:, ::-1].ravel()
-    outward = fabric.rest[there] - fabric.rest[here]
-    sewn = np.isin(here, fabric.seams)
-    outward[sewn] = sewn_pose[there[sewn]] - sewn_pose[here[sewn]]
-    return unit(outward)
+    outward = unit(fabric.rest[there] - fabric.rest[here])
+    seams = net.of_vertex[fabric.seams]
+    is_sewn = np.bincount(seams[seams[:, 0] == seams[:, 1], 0], minlength=net.count) > 0
+    sewn = np.flatnonzero(is_sewn[links.ends.ravel()])
+    particle, posed = links.ends.ravel()[sewn], unit(sewn_pose[there[sewn]] - sewn_pose[here[sewn]])
+    on_seam = is_sewn[links.ends.ravel()[sewn ^ 1]] & (links.kinds[sewn >> 1] != DIAGONAL)
+    seam_direction = np.zeros((net.count, 3))
+    seam_direction[particle[on_seam]] = posed[on_seam]
+    along = np.sum(posed * seam_direction[particle], axis=1)
+    across = np.sqrt(np.maximum(1 - along**2, 0)) * np.where(here[sewn] == net.vertex[particle], 1, -1)
+    outward[sewn] = np.c_[along, across, np.zeros(len(sewn))]
+    return outward
 
 
 def _successions(links: Links, paths: Paths, chosen: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -114,5 +131,7 @@ def _make_springs(fabric: Fabric, net: Net, links: Links, paths: Paths, chosen: 
     budget = _SPRING_BUDGET * net.mass / h**2
     stiffness = np.minimum(stiffness, budget[ends].min(axis=1) / 4)
     total = np.bincount(ends.ravel(), np.repeat(stiffness, 2), net.count)
-    stiffness *= np.minimum(1, (budget / np.maximum(total, 1e-30))[ends].min(axis=1))
-    return make_springs(ends, rest, stiffness, stiffness * h / 2, net.patch)
+    room = (budget / np.maximum(total, 1e-30))[ends].min(axis=1)
+    stiffness *= np.minimum(room, 1)
+    lag = _LAG * fabric.setting("damping")[net.owner[ends[:, 0]]]
+    return make_springs(ends, rest, stiffness, stiffness * np.minimum(lag, np.maximum(room, 1) * h / 2), net.patch)

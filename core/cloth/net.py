@@ -51,6 +51,8 @@ def make_net(fabric: Fabric, torn: np.ndarray, closed: np.ndarray) -> Net:
     keys = pair_keys(halves)
     keys[torn] = -1 - np.flatnonzero(torn)  # a slit one edge long keeps both its particles, but has no hinge
     edge_of, firsts, hinges = _group(keys)
+    if closed.any():
+        hinges = _without_false_hinges(hinges, pair_keys(half_edges(fabric.triangles)))
     mass, area = _masses(fabric, triangles, ropes, fabric.owner[vertex])
     return Net(
         count=len(labels),
@@ -85,6 +87,13 @@ def _group(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     group = np.empty(len(keys), np.int64)
     group[order] = np.cumsum(opens) - 1
     return group, order[opens], np.c_[order[:-1], order[1:]][~opens[1:]]
+
+
+def _without_false_hinges(hinges: np.ndarray, keys_as_cut: np.ndarray) -> np.ndarray:
+    """Sewing hinges only borders. Inner edges that it lays on one another, as in a cushion's corner, stay apart."""
+    edge_as_cut = _group(keys_as_cut)[0]
+    edges = edge_as_cut[hinges]
+    return hinges[(edges[:, 0] == edges[:, 1]) | (np.bincount(edge_as_cut)[edges] == 1).all(axis=1)]
 
 
 def _closable(fabric: Fabric, closed: np.ndarray) -> np.ndarray:

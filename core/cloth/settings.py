@@ -13,6 +13,7 @@ class ClothSettings:
     bending_length: float = 0.016  # m
     stiffening: float = 4.0  # what a painted weight of 1 multiplies the three above by
     rope_density: float = 0.02  # kg/m, of loose edges
+    damping: float = 1.0  # within the material; 1 is like fabric
     air_drag: float = 1.0  # 1 is real air
     friction: float = 0.5
     velocity: tuple[float, float, float] = (0.0, 0.0, 0.0)  # m/s, at time zero

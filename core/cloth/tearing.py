@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from ..geometry.surface import norms
+from ..geometry.surface import norms, sum_by
 from .fabric import Fabric, half_edges, pair_keys
-from .net import Net, next_corner
+from .net import Net
 
 
 class Tears:
-    """A triangle tears when one of its edges is too long, along whichever other edge lies most across that one."""
+    """An edge tears when the way across it, from the middle of one face to the middle of the next, grows too long."""
 
     def __init__(self, fabric: Fabric) -> None:
         self.fabric = fabric
@@ -16,6 +16,7 @@ class Tears:
         self._limits = fabric.setting("tear_strain")[fabric.owner[halves[:, 0]]]
         self.numbers = [number for number, cloth in enumerate(fabric.cloths) if cloth.settings.tear_strain > 0]
         self._keys = pair_keys(halves)
+        self._reach_as_cut = np.maximum(self._reach(fabric.rest[fabric.triangles]), 1e-9)
         self._edge_keys: dict[int, np.ndarray] = {}
         self._corners: dict[int, np.ndarray] = {}
         self._may_tear = np.zeros(len(halves), bool)
@@ -32,20 +33,26 @@ class Tears:
     def due(self, net: Net, rows: np.ndarray, scale: np.ndarray) -> np.ndarray:
         """The half-edges that tear now. `scale` is how far each cloth has shrunk.
 
-        The strain across an edge is how much the height of the triangles on it has grown. Of the edges that meet the
-        same triangle only the most strained tears, so that cracks run and the cloth does not fall into confetti.
+        Of a face's edges only the most strained tears, so that cracks run and the cloth does not fall into confetti.
         """
         hinges = net.hinges[self._may_tear[net.hinges[:, 0]]]
-        corners = np.c_[hinges[:, 0], next_corner(hinges[:, 0]), next_corner(hinges, 2)]
-        particles, vertices = net.triangles.ravel()[corners], self.fabric.triangles.ravel()[corners]
-        strain = _width(rows[:, :3], particles) / _width(self.fabric.rest, vertices) / scale[net.owner[particles[:, 0]]]
-        excess = (strain - 1) / self._limits[hinges[:, 0]]
+        first = hinges[:, 0]
+        reach = self._reach(rows[net.triangles.ravel(), :3])
+        strain = reach[hinges].sum(axis=1) / self._reach_as_cut[hinges].sum(axis=1)
+        excess = (strain / scale[net.owner[net.triangles.ravel()[first]]] - 1) / self._limits[first]
         hinges, excess = hinges[excess > 1], excess[excess > 1]
         faces = self.fabric.faces[hinges // 3]
         worst = np.zeros(faces.max(initial=0) + 1)
         np.maximum.at(worst, faces, excess[:, None])
         chosen = hinges[excess >= worst[faces].max(axis=1)]
         return np.flatnonzero(np.isin(self._keys, self._keys[chosen])) if len(chosen) else chosen.ravel()
+
+    def _reach(self, corners: np.ndarray) -> np.ndarray:
+        """From the middle of each half-edge to the middle of its face, given where each triangle's corners are."""
+        faces, corners = self.fabric.faces, corners.reshape(-1, 3, 3)
+        counts = np.maximum(np.bincount(faces), 1)
+        middles = sum_by(faces, corners.sum(axis=1), len(counts)) / (3 * counts[:, None])
+        return norms((corners + corners[:, [1, 2, 0]]) / 2 - middles[faces, None]).ravel()
 
     def torn_edges(self, number: int, torn: np.ndarray) -> np.ndarray:
         """A bool for each edge of a cloth, from one for each half-edge."""
@@ -56,12 +63,6 @@ class Tears:
         found = self._corners[number]
         at_vertex = net.particle_of[number][self.fabric.cloths[number].corners]
         return np.where(found >= 0, np.append(net.triangles, 0)[found], at_vertex)
-
-
-def _width(positions: np.ndarray, corners: np.ndarray) -> np.ndarray:
-    """The heights of two triangles over the edge that they share, added."""
-    a, b, c, d = positions[corners.T]
-    return (norms(np.cross(b - a, c - a)) + norms(np.cross(b - a, d - a)) + 1e-18) / np.maximum(norms(b - a), 1e-9)
 
 
 def _find(keys: np.ndarray, wanted: np.ndarray) -> np.ndarray:

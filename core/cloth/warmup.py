@@ -5,6 +5,7 @@ import numpy as np
 from ..colliders import Collider
 from ..domain import Inputs
 from ..world import Setup, World
+from .contact import warmup as contact
 from .setup import Cloth, ClothSetup
 
 
@@ -18,3 +19,4 @@ def run() -> None:
     world = World(Setup({"cloth": ClothSetup((cloth,))}, (floor,)), Inputs(colliders=(floor.vertices,)))
     for frame in range(1, 5):
         world.step(Inputs(colliders=(floor.vertices + (0, 0, 0.04 * frame),)))
+    contact.run()

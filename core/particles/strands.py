@@ -20,10 +20,11 @@ from ..compute.numbers import LANES
 from ..compute.threads import parallel_for
 from ..compute.vec import dot, length, like, maximum, select, vec3
 from .batching import colour_groups, fill_lanes, in_lanes, run_starts
+from .damping import damped
 from .tracing import Paths
 
-REST, COMPLIANCE, BUCKLING = range(3)
-_VECTOR, _WEIGHT, _FACTOR, _TENSION, _PER_LENGTH = 0, 3, 4, 5, 6  # a row of scratch
+REST, COMPLIANCE, BUCKLING, LAG = range(4)
+_VECTOR, _WEIGHT, _FACTOR, _TENSION, _PER_LENGTH, _SOFTNESS, _HELD = 0, *range(3, 9)  # a row of scratch
 _NO_LINK = 1e20  # m/N
 
 # A link that is pushed buckles: it stops passing force along the strand, and pushes back only so hard.
@@ -38,18 +39,23 @@ class Strands(NamedTuple):
     """Row r of a bundle holds eight particles, and the links from them to row r + 1."""
 
     particles: np.ndarray  # (r, 8) int32; a short strand repeats its last particle
-    values: np.ndarray  # (r, 3, 8) float32: REST in m, COMPLIANCE in m/N, the BUCKLING load in N
-    tensions: np.ndarray  # (r, 8) float32: λ of the last substep, which tells slack links from taut ones
+    values: np.ndarray  # (r, 4, 8) float32: REST in m, COMPLIANCE in m/N, the BUCKLING load in N, LAG in s
+    stretches: np.ndarray  # (r, 8) float32: m by which each link gave in the last substep; 0 if it was slack
     bundle_starts: np.ndarray  # (bundles + 1,) the first row of each
     family_starts: np.ndarray  # (families + 1,) the first bundle of each
-    scratch: np.ndarray  # (rows of the largest family, 7, 8) float32
+    scratch: np.ndarray  # (rows of the largest family, 9, 8) float32
 
 
 def make_strands(
-    ends: np.ndarray, rest: np.ndarray, compliance: np.ndarray, buckling: np.ndarray, paths: Paths
+    ends: np.ndarray, rest: np.ndarray, compliance: np.ndarray, buckling: np.ndarray, lag: np.ndarray, paths: Paths
 ) -> Strands:
-    """The strands that begin with the lowest links are solved last, and so are met best."""
+    """`lag` is each link's damping over its stiffness.
+
+    The strands that begin with the lowest links are solved last, and so are met best.
+    """
     links = np.diff(paths.starts)
+    covers = np.maximum(np.bincount(paths.entries >> 1, minlength=len(ends)), 1)  # strands that share each link
+    compliance, buckling = compliance * covers, buckling / covers
     entered = ends.ravel()[paths.entries]
     stops = np.insert(entered, paths.starts[1:], ends.ravel()[paths.entries[paths.starts[1:] - 1] ^ 1])
     stop_starts = paths.starts + np.arange(len(paths.starts))
@@ -67,12 +73,16 @@ def make_strands(
     return Strands(
         particles=stops[stop_starts[path] + np.minimum(place, links[path])].astype(np.int32),
         values=in_lanes(
-            link, np.append(rest, 1.0), np.append(np.minimum(compliance, _NO_LINK), _NO_LINK), np.append(buckling, 0)
+            link,
+            np.append(rest, 1.0),
+            np.append(np.minimum(compliance, _NO_LINK), _NO_LINK),
+            np.append(buckling, 0),
+            np.append(lag, 0),
         ),
-        tensions=np.zeros(link.shape, np.float32),
+        stretches=np.zeros(link.shape, np.float32),
         bundle_starts=bundle_starts,
         family_starts=family_starts,
-        scratch=np.zeros((np.diff(bundle_starts[family_starts]).max(initial=0), 7, LANES), np.float32),
+        scratch=np.zeros((np.diff(bundle_starts[family_starts]).max(initial=0), 9, LANES), np.float32),
     )
 
 
@@ -80,21 +90,21 @@ def make_strands(
 def solve_strands(rows: np.ndarray, strands: Strands, h: float) -> None:
     families = strands.family_starts
     for family in range(len(families) - 1):
-        arguments = (families[family], rows, strands, 1 / (h * h))
+        arguments = (families[family], rows, strands, h)
         parallel_for(_solve_bundle, families[family + 1] - families[family], arguments)
 
 
 @routine
-def _solve_bundle(item: int, first_bundle: int, rows: np.ndarray, strands: Strands, per_h2: float) -> None:
+def _solve_bundle(item: int, first_bundle: int, rows: np.ndarray, strands: Strands, h: float) -> None:
     first, last = strands.bundle_starts[first_bundle + item], strands.bundle_starts[first_bundle + item + 1] - 1
     base = strands.bundle_starts[first_bundle]  # the row that has the first row of scratch
-    _eliminate_tensions(rows, strands, first, last, base, per_h2)
-    _eliminate_pulls(strands, first, last, base, per_h2)
+    _eliminate_tensions(rows, strands, first, last, base, h)
+    _eliminate_pulls(strands, first, last, base, h)
     _apply_pulls(rows, strands, first, last, base)
 
 
 @inline
-def _eliminate_tensions(rows: np.ndarray, strands: Strands, first: int, last: int, base: int, per_h2: float) -> None:
+def _eliminate_tensions(rows: np.ndarray, strands: Strands, first: int, last: int, base: int, h: float) -> None:
     """Forwards. Leaves λ[r] = TENSION[r] + FACTOR[r + 1] λ[r + 1]."""
     scratch = strands.scratch
     a, weight_a = gather_rows(rows, strands.particles, first)
@@ -104,25 +114,33 @@ def _eliminate_tensions(rows: np.ndarray, strands: Strands, first: int, last: in
         rest, distance = load_lanes(strands.values, (row, REST)), length(b - a)
         per_length = 1 / maximum(distance, 1e-9)
         along = (b - a) * per_length
+        stretch = load_lanes(strands.stretches, row)
         buckling = _BUCKLING_SOFTNESS * maximum((rest - distance) * per_length - _BUCKLING_STRAIN, 0)
-        buckling = select(load_lanes(strands.tensions, row) > 0, 0, buckling)
-        softness = load_lanes(strands.values, (row, COMPLIANCE)) * per_h2
+        buckling = select(stretch > 0, 0, buckling)
+        softness, held = damped(
+            load_lanes(strands.values, (row, COMPLIANCE)) * (1 / (h * h)),
+            stretch,
+            load_lanes(strands.values, (row, LAG)),
+            h,
+        )
         diagonal = (weight_a + weight_b) * (1 + _LEAST_SOFTNESS + buckling) + softness + 1e-12
         coupling = weight_a * dot(behind, along)
         factor = coupling * per_pivot
         per_pivot = 1 / (diagonal - coupling * factor)
-        tension = (distance - rest + coupling * tension) * per_pivot
+        tension = (distance - rest - held + coupling * tension) * per_pivot
         store_lanes3(scratch, row - base, _VECTOR, b - a)
         store_lanes(scratch, (row - base, _WEIGHT), weight_a)
         store_lanes(scratch, (row - base, _FACTOR), factor)
         store_lanes(scratch, (row - base, _TENSION), tension)
         store_lanes(scratch, (row - base, _PER_LENGTH), per_length)
+        store_lanes(scratch, (row - base, _SOFTNESS), softness)
+        store_lanes(scratch, (row - base, _HELD), held)
         a, weight_a, behind = b, weight_b, along
     store_lanes(scratch, (last - base, _WEIGHT), weight_a)
 
 
 @inline
-def _eliminate_pulls(strands: Strands, first: int, last: int, base: int, per_h2: float) -> None:
+def _eliminate_pulls(strands: Strands, first: int, last: int, base: int, h: float) -> None:
     """Backwards, finishing the tensions on the way. Leaves f[r] = VECTOR[r] + FACTOR[r] f[r - 1]."""
     scratch = strands.scratch
     weight_b = load_lanes(scratch, (last - base, _WEIGHT))
@@ -132,13 +150,13 @@ def _eliminate_pulls(strands: Strands, first: int, last: int, base: int, per_h2:
         tension = load_lanes(scratch, (row - base, _TENSION)) + carried
         carried = load_lanes(scratch, (row - base, _FACTOR)) * tension
 
-        store_lanes(strands.tensions, row, tension)
         taut = tension > 0
-        final_length = rest + load_lanes(strands.values, (row, COMPLIANCE)) * per_h2 * tension
-        quotient = select(taut, tension, -_LARGEST_PUSH * rest) / select(taut, final_length, weight_a + weight_b)
+        stretch = load_lanes(scratch, (row - base, _HELD)) + load_lanes(scratch, (row - base, _SOFTNESS)) * tension
+        store_lanes(strands.stretches, row, select(taut, stretch + 1e-12, 0))
+        quotient = select(taut, tension, -_LARGEST_PUSH * rest) / select(taut, rest + stretch, weight_a + weight_b)
         per_length = load_lanes(scratch, (row - base, _PER_LENGTH))
         load = load_lanes(strands.values, (row, BUCKLING)) * (1 + _HARDENING * maximum(rest * per_length - 1, 0))
-        push = maximum(maximum(tension, quotient), load * (-1 / per_h2)) * per_length
+        push = maximum(maximum(tension, quotient), load * (-h * h)) * per_length
         density = select(taut, quotient, 0)  # q. A push is explicit: it has no stiffness across the link to tame.
 
         per_pivot = 1 / (1 + density * (weight_a + weight_b * (1 - factor)))

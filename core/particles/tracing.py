@@ -9,12 +9,13 @@ from ..compute.vec import dot, load3
 
 # Cosines. In a rope, and where four links meet as among quads, the way on is plain even across a crease.
 _SHARPEST_TURN, _SHARPEST_PLAIN_TURN = 0.6, -0.3
+_SPLICE = 16  # links on each side of a cut, at most
 
 
 class Paths(NamedTuple):
-    """Every link lies on one path. End 2 k of link k is its first particle, and end 2 k + 1 its second."""
+    """Every link lies on a path. End 2 k of link k is its first particle, and end 2 k + 1 its second."""
 
-    entries: np.ndarray  # (k,) path after path, the end by which each link is entered
+    entries: np.ndarray  # path after path, the end by which each link is entered
     starts: np.ndarray  # (paths + 1,) into `entries`
     onward: np.ndarray  # (2 k,) the end that continues each end through its particle, or -1
 
@@ -28,7 +29,8 @@ class Paths(NamedTuple):
 def trace_paths(ends: np.ndarray, kinds: np.ndarray, outward: np.ndarray, is_rope: np.ndarray) -> Paths:
     """`outward` has the unit direction in which the link leaves each end.
 
-    Only links of one kind join. No path visits a particle twice, so rings are cut.
+    Only links of one kind join. No path visits a particle twice, so a ring is cut, and the cut is spliced by a
+    second path that overlaps both ends of the first.
     """
     particle = ends.ravel().astype(np.int64)
     junction = particle * (kinds.max(initial=0) + 1) + np.repeat(kinds, 2)
@@ -40,7 +42,7 @@ def trace_paths(ends: np.ndarray, kinds: np.ndarray, outward: np.ndarray, is_rop
 
     # Open paths are walked from a loose end. Rings begin at scattered links, so that their cuts do not line up.
     beginnings = np.concatenate([np.flatnonzero(onward < 0), 2 * np.random.default_rng(0).permutation(len(ends))])
-    entries, starts = np.empty(len(ends), np.int64), np.zeros(len(ends) + 1, np.int64)
+    entries, starts = np.empty(2 * len(ends), np.int64), np.zeros(2 * len(ends) + 1, np.int64)
     count = _walk(
         particle,
         onward,
@@ -50,7 +52,7 @@ def trace_paths(ends: np.ndarray, kinds: np.ndarray, outward: np.ndarray, is_rop
         entries,
         starts,
     )
-    return Paths(entries, starts[: count + 1], onward)
+    return Paths(entries[: starts[count]], starts[: count + 1], onward)
 
 
 @kernel
@@ -85,13 +87,18 @@ def _walk(
 ) -> int:
     path = filled = 0
     for end in beginnings:
+        overlap = 0
         while end >= 0 and not used[end >> 1]:
-            visited_by[particle[end]] = path
-            while end >= 0 and not used[end >> 1] and visited_by[particle[end ^ 1]] != path:
+            for _ in range(overlap):
+                end = onward[end] ^ 1
+            visited_by[particle[end]], spare = path, 2 * overlap
+            while end >= 0 and (spare or not used[end >> 1]) and visited_by[particle[end ^ 1]] != path:
+                spare -= used[end >> 1]
                 used[end >> 1], visited_by[particle[end ^ 1]] = True, path
                 entries[filled] = end
                 filled += 1
                 end = onward[end ^ 1]
             path += 1
             starts[path] = filled
+            overlap = min(_SPLICE, (filled - starts[path - 1]) // 4)
     return path
