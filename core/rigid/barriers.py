@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from numba import int64
 
 from ..colliders import ColliderMesh
 from ..compute.jit import kernel, routine
@@ -47,9 +48,9 @@ def stop_tunnelling(shapes: Shapes, mesh: ColliderMesh, bodies: Bodies, tick: In
     for number in range(len(crossed)):
         if crossed[number]:
             hull = shapes.hulls[number]
-            body = np.int64(hull.body)
+            body = int64(hull.body)
             end = to_world(bodies, body, load3(shapes.rest_centre, number))
-            share, back, normal, speed = _first_crossing(mesh, hull, end, tick)
+            share, back, normal, speed = first_crossing(mesh, hull, load3(hull.position, ()), end, tick)
             if share <= 1:
                 add3(bodies.centre, body, back)
                 add3(bodies.velocity, body, normal * max(speed - dot(load3(bodies.velocity, body), normal), 0.0))
@@ -63,14 +64,15 @@ def _check_some(
         hull = shapes.hulls[number]
         crossed[number] = hull.state == AWAKE
         if crossed[number]:
-            end = to_world(bodies, np.int64(hull.body), load3(shapes.rest_centre, number))
-            crossed[number] = _first_crossing(mesh, hull, end, tick)[0] <= 1
+            end = to_world(bodies, int64(hull.body), load3(shapes.rest_centre, number))
+            crossed[number] = first_crossing(mesh, hull, load3(hull.position, ()), end, tick)[0] <= 1
 
 
 @routine
-def _first_crossing(mesh: ColliderMesh, hull: Any, end: Vec3, tick: Interval) -> tuple[float, Vec3, Vec3, float]:
+def first_crossing(
+    mesh: ColliderMesh, hull: Any, start: Vec3, end: Vec3, tick: Interval
+) -> tuple[float, Vec3, Vec3, float]:
     """The share of the tick (over 1 for none), the way back, the triangle's normal, and its speed along that."""
-    start = load3(hull.position, ())
     low, high = minimum(start, end) - 0.01 * hull.margin, maximum(start, end) + 0.01 * hull.margin
     first, back, normal, speed = 2.0, start * 0, start * 0, 0.0
     walk = first_triangle(mesh.tree, low, high)

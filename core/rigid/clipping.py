@@ -1,6 +1,7 @@
 """Contact points of two convex shapes: the face of one, cut to the outline of a face of the other."""
 
 import numpy as np
+from numba import float32, int64
 
 from ..compute.jit import inline, routine
 from ..compute.lanes import load_lanes, splat
@@ -19,7 +20,7 @@ POINT_ROWS = 3 * _RUN  # the scratch that `touch_points` needs
 @routine
 def _facing(shape: Convex, direction: Vec3, margin: Real) -> int:
     """Of the faces around the farthest vertex, the one that looks most nearly that way."""
-    tip, best, face = splat(lowest_vertex(shape, -direction)), np.float32(-np.inf), 8 * shape.faces
+    tip, best, face = splat(lowest_vertex(shape, -direction)), float32(-np.inf), 8 * shape.faces
     for row in range(shape.faces, shape.edges, FACE_ROWS):
         normals = eight(shape.rows, row)
         scores = dot(normals, splat(direction)) + (dot(normals, tip) - load_lanes(shape.rows, row + LEVEL)) * (
@@ -56,14 +57,14 @@ def touch_points(
     sides, count = (first_sides, second_sides) if frame_is_first else (second_sides, first_sides)
     normal, up = (first_normal, direction) if frame_is_first else (second_normal, -direction)
 
-    source, start = np.int64(_RUN), load3(points, 2 * _RUN + sides - 1)
+    source, start = int64(_RUN), load3(points, 2 * _RUN + sides - 1)
     for corner in range(sides):
         end = load3(points, 2 * _RUN + corner)
         count = _cut(points, source, count, start, cross(end - start, up))
         source, start = _RUN - source, end
     # A triangle's origin is on its plane and near the hull; its corners may be kilometres away.
     level = dot(normal, start if frame_is_first or second.inner_radius else shift)
-    slant = np.float32(1) / max(dot(normal, up), np.float32(0.01))
+    slant = float32(1) / max(dot(normal, up), float32(0.01))
     for index in range(count):
         point = load3(points, source + index)
         gap = (dot(normal, point) - level) * slant
@@ -117,12 +118,12 @@ def keep_four(points: np.ndarray, count: int, normal: Vec3, reach: Real) -> int:
     deepest = 0
     for index in range(count):
         deepest = index if points[index, 3] < points[deepest, 3] else deepest
-    _swap(points, np.int64(0), deepest)
+    _swap(points, int64(0), deepest)
     origin, least = load3(points, 0), points[0, 3]
     for place in range(1, 4):
         second, third = load3(points, 1) - origin, load3(points, 2) - origin
         inward = normal if dot(cross(second, third), normal) > 0 else -normal
-        best, best_score = place, np.float32(-FAR)
+        best, best_score = place, float32(-FAR)
         for index in range(place, count):
             arm = load3(points, index) - origin
             if place == 1:
@@ -131,9 +132,9 @@ def keep_four(points: np.ndarray, count: int, normal: Vec3, reach: Real) -> int:
                 score = abs(dot(cross(second, arm), normal))
             else:  # the area that it adds outside the triangle
                 beyond = min(dot(cross(second, arm), inward), dot(cross(arm, third), inward))
-                score = max(-min(beyond, dot(cross(third - second, arm - second), inward)), np.float32(0))
+                score = max(-min(beyond, dot(cross(third - second, arm - second), inward)), float32(0))
             excess = (points[index, 3] - least) / reach
-            score /= np.float32(1) + np.float32(4) * excess * excess
+            score /= float32(1) + float32(4) * excess * excess
             best = index if score > best_score else best
             best_score = max(best_score, score)
         _swap(points, place, best)

@@ -42,17 +42,18 @@ class Collision:
         """Takes note that bodies at rest may have been moved."""
         self._all_are_stale = True
 
-    def place(self, dt: float) -> int:
-        """Returns the number of hulls that move."""
+    def place(self, dt: float, velocity: np.ndarray | None = None) -> int:
+        """Sweeps the hulls at their bodies' velocities, or at others. Returns the number of hulls that move."""
         every, self._all_are_stale = self._all_are_stale, False
-        return place_hulls(self.shapes, self.tree, self._bodies, self.hull_body, dt, every)
+        bodies = self._bodies if velocity is None else self._bodies._replace(velocity=velocity)
+        return place_hulls(self.shapes, self.tree, bodies, self.hull_body, dt, every)
 
     def stir_sleepers(self) -> None:
         stir_sleepers(self.shapes, self.tree, self.terrain, self._bodies.still_time)
 
-    def collide_hulls(self) -> None:
+    def collide_hulls(self, only_add: bool) -> None:
         while True:
-            collide_hulls(self.shapes, self.tree, self.pairs, self._bodies.centre, self._bodies.still_time)
+            collide_hulls(self.shapes, self.tree, self.pairs, self._bodies.centre, self._bodies.still_time, only_add)
             refused = int(self.pairs.used[0]) - len(self.pairs.links)
             if refused <= 0:
                 return

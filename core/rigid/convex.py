@@ -7,6 +7,7 @@ first row x 8 + a lane. A ball is one vertex with a radius.
 from typing import NamedTuple
 
 import numpy as np
+from numba import float32, int64
 
 from ..compute.jit import inline, routine
 from ..compute.lanes import lane_bits, load_lanes, splat
@@ -117,7 +118,7 @@ def lowest(shape: Convex, direction: Vec3) -> Real:
 
 @routine
 def lowest_vertex(shape: Convex, direction: Vec3) -> Vec3:
-    low, feature = np.float32(FAR), 8 * shape.vertices
+    low, feature = float32(FAR), 8 * shape.vertices
     for row in range(shape.vertices, shape.faces, VERTEX_ROWS):
         heights = dot(eight(shape.rows, row), splat(direction))
         height = least(heights)
@@ -130,7 +131,7 @@ def lowest_vertex(shape: Convex, direction: Vec3) -> Vec3:
 def outline_of(shape: Convex, face: int) -> tuple[int, int]:
     """The first row of a face's outline, and its number of corners."""
     first, sides = number_at(shape.rows, face + 8 * OUTLINE), number_at(shape.rows, face + 8 * SIDES)
-    return shape.vertices + np.int64(first), np.int64(sides)
+    return shape.vertices + int64(first), int64(sides)
 
 
 @inline
@@ -142,13 +143,13 @@ def corner_of(shape: Convex, outline: int, corner: int) -> Vec3:
 def distance_to(shape: Convex, point: Vec3) -> tuple[Real, Vec3]:
     """From the surface to the point, negative inside, and the outward direction there."""
     if shape.ball:
-        return length(point) - shape.ball, normalized(point + vec3(0, 0, np.float32(1e-12)))
-    highest, nearest, direction = np.float32(-FAR), np.float32(FAR), like(point, 0)
+        return length(point) - shape.ball, normalized(point + vec3(0, 0, float32(1e-12)))
+    highest, nearest, direction = float32(-FAR), float32(FAR), like(point, 0)
     for row in range(shape.faces, shape.edges, FACE_ROWS):
         for face in range(8 * row, 8 * row + 8):
             normal = vector_at(shape.rows, face)
             height = dot(normal, point) - number_at(shape.rows, face + 8 * LEVEL)
-            if height > highest and nearest == np.float32(FAR):
+            if height > highest and nearest == float32(FAR):
                 highest, direction = height, normal
             if not 0 < height < nearest:
                 continue

@@ -11,7 +11,7 @@ import numpy as np
 from ..domain import Arrays, Span, Surroundings
 from ..errors import DivergedError
 from .assembly import assemble
-from .batches import BATCHES, PATCHES, make_plan, plan_batches
+from .batches import BATCHES, LISTED, make_plan, plan_batches
 from .bodies import FIXED, FREE, Contacts, Loads
 from .collision import Collision
 from .grouping import split_bodies, unused_bodies, weigh
@@ -20,7 +20,9 @@ from .motion import follow_keys, move_bodies, pose_pieces
 from .queries import Scene
 from .report import empty_contacts, list_contacts
 from .sleep import make_rest, settle, wake_islands
-from .solver import load_movers, make_work, run_substeps
+from .solver import Stepping, make_work, solve_tick
+from .strikes import find_struck
+from .surfacing import Surfacing
 from .tolerances import MOST_EXTRA_SUBSTEPS, ORDINARY_RADIUS, SUBSTEP_RATE
 from .tree import leaf_boxes
 
@@ -28,6 +30,7 @@ if TYPE_CHECKING:
     from .setup import RigidSetup
 
 MOST_ATTEMPTS = 6  # to solve one tick
+_MOST_KNOCK_ONS = 2
 
 
 class RigidDomain:
@@ -68,7 +71,8 @@ class RigidDomain:
         )
         self._rest = make_rest(count)
         self.fell_asleep = self._rest.fell_asleep[:0]
-        self._make_room(count, count // 8 + 8)
+        self._make_room(8 * count, count // 2 + 8)
+        self._surfacing, self._mean_velocity = Surfacing(self.bodies), np.zeros((count, 3))
         self._keyed = np.flatnonzero([piece.keyframed for piece in setup.pieces])
         self._pose = self.pieces.position.astype(np.float32), self.pieces.orientation.astype(np.float32)
         self._may_bounce = bool(self.pieces.restitution.any() or self.colliders.mesh.restitution.any())
@@ -88,9 +92,9 @@ class RigidDomain:
         np.add.at(bodies.velocity, pieces.body, shares * np.array([each.velocity for each in self.setup.pieces]))
         np.add.at(bodies.spin, pieces.body, shares * np.array([each.spin for each in self.setup.pieces]))
 
-    def _make_room(self, patches: int, batches: int) -> None:
-        self._plan = make_plan(len(self.pieces.body), patches, batches)
-        self._work, self._contacts = make_work(self._plan), empty_contacts(patches)
+    def _make_room(self, listed: int, batches: int) -> None:
+        self._plan = make_plan(len(self.pieces.body), len(self.hulls.piece), listed, batches)
+        self._work, self._contacts = make_work(self._plan), empty_contacts(listed)
 
     def scene(self) -> Scene:
         """For the queries of `queries.py`, as the bodies now stand."""
@@ -127,10 +131,12 @@ class RigidDomain:
 
     def step(self, span: Span) -> None:
         for tick in span.split():
-            if tick.first == 0.0:
-                self._begin_frame(tick)
             if len(self._keyed):
                 self._follow_keys(tick)
+            if tick.first == 0.0:
+                self._begin_frame(tick)
+            if self._surfacing.is_busy:
+                self._surfacing.step(tick.duration)
             for hook in self.before_tick:
                 hook(tick)
             self._wake_islands()
@@ -145,6 +151,8 @@ class RigidDomain:
         if (tick.after.gravity != self.gravity).any():
             self.gravity[:] = tick.after.gravity
             self.bodies.still_time.fill(0.0)
+        if tick.time == 0.0:
+            self._surfacing.begin(self.scene().shapes, self.colliders.mesh, self.gravity)
         if self._collision.has_moving_triangles:
             self.scene()
             self._collision.stir_sleepers()
@@ -167,41 +175,57 @@ class RigidDomain:
         for self.attempt in range(MOST_ATTEMPTS):
             moving = self._collide(interval)
             self._solve(interval.duration)
+            self._follow_through(interval)
             if self.attempt == MOST_ATTEMPTS - 1 or not self._wants_another(tick):
                 break
             self._wake_islands()
         move_bodies(self._work, self._plan, self._collision.pairs.patches, self.bodies, interval.duration)
         self._collision.finish(interval, moving)
         self._is_placed = False
-        asleep = settle(self.bodies, self._rest, self._plan, interval.duration)
+        if tick.last == 1.0:
+            self._settle()
+
+    def _settle(self) -> None:
+        asleep = settle(self.bodies, self._rest, self._plan, self._scene.frame_time)
         if asleep < 0:
             piece = self.setup.pieces[int(np.argmax(self.pieces.body == -1 - asleep))]
             raise DivergedError(piece.name, "Lower its speed, or the forces on it.")
         self.fell_asleep = self._rest.fell_asleep[:asleep]
 
-    def _collide(self, interval: Interval) -> int:
-        """Returns the number of hulls that move."""
-        collision = self._collision
-        while True:
-            moving = collision.place(interval.duration)
-            if self.body_count == 1:
-                break
-            collision.collide_hulls()
+    def _collide(self, interval: Interval, velocity: np.ndarray | None = None) -> int:
+        """Returns the number of hulls that move. With other velocities, only adds the contacts that those lead to."""
+        collision, only_add = self._collision, velocity is not None
+        moving, woken = collision.place(interval.duration, velocity), 0
+        while self.body_count > 1:
+            collision.collide_hulls(only_add)
             if not self._wake_islands():
                 break
-        collision.collide_meshes(interval)
+            moving, woken = collision.place(interval.duration, velocity), True
+        if woken or not only_add:
+            collision.collide_meshes(interval)
         self._is_placed = True
         return moving
 
     def _solve(self, dt: float) -> None:
         collision, bodies = self._collision, self.bodies
         pairs, order = collision.pairs, collision.tree.order
-        if not plan_batches(self._plan, pairs, order, collision.hull_body, bodies.mode, bodies.awake):
-            self._make_room(2 * int(self._plan.counts[PATCHES]), 2 * int(self._plan.counts[BATCHES]))
-            plan_batches(self._plan, pairs, order, collision.hull_body, bodies.mode, bodies.awake)
+        while not plan_batches(self._plan, pairs, order, collision.hull_body, bodies.mode, bodies.awake):
+            listed, batches = int(self._plan.counts[LISTED]), int(self._plan.counts[BATCHES])
+            self._make_room(max(len(self._plan.listed), 2 * listed), max(len(self._plan.lanes), 2 * batches))
         substeps = max(1, round(dt * self._substep_rate + 0.3))
-        load_movers(self._work, self._plan, pairs.patches, bodies, self.loads, self.gravity, dt / substeps)
-        run_substeps(self._work, self._plan, pairs.patches, substeps, dt / substeps, self._may_bounce)
+        stepping = Stepping(substeps, dt / substeps, self._may_bounce)
+        solve_tick(self._work, self._plan, pairs.patches, bodies, self.loads, self.gravity, stepping)
+
+    def _follow_through(self, interval: Interval) -> None:
+        """A body that is struck hard must also meet what lies on its new path."""
+        expected, found = self.bodies.velocity, self._mean_velocity
+        for _ in range(_MOST_KNOCK_ONS if self.body_count > 1 else 0):
+            motion, mover_of = self._work.motion, self._plan.mover_of
+            if not find_struck(motion, mover_of, self.bodies.radius, expected, interval.duration, found):
+                break
+            self._collide(interval, found)
+            self._solve(interval.duration)
+            expected = found
 
     def _wants_another(self, tick: Span) -> bool:
         if not self.after_solve:
@@ -225,7 +249,7 @@ class RigidDomain:
     def _state(self) -> Arrays:
         rest = {f"last_{name}": getattr(self._rest, name) for name in ("centre", "orientation", "island", "moved")}
         shown = {"shown_position": self._pose[0], "shown_orientation": self._pose[1]}
-        others = {"piece_body": self.pieces.body, "gravity": self.gravity, "loads": self._load_memory}
+        others = {"piece_body": self.pieces.body, "gravity": self.gravity, "rise": self._surfacing.rise}
         return self.bodies._asdict() | rest | shown | others
 
     def save(self) -> Arrays:
@@ -235,4 +259,5 @@ class RigidDomain:
         for name, array in self._state().items():
             array[:] = state[name]
         self.body_count, self._is_placed = int(self.pieces.body.max()) + 1, False
+        self._surfacing.is_busy = True
         self._collision.load(state)

@@ -1,6 +1,7 @@
 """Makes bodies of pieces, at time zero and when they split."""
 
 import numpy as np
+from numba import int64
 
 from ..compute.jit import kernel
 from ..compute.rotation import load_mat, store_mat
@@ -61,7 +62,7 @@ def weigh(bodies: Bodies, pieces: Pieces, changed: np.ndarray) -> None:
 @kernel
 def _weigh(bodies: Bodies, pieces: Pieces, changed: np.ndarray, moment: np.ndarray) -> None:
     for piece in range(len(pieces.body)):
-        body = np.int64(pieces.body[piece])
+        body = int64(pieces.body[piece])
         if changed[body]:
             bodies.mass[body] += pieces.mass[piece]
             add3(moment, body, load3(pieces.centre, piece) * pieces.mass[piece])
@@ -74,7 +75,7 @@ def _weigh(bodies: Bodies, pieces: Pieces, changed: np.ndarray, moment: np.ndarr
             store3(bodies.centre, body, centre)
             store3(bodies.rest_centre, body, rest_centre)
     for piece in range(len(pieces.body)):
-        body = np.int64(pieces.body[piece])
+        body = int64(pieces.body[piece])
         if changed[body]:  # the parallel axis theorem
             arm, mass = load3(pieces.centre, piece) - load3(bodies.rest_centre, body), pieces.mass[piece]
             total, own, square = load_mat(bodies.inertia, body), load_mat(pieces.inertia, piece), dot(arm, arm)

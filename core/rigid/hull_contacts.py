@@ -3,15 +3,16 @@
 from typing import Any
 
 import numpy as np
+from numba import float32, int64
 
 from ..compute.jit import inline, kernel, routine
 from ..compute.memory import stack_floats
 from ..compute.rotation import Quat, apply_transposed, compose, conjugate, mat_from_quat, rotate, unrotate
 from ..compute.threads import parallel_for
-from ..compute.vec import Real, Vec3, dot, length, load3, store3
+from ..compute.vec import Real, Vec3, dot, length, load3, store3, vec3
 from .clipping import POINT_ROWS, keep_four, tip_point, touch_points
 from .pairs import COUNT, FIRST, Pairs, update_list
-from .patches import MADE_SHIFT, MADE_TURN, NORMAL, OFFSET, PATCH_ROWS, PLANE, POINTS, anchor, publish, put
+from .patches import MADE_SHIFT, MADE_TURN, NORMAL, OFFSET, PATCH_ROWS, PLANE, POINTS, SIZES, anchor, publish, put
 from .placement import ASLEEP, DRIVEN, Shapes, convex_of, narrow, orientation_of
 from .separation import gap_along, meeting
 from .tolerances import REUSE
@@ -21,28 +22,37 @@ _HULLS_AN_ITEM = 8
 
 
 @kernel
-def collide_hulls(shapes: Shapes, tree: Tree, pairs: Pairs, centre: np.ndarray, still_time: np.ndarray) -> None:
-    """Updates the pairs and patches of each hull that moves. A sleeper that is touched has its still time reset."""
+def collide_hulls(
+    shapes: Shapes, tree: Tree, pairs: Pairs, centre: np.ndarray, still_time: np.ndarray, only_add: bool
+) -> None:
+    """Updates the pairs and patches of each hull that moves. A sleeper that is touched has its still time reset.
+
+    With `only_add`, the patches that there are stay as they are.
+    """
     items = (len(tree.order) + _HULLS_AN_ITEM - 1) // _HULLS_AN_ITEM
-    parallel_for(_collide_some, items, (shapes, tree, pairs, centre, still_time))
+    parallel_for(_collide_some, items, (shapes, tree, pairs, centre, still_time, only_add))
 
 
 @routine
-def _collide_some(item: int, shapes: Shapes, tree: Tree, pairs: Pairs, centre: np.ndarray, still: np.ndarray) -> None:
+def _collide_some(
+    item: int, shapes: Shapes, tree: Tree, pairs: Pairs, centre: np.ndarray, still_time: np.ndarray, only_add: bool
+) -> None:
     points = stack_floats(POINT_ROWS, 4)
     for leaf in range(item * _HULLS_AN_ITEM, min((item + 1) * _HULLS_AN_ITEM, len(tree.order))):
         hull, run = shapes.hulls[tree.order[leaf]], pairs.lists[tree.order[leaf]]
         if hull.state < DRIVEN:
             continue
-        update_list(shapes, tree, pairs, leaf)
-        for slot in range(np.int64(run[FIRST]), run[FIRST] + run[COUNT]):
+        update_list(shapes, tree, pairs, leaf, only_add)
+        for slot in range(int64(run[FIRST]), run[FIRST] + run[COUNT]):
             link = pairs.links[slot]
             other = shapes.hulls[link.other]
+            if only_add and link.touches:
+                continue
             link.touches = _collide(shapes, hull, other, link, pairs.patches, slot * PATCH_ROWS, centre, points)
             if not link.touches:
                 link.allowance = 0.0
             elif other.state == ASLEEP:
-                still[other.body] = 0.0
+                still_time[other.body] = 0.0
 
 
 @inline
@@ -68,7 +78,7 @@ def _collide(
     travel = load3(other.travel, ()) - load3(hull.travel, ())
     between, radius = compose(conjugate(own_turn), other_turn), min(hull.radius, other.radius)
     seen_from_other, margin = unrotate(other_turn, -apart), min(hull.margin, other.margin)
-    reach, share = margin + hull.swing + other.swing, np.float32(0)
+    reach, share = margin + hull.swing + other.swing, float32(0)
 
     made_turn = patches[row + MADE_TURN, 3], load3(patches, row + MADE_TURN)
     if (
@@ -92,7 +102,8 @@ def _collide(
         count = keep_four(points, count or tip_point(first, second, turn, shift, axis, points), axis.direction, reach)
         is_warm = link.touches != 0 and dot(old_axis, axis.direction) > 0.7
         anchor(patches, row, points, count, -axis.direction, shift, is_warm)
-        put(patches, row + PLANE, apply_transposed(turn, -axis.direction), radius)
+        store3(patches, row + PLANE, apply_transposed(turn, -axis.direction))
+        store3(patches, row + SIZES, vec3(radius, max(hull.ball, other.ball), 0))
         put(patches, row + MADE_TURN, between[1], between[0])
         store3(patches, row + MADE_SHIFT, seen_from_other)
 

@@ -3,6 +3,7 @@
 from typing import Any, NamedTuple
 
 import numpy as np
+from numba import float32, int64
 
 from ..compute.jit import inline, kernel, routine
 from ..compute.memory import stack_floats
@@ -19,6 +20,7 @@ from .patches import (
     OFFSET,
     PATCH_ROWS,
     PLANE,
+    SIZES,
     SURFACE_SPIN,
     SURFACE_VELOCITY,
     anchor,
@@ -92,7 +94,7 @@ def _collide_some(
     draft, points, mesh = stack_floats(_DRAFT_ROWS, 4), stack_floats(POINT_ROWS, 4), terrain.mesh
     flat = blank_triangle(stack_floats(TRIANGLE_ROWS, 8))
     for leaf in range(item * _HULLS_AN_ITEM, min((item + 1) * _HULLS_AN_ITEM, len(tree.order))):
-        number = np.int64(tree.order[leaf])
+        number = int64(tree.order[leaf])
         hull = shapes.hulls[number]
         if hull.state != AWAKE:
             continue
@@ -104,7 +106,7 @@ def _collide_some(
         is_calm = is_calm and first_triangle(mesh.tree, low, high, terrain.first_moving_node).triangle < 0
         shift, old_turn = narrow(position - load3(memory.position, number)), load_quat(memory.orientation, number)
         if not is_calm or has_shifted(turn, shift, old_turn, like(shift, 0), hull.radius, REUSE * hull.radius):
-            groups, walk, shape = np.int64(0), first_triangle(mesh.tree, low, high), convex_of(shapes, hull)
+            groups, walk, shape = int64(0), first_triangle(mesh.tree, low, high), convex_of(shapes, hull)
             while walk.triangle >= 0:
                 groups = _touch(hull, shape, terrain, walk.triangle, flat, tick, points, draft, groups)
                 walk = next_triangle(mesh.tree, low, high, walk)
@@ -144,7 +146,7 @@ def _touch(
 
     shift, normal = apply_transposed(turn, narrow(nearest - position)), apply_transposed(turn, narrow(outward))
     sweep = apply_transposed(turn, narrow(moved) - load3(hull.travel, ()))
-    reach = np.float32(hull.margin + hull.swing + min(length(turned), 1.0) * hull.radius)
+    reach = float32(hull.margin + hull.swing + min(length(turned), 1.0) * hull.radius)
     gap, closing = lowest(shape, normal) - dot(normal, shift), dot(normal, sweep)
     if gap - max(closing, 0) > reach or length(shift) - length(sweep) - hull.radius > reach:
         return groups
@@ -153,8 +155,8 @@ def _touch(
     outline = a, b, _local(turn, corners[1 if is_behind else 2] - nearest)
     set_faces(flat.rows, outline, normal)
     square = vec3(like(gap, 1), 0, 0), vec3(0, like(gap, 1), 0), vec3(0, 0, like(gap, 1))
-    share = min(gap / closing, np.float32(1)) if gap > 0 and closing > hull.margin else np.float32(0)
-    axis, is_exact = Axis(gap - closing * share, -normal, np.int64(NO_FACE), np.int64(FRONT_FACE)), False
+    share = min(gap / closing, float32(1)) if gap > 0 and closing > hull.margin else float32(0)
+    axis, is_exact = Axis(gap - closing * share, -normal, int64(NO_FACE), int64(FRONT_FACE)), False
     if hull.ball or gap < -0.5 * hull.inner_radius or has_ridge(terrain, triangle, corners, outward, tick.first):
         set_edges(flat.rows, outline, normal)
         found, found_share = meeting(shape, flat, square, shift, sweep, hull.margin, reach)
@@ -172,7 +174,7 @@ def _touch(
     for point in range(count):
         points[point, 3] -= dot(axis.direction, sweep) * share
     velocity = narrow(moved + cross(turned, position - nearest)) / tick.duration
-    collider, spin = np.int64(terrain.mesh.owner[triangle]), narrow(turned) / tick.duration
+    collider, spin = int64(terrain.mesh.owner[triangle]), narrow(turned) / tick.duration
     return _join(draft, groups, points, count, axis.direction, velocity, spin, collider, reach) if count else groups
 
 
@@ -209,7 +211,7 @@ def _join(
             return groups
         first, groups = groups * _GROUP_ROWS if groups < MESH_PATCHES else farthest, min(groups + 1, MESH_PATCHES)
         draft[first + _DIRECTION, 3], draft[first + _VELOCITY, 3] = np.inf, 0
-    held = np.int64(draft[first + _VELOCITY, 3])
+    held = int64(draft[first + _VELOCITY, 3])
     if held + count > _GROUP_POINTS:
         held = keep_four(draft[first:], held, direction, reach)
     for point in range(count):
@@ -218,7 +220,7 @@ def _join(
     if gap < draft[first + _DIRECTION, 3]:
         put(draft, first + _DIRECTION, direction, gap)
         store3(draft, first + _VELOCITY, velocity)
-        put(draft, first + _SPIN, spin, np.float32(collider))
+        put(draft, first + _SPIN, spin, float32(collider))
     return groups
 
 
@@ -232,7 +234,7 @@ def _make_patches(
         copy_patch(patches, (first_mesh_slot(number) + patch) * PATCH_ROWS, old, patch * PATCH_ROWS)
     for group in range(groups):
         rows, slot = draft[group * _GROUP_ROWS :], first_mesh_slot(number) + group
-        direction, collider, row = load3(rows, _DIRECTION), np.int64(rows[_SPIN, 3]), slot * PATCH_ROWS
+        direction, collider, row = load3(rows, _DIRECTION), int64(rows[_SPIN, 3]), slot * PATCH_ROWS
         normal, likest, likeness = rotate(orientation_of(hull), -direction), -1, 0.7
         for first in range(0, old_count * PATCH_ROWS, PATCH_ROWS):
             if dot(load3(old, first + PLANE), normal) > likeness:
@@ -240,14 +242,15 @@ def _make_patches(
         if likest >= 0:
             copy_patch(old, likest, patches, row)
             store3(old, likest + PLANE, like(normal, 0))
-        count = keep_four(rows, np.int64(rows[_VELOCITY, 3]), direction, hull.margin + hull.swing)
+        count = keep_four(rows, int64(rows[_VELOCITY, 3]), direction, hull.margin + hull.swing)
         anchor(patches, row, rows, count, -direction, like(normal, 0), likest >= 0)
-        put(patches, row + PLANE, normal, hull.radius)
+        store3(patches, row + PLANE, normal)
+        store3(patches, row + SIZES, vec3(hull.radius, hull.ball, 0))
         put(
             patches,
             row + OFFSET,
             like(normal, 0),
-            np.float32(max(hull.restitution, terrain.mesh.restitution[collider])),
+            float32(max(hull.restitution, terrain.mesh.restitution[collider])),
         )
         patches[row + NORMAL, 3] = hull.grip * np.sqrt(max(terrain.mesh.friction[collider], 0.0))
         store3(patches, row + SURFACE_VELOCITY, load3(rows, _VELOCITY) - cross(load3(rows, _SPIN), from_centre))

@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+from numba import int64
 
 from ..compute.jit import inline, kernel, routine
 from ..compute.rotation import (
@@ -25,13 +26,14 @@ from ..compute.rotation import (
 )
 from ..compute.threads import parallel_for
 from ..compute.vec import Vec3, add3, dot, length, like, load3, store3
-from .batches import BATCHES, MOVER_ROWS, MOVERS, Plan
+from .batches import MOVER_ROWS, Plan, node_of, regions_an_item
 from .bodies import FIXED, FREE, HELD, Bodies, Pieces, to_world
 from .constraints import SHIFT, SPIN, TURN, VELOCITY, Work, remember
-from .solver import BATCHES_AN_ITEM, MOVERS_AN_ITEM, items_for
 
 _LARGEST_TURN = 0.2  # rad in one step of free tumbling
 _MOST_TURNS = 32
+_SLIGHT_TURN = 1e-3  # rad in a tick, below which the spin is simply kept
+_BODIES_AN_ITEM = 64
 
 
 @inline
@@ -44,50 +46,75 @@ def update_inverses(bodies: Bodies, body: int) -> None:
 
 
 @kernel
+def set_mode(bodies: Bodies, body: int, mode: int) -> None:
+    """Frees a body or takes hold of it, and wakes it."""
+    bodies.mode[body], bodies.awake[body], bodies.still_time[body] = mode, True, 0.0
+    update_inverses(bodies, body)
+
+
+@kernel
 def move_bodies(work: Work, plan: Plan, patches: np.ndarray, bodies: Bodies, dt: float) -> None:
-    movers, batches = plan.movers[: plan.counts[MOVERS]], plan.counts[BATCHES]
-    parallel_for(_remember_some, items_for(batches, np.int64(BATCHES_AN_ITEM)), (work, batches, patches))
-    parallel_for(_move_some, items_for(len(movers), np.int64(MOVERS_AN_ITEM)), (work.motion, movers, bodies, dt))
-    for body in range(len(bodies.mode)):
-        if bodies.mode[body] == HELD and bodies.awake[body]:
-            add3(bodies.centre, body, load3(bodies.velocity, body) * dt)
-            turned = compose(quat_from_turn(load3(bodies.spin, body) * dt), load_quat(bodies.orientation, body))
-            store_quat(bodies.orientation, body, unit_quat(turned))
+    """Commits the tick."""
+    size = regions_an_item(plan)
+    parallel_for(_remember_regions, len(plan.regions) // size, (size, work, plan, patches))
+    size = _BODIES_AN_ITEM if size == 1 and len(plan.regions) > 1 else len(bodies.mode)
+    parallel_for(_move_some, (len(bodies.mode) + size - 1) // size, (size, work.motion, plan.mover_of, bodies, dt))
 
 
 @routine
-def _remember_some(item: int, work: Work, batches: int, patches: np.ndarray) -> None:
-    for batch in range(item * BATCHES_AN_ITEM, min((item + 1) * BATCHES_AN_ITEM, batches)):
-        remember(work, batch, patches)
+def _remember_regions(item: int, size: int, work: Work, plan: Plan, patches: np.ndarray) -> None:
+    """Each region also takes the nodes whose first region it is."""
+    for region in range(item * size, (item + 1) * size):
+        node = node_of(plan, region)
+        while node:
+            for batch in range(plan.node_start[node], plan.node_start[node + 1]):
+                remember(work, batch, patches)
+            node = 0 if node & 1 else node >> 1
 
 
 @routine
-def _move_some(item: int, motion: np.ndarray, movers: np.ndarray, bodies: Bodies, dt: float) -> None:
-    for mover in range(max(item * MOVERS_AN_ITEM, 1), min((item + 1) * MOVERS_AN_ITEM, len(movers))):
-        if movers[mover, 1]:
+def _move_some(item: int, size: int, motion: np.ndarray, mover_of: np.ndarray, bodies: Bodies, dt: float) -> None:
+    for body in range(item * size, min((item + 1) * size, len(bodies.mode))):
+        if not bodies.awake[body]:
             continue
-        body, row = np.int64(movers[mover, 0]), mover * MOVER_ROWS
-        old_spin = load3(bodies.spin, body)
-        spin, turn = like(old_spin, load3(motion, row + SPIN)), like(old_spin, load3(motion, row + TURN))
-        orientation, spin = _tumble(bodies, body, spin, turn, dt)
-        add3(bodies.centre, body, load3(motion, row + SHIFT))
-        store3(bodies.velocity, body, load3(motion, row + VELOCITY))
-        store3(bodies.spin, body, spin)
+        row, spin = mover_of[body, 0] * MOVER_ROWS, load3(bodies.spin, body)
+        if row:
+            spin, turn = like(spin, load3(motion, row + SPIN)), like(spin, load3(motion, row + TURN))
+            orientation, spin = _tumble(bodies, body, spin, turn, dt)
+            add3(bodies.centre, body, load3(motion, row + SHIFT))
+            store3(bodies.velocity, body, load3(motion, row + VELOCITY))
+            store3(bodies.spin, body, spin)
+        else:
+            orientation = compose(quat_from_turn(spin * dt), load_quat(bodies.orientation, body))
+            add3(bodies.centre, body, load3(bodies.velocity, body) * dt)
         store_quat(bodies.orientation, body, unit_quat(orientation))
         update_inverses(bodies, body)
+
+
+@inline
+def _turned(orientation: Quat, turn: Vec3) -> Quat:
+    """For small turns, by the series for the tangent of half the angle."""
+    square = dot(turn, turn)
+    return unit_quat(compose((1.0, turn * (0.5 + square * (1 / 24 + square / 240))), orientation))
 
 
 @inline
 def _tumble(bodies: Bodies, body: int, spin: Vec3, turn: Vec3, dt: float) -> tuple[Quat, Vec3]:
     """Turns a body so that its angular momentum is kept, which makes its spin wander, by the midpoint rule."""
     orientation, inertia = load_quat(bodies.orientation, body), load_mat(bodies.inertia, body)
-    give, steps = inverse(inertia), int(min(length(spin) * dt / _LARGEST_TURN, _MOST_TURNS)) + 1
+    angle = max(length(spin) * dt, length(turn))
+    if angle < _SLIGHT_TURN:
+        return _turned(orientation, turn), spin
+    give, steps = (
+        inverse(inertia),
+        int(angle / _LARGEST_TURN if angle < _LARGEST_TURN * _MOST_TURNS else _MOST_TURNS) + 1,
+    )
     momentum = rotate(orientation, apply(inertia, unrotate(orientation, spin)))
     step, energy, wandered = dt / steps, dot(momentum, spin), spin
     for _ in range(steps):
-        half = compose(quat_from_turn(wandered * (0.5 * step)), orientation)
+        half = _turned(orientation, wandered * (0.5 * step))
         midway = rotate(half, apply(give, unrotate(half, momentum)))
-        orientation = compose(quat_from_turn(turn / steps + (midway - spin) * step), orientation)
+        orientation = _turned(orientation, turn / steps + (midway - spin) * step)
         wandered = rotate(orientation, apply(give, unrotate(orientation, momentum)))
         if dot(momentum, wandered) > energy:  # a needle's small inertia magnifies any error
             scale = math.sqrt(energy / dot(momentum, wandered))
@@ -115,12 +142,11 @@ def follow_keys(
 ) -> None:
     """Gives each held body the steady motion that brings its piece to this pose in the time left; lets others go."""
     for key in range(len(keyed)):
-        piece, body = keyed[key], np.int64(pieces.body[keyed[key]])
+        piece, body = keyed[key], int64(pieces.body[keyed[key]])
         if bodies.mode[body] == FIXED:
             continue
         if held[key] or bodies.mode[body] == HELD:
-            bodies.mode[body], bodies.awake[body], bodies.still_time[body] = HELD if held[key] else FREE, True, 0.0
-            update_inverses(bodies, body)
+            set_mode(bodies, body, HELD if held[key] else FREE)
         if held[key]:
             target = compose(unit_quat(load_quat(orientation, key)), conjugate(load_quat(pieces.orientation, piece)))
             centre = load3(position, key) + rotate(
@@ -141,7 +167,7 @@ def pose_pieces(
 ) -> None:
     """Updates the pieces of the bodies that have `moved`, and clears that flag."""
     for piece in range(len(pieces.body)):
-        body = np.int64(pieces.body[piece])
+        body = int64(pieces.body[piece])
         if moved[body]:
             w, axis = compose(load_quat(bodies.orientation, body), load_quat(pieces.orientation, piece))
             old_w, old_axis = load_quat(orientation, piece)

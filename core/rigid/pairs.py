@@ -7,6 +7,7 @@ of the two that is awake.
 from typing import Any, NamedTuple
 
 import numpy as np
+from numba import int64
 
 from ..compute.atomics import fetch_add
 from ..compute.jit import inline, routine
@@ -84,17 +85,22 @@ def _owns(hull: Any, number: int, other: Any, other_number: int) -> bool:
     return other.state != AWAKE or is_smaller
 
 
+@inline
+def _may_keep(shapes: Shapes, hull: Any, number: int, link: Any) -> bool:
+    return _owns(hull, number, shapes.hulls[link.other], int64(link.other))
+
+
 @routine
-def update_list(shapes: Shapes, tree: Tree, pairs: Pairs, leaf: int) -> None:
+def update_list(shapes: Shapes, tree: Tree, pairs: Pairs, leaf: int, only_add: bool) -> None:
     """Brings the list of the hull in this lane of the tree up to date, as far as there are slots."""
-    number = np.int64(tree.order[leaf])
+    number = int64(tree.order[leaf])
     hull, run, links = shapes.hulls[number], pairs.lists[number], pairs.links
     low, high = box_of(tree, leaf)
-    found, node, pending = first_hull(tree, low, high, np.int64(hull.body))
+    found, node, pending = first_hull(tree, low, high, int64(hull.body))
     while found >= 0:
         other = shapes.hulls[found]
         if _owns(hull, number, other, found):
-            slot, end = np.int64(run[FIRST]), np.int64(run[FIRST] + run[COUNT])
+            slot, end = int64(run[FIRST]), int64(run[FIRST] + run[COUNT])
             while slot < end and links[slot].other != found:
                 slot += 1
             if slot < end:
@@ -107,11 +113,11 @@ def update_list(shapes: Shapes, tree: Tree, pairs: Pairs, leaf: int) -> None:
                 apart = load3(other.position, ()) - load3(hull.position, ()) + vec3(0, 0, 1e-20)
                 store3(link.axis, (), unrotate(orientation_of(hull), narrow(normalized(apart))))
                 run[COUNT] += 1
-        found, node, pending = next_hull(tree, low, high, np.int64(hull.body), node, pending)
+        found, node, pending = next_hull(tree, low, high, int64(hull.body), node, pending)
 
-    kept = np.int64(run[FIRST])
+    kept = int64(run[FIRST])
     for slot in range(kept, kept + run[COUNT]):
-        if links[slot].is_found:
+        if links[slot].is_found or (only_add and links[slot].touches and _may_keep(shapes, hull, number, links[slot])):
             links[slot].is_found = 0
             if kept != slot:
                 _move(pairs, slot, kept)

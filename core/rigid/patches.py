@@ -4,6 +4,7 @@ Its points are anchored in the owner's hull and its plane in the other shape, so
 """
 
 import numpy as np
+from numba import float32
 
 from ..compute.jit import inline, routine
 from ..compute.rotation import Quat, rotate
@@ -17,9 +18,10 @@ PUSHES = 6  # each point's impulse in the last substep
 GRIP = 7  # the impulse of friction in the last substep; its twist about the normal
 # What it is made from:
 ANCHORS = 8  # four rows: the point in the owner's hull; its gap less its height over the other's origin
-PLANE = 12  # the normal in the other's frame; the smaller radius of the two
+PLANE = 12  # the normal in the other's frame
 MADE_TURN, MADE_SHIFT = 13, 14  # the owner's pose in the other's frame when it was made; w is MADE_TURN's fourth
 SURFACE_VELOCITY, SURFACE_SPIN = 13, 14  # instead, on a collider: its motion at the centre of the owner's body
+SIZES = 15  # the smaller radius of the two; the radius of a ball among them, or 0
 PATCH_ROWS = 16
 
 UNUSED = 1e9  # the gap of a point that is not there
@@ -45,10 +47,10 @@ def anchor(
 
     If `warm`, each old point hands its impulse to the nearest new one.
     """
-    zero = np.float32(0)
+    zero = float32(0)
     first = second = third = fourth = zero
     for old in range(4 if warm else 0):
-        nearest, least = 0, np.float32(np.inf)
+        nearest, least = 0, float32(np.inf)
         for new in range(count):
             apart = load3(points, new) - load3(patches, row + ANCHORS + old)
             nearest = new if dot(apart, apart) < least else nearest
@@ -62,7 +64,7 @@ def anchor(
         put(patches, row + GRIP, like(normal, 0), zero)
     for new in range(4):
         point = load3(points, min(new, count - 1))
-        base = points[new, 3] - dot(normal, point - origin) if new < count else np.float32(UNUSED)
+        base = points[new, 3] - dot(normal, point - origin) if new < count else float32(UNUSED)
         put(patches, row + ANCHORS + new, point, base)
 
 
@@ -72,7 +74,7 @@ def publish(patches: np.ndarray, row: int, turn: Quat, normal: Vec3, from_other:
 
     The owner's hull is turned by `turn`, and lies `from_other` the other's origin and `from_centre` of its body.
     """
-    least = np.float32(UNUSED)
+    least = float32(UNUSED)
     for point in range(4):
         arm = rotate(turn, load3(patches, row + ANCHORS + point))
         gap = patches[row + ANCHORS + point, 3] + dot(normal, arm + from_other)

@@ -3,6 +3,7 @@
 from typing import Any, NamedTuple
 
 import numpy as np
+from numba import float32, int64
 
 from ..compute.jit import inline, kernel, routine
 from ..compute.lanes import splat
@@ -63,7 +64,7 @@ def make_shapes(hulls: Hulls, pieces: Pieces) -> Shapes:
 @inline
 def convex_of(shapes: Shapes, hull: Any) -> Convex:
     parts = hull.parts
-    vertices, faces, edges, outlines = np.int64(parts[0]), np.int64(parts[1]), np.int64(parts[2]), np.int64(parts[3])
+    vertices, faces, edges, outlines = int64(parts[0]), int64(parts[1]), int64(parts[2]), int64(parts[3])
     return Convex(shapes.rows, vertices, faces, edges, outlines, hull.inner_radius, hull.ball)
 
 
@@ -74,7 +75,7 @@ def orientation_of(hull: Any) -> Quat:
 
 @inline
 def narrow(vector: Vec3) -> Vec3:
-    return like(vec3(np.float32(0), 0, 0), vector)
+    return like(vec3(float32(0), 0, 0), vector)
 
 
 @inline
@@ -101,7 +102,7 @@ def _place_some(
 ) -> None:
     for slot in range(item * _HULLS_AN_ITEM, min((item + 1) * _HULLS_AN_ITEM, len(tree.order))):
         number = tree.order[slot]
-        hull, body = shapes.hulls[number], np.int64(hull_body[number])
+        hull, body = shapes.hulls[number], int64(hull_body[number])
         if not (every or bodies.awake[body] or hull.state >= DRIVEN):
             continue
         position = to_world(bodies, body, load3(shapes.rest_centre, number))

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+from numba import float64, int64
 
 from ..colliders import ColliderMesh
 from ..compute.jit import inline, routine
@@ -49,15 +50,15 @@ def cast(scene: Scene, share: float, origin: Vec3, direction: Vec3, reach: float
     """
     end = origin + direction * reach
     low, high = narrow(minimum(origin, end) - radius), narrow(maximum(origin, end) + radius)
-    hit, tree = Hit(np.inf, end, -direction, origin * 0, 0.0, np.int64(-1)), scene.mesh.tree
+    hit, tree = Hit(np.inf, end, -direction, origin * 0, 0.0, int64(-1)), scene.mesh.tree
     walk = first_triangle(tree, low, high)
     while walk.triangle >= 0:
         hit = _cast_triangle(scene, walk.triangle, share, origin, direction, min(reach, hit.distance), radius, hit)
         walk = next_triangle(tree, low, high, walk)
-    hull, node, pending = first_hull(scene.tree, low, high, np.int64(ignored))
+    hull, node, pending = first_hull(scene.tree, low, high, int64(ignored))
     while hull >= 0:
         hit = _cast_hull(scene, hull, origin, direction, min(reach, hit.distance), radius, hit)
-        hull, node, pending = next_hull(scene.tree, low, high, np.int64(ignored), node, pending)
+        hull, node, pending = next_hull(scene.tree, low, high, int64(ignored), node, pending)
     return hit
 
 
@@ -77,7 +78,7 @@ def _cast_triangle(
         if length(away) - radius < 1e-6:
             moved = blend(corners_at(mesh, triangle, 1.0), weights) - blend(corners_at(mesh, triangle, 0.0), weights)
             friction = mesh.friction[mesh.owner[triangle]]
-            return Hit(gone, centre - away, outward, moved / scene.frame_time, friction, np.int64(-1))
+            return Hit(gone, centre - away, outward, moved / scene.frame_time, friction, int64(-1))
         if length(away) - radius >= -dot(outward, direction) * (reach - gone):
             break
         gone -= (length(away) - radius) / dot(outward, direction)
@@ -93,8 +94,8 @@ def _cast_hull(scene: Scene, number: int, origin: Vec3, direction: Vec3, reach: 
         distance, outward = distance_to(shape, unrotate(turn, narrow(centre - load3(hull.position, ()))))
         normal = like(origin, rotate(turn, outward))
         if distance - radius < 1e-5 * (hull.radius + radius):
-            point, body = centre - normal * distance, np.int64(hull.body)
-            return Hit(gone, point, normal, velocity_at(scene.bodies, body, point), np.float64(hull.grip) ** 2, body)
+            point, body = centre - normal * distance, int64(hull.body)
+            return Hit(gone, point, normal, velocity_at(scene.bodies, body, point), float64(hull.grip) ** 2, body)
         if distance - radius >= -dot(normal, direction) * (reach - gone):
             break
         gone -= (distance - radius) / dot(normal, direction)

@@ -7,6 +7,7 @@ always a closed convex surface. The farthest point is added first: what the budg
 from typing import NamedTuple
 
 import numpy as np
+from numba import int64
 
 from ..compute.jit import inline, kernel, routine
 from ..compute.vec import Vec3, cross, dot, length, load3, normalized, store3
@@ -111,8 +112,8 @@ def _corner(points: np.ndarray, draft: _Draft, triangle: int, which: int) -> Vec
 
 @inline
 def _area_vector(points: np.ndarray, draft: _Draft, triangle: int) -> Vec3:
-    a = _corner(points, draft, triangle, np.int64(0))
-    return cross(_corner(points, draft, triangle, np.int64(1)) - a, _corner(points, draft, triangle, np.int64(2)) - a)
+    a = _corner(points, draft, triangle, int64(0))
+    return cross(_corner(points, draft, triangle, int64(1)) - a, _corner(points, draft, triangle, int64(2)) - a)
 
 
 @routine
@@ -133,7 +134,7 @@ def _grow(points: np.ndarray, draft: _Draft) -> int:
     for point in range(len(points)):
         draft.above[point] = 0
     hidden, fresh = draft.notes[0], draft.notes[1]
-    triangles = fresh_count = np.int64(4)
+    triangles = fresh_count = int64(4)
     for side in range(4):
         hidden[side], fresh[side] = 1, side
     for vertex in range(4, MOST_VERTICES):
@@ -154,7 +155,7 @@ def _reassign(points: np.ndarray, draft: _Draft, fresh_count: int) -> int:
         if draft.above[point] >= 0 and hidden[draft.above[point]]:
             draft.above[point], draft.height[point] = -1, _FLAT
             for triangle in fresh[:fresh_count]:
-                arm = load3(points, point) - _corner(points, draft, triangle, np.int64(0))
+                arm = load3(points, point) - _corner(points, draft, triangle, int64(0))
                 height = dot(load3(draft.planes, triangle), arm)
                 if height > draft.height[point]:
                     draft.above[point], draft.height[point] = triangle, height
@@ -169,7 +170,7 @@ def _add_vertex(points: np.ndarray, draft: _Draft, triangles: int, vertex: int) 
     hidden, fresh, rim_next = draft.notes[0], draft.notes[1], draft.notes[2]
     apex, count, rim = load3(points, draft.source[vertex]), 0, 0
     for triangle in range(triangles):
-        n, arm = _area_vector(points, draft, triangle), apex - _corner(points, draft, triangle, np.int64(0))
+        n, arm = _area_vector(points, draft, triangle), apex - _corner(points, draft, triangle, int64(0))
         volume = int(n.x) * int(arm.x) + int(n.y) * int(arm.y) + int(n.z) * int(arm.z)
         hidden[triangle] = volume > 0 and draft.corners[triangle, 3] == -1
     for triangle in range(triangles):
@@ -203,7 +204,7 @@ def _merge_coplanar(points: np.ndarray, draft: _Draft, triangles: int, planes: n
         if seed < 0:
             return faces
         normal = load3(draft.planes, seed)
-        level = dot(normal, _corner(points, draft, seed, np.int64(0)))
+        level = dot(normal, _corner(points, draft, seed, int64(0)))
         store3(planes, faces, normal)
         planes[faces, 3] = level
         queue[0], draft.corners[seed, 3], waiting = seed, faces, 1
@@ -211,7 +212,7 @@ def _merge_coplanar(points: np.ndarray, draft: _Draft, triangles: int, planes: n
             waiting -= 1
             triangle = queue[waiting]
             for side in range(3):
-                other = np.int64(draft.left_of[draft.corners[triangle, (side + 1) % 3], draft.corners[triangle, side]])
+                other = int64(draft.left_of[draft.corners[triangle, (side + 1) % 3], draft.corners[triangle, side]])
                 joins = draft.corners[other, 3] == -1 and dot(load3(draft.planes, other), normal) > 0.5
                 for which in range(3):
                     joins = joins and level - dot(normal, _corner(points, draft, other, which)) < 2 * _FLAT

@@ -1,6 +1,7 @@
 """Lists what the solver's patches did, for the domains that listen."""
 
 import numpy as np
+from numba import int64
 
 from ..compute.jit import kernel
 from ..compute.lanes import lane, lane_bits, load_lanes, load_lanes3, splat
@@ -35,7 +36,7 @@ def list_contacts(
             pushed = load_lanes(rows, row + PUSHED)
             load, moment = load + pushed, moment + load_lanes3(rows, (), row) * pushed
             approach += select(pushed > 0, load_lanes(rows, row + APPROACH) * pushed, 0)
-        impulse, waiting = normal * load + sliding_impulse(rows, np.int64(SLID)), lane_bits(load > 0)
+        impulse, waiting = normal * load + sliding_impulse(rows, int64(SLID)), lane_bits(load > 0)
         while waiting:
             which = lowest_bit(waiting)
             waiting &= waiting - 1

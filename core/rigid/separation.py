@@ -7,7 +7,7 @@ any axis the gap is at most that of a single point of the other shape.
 
 from typing import NamedTuple
 
-import numpy as np
+from numba import float32, int64
 
 from ..compute.jit import inline, routine
 from ..compute.lanes import lane, lane_bits, load_lanes, splat
@@ -61,13 +61,13 @@ def _heights(shape: Convex, row: int, point: Vec3) -> Real:
 @routine
 def _best_face(first: Convex, second: Convex, turn: Mat3, shift: Vec3, to_beat: Real) -> tuple[Real, int]:
     """Among the first shape's faces. Starts with the one that the other's centre is highest above."""
-    top, likely = np.float32(-FAR), 8 * first.faces
+    top, likely = float32(-FAR), 8 * first.faces
     for row in range(first.faces, first.edges, FACE_ROWS):
         heights = _heights(first, row, shift)
         height = greatest(heights)
         likely = 8 * row + lane_of(heights, height) if height > top else likely
         top = maximum(top, height)
-    best, best_face = to_beat, np.int64(NO_FACE)
+    best, best_face = to_beat, int64(NO_FACE)
     row, waiting = likely >> 3, 1 << (likely & 7)
     next_row = first.faces
     while True:
@@ -103,7 +103,7 @@ def _likely_edges(shape: Convex, row: int, other: Convex, centre: Vec3, vertex: 
 @inline
 def _nearer_face(shape: Convex, edge: int, direction: Vec3) -> int:
     is_second = dot(vector_at(shape.rows, edge + 8 * SECOND_NORMAL) - vector_at(shape.rows, edge), direction) > 0
-    return 8 * shape.vertices + np.int64(number_at(shape.rows, edge + 8 * (EDGE_FACES + is_second)))
+    return 8 * shape.vertices + int64(number_at(shape.rows, edge + 8 * (EDGE_FACES + is_second)))
 
 
 @routine
@@ -130,7 +130,7 @@ def _best_edges(first: Convex, second: Convex, turn: Mat3, shift: Vec3, axis: Ax
             along = cross(start, end)
             after_start, before_end = splat(cross(along, start)), splat(cross(end, along))
             for block in range(count):
-                own = first.edges + np.int64(blocks[block, 0])
+                own = first.edges + int64(blocks[block, 0])
                 left, right = eight(first.rows, own), eight(first.rows, own + SECOND_NORMAL)
                 left_side, right_side = dot(left, splat(along)), dot(right, splat(along))
                 crossing = left * abs(right_side) + right * abs(left_side)
@@ -154,14 +154,14 @@ def _best_edges(first: Convex, second: Convex, turn: Mat3, shift: Vec3, axis: Ax
 @routine
 def _best_axis(first: Convex, second: Convex, turn: Mat3, shift: Vec3, bias: Real, enough: Real) -> Axis:
     """A later candidate must win by `bias`, so that ties do not flicker. Stops early at a gap over `enough`."""
-    none, back = np.int64(NO_FACE), apply_transposed(turn, -shift)
+    none, back = int64(NO_FACE), apply_transposed(turn, -shift)
     if first.ball:
         distance, outward = distance_to(second, back)
         return Axis(distance - first.ball, -apply(turn, outward), none, none)
     if second.ball:
         distance, outward = distance_to(first, shift)
         return Axis(distance - second.ball, outward, none, none)
-    gap, face = _best_face(second, first, transposed(turn), back, np.float32(-FAR))
+    gap, face = _best_face(second, first, transposed(turn), back, float32(-FAR))
     axis = Axis(gap, -apply(turn, vector_at(second.rows, max(face, 0))), none, face)
     if gap <= enough:
         gap, face = _best_face(first, second, turn, shift, gap + bias)
@@ -179,20 +179,20 @@ def meeting(
     Returns the axis there and the share of the way, which is negative for a miss. So a fast body neither passes through
     a thin one nor bounces off one that it would have missed.
     """
-    slop, share = margin * np.float32(SLOP), np.float32(0)
-    bias, enough = slop * np.float32(0.1), reach + length(travel)
+    slop, share = margin * float32(SLOP), float32(0)
+    bias, enough = slop * float32(0.1), reach + length(travel)
     for _ in range(_MOST_ADVANCES):
         axis = _best_axis(first, second, turn, shift + travel * share, bias, enough)
         closing = -dot(axis.direction, travel)
         if axis.gap <= reach:
             break
-        if axis.gap - reach >= closing * (np.float32(1) - share):
-            return axis, np.float32(-1)
-        share = minimum(share + (axis.gap - reach * np.float32(0.5)) / closing, np.float32(1))
+        if axis.gap - reach >= closing * (float32(1) - share):
+            return axis, float32(-1)
+        share = minimum(share + (axis.gap - reach * float32(0.5)) / closing, float32(1))
 
     # Resting shapes sink in by a hair, and must not trip over the side of a neighbour that is level with their floor.
-    if axis.gap > -slop and closing * (np.float32(1) - share) > maximum(axis.gap, bias):
-        beyond = share + (axis.gap + slop * np.float32(2)) / closing
+    if axis.gap > -slop and closing * (float32(1) - share) > maximum(axis.gap, bias):
+        beyond = share + (axis.gap + slop * float32(2)) / closing
         other = _best_axis(first, second, turn, shift + travel * beyond, bias, enough)
         now = other.gap - dot(other.direction, travel) * beyond
         if minimum(now, minimum(other.gap, now + dot(other.direction, travel))) > -slop:

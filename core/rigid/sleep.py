@@ -3,15 +3,17 @@
 from typing import NamedTuple
 
 import numpy as np
+from numba import int64
 
 from ..compute.jit import inline, kernel, routine
 from ..compute.rotation import compose, conjugate, load_quat, store_quat
 from ..compute.vec import length, like, load3, store3
-from .batches import MOVER_ROWS, OTHER, OWN, PATCHES, Plan
+from .batches import FIRST_LISTED, FIRST_SHARED, LISTED_END, MOVER_ROWS, OTHER, OWN, OWN_END, Plan
 from .bodies import FREE, Bodies
 from .tolerances import ADRIFT, LARGEST_STIR, SLEEP_AFTER, STIR
 
 _FARTHEST = 1e12  # m
+_MOMENT = 1e-9  # s; a still time of 0 is a call to wake up
 
 
 class Rest(NamedTuple):
@@ -53,7 +55,7 @@ def wake_islands(
 
 @kernel
 def settle(bodies: Bodies, rest: Rest, plan: Plan, dt: float) -> int:
-    """Returns the number of bodies that fell asleep, or -1 - b if the body b has left the finite range."""
+    """Once a frame. Returns the number of bodies that fell asleep, or -1 - b if the body b has diverged."""
     any_is_ready = False
     for body in range(len(bodies.mode)):
         if not bodies.awake[body]:
@@ -64,12 +66,14 @@ def settle(bodies: Bodies, rest: Rest, plan: Plan, dt: float) -> int:
             return -1 - body
         angle = 2 * length(compose(orientation, conjugate(load_quat(rest.orientation, body)))[1])
         strayed = length(centre - load3(rest.centre, body)) + angle * bodies.radius[body]
-        allowed = min(STIR * bodies.radius[body], LARGEST_STIR) * (1.0 if plan.colours_of[body] else ADRIFT)
+        touches = plan.colours[plan.mover_of[body, 0], 0] | plan.colours[plan.mover_of[body, 0], 1]
+        allowed = min(STIR * bodies.radius[body], LARGEST_STIR) * (1.0 if touches else ADRIFT)
         if strayed > allowed or bodies.still_time[body] == 0:
             store3(rest.centre, body, centre)
             store_quat(rest.orientation, body, orientation)
-            bodies.still_time[body] = 0.0
-        bodies.still_time[body] += dt
+            bodies.still_time[body] = _MOMENT
+        else:
+            bodies.still_time[body] += dt
         any_is_ready |= bodies.still_time[body] > SLEEP_AFTER
     return _put_to_sleep(bodies, rest, plan) if any_is_ready else 0
 
@@ -86,16 +90,18 @@ def _root(island: np.ndarray, body: int) -> int:
 def _put_to_sleep(bodies: Bodies, rest: Rest, plan: Plan) -> int:
     island, is_restless, count = rest.island, rest.flag, 0
     for body in range(len(island)):
-        if plan.mover_of[body]:
+        if plan.mover_of[body, 0]:
             island[body], is_restless[body] = body, bodies.still_time[body] <= SLEEP_AFTER
-    for index in range(plan.counts[PATCHES]):
-        own, other = plan.listed[index, OWN] // MOVER_ROWS, plan.listed[index, OTHER] // MOVER_ROWS
-        if not plan.movers[other, 1]:
-            a, b = _root(island, np.int64(plan.movers[own, 0])), _root(island, np.int64(plan.movers[other, 0]))
-            island[max(a, b)] = min(a, b)
-            is_restless[min(a, b)] = is_restless[a] or is_restless[b]
+    for region in range(len(plan.regions)):
+        own = plan.regions[region]
+        for first, end in ((own[FIRST_LISTED], own[OWN_END]), (own[FIRST_SHARED], own[LISTED_END])):
+            for index in range(first, end):
+                one, other = plan.listed[index, OWN] // MOVER_ROWS, plan.listed[index, OTHER] // MOVER_ROWS
+                if not plan.movers[other, 1]:
+                    a, b = _root(island, int64(plan.movers[one, 0])), _root(island, int64(plan.movers[other, 0]))
+                    island[max(a, b)], is_restless[min(a, b)] = min(a, b), is_restless[a] or is_restless[b]
     for body in range(len(island)):
-        if plan.mover_of[body] and not is_restless[_root(island, body)]:
+        if plan.mover_of[body, 0] and not is_restless[_root(island, body)]:
             island[body], bodies.awake[body], rest.fell_asleep[count] = _root(island, body), False, body
             store3(bodies.velocity, body, like(load3(bodies.velocity, body), 0))
             store3(bodies.spin, body, like(load3(bodies.spin, body), 0))

@@ -3,14 +3,29 @@
 It works on copies of the bodies' motion, so a tick can be solved again before anything has moved.
 """
 
-import numpy as np
+from typing import NamedTuple
 
+import numpy as np
+from numba import float32, int64
+
+from ..compute.atomics import fetch_add
 from ..compute.jit import inline, kernel, routine
 from ..compute.memory import aligned_zeros
 from ..compute.rotation import apply, inverse, load_mat
 from ..compute.threads import parallel_for
 from ..compute.vec import Vec3, add3, like, load3, store3, vec3
-from .batches import BATCHES, COLOURS, MOVER_ROWS, MOVERS, Plan
+from .batches import (
+    FIRST_LISTED,
+    FIRST_MOVER,
+    MOVER_ROWS,
+    MOVERS_END,
+    OWN_END,
+    Plan,
+    clear_lanes,
+    fill_lanes,
+    node_of,
+    regions_an_item,
+)
 from .bodies import Bodies, Loads
 from .constraints import (
     BATCH_ROWS,
@@ -24,41 +39,46 @@ from .constraints import (
     VELOCITY,
     Work,
     bounce,
-    prepare,
     solve,
     warm_start,
 )
 from .patches import PATCH_ROWS, SURFACE_SPIN, SURFACE_VELOCITY
+from .preparation import prepare
 
-BATCHES_AN_ITEM = 4
-MOVERS_AN_ITEM = 128
-_WARM_START, _SOLVE, _RELAX, _BOUNCE = range(4)
+_PREPARE, _WARM_START, _SOLVE, _RELAX, _BOUNCE = range(5)
 _BOUNCE_PASSES = 2
+
+
+class Stepping(NamedTuple):
+    substeps: int
+    h: float  # s
+    may_bounce: bool
 
 
 def make_work(plan: Plan) -> Work:
     motion, response = (aligned_zeros((len(plan.movers) * MOVER_ROWS, 4)) for _ in range(2))
-    return Work(motion, response, aligned_zeros((len(plan.lanes), BATCH_ROWS, 8)), plan.lanes)
-
-
-@inline
-def items_for(count: int, size: int) -> int:
-    return (count + size - 1) // size
+    arrivals = aligned_zeros((len(plan.cursors), 8), np.int64)
+    return Work(motion, response, aligned_zeros((len(plan.lanes), BATCH_ROWS, 8)), plan.lanes, arrivals)
 
 
 @kernel
-def load_movers(
-    work: Work, plan: Plan, patches: np.ndarray, bodies: Bodies, loads: Loads, gravity: np.ndarray, h: float
+def solve_tick(
+    work: Work, plan: Plan, patches: np.ndarray, bodies: Bodies, loads: Loads, gravity: np.ndarray, stepping: Stepping
 ) -> None:
-    items = items_for(plan.counts[MOVERS], np.int64(MOVERS_AN_ITEM))
-    parallel_for(_load_some, items, (work, plan.movers[: plan.counts[MOVERS]], patches, bodies, loads, gravity, h))
+    size, passes = regions_an_item(plan), 3 * stepping.substeps
+    items = len(plan.regions) // size
+    parallel_for(_load_regions, items, (size, work, plan, patches, bodies, loads, gravity, stepping.h))
+    for turn in range(-1, passes + _BOUNCE_PASSES * stepping.may_bounce):
+        stage = _PREPARE if turn < 0 else _WARM_START + turn % 3 if turn < passes else _BOUNCE
+        parallel_for(_sweep, items, (size, work, plan, patches, stage, stepping))
 
 
 @routine
-def _load_some(
+def _load_regions(
     item: int,
+    size: int,
     work: Work,
-    movers: np.ndarray,
+    plan: Plan,
     patches: np.ndarray,
     bodies: Bodies,
     loads: Loads,
@@ -66,18 +86,21 @@ def _load_some(
     h: float,
 ) -> None:
     zero = like(load3(work.motion, 0), 0)
-    for mover in range(item * MOVERS_AN_ITEM, min((item + 1) * MOVERS_AN_ITEM, len(movers))):
-        body, patch, row = np.int64(movers[mover, 0]), movers[mover, 1] * PATCH_ROWS, mover * MOVER_ROWS
-        for part in range(MOVER_ROWS):
-            store3(work.motion, row + part, zero)
-            store3(work.response, row + part, zero)
-        work.response[row + DIAGONAL, 3] = 0
-        if body < 0:
-            store3(work.motion, row + VELOCITY, load3(patches, patch + SURFACE_VELOCITY))
-            store3(work.motion, row + SPIN, load3(patches, patch + SURFACE_SPIN))
-        elif mover:
-            store3(work.motion, row + VELOCITY, load3(bodies.velocity, body))
-            store3(work.motion, row + SPIN, load3(bodies.spin, body))
+    for region in range(item * size, (item + 1) * size):
+        clear_lanes(plan, node_of(plan, region))
+        fill_lanes(plan, plan.regions[region, FIRST_LISTED], plan.regions[region, OWN_END])
+        for mover in range(plan.regions[region, FIRST_MOVER], plan.regions[region, MOVERS_END]):
+            body, patch, row = int64(plan.movers[mover, 0]), plan.movers[mover, 1] * PATCH_ROWS, mover * MOVER_ROWS
+            for part in range(MOVER_ROWS):
+                store3(work.motion, row + part, zero)
+                store3(work.response, row + part, zero)
+            work.response[row + DIAGONAL, 3] = 0
+            if body < 0:
+                store3(work.motion, row + VELOCITY, load3(patches, patch + SURFACE_VELOCITY))
+                store3(work.motion, row + SPIN, load3(patches, patch + SURFACE_SPIN))
+            else:
+                store3(work.motion, row + VELOCITY, load3(bodies.velocity, body))
+                store3(work.motion, row + SPIN, load3(bodies.spin, body))
             if not patch:
                 _load_response(work.response, row, bodies, loads, body, load3(gravity, ()), h)
 
@@ -98,55 +121,37 @@ def _load_response(
     store3(response, row + SPIN_KICK, apply(turning, load3(loads.torque, body)) * h)
 
 
-@kernel
-def run_substeps(work: Work, plan: Plan, patches: np.ndarray, substeps: int, h: float, may_bounce: bool) -> None:
-    step, movers, batches = np.float32(h), plan.counts[MOVERS], plan.counts[BATCHES]
-    mover_items = items_for(movers, np.int64(MOVERS_AN_ITEM))
-    parallel_for(_prepare_some, items_for(batches, np.int64(BATCHES_AN_ITEM)), (work, batches, patches, step))
-    for _ in range(substeps):
-        for stage in (_WARM_START, _SOLVE, _RELAX):
-            if stage != _SOLVE:
-                parallel_for(_integrate_some, mover_items, (work, movers, stage == _RELAX, step))
-            _sweep(work, plan.colour_start, stage, step)
-    for _ in range(_BOUNCE_PASSES if may_bounce else 0):
-        _sweep(work, plan.colour_start, np.int64(_BOUNCE), step)
-
-
 @routine
-def _prepare_some(item: int, work: Work, batches: int, patches: np.ndarray, h: float) -> None:
-    for batch in range(item * BATCHES_AN_ITEM, min((item + 1) * BATCHES_AN_ITEM, batches)):
-        prepare(work, batch, patches, h)
-
-
-@routine
-def _integrate_some(item: int, work: Work, movers: int, moves: bool, h: float) -> None:
-    motion, end = work.motion, min((item + 1) * MOVERS_AN_ITEM, movers)
-    for row in range(item * MOVERS_AN_ITEM * MOVER_ROWS, end * MOVER_ROWS, MOVER_ROWS):
-        if moves:
-            add3(motion, row + SHIFT, load3(motion, row + VELOCITY) * h)
-            add3(motion, row + TURN, load3(motion, row + SPIN) * h)
-        else:
-            add3(motion, row + VELOCITY, load3(work.response, row + KICK))
-            add3(motion, row + SPIN, load3(work.response, row + SPIN_KICK))
+def _sweep(item: int, size: int, work: Work, plan: Plan, patches: np.ndarray, stage: int, stepping: Stepping) -> None:
+    """Climbs from each region towards the root. Whoever finishes the second child of a node goes on with it."""
+    h, inverse_h = float32(stepping.h), float32(1 / stepping.h)
+    for region in range(item * size, (item + 1) * size):
+        _integrate(work, plan.regions[region, FIRST_MOVER], plan.regions[region, MOVERS_END], stage, h)
+        node, last = node_of(plan, region), node_of(plan, len(plan.regions) - 1)
+        while node:
+            for batch in range(plan.node_start[node], plan.node_start[node + 1]):
+                if stage == _PREPARE:
+                    prepare(work, batch, patches, h, stepping.substeps)
+                elif stage == _WARM_START:
+                    warm_start(work, batch)
+                elif stage == _BOUNCE:
+                    bounce(work, batch, inverse_h)
+                else:
+                    solve(work, batch, inverse_h, stage == _RELAX)
+            has_sibling = node > 1 and node ^ 1 <= last
+            node, last = node >> 1, last >> 1
+            if has_sibling and not fetch_add(work.arrivals.ctypes.data, 8 * node, 1) & 1:
+                break
 
 
 @inline
-def _sweep(work: Work, colour_start: np.ndarray, stage: int, h: float) -> None:
-    for colour in range(COLOURS + 1):
-        first, end = colour_start[colour], colour_start[colour + 1]
-        if first == end:
-            break
-        is_shared = colour < COLOURS and end - first >= 4 * BATCHES_AN_ITEM
-        size = BATCHES_AN_ITEM if is_shared else end - first
-        parallel_for(_solve_some, items_for(end - first, size), (work, first, end, size, stage, np.float32(1) / h))
-
-
-@routine
-def _solve_some(item: int, work: Work, first: int, end: int, size: int, stage: int, inverse_h: float) -> None:
-    for batch in range(first + item * size, min(first + (item + 1) * size, end)):
-        if stage == _WARM_START:
-            warm_start(work, batch)
-        elif stage == _BOUNCE:
-            bounce(work, batch, inverse_h)
-        else:
-            solve(work, batch, inverse_h, stage == _RELAX)
+def _integrate(work: Work, first: int, end: int, stage: int, h: float) -> None:
+    motion = work.motion
+    if stage == _RELAX:
+        for row in range(first * MOVER_ROWS, end * MOVER_ROWS, MOVER_ROWS):
+            add3(motion, row + SHIFT, load3(motion, row + VELOCITY) * h)
+            add3(motion, row + TURN, load3(motion, row + SPIN) * h)
+    elif stage == _WARM_START:
+        for row in range(first * MOVER_ROWS, end * MOVER_ROWS, MOVER_ROWS):
+            add3(motion, row + VELOCITY, load3(work.response, row + KICK))
+            add3(motion, row + SPIN, load3(work.response, row + SPIN_KICK))

@@ -6,6 +6,7 @@ Node n has the children 8n + 1 to 8n + 8. Its shape never changes: hulls that ha
 from typing import NamedTuple
 
 import numpy as np
+from numba import int64
 
 from ..compute.jit import inline, kernel, routine
 from ..compute.lanes import lane_bits, load_lanes, load_lanes3, splat
@@ -104,7 +105,7 @@ def first_hull(tree: Tree, low: Vec3, high: Vec3, skipped: int) -> tuple[int, in
 
     Returns a hull, or -1 at the end, and the two numbers that `next_hull` goes on from.
     """
-    return next_hull(tree, low, high, skipped, np.int64(0), _hits(tree, np.int64(0), low, high, skipped))
+    return next_hull(tree, low, high, skipped, int64(0), _hits(tree, int64(0), low, high, skipped))
 
 
 @inline
@@ -119,7 +120,7 @@ def next_hull(tree: Tree, low: Vec3, high: Vec3, skipped: int, node: int, pendin
         if node >= tree.first_leaf:
             slot = 8 * (node - tree.first_leaf) + which
             if slot < len(tree.order):  # a box that is not finite touches even the empty lanes
-                return np.int64(tree.order[slot]), node, pending
+                return int64(tree.order[slot]), node, pending
         elif 8 * node + 1 + which < len(tree.nodes):
             node = 8 * node + 1 + which
             pending = pending << 8 | _hits(tree, node, low, high, skipped)
@@ -129,7 +130,7 @@ def next_hull(tree: Tree, low: Vec3, high: Vec3, skipped: int, node: int, pendin
 @routine
 def find_hulls(tree: Tree, low: Vec3, high: Vec3, found: np.ndarray) -> int:
     """Lists the hulls whose boxes touch this one. Returns their count, which may be more than fitted."""
-    low, high, nobody = like(load3(tree.nodes, (0, 0)), low), like(load3(tree.nodes, (0, 0)), high), np.int64(-1)
+    low, high, nobody = like(load3(tree.nodes, (0, 0)), low), like(load3(tree.nodes, (0, 0)), high), int64(-1)
     count = 0
     hull, node, pending = first_hull(tree, low, high, nobody)
     while hull >= 0:

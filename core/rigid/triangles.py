@@ -3,6 +3,7 @@
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
+from numba import float32, int64
 
 from ..colliders import ColliderMesh, Colliders
 from ..compute.jit import inline, routine
@@ -63,7 +64,7 @@ def next_triangle(tree: Bvh, low: Vec3, high: Vec3, walk: Walk) -> Walk:
         elif index >= tree.links[node, 2]:
             node, index = node + 1, 0
         else:
-            triangle, index = np.int64(tree.items[tree.links[node, 1] + index]), index + 1
+            triangle, index = int64(tree.items[tree.links[node, 1] + index]), index + 1
             if overlaps(tree.boxes, triangle, low, high):
                 return Walk(triangle, node, index)
     return Walk(-1, node, index)
@@ -155,19 +156,19 @@ def blank_triangle(rows: np.ndarray) -> Convex:
     """Prepares scratch of TRIANGLE_ROWS for `set_faces` and `set_edges`."""
     for row in range(TRIANGLE_ROWS):
         store_lanes(rows, row, load_lanes(_TEMPLATE, row))
-    zero = np.float32(0)
-    return Convex(rows, np.int64(0), np.int64(_FACES), np.int64(_EDGES), np.int64(_OUTLINES), zero, zero)
+    zero = float32(0)
+    return Convex(rows, int64(0), int64(_FACES), int64(_EDGES), int64(_OUTLINES), zero, zero)
 
 
 @inline
 def set_faces(rows: np.ndarray, corners: Corners, normal: Vec3) -> None:
     """The corners go anticlockwise about the normal, around an origin that is on the triangle."""
     for which in range(8):
-        _put(rows, np.int64(0), which, corners[min(which, 2)])
+        _put(rows, int64(0), which, corners[min(which, 2)])
     for which in range(3):
-        _put(rows, np.int64(_OUTLINES), which, corners[2 - which])
+        _put(rows, int64(_OUTLINES), which, corners[2 - which])
     for which in range(2):
-        _put(rows, np.int64(_FACES), which, -normal if which else normal)
+        _put(rows, int64(_FACES), which, -normal if which else normal)
 
 
 @inline
@@ -176,6 +177,6 @@ def set_edges(rows: np.ndarray, corners: Corners, normal: Vec3) -> None:
     for which in range(6):
         start, facing = corners[which >> 1], -normal if which & 1 else normal
         along = corners[((which >> 1) + 1) % 3] - start
-        _put(rows, np.int64(_EDGES), which, facing)
-        _put(rows, np.int64(_EDGES + SECOND_NORMAL), which, normalized(cross(along, normal)) - facing * 0.002)
-        _put(rows, np.int64(_EDGES + ON_EDGE), which, start - along * (dot(start, along) / dot(along, along)))
+        _put(rows, int64(_EDGES), which, facing)
+        _put(rows, int64(_EDGES + SECOND_NORMAL), which, normalized(cross(along, normal)) - facing * 0.002)
+        _put(rows, int64(_EDGES + ON_EDGE), which, start - along * (dot(start, along) / dot(along, along)))

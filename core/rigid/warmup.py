@@ -5,7 +5,9 @@ import numpy as np
 from ..colliders import Collider
 from ..domain import Inputs
 from ..world import Setup, World
+from .bodies import FREE
 from .domain import RigidDomain
+from .motion import set_mode
 from .setup import Piece, RigidInputs, RigidSetup
 
 
@@ -22,3 +24,4 @@ def run() -> None:
     assert isinstance(rigid, RigidDomain)
     rigid.after_solve.append(lambda tick, contacts: False)
     world.step()
+    set_mode(rigid.bodies, 0, FREE)
