@@ -38,8 +38,9 @@ class Stepper:
         self.contact = ContactStepper(domain.particles, net.rest, net.kin, sheets, surroundings.colliders)
 
     def advance(self, span: Span, clock: Clock) -> None:
-        clock = _with_substeps(clock, self.contact.pace.substeps(span.duration, clock.count))
-        self.contact.advance(span, clock.count, self.domain.origin, partial(_run, self.domain.model, clock))
+        finer = _with_substeps(clock, self.contact.pace.substeps(span.duration, clock.count))
+        run = partial(_run, self.domain.model, finer)
+        self.contact.advance(span, finer.count, clock.count, self.domain.origin, run)
 
     def save(self) -> Arrays:
         return self.contact.pace.save()

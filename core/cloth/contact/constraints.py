@@ -18,14 +18,19 @@ from .tree import Paths
 
 # The rows of a batch, after its four weights and its normal.
 ANCHOR, DRIFT = 7, 10  # the anchor is where s would be had it stuck; the drift is in metres a substep
-LEVEL, RISE = 13, 14  # m: s may not sink below anchor + level + substep * rise, along the normal
-FRICTION, LIMIT = 15, 16  # the limit is the largest push, in metres a substep
-THICKNESS, PUSH = 17, 18  # m: of the cloth, and what the last substep had to undo
-_FIELDS = 19
+FRICTION = 13
+# Heights along the normal, in metres from the anchor. Between two cloths the outer part of the gap is a spring: were
+# all of it hard, a crease finer than the mesh would jam with forces that have no bound.
+SURFACE, CORE, SPRING = 14, 15, 16  # where the gap is whole; where it turns hard; the share that a substep restores
+LEVEL, RISE = 17, 18  # nothing is pushed above level + substep * rise, so an overlap ends without a bounce
+THICKNESS, PUSH = 19, 20  # m: of the cloth, and what the last substep had to undo
+_FIELDS = 21
 
+_PADDING = 0.5  # the share of a gap that is soft
+_PADDING_FREQUENCY = 350.0  # rad/s
 _RECOVERY = 0.5  # the share of a missing gap that one step wins back
 _PARTING_SPEED = 0.3  # m/s
-_PARTING_ACCELERATION = 1000.0  # m/s²: enough to lift a hundred rows, and no more
+_PARTING_PULL = 0.01  # m of the spring: enough to lift a hundred rows, and no more
 _TRAVEL, _SLIDE = 2.0, 8.0  # cloth thicknesses that a pair may close and slide by before contacts are found again
 URGENCIES = 256  # substeps
 
@@ -152,13 +157,16 @@ def _describe_batch(constraints: Constraints, batch: int, paths: Paths, timing: 
     normal, gap = load_lanes3(values, batch, NORMAL), load_lanes(values, (batch, LEVEL))
     room, parting = dot(normal, offset) - gap, gap == PARTING
     rise = clamp(-_RECOVERY * per_substep * room, 0.0, timing.push_speed * timing.substep)
-    limit = select(parting, splat(_PARTING_ACCELERATION * timing.substep**2), np.inf)
+    phase = (_PADDING_FREQUENCY * timing.substep) ** 2
+    surface, padding = select(parting, _PARTING_PULL, -room), select(own_radius > 0, _PADDING * gap, 0.0)
     store_lanes3(values, batch, ANCHOR, anchor)
     store_lanes3(values, batch, DRIFT, drift)
     store_lanes(values, (batch, LEVEL), select(parting, 0.0, minimum(-room, splat(0.0))))
     store_lanes(values, (batch, RISE), select(parting, _PARTING_SPEED * timing.substep, rise))
     store_lanes(values, (batch, FRICTION), select(parting, 0.0, load_lanes(values, (batch, FRICTION))))
-    store_lanes(values, (batch, LIMIT), limit)
+    store_lanes(values, (batch, SURFACE), surface)
+    store_lanes(values, (batch, CORE), select(parting, -np.inf, surface - padding))
+    store_lanes(values, (batch, SPRING), splat(phase / (1 + phase)))
     store_lanes(values, (batch, THICKNESS), maximum(2.0 * radius, splat(1e-6)))
     store_lanes(values, (batch, PUSH), splat(0.0))
 

@@ -72,6 +72,16 @@ def measure(points: Points, edges: bool) -> tuple[Real, Vec3, Vec3, Any]:
 
 
 @inline
+def squareness(points: Points, weights: Vec3) -> Real:
+    """1 where two edges cross well inside both, fading to 0 towards their ends and as they turn parallel."""
+    first, second = points[0], points[2] - points[1]
+    across = cross(first, second)
+    squared_sine = dot(across, across) / maximum(dot(first, first) * dot(second, second), splat(1e-30))
+    inset = minimum(minimum(weights.x, 1.0 - weights.x), -maximum(weights.y, weights.z))
+    return minimum(inset * 8.0, splat(1.0)) * minimum(squared_sine * 20.0, splat(1.0))
+
+
+@inline
 def gap_along(normal: Vec3, points: Points, edges: bool) -> Real:
     """The width of the empty slab between the sides. Where it is positive at both ends of a move, it is throughout."""
     b, far = dot(normal, points[0]), maximum(dot(normal, points[1]), dot(normal, points[2]))

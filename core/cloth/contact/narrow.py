@@ -9,7 +9,7 @@ from ...compute.lanes import lane, lane_bits, splat
 from ...compute.reductions import lowest_bit
 from ...compute.threads import parallel_for
 from ...compute.vec import Real, Vec3, clamp, cross, length, maximum, minimum, normalized, select
-from .features import between, farthest_move, gap_along, load_points, measure, nearest, sides_share, weighted
+from .features import between, farthest_move, gap_along, load_points, measure, nearest, sides_share, squareness, weighted
 from .overlaps import Overlaps
 from .pairs import GAP, NORMAL, PairLists
 from .surface import Surface
@@ -20,6 +20,7 @@ from .tree import Paths, Tree
 SKIN = 0.1  # coming nearer than this is a hit
 REACH = 1.8  # pairs that face each other this near are contacts, in case they speed up
 _RIM_REACH = 1.15
+_RIM_GAP = 0.75  # between edges that meet end on or side by side; their vertices keep the whole thickness
 _REPAIRED_GAP = 0.4
 
 _REST_SHARE = 0.45  # neighbours in one cloth keep at most this share of the distance that they had at rest
@@ -170,7 +171,7 @@ def _sift(paths: Paths, look: Look, queues: np.ndarray, count: int, edges: bool)
 @inline
 def _reach(inside: Any, edges: bool) -> Real:
     """A pair that meets at its rim mostly repeats a neighbour that meets inside."""
-    return select(inside, splat(REACH), 0.95 if edges else _RIM_REACH)
+    return select(inside, splat(REACH), _RIM_GAP + 0.1 if edges else _RIM_REACH)
 
 
 @inline
@@ -238,8 +239,11 @@ def _look_ahead(
             weights, inside = select(closing, shifted, weights), (closing & within) | (~closing & inside)
             end = gap_along(normal, ahead, edges)
             closing &= (end < 0.9 * thickness) & (time < 1) & (distance > 0.8 * thickness)
+        kept = (sided | settled) & (distance < _reach(inside, edges) * thickness)
+        if edges:
+            thickness *= _RIM_GAP + (1 - _RIM_GAP) * squareness(now, weights)
         gap = select(inside | (distance < thickness), thickness, minimum(thickness, end))
-        kept = (sided | settled) & (distance < _reach(inside, edges) * thickness) & (gap > 0.5 * thickness)
+        kept &= gap > 0.5 * thickness
         _report(queue, batch, _in_use(batch, count) & lane_bits(kept), weights, normal, gap, contacts, task)
 
 

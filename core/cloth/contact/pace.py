@@ -20,7 +20,8 @@ _LOADED_SHARE = 0.05  # of the contacts may bear more
 _SAMPLES = 128  # batches
 _MOST_SPEED_UP = 6  # times the cloth's own number of substeps,
 _HIGH_RATE = 6000.0  # or this many a second if that is more
-_RELAXING_TIME = 0.5  # s
+_RELAXING_TIME = 0.3  # s
+_RESTING = 0.03  # m/s, on average
 
 
 @dataclass
@@ -42,14 +43,18 @@ class Pace:
         self.age += duration
         self.step_time = min(lifetime, _LONGEST_STEP)
 
-    def after_span(self, duration: float, substep: float, load: float, had_trouble: bool) -> None:
-        """The rate holds still while it roughly suits: each change of it stirs a resting pile a little."""
-        self.may_be_crossed = had_trouble
-        wanted = math.sqrt(min(load / _EASY_LOAD, 9.0)) / substep
-        if wanted > max(self.rate, 1 / substep):
-            self.rate = 1.1 * wanted
-        elif wanted < 0.75 * self.rate:
+    def after_span(self, duration: float, substeps: int, least: int, load: float, speed: float) -> None:
+        """Each change of the rate stirs a resting pile a little, so there it holds still while it roughly suits."""
+        rate = substeps / duration
+        for_load = rate * math.sqrt(min(load / _EASY_LOAD, 9.0))
+        if not load:
             self.rate *= math.exp(-duration / _RELAXING_TIME)
+        elif for_load > rate:
+            self.rate = 1.1 * for_load
+        elif max(for_load, least / duration) < rate * (0.75 if speed > _RESTING else 0.3):
+            self.rate = min(self.rate, rate) * math.exp(-duration / _RELAXING_TIME)
+        else:
+            self.rate = rate
 
     def save(self) -> Arrays:
         return {"contact/pace": np.array(astuple(self))}

@@ -15,7 +15,7 @@ from ...compute.lanes import (
 )
 from ...compute.threads import parallel_for
 from ...compute.vec import Real, Vec3, add3, dot, length, like, load3, maximum, minimum, normalized, select, vec3
-from .constraints import ANCHOR, DRIFT, FRICTION, LEVEL, LIMIT, PUSH, RISE, Constraints
+from .constraints import ANCHOR, CORE, DRIFT, FRICTION, LEVEL, PUSH, RISE, SPRING, SURFACE, Constraints
 from .pairs import NORMAL
 from .recoil import SHIFT, Recoil, displacement, expected_centre, push_body, yielding_of
 from .schedule import BODY_GROUP, MOST_GROUPS, PHASES
@@ -37,10 +37,12 @@ def solve_contacts(positions: np.ndarray, constraints: Constraints, recoil: Reco
 
 
 @inline
-def _respond(moved: Vec3, normal: Vec3, level: Real, friction: Real, limit: Real) -> tuple[Real, Vec3, Vec3]:
+def _respond(moved: Vec3, normal: Vec3, law: tuple[Real, ...], substep: Real) -> tuple[Real, Vec3, Vec3]:
     """For a pair that has moved this far from its anchor: the push, the whole correction, and the anchor's slip."""
+    friction, surface, core, spring, level, rise = law
     height = dot(moved, normal)
-    push = minimum(maximum(level - height, like(height, 0)), limit)
+    push = minimum(maximum((surface - height) * spring, core - height), level + rise * substep - height)
+    push = maximum(push, like(height, 0))
     slide = moved - normal * height
     held = slide * minimum(friction * push / maximum(length(slide), like(height, 1e-30)), like(height, 1))  # Coulomb
     return push, normal * push - held, slide - held
@@ -52,9 +54,15 @@ def _respond_in_lanes(values: np.ndarray, batch: int, watched: Vec3, substep: Re
     push, correction, slip = _respond(
         watched - anchor - load_lanes3(values, batch, DRIFT) * substep,
         load_lanes3(values, batch, NORMAL),
-        load_lanes(values, (batch, LEVEL)) + load_lanes(values, (batch, RISE)) * substep,
-        load_lanes(values, (batch, FRICTION)),
-        load_lanes(values, (batch, LIMIT)),
+        (
+            load_lanes(values, (batch, FRICTION)),
+            load_lanes(values, (batch, SURFACE)),
+            load_lanes(values, (batch, CORE)),
+            load_lanes(values, (batch, SPRING)),
+            load_lanes(values, (batch, LEVEL)),
+            load_lanes(values, (batch, RISE)),
+        ),
+        substep,
     )
     store_lanes3(values, batch, ANCHOR, anchor + slip)
     store_lanes(values, (batch, PUSH), push)
@@ -108,9 +116,9 @@ def _solve_on_bodies(positions: np.ndarray, constraints: Constraints, recoil: Re
             lightest = max(lightest, positions[rows[slot], 3])
         arm = watched - expected_centre(recoil, body, substep) - load3(recoil.motion, (body, SHIFT))
         moved = watched - _vector(values, ANCHOR) - _vector(values, DRIFT) * substep - displacement(recoil, body, arm)
-        level = values[LEVEL] + values[RISE] * substep
+        law = values[FRICTION], values[SURFACE], values[CORE], values[SPRING], values[LEVEL], values[RISE]
         normal = like(moved, _vector(values, NORMAL))
-        push, correction, slip = _respond(moved, normal, level, values[FRICTION], values[LIMIT])
+        push, correction, slip = _respond(moved, normal, law, substep)
         values[ANCHOR] += slip.x
         values[ANCHOR + 1] += slip.y
         values[ANCHOR + 2] += slip.z

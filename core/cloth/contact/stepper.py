@@ -57,8 +57,8 @@ class ContactStepper:
     def add_solids(self, solids: Solids) -> None:
         self._solids, self._search = solids, None
 
-    def advance(self, span: Span, substeps: int, origin: np.ndarray, run: Substeps) -> None:
-        """`origin` is where in the world the particles have their zero."""
+    def advance(self, span: Span, substeps: int, least: int, origin: np.ndarray, run: Substeps) -> None:
+        """The cloth alone would take the `least` substeps. `origin` is where in the world its particles have zero."""
         if not self._has_work():
             run(0, substeps, NO_CONSTRAINTS, NO_RECOIL)
             return
@@ -69,7 +69,7 @@ class ContactStepper:
         if self._solids:
             self._solids.begin(span)
         search.prepare(origin)
-        done, count, load = 0, 0, 0.0
+        done, count, constraints = 0, 0, NO_CONSTRAINTS
         while True:
             horizon = _even_share(substeps - done, self.pace.step_time / substep)
             now, ahead = (span.first + (span.last - span.first) * each / substeps for each in (done, done + horizon))
@@ -87,8 +87,10 @@ class ContactStepper:
                 self._solids.absorb(recoil, substep, count)
             done += count
             self.pace.after_step(count * substep, max(lifetime, 1) * substep)
-            load = max(load, heaviest_load(constraints)) if done == substeps else load
-        self.pace.after_span(span.duration, substep, load, search.had_trouble)
+        velocity = self._particles.velocity
+        speed = float(np.abs(velocity[:: len(velocity) // 256 + 1, :3]).sum(axis=1).mean())
+        self.pace.after_span(span.duration, substeps, least, heaviest_load(constraints), speed)
+        self.pace.may_be_crossed = search.had_trouble
 
     def _has_work(self) -> bool:
         sheets = [sheet for sheet in self._sheets if len(sheet.triangles) + len(sheet.ropes)]

@@ -23,4 +23,4 @@ def run() -> None:
         particles.rows[3:6, 2] -= 0.1
 
     stepper = ContactStepper(particles, points, np.arange(6), [sheet], Colliders([floor]))
-    stepper.advance(Span(0.0, 0.01, 0.0, 1.0, Inputs(), Inputs()), 1, np.zeros(3), jump)
+    stepper.advance(Span(0.0, 0.01, 0.0, 1.0, Inputs(), Inputs()), 1, 1, np.zeros(3), jump)
