@@ -53,19 +53,11 @@ def chassis_piece(
     spread = (places - balance).T * masses @ (places - balance)
     inertia += np.trace(spread) * np.eye(3) - spread
 
-    # Walls meet the part of a wheel that never touches the road. Water and cloth meet all of it.
-    guards = [
-        _drum(wheel, wheel.hub + layout.axes[2] * (0.1 * wheel.radius + rise / 2), 0.9 * wheel.radius - rise / 2)
-        for wheel in layout.wheels
-        for rise in [min(settings.bump_travel, wheel.radius)]
-    ]
+    guards = [_guard(wheel, layout.axes[2], settings.bump_travel) for wheel in layout.wheels]
     shell = [hull @ turn.T + origin for hull in body.hulls or convex_parts(body.vertices, body.triangles, most=12)]
     hulls = [*guards, *(_off_the_road(points, layout) for points in (*shell, *trim))]
-    firsts = len(vertices) + 2 * _SIDES * np.arange(len(tyres))
     return replace(
         body,
-        vertices=np.concatenate([body.vertices, (np.concatenate(tyres) - origin) @ turn]),
-        triangles=np.concatenate([body.triangles, *(_drum_triangles() + first for first in firsts)]),
         hulls=tuple((points - origin) @ turn for points in hulls),
         mass=float(masses.sum()),
         centre=(balance - origin) @ turn,
@@ -81,16 +73,15 @@ def _off_the_road(points: np.ndarray, layout: Layout) -> np.ndarray:
     return points + np.maximum(lowest - points @ up, 0)[:, None] * up
 
 
+def _guard(wheel: Wheel, up: np.ndarray, travel: float) -> np.ndarray:
+    """The part of a wheel that the road never reaches. It meets walls, and carries a car that lies on its side."""
+    rise = 0.1 * wheel.radius + min(travel, wheel.radius) / 2
+    return _drum(wheel, wheel.hub + up * rise, wheel.radius - rise)
+
+
 def _drum(wheel: Wheel, centre: np.ndarray, radius: float) -> np.ndarray:
     first = np.cross(wheel.axle, np.eye(3)[np.argmin(abs(wheel.axle))])
     first /= np.linalg.norm(first)
     angles = 2 * np.pi * np.arange(_SIDES)[:, None] / _SIDES
     ring = centre + radius * (np.cos(angles) * first + np.sin(angles) * np.cross(wheel.axle, first))
     return np.concatenate([ring - wheel.axle * wheel.width / 2, ring + wheel.axle * wheel.width / 2])
-
-
-def _drum_triangles() -> np.ndarray:
-    here, fan = np.arange(_SIDES), np.arange(1, _SIDES - 1)
-    after = (here + 1) % _SIDES
-    tread = [np.c_[here, after, after + _SIDES], np.c_[here, after + _SIDES, here + _SIDES]]
-    return np.concatenate([*tread, np.c_[0 * fan, fan + 1, fan], np.c_[0 * fan, fan, fan + 1] + _SIDES])

@@ -10,11 +10,12 @@ from .records import CONTROLS, MOVER, WAYPOINT
 from .route import Route, plan_route
 from .settings import Controls
 from .setup import Path, Vehicle, VehicleSetup
+from .starting import depth_sunk, seat, start_engine
 from .tick import Fleet, advance, sound
 from .tuning import tune
 
 SUBSTEP_RATE = 280.0  # Hz, at least
-SEATING = 0.1  # wheel radii: a wheel modelled this near the ground is moved onto it, and the body stays put
+DEEPEST = 4.0  # wheel radii: how far above a wheel the ground is looked for at time zero
 FALL_TIME = 0.4  # s in the air before the ground can count as missing
 
 _CAR_READINGS = ("gear", "throttle", "brake", "steering", "stray")
@@ -163,33 +164,21 @@ class VehicleDomain:
         return lifts, grips
 
     def _set_down(self) -> None:
-        """Stands each car on its wheels, lifting it out of the ground if need be, in the gear that suits its speed."""
+        """Stands each car on its wheels, lifting it out of the ground if need be."""
+        bodies, shares = self._bodies(), [slice(car["first_wheel"], car["end_wheel"]) for car in self.fleet.cars]
+        raised = np.zeros(len(bodies))
+        for _ in range(3):  # a wheel that is deep in a slab finds its underside first
+            lifts = self._sound(0.0)[0]
+            lifts = np.where(np.isfinite(lifts), lifts, self._sound(DEEPEST)[0])
+            depths = np.array([depth_sunk(self.fleet.wheels[own], lifts[own]) for own in shares])
+            self.rigid.bodies.centre[bodies] += depths[:, None] * [each.layout.axes[2] for each in self.setup.vehicles]
+            self.rigid.wake(bodies)
+            raised += depths
         lifts, grips = self._sound(0.0)
-        lifts = np.where(np.isfinite(lifts), lifts, self._sound(3.0)[0])
-        for number, (vehicle, body) in enumerate(zip(self.setup.vehicles, self._bodies(), strict=True)):
-            car, controls = self.fleet.cars[number], self.fleet.controls[0, number]
-            own = slice(car["first_wheel"], car["end_wheel"])
-            wheels, lift = self.fleet.wheels[own], lifts[own]
-            touching, near = np.isfinite(lift), SEATING * wheels["radius"]
-            sunk = max(np.median(lift), (lift - wheels["highest"]).max())
-            if sunk > near.min():
-                self.rigid.bodies.centre[body] += vehicle.layout.axes[2] * sunk
-                self.rigid.wake(body)
-                lift = lift - sunk
+        for number, (vehicle, own) in enumerate(zip(self.setup.vehicles, shares, strict=True)):
+            seat(self.fleet.cars[number], self.fleet.wheels[own], lifts[own], grips[own])
+            start_engine(self.fleet.cars[number], self.fleet.controls[0, number])
+            if raised[number]:
                 self._notes.append(
-                    f'"{vehicle.name}" was sunk {sunk:.2f} m into the ground, so it starts that much higher.'
+                    f'"{vehicle.name}" was sunk {raised[number]:.2f} m into the ground, so it starts that much higher.'
                 )
-            wheels["seat"] = np.where((abs(lift) <= near).all(), lift, 0.0)
-            wheels["highest"] += wheels["seat"]
-            wheels["lowest"] += wheels["seat"]
-            wheels["touches"] = lift >= wheels["lowest"]
-            wheels["lift"] = np.where(wheels["touches"], lift, 0.0)
-            wheels["load"] = wheels["preload"] * wheels["touches"]
-            if touching.any():
-                car["grip"] = grips[own][touching].mean()
-            wheels["grip"] = car["grip"]
-            car["gear"] = min(max(controls["gear"], -1), car["top_gear"])
-            if car["automatic"] and car["gear"] > 0:
-                too_low = car["speed"] * car["gearing"][2 : car["top_gear"] + 1] > 0.7 * car["max_revs"]
-                car["gear"] = 1 + too_low.sum()
-            car["revs"] = max(car["revs"], car["speed"] * car["gearing"][car["gear"] + 1])

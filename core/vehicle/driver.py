@@ -16,7 +16,7 @@ LEARNING = 1.2
 ANTICIPATION = 0.07
 LOOK_AHEAD = 0.3
 LOCK_TO_LOCK = 0.25
-FULL_THROTTLE = 0.2
+FULL_THROTTLE = 0.1
 FEELING = 0.06
 
 STEEPEST_APPROACH = 1.0  # rad, towards a path that is far away
@@ -192,8 +192,8 @@ def work_pedals(car: Record, wheels: np.ndarray, motion: Motion, target: float, 
 
     resisted = car.drag * speed * abs(speed) / car.mass + car.rolling_resistance * length(motion.gravity)
     wanted = error / (SPEED_RESPONSE * pace) - slowing + car.effort + resisted
-    force = car.mass * (wanted - sign * dot(motion.gravity, motion.forward))
     leverage = max(sign * gearing(car), 0.0) * car.efficiency
+    force = car.mass * (wanted - sign * dot(motion.gravity, motion.forward))
     coasting = leverage * engine_drag(car)
     driving = car.spare_drive / (1 + 2 * _wheelspin(car, wheels) ** 2 / car.wheelbase)
     braking = car.spare_brake * car.brake_force
@@ -201,9 +201,9 @@ def work_pedals(car: Record, wheels: np.ndarray, motion: Motion, target: float, 
         throttle, brake = 0.0, 1.0
     else:
         throttle = (min(force, driving) + coasting) / max(leverage * full_torque(car, car.revs) + coasting, 1e-30)
-        brake = (-force - coasting) / max(car.brake_force, 1e-30)
+        brake = max((-force - coasting) / max(car.brake_force, 1e-30), -speed / (0.1 * pace))  # a hill start
     pressed = clamp(throttle, 0.0, 1.0) if leverage > 0 else 0.0
     car.throttle = min(pressed, car.throttle + tick / (FULL_THROTTLE * pace))
     car.brake = clamp(brake, 0.0, car.spare_brake)
-    if abs(error) < pace and throttle < 1 and -braking < force < driving:
+    if abs(error) < 0.3 * pace and throttle < 1 and -braking < force < driving:
         car.effort += error * tick / (SPEED_RESPONSE * LEARNING * car.wheelbase)

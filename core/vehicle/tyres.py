@@ -21,6 +21,7 @@ RELAXATION = 0.5  # σ, in wheel radii
 TREAD_DAMPING = 0.07  # τ at rest, in s for each √m of radius
 LENGTHWISE = 2.0  # a tread is this much stiffer along than across
 LOAD_SENSITIVITY = 0.12
+SKID_FADE = 0.15  # s; without it a tyre on the edge of its grip would draw dashes
 SKID_SPEEDS = (1.0, 4.0)  # m/s of sliding, for each √m of radius, at which a mark begins and is darkest
 
 
@@ -116,7 +117,8 @@ def roll(movers: np.ndarray, car: Record, wheel: Record, response: tuple[float, 
     at_limit = math.hypot(wheel.traction[0], wheel.traction[1]) > 0.98 * wheel.grip * wheel.push
     darkness = (wheel.slip / scale - SKID_SPEEDS[0]) / (SKID_SPEEDS[1] - SKID_SPEEDS[0])
     pressed = min(2 * wheel.load / wheel.preload, 1.0)
-    wheel.skid = min(max(darkness, 0.0), 1.0) * pressed if at_limit and wheel.on_collider else 0.0
+    fresh = min(max(darkness, 0.0), 1.0) * pressed if at_limit else 0.0
+    wheel.skid = max(fresh, wheel.skid - step / SKID_FADE) if wheel.on_collider else 0.0
 
 
 @routine

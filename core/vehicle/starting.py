@@ -1,0 +1,35 @@
+"""The state of a car at time zero. `lifts` are those at which its wheels touch the ground, or -inf."""
+
+import numpy as np
+
+from .records import Record
+
+SEATING = 0.1  # wheel radii: a wheel modelled this near the ground is moved onto it, and the body stays put
+CRUISING = 0.7  # of the highest revs: the most at which an automatic begins
+
+
+def depth_sunk(wheels: np.ndarray, lifts: np.ndarray) -> float:
+    """How far the car must be raised, or 0. One wheel on a kerb is left to its spring."""
+    depth = max(np.median(lifts), (lifts - wheels["highest"]).max())
+    return float(depth) if depth > SEATING * wheels["radius"].min() else 0.0
+
+
+def seat(car: Record, wheels: np.ndarray, lifts: np.ndarray, grips: np.ndarray) -> None:
+    if (abs(lifts) <= SEATING * wheels["radius"]).all():
+        for name in ("seat", "highest", "lowest"):
+            wheels[name] += lifts
+    wheels["touches"] = touching = lifts >= wheels["lowest"]
+    wheels["lift"], wheels["load"] = np.where(touching, lifts, 0.0), wheels["preload"] * touching
+    if touching.any():
+        car["grip"] = grips[touching].mean()
+    wheels["grip"] = car["grip"]
+
+
+def start_engine(car: Record, controls: Record) -> None:
+    """In the gear, and at the revs, that suit the car's speed."""
+    car["gear"] = min(max(controls["gear"], -1), car["top_gear"])
+    if car["automatic"] and controls["driver"]:
+        car["gear"] = -1 if controls["speed"] < 0 else 1
+    if car["automatic"] and car["gear"] > 0:
+        car["gear"] = 1 + (car["speed"] * car["gearing"][2 : car["top_gear"] + 1] > CRUISING * car["max_revs"]).sum()
+    car["revs"] = max(car["revs"], car["speed"] * car["gearing"][car["gear"] + 1])
