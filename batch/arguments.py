@@ -8,7 +8,7 @@ from pathlib import Path
 from .product import version
 from .shots import EXPORT_SUFFIXES, Override
 
-_SETTING = re.compile(r"(?:(?P<owner>.+?):)?(?P<group>[a-z_]+)\.(?P<name>[a-z_0-9]+)\s*=\s*(?P<value>.*)", re.DOTALL)
+_SETTING = re.compile(r"(?:(?P<owner>.+?):)?(?P<group>[a-z_]+)\.(?P<name>[a-z_0-9.]+)\s*=\s*(?P<value>.*)", re.DOTALL)
 _LAST_FRAME = 1_048_574  # Blender's
 _EXPORT_ALIASES = {suffix[1:]: name for name, suffix in EXPORT_SUFFIXES.items()}
 _WHEN_CHECKING = dict.fromkeys(("output", "in_place", "contact_sheet", "force", "cache_memory", "checkpoint_every"))

@@ -94,6 +94,13 @@ def _settings(holder: Any) -> dict[str, Any]:
 
 
 def _assign(holder: Any, name: str, text: str) -> None:
+    part, _, rest = name.partition(".")
+    if rest:
+        parts = [each.identifier for each in holder.bl_rna.properties if _is_group(each)]
+        if part not in parts:
+            raise FlotsamError(f'There is no group "{part}".{_suggestion(part, parts)}')
+        _assign(getattr(holder, part), rest, text)
+        return
     settings, block = _settings(holder), holder.id_data
     if name not in settings:
         raise FlotsamError(f'There is no setting "{name}".{_suggestion(name, settings)}')

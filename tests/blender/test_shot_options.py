@@ -23,6 +23,7 @@ def test_a_setting_reaches_all_that_use_it_or_the_one_named(scene):
         (None, "field", "strength", "7"),
         (None, "scene", "start_frame", "-5"),
         (None, "scene", "fps", "30"),
+        (None, "scene", "rigid.quality", "2"),
     ]:
         apply_override(scene, Override(*override))
     assert one.flotsam.cloth.solver == other.flotsam.cloth.solver == "MASS_SPRING"
@@ -30,6 +31,7 @@ def test_a_setting_reaches_all_that_use_it_or_the_one_named(scene):
     assert other.flotsam.body.velocity[:] == pytest.approx((1, -2, 0.3))
     assert bpy.data.objects["Ball"].flotsam.body.friction == 2
     assert (wind.field.strength, scene.flotsam.start_frame, scene.render.fps) == (7, -5, 30)
+    assert scene.flotsam.rigid.quality == 2
 
 
 @pytest.mark.parametrize(
