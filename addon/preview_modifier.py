@@ -10,6 +10,7 @@ from collections.abc import Mapping
 import bpy
 from bpy.types import Modifier, Object
 
+from .kept_looks import copy_materials
 from .nodes import Graph
 from .records import delete_unused
 
@@ -77,10 +78,7 @@ def match_materials(obj: Object) -> None:
     """A carrier that is shown in place of the source should not wait for the next frame to change its look."""
     carrier = carrier_object(modifier) if (modifier := find_preview(obj)) else None
     if carrier and carrier.data.polygons and list(carrier.data.materials) != list(obj.data.materials):
-        for slot, material in enumerate(obj.data.materials):
-            if slot == len(carrier.data.materials):
-                carrier.data.materials.append(None)
-            carrier.data.materials[slot] = material
+        copy_materials(obj.data, carrier.data)
 
 
 def _build_tree(has_attributes: bool, keeps_source: bool) -> bpy.types.NodeTree:

@@ -9,6 +9,8 @@ import bpy
 from bpy.types import ID, Action, Modifier, Object
 
 from ..core.errors import FlotsamError
+from .kept_keys import keep_edited_curves
+from .kept_looks import LookEdits
 
 RECORD_VERSION = 1
 Data = TypeVar("Data", bound=ID)
@@ -97,7 +99,14 @@ class Withdrawal:
     def _withdraw(self, obj: Object) -> tuple[list[Change], list[Change]]:
         record = getattr(obj.flotsam, self._name)
         changes = [Change(*(getattr(stored, field) for field in Change._fields)) for stored in record.changes]
+        looks = LookEdits(obj) if any(change.path == "data" for change in changes) else None
         redo = [_swap(obj, change) for change in reversed(changes)]
+        # What the artist has done to the bake's own mesh and actions is their work too.
+        if looks:
+            looks.carry_over()
+        for undone in redo:
+            if undone.kind == "ACTION" and undone.data:
+                keep_edited_curves(obj, undone.data)
         record.changes.clear()
         record.version = 0
         return changes, redo

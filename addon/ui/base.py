@@ -196,7 +196,7 @@ class RolePanel(SidebarPanel):
         owner, layout = owner_of(context.object), self.layout
         layout.use_property_split, layout.use_property_decorate = True, False
         is_locked = self.locks_when_baked and is_baked(owner)
-        if is_locked and not hasattr(self, "bl_parent_id"):
+        if is_locked and not self.bl_parent_id:
             layout.label(text="Changes apply at the next bake", icon="INFO")
         column = layout.column()
         column.active = not is_locked

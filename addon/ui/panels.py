@@ -54,7 +54,7 @@ def _draw_status(layout: UILayout, context: Context, session: Session) -> None:
     scene, compiling = context.scene, compiler.seconds_compiling()
     if LongOperator.progress:
         layout.progress(factor=LongOperator.progress[0], text=LongOperator.progress[1])
-        layout.label(text="Esc cancels", icon="EVENT_ESC")
+        layout.label(text="Esc cancels")
         return
     if compiling is not None:
         draw_message(layout, f"Compiling the solvers, once only ({compiling:.0f} s)", "TIME")
@@ -66,7 +66,7 @@ def _draw_status(layout: UILayout, context: Context, session: Session) -> None:
         row.operator("flotsam.update", text="", icon="FILE_REFRESH")
     else:
         ready, start = session.frames_ready(), scene.flotsam.start_frame
-        state = "Catching up" if playback.is_waiting() else "Live"
+        state = "Stopped" if session.error else "Catching up" if playback.is_waiting() else "Live"
         text = f"{state}: cached to frame {start + ready - 1}" if ready else state
         row.progress(factor=min(1, ready / max(1, last_index(scene) + 1)), text=text)
         if playback.is_waiting():

@@ -8,6 +8,7 @@ import numpy as np
 from bpy.types import Mesh, Object
 
 from ...core.errors import FlotsamError
+from ..kept_looks import note_looks
 from ..nodes import Graph
 from ..preview_modifier import attribute_types, carrier_object, find_preview, set_showing, use_world_space
 from ..read.surface import Surface
@@ -95,6 +96,7 @@ class SurfaceWriter:
         def shapes(index: int) -> np.ndarray:
             return _to_local(obj, bake.frames[index][self._domain][output.positions], matrices[index])
 
+        note_looks(obj)
         yield from animate_vertices(bake, recorder, obj, shapes)
         for attribute, name in output.attributes.items():
             for _ in _bake_attribute(bake, recorder, attribute, self._domain, name):

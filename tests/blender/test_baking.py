@@ -181,6 +181,31 @@ def test_baking_again_replaces_the_bake(scene):
     assert {kind: len(names) for kind, names in inventory().items()} == counts
 
 
+def test_looks_changed_while_baked_outlive_the_bake():
+    cloth = hang()
+    bpy.ops.flotsam.bake()
+    kit.smooth(kit.paint(cloth, kit.material("Red", "#ff0000")), None)
+    cloth.data.uv_layers[0].uv[0].vector = 5, 6
+    cloth.vertex_groups["Pin"].add([0], 1, "REPLACE")
+    bpy.ops.flotsam.bake()
+    assert shown(cloth, LAST)[0, 2] == pytest.approx(2)
+    bpy.ops.flotsam.free_bake()
+    mesh = cloth.data
+    assert (mesh.materials.keys(), mesh.polygons[0].use_smooth) == (["Red"], True)
+    assert tuple(mesh.uv_layers[0].uv[0].vector) == (5, 6)
+    assert "Sheet Bake" not in bpy.data.meshes
+
+
+def test_paint_that_fits_only_the_baked_mesh_keeps_that_mesh_in_the_file():
+    cloth = sheet(count=4)
+    add_modifier(cloth, "SUBSURF")
+    hang(cloth)
+    bpy.ops.flotsam.bake()
+    cloth.data.color_attributes.new("Dirt", "FLOAT_COLOR", "POINT")
+    bpy.ops.flotsam.free_bake()
+    assert "Dirt" in bpy.data.meshes["Sheet Bake"].color_attributes
+
+
 def test_an_object_baked_alone_becomes_a_collider(scene):
     other, chosen = hang(sheet("Other", at=(3, 0, 2))), hang(sheet("Chosen"))
     bpy.ops.flotsam.bake(scope="SELECTED")

@@ -1,0 +1,109 @@
+"""Carries what an artist does to a baked mesh (materials, shading, UVs, paint, weights) back to their own."""
+
+import json
+import zlib
+
+import numpy as np
+from bpy.types import Attribute, Mesh, Object
+
+_AS_BAKED = "flotsam_as_baked"  # on the baked mesh: a checksum of each of those things
+_MATERIALS, _WEIGHTS = "/materials", "/weights"  # stand beside the attributes' names
+_LAYOUTS = {
+    "FLOAT": ("value", "f", 1),
+    "INT": ("value", "i", 1),
+    "BOOLEAN": ("value", "?", 1),
+    "FLOAT2": ("vector", "f", 2),
+    "FLOAT_VECTOR": ("vector", "f", 3),
+    "FLOAT_COLOR": ("color", "f", 4),
+    "BYTE_COLOR": ("color", "f", 4),
+}
+
+Weights = dict[str, list[tuple[int, float]]]
+
+
+def note_looks(obj: Object) -> None:
+    """Call it once the object has its baked mesh."""
+    obj.data[_AS_BAKED] = json.dumps(_checksums(obj))
+
+
+class LookEdits:
+    """What has changed on the object's baked mesh since the bake. Make it while that mesh is still on the object."""
+
+    def __init__(self, obj: Object) -> None:
+        self._obj, self._baked = obj, obj.data
+        self._changed: list[str] = []
+        if obj.type == "MESH" and _AS_BAKED in obj.data:
+            then, now = json.loads(obj.data[_AS_BAKED]), _checksums(obj)
+            self._changed = [name for name in then | now if then.get(name) != now.get(name)]
+        self._weights = _weights(obj) if _WEIGHTS in self._changed else {}
+
+    def carry_over(self) -> None:
+        """Onto the mesh that the object has now. If the two differ in topology, the baked one stays in the file."""
+        own, baked = self._obj.data, self._baked
+        if _MATERIALS in self._changed:
+            copy_materials(baked, own)
+        per_element = [name for name in self._changed if name != _MATERIALS]
+        if per_element and _counts(own) != _counts(baked):
+            if per_element == ["sharp_face"]:
+                own.shade_flat() if baked.polygons and not baked.polygons[0].use_smooth else own.shade_smooth()
+            else:
+                baked.use_fake_user = True
+            return
+        for name in per_element:
+            self._copy_weights() if name == _WEIGHTS else _copy_attribute(baked, own, name)
+
+    def _copy_weights(self) -> None:
+        groups = self._obj.vertex_groups
+        for name, entries in self._weights.items():
+            group = groups.get(name) or groups.new(name=name)
+            group.remove(range(len(self._obj.data.vertices)))
+            for vertex, weight in entries:
+                group.add([vertex], weight, "REPLACE")
+
+
+def copy_materials(source: Mesh, target: Mesh) -> None:
+    while len(target.materials) > len(source.materials):
+        target.materials.pop()
+    for slot, material in enumerate(source.materials):
+        if slot == len(target.materials):
+            target.materials.append(None)
+        target.materials[slot] = material
+
+
+def _counts(mesh: Mesh) -> tuple[int, ...]:
+    return len(mesh.vertices), len(mesh.edges), len(mesh.loops)
+
+
+def _values(attribute: Attribute) -> np.ndarray:
+    field, dtype, width = _LAYOUTS[attribute.data_type]
+    values = np.empty(len(attribute.data) * width, dtype)
+    attribute.data.foreach_get(field, values)
+    return values
+
+
+def _weights(obj: Object) -> Weights:
+    names = obj.vertex_groups.keys()
+    weights: Weights = {name: [] for name in names}
+    for vertex in obj.data.vertices if names else ():
+        for entry in vertex.groups:
+            if entry.group < len(names):
+                weights[names[entry.group]].append((vertex.index, entry.weight))
+    return weights
+
+
+def _checksums(obj: Object) -> dict[str, int]:
+    mesh = obj.data
+    visible = (each for each in mesh.attributes if each.name[0] != "." and each.name != "position")
+    sums = {each.name: zlib.crc32(_values(each)) for each in visible if each.data_type in _LAYOUTS}
+    lists = {_MATERIALS: [each and each.name for each in mesh.materials], _WEIGHTS: _weights(obj)}
+    return sums | {name: zlib.crc32(json.dumps(value).encode()) for name, value in lists.items()}
+
+
+def _copy_attribute(source: Mesh, target: Mesh, name: str) -> None:
+    edited, present = source.attributes.get(name), target.attributes.get(name)
+    if present and not (edited and (edited.data_type, edited.domain) == (present.data_type, present.domain)):
+        target.attributes.remove(present)
+    if edited:
+        copy = target.attributes.get(name) or target.attributes.new(name, edited.data_type, edited.domain)
+        copy.data.foreach_set(_LAYOUTS[edited.data_type][0], _values(edited))
+    target.update()
