@@ -9,13 +9,14 @@ import numpy as np
 
 from ..compute.jit import inline, kernel, routine
 from ..compute.rotation import apply, load_mat
-from ..compute.vec import Vec3, cross, dot, load3
+from ..compute.vec import Vec3, cross, dot, length, load3
 from ..fracture.structure import WORLD
 from ..rigid.bodies import FREE, Bodies, Contacts, apply_impulse, to_rest, velocity_at
 from .graph import Graph
 from .health import Health, across, strike
 
 _SLOWEST_BLOW = 0.75  # m/s; what presses more slowly is a load, and is left to stress
+_SLOWEST_RAM = 1e-3  # m/s, of an animated object against a fixed piece
 _RELAYS = 3  # a blow is handed on through this many loose bodies
 _LEAST_DAMAGE = 0.2  # a lighter blow leaves no mark, however often it comes
 # A piece that gives way takes in no more than it needs to, which is why a fast ball leaves a hole and not a heap.
@@ -74,20 +75,12 @@ def take_blows(
             piece, other = contacts.pieces[contact, side], contacts.pieces[contact, 1 - side]
             if piece < 0 or graph.toughness[piece] == 0:
                 continue
-            body, source = body_of[piece], body_or_collider(body_of, other)
-            impulse, speed = push_of(contacts, contact), contacts.approach[contact]
-            if not is_free(bodies, body) and not is_free(bodies, source):  # an animation stops at nothing
-                impulse = math.inf if speed > 1e-3 else 0.0
-            elif is_free(bodies, source) and blows.source[source] != body and blows.speed[source] > 2 * speed:
-                impulse, speed, source = min(impulse, blows.impulse[source]), blows.speed[source], blows.source[source]
-            elif speed < _SLOWEST_BLOW:
-                continue
-            energy = 0.5 * impulse * speed * (0.5 if other >= 0 and graph.toughness[other] > 0 else 1.0)
-            shattering = graph.mass[piece] * graph.toughness[piece]
-            if not energy > _LEAST_DAMAGE * shattering:
-                continue
-            hold = _hold(graph, health, piece)
+            body, shattering = body_of[piece], graph.mass[piece] * graph.toughness[piece]
+            energy, speed, source = _blow_on(bodies, body, body_or_collider(body_of, other), contacts, contact, blows)
+            hold = _hold(graph, health, piece) if energy > _LEAST_DAMAGE * shattering else 0.0
             if hold > 0:
+                if other >= 0 and _hold(graph, health, other) > 0:  # each takes its half
+                    energy *= 0.5
                 reach = _LANDING if is_free(bodies, body) and not is_free(bodies, source) else _PUNCH
                 energy = min(energy, urge * (reach * hold * shattering + _SHOCK * 0.5 * graph.mass[piece] * speed**2))
                 point, broken = load3(contacts.point, contact), health.broken_count[0]
@@ -95,6 +88,25 @@ def take_blows(
                 if health.broken_count[0] > broken:
                     inward = load3(contacts.normal, contact) * (1.0 - 2 * side)
                     _resist(bodies, body, source, point, inward, speed, _SPENT * energy)
+
+
+@inline
+def _blow_on(
+    bodies: Bodies, body: int, other: int, contacts: Contacts, contact: int, blows: Blows
+) -> tuple[float, float, int]:
+    """The energy and the speed of the blow that a body takes in a contact, and the body that is behind it."""
+    impulse, speed = push_of(contacts, contact), contacts.approach[contact]
+    if not is_free(bodies, body) and not is_free(bodies, other):  # an animation stops at nothing
+        return math.inf if speed > _SLOWEST_RAM else 0.0, speed, other
+    if is_free(bodies, other):
+        if blows.source[other] != body and blows.speed[other] > max(2 * speed, 0.0):
+            speed = blows.speed[other]
+            return 0.5 * min(impulse, blows.impulse[other]) * speed, speed, blows.source[other]
+        point = load3(contacts.point, contact)
+        sliding = length(velocity_at(bodies, other, point) - velocity_at(bodies, body, point))
+        if impulse > bodies.mass[other] * sliding:  # more than it has to give: it is a wedge, driven from behind
+            speed = sliding
+    return 0.5 * impulse * speed if speed > _SLOWEST_BLOW else 0.0, speed, other
 
 
 @routine

@@ -52,6 +52,11 @@ class DestructionDomain:
     def step(self, span: Span) -> None:
         pass
 
+    def bear(self, contacts: Contacts, scale: float = 1.0) -> None:
+        """Takes pushes as load on the structures: the solver's own, or those that it does not see, as of wheels."""
+        if len(self._bonded):
+            carry(self.graph, self.rigid.bodies, self.rigid.pieces.body, contacts, scale, self.stress)
+
     def output(self) -> Arrays:
         events = self._journal.take()
         self._note_disturbance(events)
@@ -116,9 +121,8 @@ class DestructionDomain:
                 self._report(tick.time, broken, loosened)
                 return True
         self._journal.impacts(tick.time, contacts)
-        if len(self._bonded):
-            carry(self.graph, rigid.bodies, rigid.pieces.body, contacts, 1.0, self.stress)
-            self._last_contacts = contacts
+        self.bear(contacts)
+        self._last_contacts = contacts
         return False
 
     def _end_tick(self, tick: Span) -> None:
@@ -137,7 +141,7 @@ class DestructionDomain:
         last, self._last_contacts = self._last_contacts, None
         if len(self._sleepers.pieces):
             self._sleepers = self._asleep_on_fixed(self._sleepers)
-            carry(self.graph, self.rigid.bodies, self.rigid.pieces.body, self._sleepers, tick.duration, self.stress)
+            self.bear(self._sleepers, tick.duration)
         if last is not None and len(self.rigid.fell_asleep):
             new = self._asleep_on_fixed(last)
             new = new._replace(impulse=new.impulse / tick.duration)
