@@ -4,6 +4,7 @@ import bpy
 import numpy as np
 
 from . import kit
+from .kit.shapes import link
 from .kit.waters import open_water
 
 LAST = 200
@@ -27,7 +28,7 @@ def build() -> None:
     camera = kit.camera((-2, -10, 7), (0, 0, 0), lens=32)
     kit.keyframes(camera, "location", {1: (-3, -8, 7), LAST: (10, -8, 8)})
     follow = camera.constraints.new("TRACK_TO")
-    follow.target = kit.link("Behind the Boat", None, (-3, 0, 0))
+    follow.target = link("Behind the Boat", None, (-3, 0, 0))
     follow.target.parent = boat
 
 
