@@ -18,7 +18,7 @@ from .tree import Paths, Tree
 
 # In shares of a pair's thickness.
 SKIN = 0.1  # coming nearer than this is a hit
-REACH = 1.8  # pairs that face each other this near are contacts, in case they speed up
+REACH = 1.6  # pairs that face each other this near are contacts, in case they speed up
 _RIM_REACH = 1.15
 _RIM_GAP = 0.75  # between edges that meet end on or side by side; their vertices keep the whole thickness
 _REPAIRED_GAP = 0.4
@@ -28,9 +28,6 @@ _MOST_ADVANCES = 48
 _QUEUE = 1024  # pairs
 _MOST_FROM_TWO_LEAVES = 24 * 24
 _SUSPECTS, _NEAR, _VERDICTS = 2, 3, 4  # queues; 0 holds vertex-triangle pairs and 1 edge-edge pairs
-_THREE_BITS_A_LANE = np.array([sum(7 << 3 * b for b in range(8) if bits >> b & 1) for bits in range(256)], np.int64)
-_HERE = np.array([8 * (bit % 3) + bit // 3 for bit in range(24)], np.uint64)  # from a feature's bit to its corner
-_ONWARD = np.array([8 * ((bit + 1) % 3) + bit // 3 for bit in range(24)], np.uint64)
 
 
 class Findings(NamedTuple):
@@ -84,49 +81,28 @@ def _enqueue(
 ) -> tuple[int, int]:
     """Queues the pairs of features that the pairs of triangles own. `owned` has the second leaf's vertices and edges."""
     ours, theirs = surface.corners[first].flat, surface.corners[second].flat
+    vertices, edges = np.int64(surface.vertices[first]), np.int64(surface.edges[first])
+    faces, their_faces = np.int64(surface.faces[first]), np.int64(surface.faces[second])
     while pairs:
-        a = lowest_bit(pairs) >> 3
-        others = pairs >> 8 * a & 255
-        pairs &= ~(255 << 8 * a)
-        own, opposite = 7 << 3 * a, _THREE_BITS_A_LANE[np.uint64(others)]
-
-        vertices = surface.vertices[first] & own
-        while vertices:
-            vertex, faces = ours[_HERE[_first(vertices)]], others & surface.faces[second]
-            vertices &= vertices - 1
-            while faces:
-                b = lowest_bit(faces)
-                faces &= faces - 1
-                points = _put(queues[0], points, vertex, theirs[b], theirs[b + 8], theirs[b + 16])
-
-        vertices = owned[0] & opposite if surface.faces[first] >> a & 1 else 0
-        while vertices:
-            points = _put(queues[0], points, theirs[_HERE[_first(vertices)]], ours[a], ours[a + 8], ours[a + 16])
-            vertices &= vertices - 1
-
-        edges = surface.edges[first] & own if owned[1] & opposite else 0
-        while edges:
-            start, end = ours[_HERE[_first(edges)]], ours[_ONWARD[_first(edges)]]
-            edges &= edges - 1
-            facing = owned[1] & opposite
-            while facing:
-                lines = _put(
-                    queues[1], lines, start, end, theirs[_HERE[_first(facing)]], theirs[_ONWARD[_first(facing)]]
-                )
-                facing &= facing - 1
+        a, b = lowest_bit(pairs) >> 3, lowest_bit(pairs) & 7
+        pairs &= pairs - 1
+        p, q = (ours[a], ours[a + 8], ours[a + 16]), (theirs[b], theirs[b + 8], theirs[b + 16])
+        # All fifteen pairs are written, and those that are not owned are overwritten: no branch to mispredict.
+        for i in range(3):
+            _put(queues[0], points, p[i], q[0], q[1], q[2])
+            points += vertices >> 3 * a + i & their_faces >> b & 1
+            _put(queues[0], points, q[i], p[0], p[1], p[2])
+            points += owned[0] >> 3 * b + i & faces >> a & 1
+            for j in range(3):
+                _put(queues[1], lines, p[i], p[(i + 1) % 3], q[j], q[(j + 1) % 3])
+                lines += edges >> 3 * a + i & owned[1] >> 3 * b + j & 1
     return points, lines
 
 
 @inline
-def _first(bits: int) -> Any:
-    return np.uint64(lowest_bit(bits))
-
-
-@inline
-def _put(queue: np.ndarray, count: int, a: int, b: int, c: int, d: int) -> int:
-    flat, at, stride = queue.flat, count, _QUEUE + 8
+def _put(queue: np.ndarray, at: int, a: int, b: int, c: int, d: int) -> None:
+    flat, stride = queue.flat, _QUEUE + 8
     flat[at], flat[at + stride], flat[at + 2 * stride], flat[at + 3 * stride] = a, b, c, d
-    return count + 1
 
 
 @inline
@@ -135,7 +111,8 @@ def _pass_on(source: np.ndarray, batch: int, chosen: int, queue: np.ndarray, cou
     while chosen:
         at = 8 * batch + lowest_bit(chosen)
         chosen &= chosen - 1
-        count = _put(queue, count, flat[at], flat[at + stride], flat[at + 2 * stride], flat[at + 3 * stride])
+        _put(queue, count, flat[at], flat[at + stride], flat[at + 2 * stride], flat[at + 3 * stride])
+        count += 1
     return count
 
 

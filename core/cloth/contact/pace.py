@@ -10,6 +10,7 @@ from .constraints import PUSH, THICKNESS, Constraints
 from .schedule import BODY_GROUP
 
 _LONGEST_STEP = 1 / 48  # s, in which an unforeseen fall covers 2 mm
+_LONGEST_STEP_AT_REST = 1 / 24
 _CALM_START = 0.25  # s in which cloth that began too near something only creeps away from it
 _CREEP, _PUSH_SPEED = 0.05, 1.0  # m/s
 
@@ -21,7 +22,7 @@ _SAMPLES = 128  # batches
 _MOST_SPEED_UP = 6  # times the cloth's own number of substeps,
 _HIGH_RATE = 6000.0  # or this many a second if that is more
 _RELAXING_TIME = 0.3  # s
-_RESTING = 0.03  # m/s, on average
+_RESTING = 0.05  # m/s, on average
 
 
 @dataclass
@@ -30,6 +31,7 @@ class Pace:
     rate: float = 0.0  # Hz: the substeps that the load on the contacts asks for
     age: float = 0.0  # s
     may_be_crossed: bool = True
+    is_resting: bool = False
 
     @property
     def push_speed(self) -> float:
@@ -41,17 +43,17 @@ class Pace:
 
     def after_step(self, duration: float, lifetime: float) -> None:
         self.age += duration
-        self.step_time = min(lifetime, _LONGEST_STEP)
+        self.step_time = min(lifetime, _LONGEST_STEP_AT_REST if self.is_resting else _LONGEST_STEP)
 
     def after_span(self, duration: float, substeps: int, least: int, load: float, speed: float) -> None:
         """Each change of the rate stirs a resting pile a little, so there it holds still while it roughly suits."""
-        rate = substeps / duration
+        rate, self.is_resting = substeps / duration, load > 0 and speed < _RESTING
         for_load = rate * math.sqrt(min(load / _EASY_LOAD, 9.0))
         if not load:
             self.rate *= math.exp(-duration / _RELAXING_TIME)
         elif for_load > rate:
             self.rate = 1.1 * for_load
-        elif max(for_load, least / duration) < rate * (0.75 if speed > _RESTING else 0.3):
+        elif max(for_load, least / duration) < rate * (0.3 if self.is_resting else 0.75):
             self.rate = min(self.rate, rate) * math.exp(-duration / _RELAXING_TIME)
         else:
             self.rate = rate
@@ -60,8 +62,8 @@ class Pace:
         return {"contact/pace": np.array(astuple(self))}
 
     def load(self, state: Arrays) -> None:
-        self.step_time, self.rate, self.age, crossed = state["contact/pace"].tolist()
-        self.may_be_crossed = bool(crossed)
+        self.step_time, self.rate, self.age, crossed, resting = state["contact/pace"].tolist()
+        self.may_be_crossed, self.is_resting = bool(crossed), bool(resting)
 
 
 def heaviest_load(constraints: Constraints) -> float:

@@ -18,7 +18,7 @@ from .tree import Paths
 
 # A thickness chosen from the mesh.
 _SHARE_OF_EDGE = 0.4
-_THICKEST = 0.005  # m, unless the mesh is so coarse that this is under
+_THICKEST = 0.004  # m, unless the mesh is so coarse that this is under
 _LEAST_SHARE_OF_EDGE = 0.04
 _THINNEST = 0.0002  # m
 
