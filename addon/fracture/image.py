@@ -14,6 +14,7 @@ from ...core.fracture.surfaces import flat_maps
 from ..read.fracture import read_shards
 from ..read.mesh import read_array
 from ..roles.fracture import drop_material
+from ..units import metres_in_a_unit
 from .material import Shader, principled
 from .stored import REST, chunks_of, made_here
 
@@ -42,8 +43,7 @@ def use_image(source: Object, size: int) -> None:
 
 def use_procedural(source: Object) -> None:
     chunks, shards = _at_rest(source)
-    units = bpy.context.scene.unit_settings
-    _map_inner_faces(chunks, shards, flat_maps(shards) * (units.scale_length if units.system != "NONE" else 1))
+    _map_inner_faces(chunks, shards, flat_maps(shards) * metres_in_a_unit(bpy.context.scene))
     drop_material(source, "image_material")
 
 

@@ -18,6 +18,7 @@ from ..records import restore
 from ..roles.fracture import delete_chunks, drop_material, stand_down
 from ..roles.role import mark, prepare_scene
 from ..session import hide_previews, session_of
+from ..units import metres_in_a_unit
 from . import display
 from .material import new_inner_material
 from .meshes import chunk_meshes
@@ -57,8 +58,7 @@ def fracture_steps(
 
 
 def _read(context: Context, sources: Sequence[Object], options: dict[str, Any]) -> list[Original]:
-    units = context.scene.unit_settings
-    metres = units.scale_length if units.system != "NONE" else 1.0
+    metres = metres_in_a_unit(context.scene)
     with working(), ExitStack() as rehide:
         session = session_of(context.scene)
         if session.is_previewing:

@@ -8,10 +8,12 @@ from bpy.types import Context, Object, UILayout
 
 from ...core.errors import FlotsamError
 from ...core.fracture.settings import MOST_CHUNKS, MOST_TRIANGLES, FractureSettings, expected_triangles
+from .. import baking
 from ..objects import is_baked, owner_of, role_of
 from ..properties.fracture import CHUNKS, LEVELS, PATTERN, SEED
 from ..read.clock import last_index
 from ..roles.role import all_roles, check_editable, check_free_for
+from ..units import metres_in_a_unit
 from .base import (
     AddEmpty,
     FlotsamOperator,
@@ -65,6 +67,8 @@ class FLOTSAM_OT_fracture(LongOperator):
         for obj in sources:
             if report := obj.flotsam.fracture.report:
                 self.report({"INFO"}, f'Repaired a copy of "{obj.name}": {report}')
+        if were_baked:
+            baking.settle(context.scene)
         for name in were_baked:
             self.report({"WARNING"}, f'The bake of "{name}" went with its old chunks. Bake again.')
         compile_ahead(context)
@@ -159,8 +163,8 @@ def budget(scene: bpy.types.Scene, settings: Any) -> tuple[int, int, int]:
     if settings.pattern == "POINTS":
         chunks = len(getattr(getattr(settings.points_object, "data", None), "vertices", ()))
     elif settings.pattern == "BRICKS" and settings.use_brick_size:
-        units, (length, depth, height) = scene.unit_settings, settings.brick_size
-        x, y, z = settings.id_data.dimensions * (units.scale_length if units.system != "NONE" else 1)
+        length, depth, height = settings.brick_size
+        x, y, z = settings.id_data.dimensions * metres_in_a_unit(scene)
         chunks = round(max(1, max(x, y) / length) * max(1, round(min(x, y) / depth)) * max(1, z / height))
     planned = FractureSettings(chunks=chunks, roughness=settings.roughness, detail=settings.detail)
     return (

@@ -11,6 +11,7 @@ from ...core.errors import FlotsamError
 from ..objects import Cast
 from ..playback import position_of
 from ..session import session_of
+from ..units import metres_in_a_unit
 
 _BOND_COLOUR, _PIN_COLOUR = (0.2, 0.8, 1.0, 0.7), (1.0, 0.35, 0.1, 1.0)
 _handlers: list[Any] = []
@@ -21,7 +22,7 @@ def bond_marks(scene: Scene, cast: Cast, depsgraph: Depsgraph) -> tuple[np.ndarr
     """In Blender units: the ends of each line, (2 n, 3), and the pins, of the objects that ask for them."""
     from ..read.fracture import read_bonds  # late: it brings in numba
 
-    metres = scene.unit_settings.scale_length if scene.unit_settings.system != "NONE" else 1.0
+    metres = metres_in_a_unit(scene)
     with suppress(FlotsamError):  # playback reports it
         if found := read_bonds(cast, depsgraph, metres):
             bonds, centres, sources = found

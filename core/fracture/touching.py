@@ -3,9 +3,10 @@
 import numpy as np
 
 from ..compute.indices import as_index
-from ..compute.jit import inline, kernel, routine
-from ..compute.vec import Vec3, cross, dot, lerp, load3, normalized, store3
+from ..compute.jit import inline, kernel
+from ..compute.vec import cross, dot, load3, normalized
 from ..geometry.bvh import Bvh, build_bvh, find_overlaps, load_box
+from ..geometry.polygon import clip_polygon, polygon_scratch, start_polygon
 from .moments import Patches, add_triangle, no_patches
 
 _FACING = -0.985  # the cosine between two normals that count as opposite: within 10°
@@ -21,7 +22,7 @@ def touching(corners: np.ndarray, groups: np.ndarray, gap: float) -> tuple[np.nd
         return np.empty((0, 2), np.int32), no_patches(0)
     reach = gap / 2 + 2e-7 * np.abs(corners).max()  # the boxes are rounded to float32
     tree = build_bvh(np.stack([corners.min(axis=1) - reach, corners.max(axis=1) + reach], axis=1))
-    near, polygon, room = np.empty(len(corners), np.int32), np.empty((2, 64, 3)), 2 * len(corners)
+    near, polygon, room = np.empty(len(corners), np.int32), polygon_scratch(), 2 * len(corners)
     while True:
         pairs, patches = np.empty((room, 2), np.int32), no_patches(room)
         count = _find_pairs(corners, groups, gap, tree, near, polygon, pairs, patches)
@@ -66,10 +67,7 @@ def _covered(corners: np.ndarray, first: int, second: int, gap: float, polygon: 
     normal = normalized(cross(b - a, c - a))
     if dot(normal, normalized(cross(q - p, r - p))) > _FACING:
         return 0
-    store3(polygon, (0, 0), p)
-    store3(polygon, (0, 1), q)
-    store3(polygon, (0, 2), r)
-    count = as_index(3)
+    count = start_polygon(polygon, corners, first)
     for wall in range(5):
         if wall < 3:
             start, end = load3(corners, (second, wall)), load3(corners, (second, (wall + 1) % 3))
@@ -78,21 +76,5 @@ def _covered(corners: np.ndarray, first: int, second: int, gap: float, polygon: 
         else:
             outward = normal if wall == 3 else -normal
             offset = dot(outward, a) + gap
-        count = _clip(polygon, wall % 2, count, outward, offset)
+        count = clip_polygon(polygon, wall % 2, count, outward, offset)
     return count
-
-
-@routine
-def _clip(polygon: np.ndarray, row: int, count: int, outward: Vec3, offset: float) -> int:
-    """From one row of `polygon` into the other."""
-    kept = 0
-    for corner in range(count):
-        a, b = load3(polygon, (row, corner)), load3(polygon, (row, (corner + 1) % count))
-        over_a, over_b = dot(outward, a) - offset, dot(outward, b) - offset
-        if over_a <= 0:
-            store3(polygon, (1 - row, kept), a)
-            kept += 1
-        if over_a * over_b < 0:
-            store3(polygon, (1 - row, kept), lerp(a, b, over_a / (over_a - over_b)))
-            kept += 1
-    return kept

@@ -1,0 +1,1 @@
+"""Writes effects into the scene. All of them belong to a bake, and go when it is freed."""

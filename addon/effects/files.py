@@ -1,0 +1,48 @@
+"""Exports a baked scene's events and navigation surface."""
+
+import json
+from pathlib import Path
+
+from bpy.types import Scene
+
+from ...batch.outputs import write_whole
+from ...core.effects.export import event_document
+from ...core.errors import FlotsamError
+from ..objects import Cast, is_baked
+from ..playback import position_of
+from .log import baked_events
+from .surface import baked_surface
+
+
+def export_events(scene: Scene, path: Path) -> int:
+    """Returns their count."""
+    cast = Cast(scene)
+    if not any(is_baked(obj) for role in ("RIGID", "FRACTURE", "VEHICLE") for obj in cast.by_role[role]):
+        raise FlotsamError(f'The scene "{scene.name}" has no baked solids to take events from. Bake it first.')
+    events, names = baked_events(scene)
+    document = event_document(events, names, scene.flotsam.start_frame, _frame_time(scene), baked_surface(scene))
+    _write(path, json.dumps(document, ensure_ascii=False, allow_nan=False))
+    return len(events.time)
+
+
+def export_navigation(scene: Scene, path: Path) -> None:
+    """At the scene's frame, in metres and with Y up, as OBJ files are."""
+    surface = baked_surface(scene)
+    if surface is None:
+        raise FlotsamError(
+            f'The scene "{scene.name}" has no navigation surface. Tick Navigation under Effects, and bake.'
+        )
+    vertices, quads = surface.mesh((max(position_of(scene), 0) + 1e-3) * _frame_time(scene))
+    lines = [f"v {x:.4f} {z:.4f} {-y:.4f}" for x, y, z in vertices.tolist()]
+    _write(path, "\n".join(["o Navigation", *lines, *("f {} {} {} {}".format(*quad) for quad in (quads + 1).tolist())]))
+
+
+def _frame_time(scene: Scene) -> float:
+    return scene.render.fps_base / scene.render.fps
+
+
+def _write(path: Path, text: str) -> None:
+    try:
+        write_whole(path, text + "\n")
+    except OSError as error:
+        raise FlotsamError(f'"{path}" cannot be written ({error.strerror}). Choose another place.') from error

@@ -1,0 +1,65 @@
+"""A bake's events, kept in the .blend file for as long as one of its objects stays baked.
+
+They are a table in a mesh that has no object. Each baked object's record holds that mesh, and its own number in it.
+"""
+
+import json
+import uuid
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from bpy.types import Mesh, Object, Scene
+
+from ...core.errors import FlotsamError
+from ...core.events import Events, join_events, make_events
+from ..objects import Cast, is_baked
+from ..records import Change
+from ..write.writer import Bake
+from .table import point_table, read_column
+
+_VERSION = 1
+_ABOUT, _TOKEN = "flotsam_events", "flotsam_token"
+
+
+def write_log(bake: Bake, events: Events, owners: np.ndarray, objects: Sequence[Object], names: list[str]) -> str:
+    """`owners` has each event's place in `objects`. Returns the token for `claim`."""
+    log = point_table(".Flotsam Events", {**events._asdict(), "owner": owners})
+    log[_ABOUT], log[_TOKEN] = json.dumps({"version": _VERSION, "names": names}), uuid.uuid4().hex
+    for number, obj in enumerate(objects):
+        if obj in bake.owners:
+            bake.recorder(obj).note(Change("CREATED", value=str(number), data=log))
+    return log[_TOKEN]
+
+
+def claim(token: str, owner: int) -> str:
+    """Ties a strip or a marker to one object's part in one bake."""
+    return f"{token}/{owner}"
+
+
+def living_claims(scene: Scene) -> set[str]:
+    return {claim(log[_TOKEN], owner) for log, owner in _holdings(scene)}
+
+
+def baked_events(scene: Scene) -> tuple[Events, list[str]]:
+    """Of all baked objects, and the name that each piece had when it was baked."""
+    held: dict[Mesh, list[int]] = {}
+    for log, owner in _holdings(scene):
+        held.setdefault(log, []).append(owner)
+    parts: list[Events] = []
+    names: list[str] = []
+    for log, owners in held.items():
+        about = json.loads(log[_ABOUT])
+        if about["version"] > _VERSION:
+            raise FlotsamError(f'The scene "{scene.name}" was baked by a newer Flotsam. Update the extension.')
+        events = make_events(len(log.vertices), **{name: read_column(log, name) for name in Events._fields})
+        events.pieces[events.pieces >= 0] += len(names)
+        parts.append(events.where(np.isin(read_column(log, "owner"), owners)))
+        names += about["names"]
+    return join_events(parts), names
+
+
+def _holdings(scene: Scene) -> Iterator[tuple[Mesh, int]]:
+    for obj in filter(is_baked, Cast(scene).simulated()):
+        for change in obj.flotsam.bake_record.changes:
+            if change.kind == "CREATED" and isinstance(change.data, Mesh) and change.data.get(_TOKEN):
+                yield change.data, int(change.value)

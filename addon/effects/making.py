@@ -1,0 +1,167 @@
+"""Makes the effects of one bake from its stream of events."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ...core.effects.debris import make_debris
+from ...core.effects.dust import make_dust
+from ...core.effects.markers import highlights
+from ...core.effects.navigation import Navigator, Solid, grid_window
+from ...core.effects.rays import Scenery
+from ...core.effects.settings import Agent
+from ...core.effects.sound import sound_cues
+from ...core.events import Events, frame_events, join_events
+from ...core.wind import air_velocities
+from ..objects import owner_of, role_of
+from ..read.forces import is_air_field, read_fields, read_gravity
+from ..read.stage import Stage, settings_from
+from ..session import session_of
+from ..write.placement import motions_between
+from ..write.writer import Bake
+from . import timeline
+from .cracks import hide_shut_cracks
+from .log import claim, write_log
+from .particles import add_debris, add_dust
+from .surface import add_surface
+
+_NAVIGATION_PERIOD = 0.25  # s between two updates
+_NO_TURN = np.array([1.0, 0.0, 0.0, 0.0])
+
+
+def check_effects(stage: Stage) -> None:
+    """Refuses or warns now, not after the simulation."""
+    settings = stage.scene.flotsam.effects
+    if settings.use_navigation:
+        grid_window(_bounds(_pieces(stage), settings.navigation_margin), settings_from(Agent, settings.agent))
+    if settings.use_sound and not bpy.app.build_options.audaspace:
+        stage.warnings.append("This Blender was built without sound, so no strips are made. Bake in another.")
+    elif settings.use_sound:
+        timeline.sound_files(stage, stage.warnings)
+
+
+def make_effects(bake: Bake) -> Iterator[float]:
+    maker, settings = _Maker(bake), bake.scene.flotsam.effects
+    yield from maker.gather()
+    sources = [number for number, obj in enumerate(maker.owners) if obj in bake.owners and role_of(obj) == "FRACTURE"]
+    for done, number in enumerate(sources):
+        maker.dress(number)
+        yield 0.2 + 0.3 * done / len(sources)
+    if settings.use_navigation:
+        yield from maker.navigate()
+    maker.log()
+
+
+class _Maker:
+    def __init__(self, bake: Bake) -> None:
+        self.bake, self.stage, self.settings = bake, bake.stage, bake.scene.flotsam.effects
+        self.objects = bake.stage.readings["rigid"].piece_objects
+        numbers: dict[Any, int] = {}
+        self.owner_of_piece = np.array([numbers.setdefault(owner_of(obj), len(numbers)) for obj in self.objects])
+        self.owners = list(numbers)
+        self.events = join_events([])
+        self.has_moved = np.zeros(len(self.objects), bool)
+
+    def gather(self) -> Iterator[float]:
+        parts, first = [], self.bake.frames[0]["rigid"]["position"]
+        for index in range(self.bake.count):
+            frame = self.bake.frames[index]
+            parts.append(frame_events(frame))
+            self.has_moved |= (frame["rigid"]["position"] != first).any(axis=1)
+            yield 0.2 * index / self.bake.count
+        self.events = join_events(parts)
+
+    def dress(self, number: int) -> None:
+        """Gives one fractured object its own effects."""
+        bake, settings, source = self.bake, self.settings, self.owners[number]
+        events = self.events.where(self._owners_of(self.events) == number)
+        if source.flotsam.fracture.explode:
+            bake.on_success.callback(setattr, source.flotsam.fracture, "explode", 0)
+        if settings.hide_cracks:
+            hide_shut_cracks(bake, source, np.flatnonzero(self.owner_of_piece == number).tolist(), self.objects, events)
+        if settings.use_debris:
+            rng, duration = np.random.default_rng([number, 0]), (bake.count - 1) * self.stage.frame_time
+            gravity = read_gravity(bake.clock.at(0).scene_eval, self.stage.metres)
+            arcs = make_debris(events, settings.debris_amount, gravity, self._scenery, duration, rng)
+            if len(arcs.chip):
+                add_debris(bake, source, arcs, rng)
+        if settings.use_dust:
+            puffs = make_dust(
+                events, settings.dust_amount, self._wind, self._scenery, np.random.default_rng([number, 1])
+            )
+            if len(puffs.start):
+                add_dust(bake, source, puffs)
+
+    def navigate(self) -> Iterator[float]:
+        bake, frame_time, pieces = self.bake, self.stage.frame_time, _pieces(self.stage)
+        owners = [obj for obj in self.owners if obj in bake.owners]
+        if not owners:
+            return
+        agent, bounds = settings_from(Agent, self.settings.agent), _bounds(pieces, self.settings.navigation_margin)
+        navigator, last = Navigator(agent, bounds, self._colliders(), pieces), bake.count - 1
+        for index in sorted({*range(0, last, max(1, round(_NAVIGATION_PERIOD / frame_time))), last}):
+            beside = index + 1 if index < last else index - 1
+            navigator.update(index * frame_time, self._motions(index), self._motions(beside), frame_time)
+            yield 0.5 + 0.5 * index / last
+        surface = navigator.surface()
+        if len(surface.centres):
+            add_surface(bake, owners, surface)
+        else:
+            self.stage.warnings.append("There is nowhere to walk. Make the ground a collider, or the agent smaller.")
+
+    def log(self) -> None:
+        """Stores the events, and puts their sounds and markers on the timeline once the bake has succeeded."""
+        bake, stage = self.bake, self.stage
+        in_scope = np.array([obj in bake.owners for obj in self.owners])
+        events = self.events.where(in_scope[self._owners_of(self.events)])
+        if not len(events.time):
+            return
+        owners = self._owners_of(events)
+        token = write_log(bake, events, owners, self.owners, [obj.name for obj in self.objects])
+        if self.settings.use_sound and bpy.app.build_options.audaspace:
+            cues = [(cue, claim(token, self.owner_of_piece[cue.piece])) for cue in sound_cues(events)]
+            bake.on_success.callback(timeline.add_strips, stage, cues, timeline.sound_files(stage, []))
+        if self.settings.use_markers:
+            found = [(each, claim(token, each.owner)) for each in highlights(events, owners)]
+            bake.on_success.callback(timeline.add_markers, stage, found, [obj.name for obj in self.owners])
+        bake.on_success.callback(timeline.tidy_timeline, bake.scene)  # runs first, and frees the last bake's channels
+
+    def _owners_of(self, events: Events) -> np.ndarray:
+        return self.owner_of_piece[events.pieces[:, 0]]
+
+    def _motions(self, index: int) -> np.ndarray:
+        first, now = self.bake.frames[0]["rigid"], self.bake.frames[index]["rigid"]
+        return motions_between(first["position"], first["orientation"], now["position"], now["orientation"])
+
+    def _colliders(self) -> list[Solid]:
+        colliders = session_of(self.bake.scene).simulation.setup.colliders
+        return [(each.vertices, each.triangles) for each in colliders if not each.moves]
+
+    @cached_property
+    def _scenery(self) -> Scenery:
+        """What particles land on: still colliders, and the solids that never move."""
+        colliders = self._colliders()
+        still = [piece for piece, moved in zip(_pieces(self.stage), self.has_moved, strict=True) if not moved]
+        corners = np.concatenate([np.empty((0, 3, 3)), *(vertices[faces] for vertices, faces in colliders + still)])
+        return Scenery(corners, np.arange(len(corners)) >= sum(len(faces) for _, faces in colliders))
+
+    def _wind(self, points: np.ndarray) -> np.ndarray:
+        fields = [obj for obj in self.bake.scene.objects if is_air_field(obj)]
+        if not fields or not len(points):
+            return np.zeros_like(points)
+        return air_velocities(read_fields(fields, self.stage, self.bake.clock.at(0)), points, 0.0)
+
+
+def _pieces(stage: Stage) -> list[Solid]:
+    pieces = stage.readings["rigid"].setup.pieces
+    poses = (np.array([getattr(piece, name) for piece in pieces], float) for name in ("position", "orientation"))
+    matrices = motions_between(np.zeros(3), _NO_TURN, *poses)
+    return [(p.vertices @ m[:3, :3].T + m[:3, 3], p.triangles) for p, m in zip(pieces, matrices, strict=True)]
+
+
+def _bounds(pieces: list[Solid], margin: float) -> np.ndarray:
+    points = np.concatenate([vertices for vertices, _ in pieces])
+    return np.array([points.min(axis=0) - margin, points.max(axis=0) + margin])

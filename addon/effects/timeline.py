@@ -1,0 +1,130 @@
+"""Sound strips and markers. They live in the scene, not on an object, so each has a claim that says whose it is."""
+
+import importlib
+import os
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import bpy
+from bpy.types import Scene, Sound
+
+from ...core.effects.markers import Highlight
+from ...core.effects.sound import RATE, VARIANTS, Cue, synthesise, wav_bytes
+from ...core.events import BREAK, IMPACT, KINDS, MATERIALS
+from ..read.clock import animation_frame
+from ..read.stage import Stage
+from ..records import delete_unused
+from .log import living_claims
+
+_CLAIM, _MADE_EDITOR = "flotsam_claim", "flotsam_made_sequencer"
+_VOICES, _CHANNELS = 16, 128  # strips that play at once, and Blender's limit
+_SUFFIXES = (".wav", ".ogg", ".flac", ".mp3", ".aif", ".aiff", ".m4a", ".opus")
+
+
+def sound_files(stage: Stage, warnings: list[str]) -> dict[int, list[str]]:
+    """The artist's files for each kind of event. It warns of those that cannot be played."""
+    settings, files = stage.scene.flotsam.effects, {}
+    for kind, given in ((BREAK, settings.break_sound), (IMPACT, settings.impact_sound)):
+        path = Path(bpy.path.abspath(given))
+        found = [given] if given else []
+        if given and path.is_dir():
+            found = [
+                os.path.join(given, each.name) for each in sorted(path.iterdir()) if each.suffix.lower() in _SUFFIXES
+            ]
+        files[kind] = [each for each in found if _seconds(each)]
+        if given and not files[kind]:
+            fault = "holds no sound that Blender can play" if path.exists() else "does not exist"
+            warnings.append(
+                f'The {KINDS[kind].title()} sound "{given}" {fault}, so a synthesised one is used. '
+                "Choose another under Effects, and bake again."
+            )
+    return files
+
+
+def _seconds(file: str) -> float:
+    aud: Any = importlib.import_module("aud")  # not in every build
+    try:
+        sound = aud.Sound(bpy.path.abspath(file))
+        return max(sound.length, 0) / sound.specs[0]
+    except aud.error:
+        return 0.0
+
+
+def add_strips(stage: Stage, cues: Sequence[tuple[Cue, str]], files: dict[int, list[str]]) -> None:
+    """Takes each cue with its claim, loudest first. When all voices are busy a quieter one is left out."""
+    scene = stage.scene
+    if cues and scene.sequence_editor is None:
+        scene.sequence_editor_create()
+        scene[_MADE_EDITOR] = True
+    lowest = max((strip.channel for strip in _strips(scene)), default=0) + 1
+    busy: dict[int, list[tuple[int, float]]] = {
+        each: [] for each in range(lowest, min(lowest + _VOICES, _CHANNELS + 1))
+    }
+    sounds: dict[str, Sound] = {}
+    with tempfile.TemporaryDirectory() as folder:
+        lengths: dict[str, float] = {}
+        for number, (cue, claim) in enumerate(cues):
+            label, own = f"{MATERIALS[cue.material]} {KINDS[cue.kind]}".title(), files[cue.kind]
+            file = own[number % len(own)] if own else str(Path(folder, f"{label} {number % VARIANTS + 1}.wav"))
+            if file not in lengths and own:
+                lengths[file] = _seconds(file)
+            elif file not in lengths:
+                samples = synthesise(cue.kind, cue.material, number % VARIANTS)
+                Path(file).write_bytes(wav_bytes(samples))
+                lengths[file] = len(samples) / RATE
+            first = _timeline_frame(stage, cue.time)
+            end = first + lengths[file] / stage.frame_time + 1
+            channel = next((each for each, taken in busy.items() if all(b <= first or end <= a for a, b in taken)), 0)
+            if not channel:
+                continue
+            busy[channel].append((first, end))
+            strip = _strips(scene).new_sound(label, file, channel, first)
+            strip[_CLAIM], strip.volume = claim, cue.volume * scene.flotsam.effects.volume
+            loaded = strip.sound
+            if sounds.setdefault(file, loaded) != loaded:  # a new strip may load a copy of its own
+                strip.sound = sounds[file]
+                delete_unused([loaded])
+        for file in set(sounds) - {*files[BREAK], *files[IMPACT]}:
+            sounds[file].pack()
+            sounds[file].filepath = f"//{Path(file).name}"
+
+
+def add_markers(stage: Stage, found: Sequence[tuple[Highlight, str]], names: Sequence[str]) -> None:
+    for highlight, claim in found:
+        name = names[highlight.owner].encode()[:54].decode(errors="ignore")  # a marker's name has 63 bytes
+        marker = stage.scene.timeline_markers.new(
+            f"{name} {highlight.what}", frame=_timeline_frame(stage, highlight.time)
+        )
+        marker.select = False
+        made = stage.scene.flotsam.effects.made_markers.add()
+        made.name, made.frame, made.claim = marker.name, marker.frame, claim
+
+
+def tidy_timeline(scene: Scene) -> None:
+    """Removes those whose bake has gone. A marker that the artist has moved, renamed or given a camera is theirs."""
+    made, strips = scene.flotsam.effects.made_markers, [strip for strip in _strips(scene) if _CLAIM in strip]
+    living = living_claims(scene) if made or strips else set()
+    for row in reversed([row for row, each in enumerate(made) if each.claim not in living]):
+        place = made[row].name, made[row].frame, None
+        if marker := next((m for m in scene.timeline_markers if (m.name, m.frame, m.camera) == place), None):
+            scene.timeline_markers.remove(marker)
+        made.remove(row)
+    stale = [strip for strip in strips if strip[_CLAIM] not in living]
+    sounds = {strip.sound for strip in stale if strip.sound}
+    for strip in stale:
+        _strips(scene).remove(strip)
+    delete_unused(sounds)
+    if scene.get(_MADE_EDITOR) and not _strips(scene):
+        scene.sequence_editor_clear()
+        del scene[_MADE_EDITOR]
+
+
+def _strips(scene: Scene) -> Any:
+    editor = scene.sequence_editor
+    return () if editor is None else editor.strips if bpy.app.version >= (4, 4) else editor.sequences
+
+
+def _timeline_frame(stage: Stage, time: float) -> int:
+    return round((stage.start_frame + time / stage.frame_time) / animation_frame(stage.scene, 1))

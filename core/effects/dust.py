@@ -1,0 +1,60 @@
+"""Puffs of dust from broken faces and hard landings. The air stops each, then carries it as it spreads and thins."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from ..events import BREAK, IMPACT, MATERIALS, Events
+from ..geometry.surface import norms
+from .debris import on_faces
+from .rays import Scenery
+
+MOST_PUFFS = 4000
+BRAKING = 0.35  # s in which a puff loses all but 1/e of its speed through the air
+_DUSTINESS = {"CONCRETE": 1.0, "BRICK": 1.2, "STONE": 0.7, "GLASS": 0.15, "WOOD": 0.3, "PLASTER": 2.0}
+_SINKING = 0.12  # m/s
+_LIFE = 3.0  # s
+_HARD_LANDING = 2.0  # J/kg
+
+
+class Puffs(NamedTuple):
+    """At age t a puff's centre is position + velocity BRAKING (1 - exp(-t / BRAKING)) + drift t."""
+
+    start: np.ndarray  # (k,) s
+    life: np.ndarray  # (k,) s
+    position: np.ndarray  # (k, 3) m
+    velocity: np.ndarray  # (k, 3) m/s, through the air
+    drift: np.ndarray  # (k, 3) m/s
+    size: np.ndarray  # (k,) m: its radius at the end of its life
+    floor: np.ndarray  # (k,) m: the height of what is under it
+
+
+def make_dust(
+    events: Events,
+    amount: float,
+    wind: Callable[[np.ndarray], np.ndarray],
+    scenery: Scenery,
+    rng: np.random.Generator,
+) -> Puffs:
+    """`wind` gives the air's velocity at some points."""
+    is_break = (events.kind == BREAK) & (events.area > 0)
+    is_hard = (events.kind == IMPACT) & (events.energy > _HARD_LANDING * events.mass)
+    usual = float(np.median(events.area[is_break])) if is_break.any() else 0.0
+    events = events._replace(area=np.where(is_break, events.area, usual)).where((is_break | is_hard) & (usual > 0))
+    weights = np.array([_DUSTINESS[name] for name in MATERIALS])[events.material]
+    count = min(round(amount * weights.sum()), MOST_PUFFS)
+    weights *= np.sqrt(events.area)
+    born = events.where(rng.choice(len(weights), count, p=weights / weights.sum()) if count else np.empty(0, int))
+
+    positions, outward = on_faces(born, scenery, rng)
+    widths = np.sqrt(born.area)
+    burst = (1.5 * np.sqrt(widths) + 0.05 * norms(born.velocity)) * rng.gamma(2, 0.5, count)
+    velocities = born.velocity * rng.uniform(0.1, 0.8, (count, 1)) + outward * burst[:, None]
+    drifts = wind(positions) + rng.normal(0, 0.3, (count, 3)) * np.sqrt(widths)[:, None] - (0, 0, _SINKING)
+    tops, reach = positions + widths[:, None] * (0, 0, 0.1), 10 + 10 * widths
+    depths = np.minimum(scenery.cast(tops, tops - reach[:, None] * (0, 0, 1))[0], 100) * reach
+    lives = _LIFE * rng.uniform(0.4, 1.3, count)
+    return Puffs(
+        born.time, lives, positions, velocities, drifts, widths * rng.uniform(2, 4, count), tops[:, 2] - depths
+    )

@@ -1,0 +1,180 @@
+import json
+
+import bpy
+import numpy as np
+import pytest
+from flotsam.addon.baking import BakeJob
+from flotsam.addon.effects.surface import baked_surface
+from flotsam.addon.fracture.stored import CRACK
+from flotsam.core.effects.sound import wav_bytes
+from flotsam.sample_blends.scenes import kit
+from observe import inventory, reopened_without_flotsam
+
+BLOW, LAST = 8, 72
+needs_sound = pytest.mark.skipif(not bpy.app.build_options.audaspace, reason="this Blender has no sound")
+
+
+def breached_wall(material=None, **effects):
+    """A wall of 6 m, in which a blow opens a gate."""
+    kit.timeline(LAST)
+    kit.make("collider", kit.grid("Ground", 2, 200))
+    wall = kit.box("Wall", (6, 0.2, 2.2), (0, 0, 1.1))
+    if material:
+        wall.data.materials.append(material)
+    kit.fracture(wall, chunks=70, levels=1, pin_base=True)
+    kit.add("impact", (0, -0.7, 0.9), frame=BLOW, damage=5, radius_min=1.6, radius_max=1.7, push=14)
+    for name, value in effects.items():
+        setattr(bpy.context.scene.flotsam.effects, name, value)
+    return wall
+
+
+def strips():
+    editor = bpy.context.scene.sequence_editor
+    return list(editor.strips if hasattr(editor, "strips") else editor.sequences) if editor else []
+
+
+def everything():
+    return inventory(), len(strips()), len(bpy.data.sounds), bpy.context.scene.timeline_markers.keys()
+
+
+def particles(name, frame):
+    """The places of an object's instances, or of its points."""
+    bpy.context.scene.frame_set(frame)
+    found = [np.empty((0, 3))]
+    for each in bpy.context.evaluated_depsgraph_get().object_instances:
+        if each.is_instance and each.parent.name == name and each.object.type == "POINTCLOUD":
+            found += [[point.co[:]] for point in each.object.data.points]
+        elif each.is_instance and each.parent.name == name:
+            found.append([each.matrix_world.translation[:]])
+    return np.concatenate(found)
+
+
+@pytest.mark.smoke
+def test_debris_and_dust_play_without_the_extension(tmp_path):
+    breached_wall(use_debris=True, use_dust=True)
+    bpy.ops.flotsam.bake()
+    with reopened_without_flotsam(tmp_path):
+        for name in ("Wall Debris", "Wall Dust"):
+            assert not len(particles(name, BLOW - 1))
+            early, late = particles(name, BLOW + 1), particles(name, LAST)
+            assert len(early) > 100
+            assert np.median(np.abs(early[:, 1])) < 0.7
+            assert np.median(late[:, 1]) > np.median(early[:, 1])
+            assert late[:, 2].min() > -0.01
+        assert np.median(particles("Wall Debris", LAST)[:, 2]) < 0.02
+
+
+def test_a_route_through_the_wall_exists_only_after_the_breach(scene, tmp_path):
+    breached_wall(use_navigation=True, navigation_margin=0.3)
+    kit.make("rigid", kit.box("Crate", 0.3, (2.5, -3, 0.15)), kit.box("Other crate", 0.3, (2.5, 2, 0.15)))
+    scene.flotsam.effects.navigation_margin = 0
+    bpy.ops.flotsam.bake()
+    surface, ends = baked_surface(scene), np.array([(0, -2, 0), (0, 1.2, 0)])
+    assert not any(surface.has_route((frame - 1) / 24, *ends) for frame in range(1, BLOW))
+    assert surface.has_route((LAST - 1) / 24, *ends)
+
+    for frame, in_gate in ((1, False), (LAST, True)):
+        scene.frame_set(frame)
+        shown = bpy.data.objects["Navigation"].evaluated_get(bpy.context.evaluated_depsgraph_get()).data
+        assert any(face.center.length < 0.4 for face in shown.polygons) == in_gate
+        bpy.ops.flotsam.export_navigation(filepath=str(tmp_path / "walk"))
+        lines = (tmp_path / "walk.obj").read_text().splitlines()
+        assert sum(line.startswith("f ") for line in lines) == len(shown.polygons)
+        assert sum(line.startswith("v ") for line in lines) < 1.5 * len(shown.polygons)
+
+
+@needs_sound
+def test_strips_follow_the_events_and_carry_their_own_sounds(tmp_path):
+    breached_wall(use_sound=True, volume=0.5)
+    bpy.ops.flotsam.bake()
+    with reopened_without_flotsam(tmp_path):
+        volumes = sorted(strip.volume for strip in strips())
+        assert volumes[-1] == 0.5 > 2 * volumes[0]
+        assert {strip.name.split(".")[0] for strip in strips()} == {"Concrete Break", "Concrete Impact"}
+        assert all(sound.packed_file and sound.users for sound in bpy.data.sounds)
+        bpy.ops.sound.mixdown(filepath=str(tmp_path / "mix.wav"), container="WAV", codec="PCM", format="S16")
+    mix = np.frombuffer((tmp_path / "mix.wav").read_bytes()[400:], "<i2")
+    assert np.flatnonzero(np.abs(mix) > 300)[0] / len(mix) == pytest.approx((BLOW - 1) / LAST, abs=1.5 / LAST)
+
+
+@needs_sound
+def test_the_artists_files_are_used_and_a_missing_one_is_named(scene, tmp_path):
+    (tmp_path / "crunch.wav").write_bytes(wav_bytes(np.sin(np.arange(9000) / 9)))
+    breached_wall(use_sound=True, break_sound=str(tmp_path), impact_sound=str(tmp_path / "gone.wav"))
+    (warning,) = [each for each in BakeJob(scene).run().warnings if "sound" in each]
+    assert "gone.wav" in warning
+    assert "does not exist" in warning
+    assert {(strip.name.split(".")[0], strip.sound.name == "crunch.wav") for strip in strips()} == {
+        ("Concrete Break", True),
+        ("Concrete Impact", False),
+    }
+    (tmp_path / "gone.wav").write_text("not a sound")
+    assert any("no sound that Blender can play" in each for each in BakeJob(scene).check().warnings)
+
+
+def test_the_event_file_has_the_bakes_events_also_after_reopening(scene, tmp_path):
+    breached_wall()
+    with pytest.raises(RuntimeError, match="Bake it first"):
+        bpy.ops.flotsam.export_events(filepath=str(tmp_path / "events.json"))
+    bpy.ops.flotsam.bake()
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "shot.blend"))
+    bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "shot.blend"))
+    bpy.ops.flotsam.export_events(filepath="//events.json")
+    document = json.loads((tmp_path / "events.json").read_text())
+    assert (document["format"], document["version"], document["frames_per_second"]) == ("flotsam-events", 1, 24)
+    events = document["events"]
+    assert {event["kind"] for event in events} >= {"BREAK", "SPLIT", "IMPACT"}
+    assert [event["time"] for event in events] == sorted(event["time"] for event in events)
+    assert (events[0]["kind"], round(events[0]["frame"]), events[0]["material"]) == ("BREAK", BLOW, "CONCRETE")
+    assert all(name in bpy.data.objects for event in events for name in event["objects"])
+    with pytest.raises(RuntimeError, match="cannot be written"):
+        bpy.ops.flotsam.export_events(filepath=str(tmp_path / "shot.blend" / "events.json"))
+
+
+@pytest.mark.smoke
+def test_baking_again_replaces_the_effects_and_freeing_leaves_the_artists_own(scene):
+    wall = breached_wall(use_debris=True, use_dust=True, use_sound=True, use_markers=True, use_navigation=True)
+    scene.timeline_markers.new("Mine", frame=3)
+    before = everything()
+    bpy.ops.flotsam.bake()
+    baked = everything()
+    assert scene.timeline_markers["Wall breaks"].frame == BLOW
+
+    steps = BakeJob(scene).steps()
+    next(step for step in steps if step.label == "Writing effects" and step.share > 0.995)
+    steps.close()
+    assert everything() == baked
+    bpy.ops.flotsam.bake()
+    assert everything()[1:] == baked[1:]
+    assert len(bpy.data.objects) == len(baked[0]["objects"])
+    bpy.ops.flotsam.free_bake()
+    assert everything() == before
+
+    bpy.ops.flotsam.bake()
+    kit.select(wall)
+    bpy.ops.flotsam.fracture(chunks=5)
+    assert everything()[1:] == before[1:]
+    assert len(bpy.data.objects) == 3 + 5
+
+
+def test_glass_renders_only_the_cracks_that_have_broken(scene):
+    glass = kit.material("Glass", "#ffffff")
+    glass.node_tree.nodes["Principled BSDF"].inputs["Transmission Weight"].default_value = 1
+    chunks = list(breached_wall(glass).flotsam.fracture.collection.objects)
+    names = [chunk.data.attributes.keys() for chunk in chunks]
+    bpy.ops.flotsam.bake()
+    for chunk in chunks:
+        chunk.modifiers[0].show_viewport = True
+
+    def inner_faces(frame):
+        scene.frame_set(frame)
+        meshes = [chunk.evaluated_get(bpy.context.evaluated_depsgraph_get()).data for chunk in chunks]
+        return np.array([sum(bool(each.value) for each in mesh.attributes[CRACK].data) for mesh in meshes])
+
+    far = np.array([abs(chunk.location.x) > 2.6 for chunk in chunks])
+    assert inner_faces(BLOW - 1).sum() == 0
+    assert inner_faces(BLOW + 1).sum() > 100
+    assert np.median(inner_faces(BLOW + 1)[far]) == 0
+    bpy.ops.flotsam.free_bake()
+    assert [chunk.data.attributes.keys() for chunk in chunks] == names
+    assert not any(chunk.modifiers for chunk in chunks)
