@@ -53,7 +53,7 @@ def add_dust(bake: Bake, source: Object, puffs: Puffs) -> None:
     mesh, shader = recorder.own(point_table(f"{source.name} Dust", columns)), Shader(f"{source.name} Dust")
     inside = source.flotsam.fracture.inner_material
     shader.material.diffuse_color = colour = (
-        *(0.35 + 0.6 * np.array(inside.diffuse_color[:3] if inside else (0.5,) * 3)),
+        *(0.5 + 0.45 * np.array(inside.diffuse_color[:3] if inside else (0.5,) * 3)),
         1,
     )
     shader.feed({"Base Color": colour, "Roughness": 1, "Specular IOR Level": 0})

@@ -10,7 +10,7 @@ from ..geometry.surface import norms
 from .debris import on_faces
 from .rays import Scenery
 
-MOST_PUFFS = 4000
+MOST_PUFFS = 2500
 BRAKING = 0.35  # s in which a puff loses all but 1/e of its speed through the air
 _DUSTINESS = {"CONCRETE": 1.0, "BRICK": 1.2, "STONE": 0.7, "GLASS": 0.15, "WOOD": 0.3, "PLASTER": 2.0}
 _SINKING = 0.12  # m/s

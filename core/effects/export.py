@@ -5,10 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from ..events import KINDS, MATERIALS, Events
+from ..errors import FlotsamError
+from ..events import KINDS, MATERIALS, NO_PIECE, Events, make_events
 from .walkable import Walkable
 
 FORMAT, VERSION = "flotsam-events", 1
+_MEASURES = ("position", "energy", "normal", "area", "velocity", "mass")
 
 
 def event_document(
@@ -22,9 +24,7 @@ def event_document(
         "frame": _rounded(start_frame + rows.time / frame_time),
         "material": [MATERIALS[material] for material in rows.material],
         "objects": [[names[piece] for piece in pair if piece >= 0] for pair in rows.pieces.tolist()],
-        **{
-            name: _rounded(getattr(rows, name)) for name in ("position", "energy", "normal", "area", "velocity", "mass")
-        },
+        **{name: _rounded(getattr(rows, name)) for name in _MEASURES},
     }
     document = {
         "format": FORMAT,
@@ -42,6 +42,25 @@ def event_document(
             "cells": [[*centre, start, end] for centre, start, end in cells],
         }
     return document
+
+
+def read_events(document: Any) -> tuple[Events, list[str]]:
+    """From a parsed event file: its events, and the object of each piece."""
+    if not isinstance(document, dict) or document.get("format") != FORMAT:
+        raise FlotsamError("This is not a Flotsam event file. Make one with Export Events.")
+    try:
+        if document["version"] > VERSION:
+            raise FlotsamError("This event file was written by a newer Flotsam. Update the extension.")
+        rows = document["events"]
+        names = sorted({name for row in rows for name in row["objects"]})
+        numbers = {name: number for number, name in enumerate(names)}
+        columns = {name: [row[name] for row in rows] for name in ("time", *_MEASURES)}
+        columns["kind"] = [KINDS.index(row["kind"]) for row in rows]
+        columns["material"] = [MATERIALS.index(row["material"]) for row in rows]
+        columns["pieces"] = [[*(numbers[name] for name in row["objects"]), NO_PIECE][:2] for row in rows]
+        return (make_events(len(rows), **columns) if rows else make_events()), names
+    except (KeyError, TypeError, ValueError) as error:
+        raise FlotsamError(f"This event file is damaged ({error!r}). Export it again.") from error
 
 
 def _rounded(values: np.ndarray) -> list[Any]:

@@ -1,10 +1,12 @@
 import io
+import json
 import wave
 
 import numpy as np
 import pytest
 from flotsam.core.effects.debris import MOST_CHIPS, make_debris
 from flotsam.core.effects.dust import make_dust
+from flotsam.core.effects.export import event_document, read_events
 from flotsam.core.effects.markers import highlights
 from flotsam.core.effects.navigation import Navigator
 from flotsam.core.effects.rays import Scenery
@@ -94,6 +96,17 @@ def test_highlights_are_the_bursts_the_hardest_hit_and_the_last_rest():
     events = make_events(8, kind=kinds, time=times, energy=[5, 5, 1, 9, 4, 0, 0.01, 0])
     found = [(each.time, each.what) for each in highlights(events, np.zeros(8, int))]
     assert found == [(1, "breaks"), (2, "hits"), (3, "breaks"), (5, "rests")]
+
+
+def test_an_event_file_reads_back_and_a_newer_or_damaged_one_is_refused():
+    events = breaks(2, kind=[BREAK, REST], pieces=[(1, 0), (0, -1)], material=3, mass=2.5)
+    document = json.loads(json.dumps(event_document(events, ["A", "墙"], 1, 1 / 24)))
+    read, names = read_events(document)
+    assert names == ["A", "墙"]
+    assert all(np.allclose(ours, theirs) for ours, theirs in zip(read, events, strict=True))
+    for change, words in (({"version": 2}, "newer"), ({"format": ""}, "not a Flotsam"), ({"events": [{}]}, "damaged")):
+        with pytest.raises(FlotsamError, match=words):
+            read_events(document | change)
 
 
 def surface_among(*solids, **agent):
