@@ -1,6 +1,7 @@
 """Compiles the solvers in a child process, so that Blender stays responsive the first time that they are used."""
 
 import json
+import shutil
 import subprocess
 import sys
 import time
@@ -57,6 +58,7 @@ def is_ready(roles: Iterable[str]) -> bool:
     _settled.update(wanted)
     if not missing:
         return True
+    _delete_outdated_kernels()
     job = {
         "path": sys.path,  # with the extension's bundled wheels
         "package": sources.PACKAGE,
@@ -74,6 +76,15 @@ def is_ready(roles: Iterable[str]) -> bool:
         return True
     _began = time.monotonic()
     return False
+
+
+def _delete_outdated_kernels() -> None:
+    """Those that an update of the extension has left behind. A pip package's folder may serve several versions."""
+    if sources.PACKAGE.startswith("bl_ext."):
+        current = {sources.source_hash(file) for file in (_ROOT / "core").rglob("*.py")}
+        for entry in sources.kernel_folder().glob("*-*"):
+            if entry.name.removesuffix(".done").rpartition("-")[2] not in current:
+                shutil.rmtree(entry, ignore_errors=True) if entry.is_dir() else entry.unlink(missing_ok=True)
 
 
 def seconds_compiling() -> float | None:

@@ -330,7 +330,7 @@ def tick():
     except Exception:
         traceback.print_exc()
         os._exit(1)
-    return 0.005
+    return 0.02
 
 
 def note_unhandled(*error):
