@@ -8,6 +8,7 @@ from bpy.types import Context, Scene
 
 from .. import playback
 from ..session import session_of
+from ..units import metres_in_a_unit
 
 _INNER, _OUTER = (1.0, 0.25, 0.1, 0.9), (1.0, 0.75, 0.2, 0.55)
 _RAMPS = {
@@ -25,7 +26,7 @@ def impact_lines(scene: Scene) -> Lines:
     angles = np.repeat(np.linspace(0, 2 * np.pi, _SEGMENTS + 1), 2)[1:-1]
     circle = np.stack([np.cos(angles), np.sin(angles), np.zeros_like(angles)], axis=1)
     sphere = np.concatenate([np.roll(circle, shift, axis=1) for shift in range(3)])
-    metres = scene.unit_settings.scale_length if scene.unit_settings.system != "NONE" else 1.0
+    metres = metres_in_a_unit(scene)
     points, colours = [np.empty((0, 3))], [np.empty((0, 4))]
     for obj in session_of(scene).cast(scene).by_role["IMPACT"]:
         impact = obj.flotsam.impact

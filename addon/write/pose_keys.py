@@ -1,5 +1,6 @@
 """Bakes one object's poses to location and rotation keys."""
 
+import json
 from collections.abc import Sequence
 from typing import Any, TypeAlias
 
@@ -81,7 +82,8 @@ def _take_over(recorder: Recorder, obj: Object) -> None:
         recorder.set(constraint, "mute", True)
     if animation := obj.animation_data:
         for name, value in _PLAIN_PLAYBACK.items():
-            recorder.set(animation, name, value)
+            recorder.note(Change("VALUE", f"animation_data.{name}", value=json.dumps(getattr(animation, name))))
+            setattr(animation, name, value)
         for number, driver in enumerate(animation.drivers):
             if driver.data_path in _POSING and not driver.mute:
                 recorder.note(Change("VALUE", f"animation_data.drivers[{number}].mute", value="false"))

@@ -16,7 +16,6 @@ from .graph import Graph
 from .health import Health, across, strike
 
 _SLOWEST_BLOW = 0.75  # m/s; what presses more slowly is a load, and is left to stress
-_SLOWEST_RAM = 1e-3  # m/s, of an animated object against a fixed piece
 _RELAYS = 3  # a blow is handed on through this many loose bodies
 _LEAST_DAMAGE = 0.2  # a lighter blow leaves no mark, however often it comes
 # A piece that gives way takes in no more than it needs to, which is why a fast ball leaves a hole and not a heap.
@@ -97,7 +96,7 @@ def _blow_on(
     """The energy and the speed of the blow that a body takes in a contact, and the body that is behind it."""
     impulse, speed = push_of(contacts, contact), contacts.approach[contact]
     if not is_free(bodies, body) and not is_free(bodies, other):  # an animation stops at nothing
-        return math.inf if speed > _SLOWEST_RAM else 0.0, speed, other
+        return math.inf, speed, other
     if is_free(bodies, other):
         if blows.source[other] != body and blows.speed[other] > max(2 * speed, 0.0):
             speed = blows.speed[other]

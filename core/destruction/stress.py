@@ -162,24 +162,24 @@ def _balance(graph: Graph, pieces: np.ndarray, stress: Stress) -> bool:
         mass, centre = mass + graph.mass[piece], centre + load3(graph.centre, piece) * graph.mass[piece]
     centre = centre / mass
     force, torque, inertia = zero, zero, (zero, zero, zero)
-    total, grip = 0.0, math.inf
     for piece in pieces:
         arm, pushed = load3(graph.centre, piece) - centre, load3(stress.applied, (piece, FORCE))
         force, torque = force + pushed, torque + load3(stress.applied, (piece, TORQUE)) + cross(arm, pushed)
         inertia = plus(inertia, plus(load_mat(graph.inertia, piece), second_moment(arm, graph.mass[piece])))
-        total, grip = total + length(pushed), min(grip, stress.grip[piece])
-    if 10 * total * len(pieces) < grip:
-        for piece in pieces:
-            store3(stress.twist, (piece, SHIFT), zero)
-            store3(stress.twist, (piece, TURN), zero)
-        return False
+    total, grip = 0.0, math.inf
     linear, angular = force / mass, apply(inverse(inertia), torque)
     for piece in pieces:
         taken = (linear + cross(angular, load3(graph.centre, piece) - centre)) * graph.mass[piece]
         turning = apply(load_mat(graph.inertia, piece), angular)
         store3(stress.load, (piece, FORCE), load3(stress.applied, (piece, FORCE)) - taken)
         store3(stress.load, (piece, TORQUE), load3(stress.applied, (piece, TORQUE)) - turning)
-    return True
+        total, grip = total + length(load3(stress.load, (piece, FORCE))), min(grip, stress.grip[piece])
+    if 10 * total * len(pieces) > grip:
+        return True
+    for piece in pieces:
+        store3(stress.twist, (piece, SHIFT), zero)
+        store3(stress.twist, (piece, TURN), zero)
+    return False
 
 
 @inline
