@@ -55,7 +55,10 @@ def _lint(_: list[str], quiet: bool) -> str:
 def _pytest(title: str, environment: Environment, markers: str, *others: Environment, **more: str) -> Part:
     def test(arguments: list[str], quiet: bool) -> str:
         options = ["-m", markers, "-p", "no:cacheprovider", "--durations=8"]
-        return run(environment.program(), "-m", "pytest", *options, *arguments, quiet=quiet, more=more)
+        # Side by side, the parts share the cores. Tests of threading set their own counts.
+        share = {"NUMBA_NUM_THREADS": str(max(1, (os.cpu_count() or 1) // 2)), "OPENBLAS_NUM_THREADS": "1"}
+        variables = {**share, **more} if quiet else more
+        return run(environment.program(), "-m", "pytest", *options, *arguments, quiet=quiet, more=variables)
 
     return Part(title, (environment, *others), test)
 

@@ -11,7 +11,10 @@ from . import scenes
 
 
 def save_anonymously(path: Path) -> None:
-    """A .blend records where it was saved, so it is saved in a scratch folder and then moved."""
+    """A .blend can record the home folder and where it was saved. Neither is any business of a shipped file."""
+    for area in (area for screen in bpy.data.screens for area in screen.areas if area.type == "FILE_BROWSER"):
+        if area.spaces.active.params:
+            area.spaces.active.params.directory = b"//"
     with tempfile.TemporaryDirectory(prefix="sample") as folder:
         draft = Path(folder) / path.name
         bpy.ops.wm.save_as_mainfile(filepath=str(draft), compress=True, copy=True)

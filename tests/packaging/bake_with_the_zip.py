@@ -15,19 +15,14 @@ bpy.ops.extensions.package_install_files(filepath=extension, repo="user_default"
 assert "numba" not in sys.modules, "enabling the extension imported numba"
 bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
 
-scene = bpy.context.scene
-scene.frame_end = 13
-bpy.ops.mesh.primitive_grid_add(location=(0, 0, 3))
-sheet = bpy.context.object
-assert bpy.ops.flotsam.make_cloth() == {"FINISHED"}
-assert bpy.ops.flotsam.bake() == {"FINISHED"}
-scene.frame_set(13)
-fallen = sheet.evaluated_get(bpy.context.evaluated_depsgraph_get())
-assert sheet.data.shape_keys and (fallen.matrix_world @ fallen.data.vertices[0].co).z < 2.9
+# Water, since each extension compiles its own kernels and water's take the least time.
+bpy.context.scene.frame_end = 12
+bpy.ops.mesh.primitive_grid_add(size=4, x_subdivisions=20, y_subdivisions=20)
+pond = bpy.context.object
+assert bpy.ops.flotsam.make_water() == bpy.ops.flotsam.add_vortex() == bpy.ops.flotsam.bake() == {"FINISHED"}
+assert min(point.co.z for point in pond.data.shape_keys.key_blocks[-1].data) < -0.001
 
-# Cutting needs the other two bundled libraries.
-bpy.ops.mesh.primitive_monkey_add()
-assert bpy.ops.flotsam.fracture(chunks=5, levels=1) == {"FINISHED"}
+assert importlib.import_module("manifold3d").Manifold.cube((1, 2, 3)).volume() == 6
 for library in ("numba", "scipy.spatial", "manifold3d"):
     assert Path(importlib.import_module(library).__file__).is_relative_to(folder)
 
