@@ -1,7 +1,6 @@
 """Writes the tables and the plot of docs/performance.md. Its prose, outside the marked blocks, is left alone."""
 
 import math
-import re
 from pathlib import Path
 
 from .figures import Figure
@@ -30,8 +29,8 @@ def write(results: dict[str, Result]) -> None:
     blocks = {"races": _tables(races), "figures": _parts(others), "losses": _losses(results)}
     text = _PAGE.read_text(encoding="utf-8")
     for name, lines in (blocks | {"hardware": _hardware(results)}).items():
-        before, _, after = re.split(rf"(?s)(?<=<!-- {name} -->\n)(.*?)(?=<!-- end -->)", text)
-        text = before + "\n".join(lines).strip() + "\n" + after
+        before, opening, rest = text.partition(f"<!-- {name} -->\n")
+        text = before + opening + "\n".join(lines).strip() + "\n" + rest[rest.index("<!-- end -->") :]
     _PAGE.write_text(text, encoding="utf-8")
     if races:
         _plot(races)
