@@ -6,7 +6,7 @@ import bpy
 from bpy.types import Material
 
 _MARK = "flotsam_water"
-_COLOUR = (0.006, 0.055, 0.075, 1.0)
+_COLOUR = (0.006, 0.04, 0.05, 1.0)
 _AERATED = (0.07, 0.28, 0.3, 1.0)  # under thin foam
 _FOAM = (0.85, 0.88, 0.88, 1.0)
 

@@ -22,6 +22,8 @@ class Grid(NamedTuple):
     cell: float  # m
     level: float  # m: the height of the water at rest
     depth: float  # m
+    width: float  # m: of the mesh, along X
+    length: float  # and along Y
     wet: np.ndarray  # 1 where waves travel, else 0. It includes the sponge beyond an open border
     covered: np.ndarray  # 1 under the mesh and for one cell around it
     outside: np.ndarray  # cells from the mesh
@@ -127,6 +129,11 @@ def band_count(rows: int) -> int:
 def band_rows(band: int, rows: int) -> range:
     """Of `rows` rows that follow the margin."""
     return range(MARGIN + band * BAND, MARGIN + min(rows, (band + 1) * BAND))
+
+
+@inline
+def three_rows(array: np.ndarray, row: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    return array[row - 1], array[row], array[row + 1]
 
 
 @inline

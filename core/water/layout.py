@@ -50,7 +50,7 @@ def lay_grid(pond: Pond, still_colliders: Sequence[Collider]) -> Grid:
                 wet &= ~land
     sponge = np.minimum(outside / f32(padding), f32(1)) ** 2
     covered = (outside < 1.5).astype(f32)
-    place = float(x), float(y), cell, level, float(pond.settings.depth)
+    place = float(x), float(y), cell, level, float(pond.settings.depth), float(size[0]), float(size[1])
     return Grid(*place, wet.astype(f32), covered, outside, sponge, _shore_cells(wet))
 
 

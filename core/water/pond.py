@@ -13,10 +13,11 @@ from ..errors import DivergedError, FlotsamError
 from .flow import SPEED, carry, set_flow
 from .grid import Fields, calm_fields, f32
 from .layout import distance_to, lay_grid
+from .obstacles import Obstacles
 from .setup import Pond
 from .shapes import Shapes
 from .stirring import Stroke, keep_dry, stir
-from .surface import compose, set_ambient
+from .surface import Ageing, compose, foam_ageing, set_ambient
 from .swell import Swell
 from .vertices import Vertices
 from .waves import Waves
@@ -87,6 +88,10 @@ class LivePond:
         """In cells, from each cell to the water: beyond a wall, or on an island."""
         return distance_to((self.grid.outside == 0) | (self.grid.wet > 0))
 
+    @cached_property
+    def _obstacles(self) -> Obstacles:
+        return Obstacles(self.grid)
+
     def crest_height(self) -> float:
         """How far the surface rises above its level."""
         if self._crest is None:
@@ -97,7 +102,7 @@ class LivePond:
         """At time zero: the water is calm around whatever starts in it."""
         self._stir(movers, 0.0, 0.0, 0.0)
         self.model.settle(self.fields)
-        compose(self.grid, self.fields, 1.0, 0.0)
+        compose(self.grid, self.fields, self._scratch, Ageing())
         self._crest = None
 
     def step(self, duration: float, weather: Weather, movers: Sequence[Mover]) -> None:
@@ -112,6 +117,7 @@ class LivePond:
         if len(weather.vortices):
             self.whirls.advance(fields, weather.vortices, settings.foam, weather.gravity, duration)
         if self.flows:
+            self._obstacles.disturb(fields, weather.gravity, settings.foam, duration)
             fastest = np.abs(weather.current).max() + np.abs(weather.vortices[:, SPEED]).sum()
             carry(grid, fields, self._scratch, float(fastest), duration)
         if self.net and (self.flows or flowed or self.whirls.twist.any()):
@@ -120,7 +126,7 @@ class LivePond:
         for substep in range(substeps):
             self._stir(movers, substep / substeps, (substep + 1) / substeps, duration / substeps)
             self.model.advance(fields, weather.gravity, duration / substeps)
-        compose(grid, fields, math.exp(-duration / settings.foam_life), duration * settings.foam)
+        compose(grid, fields, self._scratch, foam_ageing(settings, grid.cell, weather.gravity, duration))
         self._crest = None
         if not np.isfinite(fields.height[::8].sum()):
             raise DivergedError(self.name, "Slow down what moves through it.")
@@ -133,7 +139,7 @@ class LivePond:
         for axis in range(2) if self.swell else ():
             positions[:, axis] += self.vertices.sample(self.fields.swell[axis])
         for mover in movers:
-            keep_dry(mover.shapes, positions)
+            keep_dry(self.grid, mover.shapes, positions)
         output = {"positions": positions, "foam": foam}
         if self.settings.flow_attribute:
             output["flow"] = np.column_stack([*map(self.vertices.sample, self.fields.flow), np.zeros_like(foam)])

@@ -16,7 +16,7 @@ from ..compute.jit import inline, kernel, routine
 from ..compute.threads import parallel_for
 from ..compute.vec import maximum, minimum
 from .dispersion import fit_levels, response
-from .grid import MARGIN, Grid, band_count, band_rows, f32
+from .grid import MARGIN, Grid, band_count, band_rows, f32, three_rows
 
 _MOST_CAP_CELLS = 260
 
@@ -73,7 +73,7 @@ def _tabulate_laplacian(pyramid: Pyramid, cells: np.ndarray, laplacian: np.ndarr
     for source in range(len(cells)):
         pyramid.potential[cells[source, 0], cells[source, 1]] = 1
         for cell in range(len(cells)):
-            values, masses = _three_rows(pyramid.potential, cells[cell, 0]), _three_rows(pyramid.mass, cells[cell, 0])
+            values, masses = three_rows(pyramid.potential, cells[cell, 0]), three_rows(pyramid.mass, cells[cell, 0])
             laplacian[cell, source] = _laplacian(values, masses, cells[cell, 1] - MARGIN)
         pyramid.potential[cells[source, 0], cells[source, 1]] = 0
 
@@ -107,11 +107,6 @@ def _per_mass(amount: np.float32, mass: np.float32) -> np.float32:
 
 
 @inline
-def _three_rows(array: np.ndarray, row: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    return array[row - 1], array[row], array[row + 1]
-
-
-@inline
 def _laplacian(values: tuple[np.ndarray, ...], masses: tuple[np.ndarray, ...], i: int) -> np.float32:
     """L in cells, positive on a crest, at column i + MARGIN of the middle row. Nine points make rings round."""
     (below, here, above), (mass_below, mass_here, mass_above) = values, masses
@@ -134,8 +129,8 @@ def _average_down(band: int, pyramid: Pyramid, level: int) -> None:
     first, rows, columns = pyramid.levels[level, 0], pyramid.levels[level, 1], pyramid.levels[level, 2]
     for row in band_rows(band, rows):
         fine = pyramid.levels[level - 1, 0] + 2 * (row - MARGIN)
-        (a, b, c), d = _three_rows(pyramid.potential, fine + 1), pyramid.potential[fine + 3]
-        (of_a, of_b, of_c), of_d = _three_rows(pyramid.mass, fine + 1), pyramid.mass[fine + 3]
+        (a, b, c), d = three_rows(pyramid.potential, fine + 1), pyramid.potential[fine + 3]
+        (of_a, of_b, of_c), of_d = three_rows(pyramid.mass, fine + 1), pyramid.mass[fine + 3]
         line = pyramid.curvature[first + row]  # free until `_bend`
         for i in range(2 * columns + 2):
             line[i] = _filtered(a[i] * of_a[i], b[i] * of_b[i], c[i] * of_c[i], d[i] * of_d[i])
@@ -148,7 +143,7 @@ def _average_down(band: int, pyramid: Pyramid, level: int) -> None:
 def _bend(band: int, pyramid: Pyramid, level: int) -> None:
     first, rows, columns = pyramid.levels[level, 0], pyramid.levels[level, 1], pyramid.levels[level, 2]
     for row in band_rows(band, rows):
-        values, masses = _three_rows(pyramid.potential, first + row), _three_rows(pyramid.mass, first + row)
+        values, masses = three_rows(pyramid.potential, first + row), three_rows(pyramid.mass, first + row)
         curvature = pyramid.curvature[first + row]
         for i in range(columns):
             curvature[MARGIN + i] = _laplacian(values, masses, i)
@@ -177,7 +172,7 @@ def _gather_rise(band: int, pyramid: Pyramid, level: int, smoothing: np.float32)
             _interpolate_up(pyramid, level, row)
         else:
             rise[:] = 0
-        values, masses = _three_rows(pyramid.curvature, first + row), _three_rows(pyramid.mass, first + row)
+        values, masses = three_rows(pyramid.curvature, first + row), three_rows(pyramid.mass, first + row)
         for i in range(columns):
             twice = _laplacian(values, masses, i)
             rise[MARGIN + i] += of_once * values[1][MARGIN + i] + of_twice * twice

@@ -6,15 +6,17 @@ from typing import NamedTuple
 import numpy as np
 
 from ..compute.jit import inline, kernel, routine
-from ..compute.vec import Vec3, clamp, cross, dot, length, lerp, load3, maximum, minimum, vec3
+from ..compute.vec import Vec3, clamp, cross, length, lerp, load3, maximum, minimum, vec3
 from .grid import Fields, Grid, locate, read, spread
 from .shapes import Corners, Shapes, corners_of
 
 _SAMPLE_SPACING = 0.8  # cells
 _MOST_POSES = 8
-_SPLASH = 0.5  # the mass of water that a body sets moving as it enters, over the mass that it displaces
+_SPLASH = 0.8  # the mass of water that a body sets moving as it enters, over the mass that it displaces
 _FASTEST_SPLASH = 3.0  # Froude number: beyond it the energy goes into spray, not into a deeper crater
 _FOAMING_SPEED = 0.3  # Froude number
+_CHURN = 0.3  # foam left for each reach of hull that passes
+_FOAM_THROW = 0.25  # of the reach, outward
 
 
 class Stroke(NamedTuple):
@@ -67,6 +69,12 @@ def _extent(shapes: Shapes, shape: int, first: float, last: float) -> tuple[Vec3
     return low, high, math.sqrt(travel)
 
 
+@inline
+def _is_basin(grid: Grid, shapes: Shapes, shape: int, size: Vec3) -> bool:
+    """A vessel as wide as the pond holds it, and does not float in it."""
+    return bool(shapes.hollow[shape]) and size.x > 0.9 * grid.width and size.y > 0.9 * grid.length
+
+
 @kernel
 def stir(grid: Grid, fields: Fields, shapes: Shapes, stroke: Stroke, highest: float, too_large: np.ndarray) -> None:
     """Adds to `displaced`, `potential` and `foam`. `highest` bounds the ambient surface. Marks shapes left out."""
@@ -77,7 +85,8 @@ def stir(grid: Grid, fields: Fields, shapes: Shapes, stroke: Stroke, highest: fl
         low, high, travel = _extent(shapes, shape, stroke.first, stroke.last)
         over_grid = high.x > grid.x and low.x < grid.x + columns * grid.cell
         over_grid &= high.y > grid.y and low.y < grid.y + rows * grid.cell
-        if not (over_grid and low.z < grid.level + highest and high.z > grid.level - grid.depth):
+        in_reach = over_grid and low.z < grid.level + highest and high.z > grid.level - grid.depth
+        if not in_reach or _is_basin(grid, shapes, shape, high - low - travel):
             continue
         if max(high.x - low.x, high.y - low.y) - travel > 2 * max(rows, columns) * grid.cell:
             too_large[shape] = True
@@ -143,9 +152,8 @@ def _stir_at(grid: Grid, fields: Fields, part: _Pass, was: Vec3, point: Vec3, ar
         return
     felt, nearness = _felt(depth, part.reach), max(1 - depth / (2 * part.reach), 0.0)
     underside, side = -area.z, math.sqrt(area.x * area.x + area.y * area.y)
-    spread(
-        grid, fields.displaced, point.x, point.y, covered * part.weight * underside * max(felt - part.submerged, 0.0)
-    )
+    volume = underside * max(felt - part.submerged, 0.0)
+    spread(grid, fields.displaced, point.x, point.y, covered * part.weight * volume)
     skin = part.skin * side
     if skin > 0:  # the deeper a paddle pushes, the farther out the surface feels it
         felt_at = point + area * (depth / side)
@@ -155,26 +163,29 @@ def _stir_at(grid: Grid, fields: Fields, part: _Pass, was: Vec3, point: Vec3, ar
 
     elapsed = part.duration * part.weight
     velocity = (point - was) / elapsed - vec3(read(fields.flow[0], spot), read(fields.flow[1], spot), 0)
-    churn = max(math.sqrt(dot(velocity, velocity)) - _FOAMING_SPEED * part.wave_speed, 0.0) * nearness**2 * elapsed
+    churn = max(length(velocity) - _FOAMING_SPEED * part.wave_speed, 0.0) * nearness**2 * elapsed
     entered = felt - _felt(min(surface - was.z, grid.depth), part.reach)
     if entered > 0 and underside > 0:
         # Even a shape that went right through in one step splashes, and where it crossed.
         point = lerp(was, point, clamp((was.z - surface + 0.5 * part.reach) / (was.z - point.z), 0.0, 1.0))
         speed = -velocity.z / (1 - velocity.z / (_FASTEST_SPLASH * part.wave_speed))
         spread(grid, fields.potential, point.x, point.y, -_SPLASH * covered * underside * entered * speed)
-        churn += 2 * entered * max(speed / part.wave_speed - _FOAMING_SPEED, 0.0)
+        churn += 4 * entered * max(speed / part.wave_speed - _FOAMING_SPEED, 0.0)
     wetted = max(underside, 0.0) + 4 * skin / part.reach
     if churn > 0:
-        spread(grid, fields.foam, point.x, point.y, 0.4 * part.foam * covered * wetted * churn / part.reach)
+        point += area * (_FOAM_THROW * part.reach / length(area))  # or it would all be hidden under the hull
+        spread(grid, fields.foam, point.x, point.y, _CHURN * part.foam * covered * wetted * churn / part.reach)
 
 
 @kernel
-def keep_dry(shapes: Shapes, positions: np.ndarray) -> None:
+def keep_dry(grid: Grid, shapes: Shapes, positions: np.ndarray) -> None:
     """Moves the water's vertices that are inside a vessel to just under its bottom, so that no water shows in it."""
     for shape in range(len(shapes.active)):
         if not (shapes.active[shape] and shapes.hollow[shape]):
             continue
         low, high, _ = _extent(shapes, shape, 1.0, 1.0)
+        if _is_basin(grid, shapes, shape, high - low):
+            continue
         for vertex in range(len(positions)):
             x, y, z = positions[vertex, 0], positions[vertex, 1], positions[vertex, 2]
             if low.x < x < high.x and low.y < y < high.y and low.z < z < high.z:

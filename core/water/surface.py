@@ -1,15 +1,33 @@
 """Adds the fields up to a surface, and makes foam where that is steep."""
 
+import math
+from typing import NamedTuple
+
 import numpy as np
 
-from ..compute.jit import kernel, routine
+from ..compute.jit import inline, kernel, routine
 from ..compute.threads import parallel_for
 from ..compute.vec import clamp, maximum, minimum, sqrt
-from .grid import MARGIN, Fields, Grid, band_count, band_rows, f32, flushed, inner_shape
+from .grid import MARGIN, Fields, Grid, band_count, band_rows, f32, flushed, inner_shape, three_rows
+from .settings import WaterSettings
 
 _BREAKING_SLOPE = 0.45
 _BREAKING_FOAM, _WHITECAP_FOAM = 10.0, 8.0  # 1/s
 _HIDDEN_BULGE = 0.7  # of the heap of water that an entering body stands in; the rest shows as a splash around it
+_FOAM_SPREADING = 0.5  # of √(g / cell)
+
+
+class Ageing(NamedTuple):
+    """What one step does to the foam."""
+
+    kept: float = 1.0
+    made: float = 0.0  # s: the step's duration, times the Foam setting
+    spreading: float = 0.0  # at most 1/8, or it would overshoot
+
+
+def foam_ageing(settings: WaterSettings, cell: float, gravity: float, duration: float) -> Ageing:
+    spreading = min(_FOAM_SPREADING * math.sqrt(gravity / cell) * duration, 0.125)
+    return Ageing(math.exp(-duration / settings.foam_life), duration * settings.foam, spreading)
 
 
 @kernel
@@ -23,7 +41,7 @@ def _set_ambient_band(band: int, grid: Grid, fields: Fields) -> None:
     rows, columns = inner_shape(grid.wet)
     per_two_cells = f32(0.5 / grid.cell)
     for row in band_rows(band, rows):
-        below, here, above = fields.swell[2, row - 1], fields.swell[2, row], fields.swell[2, row + 1]
+        below, here, above = three_rows(fields.swell[2], row)
         in_x, in_y, dip, ambient = fields.swell[0, row], fields.swell[1, row], fields.dip[row], fields.ambient[row]
         for column in range(columns):
             i = MARGIN + column
@@ -32,14 +50,13 @@ def _set_ambient_band(band: int, grid: Grid, fields: Fields) -> None:
 
 
 @kernel
-def compose(grid: Grid, fields: Fields, foam_kept: float, foam_made: float) -> None:
-    """Sets `surface` and `shown`, and ages the foam. `foam_made` is the step's duration times the Foam setting."""
-    _mirror(grid, fields.height)
-    _mirror(grid, fields.potential)
-    _mirror(grid, fields.displaced)
-    _mirror(grid, fields.foam)
-    rates = f32(foam_kept), f32(foam_made)
-    parallel_for(_compose_band, band_count(inner_shape(grid.wet)[0]), (grid, fields, rates))
+def compose(grid: Grid, fields: Fields, scratch: np.ndarray, ageing: Ageing) -> None:
+    """Sets `surface` and `shown`, and ages the foam."""
+    for field in (fields.height, fields.potential, fields.displaced, fields.foam):
+        _mirror(grid, field)
+    bands = band_count(inner_shape(grid.wet)[0])
+    parallel_for(_compose_band, bands, (grid, fields, scratch, ageing))
+    parallel_for(_spread_foam, bands, (scratch, fields.foam, f32(ageing.spreading)))
 
 
 @routine
@@ -50,9 +67,9 @@ def _mirror(grid: Grid, field: np.ndarray) -> None:
 
 
 @routine
-def _compose_band(band: int, grid: Grid, fields: Fields, rates: tuple[np.float32, ...]) -> None:
+def _compose_band(band: int, grid: Grid, fields: Fields, aged: np.ndarray, ageing: Ageing) -> None:
     rows, columns = inner_shape(grid.wet)
-    lowest, per_two_cells, (kept, made) = f32(-0.98 * grid.depth), f32(0.5 / grid.cell), rates
+    lowest = f32(-0.98 * grid.depth)
     for row in band_rows(band, rows):
         height, displaced, ambient = fields.height[row], fields.displaced[row], fields.ambient[row]
         surface, shown, dip, swell = fields.surface[row], fields.shown[row], fields.dip[row], fields.swell[2, row]
@@ -62,18 +79,31 @@ def _compose_band(band: int, grid: Grid, fields: Fields, rates: tuple[np.float32
             bulge = maximum(minimum(waves, displaced[i]), f32(0))
             surface[i] = maximum(ambient[i] + waves, lowest)
             shown[i] = maximum(dip[i] + swell[i] + waves - f32(_HIDDEN_BULGE) * bulge, lowest)
+        _age_foam(grid, fields, row, aged[row], ageing)
 
-        below, above, foam, crest = (
-            fields.height[row - 1],
-            fields.height[row + 1],
-            fields.foam[row],
-            fields.swell[3, row],
-        )
-        displaced_below, displaced_above = fields.displaced[row - 1], fields.displaced[row + 1]
+
+@inline
+def _age_foam(grid: Grid, fields: Fields, row: int, aged: np.ndarray, ageing: Ageing) -> None:
+    per_two_cells, kept, made = f32(0.5 / grid.cell), f32(ageing.kept), f32(ageing.made)
+    below, height, above = three_rows(fields.height, row)
+    displaced_below, displaced, displaced_above = three_rows(fields.displaced, row)
+    foam, crest, wet = fields.foam[row], fields.swell[3, row], grid.wet[row]
+    for column in range(inner_shape(grid.wet)[1]):
+        i = MARGIN + column
+        in_x = height[i + 1] + displaced[i + 1] - height[i - 1] - displaced[i - 1]
+        in_y = above[i] + displaced_above[i] - below[i] - displaced_below[i]
+        breaking = clamp(per_two_cells * sqrt(in_x * in_x + in_y * in_y) - f32(_BREAKING_SLOPE), 0, 0.5)
+        source = f32(_BREAKING_FOAM) * breaking + f32(_WHITECAP_FOAM) * maximum(crest[i], f32(0))
+        aged[i] = flushed(clamp(kept * foam[i] + made * wet[i] * source, 0, 1))
+
+
+@routine
+def _spread_foam(band: int, aged: np.ndarray, foam: np.ndarray, spreading: np.float32) -> None:
+    """Diffuses its square: a thick trail widens, and thin streaks keep their shape."""
+    rows, columns = inner_shape(foam)
+    for row in band_rows(band, rows):
+        (below, here, above), spread = three_rows(aged, row), foam[row]
         for column in range(columns):
             i = MARGIN + column
-            in_x = height[i + 1] + displaced[i + 1] - height[i - 1] - displaced[i - 1]
-            in_y = above[i] + displaced_above[i] - below[i] - displaced_below[i]
-            breaking = maximum(per_two_cells * sqrt(in_x * in_x + in_y * in_y) - f32(_BREAKING_SLOPE), f32(0))
-            source = f32(_BREAKING_FOAM) * minimum(breaking, f32(0.5)) + f32(_WHITECAP_FOAM) * maximum(crest[i], f32(0))
-            foam[i] = flushed(clamp(kept * foam[i] + made * source, 0, 1))
+            around = here[i - 1] * here[i - 1] + here[i + 1] * here[i + 1] + below[i] * below[i] + above[i] * above[i]
+            spread[i] = here[i] + spreading * (around - f32(4) * here[i] * here[i])

@@ -12,8 +12,8 @@ LAST = 200
 
 def build() -> None:
     kit.timeline(LAST)
-    kit.daylight(sun_from=(-0.75, 0.35, 0.55))
-    open_water("Lake", 28, 28, 256, depth=10, calming_time=25, fetch=150, swell=0.6, foam_life=5)
+    kit.daylight(sun_from=(-0.3, -0.7, 0.5))
+    open_water("Lake", (225, 121), (28, 15), depth=10, calming_time=25, fetch=150, swell=0.6, foam_life=5)
     kit.wind(3.0, towards=(1, 0.4, 0), at=(-16, 0, 2))
 
     boat = kit.make("collider", _boat())
@@ -26,7 +26,7 @@ def build() -> None:
     buoy = kit.smooth(kit.paint(kit.ball("Buoy", (0.3, 0.3, 0.2), (0.5, -3.2, 0.05)), kit.material("Buoy", "#ff5a1f")))
     kit.make("rigid", buoy, density=300)
     camera = kit.camera((-2, -10, 7), (0, 0, 0), lens=32)
-    kit.keyframes(camera, "location", {1: (-3, -8, 7), LAST: (10, -8, 8)})
+    kit.keyframes(camera, "location", {1: (-2, -4, 3), LAST: (17, -3, 3.6)})
     follow = camera.constraints.new("TRACK_TO")
     follow.target = link("Behind the Boat", None, (-3, 0, 0))
     follow.target.parent = boat

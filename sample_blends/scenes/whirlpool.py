@@ -10,7 +10,7 @@ from .kit.waters import open_water
 def build() -> None:
     kit.timeline(240)
     kit.daylight(sun_from=(-0.7, 0.45, 0.55))
-    open_water("Water", 24, 24, 256, depth=6, foam_life=4)
+    open_water("Water", (161, 161), (17, 17), depth=6, foam_life=4)
     vortex = kit.add("vortex", (0, 0, 0), radius=1.5)
     kit.keyframes(vortex.flotsam.vortex, "speed", {1: 0.8, 72: 2.6})
     for number in range(8):

@@ -12,7 +12,7 @@ from flotsam.core.geometry.surface import area_vectors
 from flotsam.core.water.dispersion import fit_levels, response
 from flotsam.core.water.net import REFERENCE_STEP, compliance
 from flotsam.core.water.setup import Pond, Vortex, WaterInputs
-from water_scenes import ball, box, frames, heights, mover, pond_of, raise_waves, world_of
+from water_scenes import ball, box, frames, heights, mover, pond_of, raise_waves, tub, world_of
 
 WIND = force_fields({"speed": 9.0})
 
@@ -164,6 +164,19 @@ def test_a_current_carries_rings_and_foam():
     shown = last(dropped_stone(pond, (-1, 0, 0.3), current=(1.0, 0.5)), 2, (0, 0, -5))
     for weight in (shown["foam/0"], shown["positions/0"][:, 2] ** 2):
         assert weight @ pond.positions[:, :2] / weight.sum() == pytest.approx([0.9, 0.95], abs=0.15)
+
+
+def test_a_rock_in_a_stream_has_waves_and_foam_behind_it():
+    pond, rock = pond_of(97, 8), Collider("Rock", *ball(0.4))
+    shown, x = last(world_of(pond, colliders=[rock], current=(1.3, 0.0)), 5), pond.positions[:, 0]
+    z, foam = np.abs(shown["positions/0"][:, 2]), shown["foam/0"]
+    assert z[x > 1.5].max() > 0.01 > 5 * z[x < -1.5].max()
+    assert foam[x > 1.5].max() > 0.1 > 100 * foam[x < -1.5].max()
+
+
+def test_a_basin_that_could_move_does_not_push_its_own_water_out():
+    world = world_of(pond_of(17, 2), colliders=[mover(tub((2.1, 2.1, 1)), (0, 0, -0.2))])
+    assert np.abs(heights(world, 0.2, (0.1, 0, 0))).max() == 0
 
 
 def test_each_pond_has_its_own_stones_and_vortices():
