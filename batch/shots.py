@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-EXPORT_SUFFIXES = {"alembic": ".abc", "usd": ".usdc", "gltf": ".glb", "fbx": ".fbx"}
+EXPORT_SUFFIXES = {"alembic": ".abc", "usd": ".usdc", "gltf": ".glb", "fbx": ".fbx", "events": ".events.json"}
 
 
 class UsageError(Exception):

@@ -1,4 +1,4 @@
-"""Exports a baked scene with Blender's own exporters, set so that the motion survives."""
+"""Exports a baked scene: its events, or its motion by Blender's own exporters, set so that the motion survives."""
 
 from pathlib import Path
 from typing import Any
@@ -7,6 +7,7 @@ import bpy
 from bpy.types import Scene
 
 from ...core.errors import FlotsamError
+from ..effects.files import export_events
 from ..objects import Cast
 
 _LABELS = {"alembic": "Alembic", "usd": "USD", "gltf": "glTF", "fbx": "FBX"}
@@ -45,11 +46,15 @@ _OPTIONS: dict[str, dict[str, Any]] = {
 
 def check(name: str, scene: Scene) -> None:
     """Refuses now what would otherwise fail after the simulation."""
+    cast = Cast(scene)
+    if name == "events":
+        if not any(cast.by_role[role] for role in ("RIGID", "FRACTURE", "VEHICLE")):
+            raise FlotsamError(f'The scene "{scene.name}" has no solids, so there are no events to export.')
+        return
     try:
         _operator(name).get_rna_type()
     except KeyError:
         raise FlotsamError(f"Blender {bpy.app.version_string} here has no {_LABELS[name]} exporter.") from None
-    cast = Cast(scene)
     has_surfaces = cast.by_role["CLOTH"] or cast.by_role["WATER"]
     if name in ("gltf", "fbx") and has_surfaces and scene.flotsam.surface_storage == "PC2":
         raise FlotsamError(
@@ -58,6 +63,9 @@ def check(name: str, scene: Scene) -> None:
 
 
 def export(name: str, scene: Scene, path: Path) -> None:
+    if name == "events":
+        export_events(scene, path)
+        return
     for obj in bpy.context.view_layer.objects:  # FBX has no other way to leave out the source of a fracture
         obj.select_set(not obj.hide_render)
     operator = _operator(name)

@@ -1,5 +1,7 @@
 """The parts of the command line that work inside Blender, on each version of it."""
 
+import json
+
 import bpy
 import numpy as np
 import pytest
@@ -78,7 +80,7 @@ def falling_chunk():
     return kit.fracture(kit.box("Block", 1, (4, 0, 3), (0.3, 0, 0)), chunks=3, levels=1)[0]
 
 
-@pytest.mark.parametrize("name", EXPORT_SUFFIXES)
+@pytest.mark.parametrize("name", IMPORTERS)
 @pytest.mark.parametrize(("stage", "visible"), [(stage_sheet, 2), (falling_chunk, 3)], ids=["cloth", "chunks"])
 def test_an_export_holds_the_motion_and_shows_only_what_renders(scene, name, stage, visible, tmp_path):
     subject, path = stage(), tmp_path / f"shot{EXPORT_SUFFIXES[name]}"
@@ -94,6 +96,18 @@ def test_an_export_holds_the_motion_and_shows_only_what_renders(scene, name, sta
     imported = shown(next(obj for obj in meshes if obj.name.startswith("Subject")), LAST - 2)
     assert np.linalg.norm(imported[:, None] - expected, axis=2).min(axis=0).max() < 1e-3  # in any order
     assert len(meshes) == visible
+
+
+def test_events_are_exported_from_a_scene_with_solids(scene, tmp_path):
+    with pytest.raises(FlotsamError, match="no solids"):
+        exports.check("events", scene)
+    kit.timeline(LAST)
+    kit.ground()
+    kit.make("rigid", kit.box("Crate", 1, (0, 0, 1)))
+    exports.check("events", scene)
+    bpy.ops.flotsam.bake()
+    exports.export("events", scene, tmp_path / "events.json")
+    assert json.loads((tmp_path / "events.json").read_text())["events"][0]["objects"] == ["Crate"]
 
 
 def test_a_format_that_cannot_hold_a_pc2_bake_is_refused_before_simulating(scene):
