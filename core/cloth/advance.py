@@ -43,13 +43,13 @@ class Stepper:
         self.contact.advance(span, finer.count, clock.count, self.domain.origin, run)
 
     def save(self) -> Arrays:
-        return self.contact.pace.save()
+        return self.contact.save()
 
     def load(self, state: Arrays) -> None:
-        self.contact.pace.load(state)
+        self.contact.load(state)
 
     def warnings(self) -> list[str]:
-        return []
+        return self.contact.warnings()
 
 
 def _with_substeps(clock: Clock, count: int) -> Clock:

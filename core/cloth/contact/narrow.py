@@ -9,11 +9,21 @@ from ...compute.lanes import lane, lane_bits, splat
 from ...compute.reductions import lowest_bit
 from ...compute.threads import parallel_for
 from ...compute.vec import Real, Vec3, clamp, cross, length, maximum, minimum, normalized, select
-from .features import between, farthest_move, gap_along, load_points, measure, nearest, sides_share, squareness, weighted
+from .features import (
+    between,
+    farthest_move,
+    gap_along,
+    load_points,
+    measure,
+    nearest,
+    sides_share,
+    squareness,
+    weighted,
+)
 from .overlaps import Overlaps
 from .pairs import GAP, NORMAL, PairLists
-from .surface import Surface
 from .prune import features_in_range, unparted_pairs
+from .surface import Surface
 from .tree import Paths, Tree
 
 # In shares of a pair's thickness.
@@ -52,7 +62,9 @@ def inspect(surface: Surface, tree: Tree, paths: Paths, overlaps: Overlaps, look
 
 
 @routine
-def _inspect_list(task: int, surface: Surface, tree: Tree, paths: Paths, overlaps: Overlaps, look: Look, found: Findings) -> None:
+def _inspect_list(
+    task: int, surface: Surface, tree: Tree, paths: Paths, overlaps: Overlaps, look: Look, found: Findings
+) -> None:
     found.hits.counts[task] = found.contacts.counts[task] = 0
     queues, listed = found.queues[task], overlaps.pairs[task]
     face_reach, rim_reach = (REACH, _RIM_REACH) if look.ahead else (SKIN, SKIN)
@@ -77,7 +89,14 @@ def _inspect_list(task: int, surface: Surface, tree: Tree, paths: Paths, overlap
 
 @inline
 def _enqueue(
-    surface: Surface, first: int, second: int, pairs: int, owned: tuple[int, int], queues: np.ndarray, points: int, lines: int
+    surface: Surface,
+    first: int,
+    second: int,
+    pairs: int,
+    owned: tuple[int, int],
+    queues: np.ndarray,
+    points: int,
+    lines: int,
 ) -> tuple[int, int]:
     """Queues the pairs of features that the pairs of triangles own. `owned` has the second leaf's vertices and edges."""
     ours, theirs = surface.corners[first].flat, surface.corners[second].flat
@@ -146,6 +165,12 @@ def _sift(paths: Paths, look: Look, queues: np.ndarray, count: int, edges: bool)
 
 
 @inline
+def _resolution(look: Look, points: Any, inside: Any) -> Real:
+    """Near the rim of a huge triangle, the closest point is only as exact as its far corners."""
+    return look.resolution + select(inside, 0.0, 3e-7 * maximum(length(points[1]), length(points[2])))
+
+
+@inline
 def _reach(inside: Any, edges: bool) -> Real:
     """A pair that meets at its rim mostly repeats a neighbour that meets inside."""
     return select(inside, splat(REACH), _RIM_GAP + 0.1 if edges else _RIM_REACH)
@@ -168,11 +193,11 @@ def _look_back(
     for batch in range((count + 7) // 8):
         now, radii = load_points(paths.now, queue, batch)
         safe, _ = load_points(paths.safe, queue, batch)
-        start, normal, weights, _ = measure(safe, edges)
+        start, normal, weights, inside = measure(safe, edges)
         thickness, _ = _thickness(paths, queue, batch, radii, weights)
         skin, speed = minimum(SKIN * thickness, 0.9 * start), farthest_move(safe, now, edges)
         aim, distance, time = 0.8 * skin, start, splat(0.0)
-        unproven = start > look.resolution
+        unproven = start > _resolution(look, safe, inside)
         for _ in range(_MOST_ADVANCES):
             here, end = gap_along(normal, between(safe, now, time), edges), gap_along(normal, now, edges)
             by_plane = select(here > aim, (1.0 - time) * (here - aim) / maximum(here - end, splat(1e-30)), 0.0)
@@ -197,7 +222,7 @@ def _look_ahead(
         ahead, _ = load_points(paths.ahead, queue, batch)
         distance, normal, weights, inside = measure(now, edges)
         thickness, on_obstacle = _thickness(paths, queue, batch, radii, weights)
-        sided = distance > look.resolution
+        sided = distance > _resolution(look, now, inside)
         if not edges and lane_bits(~sided):  # cloth laid exactly on a floor belongs on its front
             normal = select(sided, normal, normalized(cross(now[1] - now[0], now[2] - now[0])))
             settled = ~sided & on_obstacle
@@ -219,7 +244,9 @@ def _look_ahead(
         kept = (sided | settled) & (distance < _reach(inside, edges) * thickness)
         if edges:
             thickness *= _RIM_GAP + (1 - _RIM_GAP) * squareness(now, weights)
-        gap = select(inside | (distance < thickness), thickness, minimum(thickness, end))
+        # A pair that sinks through its plane without coming near has slid off it, and must be let by.
+        touches = (distance < 0.9 * thickness) | (end > select(distance < 1.02 * thickness, 0.9 * thickness, thickness))
+        gap = select(touches, thickness, end - 0.25 * thickness)
         kept &= gap > 0.5 * thickness
         _report(queue, batch, _in_use(batch, count) & lane_bits(kept), weights, normal, gap, contacts, task)
 

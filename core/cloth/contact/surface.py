@@ -11,8 +11,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...geometry.surface import components
+from ...geometry.surface import area_vectors, components, unit
 from .flatness import BRANCH, Neighbourhood, find_neighbourhood
+
+_FLAT = 1e-3  # rad
 
 
 @dataclass(frozen=True)
@@ -50,7 +52,7 @@ def build_surface(
     triangles = np.concatenate(arranged)
     filled = triangles[:, 0] >= 0
     faces = filled & (triangles[:, 1] != triangles[:, 2])
-    vertices, edges = _owned_features(triangles, filled)
+    vertices, edges = _owned_features(triangles, filled, unit(area_vectors(positions[arranged[-1]])))
     triangles = triangles[np.maximum.accumulate(np.where(filled, np.arange(len(filled)), 0))]
     corners = np.ascontiguousarray(triangles.reshape(-1, 8, 3).transpose(0, 2, 1), np.int32)
 
@@ -86,10 +88,10 @@ def _arrange(triangles: np.ndarray, positions: np.ndarray, identity: np.ndarray)
     centres = np.minimum.reduce(corners) + np.maximum.reduce(corners)  # of boxes: the halves of a quad stay together
     order = _halve(centres, np.argsort(piece, kind="stable"), sizes)
 
-    unit = np.where(sizes > 8 * BRANCH, BRANCH, 8)
-    room = -(-sizes // unit) * unit
+    grain = np.where(sizes > 8 * BRANCH, BRANCH, 8)
+    room = -(-sizes // grain) * grain
     firsts = np.cumsum(sizes) - sizes
-    sequence = np.lexsort((np.argsort(_halve(centres[order[firsts]], np.arange(len(sizes)), [len(sizes)])), -unit))
+    sequence = np.lexsort((np.argsort(_halve(centres[order[firsts]], np.arange(len(sizes)), [len(sizes)])), -grain))
     places = np.empty_like(room)
     places[sequence] = np.cumsum(room[sequence]) - room[sequence]
     arranged = np.full((-(-room.sum() // BRANCH) * BRANCH, 3), -1)
@@ -115,11 +117,27 @@ def _halve(points: np.ndarray, order: np.ndarray, run_sizes: np.ndarray | list[i
     return order
 
 
-def _owned_features(triangles: np.ndarray, filled: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """For each corner, whether it is the first with its vertex, and the first with its edge."""
+def _owned_features(triangles: np.ndarray, filled: np.ndarray, normals: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For each corner, whether it owns its vertex, and the edge that leaves it.
+
+    The last triangles, which have `normals`, never bend. Within their flat parts nobody owns an edge or a vertex:
+    cloth could only reach those through a face, and would catch on them as it slides.
+    """
     here, onward = triangles.ravel().astype(np.int64), np.roll(triangles, -1, axis=1).ravel()
-    real = np.repeat(filled, 3)
-    owned = np.zeros((2, len(here)), bool)
-    owned[0, np.unique(here, return_index=True)[1]] = True
-    owned[1, np.unique((np.minimum(here, onward) << 32) + np.maximum(here, onward), return_index=True)[1]] = True
-    return owned[0] & real, owned[1] & real & (here != onward)
+    real = np.flatnonzero(np.repeat(filled, 3) & (here != onward))
+    keys = (np.minimum(here, onward) << 32) + np.maximum(here, onward)
+    real = real[np.argsort(keys[real], kind="stable")]
+    firsts = np.flatnonzero(np.diff(keys[real], prepend=-1))
+    edges = np.zeros(len(here), bool)
+    edges[real[firsts]] = True
+
+    twins = firsts[np.diff(firsts, append=len(real)) == 2]
+    twins = twins[real[twins] >= len(here) - 3 * len(normals)]
+    left, right = (normals[real[twins + side] // 3 - len(triangles)] for side in range(2))
+    edges[real[twins[(left * right).sum(axis=1) > np.cos(_FLAT)]]] = False
+
+    owner = np.full(here.max() + 2, -1)
+    owner[here[real]] = real
+    vertices = np.zeros(len(here), bool)
+    vertices[owner[here[edges]]] = vertices[owner[onward[edges]]] = True
+    return vertices, edges

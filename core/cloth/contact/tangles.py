@@ -10,7 +10,7 @@ from ...compute.jit import inline, kernel, routine
 from ...compute.reductions import lowest_bit
 from ...compute.threads import parallel_for
 from ...compute.vec import cross, dot, load3, normalized
-from ...geometry.surface import components
+from ...geometry.surface import components, norms
 from .overlaps import Overlaps
 from .pairs import GAP, NORMAL, PARTING, PairLists, Pairs
 from .surface import Surface
@@ -80,7 +80,7 @@ def _test_triangles(
 
 class Tangles:
     def __init__(self, surface: Surface, paths: Paths) -> None:
-        self._surface, self._labels = surface, paths.ahead[:, 3]
+        self._surface, self._paths, self._labels = surface, paths, paths.ahead[:, 3]
         self._edges: np.ndarray | None = None
         self.rows = np.empty(0, int)  # in any tangle
         self.parting = Pairs()
@@ -97,25 +97,50 @@ class Tangles:
         self.rows, local = np.unique(rows, return_inverse=True)
         local = local.reshape(-1, 8)
         self._labels[self.rows] = components(len(self.rows), local[:, :1].repeat(7), local[:, 1:].ravel())
-        wrong = self._wrong_ends(rows)
+        wrong, grazing = (
+            np.concatenate([self._ends_of_cloth(rows), self._ends_of_obstacles(rows)]),
+            self._grazing(rows, values),
+        )
+        right = wrong[rows[wrong, 0] < self._surface.cloth_rows] ^ 1  # with no contacts, these would follow the others
+        values[right, GAP] = self._paths.now[rows[right, 0], 3] + self._paths.now[rows[right, 3], 3]
+        values[np.concatenate([right, grazing]), NORMAL:GAP] *= -1
         self.parting.clear()
-        self.parting.extend(rows[wrong], values[wrong])
+        for ends in (wrong, right, grazing):
+            self.parting.extend(rows[ends], values[ends])
 
-    def _wrong_ends(self, rows: np.ndarray) -> np.ndarray:
+    def _ends_of_cloth(self, rows: np.ndarray) -> np.ndarray:
         """Cuts the cloth along its crossed edges, and picks the end of each that is left in the smaller piece."""
         count = self._surface.cloth_rows
         chosen = 2 * np.flatnonzero(rows[::2, 0] < count)
-        behind, front = rows[chosen, 0].astype(np.int64), rows[chosen + 1, 0].astype(np.int64)
+        behind, front = rows[chosen, 0], rows[chosen + 1, 0]
         if self._edges is None:
-            corners = self._surface.corners[: 8 * self._surface.cloth_branches].astype(np.int64)
+            corners = self._surface.corners[: 8 * self._surface.cloth_branches]
             self._edges = np.unique(_edge_keys(corners, np.roll(corners, 1, axis=1)))
-        uncut = np.delete(self._edges, np.searchsorted(self._edges, _edge_keys(behind, front)))
+        keys, edge, times = np.unique(_edge_keys(behind, front), return_inverse=True, return_counts=True)
+        uncut = np.delete(self._edges, np.searchsorted(self._edges, keys[times % 2 == 1]))
         piece = components(count, uncut >> 32, uncut & 0xFFFFFFFF)
         sizes = np.bincount(piece)
         bias = np.where(rows[chosen, 1] < count, 1, _FRONT_BIAS)
         front_is_wrong = bias * sizes[piece[front]] < sizes[piece[behind]]
-        return (chosen + front_is_wrong)[piece[behind] != piece[front]]
+        return (chosen + front_is_wrong)[(piece[behind] != piece[front]) & (times[edge] == 1)]
+
+    def _ends_of_obstacles(self, rows: np.ndarray) -> np.ndarray:
+        """A corner that pokes through cloth has all its edges crossed, and its neighbours only one or two."""
+        chosen = np.flatnonzero(rows[:, 0] >= self._surface.cloth_rows)
+        _, corner, times = np.unique(rows[chosen, 0], return_inverse=True, return_counts=True)
+        crossed = times[corner]
+        return chosen[crossed >= crossed[np.arange(len(chosen)) ^ 1] + 2]
+
+    def _grazing(self, rows: np.ndarray, values: np.ndarray) -> np.ndarray:
+        """An edge of cloth that goes in and out again is lifted by both ends, each off the face nearest to it."""
+        keys = _edge_keys(rows[::2, 0], rows[1::2, 0])
+        _, edge, times = np.unique(keys, return_inverse=True, return_counts=True)
+        chosen = np.flatnonzero(np.repeat(times[edge] % 2 == 0, 2) & (rows[:, 0] < self._surface.cloth_rows))
+        distance = norms(np.einsum("ij,ijk->ik", values[chosen, :NORMAL], self._paths.now[rows[chosen], :3]))
+        chosen = chosen[np.argsort(distance, kind="stable")]
+        ends = edge[chosen // 2] * 2 + (rows[chosen, 0] < rows[chosen ^ 1, 0])
+        return chosen[np.unique(ends, return_index=True)[1]]
 
 
 def _edge_keys(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    return (np.minimum(first, second) << 32) + np.maximum(first, second)
+    return (np.minimum(first, second).astype(np.int64) << 32) + np.maximum(first, second)
