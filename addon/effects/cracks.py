@@ -35,10 +35,10 @@ def hide_shut_cracks(
         chunk = objects[piece]
         if CRACK not in chunk.data.attributes:
             continue
-        cracks, faces = np.unique(read_column(chunk.data, CRACK), return_inverse=True)
+        cracks = read_column(chunk.data, CRACK)
         pairs = [frozenset((piece, piece_of.get(crack, piece))) for crack in cracks.tolist()]
         opens = np.array([broken.get(pair, FOREVER) if pair in bonded else -FOREVER for pair in pairs])
-        bake.on_success.callback(write_columns, chunk.data, "FACE", {_OPENS: opens[faces]})
+        bake.on_success.callback(write_columns, chunk.data, "FACE", {_OPENS: opens})
         modifier = bake.recorder(chunk).add_modifier("Flotsam Shut Cracks", "NODES")
         modifier.node_group, modifier.show_viewport = tree, False
 

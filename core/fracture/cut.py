@@ -29,6 +29,7 @@ from .voronoi import voronoi_cells
 Progress = Callable[[float], None]  # is told the share done, and may raise to cancel
 
 _ON_PLANE = 2e-7  # of the mesh's size: about the rounding of Blender's vertices
+_TOO_MANY = 1.4  # times the chunks that were asked for
 _MOST_CONVEX_TRIANGLES = 2000  # each cell starts as a copy of a convex mesh; past this, booleans are quicker
 
 
@@ -72,6 +73,11 @@ def _fracture(source: Source, settings: FractureSettings, progress: Progress) ->
     region = Region(solid, np.random.default_rng(settings.seed))
     seeds = None if settings.pattern == "BRICKS" else _seeds(source, region, settings)
     chunks = _cut(region, seeds, settings, _part(progress, 0.2, 0.9))
+    if seeds and settings.pattern != "POINTS" and chunks.size > _TOO_MANY * settings.chunks > 2:
+        # In a branching solid one cell holds several islands. Aim once more, with fewer cells.
+        settings = replace(settings, chunks=max(1, round(settings.chunks * (settings.chunks / chunks.size) ** 1.3)))
+        seeds = _seeds(source, region, settings)
+        chunks = _cut(region, seeds, settings, _part(progress, 0.9, 0.95))
     _check_budget(replace(settings, chunks=int(chunks.size / 1.5), roughness=0), 0)
 
     masses = masses_of(chunks)

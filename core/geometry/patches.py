@@ -1,11 +1,15 @@
 """Makes orderly patches of any triangles: joined, facing one way, and with simple loops for borders."""
 
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 from manifold3d import triangulate
+from scipy.spatial import cKDTree
 
 from .surface import area_vectors, coincident, components, edge_ends, edge_numbers, norms, sum_by, unit
+
+_MOST_STITCHED = 50_000  # open edges; a mesh with more is not a model with a few T-junctions
 
 
 @dataclass(frozen=True)
@@ -57,6 +61,56 @@ def welded(surface: Surface, distance: float) -> tuple[Surface, int]:
     target = np.arange(len(surface.vertices))
     target[border] = leaders[labels]
     return replace(surface, triangles=target[surface.triangles]), len(border) - len(leaders)
+
+
+def stitched(surface: Surface, distance: float) -> tuple[Surface, int]:
+    """Splits open edges at the border vertices that lie on them, and counts those."""
+    total = 0
+    for _ in range(3):  # one edge of a triangle at a time
+        half_edges, vertices, shares = _junctions(surface, distance)
+        if not len(half_edges):
+            break
+        triangles, tags, keep = [], [], np.ones(len(surface.tags), bool)
+        order = np.lexsort((shares, half_edges))
+        for group in np.split(order, np.flatnonzero(np.diff(half_edges[order])) + 1):
+            face, corner = divmod(half_edges[group[0]], 3)
+            if keep[face]:
+                start, end, apex = np.roll(surface.triangles[face], -corner)
+                triangles += [(a, b, apex) for a, b in pairwise([start, *vertices[group], end])]
+                tags += [surface.tags[face]] * (len(group) + 1)
+                keep[face], total = False, total + len(group)
+        surface = Surface(surface.vertices, np.r_[surface.triangles[keep], triangles], np.r_[surface.tags[keep], tags])
+    return surface, total
+
+
+def _junctions(surface: Surface, distance: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Open half-edges, a border vertex that lies on each, and how far along."""
+    half_edges = open_half_edges(surface.triangles)
+    if not 0 < len(half_edges) <= _MOST_STITCHED:
+        return half_edges[:0], half_edges[:0], np.empty(0)
+    ends = np.stack(edge_ends(surface.triangles))[:, half_edges]
+    border, (start, end) = np.unique(ends), surface.vertices[ends]
+    near = cKDTree(surface.vertices[border]).query_ball_point((start + end) / 2, norms(end - start) / 2)
+    rows, vertices = (
+        np.repeat(np.arange(len(near)), [len(each) for each in near]),
+        border[np.concatenate(near).astype(int)],
+    )
+    along, offsets = (end - start)[rows], surface.vertices[vertices] - start[rows]
+    shares = np.einsum("ij,ij->i", along, offsets) / np.maximum(norms(along) ** 2, 1e-300)
+    lies_on = (norms(offsets - along * shares[:, None]) < distance) & (np.abs(shares - 0.5) < 0.4999)
+    lies_on &= (surface.triangles[half_edges[rows] // 3] != vertices[:, None]).all(axis=1)
+    return half_edges[rows[lies_on]], vertices[lies_on], shares[lies_on]
+
+
+def snapped(surface: Surface, distance: float) -> Surface:
+    """Makes nearly equal coordinates equal, so that blocks which touch but for rounding unite without a seam."""
+    vertices = surface.vertices.copy()
+    for column in vertices.T:
+        values, rows = np.unique(column, return_inverse=True)
+        is_first = np.diff(values, prepend=-np.inf) > distance
+        moved = values[is_first][np.cumsum(is_first) - 1]
+        column[:] = np.where(values - moved <= 4 * distance, moved, values)[rows]
+    return replace(surface, vertices=vertices)
 
 
 def without_needless_faces(surface: Surface) -> Surface:

@@ -7,7 +7,18 @@ import numpy as np
 from manifold3d import Manifold, ManifoldError
 
 from ..errors import FlotsamError
-from .patches import Surface, borders, capped, oriented, patches_in, thickened, welded, without_needless_faces
+from .patches import (
+    Surface,
+    borders,
+    capped,
+    oriented,
+    patches_in,
+    snapped,
+    stitched,
+    thickened,
+    welded,
+    without_needless_faces,
+)
 from .remesh import remeshed, wrapped_share
 from .solids import bounds_of, to_solid, unite, windings
 from .surface import cone_volumes, norms, sample_surface
@@ -15,6 +26,7 @@ from .untangle import buried_share, untangled
 
 MOST_PARTS = 25_000
 _WELD = 5e-5  # of the mesh's size
+_ROUNDING = 3e-7  # of the mesh's size
 _THICKNESS = 0.01  # of the mesh's size
 _SHEET_CAPS = 0.25  # a patch is a sheet when caps would be more than this share of its closed area
 _FLAT = 1e-5  # volume over area and size, below which a closed patch holds nothing
@@ -23,12 +35,13 @@ _SLIGHTLY_CROSSED = 0.002  # of the area; less is left to the cuts, which unite 
 _BADLY_CROSSED = 0.05
 
 _WORDS = {
-    "welded": "welded {} vertices",
-    "dropped": "dropped {} empty or doubled faces",
-    "turned": "turned {} faces the right way out",
-    "filled": "filled {} holes",
-    "thickened": "thickened {} sheets",
-    "united": "united {} overlapping parts",
+    "welded": "welded {n:,} doubled point{s}",
+    "dropped": "dropped {n:,} empty or doubled face{s}",
+    "stitched": "stitched {n:,} T-junction{s}",
+    "turned": "turned {n:,} face{s} the right way out",
+    "filled": "filled {n:,} hole{s}",
+    "thickened": "thickened {n:,} sheet{s} to {mm:g} mm",
+    "united": "united {n:,} overlapping parts",
     "untangled": "resolved where it crosses itself",
     "remeshed": "remeshed it, which loses fine detail",
 }
@@ -58,6 +71,7 @@ def repair(
     done["dropped"] = len(triangles) - len(surface.triangles)
     if not len(surface.triangles):
         raise FlotsamError("its faces are too thin to cut. Give them some width.")
+    surface, done["stitched"] = stitched(surface, _WELD * size)
     surface, done["turned"] = oriented(surface)
     progress(0.2)
     try:
@@ -68,17 +82,11 @@ def repair(
         solid, done = remeshed(surface, progress), Counter(remeshed=1)
     if solid.is_empty() or not solid.volume() > 1e-12 * size**3:
         raise FlotsamError("it encloses no volume. Set Fill to Shell, and give it a Thickness.")
-    report = [words.format(f"{done[step]:,}") for step, words in _WORDS.items() if done[step]]
-    report = [_singular(line) for line in report]
-    return solid, [f"{line} to {1000 * thickness:.3g} mm" if line.startswith("thickened") else line for line in report]
+    return solid, [_told(step, done[step], thickness) for step in _WORDS if done[step]]
 
 
-def _singular(line: str) -> str:
-    if " 1 " not in line:
-        return line
-    return (
-        line.replace("vertices", "vertex").replace("faces", "face").replace("holes", "hole").replace("sheets", "sheet")
-    )
+def _told(step: str, count: int, thickness: float) -> str:
+    return _WORDS[step].format(n=count, s="" if count == 1 else "s", mm=float(f"{1000 * thickness:.3g}"))
 
 
 def _solid(
@@ -86,6 +94,8 @@ def _solid(
 ) -> Manifold | None:
     """None if only a remesh will do."""
     patches = patches_in(surface)
+    if 1 < len(patches) <= MOST_PARTS:
+        patches = patches_in(snapped(surface, _ROUNDING * size))
     if len(patches) > MOST_PARTS:
         raise FlotsamError(f"it has over {MOST_PARTS:,} loose parts. Merge its vertices by distance, or remesh it.")
     closed, sheets = _close(patches, fill, size, done, progress)

@@ -14,13 +14,13 @@ _DEPTH = 7
 
 
 def buried_share(solid: Manifold) -> float:
-    """The share of the surface that does not have air in front of it."""
+    """The share of the surface that does not have exactly one layer of matter behind it."""
     if solid.is_empty():
         return 0.0
     vertices, triangles, _ = solid_arrays(solid)
     corners = vertices[triangles]
     samples, chosen = sample_surface(corners, min(200 + 4 * len(triangles), 3000))
-    return float(np.mean(windings(solid, samples + 1e-7 * size_of(solid) * unit(area_vectors(corners[chosen]))) != 0))
+    return float(np.mean(windings(solid, samples - 1e-7 * size_of(solid) * unit(area_vectors(corners[chosen]))) != 1))
 
 
 def untangled(solid: Manifold, depth: int = _DEPTH) -> Manifold:

@@ -98,6 +98,11 @@ def test_each_pattern_gives_about_the_count_asked_for(pattern, size):
     assert 85 <= cut(box(size), chunks=100, pattern=pattern).chunks.size <= 120
 
 
+def test_a_branching_solid_gets_about_the_count_too():
+    comb = sum((box((0.05, 0.05, 2), (x / 10, 0, 1)) for x in range(12)), box((1.2, 0.05, 0.05), (0.55, 0, 0)))
+    assert 45 <= cut(comb, chunks=60).chunks.size <= 85
+
+
 def test_chunks_are_small_near_the_focus_and_where_it_is_painted():
     focused = cut(box((4, 0.3, 4)), chunks=200, pattern="FOCUSED", focus=(1.0, 0.0, 1.0)).masses
     near = norms(focused.centres - (1, 0, 1)) < 0.5
@@ -112,7 +117,9 @@ def test_clusters_make_sizes_uneven():
 
 
 def test_splinters_lie_along_the_grain():
-    extents = np.ptp(boxes_of(cut(box((2, 2, 2)), chunks=300, pattern="SPLINTERS", grain=1).chunks), axis=1).mean(axis=0)
+    extents = np.ptp(boxes_of(cut(box((2, 2, 2)), chunks=300, pattern="SPLINTERS", grain=1).chunks), axis=1).mean(
+        axis=0
+    )
     assert extents[1] > 4 * max(extents[0], extents[2])
 
 
@@ -192,7 +199,9 @@ def test_objects_of_one_family_are_bonded_where_they_touch(sunk):
 
     def joints(family):
         structure = assemble([Placed(each.chunks, each.bonds, each.ancestors, family=family) for each in cuts])
-        assert not set(structure.ancestors[structure.owners == 0, 0]) & set(structure.ancestors[structure.owners == 1, 0])
+        assert not set(structure.ancestors[structure.owners == 0, 0]) & set(
+            structure.ancestors[structure.owners == 1, 0]
+        )
         return structure.bonds[np.ptp(structure.owners[structure.bonds.chunks], axis=1) > 0]
 
     assert not len(joints(0))
@@ -211,7 +220,10 @@ def test_the_atlas_has_one_density_and_covers_each_pixel_once_a_side():
     chunks = triangulated(cut(box(), chunks=25).chunks)
     inner = chunks.tags < 0
     flat = np.pad(atlas_of(chunks, 256, 2), ((0, 0), (0, 1))).reshape(-1, 3, 3)[inner]
-    on_image, real = area_vectors(flat)[:, 2], norms(area_vectors(chunks.points[chunks.corners].reshape(-1, 3, 3)[inner]))
+    on_image, real = (
+        area_vectors(flat)[:, 2],
+        norms(area_vectors(chunks.points[chunks.corners].reshape(-1, 3, 3)[inner])),
+    )
     assert np.abs(on_image) == pytest.approx(real * np.abs(on_image).sum() / real.sum(), abs=1e-9)
     assert 0 < flat[..., :2].min() < flat.max() < 1
     front = flat[on_image > 1e-9]

@@ -24,7 +24,9 @@ def flipped(part):
 
 def joined(*parts):
     offsets = np.cumsum([0, *(len(vertices) for vertices, _ in parts)])
-    return np.concatenate([v for v, _ in parts]), np.concatenate([t + at for (_, t), at in zip(parts, offsets, strict=False)])
+    return np.concatenate([v for v, _ in parts]), np.concatenate(
+        [t + at for (_, t), at in zip(parts, offsets, strict=False)]
+    )
 
 
 def soup(part):
@@ -49,10 +51,18 @@ def strip(twist):
     return np.stack([out - across, out + across], axis=1).reshape(-1, 3), quads.reshape(-1, 3)
 
 
+def with_t_junctions():
+    fine, coarse = mesh(Manifold.cube((1, 1, 1), True).refine(3)), box()
+    return joined(
+        without(fine, lambda c: c[..., 2] > 0.49),
+        soup((coarse[0], coarse[1][(coarse[0][coarse[1], 2] > 0).all(axis=1)])),
+    )
+
+
 TUBE = Manifold.cylinder(3, 1, 1, 16) - Manifold.cylinder(3, 0.5, 0.5, 16)
 CASES = {
     "sound": (box(), 1, ""),
-    "soup": (soup(box()), 1, "welded 28 vertices"),
+    "soup": (soup(box()), 1, "welded 28"),
     "doubled": (joined(box(), box()), 1, "united"),
     "doubled faces": ((box()[0], np.concatenate([box()[1], box()[1][:3], [[0, 0, 1]]])), 1, "dropped 4"),
     "inside out": (flipped(box()), 1, "turned 12"),
@@ -66,6 +76,12 @@ CASES = {
     "a stone in a hollow": (joined(box(3), flipped(box(2)), box()), 20, ""),
     "a buried part": (joined(box(2), box()), 8, "united"),
     "welded face to face": (soup(joined(box(), box(1, (1, 0, 0)))), 2, "welded"),
+    "T-junctions": (with_t_junctions(), 1, "stitched 8"),
+    "an array": (
+        joined(*(box(1, (x * (1 + 1e-7), 0, z * (1 + 1e-7))) for x in range(3) for z in range(3))),
+        9,
+        "united 9",
+    ),
     "welded edge to edge": (soup(joined(box(), box(1, (1, 1, 0)))), 2, "welded"),
 }
 
