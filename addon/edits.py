@@ -7,6 +7,7 @@ from .read.clock import is_working
 from .read.forces import is_air_field
 from .read.motion import is_animated
 from .session import Session, sessions
+from .units import metres_in_a_unit
 
 # Not SCENE: moving the playhead tags that too.
 _INPUT_TYPES = ("OBJECT", "MESH", "ACTION", "KEY", "ARMATURE", "CURVE", "LATTICE", "NODETREE", "TEXTURE", "COLLECTION")
@@ -28,10 +29,10 @@ def has_pending_edits(depsgraph: Depsgraph | None) -> bool:
 
 
 def scene_settings_changed(session: Session, scene: Scene) -> bool:
-    render, units = scene.render, scene.unit_settings
+    render = scene.render
     gravity = None if is_animated(scene) else (scene.use_gravity, scene.gravity.to_tuple())
     timing = render.fps, render.fps_base, render.frame_map_old, render.frame_map_new
-    before, session.signature = session.signature, (gravity, timing, units.system, units.scale_length)
+    before, session.signature = session.signature, (gravity, timing, metres_in_a_unit(scene))
     return before != session.signature
 
 

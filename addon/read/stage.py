@@ -9,6 +9,7 @@ from bpy.types import Depsgraph, Object, Scene
 
 from ...core.domain import DomainSetup
 from ..objects import Cast
+from ..units import metres_in_a_unit
 from .clock import Clock
 from .mesh import world_matrix
 
@@ -33,8 +34,7 @@ class Stage:
         self.scene, self.cast = scene, cast
         self.clock = clock  # good only while the scene is being read, as is `depsgraph`
         self.depsgraph = clock.at(0)
-        units = scene.unit_settings
-        self.metres = units.scale_length if units.system != "NONE" else 1.0  # in a Blender unit
+        self.metres = metres_in_a_unit(scene)
         self.frame_time = scene.render.fps_base / scene.render.fps
         self.start_frame: int = scene.flotsam.start_frame
         self.readings: dict[str, Reading] = {}  # of the domains read so far

@@ -15,6 +15,7 @@ from ..objects import is_baked, owner_of, role_of
 from ..properties.declare import UNITLESS_SUFFIX
 from ..roles.role import all_roles, check_free_for, give_role, new_empty
 from ..session import session_of
+from ..units import metres_in_a_unit
 
 Steps = Generator[tuple[float, str], None, None]  # yields the share done, and a label
 
@@ -208,8 +209,7 @@ class RolePanel(SidebarPanel):
 
 def draw_settings(layout: UILayout, group: Any, *names: str, **options: Any) -> None:
     """Like `layout.prop` for each name, and right at any unit scale."""
-    units = bpy.context.scene.unit_settings
-    is_scaled = units.system != "NONE" and units.scale_length != 1
+    is_scaled = metres_in_a_unit(bpy.context.scene) != 1
     for name in names:
         twin = name + UNITLESS_SUFFIX
         layout.prop(group, twin if is_scaled and twin in group.bl_rna.properties else name, **options)

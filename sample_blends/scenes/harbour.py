@@ -21,6 +21,8 @@ def build() -> None:
     _wall()
     _car()
     _sailing_boat(at=(-4.4, -6.0, 0), heading=math.radians(-75))
+    effects = bpy.context.scene.flotsam.effects
+    effects.use_debris = effects.use_dust = True
     kit.wind(3.0, towards=(-0.35, 1, 0), at=(0, -20, 4))
     camera = kit.camera((9, -11.5, 3.6), (-1.7, -2.6, 2.1), lens=30)
     kit.keyframes(camera, "location", {1: (9.5, -11.9, 3.7), 250: (8.3, -10.9, 3.5)})
