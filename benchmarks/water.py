@@ -66,7 +66,7 @@ def weather() -> Iterator[Figure]:
 
 
 @benchmark
-def flotsam() -> Iterator[Figure]:
+def crates() -> Iterator[Figure]:
     """400 crates fall into a pond of 65,536 vertices and float."""
     rigid_water.warm_up()
     places = [(0.8 * (x - 10), 0.8 * (y - 10), 0.5 + 0.1 * (x * y % 7)) for x in range(20) for y in range(20)]

@@ -4,6 +4,7 @@ from bpy.props import BoolProperty, EnumProperty, FloatProperty, FloatVectorProp
 from bpy.types import Context, PropertyGroup
 
 from ...core.water.settings import LEAST_DEPTH, WaterSettings
+from ..units import metres_in_a_unit
 from .declare import note_edit
 
 _DEFAULT = WaterSettings()
@@ -140,8 +141,7 @@ class FlotsamWater(PropertyGroup):
 
 
 def show_radius(vortex: PropertyGroup, context: Context) -> None:
-    units = context.scene.unit_settings
-    vortex.id_data.empty_display_size = vortex.radius / (units.scale_length if units.system != "NONE" else 1)
+    vortex.id_data.empty_display_size = vortex.radius / metres_in_a_unit(context.scene)
     note_edit()
 
 

@@ -12,7 +12,7 @@ from ..domain import Arrays, Span
 from ..geometry.surface import norms
 from ..rigid.setup import Piece, RigidSetup
 from ..water.buoyancy import PROBE_COLUMNS, RESULT_ROWS
-from ..water.hulls import Hull, hull_of
+from ..water.hulls import Hull, hull_of, with_convex_parts
 from ..water.setup import WaterSetup
 from ..water.shapes import Shapes, is_closed, no_shapes, reach_of, skin_of, starts_of
 from ..water.testbed import box, pond_of
@@ -21,6 +21,7 @@ from .floaters import Exchange, Floaters, add_pond, any_near, give_loads, pose, 
 
 if TYPE_CHECKING:
     from ..rigid.domain import RigidDomain
+    from ..vehicle.domain import VehicleDomain
     from ..water.domain import WaterDomain
 
 _SEALED = 0.8  # of its fullness: with more water aboard than that, a vessel shows it
@@ -42,8 +43,10 @@ class RigidInWater:
         self.exchange = Exchange(*(np.zeros((count, *size)) for size in sizes))
         self.momentum = np.zeros((1, 3))  # kg m/s that the water has taken from the bodies, buoyancy included
         self._turns = Rotation.from_quat(rigid.pieces.orientation, scalar_first=True).as_matrix()
+        self._wheels = _wheels(water.surroundings.domains.get("vehicle"))
+        outlines = (np.concatenate([self._surface(piece), *self._wheels.get(piece, ())]) for piece in range(count))
         self._radii = np.array(
-            [norms(self._surface(piece) - rigid.pieces.centre[piece]).max() for piece in range(count)]
+            [norms(each - centre).max() for each, centre in zip(outlines, rigid.pieces.centre, strict=True)]
         )
         self._fullness = np.zeros(0)  # each shape's fullness, from when they are made
         self._gravity = 0.0  # m/s², in this tick
@@ -112,8 +115,18 @@ class RigidInWater:
         hulls = []
         for number, piece in enumerate(setup.pieces):
             may_be_vessel = alone[number] and (concave[number] or not is_closed(piece.vertices[piece.triangles]))
-            hulls.append(hull_of(self._surface(number), piece.triangles, volumes[number], cell, may_be_vessel))
+            hull = hull_of(self._surface(number), piece.triangles, volumes[number], cell, may_be_vessel)
+            hulls.append(with_convex_parts(hull, self._wheels.get(number, ())))
         return hulls
+
+
+def _wheels(cars: VehicleDomain | None) -> dict[int, list[np.ndarray]]:
+    """By the piece of their chassis, points on the rims of the wheels: in a ford they may be all that is wet."""
+    if cars is None:
+        return {}
+    from ..vehicle.assembly import drum
+
+    return {car.piece: [drum(wheel, wheel.hub, wheel.radius) for wheel in car.layout.wheels] for car in cars.vehicles}
 
 
 def _join(hulls: list[Hull], radii: np.ndarray) -> tuple[Floaters, Shapes]:

@@ -47,7 +47,7 @@ def chassis_piece(
     places = np.array([centre, *(load.position for load in loads)])
     balance = masses @ places / masses.sum()  # Σ m x / Σ m
 
-    tyres = [_drum(wheel, wheel.hub, wheel.radius) for wheel in layout.wheels]
+    tyres = [drum(wheel, wheel.hub, wheel.radius) for wheel in layout.wheels]
     squares = np.ptp(np.concatenate([vertices, *tyres]) @ layout.axes.T, axis=0) ** 2
     inertia = layout.axes.T @ np.diag(MASS_SPREAD * settings.mass * (squares.sum() - squares) / 12) @ layout.axes
     spread = (places - balance).T * masses @ (places - balance)
@@ -76,10 +76,10 @@ def _off_the_road(points: np.ndarray, layout: Layout) -> np.ndarray:
 def _guard(wheel: Wheel, up: np.ndarray, travel: float) -> np.ndarray:
     """The part of a wheel that the road never reaches. It meets walls, and carries a car that lies on its side."""
     rise = 0.1 * wheel.radius + min(travel, wheel.radius) / 2
-    return _drum(wheel, wheel.hub + up * rise, wheel.radius - rise)
+    return drum(wheel, wheel.hub + up * rise, wheel.radius - rise)
 
 
-def _drum(wheel: Wheel, centre: np.ndarray, radius: float) -> np.ndarray:
+def drum(wheel: Wheel, centre: np.ndarray, radius: float) -> np.ndarray:
     first = np.cross(wheel.axle, np.eye(3)[np.argmin(abs(wheel.axle))])
     first /= np.linalg.norm(first)
     angles = 2 * np.pi * np.arange(_SIDES)[:, None] / _SIDES

@@ -30,6 +30,10 @@ class WaterDomain:
         still = [member for member in members if not member.moves]
         weather = self._weather(surroundings.inputs, surroundings.inputs, 0.0)
         self.ponds = [LivePond(pond, still, its) for pond, its in zip(setup.ponds, weather, strict=True)]
+        self._calm_boxes = np.stack([self.low, self.high], axis=1)
+        for box, grid in zip(self._calm_boxes, (pond.grid for pond in self.ponds), strict=True):
+            box[:, 2] = grid.level - grid.depth, grid.level
+            box += [[-2 * grid.cell], [2 * grid.cell]]
         self._sources: list[_Source] = []
         shapes = collider_shapes(surroundings.colliders, self.finest_cell())
         self.add_shapes(
@@ -42,11 +46,8 @@ class WaterDomain:
 
     def boxes(self) -> np.ndarray:
         """(ponds, 2, 3): the corners of a box around each pond, from its bed to well above its crests."""
-        boxes = np.stack([self.low, self.high], axis=1)
-        for box, pond in zip(boxes, self.ponds, strict=True):
-            grid = pond.grid
-            box[:, 2] = grid.level - grid.depth, grid.level + 2 * pond.crest_height()
-            box += [[-2 * grid.cell], [2 * grid.cell]]
+        boxes = self._calm_boxes.copy()
+        boxes[:, 1, 2] += [2 * pond.crest_height() for pond in self.ponds]
         return boxes
 
     def add_shapes(self, names: Sequence[str], pose: Callable[[Span | None], tuple[Shapes, float, float]]) -> None:

@@ -1,5 +1,6 @@
 """Turns a solid's surface into the closed mesh that floats: no finer and no coarser than the water can feel."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -42,6 +43,17 @@ def hull_of(vertices: np.ndarray, triangles: np.ndarray, volume: float, cell: fl
     longest = max(_LONGEST_EDGE * cell, size[2] / _EDGES_ALONG)
     vertices, triangles = _refined(vertices[used], triangles.reshape(-1, 3).astype(np.int64), longest)
     return Hull(vertices, triangles, size, enclosed, displacing / enclosed, min(volume, displacing) / enclosed)
+
+
+def with_convex_parts(hull: Hull, parts: Sequence[np.ndarray]) -> Hull:
+    """Adds the convex hull of each set of points."""
+    for points in parts:
+        if (triangles := convex_hull(points)) is not None:
+            hull = hull._replace(
+                vertices=np.concatenate([hull.vertices, points]),
+                triangles=np.concatenate([hull.triangles, triangles + len(hull.vertices)]),
+            )
+    return hull
 
 
 def _volume(vertices: np.ndarray, triangles: np.ndarray) -> float:

@@ -16,7 +16,7 @@ from .layout import distance_to, lay_grid
 from .obstacles import Obstacles
 from .setup import Pond
 from .shapes import Shapes
-from .stirring import Stroke, keep_dry, stir
+from .stirring import TOO_LARGE, Stroke, keep_dry, stir
 from .surface import Ageing, compose, foam_ageing, set_ambient
 from .swell import Swell
 from .vertices import Vertices
@@ -201,8 +201,11 @@ class LivePond:
         highest = self.swell.highest() if self.swell else 0.0
         for shapes, begins, ends, too_large in movers:
             shares = begins + (ends - begins) * first, begins + (ends - begins) * last
-            stroke = Stroke(*shares, duration, self.weather.gravity, float(self.settings.foam))
-            stir(self.grid, self.fields, shapes, stroke, highest, too_large)
+            stroke = Stroke(*shares, duration, self.weather.gravity, float(self.settings.foam), highest)
+            if count := len(shapes.active):
+                strips = np.empty(count, np.int64)
+                stir(self.grid, self.fields, shapes, stroke, strips)
+                too_large |= strips == TOO_LARGE
 
     def _twist(self) -> None:
         turning = self.whirls.twist.any()

@@ -6,11 +6,14 @@ from typing import NamedTuple
 import numpy as np
 
 from ..compute.jit import inline, kernel, routine
+from ..compute.threads import parallel_for
 from ..compute.vec import Vec3, clamp, cross, length, lerp, load3, maximum, minimum, vec3
 from .grid import Fields, Grid, locate, read, spread
 from .shapes import Corners, Shapes, corners_of
 
-_SAMPLE_SPACING = 0.8  # cells
+_DRY, _WIDE, TOO_LARGE = -1, -2, -3  # in place of a strip
+_STRIP = 24  # rows
+_SAMPLE_SPACING = 1.0  # cells, along the longest side of a triangle
 _MOST_POSES = 8
 _SPLASH = 0.8  # the mass of water that a body sets moving as it enters, over the mass that it displaces
 _FASTEST_SPLASH = 3.0  # Froude number: beyond it the energy goes into spray, not into a deeper crater
@@ -27,6 +30,7 @@ class Stroke(NamedTuple):
     duration: float  # s
     gravity: float  # m/s²
     foam: float  # scales the foam made
+    highest: float  # m: the ambient surface is nowhere above this
 
 
 class _Pass(NamedTuple):
@@ -76,39 +80,65 @@ def _is_basin(grid: Grid, shapes: Shapes, shape: int, size: Vec3) -> bool:
 
 
 @kernel
-def stir(grid: Grid, fields: Fields, shapes: Shapes, stroke: Stroke, highest: float, too_large: np.ndarray) -> None:
-    """Adds to `displaced`, `potential` and `foam`. `highest` bounds the ambient surface. Marks shapes left out."""
+def stir(grid: Grid, fields: Fields, shapes: Shapes, stroke: Stroke, strips: np.ndarray) -> None:
+    """Adds to `displaced`, `potential` and `foam`. Sets each shape's entry in `strips`, which may be TOO_LARGE.
+
+    A small shape belongs to a strip of rows. Strips that are not neighbours share no cell, so they can go together.
+    """
+    for shape in range(len(strips)):
+        strips[shape] = _strip_of(grid, shapes, shape, stroke) if shapes.active[shape] else _DRY
+    for parity in range(2):
+        parallel_for(_stir_strip, len(grid.wet) // (2 * _STRIP) + 1, (parity, grid, fields, shapes, stroke, strips))
+    for shape in range(len(strips)):
+        if strips[shape] == _WIDE:
+            _stir_shape(grid, fields, shapes, shape, stroke)
+
+
+@inline
+def _strip_of(grid: Grid, shapes: Shapes, shape: int, stroke: Stroke) -> int:
+    low, high, travel = _extent(shapes, shape, stroke.first, stroke.last)
     rows, columns = grid.wet.shape
-    for shape in range(len(shapes.active)):
-        if not shapes.active[shape]:
-            continue
-        low, high, travel = _extent(shapes, shape, stroke.first, stroke.last)
-        over_grid = high.x > grid.x and low.x < grid.x + columns * grid.cell
-        over_grid &= high.y > grid.y and low.y < grid.y + rows * grid.cell
-        in_reach = over_grid and low.z < grid.level + highest and high.z > grid.level - grid.depth
-        if not in_reach or _is_basin(grid, shapes, shape, high - low - travel):
-            continue
-        if max(high.x - low.x, high.y - low.y) - travel > 2 * max(rows, columns) * grid.cell:
-            too_large[shape] = True
-            continue
-        reach = max(shapes.reach[shape], grid.cell)
-        middle = (low + high) * 0.5
-        clearance = grid.level + read(fields.ambient, locate(grid, middle.x, middle.y)) - high.z
-        if clearance >= 2 * reach:
-            continue
-        # Several poses draw a fast shape's track as a line, not as dots.
-        poses = int(clamp(np.ceil(travel / max(1.5 * grid.cell, 0.6 * reach)), 1.0, _MOST_POSES))
-        wave_speed = math.sqrt(stroke.gravity * reach) + 1e-9
-        part = _Pass(
-            reach, shapes.skin[shape], _felt(clearance, reach), 1 / poses, wave_speed, stroke.duration, stroke.foam
-        )
-        step = (stroke.last - stroke.first) / poses
-        for pose in range(poses):
-            share = stroke.first + (pose + 1) * step
-            for triangle in range(shapes.triangle_starts[shape], shapes.triangle_starts[shape + 1]):
-                now = _posed(shapes, triangle, share)
-                if min(now[0].z, now[1].z, now[2].z) < grid.level + highest:
-                    _stir_triangle(grid, fields, part, _posed(shapes, triangle, share - step), now)
+    over_grid = high.x > grid.x and low.x < grid.x + columns * grid.cell
+    over_grid &= high.y > grid.y and low.y < grid.y + rows * grid.cell
+    in_reach = over_grid and low.z < grid.level + stroke.highest and high.z > grid.level - grid.depth
+    if not in_reach or _is_basin(grid, shapes, shape, high - low - travel):
+        return _DRY
+    if max(high.x - low.x, high.y - low.y) - travel > 2 * max(rows, columns) * grid.cell:
+        return TOO_LARGE
+    thrown = (2.0 if shapes.skin[shape] > 0 else _FOAM_THROW) * max(shapes.reach[shape], grid.cell)
+    if (high.y - low.y) / 2 + thrown > (_STRIP / 2 - 2) * grid.cell:
+        return _WIDE
+    return int(clamp(((low.y + high.y) / 2 - grid.y) / grid.cell, 0.0, rows - 1.0)) // _STRIP
+
+
+@routine
+def _stir_strip(
+    pair: int, parity: int, grid: Grid, fields: Fields, shapes: Shapes, stroke: Stroke, strips: np.ndarray
+) -> None:
+    for shape in range(len(strips)):
+        if strips[shape] == 2 * pair + parity:
+            _stir_shape(grid, fields, shapes, shape, stroke)
+
+
+@routine
+def _stir_shape(grid: Grid, fields: Fields, shapes: Shapes, shape: int, stroke: Stroke) -> None:
+    low, high, travel = _extent(shapes, shape, stroke.first, stroke.last)
+    reach, middle = max(shapes.reach[shape], grid.cell), (low + high) * 0.5
+    clearance = grid.level + read(fields.ambient, locate(grid, middle.x, middle.y)) - high.z
+    if clearance >= 2 * reach:
+        return
+    # Several poses draw a fast shape's track as a line, not as dots.
+    poses = int(clamp(np.ceil(travel / max(1.5 * grid.cell, 0.6 * reach)), 1.0, _MOST_POSES))
+    wave_speed, step = math.sqrt(stroke.gravity * reach) + 1e-9, (stroke.last - stroke.first) / poses
+    part = _Pass(
+        reach, shapes.skin[shape], _felt(clearance, reach), 1 / poses, wave_speed, stroke.duration, stroke.foam
+    )
+    for pose in range(poses):
+        share = stroke.first + (pose + 1) * step
+        for triangle in range(shapes.triangle_starts[shape], shapes.triangle_starts[shape + 1]):
+            now = _posed(shapes, triangle, share)
+            if min(now[0].z, now[1].z, now[2].z) < grid.level + stroke.highest:
+                _stir_triangle(grid, fields, part, _posed(shapes, triangle, share - step), now)
 
 
 @inline
@@ -125,7 +155,7 @@ def _at(corners: Corners, along: float, across: float) -> Vec3:
 def _stir_triangle(grid: Grid, fields: Fields, part: _Pass, before: Corners, now: Corners) -> None:
     """Samples it in rows across its length, so that a sliver costs as little as its area."""
     area = cross(now[1] - now[0], now[2] - now[0]) * 0.5
-    if (length(area) if part.skin > 0 else abs(area.z)) < 1e-9 * grid.cell**2:
+    if (length(area) if part.skin > 0 else abs(area.z)) <= 0.002 * length(area):  # upright: it displaces nothing
         return
     seen = vec3(1.0, 1.0, 1.0 if part.skin > 0 else min(1.0, 4 * grid.cell / part.reach))
     sides = length((now[2] - now[1]) * seen), length((now[0] - now[2]) * seen), length((now[1] - now[0]) * seen)

@@ -170,7 +170,8 @@ def test_cloth_lands_on_the_water_ripples_it_and_drifts_with_the_current():
 def test_floating_resumes_with_the_same_bits_on_any_number_of_threads():
     def start():
         boat, crate = solid(tub((2, 1, 0.5)), (0, 0, -0.3), mass=400.0), solid(box(0.4), (0, 0, 1), density=500)
-        return afloat(boat, crate, fields=force_fields({"speed": 6.0}))
+        corks = [solid(box(0.3), (2, y, 0.3), density=300) for y in np.arange(-3.5, 3.6, 0.5)]
+        return afloat(boat, crate, *corks, pond=pond_of(81, 8), fields=force_fields({"speed": 6.0}))
 
     world, resumed = start(), start()
     track(world, 0.75)
