@@ -10,6 +10,8 @@ from bpy.types import Depsgraph, Object
 from ...core.rigid.setup import Piece, RigidInputs, RigidSetup
 from ..discovery import modules_by_part
 from ..objects import owner_of
+from ..roles.rigid import last_keyed_move
+from ..write.placement import quaternions_of
 from .chunks import Chunks, read_chunks
 from .colliders import refuse_if_carried
 from .solid import solid_piece
@@ -55,6 +57,7 @@ def read(stage: Stage) -> RigidReading | None:
             pieces[number] = replace(pieces[number], keyframed=True)
             if owner == objects[number]:
                 releases[number] = release
+    _warn_of_unused_keys(stage, [*plain, *(chunks.sources if chunks else ())], {obj for obj, *_ in leaders.rows})
     return RigidReading(
         setup=replace(setup, pieces=tuple(pieces)),
         objects=plain,
@@ -72,6 +75,13 @@ def _plain_piece(obj: Object, stage: Stage) -> Piece:
     settings = obj.flotsam.rigid
     piece = solid_piece(obj, stage, spin=settings.spin[:])
     return replace(piece, hulls=(piece.vertices,)) if settings.shape == "HULL" else piece
+
+
+def _warn_of_unused_keys(stage: Stage, owners: list[Object], followed: set[Object]) -> None:
+    for obj in owners:
+        if obj not in followed and obj.animation_data and last_keyed_move(obj) is not None:
+            cure = "Take its pins and anchors away" if obj.flotsam.rigid.keyframed else "Turn on Keyframed under Motion"
+            stage.warnings.append(f'"{obj.name}" has keyframes that the simulation ignores. {cure} to use them.')
 
 
 def _first_of_each_free_body(setup: RigidSetup, count: int) -> list[int]:
@@ -94,8 +104,6 @@ class _Leaders:
         self.rows.append((obj, np.linalg.inv(self._stage.matrix(obj)), piece, release))
 
     def inputs(self, depsgraph: Depsgraph) -> RigidInputs:
-        from ..write.placement import quaternions_of
-
         scene = depsgraph.scene_eval
         index = round(scene.frame_current_final) - self._stage.start_frame
         position = np.array([piece.position for _, _, piece, _ in self.rows], float)

@@ -22,11 +22,15 @@ def _check(obj: Object) -> None:
         raise FlotsamError(f'"{obj.name}" has no faces, so it has no shape or weight. Fill it with faces first.')
 
 
+def last_keyed_move(obj: Object) -> int | None:
+    """The frame of its last location or rotation key, if its keys move it."""
+    moves = [each for each in curves_of(obj) if each.data_path.startswith(("location", "rotation_"))]
+    return max((round(each.range()[1]) for each in moves if len(each.keyframe_points) > 1), default=None)
+
+
 def _give(obj: Object) -> None:
     """An object that has been animated plays its keys to their end, and is then let go."""
-    moves = [each for each in curves_of(obj) if each.data_path.startswith(("location", "rotation_"))]
-    last = max((round(each.range()[1]) for each in moves if len(each.keyframe_points) > 1), default=None)
-    if last is not None:
+    if (last := last_keyed_move(obj)) is not None:
         obj.flotsam.rigid.keyframed, obj.flotsam.rigid.release_frame = True, last
 
 

@@ -18,11 +18,12 @@ def motions_between(
 
     Where the two poses have the same bits, the motion is exactly none.
     """
-    turn = _matrices(orientation) @ _matrices(orientation0).swapaxes(-1, -2)
-    motions = np.zeros((*turn.shape[:-2], 4, 4))
-    motions[..., :3, :3], motions[..., 3, 3] = turn, 1
-    motions[..., :3, 3] = position - (turn @ position0[..., None])[..., 0]
-    motions[(position == position0).all(axis=-1) & (orientation == orientation0).all(axis=-1)] = np.eye(4)
+    moved = (position != position0).any(axis=-1) | (orientation != orientation0).any(axis=-1)
+    poses = (position0, orientation0, position, orientation)
+    start, facing0, end, facing = (np.broadcast_to(each, (*moved.shape, each.shape[-1]))[moved] for each in poses)
+    turn = _matrices(facing) @ _matrices(facing0).swapaxes(1, 2)
+    motions = np.tile(np.eye(4), (*moved.shape, 1, 1))
+    motions[moved, :3] = np.concatenate([turn, end[:, :, None] - turn @ start[:, :, None]], axis=2)
     return motions
 
 

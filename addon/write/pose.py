@@ -14,7 +14,7 @@ from ..objects import owner_of
 from ..read.motion import is_animated
 from ..read.stage import Stage
 from .placement import Placement, motions_between, quaternions_of
-from .pose_keys import Curve, continuous, key_poses, needed_keys
+from .pose_keys import Curve, blank_action, continuous, key_poses, needed_keys
 from .pose_preview import PosePreview, hide_poses
 from .writer import Bake
 
@@ -65,7 +65,7 @@ class PoseWriter:
             yield 0.0
         if len(chosen):
             bake.clock.at(0)  # the values that Free Bake restores are those of time zero
-        size = max(1, _POSES_A_BATCH // len(times))
+        size, blank = max(1, _POSES_A_BATCH // len(times)), blank_action(bake)
         for first in range(0, len(chosen), size):
             numbers = chosen[first : first + size]
             sockets = placement.sockets[numbers]
@@ -79,7 +79,7 @@ class PoseWriter:
                 extras = (extra_curves or {}).get(obj, ())
                 if len(keys) or extras or is_animated(obj) or obj.constraints:
                     keys = keys if len(keys) else np.zeros(1, int)
-                    key_poses(bake, obj, times[keys], poses[keys, place], extras)
+                    key_poses(bake, blank, obj, times[keys], poses[keys, place], extras)
                 yield (first + place) / len(chosen)
 
     def _poses(

@@ -4,8 +4,9 @@ import json
 from collections.abc import Sequence
 from typing import Any, TypeAlias
 
+import bpy
 import numpy as np
-from bpy.types import Object
+from bpy.types import Action, Object
 
 from ..kept_keys import note_curves
 from ..records import Change, Recorder
@@ -20,17 +21,14 @@ _POSING = {"location", "rotation_mode", "delta_rotation_euler", *_ROTATIONS, *_N
 _PLAIN_PLAYBACK = {"action_blend_type": "REPLACE", "action_influence": 1.0, "action_extrapolation": "HOLD"}
 
 
-class _ActionFrom(NewAction):
-    """A copy of the object's action, without the curves of some data paths."""
+class _CopiedAction(NewAction):
+    """A copy of one slot of an action, without the curves of some data paths."""
 
-    def __init__(self, obj: Object, leaving_out: set[str]) -> None:
-        self.action = obj.animation_data.action.copy()
-        self.action.name, self.action.use_fake_user = f"{obj.name} Bake", False
-        self.action.use_frame_range = False
-        self.slot = getattr(obj.animation_data, "action_slot", None)
-        if self.slot:
-            identifier = self.slot.identifier
-            for other in [slot for slot in self.action.slots if slot.identifier != identifier]:
+    def __init__(self, name: str, action: Action, slot: Any, leaving_out: set[str]) -> None:
+        self.action, self.slot = action.copy(), None
+        self.action.name, self.action.use_fake_user, self.action.use_frame_range = name, False, False
+        if slot:
+            for other in [each for each in self.action.slots if each.identifier != slot.identifier]:
                 self.action.slots.remove(other)
             self.slot = self.action.slots[0]
             self.curves = self.action.layers[0].strips[0].channelbag(self.slot).fcurves
@@ -38,6 +36,14 @@ class _ActionFrom(NewAction):
             self.curves = self.action.fcurves
         for curve in [curve for curve in self.curves if curve.data_path in leaving_out]:
             self.curves.remove(curve)
+
+
+def blank_action(bake: Bake) -> NewAction:
+    """To be copied. Naming a new slot searches the whole file, which for thousands of chunks would take minutes."""
+    blank = NewAction("Pose")
+    for ending in (bake.on_failure, bake.on_success):
+        ending.callback(bpy.data.actions.remove, blank.action)
+    return blank
 
 
 def continuous(quaternions: np.ndarray) -> np.ndarray:
@@ -55,12 +61,16 @@ def needed_keys(poses: np.ndarray) -> np.ndarray:
     return needed
 
 
-def key_poses(bake: Bake, obj: Object, times: np.ndarray, poses: np.ndarray, extras: Sequence[Curve]) -> None:
+def key_poses(
+    bake: Bake, blank: NewAction, obj: Object, times: np.ndarray, poses: np.ndarray, extras: Sequence[Curve]
+) -> None:
     """`poses` are rows of a location and a quaternion. The artist's other curves are copied, and go on playing."""
     recorder, start = bake.recorder(obj), bake.stage.start_frame
     _take_over(recorder, obj)
     replaced = _POSING | {path for path, *_ in extras}
-    action = _ActionFrom(obj, replaced) if any(curves_of(obj)) else NewAction(f"{obj.name} Bake")
+    own = obj.animation_data if any(curves_of(obj)) else None
+    model = (own.action, getattr(own, "action_slot", None)) if own else (blank.action, blank.slot)
+    action = _CopiedAction(f"{obj.name} Bake", *model, replaced)
     recorder.set_action(action.action, action.slot)
     bake.on_success.callback(note_curves, action.action, replaced)
     for column, values in enumerate(poses.T):
@@ -73,7 +83,7 @@ def key_poses(bake: Bake, obj: Object, times: np.ndarray, poses: np.ndarray, ext
 def _take_over(recorder: Recorder, obj: Object) -> None:
     """Switches off all else that would pose the object, and notes the values that the keys will overwrite."""
     for channel in ("location", *_ROTATIONS):
-        recorder.set(obj, channel, getattr(obj, channel)[:])
+        recorder.note(Change("VALUE", channel, value=json.dumps(getattr(obj, channel)[:])))
     recorder.set(obj, "rotation_mode", "QUATERNION")
     for channel, nothing in _NO_DELTAS.items():
         if getattr(obj, channel)[:] != nothing or obj.animation_data:

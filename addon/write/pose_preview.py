@@ -60,7 +60,8 @@ class PosePreview:
         self._placement, self._objects = placement, placement.objects[:count]
         objects = self._objects
         self._uids = np.array([obj.session_uid for obj in objects], np.int32)
-        self._modes = np.array([obj.rotation_mode for obj in objects], str)
+        modes = np.array([obj.rotation_mode for obj in objects], str)
+        self._modes = {str(mode): modes == mode for mode in np.unique(modes)}
         self._animated = np.array([is_animated(obj) for obj in objects], bool)
         self._restless = (
             self._animated | placement.drifts[:count] | np.array([bool(o.constraints) for o in objects], bool)
@@ -102,9 +103,9 @@ class PosePreview:
         if (uids[rows] != self._uids[numbers]).any():
             raise ReferenceError("a posed object has been deleted")
         _set_rows("delta_location", rows, shifts)
-        modes = self._modes[numbers]
-        for mode in np.unique(modes):
-            chosen = modes == mode
+        for mode, has_mode in self._modes.items():
+            if not (chosen := has_mode[numbers]).any():
+                continue
             values = eulers_of(turns[chosen], mode) if len(mode) == 3 else quaternions_of(turns[chosen])
             if mode == "AXIS_ANGLE":
                 for number, quaternion in zip(numbers[chosen], values, strict=True):

@@ -101,6 +101,31 @@ def test_a_keyframed_body_is_released_with_its_speed():
         bpy.ops.flotsam.bake()
 
 
+def test_keys_that_are_not_followed_are_reported(scene):
+    cube = keyed_cube()
+    cube.flotsam.rigid.keyframed = False
+    assert shown(cube, 13).mean(axis=0) == pytest.approx((0, 0, 10 - 9.81 / 8), abs=0.02)
+    assert '"Cube" has keyframes that the simulation ignores' in session_of(scene).warnings()[0]
+
+
+def test_a_render_with_motion_blur_sees_the_preview_as_it_sees_the_bake(scene, tmp_path):
+    cube = kit.box("Cube", 1, (-1.5, 0, 0))
+    kit.timeline(6)
+    kit.make("rigid", cube, velocity=(24, 0, 0), spin=(0, 10, 0))
+    kit.camera((0, -8, 0), (0, 0, 0))
+    render, outlines = scene.render, []
+    render.engine, render.film_transparent, render.use_motion_blur = "CYCLES", True, True
+    render.resolution_x, render.resolution_y, render.filepath = 32, 16, str(tmp_path / "frame.png")
+    scene.cycles.samples, scene.cycles.use_denoising = 16, False
+    for _ in ("preview", "bake"):
+        scene.frame_current = 4
+        bpy.ops.render.render(write_still=True)
+        outlines.append(np.array(bpy.data.images.load(render.filepath).pixels[3::4]).reshape(16, 32))
+        bpy.ops.flotsam.bake()
+    assert outlines[0][:, :16].sum() == 0 < outlines[0].sum()
+    assert outlines[0] == pytest.approx(outlines[1], abs=0.1)
+
+
 @pytest.mark.smoke
 def test_free_bake_restores_the_artists_animation_after_reopening(tmp_path):
     cube = keyed_cube()
