@@ -126,7 +126,8 @@ def _wheels(cars: VehicleDomain | None) -> dict[int, list[np.ndarray]]:
         return {}
     from ..vehicle.assembly import drum
 
-    return {car.piece: [drum(wheel, wheel.hub, wheel.radius) for wheel in car.layout.wheels] for car in cars.vehicles}
+    layouts = {car.piece: car.layout for car in cars.setup.vehicles}
+    return {piece: [drum(each, each.hub, each.radius) for each in layout.wheels] for piece, layout in layouts.items()}
 
 
 def _join(hulls: list[Hull], radii: np.ndarray) -> tuple[Floaters, Shapes]:
