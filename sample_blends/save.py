@@ -1,5 +1,6 @@
 """Saves the named samples, or all of them, beside this file: unbaked and compressed."""
 
+import os
 import sys
 import tempfile
 from pathlib import Path
@@ -34,3 +35,4 @@ def main(names: list[str]) -> None:
 
 if __name__ == "__main__":
     main(sys.argv[1:])
+    os._exit(0)  # bpy 4.2 crashes as Python shuts down, once any add-on has given it a callback

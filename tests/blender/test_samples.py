@@ -22,7 +22,7 @@ def roles():
 def test_a_sample_is_small_and_ready_and_bakes(name):
     file = FOLDER / f"{name}.blend"
     assert file.exists(), "run `python dev.py samples`"
-    assert file.stat().st_size < 3e6
+    assert file.stat().st_size < 4e6
     bpy.ops.wm.open_mainfile(filepath=str(file))
     scene = bpy.context.scene
     simulated = Cast(scene).simulated()

@@ -2,6 +2,7 @@
 
 import importlib
 import importlib.util
+import os
 import sys
 from pathlib import Path
 
@@ -28,3 +29,4 @@ for library in ("numba", "scipy.spatial", "manifold3d"):
 
 assert importlib.import_module("bl_ext.user_default.flotsam.addon.ui.command").execute(["--version"]) == 0
 (folder / "finished").touch()
+os._exit(0)  # see tests/conftest.py
