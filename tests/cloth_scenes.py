@@ -3,6 +3,10 @@
 import numpy as np
 from flotsam.core.cloth.settings import ClothSettings
 from flotsam.core.cloth.setup import Cloth, ClothSetup
+from flotsam.core.compute.jit import kernel
+from flotsam.core.compute.vec import load3
+from flotsam.core.particles.distance import make_distances, project_distances
+from flotsam.core.particles.state import derive_velocity, drift, make_particles
 from flotsam.core.world import Setup, World
 from scipy.spatial import Delaunay
 
@@ -79,3 +83,43 @@ def strains(cloth, frames):
 def stretch(cloth, frames):
     """The 99th percentile of strain, in the worst frame."""
     return np.percentile(strains(cloth, frames), 99, axis=1).max()
+
+
+def disc(radius, rings):
+    """Nearly equilateral triangles: ring k has 6 k points, and the rim comes last."""
+    ring = np.repeat(np.arange(1, rings + 1), 6 * np.arange(1, rings + 1))
+    angle = np.concatenate([np.arange(6 * k) * np.pi / (3 * k) + 2.4 * k for k in range(1, rings + 1)])
+    points = np.r_[[(0, 0, 0)], np.c_[np.cos(angle), np.sin(angle), 0 * angle] * ring[:, None] * radius / rings]
+    return points, Delaunay(points[:, :2]).simplices
+
+
+def cantilever_angle(cells, mesh=quads, **settings):
+    """The droop in degrees of 0.2 m of strip, by default with a bending length of 0.1 m."""
+    cell = 0.2 / cells
+    points, faces = mesh((cells + 3, cells // 2 + 1), (0.2 + 2 * cell, 0.1))
+    points[:, 0] += 0.1 - cell
+    strip = cloth_of(
+        points, faces, pinned=lambda x: x[:, 0] < 1e-6, **{"bending_length": 0.1, "air_drag": 5.0, **settings}
+    )
+    x, _, z = film(world_of(strip), 48)[24:, points[:, 0] > 0.1999].mean(axis=(0, 1))
+    return np.degrees(np.arctan2(-z, x))
+
+
+@kernel
+def _substep(particles, distances, h, gravity):
+    drift(particles, h, load3(gravity, 0), 0.0)
+    project_distances(particles.rows, distances, h)
+    derive_velocity(particles, h)
+
+
+def run_net(points, inverse_mass, h, steps, compliance=0.0, velocity=(0, 0, 0), gravity=(0, 0, 0)):
+    """Bare particles, each 1 m from the next. Returns their positions after every substep."""
+    points = np.array(points, float)
+    particles = make_particles(points, inverse_mass)
+    particles.velocity[:, :3] = velocity
+    distances = make_distances(np.c_[: len(points) - 1, 1 : len(points)], 1.0, compliance, points)
+    seen = []
+    for _ in range(steps):
+        _substep(particles, distances, h, np.array([gravity], float))
+        seen.append(particles.rows[: len(points), :3].astype(float))
+    return np.array(seen)

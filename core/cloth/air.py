@@ -65,7 +65,7 @@ def _facing_out(fabric: Fabric, net: Net) -> np.ndarray:
     piece, sign = np.minimum(front, back), np.where(front <= back, 1, -1)
     middles = sum_by(net.owner, net.rest, len(fabric.cloths)) / np.bincount(net.owner)[:, None]
     owner = net.owner[net.triangles[:, 0]]
-    volumes = cone_volumes(fabric.rest[fabric.triangles] - middles[owner, None])
+    volumes = cone_volumes((fabric.rest - middles[fabric.owner]).take(fabric.triangles, axis=0))
     votes = volumes + 1e-3 * fabric.areas * fabric.spacing[owner]
     flipped = sign * np.bincount(piece, sign * votes)[piece] < 0
     return np.where(flipped[:, None], net.triangles[:, ::-1], net.triangles)

@@ -26,9 +26,9 @@ class Bends(NamedTuple):
 def make_bends(
     particles: np.ndarray, patch_of: np.ndarray, rest: np.ndarray, stiffness: np.ndarray, third: np.ndarray
 ) -> Bends:
-    """Hinges have four particles and a rest angle; `third` is their damping over their stiffness, in s.
+    """Hinges have four particles and a rest angle, and `third` is their damping over their stiffness, in s.
 
-    Joints have three, and C is the middle one's distance from the point at the share `third` of the way between the others.
+    Joints have three, and C is the middle one's distance from the point at the share `third` between the others.
     """
     batches, chosen = make_batches(particles, patch_of)
     return Bends(

@@ -51,22 +51,18 @@ class ClothDomain:
         self._has_begun = False
 
     def step(self, span: Span) -> None:
+        """A frame in which the solver let the cloth stretch is taken again in finer substeps."""
         self._begin()
-        is_fitting = not np.array_equal(self._controls.scale(span), self._scale)
-        is_fitting |= not self._closed.all() and self._controls.progress(span.time).min() < 1
-        is_whole = len(span.split()) > 1  # or else a coupling may have seen the step, and it cannot be taken back
+        may_repeat = len(span.split()) > 1  # a single tick may have pushed on another domain
+        start = self._motion() if may_repeat else {}
         while True:
-            start = self._motion() if is_whole else {}
-            for part in span.split() if is_fitting else [span]:
-                self.stepper.advance(part, self._prepare(part))
-            self._check()
-            self.rate, again = self._gauge.judge(self.particles.rows, self._scale, self.rate, span.duration)
-            tearing = (
-                self._tears.due(self.net, self.particles.rows, self._scale) if self._tears and span.last == 1 else _NONE
-            )
-            if len(tearing) and whole_ticks(self.rate) < whole_ticks(self._limits[:, 1].max()):
-                self.rate, again = float(self._limits[:, 1].max()), True  # the solver's own stretch must tear nothing
-            if not (again and is_whole):
+            rate, most = self.rate, float(self._limits[:, 1].max())
+            self._advance(span)
+            self.rate, again = self._gauge.judge(self.particles.rows, rate, span.duration)
+            tearing = self._due_to_tear() if span.last == 1 else _NONE
+            if len(tearing):  # the solver's own stretch must tear nothing
+                self.rate, again = most, rate < most
+            if not (again and may_repeat):
                 break
             self._load_motion(start)
         if span.last == 1:
@@ -125,7 +121,7 @@ class ClothDomain:
         self.particles = self.model.particles
         self.particles.velocity[: net.count, :3] = velocity
         self._fitting = Fitting(fabric, net, self.model)
-        self._gauge = Gauge(fabric, net, links, self._limits)
+        self._gauge = Gauge(fabric, net, links, self.model.strands, self._limits)
         self._is_airtight = (
             np.bincount(fabric.owner[fabric.triangles.ravel()[self._torn]], minlength=len(self.cloths)) == 0
         )
@@ -142,6 +138,17 @@ class ClothDomain:
             self.step(Span(-left * _WARM_UP_STEP, _WARM_UP_STEP, 0.0, 1.0, inputs, inputs))
         self.particles.rows[: self.net.count, 3] = 1 / self.net.mass
         self.particles.velocity[: self.net.count, :3] += self.fabric.setting("velocity")[self.net.owner]
+
+    def _advance(self, span: Span) -> None:
+        """Tick by tick while rest lengths change, so that they change smoothly."""
+        is_fitting = not np.array_equal(self._controls.scale(span), self._scale)
+        is_fitting |= not self._closed.all() and self._controls.progress(span.time).min() < 1
+        for part in span.split() if is_fitting else [span]:
+            self.stepper.advance(part, self._prepare(part))
+        self._check()
+
+    def _due_to_tear(self) -> np.ndarray:
+        return self._tears.due(self.net, self.particles.rows, self._scale) if self._tears else _NONE
 
     def _prepare(self, span: Span) -> Clock:
         controls, model, net = self._controls, self.model, self.net

@@ -4,11 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.sparse import coo_matrix
-from scipy.sparse.csgraph import connected_components
 from scipy.spatial import cKDTree
 
 from ..errors import FlotsamError
+from ..geometry.surface import area_vectors, components, norms
 from ..particles.batching import compact_patches
 from .setup import Cloth
 
@@ -40,7 +39,7 @@ class Fabric:
         return np.array([getattr(cloth.settings, name) for cloth in self.cloths])
 
     def lengths(self, pairs: np.ndarray) -> np.ndarray:
-        return np.linalg.norm(self.rest[pairs[:, 1]] - self.rest[pairs[:, 0]], axis=1)
+        return norms(spans(self.rest, pairs))
 
 
 def make_fabric(cloths: Sequence[Cloth]) -> Fabric:
@@ -59,8 +58,13 @@ def make_fabric(cloths: Sequence[Cloth]) -> Fabric:
     return Fabric(cloths, starts, **{name: np.concatenate([part[name] for part in parts]) for name in parts[0]})
 
 
+def spans(positions: np.ndarray, pairs: np.ndarray) -> np.ndarray:
+    """The vector from the first of each pair to the second."""
+    return positions.take(pairs[:, 1], axis=0) - positions.take(pairs[:, 0], axis=0)
+
+
 def half_edges(triangles: np.ndarray) -> np.ndarray:
-    return np.stack([triangles, np.roll(triangles, -1, axis=1)], axis=2).reshape(-1, 2)
+    return triangles.take([0, 1, 1, 2, 2, 0], axis=1).reshape(-1, 2)
 
 
 def pair_keys(pairs: np.ndarray) -> np.ndarray:
@@ -73,9 +77,9 @@ def lowest_joined(count: int, pairs: np.ndarray) -> np.ndarray:
     """For each of `count` items, the lowest item that the pairs connect it to."""
     if not len(pairs):
         return np.arange(count)
-    graph = coo_matrix((np.ones(len(pairs), bool), tuple(pairs.T)), (count, count))
-    labels = connected_components(graph, directed=False)[1]
-    return np.unique(labels, return_index=True)[1][labels]
+    labels, lowest = components(count, *pairs.T), np.full(count, count)
+    np.minimum.at(lowest, labels, np.arange(count))
+    return lowest[labels]
 
 
 def _clean(cloth: Cloth) -> dict[str, np.ndarray]:
@@ -83,7 +87,7 @@ def _clean(cloth: Cloth) -> dict[str, np.ndarray]:
     if not np.isfinite(rest).all():
         raise FlotsamError(f'"{cloth.name}" has vertices whose position is not a number. Delete or move them.')
     edges = np.asarray(cloth.edges, np.int64).reshape(-1, 2)
-    lengths = np.linalg.norm(rest[edges[:, 1]] - rest[edges[:, 0]], axis=1)
+    lengths = norms(spans(rest, edges))
     lengths = lengths[lengths > 1e-7]
     if not len(lengths):
         raise FlotsamError(f'"{cloth.name}" has no edge with any length. Give it faces or edges, and check its scale.')
@@ -96,7 +100,6 @@ def _clean(cloth: Cloth) -> dict[str, np.ndarray]:
     sound = (ordered[:, 0] != ordered[:, 1]) & (ordered[:, 1] != ordered[:, 2])
     sound[order[1:]] &= (ordered[order[1:]] != ordered[order[:-1]]).any(axis=1)
     triangles, faces = triangles[sound], np.asarray(cloth.triangle_faces, np.int64)[sound]
-    a, b, c = rest[triangles.T]
 
     loose = _loose_edges(welded[edges], triangles)
     on_face = np.bincount(triangles.ravel(), minlength=count) > 0
@@ -113,7 +116,7 @@ def _clean(cloth: Cloth) -> dict[str, np.ndarray]:
         "triangles": triangles,
         "faces": faces,
         "in_quad": np.bincount(faces)[faces] == 2,
-        "areas": np.linalg.norm(np.cross(b - a, c - a), axis=1) / 2,
+        "areas": norms(area_vectors(rest.take(triangles, axis=0))),
         "ropes": loose[~is_seam],
         "seams": loose[is_seam],
         "spacing": np.array([spacing]),

@@ -4,13 +4,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .fabric import Fabric, half_edges
+from ..geometry.surface import norms
+from .fabric import Fabric, half_edges, spans
 from .net import Net, next_corner
 
 STANDARD_GRAVITY = 9.81  # m/s²: a bending length is measured on Earth
 EDGE, DIAGONAL, ROPE = range(3)
 
 _THINNEST = 0.02  # of a typical edge squared: the area that a sliver counts as
+_TRIANGLE_FACTOR = 1.25  # a strip of triangles can also curl across its width, which makes it this much softer
 _SIDE = np.array([0.53, 0.31, 0.79])  # any direction that no grid is likely to lie across
 
 
@@ -36,7 +38,7 @@ def make_links(fabric: Fabric, net: Net) -> Links:
     modulus = fabric.setting("stretch_stiffness")[owner]
     modulus[diagonals] = 2 * fabric.setting("shear_stiffness")[owner[diagonals]]
     area = np.maximum(np.repeat(fabric.areas, 3), _THINNEST * fabric.spacing[owner] ** 2)
-    energy = np.bincount(net.edge_of, modulus * area * fabric.stiffening[halves].mean(axis=1), count)
+    energy = np.bincount(net.edge_of, modulus * area * _painted(fabric, halves), count)
     rest = np.bincount(net.edge_of, fabric.lengths(halves), count) / np.maximum(np.bincount(net.edge_of), 1)
     kinds = np.full(count, EDGE)
     kinds[net.edge_of[diagonals[:, 0]]] = DIAGONAL
@@ -51,49 +53,53 @@ def make_links(fabric: Fabric, net: Net) -> Links:
     energy = np.concatenate([energy, rope_energy, energy[net.edge_of[next_corner(tips[:, 0])]]])
     kinds = np.concatenate([kinds, np.full(len(rope_rest), ROPE), np.full(len(tips), DIAGONAL)])
     order = np.argsort(kinds, kind="stable")
-    return Links(ends[order], vertices[order], rest[order], (energy / rest**2)[order], kinds[order])
+    return Links(
+        ends.take(order, axis=0), vertices.take(order, axis=0), rest[order], (energy / rest**2)[order], kinds[order]
+    )
 
 
 def make_folds(fabric: Fabric, net: Net, held: np.ndarray) -> Folds:
-    """A hinge has B |e|² / (A₁ + A₂), which is exact for equilateral triangles.
+    """A hinge has B |e|² / (A₁ + A₂), which is exact for equilateral triangles bent into a cylinder.
 
     It is made exact for quads too, however they are split. The wings of an edge are then the two neighbours of one of
     its ends, so that it measures curvature across the edge and no twist; the diagonal measures twist, at half weight.
     """
     inside = _inside_quad(fabric, net)
+    corners, is_seam = _hinge_corners(fabric, net, inside)
+    particles, vertices = net.triangles.ravel()[corners], fabric.triangles.ravel()[corners]
+    edge, to_left, to_right = (spans(fabric.rest, vertices[[0, tip]].T) for tip in (1, 2, 3))
+    left, right, length = np.cross(edge, to_left), np.cross(to_right, edge), norms(edge)
+    angle = np.where(is_seam, 0, np.arctan2(-_dot(left, to_right) * length, _dot(left, right)))
+
+    owner, areas = fabric.owner[vertices[0]], [fabric.areas[half // 3] for half in net.hinges.T]
+    area = np.maximum(areas[0] + areas[1], _THINNEST * fabric.spacing[owner] ** 2)
+    stiffness = _rigidity(fabric)[owner] * _painted(fabric, vertices.T) ** 3 * length**2 / area
+    stiffness[inside] /= 2
+    stiffness[~fabric.in_quad[net.hinges.T // 3].any(axis=0)] *= _TRIANGLE_FACTOR
+    stiffness[held[particles].sum(axis=0) == 3] *= 2  # at a clamp, the bend spans half a cell
+    sound = (np.minimum(*areas) > 1e-3 * length**2) & (particles[2] != particles[3]) & (stiffness > 0)
+    return Folds(particles.compress(sound, axis=1).T, angle[sound], stiffness[sound])
+
+
+def _hinge_corners(fabric: Fabric, net: Net, inside: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """(4, h): the corners at each hinge's root, its other end and its two tips. Also whether it lies on a seam."""
     particle, vertex = net.triangles.ravel(), fabric.triangles.ravel()
+    ahead, behind = (next_corner(np.arange(len(vertex)), steps) for steps in (1, 2))
     across = np.full(len(vertex), -1)  # for a quad's diagonal, the corner that faces it in the quad's other triangle
-    across[net.hinges[inside]] = next_corner(net.hinges[inside][:, ::-1], 2)
+    across[net.hinges[inside]] = behind[net.hinges[inside][:, ::-1]]
 
     first = net.hinges[:, 0]
-    forwards = (fabric.rest[vertex[next_corner(first)]] - fabric.rest[vertex[first]]) @ _SIDE > 0
-    root = particle[np.where(forwards, first, next_corner(first))]
+    heights = (fabric.rest @ _SIDE)[vertex]
+    root = particle[np.where(heights[ahead[first]] > heights[first], first, ahead[first])]
     wings = []
     for half in net.hinges.T:
-        from_root = particle[half] == root
-        beyond = across[np.where(from_root, next_corner(half, 2), next_corner(half))]
-        tip = np.where((beyond >= 0) & ~inside, beyond, next_corner(half, 2))
-        wings.append(
-            np.c_[np.where(from_root, half, next_corner(half)), np.where(from_root, next_corner(half), half), tip]
-        )
-    corners = np.c_[wings[0], wings[1][:, 2]]
-    particles, vertices = particle[corners], vertex[corners]
-
-    a, b, c, d = fabric.rest[vertices.T]
-    left, right = np.cross(b - a, c - a), np.cross(d - a, b - a)
-    length = np.linalg.norm(b - a, axis=1)
-    angle = np.arctan2(_dot(np.cross(left, right), b - a) / length, _dot(left, right))
-    angle[(vertex[wings[0][:, :2]] != vertex[wings[1][:, :2]]).any(axis=1)] = 0  # a seam lies flat
-
-    owner, areas = fabric.owner[vertices[:, 0]], fabric.areas[net.hinges // 3]
-    area = np.maximum(areas.sum(axis=1), _THINNEST * fabric.spacing[owner] ** 2)
-    stiffness = _rigidity(fabric)[owner] * fabric.stiffening[vertices[:, :2]].mean(axis=1) ** 3 * length**2 / area
-    stiffness[inside] /= 2
-    stiffness[held[particles].sum(axis=1) == 3] *= 2  # at a clamp, the bend spans half a cell
-    sound = (
-        (areas.min(axis=1, initial=np.inf) > 1e-3 * length**2) & (particles[:, 2] != particles[:, 3]) & (stiffness > 0)
-    )
-    return Folds(particles[sound], angle[sound], stiffness[sound])
+        from_root, second, third = particle[half] == root, ahead[half], behind[half]
+        beyond = across[np.where(from_root, third, second)]
+        tip = np.where((beyond >= 0) & ~inside, beyond, third)
+        wings.append([np.where(from_root, half, second), np.where(from_root, second, half), tip])
+    left, right = wings
+    is_seam = (vertex[left[0]] != vertex[right[0]]) | (vertex[left[1]] != vertex[right[1]])
+    return np.array([*left, right[2]]), is_seam
 
 
 def buckling_loads(fabric: Fabric, net: Net, links: Links) -> np.ndarray:
@@ -104,13 +110,17 @@ def buckling_loads(fabric: Fabric, net: Net, links: Links) -> np.ndarray:
     """
     first = links.vertices[:, 0]
     bending_length = fabric.setting("bending_length")[fabric.owner[first]] * fabric.stiffening[first]
-    weight = STANDARD_GRAVITY * net.mass[links.ends].mean(axis=1)
-    return weight * (5 + 20 * (bending_length / links.rest) ** 3)
+    weight = STANDARD_GRAVITY * (net.mass[links.ends[:, 0]] + net.mass[links.ends[:, 1]]) / 2
+    return weight * (5 + 50 * (bending_length / links.rest) ** 3)
 
 
 def rope_rigidity(fabric: Fabric, vertices: np.ndarray) -> np.ndarray:
     """E I in N m², at these vertices."""
     return _along_ropes(fabric, vertices, _rigidity(fabric), 3)
+
+
+def _painted(fabric: Fabric, pairs: np.ndarray) -> np.ndarray:
+    return (fabric.stiffening[pairs[:, 0]] + fabric.stiffening[pairs[:, 1]]) / 2
 
 
 def _rigidity(fabric: Fabric) -> np.ndarray:

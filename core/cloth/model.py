@@ -12,7 +12,7 @@ from ..particles.strands import Strands, make_strands
 from ..particles.tracing import Paths, trace_paths
 from .air import Air, Medium, make_air
 from .bending import Bends, make_bends
-from .fabric import Fabric
+from .fabric import Fabric, spans
 from .material import DIAGONAL, ROPE, STANDARD_GRAVITY, Links, buckling_loads, make_folds, rope_rigidity
 from .net import Net
 from .pins import HELD, Pins, make_pins
@@ -74,14 +74,16 @@ def make_model(fabric: Fabric, net: Net, links: Links, positions: np.ndarray, se
         ),
         joints=_make_joints(fabric, net, links, paths, (links.kinds == ROPE) & ~sprung[links.ends[:, 0]], held),
         springs=_make_springs(fabric, net, links, paths, sprung[links.ends[:, 0]], h),
-        seams=make_distances(seams, fabric.lengths(fabric.seams), np.zeros(len(seams)), pose),
+        seams=make_distances(
+            seams, fabric.lengths(fabric.seams), np.zeros(len(seams)), pose[: seams.max(initial=-1) + 1]
+        ),
     )
 
 
 def _outward(fabric: Fabric, net: Net, links: Links, sewn_pose: np.ndarray) -> np.ndarray:
     """The direction in which each link leaves each of its ends: as cut, or on a seam as if that were pressed flat."""
     here, there = links.vertices.ravel(), links.vertices[:, ::-1].ravel()
-    outward = unit(fabric.rest[there] - fabric.rest[here])
+    outward = unit(spans(fabric.rest, np.c_[here, there]))
     seams = net.of_vertex[fabric.seams]
     is_sewn = np.bincount(seams[seams[:, 0] == seams[:, 1], 0], minlength=net.count) > 0
     sewn = np.flatnonzero(is_sewn[links.ends.ravel()])

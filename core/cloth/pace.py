@@ -5,17 +5,19 @@ import math
 import numpy as np
 
 from ..compute.jit import kernel
+from ..compute.numbers import LANES
 from ..compute.vec import length, load3
 from ..domain import TICK_RATE
+from ..particles.strands import REST, Strands
 from .fabric import Fabric
 from .material import DIAGONAL, STANDARD_GRAVITY, Links
 from .net import Net
 
-_LEAST_RATE = 4 * TICK_RATE
+_LEAST_RATE = 3 * TICK_RATE
 _MOST_RATE = 600 * TICK_RATE
 _MOST_WORK = 2e8  # particle-substeps a second, past which a dense cloth is allowed to be softer than it should
 _AIM, _TOO_MUCH = 0.012, 0.022  # strain that 1% of the edges exceed, at quality 1
-_EASING = 1.0  # 1/s: how fast the rate falls when the load has gone
+_EASING = 2.5  # 1/s: how fast the rate falls when the load has gone
 _WATCHED = 3000  # edges of each cloth
 
 
@@ -34,7 +36,9 @@ def rate_limits(fabric: Fabric, net: Net) -> np.ndarray:
             bending = math.sqrt(STANDARD_GRAVITY * (settings.bending_length * painted) ** 3) / spacing**2
             sound = math.sqrt(settings.stretch_stiffness / settings.area_density) / spacing
             affordable = _MOST_WORK / net.count
-            least = max(19 * math.sqrt(ripple), min(3 * bending, affordable), _LEAST_RATE)
+            # Hinges are right from 2.1 times their frequency on; those at light border particles from 3 times.
+            stiff = max(min(2.1 * bending, affordable), min(3 * bending, affordable / 10))
+            least = max(13 * math.sqrt(ripple), stiff, _LEAST_RATE)
             most = max(least, min(max(12 * ripple, 6 * least), affordable, sound))
         limits.append(settings.quality * np.clip([least, most], _LEAST_RATE, _MOST_RATE))
     return np.array(limits)
@@ -46,35 +50,33 @@ def whole_ticks(rate: float) -> float:
 
 
 class Gauge:
-    """Watches a sample of each cloth's edges. The stretch that is the solver's own falls with the rate squared."""
+    """Watches a sample of each cloth's edges for stretch beyond the material's, which falls with the rate squared."""
 
-    def __init__(self, fabric: Fabric, net: Net, links: Links, limits: np.ndarray) -> None:
-        self._limits, self._quality = limits, fabric.setting("quality")
-        owner = np.where(links.kinds == DIAGONAL, -1, net.owner[links.ends[:, 0]])
-        self._samples = []
-        for number, spacing in enumerate(fabric.spacing):
-            own = np.flatnonzero(owner == number)
-            if len(own) and limits[number, 1] > limits[:, 0].max():
-                own = np.sort(np.random.default_rng(0).permutation(own)[:_WATCHED])
-                rest = links.rest[own]
-                self._samples.append((number, links.ends[own], rest, np.maximum(rest, spacing / 2), np.empty(len(own))))
+    def __init__(self, fabric: Fabric, net: Net, links: Links, strands: Strands, limits: np.ndarray) -> None:
+        self._strands, self._limits, self._spacing = strands, limits, fabric.spacing
+        self._strictness = fabric.setting("quality") ** 2
+        owner = np.append(np.where(links.kinds == DIAGONAL, -1, net.owner[links.ends[:, 0]]), -1)[strands.links.ravel()]
+        self._samples = {}
+        for number in np.flatnonzero(limits[:, 1] > limits[:, 0].max()):
+            if len(own := np.flatnonzero(owner == number)):
+                self._samples[number] = np.sort(np.random.default_rng(0).permutation(own)[:_WATCHED])
 
-    def judge(self, rows: np.ndarray, scale: np.ndarray, rate: float, duration: float) -> tuple[float, bool]:
+    def judge(self, rows: np.ndarray, rate: float, duration: float) -> tuple[float, bool]:
         """The rate to go on with after a step at this one, and whether that step had better be taken again."""
         wanted, again = max(self._limits[:, 0].max(), rate * math.exp(-_EASING * duration)), False
-        for number, ends, rest, gauge_length, strains in self._samples:
-            _measure(rows, ends, rest, gauge_length, float(scale[number]), strains)
-            place = len(strains) * 99 // 100
-            strain = max(np.partition(strains, place)[place], 0) * self._quality[number] ** 2
+        for number, slots in self._samples.items():
+            strains, place = np.empty(len(slots)), len(slots) * 99 // 100
+            _measure(rows, self._strands, slots, self._spacing[number] / 2, strains)
+            strain = max(np.partition(strains, place)[place], 0) * self._strictness[number]
             needed = min(rate * min(math.sqrt(strain / _AIM), 3), self._limits[number, 1])
             wanted, again = max(wanted, needed), again or bool(strain > _TOO_MUCH and needed > 1.25 * rate)
         return float(wanted), again
 
 
 @kernel
-def _measure(
-    rows: np.ndarray, ends: np.ndarray, rest: np.ndarray, gauge_length: np.ndarray, scale: float, strains: np.ndarray
-) -> None:
-    for edge in range(len(ends)):
-        distance = length(load3(rows, ends[edge, 1]) - load3(rows, ends[edge, 0]))
-        strains[edge] = (distance / scale - rest[edge]) / gauge_length[edge]
+def _measure(rows: np.ndarray, strands: Strands, slots: np.ndarray, shortest: float, strains: np.ndarray) -> None:
+    for sample, slot in enumerate(slots):
+        row, lane = slot // LANES, slot % LANES
+        distance = length(load3(rows, strands.particles[row + 1, lane]) - load3(rows, strands.particles[row, lane]))
+        rest = strands.values[row, REST, lane]
+        strains[sample] = (distance - rest - strands.stretches[row, lane]) / max(rest, shortest)

@@ -10,7 +10,7 @@ class ClothSettings:
     area_density: float = 0.15  # kg/m²
     stretch_stiffness: float = 5000.0  # N/m
     shear_stiffness: float = 40.0  # N/m, of quads
-    bending_length: float = 0.016  # m
+    bending_length: float = 0.019  # m
     stiffening: float = 4.0  # what a painted weight of 1 multiplies the three above by
     rope_density: float = 0.02  # kg/m, of loose edges
     damping: float = 1.0  # within the material; 1 is like fabric
@@ -39,10 +39,10 @@ class Material:
 
 
 MATERIALS = {
-    "SILK": Material(0.04, 500.0, 4.0, 0.009),
-    "COTTON": Material(0.15, 5000.0, 40.0, 0.016),
-    "WOOL": Material(0.28, 3000.0, 40.0, 0.014),
-    "DENIM": Material(0.45, 15000.0, 200.0, 0.024),
+    "SILK": Material(0.04, 500.0, 4.0, 0.011),
+    "COTTON": Material(0.15, 5000.0, 40.0, 0.019),
+    "WOOL": Material(0.28, 3000.0, 40.0, 0.016),
+    "DENIM": Material(0.45, 15000.0, 200.0, 0.023),
     "LEATHER": Material(0.9, 20000.0, 7000.0, 0.035),
     "RUBBER": Material(0.5, 300.0, 100.0, 0.013),
 }

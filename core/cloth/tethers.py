@@ -15,6 +15,7 @@ from ..compute.vec import dot, select, sqrt
 from ..geometry.geodesic import geodesic_distances
 from ..particles.state import block_bounds, block_count, padded_rows
 from .fabric import Fabric, half_edges, lowest_joined
+from .material import STANDARD_GRAVITY
 from .net import Net
 
 LENGTH, COMPLIANCE = 0, 1
@@ -31,7 +32,7 @@ class Tethers(NamedTuple):
 def make_tethers(fabric: Fabric, net: Net, held: np.ndarray, pose: np.ndarray) -> Tethers:
     """Cloth that can tear has none, since they would take the load that tears it."""
     held = held & (fabric.setting("tear_strain") == 0)[net.owner]
-    islands = lowest_joined(net.count, net.edges[held[net.edges].all(axis=1)])[held]
+    islands = lowest_joined(net.count, net.edges[held[net.edges[:, 0]] & held[net.edges[:, 1]]])[held]
     rank = np.unique(islands, return_inverse=True)[1]
     pinned, owner = np.flatnonzero(held), net.owner[held]
     group = (rank - rank[np.searchsorted(owner, owner)]) % _MOST
@@ -49,9 +50,10 @@ def make_tethers(fabric: Fabric, net: Net, held: np.ndarray, pose: np.ndarray) -
         length = np.maximum(distance[tied], np.linalg.norm(pose[tied] - pose[nearest[tied]], axis=1))
         longest = np.zeros(len(sag))
         np.maximum.at(longest, net.owner[tied], length)
+        give = (sag * longest)[net.owner[tied]]  # the cloth's own strain at the pins, for each m/s²
         anchors[number, tied] = nearest[tied]
-        values[number, LENGTH, tied] = length * (1 + _SLACK)
-        values[number, COMPLIANCE, tied] = _GIVE * (sag * longest)[net.owner[tied]] * length / net.mass[tied]
+        values[number, LENGTH, tied] = length * (1 + np.maximum(STANDARD_GRAVITY * give, _SLACK))
+        values[number, COMPLIANCE, tied] = _GIVE * give * length / net.mass[tied]
     blocks = (rows // LANES, LANES)
     values = np.ascontiguousarray(values.reshape(len(anchors), 2, *blocks).transpose(0, 2, 1, 3))
     return Tethers(anchors.reshape(len(anchors), *blocks), values)

@@ -23,15 +23,15 @@ class Batches(NamedTuple):
 def compact_patches(positions: np.ndarray) -> np.ndarray:
     """A patch number for each point, by halving along the longest side. Close numbers lie close together."""
     patch = np.zeros(len(positions), np.int64)
-    pending, count = [np.arange(len(positions))], 0
+    pending, count, axes = [np.arange(len(positions))], 0, np.ascontiguousarray(positions.T)
     while pending:
         members = pending.pop()
         if len(members) <= PATCH:
             patch[members] = count
             count += 1
         else:
-            axis = np.ptp(positions[members], axis=0).argmax()
-            members = members[np.argsort(positions[members, axis], kind="stable")]
+            places = axes.take(members, axis=1)
+            members = members[np.argsort(places[np.ptp(places, axis=1).argmax()], kind="stable")]
             pending += [members[len(members) // 2 :], members[: len(members) // 2]]
     return patch
 
@@ -63,20 +63,20 @@ def fill_lanes(starts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 def make_batches(constraints: np.ndarray, patch_of: np.ndarray) -> tuple[Batches, np.ndarray]:
     """Batches (k, arity) particle numbers. Also returns the constraint in each lane, (b, 8)."""
     count, arity = constraints.shape
-    patch = patch_of[constraints.min(axis=1)]
+    patch = patch_of[constraints[:, 0]]
     order = np.argsort(patch, kind="stable")
-    patch, members = patch[order], constraints[order].ravel()
+    patch, members = patch[order], constraints.take(order, axis=0).ravel()
     starts = run_starts(patch)
     phase = np.repeat(colour_groups(arity * starts, members), np.diff(starts))
     colour = colour_groups(arity * np.arange(count + 1), members)
 
-    by_batch = np.lexsort((colour, patch, phase))
+    by_batch = np.argsort((phase << 48) + (patch << 24) + colour, kind="stable")
     phase, patch, colour = phase[by_batch], patch[by_batch], colour[by_batch]
     runs = run_starts(patch, colour)
     slots, first_rows = fill_lanes(runs)
     patch_runs = run_starts(patch[runs[:-1]])
     chosen = order[by_batch][slots]
-    particles = np.ascontiguousarray(constraints[chosen].transpose(0, 2, 1), np.int32)
+    particles = np.ascontiguousarray(constraints.take(chosen, axis=0).transpose(0, 2, 1), np.int32)
     return Batches(particles, first_rows[patch_runs], run_starts(phase[runs[patch_runs[:-1]]])), chosen
 
 

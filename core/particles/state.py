@@ -6,6 +6,7 @@ import numpy as np
 
 from ..compute.jit import inline, routine
 from ..compute.lanes import load_rows, splat, store_rows
+from ..compute.memory import aligned_zeros
 from ..compute.numbers import LANES
 from ..compute.threads import parallel_for
 from ..compute.vec import Vec3, like, select
@@ -23,7 +24,7 @@ class Particles(NamedTuple):
 
 def padded_rows(count: int) -> np.ndarray:
     """Zeros in the shape of the arrays of that many particles."""
-    return np.zeros((-(-count // LANES) * LANES, 4), np.float32)
+    return aligned_zeros((-(-count // LANES) * LANES, 4))
 
 
 def make_particles(positions: np.ndarray, inverse_mass: np.ndarray) -> Particles:
@@ -31,7 +32,9 @@ def make_particles(positions: np.ndarray, inverse_mass: np.ndarray) -> Particles
     rows = padded_rows(count)
     rows[:count, :3], rows[:count, 3] = positions, inverse_mass
     rows[count:, :3] = rows[:1, :3]
-    return Particles(rows, rows.copy(), padded_rows(count))
+    previous = padded_rows(count)
+    previous[:] = rows
+    return Particles(rows, previous, padded_rows(count))
 
 
 @inline

@@ -16,8 +16,10 @@ import numpy as np
 
 from ..compute.jit import inline, routine
 from ..compute.lanes import gather_rows, load_lanes, load_lanes3, scatter_rows, splat, store_lanes, store_lanes3
+from ..compute.memory import aligned_zeros
 from ..compute.numbers import LANES
-from ..compute.threads import parallel_for
+from ..compute.prefetch import claim_row
+from ..compute.threads import parallel_for, thread_count
 from ..compute.vec import dot, length, like, maximum, select, vec3
 from .batching import colour_groups, fill_lanes, in_lanes, run_starts
 from .damping import damped
@@ -26,6 +28,8 @@ from .tracing import Paths
 REST, COMPLIANCE, BUCKLING, LAG = range(4)
 _VECTOR, _WEIGHT, _FACTOR, _TENSION, _PER_LENGTH, _SOFTNESS, _HELD = 0, *range(3, 9)  # a row of scratch
 _NO_LINK = 1e20  # m/N
+_LEAST_SHARE = 100  # rows that are worth a thread
+_LOOK_AHEAD = 6  # rows
 
 # A link that is pushed buckles: it stops passing force along the strand, and pushes back only so hard.
 _BUCKLING_STRAIN = 0.003
@@ -41,9 +45,10 @@ class Strands(NamedTuple):
     particles: np.ndarray  # (r, 8) int32; a short strand repeats its last particle
     values: np.ndarray  # (r, 4, 8) float32: REST in m, COMPLIANCE in m/N, the BUCKLING load in N, LAG in s
     stretches: np.ndarray  # (r, 8) float32: m by which each link gave in the last substep; 0 if it was slack
+    links: np.ndarray  # (r, 8) int32: which link each lane holds, or -1
     bundle_starts: np.ndarray  # (bundles + 1,) the first row of each
     family_starts: np.ndarray  # (families + 1,) the first bundle of each
-    scratch: np.ndarray  # (rows of the largest family, 9, 8) float32
+    scratch: np.ndarray  # (threads, rows of the longest bundle, 9, 8) float32
 
 
 def make_strands(
@@ -51,7 +56,7 @@ def make_strands(
 ) -> Strands:
     """`lag` is each link's damping over its stiffness.
 
-    The strands that begin with the lowest links are solved last, and so are met best.
+    The first paths are solved last, and so are met best.
     """
     links = np.diff(paths.starts)
     covers = np.maximum(np.bincount(paths.entries >> 1, minlength=len(ends)), 1)  # strands that share each link
@@ -80,9 +85,10 @@ def make_strands(
             np.append(lag, 0),
         ),
         stretches=np.zeros(link.shape, np.float32),
+        links=link.astype(np.int32),
         bundle_starts=bundle_starts,
         family_starts=family_starts,
-        scratch=np.zeros((np.diff(bundle_starts[family_starts]).max(initial=0), 9, LANES), np.float32),
+        scratch=aligned_zeros((thread_count(), heights.max(initial=0), 9, LANES)),
     )
 
 
@@ -90,26 +96,34 @@ def make_strands(
 def solve_strands(rows: np.ndarray, strands: Strands, h: float) -> None:
     families = strands.family_starts
     for family in range(len(families) - 1):
-        arguments = (families[family], rows, strands, h)
-        parallel_for(_solve_bundle, families[family + 1] - families[family], arguments)
+        height = strands.bundle_starts[families[family + 1]] - strands.bundle_starts[families[family]]
+        shares = min(len(strands.scratch), height // _LEAST_SHARE + 1)
+        parallel_for(_solve_share, shares, (shares, family, rows, strands, h))
 
 
 @routine
-def _solve_bundle(item: int, first_bundle: int, rows: np.ndarray, strands: Strands, h: float) -> None:
-    first, last = strands.bundle_starts[first_bundle + item], strands.bundle_starts[first_bundle + item + 1] - 1
-    base = strands.bundle_starts[first_bundle]  # the row that has the first row of scratch
-    _eliminate_tensions(rows, strands, first, last, base, h)
-    _eliminate_pulls(strands, first, last, base, h)
-    _apply_pulls(rows, strands, first, last, base)
+def _solve_share(share: int, shares: int, family: int, rows: np.ndarray, strands: Strands, h: float) -> None:
+    """Solves the bundles whose middle lies in this share of the family's rows."""
+    starts, scratch = strands.bundle_starts, strands.scratch[share]
+    begin, end = strands.family_starts[family], strands.family_starts[family + 1]
+    for bundle in range(begin, end):
+        first, last = starts[bundle], starts[bundle + 1] - 1
+        if ((first + last) // 2 - starts[begin]) * shares // (starts[end] - starts[begin]) == share:
+            _eliminate_tensions(rows, strands, scratch, first, last, h)
+            _eliminate_pulls(strands, scratch, first, last, h)
+            _apply_pulls(rows, strands, scratch, first, last)
 
 
 @inline
-def _eliminate_tensions(rows: np.ndarray, strands: Strands, first: int, last: int, base: int, h: float) -> None:
+def _eliminate_tensions(
+    rows: np.ndarray, strands: Strands, scratch: np.ndarray, first: int, last: int, h: float
+) -> None:
     """Forwards. Leaves λ[r] = TENSION[r] + FACTOR[r + 1] λ[r + 1]."""
-    scratch = strands.scratch
     a, weight_a = gather_rows(rows, strands.particles, first)
     behind, per_pivot, tension = like(a, 0), splat(0), splat(0)
     for row in range(first, last):
+        for each in range(LANES):
+            claim_row(rows, strands.particles[min(row + _LOOK_AHEAD, len(strands.particles) - 1), each])
         b, weight_b = gather_rows(rows, strands.particles, row + 1)
         rest, distance = load_lanes(strands.values, (row, REST)), length(b - a)
         per_length = 1 / maximum(distance, 1e-9)
@@ -128,54 +142,53 @@ def _eliminate_tensions(rows: np.ndarray, strands: Strands, first: int, last: in
         factor = coupling * per_pivot
         per_pivot = 1 / (diagonal - coupling * factor)
         tension = (distance - rest - held + coupling * tension) * per_pivot
-        store_lanes3(scratch, row - base, _VECTOR, b - a)
-        store_lanes(scratch, (row - base, _WEIGHT), weight_a)
-        store_lanes(scratch, (row - base, _FACTOR), factor)
-        store_lanes(scratch, (row - base, _TENSION), tension)
-        store_lanes(scratch, (row - base, _PER_LENGTH), per_length)
-        store_lanes(scratch, (row - base, _SOFTNESS), softness)
-        store_lanes(scratch, (row - base, _HELD), held)
+        store_lanes3(scratch, row - first, _VECTOR, b - a)
+        store_lanes(scratch, (row - first, _WEIGHT), weight_a)
+        store_lanes(scratch, (row - first, _FACTOR), factor)
+        store_lanes(scratch, (row - first, _TENSION), tension)
+        store_lanes(scratch, (row - first, _PER_LENGTH), per_length)
+        store_lanes(scratch, (row - first, _SOFTNESS), softness)
+        store_lanes(scratch, (row - first, _HELD), held)
         a, weight_a, behind = b, weight_b, along
-    store_lanes(scratch, (last - base, _WEIGHT), weight_a)
+    store_lanes(scratch, (last - first, _WEIGHT), weight_a)
 
 
 @inline
-def _eliminate_pulls(strands: Strands, first: int, last: int, base: int, h: float) -> None:
+def _eliminate_pulls(strands: Strands, scratch: np.ndarray, first: int, last: int, h: float) -> None:
     """Backwards, finishing the tensions on the way. Leaves f[r] = VECTOR[r] + FACTOR[r] f[r - 1]."""
-    scratch = strands.scratch
-    weight_b = load_lanes(scratch, (last - base, _WEIGHT))
+    weight_b = load_lanes(scratch, (last - first, _WEIGHT))
     carried, factor, pull = splat(0), splat(0), splat(vec3(0, 0, 0))
     for row in range(last - 1, first - 1, -1):
-        weight_a, rest = load_lanes(scratch, (row - base, _WEIGHT)), load_lanes(strands.values, (row, REST))
-        tension = load_lanes(scratch, (row - base, _TENSION)) + carried
-        carried = load_lanes(scratch, (row - base, _FACTOR)) * tension
+        weight_a, rest = load_lanes(scratch, (row - first, _WEIGHT)), load_lanes(strands.values, (row, REST))
+        tension = load_lanes(scratch, (row - first, _TENSION)) + carried
+        carried = load_lanes(scratch, (row - first, _FACTOR)) * tension
 
         taut = tension > 0
-        stretch = load_lanes(scratch, (row - base, _HELD)) + load_lanes(scratch, (row - base, _SOFTNESS)) * tension
+        stretch = load_lanes(scratch, (row - first, _HELD)) + load_lanes(scratch, (row - first, _SOFTNESS)) * tension
         store_lanes(strands.stretches, row, select(taut, stretch + 1e-12, 0))
         quotient = select(taut, tension, -_LARGEST_PUSH * rest) / select(taut, rest + stretch, weight_a + weight_b)
-        per_length = load_lanes(scratch, (row - base, _PER_LENGTH))
+        per_length = load_lanes(scratch, (row - first, _PER_LENGTH))
         load = load_lanes(strands.values, (row, BUCKLING)) * (1 + _HARDENING * maximum(rest * per_length - 1, 0))
         push = maximum(maximum(tension, quotient), load * (-h * h)) * per_length
         density = select(taut, quotient, 0)  # q. A push is explicit: it has no stiffness across the link to tame.
 
         per_pivot = 1 / (1 + density * (weight_a + weight_b * (1 - factor)))
-        span = load_lanes3(scratch, row - base, _VECTOR)
+        span = load_lanes3(scratch, row - first, _VECTOR)
         pull = (span * select(taut, density, push) + pull * (density * weight_b)) * per_pivot
         factor = density * weight_a * per_pivot
-        store_lanes3(scratch, row - base, _VECTOR, pull)
-        store_lanes(scratch, (row - base, _FACTOR), factor)
+        store_lanes3(scratch, row - first, _VECTOR, pull)
+        store_lanes(scratch, (row - first, _FACTOR), factor)
         weight_b = weight_a
 
 
 @inline
-def _apply_pulls(rows: np.ndarray, strands: Strands, first: int, last: int, base: int) -> None:
+def _apply_pulls(rows: np.ndarray, strands: Strands, scratch: np.ndarray, first: int, last: int) -> None:
     behind = splat(vec3(0, 0, 0))
     for row in range(first, last + 1):
         ahead = like(behind, 0)
         if row < last:
-            factor = load_lanes(strands.scratch, (row - base, _FACTOR))
-            ahead = load_lanes3(strands.scratch, row - base, _VECTOR) + behind * factor
+            factor = load_lanes(scratch, (row - first, _FACTOR))
+            ahead = load_lanes3(scratch, row - first, _VECTOR) + behind * factor
         position, weight = gather_rows(rows, strands.particles, row)
         scatter_rows(rows, strands.particles, row, position + (ahead - behind) * weight, weight)
         behind = ahead

@@ -9,7 +9,7 @@ from ..compute.vec import dot, load3
 
 # Cosines. In a rope, and where four links meet as among quads, the way on is plain even across a crease.
 _SHARPEST_TURN, _SHARPEST_PLAIN_TURN = 0.6, -0.3
-_SPLICE = 16  # links on each side of a cut, at most
+_SPLICE = 64  # links on each side of a cut, at most
 
 
 class Paths(NamedTuple):
@@ -29,7 +29,8 @@ class Paths(NamedTuple):
 def trace_paths(ends: np.ndarray, kinds: np.ndarray, outward: np.ndarray, is_rope: np.ndarray) -> Paths:
     """`outward` has the unit direction in which the link leaves each end.
 
-    Only links of one kind join. No path visits a particle twice, so a ring is cut, and the cut is spliced by a
+    Only links of one kind join, and paths come in the order of their kinds.
+    No path visits a particle twice, so a ring is cut, and the cut is spliced by a
     second path that overlaps both ends of the first.
     """
     particle = ends.ravel().astype(np.int64)
@@ -42,6 +43,7 @@ def trace_paths(ends: np.ndarray, kinds: np.ndarray, outward: np.ndarray, is_rop
 
     # Open paths are walked from a loose end. Rings begin at scattered links, so that their cuts do not line up.
     beginnings = np.concatenate([np.flatnonzero(onward < 0), 2 * np.random.default_rng(0).permutation(len(ends))])
+    beginnings = beginnings[np.argsort(kinds[beginnings >> 1], kind="stable")]
     entries, starts = np.empty(2 * len(ends), np.int64), np.zeros(2 * len(ends) + 1, np.int64)
     count = _walk(
         particle,
