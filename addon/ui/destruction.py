@@ -3,10 +3,13 @@
 from bpy.types import Context, Object, UILayout
 
 from ...core.events import MATERIALS
+from ..objects import owner_of, role_of
 from ..properties.destruction import STRESS_LIMITS
+from ..units import metres_in_a_unit
 from .base import AddEmpty, FlotsamOperator, RolePanel, draw_message, draw_settings
 from .presets import preset_classes
 
+_REACH = 0.75  # of the middle one of an object's three sizes
 _FUSE = 0.5  # s after the start, for an impact that is added before the shot has been played
 
 
@@ -17,10 +20,14 @@ class FLOTSAM_OT_add_impact(AddEmpty, FlotsamOperator):
     role = "IMPACT"
 
     def set_up(self, context: Context, empty: Object) -> None:
+        """It is sized for the fractured object that was active, so that the first Play shows a break."""
         scene = context.scene
         start = scene.flotsam.start_frame if scene.flotsam.has_start else scene.frame_start
         fuse = round(_FUSE * scene.render.fps / scene.render.fps_base)
         empty.flotsam.impact.frame = scene.frame_current if scene.frame_current > start else start + fuse
+        if context.object and role_of(target := owner_of(context.object)) == "FRACTURE":
+            reach = _REACH * sorted(target.dimensions)[1] * metres_in_a_unit(scene)
+            empty.flotsam.impact.radius_min, empty.flotsam.impact.radius_max = reach / 2, reach
         empty.empty_display_size, empty.show_in_front = 0.25, True
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from ..domain import Arrays, Span, Surroundings
 from ..events import IMPACT, Events
 from ..rigid.bodies import FIXED, FREE, Contacts
-from ..rigid.domain import MOST_ATTEMPTS, RigidDomain
+from ..rigid.domain import RigidDomain
 from .actors import find_parts, make_parts
 from .collisions import make_blows, take_blows
 from .equilibrium import make_workspace
@@ -20,6 +20,7 @@ from .stress import bear_loads, carry, make_stress, take_loads
 
 _CHECK_PERIOD = 1 / 24  # s over which loads are averaged and between checks of stress, at any frame rate
 _CRACKS_A_CHECK = 8  # how often stress may break bonds and be solved again in one check
+_URGE = 2.5  # how much more a struck piece takes in, each time that a tick is solved again
 _SETTLING_TIME = 0.5  # s; what gives way by itself before this could never stand
 _SAVED_STRESS = ("carried", "applied", "twist", "pressure", "usage", "peak")
 
@@ -111,9 +112,10 @@ class DestructionDomain:
         self.health.blow[0] += 1  # a tick's collisions are one blow, however often it is solved
 
     def _take_contacts(self, tick: Span, contacts: Contacts) -> bool:
+        """Returns whether to solve the tick again. Loads and impacts are taken from the solve that stands."""
         rigid = self.rigid
-        if len(self._bonded) and rigid.attempt < MOST_ATTEMPTS - 2:  # the very last solve is not shown to hooks
-            urge = 2.0**rigid.attempt
+        if len(self._bonded):
+            urge = _URGE**rigid.attempt
             take_blows(self.graph, self.health, rigid.bodies, rigid.pieces.body, contacts, urge, self._blows)
             if self.health.broken_count[0]:
                 broken, loosened = self._split()

@@ -71,6 +71,22 @@ def test_a_keyframed_source_carries_its_chunks_until_its_release():
         bpy.ops.flotsam.bake()
 
 
+def test_an_untuned_impact_bursts_the_default_cube():
+    kit.ground(height=-1)
+    chunks = kit.fracture(kit.box("Cube", 2))
+    kit.add("impact", (0, 0, 0))
+    assert moved(chunks, 30).mean() > 0.8
+
+
+def test_painted_strength_decides_where_it_breaks():
+    source, chunks = wall()
+    source.flotsam.fracture.strength_group = kit.group(source, "Strong", lambda points: points[:, 0] > 0)
+    blast(damage=0.4, radius_min=5, radius_max=5)
+    x = centres(chunks, 1)[:, 0]
+    assert moved(chunks, 12)[x < -0.8].mean() > 0.6
+    assert not moved(chunks, 12)[x > 0.8].any()
+
+
 def test_strength_resists_an_impact():
     source, chunks = wall()
     blast(damage=2)
