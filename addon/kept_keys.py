@@ -29,7 +29,7 @@ def note_curves(action: Action, baked_paths: Iterable[str]) -> None:
 
 def keep_edited_curves(obj: Object, baked: Action) -> None:
     """Call it once the object has its own action back. Only curves that were changed since the bake are touched."""
-    if _NOTE not in baked:
+    if not baked.get(_NOTE):
         return
     note = json.loads(baked[_NOTE])
     now = _named(_all_curves(baked), note["baked"])
@@ -88,7 +88,8 @@ def _settings(modifier: Any) -> dict[str, Any]:
 
 def _digest(curve: FCurve) -> str:
     manner = [getattr(curve, name) for name in _CURVE_FIELDS], [_settings(each) for each in curve.modifiers]
-    return hashlib.sha256(b"".join([repr(manner).encode(), *_keys(curve).values()])).hexdigest()[:16]
+    keys = b"".join(values.tobytes() for values in _keys(curve).values())
+    return hashlib.sha256(repr(manner).encode() + keys).hexdigest()[:16]
 
 
 def _copy(source: FCurve, target: FCurve) -> None:

@@ -26,7 +26,7 @@ class FLOTSAM_OT_add_impact(AddEmpty, FlotsamOperator):
         fuse = round(_FUSE * scene.render.fps / scene.render.fps_base)
         empty.flotsam.impact.frame = scene.frame_current if scene.frame_current > start else start + fuse
         if context.object and role_of(target := owner_of(context.object)) == "FRACTURE":
-            reach = _REACH * sorted(target.dimensions)[1] * metres_in_a_unit(scene)
+            reach = _REACH * sorted(target.dimensions[:])[1] * metres_in_a_unit(scene)
             empty.flotsam.impact.radius_min, empty.flotsam.impact.radius_max = reach / 2, reach
         empty.empty_display_size, empty.show_in_front = 0.25, True
 

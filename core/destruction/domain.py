@@ -6,7 +6,7 @@ import numpy as np
 
 from ..domain import Arrays, Span, Surroundings
 from ..events import IMPACT, Events
-from ..rigid.bodies import FIXED, FREE, Contacts
+from ..rigid.bodies import Contacts
 from ..rigid.domain import RigidDomain
 from .actors import find_parts, make_parts
 from .collisions import make_blows, take_blows
@@ -16,6 +16,7 @@ from .health import sound_health
 from .impacts import damage_bonds, make_blast, push_bodies
 from .journal import Journal
 from .setup import DestructionSetup
+from .sleepers import Sleepers
 from .stress import bear_loads, carry, make_stress, take_loads
 
 _CHECK_PERIOD = 1 / 24  # s over which loads are averaged and between checks of stress, at any frame rate
@@ -41,7 +42,7 @@ class DestructionDomain:
         self._bonded = np.flatnonzero(np.diff(self.graph.link_starts)).astype(np.int32)
         self._unchecked = 0.0  # s since the last check of stress
         self._last_contacts: Contacts | None = None
-        self._sleepers = _no_contacts()  # of sleeping bodies on fixed pieces, with forces in place of impulses
+        self._sleepers = Sleepers(self.rigid.bodies, pieces.body)
         self._disturbed = np.zeros(count, bool)  # pieces that something has hit
         self._overload = np.zeros(len(setup.breakables))  # of those that cannot carry themselves
         self.rigid.before_tick.append(self._set_off_impacts)
@@ -51,7 +52,7 @@ class DestructionDomain:
             self._check_stress(0.0, 0.0, surroundings.inputs.gravity)
 
     def step(self, span: Span) -> None:
-        pass
+        """The rigid domain has already called the hooks."""
 
     def bear(self, contacts: Contacts, scale: float = 1.0) -> None:
         """Takes pushes as load on the structures: the solver's own, or those that it does not see, as of wheels."""
@@ -84,13 +85,12 @@ class DestructionDomain:
 
     def save(self) -> Arrays:
         state = {name: array.copy() for name, array in self._state().items()}
-        state |= {f"sleepers/{name}": array.copy() for name, array in self._sleepers._asdict().items()}
-        return state | {"unchecked": np.array(self._unchecked)}
+        return state | self._sleepers.save() | {"unchecked": np.array(self._unchecked)}
 
     def load(self, state: Arrays) -> None:
         for name, array in self._state().items():
             array[...] = state[name]
-        self._sleepers = Contacts(*(state[f"sleepers/{name}"].copy() for name in Contacts._fields))
+        self._sleepers.load(state)
         self._unchecked = float(state["unchecked"])
         self._journal.take()
 
@@ -139,21 +139,12 @@ class DestructionDomain:
                 self._unchecked = 0.0
 
     def _weigh_sleepers(self, tick: Span) -> None:
-        """A sleeping body has no contacts, but goes on weighing on a fixed structure as it last did."""
         last, self._last_contacts = self._last_contacts, None
-        if len(self._sleepers.pieces):
-            self._sleepers = self._asleep_on_fixed(self._sleepers)
-            self.bear(self._sleepers, tick.duration)
+        if len(self._sleepers.contacts.pieces):
+            self._sleepers.drop_woken()
+            self.bear(self._sleepers.contacts, tick.duration)
         if last is not None and len(self.rigid.fell_asleep):
-            new = self._asleep_on_fixed(last)
-            new = new._replace(impulse=new.impulse / tick.duration)
-            self._sleepers = Contacts(*map(np.concatenate, zip(self._sleepers, new, strict=True)))
-
-    def _asleep_on_fixed(self, contacts: Contacts) -> Contacts:
-        bodies, body = self.rigid.bodies, self.rigid.pieces.body[np.maximum(contacts.pieces, 0)]
-        fixed, asleep = bodies.mode[body] == FIXED, (bodies.mode[body] == FREE) & ~bodies.awake[body]
-        chosen = (fixed & asleep[:, ::-1]).any(axis=1) & (contacts.pieces[:, 1] >= 0)
-        return Contacts(*(column[chosen] for column in contacts))
+            self._sleepers.add(last, tick.duration)
 
     def _check_stress(self, now: float, period: float, gravity: np.ndarray) -> None:
         graph, bodies, body_of = self.graph, self.rigid.bodies, self.rigid.pieces.body
@@ -196,7 +187,3 @@ class DestructionDomain:
     def _report(self, time: float, broken: np.ndarray, loosened: np.ndarray) -> None:
         self._journal.breaks(time, broken)
         self._journal.splits(time, loosened)
-
-
-def _no_contacts() -> Contacts:
-    return Contacts(np.empty((0, 2), np.int32), np.empty((0, 3)), np.empty((0, 3)), np.empty((0, 3)), np.empty(0))

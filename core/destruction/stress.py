@@ -154,7 +154,7 @@ def _gather_load(
 def _balance(graph: Graph, pieces: np.ndarray, stress: Stress) -> bool:
     """A free actor gives way to its load: `stress.load` is what remains once each piece has been accelerated.
 
-    Returns false, with no twist, if the load could not even break a weak bond with the whole actor for a lever.
+    Returns false, with no twist, if that is far too little to break the weakest piece's hold, even through a lever.
     """
     zero = vec3(0.0, 0.0, 0.0)
     mass, centre = 0.0, zero

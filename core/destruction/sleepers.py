@@ -1,0 +1,34 @@
+"""A sleeping body has no contacts, but goes on weighing on a fixed structure as it last did."""
+
+import numpy as np
+
+from ..domain import Arrays
+from ..rigid.bodies import FIXED, FREE, Bodies, Contacts
+from ..rigid.report import empty_contacts
+
+
+class Sleepers:
+    def __init__(self, bodies: Bodies, body_of: np.ndarray) -> None:
+        self._bodies, self._body_of = bodies, body_of
+        self.contacts = empty_contacts(0)  # with forces in place of impulses
+
+    def add(self, last: Contacts, duration: float) -> None:
+        """Takes the contacts of a tick at whose end some bodies fell asleep."""
+        new = self._asleep_on_fixed(last)
+        new = new._replace(impulse=new.impulse / duration)
+        self.contacts = Contacts(*map(np.concatenate, zip(self.contacts, new, strict=True)))
+
+    def drop_woken(self) -> None:
+        self.contacts = self._asleep_on_fixed(self.contacts)
+
+    def save(self) -> Arrays:
+        return {f"sleepers/{name}": array.copy() for name, array in self.contacts._asdict().items()}
+
+    def load(self, state: Arrays) -> None:
+        self.contacts = Contacts(*(state[f"sleepers/{name}"].copy() for name in Contacts._fields))
+
+    def _asleep_on_fixed(self, contacts: Contacts) -> Contacts:
+        bodies, body = self._bodies, self._body_of[np.maximum(contacts.pieces, 0)]
+        fixed, asleep = bodies.mode[body] == FIXED, (bodies.mode[body] == FREE) & ~bodies.awake[body]
+        chosen = (fixed & asleep[:, ::-1]).any(axis=1) & (contacts.pieces[:, 1] >= 0)
+        return Contacts(*(column[chosen] for column in contacts))
