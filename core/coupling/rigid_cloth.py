@@ -137,6 +137,15 @@ class BodiesInCloth:
             end_step(self._courses, recoil, substep, count)
         self._time += substep * count
 
+    def burden(self, bodies: np.ndarray) -> float:
+        """Cloth without pins gives way, and a sleeping body is held up by something else."""
+        cloth, state = self.cloth, self.rigid.bodies
+        if not (self._courses and len(bodies) and len(cloth.model.pins.particles)):
+            return 0.0
+        body = np.setdiff1d(self._courses.body[bodies], self.rigid.pieces.body[self._pins.pieces])
+        mass = state.mass[body] * (state.awake[body] & (state.inverse_mass[body] > 0))
+        return float(mass.max(initial=0) / cloth.net.mass.mean())
+
     def push(self, points: np.ndarray, places: np.ndarray, impulses: np.ndarray) -> None:
         if courses := self._courses:
             row, count = self.body[points], len(courses.body)

@@ -31,6 +31,8 @@ SKIN = 0.1  # coming nearer than this is a hit
 REACH = 1.6  # pairs that face each other this near are contacts, in case they speed up
 _RIM_REACH = 1.15
 _RIM_GAP = 0.75  # between edges that meet end on or side by side; their vertices keep the whole thickness
+_DEEP = 0.55  # a pair that is expected this near is taken to collide
+_SLIDING = 4.0  # a shorter move in one step may be mere trembling, and is no reason to give up a plane
 _REPAIRED_GAP = 0.4
 
 _REST_SHARE = 0.45  # neighbours in one cloth keep at most this share of the distance that they had at rest
@@ -73,7 +75,7 @@ def _inspect_list(
         first, second = listed[entry, 0], listed[entry, 1]
         pairs = unparted_pairs(surface, paths, first, second, listed[entry, 2], face_reach, rim_reach)
         if pairs:
-            owned = np.int64(surface.vertices[second]), np.int64(surface.edges[second])
+            owned = int(surface.vertices[second]), int(surface.edges[second])
             if second >= 8 * surface.cloth_branches:
                 owned = features_in_range(surface, tree, paths, first, second)
             points, lines = _enqueue(surface, first, second, pairs, owned, queues, points, lines)
@@ -98,7 +100,7 @@ def _enqueue(
     points: int,
     lines: int,
 ) -> tuple[int, int]:
-    """Queues the pairs of features that the pairs of triangles own. `owned` has the second leaf's vertices and edges."""
+    """Queues the pairs of features that these triangles own. `owned` has the second leaf's vertices and edges."""
     ours, theirs = surface.corners[first].flat, surface.corners[second].flat
     vertices, edges = np.int64(surface.vertices[first]), np.int64(surface.edges[first])
     faces, their_faces = np.int64(surface.faces[first]), np.int64(surface.faces[second])
@@ -229,24 +231,25 @@ def _look_ahead(
         else:
             settled = distance < -np.inf
         time, end = splat(0.0), gap_along(normal, ahead, edges)
-        closing = sided & (end < 0.9 * thickness)
-        for _ in range(3):
+        slides = farthest_move(now, ahead, edges) > _SLIDING * thickness
+        closing, deep = sided & (slides | ~inside | (distance > thickness)), _DEEP * thickness
+        for _ in range(4):
+            closing &= (end < minimum(distance, thickness) - 0.03 * thickness) & (time < 1) & (distance > deep)
             if not lane_bits(closing):
                 break
-            share = clamp((distance - 0.7 * thickness) / maximum(distance - end, splat(1e-30)), 0.0, 1.0)
-            time += (1.0 - time) * share
+            time += (1.0 - time) * clamp((distance - 0.8 * deep) / maximum(distance - end, splat(1e-30)), 0.0, 1.0)
             later, turned, shifted, within = measure(between(now, ahead, time), edges)
-            closing &= ((later < distance) | ~inside) & (later > look.resolution)
+            closing &= (later < distance) & (later > look.resolution)
             distance, normal = select(closing, later, distance), select(closing, turned, normal)
             weights, inside = select(closing, shifted, weights), (closing & within) | (~closing & inside)
             end = gap_along(normal, ahead, edges)
-            closing &= (end < 0.9 * thickness) & (time < 1) & (distance > 0.8 * thickness)
         kept = (sided | settled) & (distance < _reach(inside, edges) * thickness)
         if edges:
             thickness *= _RIM_GAP + (1 - _RIM_GAP) * squareness(now, weights)
-        # A pair that sinks through its plane without coming near has slid off it, and must be let by.
-        touches = (distance < 0.9 * thickness) | (end > select(distance < 1.02 * thickness, 0.9 * thickness, thickness))
-        gap = select(touches, thickness, end - 0.25 * thickness)
+        # A pair that slides off its plane, and so never comes deep, is only lifted by as much as it comes too near.
+        passes = slides & (distance > deep) & (end < minimum(distance, thickness) - 0.03 * thickness)
+        passes |= ~inside & (distance > thickness)
+        gap = select(passes, minimum(thickness, end + maximum(thickness - distance, splat(0.0))), thickness)
         kept &= gap > 0.5 * thickness
         _report(queue, batch, _in_use(batch, count) & lane_bits(kept), weights, normal, gap, contacts, task)
 

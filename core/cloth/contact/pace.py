@@ -21,6 +21,7 @@ _LOADED_SHARE = 0.05  # of the contacts may bear more
 _SAMPLES = 128  # batches
 _MOST_SPEED_UP = 6  # times the cloth's own number of substeps,
 _HIGH_RATE = 6000.0  # or this many a second if that is more
+_BURDEN_RATE = 60.0  # Hz for each square root of a ratio of masses
 _RELAXING_TIME = 0.3  # s
 _RESTING = 0.05  # m/s, on average
 
@@ -45,11 +46,18 @@ class Pace:
         self.age += duration
         self.step_time = min(lifetime, _LONGEST_STEP_AT_REST if self.is_resting else _LONGEST_STEP)
 
-    def after_span(self, duration: float, substeps: int, least: int, load: float, speed: float) -> None:
-        """Each change of the rate stirs a resting pile a little, so there it holds still while it roughly suits."""
+    def after_span(self, duration: float, substeps: int, least: int, load: float, burden: float, speed: float) -> None:
+        """Each change of the rate stirs a resting pile a little, so there it holds still while it roughly suits.
+
+        `burden` is the mass of a body that has met anchored cloth, in particles. The rate must be high before that
+        body stretches the cloth: shorter substeps are stiffer, so raising it later would fling the body back.
+        """
         rate, self.is_resting = substeps / duration, load > 0 and speed < _RESTING
         for_load = rate * math.sqrt(min(load / _EASY_LOAD, 9.0))
-        if not load:
+        for_burden = min(_BURDEN_RATE * math.sqrt(burden), _HIGH_RATE)
+        if for_burden > least / duration:
+            self.rate = max(self.rate, for_burden, min(for_load, 1.05 * rate))
+        elif not load:
             self.rate *= math.exp(-duration / _RELAXING_TIME)
         elif for_load > rate:
             self.rate = 1.1 * for_load

@@ -53,6 +53,9 @@ class Solids(Protocol):
     def absorb(self, recoil: Recoil, substep: float, count: int) -> None:
         """Takes in what that many substeps did to the bodies."""
 
+    def burden(self, bodies: np.ndarray) -> float:
+        """How many particles weigh as much as the heaviest of these bodies that could hang in the cloth."""
+
     def push(self, points: np.ndarray, places: np.ndarray, impulses: np.ndarray) -> None:
         """Takes impulses in N s on the bodies of these points."""
 

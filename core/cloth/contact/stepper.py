@@ -73,7 +73,7 @@ class ContactStepper:
         if self._solids:
             self._solids.begin(span)
         search.prepare(origin)
-        done, count, constraints = 0, 0, NO_CONSTRAINTS
+        done, count, burden, constraints = 0, 0, 0.0, NO_CONSTRAINTS
         while True:
             horizon = _even_share(substeps - done, self.pace.step_time / substep)
             now, ahead = (span.first + (span.last - span.first) * each / substeps for each in (done, done + horizon))
@@ -90,11 +90,12 @@ class ContactStepper:
             run(done, count, constraints, recoil)
             if self._solids:
                 self._solids.absorb(recoil, substep, count)
+                burden = max(burden, self._solids.burden(constraints.bodies))
             done += count
             self.pace.after_step(count * substep, max(lifetime, 1) * substep)
         velocity = self._particles.velocity
         speed = float(np.abs(velocity[:: len(velocity) // 256 + 1, :3]).sum(axis=1).mean())
-        self.pace.after_span(span.duration, substeps, least, heaviest_load(constraints), speed)
+        self.pace.after_span(span.duration, substeps, least, heaviest_load(constraints), burden, speed)
         self.pace.may_be_crossed = search.had_trouble
 
     def _has_work(self) -> bool:
