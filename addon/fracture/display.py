@@ -1,6 +1,7 @@
 """Ways to look at a fracture. None of them changes the simulation."""
 
 import colorsys
+from typing import Any
 
 import bpy
 from bpy.types import Context, NodeTree, Object
@@ -64,9 +65,20 @@ def colour(source: Object) -> None:
 
 
 def show_colours(context: Context, by_object: bool) -> None:
-    for area in context.screen.areas if context.screen and not bpy.app.background else ():
-        if area.type == "VIEW_3D" and (by_object or area.spaces.active.shading.color_type == "OBJECT"):
-            area.spaces.active.shading.color_type = "OBJECT" if by_object else "MATERIAL"
+    for view in _views(context):
+        if by_object or view.shading.color_type == "OBJECT":
+            view.shading.color_type = "OBJECT" if by_object else "MATERIAL"
+
+
+def hide_parent_lines(context: Context) -> None:
+    """Blender would draw a dashed line from every flying chunk to its source."""
+    for view in _views(context):
+        view.overlay.show_relationship_lines = False
+
+
+def _views(context: Context) -> list[Any]:
+    areas = context.screen.areas if context.screen and not bpy.app.background else ()
+    return [area.spaces.active for area in areas if area.type == "VIEW_3D"]
 
 
 def assign_inner_material(source: Object) -> None:

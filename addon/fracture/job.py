@@ -164,6 +164,7 @@ def _commit(context: Context, made: list[_Made]) -> None:
         if settings.colour_level:
             display.colour(source)
     prepare_scene(context.scene)
+    display.hide_parent_lines(context)
 
 
 def _retire(source: Object, successors: list[Object]) -> None:

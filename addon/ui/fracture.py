@@ -1,5 +1,7 @@
 """The fracture operators and panels."""
 
+import importlib
+import threading
 from typing import Any
 
 import bpy
@@ -37,6 +39,15 @@ def _sources(context: Context) -> list[Object]:
     return [obj for obj in chosen if obj not in guides and obj.type not in ("EMPTY", "LIGHT", "CAMERA")] or chosen
 
 
+def _loading() -> Steps:
+    """numba and scipy take seconds to import, in which the window would not answer."""
+    loader = threading.Thread(target=importlib.import_module, args=("...core.fracture.cut", __package__), daemon=True)
+    loader.start()
+    while loader.is_alive():
+        loader.join(0.02)
+        yield 0.0, "Loading"
+
+
 class FLOTSAM_OT_fracture(LongOperator):
     """Cut the selected objects into bonded chunks, in place of any earlier ones. The objects themselves are kept"""
 
@@ -59,6 +70,8 @@ class FLOTSAM_OT_fracture(LongOperator):
         if options.get("chunks", 0) > MOST_CHUNKS:
             raise FlotsamError(f'"{sources[0].name}" can have up to {MOST_CHUNKS:,} chunks. Ask for fewer.')
         were_baked = [obj.name for obj in sources if is_baked(obj)]
+        if is_interactive:
+            yield from _loading()
         from ..fracture.job import fracture_steps  # late: it brings in numba
 
         yield from fracture_steps(context, sources, options, is_interactive)

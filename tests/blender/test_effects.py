@@ -65,9 +65,8 @@ def test_debris_and_dust_play_without_the_extension(tmp_path):
 
 
 def test_a_route_through_the_wall_exists_only_after_the_breach(scene, tmp_path):
-    breached_wall(use_navigation=True, navigation_margin=0.3)
+    breached_wall(use_navigation=True, navigation_margin=0).flotsam.body.friction = 0  # the rubble slides clear
     kit.make("rigid", kit.box("Crate", 0.3, (2.5, -3, 0.15)), kit.box("Other crate", 0.3, (2.5, 2, 0.15)))
-    scene.flotsam.effects.navigation_margin = 0
     bpy.ops.flotsam.bake()
     surface, ends = baked_surface(scene), np.array([(0, -2, 0), (0, 1.2, 0)])
     assert not any(surface.has_route((frame - 1) / 24, *ends) for frame in range(1, BLOW))

@@ -56,7 +56,9 @@ def test_chunks_are_valid_meshes_about_their_centres_of_mass(scale):
     assert not any(chunk.data.copy().validate() for chunk in chunks)
     assert sum(map(volume, chunks)) == pytest.approx(1.75 * 2 * abs(np.prod(scale)), rel=1e-4)
     points = np.concatenate([shown(chunk) for chunk in chunks])
-    assert np.r_[points.min(axis=0), points.max(axis=0)] == pytest.approx(np.r_[outline.min(axis=0), outline.max(axis=0)], abs=1e-4)
+    assert np.r_[points.min(axis=0), points.max(axis=0)] == pytest.approx(
+        np.r_[outline.min(axis=0), outline.max(axis=0)], abs=1e-4
+    )
     read, objects = structure(block)
     assert read.centres == pytest.approx(np.array([obj.matrix_world.translation for obj in objects]), abs=1e-4)
 
@@ -75,18 +77,26 @@ def test_outer_faces_keep_materials_maps_colours_and_normals():
     for name, axes in (("Front", [0, 2]), ("Top", [0, 1])):
         mesh.uv_layers.new(name=name).uv.foreach_set("vector", points[mesh_faces(mesh)[0]][:, axes].ravel())
     mesh.uv_layers["Top"].active_render = True
-    mesh.color_attributes.new("Tint", "FLOAT_COLOR", "POINT").data.foreach_set("color", np.c_[points + 1, points[:, 0]].ravel())
+    mesh.color_attributes.new("Tint", "FLOAT_COLOR", "POINT").data.foreach_set(
+        "color", np.c_[points + 1, points[:, 0]].ravel()
+    )
 
     for chunk in cut(ball, 12):
         own, (corners, outer) = chunk.data, outer_corners(chunk)
         at = shown(chunk)[corners[outer]]
         assert [material.name for material in own.materials] == ["Below", "Above", "Ball Inside"]
         assert own.uv_layers["Top"].active_render
-        assert read_array(own.uv_layers["Front"].uv, "vector", np.float32, 2)[outer] == pytest.approx(at[:, [0, 2]], abs=1e-5)
+        assert read_array(own.uv_layers["Front"].uv, "vector", np.float32, 2)[outer] == pytest.approx(
+            at[:, [0, 2]], abs=1e-5
+        )
         tints = read_array(own.color_attributes["Tint"].data, "color", np.float32, 4)
         assert tints[corners[outer], :3] == pytest.approx(at + 1, abs=1e-5)
         normals = read_array(own.corner_normals, "vector", np.float32, 3)[outer]
-        assert np.median(np.abs(normals - at / np.linalg.norm(at, axis=1)[:, None]), axis=0).max() < 2e-3 if len(at) else True
+        assert (
+            np.median(np.abs(normals - at / np.linalg.norm(at, axis=1)[:, None]), axis=0).max() < 2e-3
+            if len(at)
+            else True
+        )
         assert read_array(own.attributes[REST].data, "vector", np.float32, 3) == pytest.approx(shown(chunk), abs=1e-5)
         for face in own.polygons:
             height = face.center.z + chunk.location.z
@@ -273,6 +283,18 @@ def test_cancelling_at_any_step_changes_nothing():
         assert inventory() == before
     assert len(seen) == 3
     assert (old.flotsam.fracture.chunks, new.flotsam.role) == (5, "NONE")
+
+
+def test_a_mirrored_source_that_was_moved_falls_from_its_new_place_in_one_piece():
+    kit.timeline(12)
+    block = kit.box("Block", 1, (0, 0, 5), (0.3, 0.2, 0.1))
+    block.scale = (-2, 0.5, 1)
+    chunks = cut(block, 8, roughness=0.5, explode=1)
+    block.location.x, block.rotation_euler.z = 7, 1
+    bpy.ops.flotsam.bake()
+    start, end = (np.concatenate([shown(chunk, frame) for chunk in chunks]) for frame in (1, 12))
+    assert start.min(axis=0) == pytest.approx(shown(block, 1).min(axis=0), abs=1e-4)
+    assert end - start == pytest.approx(np.tile((0, 0, -9.81 / 2 * (11 / 24) ** 2), (len(start), 1)), abs=0.03)
 
 
 def flattened():
