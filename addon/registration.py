@@ -1,5 +1,6 @@
 """What enabling and disabling the extension do."""
 
+import atexit
 from collections.abc import Iterator
 from contextlib import ExitStack
 from pathlib import Path
@@ -58,6 +59,9 @@ def _register() -> None:
     declare.edit_listeners.append(edits.note_setting_changed)
     _undo.callback(declare.edit_listeners.clear)
     _undo.callback(_stop_simulating)
+    if not bpy.app.binary_path:  # as a module, Blender crashes at exit over any class that is still registered
+        atexit.register(unregister)
+        _undo.callback(atexit.unregister, unregister)
 
 
 def _register_class(each: type) -> None:

@@ -56,9 +56,10 @@ def _town() -> None:
 
 def _water() -> None:
     width, reach = 44.0, 24.0
-    pond = kit.make(
-        "water", kit.grid("Harbour", (265, 145), (width, reach), (-4, 0.5 - reach / 2, 0)), depth=3.5, fetch=150
-    )
+    pond = kit.grid("Harbour", (34, 19), (width, reach), (-4, 0.5 - reach / 2, 0))
+    finer = pond.modifiers.new("Subdivision", "SUBSURF")
+    finer.subdivision_type, finer.levels, finer.render_levels = "SIMPLE", 3, 3
+    kit.make("water", pond, depth=3.5, fetch=150)
     # Around the simulated patch the sea is flat.
     left, right, far = -4 - width / 2, -4 + width / 2, 0.5 - reach
     inner = [(left, 1), (left, far), (right, far), (right, 1)]
