@@ -12,7 +12,7 @@ _FOAM = (0.85, 0.88, 0.88, 1.0)
 
 
 def is_water_material(material: Material | None) -> bool:
-    return material is not None and _MARK in material
+    return material is not None and material.get(_MARK) is not None
 
 
 def water_material() -> Material:

@@ -135,7 +135,8 @@ def _immerse_shape(
     body = pieces.body[shape]
     floaters.wet[shape] = False
     if shapes.active[shape] and bodies.mode[body] == FREE:
-        part = Immersion(shape, shapes.reach[shape], floaters.exposed[shape], fullness[shape], gravity, duration)
+        reach, exposed, spin = shapes.reach[shape], floaters.exposed[shape], load3(bodies.spin, body)
+        part = Immersion(shape, reach, exposed, fullness[shape], bodies.mass[body], spin, gravity, duration)
         floaters.wet[shape] = immerse(
             grid, fields, inland, shapes, part, load3(bodies.centre, body), floaters.probes, floaters.results[shape]
         )

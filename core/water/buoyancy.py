@@ -40,6 +40,8 @@ class Immersion(NamedTuple):
     reach: float  # m: of the whole body
     exposed: float  # the share of its area that is not inside its body
     fullness: float
+    mass: float  # kg, of the whole body
+    spin: Vec3  # rad/s
     gravity: float
     duration: float
 
@@ -47,6 +49,7 @@ class Immersion(NamedTuple):
 class _Wetting(NamedTuple):
     part: Immersion
     reach: float  # m: of the wet part
+    lightness: float  # 0 to 1: the share of the added mass in all that moves
     nearness: float  # 1 at the surface, less below
 
 
@@ -63,7 +66,8 @@ def immerse(
         return False
     # A shape that has only a corner in the water moves only as much of it as a small one would.
     size, size_before = min(math.sqrt(2.5 * wet), 1.0), min(math.sqrt(2.5 * was_wet), 1.0)
-    wetting = _Wetting(part, part.reach * size, nearness)
+    added = WATER_DENSITY * _ADDED_LAYER * (part.reach * size) ** 3
+    wetting = _Wetting(part, part.reach * size, added / (added + part.mass), nearness)
     for triangle in range(shapes.triangle_starts[part.shape], shapes.triangle_starts[part.shape + 1]):
         i, j, k = shapes.triangles[triangle, 0], shapes.triangles[triangle, 1], shapes.triangles[triangle, 2]
         if max(probes[i, _DEPTH], probes[j, _DEPTH], probes[k, _DEPTH]) > 0:
@@ -190,7 +194,7 @@ def _wet_triangle(a: Corner, b: Corner, c: Corner, wetting: _Wetting, fresh: flo
 @routine
 def _add_patch(a: Corner, b: Corner, c: Corner, wetting: _Wetting, fresh: float, result: np.ndarray) -> None:
     """A triangle under water. `fresh` is the share of its added mass that it did not have a tick ago."""
-    part, reach, nearness = wetting
+    part, reach, lightness, nearness = wetting
     facing = cross(b[0] - a[0], c[0] - a[0]) * 0.5
     area = length(facing)
     if not area > 1e-20:
@@ -203,14 +207,21 @@ def _add_patch(a: Corner, b: Corner, c: Corner, wetting: _Wetting, fresh: float,
     velocity = (a[2] + b[2] + c[2]) / 3
     advance, layer = dot(velocity, normal), _ADDED_LAYER * reach
     rate = 0.5 * (_FRONT if advance > 0 else _BACK) * abs(advance) + _CREEP
-    rate += _RADIATION * math.sqrt(part.gravity * reach) * nearness * normal.z**2
-    entry = fresh * layer / part.duration  # the water that a face meets must first be brought up to its speed
+    hop = 3 * part.gravity * part.duration  # this much stills what falls through its whole draught in one tick
+    rate += max(_RADIATION * math.sqrt(part.gravity * reach), hop) * nearness * normal.z**2
     friction = _SKIN_FRICTION * length(velocity) + _CREEP
     per_metre = WATER_DENSITY * area * part.exposed
-    drag = (normal * ((rate + entry) * advance) + velocity * friction) * -per_metre
+    drag = (normal * (rate * advance) + velocity * friction) * -per_metre
 
-    add3(result, FORCE, per_depth * depth + drag)
-    add3(result, TORQUE, cross(moment, per_depth) + cross(arm, drag))
+    # The water that a face meets must first be brought up to its speed. The rigid solver adds that water's mass and
+    # its inertia apart, so a light body that rocks gently pays for each apart, or it would gain energy.
+    entry, lever = per_metre * fresh * layer / part.duration, cross(arm, normal)
+    by_turning, apart = dot(part.spin, lever), lightness / (1 + (length(velocity) / (hop + 1e-9)) ** 4)
+    slam = normal * (-entry * (advance - apart * by_turning))
+    slam_torque = lever * (-entry * (advance - apart * (advance - by_turning)))
+
+    add3(result, FORCE, per_depth * depth + drag + slam)
+    add3(result, TORQUE, cross(moment, per_depth) + cross(arm, drag) + slam_torque)
     add3(result, PRESSURE, per_depth * depth)
 
     # A mass of rate × dt makes drag implicit, and g dt² does so for buoyancy: the lightest body is stable.
@@ -219,7 +230,6 @@ def _add_patch(a: Corner, b: Corner, c: Corner, wetting: _Wetting, fresh: float,
     rubbing = per_metre * friction * part.duration
     bound = abs(normal) * (abs(normal.x) + abs(normal.y) + abs(normal.z))  # of n nᵀ, by its diagonal alone
     add3(result, ADDED_MASS, lerp(normal * normal, bound, fresh) * carried + (implicit + rubbing))
-    lever = cross(arm, normal)
     _add_inertia(
         result, (lever * lever.x, lever * lever.y, lever * lever.z), carried + implicit, rubbing * dot(arm, arm)
     )

@@ -41,9 +41,8 @@ def response(weights: np.ndarray, eigenvalues: np.ndarray) -> np.ndarray:
     cosine = np.sqrt(np.maximum(9 - 1.5 * np.maximum(eigenvalues, 0), 1)) - 2  # of a diagonal wave's number along X
     along = np.arccos(cosine)
     seen = _levels_seen(along, along, len(weights))
-    return sum(
-        passed * laplacian * (a + b * laplacian) for (passed, laplacian), (a, b) in zip(seen, weights, strict=True)
-    )
+    terms = [passed * value * (a + b * value) for (passed, value), (a, b) in zip(seen, weights, strict=True)]
+    return np.sum(terms, axis=0)
 
 
 def _levels_seen(along: np.ndarray, across: np.ndarray, levels: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:

@@ -5,7 +5,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from ..compute.jit import inline
-from ..compute.vec import Vec3, clamp, vec3
+from ..compute.vec import Real, Vec3, clamp, vec3
 
 MARGIN = 2  # dry cells before the first row and column; after the last there are MARGIN + 1
 
@@ -99,7 +99,7 @@ def _spline_weights(offset: float) -> tuple[float, float, float]:
 
 
 @inline
-def spread(grid: Grid, field: np.ndarray, x: float, y: float, amount: float) -> None:
+def spread(grid: Grid, field: np.ndarray, x: float, y: float, amount: Real) -> None:
     """Adds `amount` to the field's integral over area, as a quadratic spline: smooth enough not to ring the grid."""
     across, along = (x - grid.x) / grid.cell, (y - grid.y) / grid.cell
     if 1 <= across < field.shape[1] - 2 and 1 <= along < field.shape[0] - 2:

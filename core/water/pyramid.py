@@ -43,9 +43,9 @@ def build_pyramid(grid: Grid) -> Pyramid:
     for _ in weights:
         levels.append((first, rows, columns))
         first, rows, columns = first + rows + border, (rows + 3) // 2, (columns + 3) // 2
-    mass, *others = (np.zeros((first, grid.wet.shape[1]), f32) for _ in range(4))
+    mass, potential, curvature, rise = (np.zeros((first, grid.wet.shape[1]), f32) for _ in range(4))
     no_cap = np.zeros((0, 2), np.int64), np.zeros((0, 0), f32), np.zeros(0, f32)
-    pyramid = Pyramid(np.array(levels, np.int64), weights.astype(f32), mass, *others, *no_cap)
+    pyramid = Pyramid(np.array(levels, np.int64), weights.astype(f32), mass, potential, curvature, rise, *no_cap)
     mass[: len(grid.wet)] = grid.wet
     _average_masses(pyramid)
     for level, (first, rows, columns) in list(enumerate(levels))[1:]:

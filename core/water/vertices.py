@@ -6,6 +6,7 @@ import numpy as np
 
 from ..compute.jit import inline, kernel, routine
 from ..compute.threads import parallel_for
+from ..compute.vec import Real
 from .flow import CORE, PEAK, turning
 from .grid import Grid, f32, locate
 
@@ -55,7 +56,7 @@ def _vertices_of(item: int, footing: _Footing) -> range:
 
 
 @inline
-def _twisted(twists: np.ndarray, x: float, y: float) -> tuple[float, float]:
+def _twisted(twists: np.ndarray, x: Real, y: Real) -> tuple[Real, Real]:
     """Turning each circle about a centre by its own angle keeps every area, so no face folds over."""
     for twist in range(len(twists)):
         off_x, off_y, radius, room = x - twists[twist, 0], y - twists[twist, 1], twists[twist, 2], twists[twist, 3]
