@@ -15,7 +15,8 @@ import subprocess
 import sys
 import tempfile
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -97,11 +98,16 @@ def run(task: Task, listen: Callable[[Message], None]) -> tuple[str, str]:
     return ending, "\n".join(log)
 
 
-def stop_all() -> None:
-    """For an interrupt: ends the children that there are, and any that are about to start."""
+@contextmanager
+def stopping_all() -> Iterator[None]:
+    """For an interrupt: ends the children that there are, and any that start meanwhile."""
     _stopping.set()
-    for child in list(_running):
-        _kill(child)
+    try:
+        for child in list(_running):
+            _kill(child)
+        yield
+    finally:
+        _stopping.clear()
 
 
 def _start(task: Task, scratch: Path) -> subprocess.Popen[bytes]:

@@ -36,11 +36,9 @@ def run_here(shots: list[Shot], means: Means, jobs: int, console: Console) -> En
     try:
         for future in as_completed([pool.submit(run, index) for index in range(len(shots))]):
             yield future.result()
-    except BaseException:
-        process.stop_all()
-        raise
     finally:
-        pool.shutdown(cancel_futures=True)
+        with process.stopping_all():
+            pool.shutdown(cancel_futures=True)
 
 
 def run_shot(shot: Shot, means: Means, listener: Listener) -> Result:

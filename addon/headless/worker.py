@@ -136,7 +136,7 @@ class _Work:
             with self._stage("drawing"):
                 tiles = contact_sheet.render_tiles(scene, contact_sheet.spread_frames(scene))
                 contact_sheet.save_sheet(tiles, site.draft(SHEET_SUFFIX))
-        except (RuntimeError, OSError) as error:
+        except Exception as error:  # no picture is worth losing the bake for
             _send(sheet_error=str(error).strip())
             return
         self.drafts.insert(0, (site.output.with_suffix(SHEET_SUFFIX), site.draft(SHEET_SUFFIX)))

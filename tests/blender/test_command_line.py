@@ -119,8 +119,9 @@ def test_a_rerun_skips_only_what_is_unchanged(tmp_path):
     assert output.with_suffix(".blend1").read_text() == "an artist's lighting"
 
 
-def test_in_place_keeps_a_backup_and_is_done_once(tmp_path):
+def test_in_place_keeps_a_backup_and_is_done_once_even_if_saved_in_edit_mode(tmp_path):
     stage_sheet()
+    bpy.ops.object.mode_set(mode="EDIT")
     shot = save(tmp_path / "shot.blend")
     before = shot.read_bytes()
     assert [run(tmp_path, "bake", shot, "--in-place")[1][0]["outcome"] for _ in range(2)] == ["baked", "skipped"]
