@@ -35,7 +35,7 @@ def add_debris(bake: Bake, source: Object, arcs: Arcs, rng: np.random.Generator)
         "spin": np.clip(_TUMBLE * rolling * stage.frame_time, -0.8, 0.8),
     }
     mesh = recorder.own(point_table(f"{source.name} Debris", columns))
-    show_table(bake, recorder, mesh, _debris_tree(source.flotsam.fracture.inner_material))
+    show_table(bake, recorder, f"{source.name} Debris", mesh, _debris_tree(source.flotsam.fracture.inner_material))
 
 
 def add_dust(bake: Bake, source: Object, puffs: Puffs) -> None:
@@ -57,11 +57,18 @@ def add_dust(bake: Bake, source: Object, puffs: Puffs) -> None:
         1,
     )
     shader.feed({"Base Color": colour, "Roughness": 1, "Specular IOR Level": 0})
-    show_table(bake, recorder, mesh, _dust_tree(recorder.own(shader.material), BRAKING / stage.frame_time))
+    show_table(
+        bake,
+        recorder,
+        f"{source.name} Dust",
+        mesh,
+        _dust_tree(recorder.own(shader.material), BRAKING / stage.frame_time),
+    )
 
 
-def show_table(bake: Bake, recorder: Recorder, mesh: Mesh, tree: NodeTree) -> Object:
-    obj = recorder.own(bpy.data.objects.new(mesh.name, mesh))
+def show_table(bake: Bake, recorder: Recorder, name: str, mesh: Mesh, tree: NodeTree) -> Object:
+    obj = recorder.own(bpy.data.objects.new(name, mesh))
+    bake.on_success.callback(setattr, obj, "name", name)  # until then the last bake's object has it
     obj.modifiers.new("Play", "NODES").node_group = recorder.own(tree)
     bake.scene.collection.objects.link(obj)
     return obj

@@ -32,7 +32,7 @@ def add_surface(bake: Bake, owners: list[Object], surface: Walkable) -> None:
     mesh.materials.append(recorder.own(shader.material))
 
     graph = TimedGraph("Flotsam Navigation")
-    obj = show_table(bake, recorder, mesh, tree := graph.finish(graph.present("FACE")))
+    obj = show_table(bake, recorder, "Navigation", mesh, tree := graph.finish(graph.present("FACE")))
     obj.hide_render, obj.location.z = True, _HOVER * surface.cell_size / stage.metres
     for owner in owners[1:]:
         for data in (obj, mesh, tree, shader.material):

@@ -27,7 +27,7 @@ def brick_cells(region: Region, settings: FractureSettings, margin: float) -> Sh
         counts = _counts_for(region, settings.chunks, order)
     else:
         counts = _counts(extent[order], np.array(settings.brick_size))
-    if np.prod(counts, dtype=float) > 40 * MOST_CHUNKS:
+    if np.prod(counts, dtype=float) > 16 * MOST_CHUNKS:
         raise FlotsamError("its bounds hold too many bricks. Make them larger, or fracture each wall by itself.")
 
     vertices = solid_arrays(region.solid)[0]

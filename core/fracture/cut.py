@@ -150,6 +150,8 @@ def _cut(region: Region, seeds: Seeds | None, settings: FractureSettings, progre
     filled = np.flatnonzero(np.diff(cells.face_starts))
     cutters = take(cells, filled)
     if settings.roughness:
+        if expected_triangles(replace(settings, chunks=cutters.size), 0) > MOST_TRIANGLES:  # bricks in the air count
+            raise FlotsamError("its bounds hold too many rough cells. Lower Detail, or fracture each wall by itself.")
         cutters = roughened(cutters, chunk_size, settings.roughness, settings.detail, region.rng)
     shards, rows = cut_by_cells(solid, cutters, _part(progress, 0.1, 1))
     return facing_shards(shards, filled[rows], cells.size, 50 * tolerance)

@@ -145,7 +145,7 @@ def test_baking_again_replaces_the_effects_and_freeing_leaves_the_artists_own(sc
     assert everything() == baked
     bpy.ops.flotsam.bake()
     assert everything()[1:] == baked[1:]
-    assert len(bpy.data.objects) == len(baked[0]["objects"])
+    assert inventory()["objects"] == baked[0]["objects"]
     bpy.ops.flotsam.free_bake()
     assert everything() == before
 
