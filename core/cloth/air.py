@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..compute.jit import inline, routine
-from ..compute.lanes import gather_rows, load_rows, scatter_rows, splat, store_rows
+from ..compute.lanes import gather_rows, lane_bits, load_rows, scatter_rows, splat, store_rows
 from ..compute.numbers import LANES
 from ..compute.threads import parallel_for
 from ..compute.vec import Real, Vec3, cross, dot, length, maximum
@@ -19,6 +19,7 @@ from .net import ROPE_WIDTH, Net
 AIR_DENSITY = 1.2  # kg/m³
 _PLATE = 1.2  # coefficient of the force along a sheet's normal, and of a rope's drag
 _SKIN = 0.02  # coefficient of the friction of both its sides
+_MOST_GROWTH = 9.0  # of the area that pressure acts on, so that a soft balloon cannot swell for ever
 _STIR = 0.15  # m/s: air is never so still that slow motion goes on for ever
 
 
@@ -28,7 +29,7 @@ class Air(NamedTuple):
     triangles: Batches
     facing: np.ndarray  # six times the particle's area along its normal, m²; and the pressure on it, Pa
     wind: np.ndarray  # the air's velocity, m/s; and nothing
-    drag: np.ndarray  # ½ ρ C A / m in 1/m: along the normal, and in any direction; and nothing twice
+    drag: np.ndarray  # ½ ρ C A / m in 1/m: along the normal, and in any direction; nothing; the longest `facing`
 
 
 class Medium(NamedTuple):
@@ -46,6 +47,7 @@ def make_air(fabric: Fabric, net: Net) -> Air:
     drag = padded_rows(net.count)
     drag[: net.count, 0] = scale * _PLATE * sheet_area
     drag[: net.count, 1] = scale * (_SKIN * sheet_area + _PLATE * (net.area - sheet_area))
+    drag[: net.count, 3] = 6 * _MOST_GROWTH * net.area
     return Air(
         make_batches(_facing_out(fabric, net), net.patch)[0], padded_rows(net.count), padded_rows(net.count), drag
     )
@@ -138,7 +140,10 @@ def _drift_block(
         facing, pressure = load_rows(air.facing, first)
         inverse_mass = load_rows(particles.rows, first)[1]
         velocity = load_rows(particles.velocity, first)[0]
-        velocity += _through_air(velocity - load_rows(air.wind, first)[0], facing, load_rows(air.drag, first)[0], h)
+        drag, longest = load_rows(air.drag, first)
+        velocity += _through_air(velocity - load_rows(air.wind, first)[0], facing, drag, h)
+        if lane_bits(pressure != 0):
+            pressure *= longest / maximum(maximum(length(facing), longest), 1e-30)
         velocity += (facing * (pressure * inverse_mass * (1 / 6)) + gravity) * h
         if immersed:
             flow, rate = load_rows(medium.flow, first)

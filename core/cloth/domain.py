@@ -11,11 +11,11 @@ from ..errors import DivergedError
 from ..wind import make_wind
 from .advance import Stepper
 from .controls import Controls
-from .fabric import make_fabric
+from .fabric import Fabric, make_fabric
 from .fitting import Fitting
 from .material import make_links
 from .model import make_model
-from .net import make_net
+from .net import Net, make_net
 from .pace import Gauge, rate_limits, whole_ticks
 from .pins import aim_pins
 from .setup import ClothSetup
@@ -25,6 +25,7 @@ from .tearing import Tears
 _FACING_RATE = 2 * TICK_RATE  # Hz
 _ORIGIN_GRID = 8.0  # m: the origin follows the cloth in such steps, so that float32 keeps its precision
 _WARM_UP_STEP = 3 / TICK_RATE  # s
+_LEAST_GUSTS = 0.3  # as a Noise Amount. No real wind is steadier, and in one that were a flag would not wave.
 _NONE = np.empty(0, int)
 
 
@@ -41,13 +42,14 @@ class ClothDomain:
         self._tears = Tears(fabric) if fabric.setting("tear_strain").any() else None
         self._torn = np.zeros(fabric.triangles.size, bool)  # for each half-edge
         self._closed = np.zeros(len(fabric.seams), bool)
-        self._sewn_pose = fabric.rest - self.origin  # of the vertices, when a seam last closed
+        self._pose_as_cut = fabric.rest - self.origin
+        self._sewn_pose = self._pose_as_cut  # of the vertices, when a seam last closed
         self._scale = np.ones(len(self.cloths))
 
         self.net = make_net(fabric, self._torn, self._closed)
         self._limits = rate_limits(fabric, self.net)
         self.rate = float(self._limits[:, 0].max())  # substeps a second
-        self._build(self._sewn_pose[self.net.vertex], 0.0)
+        self._build(self._pose_as_cut[self.net.vertex], _imperfection(fabric, self.net))
         self._has_begun = False
 
     def step(self, span: Span) -> None:
@@ -92,14 +94,10 @@ class ClothDomain:
         self._has_begun = True
         self.origin, self.rate = state["origin"].copy(), float(state["rate"][0])
         self._torn, self._closed = state["torn"].copy(), state["closed"].copy()
-        self._sewn_pose = state.get("sewn_pose", self._as_cut()).copy()
+        self._sewn_pose = state.get("sewn_pose", self._pose_as_cut).copy()
         self.net = make_net(self.fabric, self._torn, self._closed)
         self._build(state["rows"][: self.net.count, :3], 0.0)
         self._load_motion(state)
-
-    def _as_cut(self) -> np.ndarray:
-        rest = self.fabric.rest
-        return rest - (rest.min(axis=0) + rest.max(axis=0)) / 2
 
     def _motion(self) -> Arrays:
         state = {"rows": self.particles.rows, "velocity": self.particles.velocity, "scale": self._scale}
@@ -167,7 +165,7 @@ class ClothDomain:
         if not np.array_equal(pressure, self._pressure):
             self._pressure, model.air.facing[: net.count, 3] = pressure, pressure[net.owner]
 
-        rate = whole_ticks(self.rate)
+        rate, fields = whole_ticks(self.rate), span.after.fields
         count = max(1, math.ceil(span.duration * rate - 0.01))
         share = (span.first + span.last) / 2
         gravity = span.before.gravity + (span.after.gravity - span.before.gravity) * share
@@ -178,7 +176,7 @@ class ClothDomain:
             last=float(span.last),
             time=float(span.time),
             vectors=np.array([gravity, self.origin], float),
-            wind=make_wind(span.after.fields, self.surroundings.inputs.fields),
+            wind=make_wind(fields._replace(gusts=fields.gusts + _LEAST_GUSTS), self.surroundings.inputs.fields),
             wind_every=round(rate / TICK_RATE),
             facing_every=1 if pressure.any() else math.ceil(rate / _FACING_RATE),
             immersed=bool(self.immersed),
@@ -217,6 +215,15 @@ class ClothDomain:
         contact = self.stepper.save()
         self._build(rows[source, :3], velocity[source, :3])
         self.stepper.load(contact)
+
+
+def _imperfection(fabric: Fabric, net: Net) -> np.ndarray:
+    """Tiny velocities, in m/s. Without them a sheet that stands exactly upright could never buckle out of its plane."""
+    is_flat = np.array([np.ptp(np.ascontiguousarray(cloth.positions.T), axis=1) < 1e-6 for cloth in fabric.cloths])
+    velocity = np.zeros((net.count, 3))
+    chosen = (is_flat & (True, True, False))[net.owner]
+    velocity[chosen] = np.random.default_rng(0).uniform(-1e-3, 1e-3, chosen.sum())
+    return velocity
 
 
 def _pick(rows: np.ndarray, chosen: np.ndarray) -> np.ndarray:

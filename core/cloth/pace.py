@@ -79,4 +79,4 @@ def _measure(rows: np.ndarray, strands: Strands, slots: np.ndarray, shortest: fl
         row, lane = slot // LANES, slot % LANES
         distance = length(load3(rows, strands.particles[row + 1, lane]) - load3(rows, strands.particles[row, lane]))
         rest = strands.values[row, REST, lane]
-        strains[sample] = (distance - rest - strands.stretches[row, lane]) / max(rest, shortest)
+        strains[sample] = (distance - rest - abs(strands.stretches[row, lane])) / max(rest, shortest)

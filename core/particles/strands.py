@@ -20,7 +20,7 @@ from ..compute.memory import aligned_zeros
 from ..compute.numbers import LANES
 from ..compute.prefetch import claim_row
 from ..compute.threads import parallel_for, thread_count
-from ..compute.vec import dot, length, like, maximum, select, vec3
+from ..compute.vec import copysign, dot, length, like, maximum, select, vec3
 from .batching import colour_groups, fill_lanes, in_lanes, run_starts
 from .damping import damped
 from .tracing import Paths
@@ -44,7 +44,7 @@ class Strands(NamedTuple):
 
     particles: np.ndarray  # (r, 8) int32; a short strand repeats its last particle
     values: np.ndarray  # (r, 4, 8) float32: REST in m, COMPLIANCE in m/N, the BUCKLING load in N, LAG in s
-    stretches: np.ndarray  # (r, 8) float32: m by which each link gave in the last substep; 0 if it was slack
+    stretches: np.ndarray  # (r, 8) float32: m by which each link gave in the last substep; negated if it was slack
     links: np.ndarray  # (r, 8) int32: which link each lane holds, or -1
     bundle_starts: np.ndarray  # (bundles + 1,) the first row of each
     family_starts: np.ndarray  # (families + 1,) the first bundle of each
@@ -133,7 +133,7 @@ def _eliminate_tensions(
         buckling = select(stretch > 0, 0, buckling)
         softness, held = damped(
             load_lanes(strands.values, (row, COMPLIANCE)) * (1 / (h * h)),
-            stretch,
+            abs(stretch),
             load_lanes(strands.values, (row, LAG)),
             h,
         )
@@ -165,7 +165,7 @@ def _eliminate_pulls(strands: Strands, scratch: np.ndarray, first: int, last: in
 
         taut = tension > 0
         stretch = load_lanes(scratch, (row - first, _HELD)) + load_lanes(scratch, (row - first, _SOFTNESS)) * tension
-        store_lanes(strands.stretches, row, select(taut, stretch + 1e-12, 0))
+        store_lanes(strands.stretches, row, copysign(maximum(stretch, 1e-12), select(taut, tension, -1)))
         quotient = select(taut, tension, -_LARGEST_PUSH * rest) / select(taut, rest + stretch, weight_a + weight_b)
         per_length = load_lanes(scratch, (row - first, _PER_LENGTH))
         load = load_lanes(strands.values, (row, BUCKLING)) * (1 + _HARDENING * maximum(rest * per_length - 1, 0))

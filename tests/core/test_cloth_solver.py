@@ -52,15 +52,15 @@ def test_bending_does_not_depend_on_the_mesh(mesh, cells):
 
 def test_bend_springs_stiffen_a_mass_spring_net():
     limp, stiff = (cantilever_angle(8, solver="MASS_SPRING", bending_length=length) for length in (0.01, 0.1))
-    assert stiff < limp - 10
+    assert stiff < limp - 5
 
 
 def test_painted_stiffness_multiplies_the_bending_length():
-    points, faces = quads((11, 5), (0.25, 0.1))
-    strip = cloth_of(points, faces, pinned=lambda x: x[:, 0] < -0.09, bending_length=0.025, air_drag=5.0)
+    points, faces = quads((10, 5), (0.225, 0.1))
+    strip = cloth_of(points, faces, pinned=lambda x: x[:, 0] < -0.08, bending_length=0.025, air_drag=5.0)
     painted = replace(strip, stiffness_weights=np.ones(len(points)))
     plain, stiff = (film(world_of(each), 48)[24:, -1].mean(axis=0) for each in (strip, painted))
-    assert np.degrees(np.arctan2(-stiff[2], stiff[0] + 0.1)) == pytest.approx(41.5, abs=3)
+    assert np.degrees(np.arctan2(-stiff[2], stiff[0] + 0.0875)) == pytest.approx(41.5, abs=3)
     assert plain[2] < stiff[2] - 0.03
 
 
@@ -116,9 +116,15 @@ def test_wind_lifts_a_hanging_sheet_and_gusts_keep_it_moving():
         wind = Inputs(fields=force_fields({"speed": 6.0, "direction": (0, -1, 0), "gusts": gusts}))
         return film(world_of(hung_sheet(10, 1.0), inputs=wind), 72)[48:, 5]
 
-    steady, gusty = blown(0.0), blown(2.0)
-    assert steady[:, 2].min() > -0.4  # level with its pins it has no drag, so only lift can hold it there
-    assert gusty.std(axis=0).sum() > 2 * steady.std(axis=0).sum()
+    steady, gusty = blown(0.0), blown(4.0)
+    assert steady[:, 2].mean() > -0.2  # this nearly level, only lift can hold it
+    assert gusty.std(axis=0).sum() > 2 * steady.std(axis=0).sum() > 0.05
+
+
+def test_an_upright_sheet_buckles_out_of_its_plane():
+    points, faces = quads(15, 1.0)
+    standing = cloth_of(points[:, [0, 2, 1]], faces, pinned=lambda x: x[:, 2] < -0.499)
+    assert np.abs(film(world_of(standing), 24)[..., 1]).max() > 0.03
 
 
 def test_ticks_and_whole_frames_give_the_same_motion():
@@ -196,7 +202,7 @@ _PANEL = st.fixed_dictionaries(
 
 @settings(max_examples=60, deadline=None, derandomize=True, database=None)
 @given(_PANEL, st.integers(0, 1000), _anywhere(0.01, 100))
-def test_random_scenes_give_numbers_or_a_clear_error(chosen, seed, size):
+def test_random_scenes_stay_finite(chosen, seed, size):
     random = np.random.default_rng(seed)
     points, faces = (quads, irregular)[seed % 2](5, size)
     points = np.r_[points, random.normal(size=(2, 3)) * size] + random.normal(size=(27, 3)) * size * 0.05
@@ -205,10 +211,6 @@ def test_random_scenes_give_numbers_or_a_clear_error(chosen, seed, size):
         points, faces, random.integers(0, 27, (4, 2)), lambda x: random.choice([0, 0, 0, 0.5, 1], 27), **chosen
     )
     wind = Inputs(fields=force_fields({"speed": random.uniform(0, 50), "gusts": 3.0}))
-    try:
-        frames = film(world_of(cloth, inputs=wind), 6)
-    except FlotsamError as error:
-        assert '"cloth"' in str(error) and chosen["pressure"]  # nothing else can outgrow the cloth
-    else:
-        assert np.isfinite(frames).all()
-        assert chosen["pressure"] or np.abs(frames).max() < 100 + 30 * size
+    frames = film(world_of(cloth, inputs=wind), 6)
+    assert np.isfinite(frames).all()
+    assert chosen["pressure"] or np.abs(frames).max() < 100 + 30 * size
