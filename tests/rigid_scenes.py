@@ -1,13 +1,12 @@
 """Small scenes of rigid bodies, built without Blender."""
 
 import numpy as np
-from scipy.spatial import ConvexHull
-from scipy.spatial.transform import Rotation
-
 from flotsam.core.colliders import Collider
 from flotsam.core.domain import Inputs
 from flotsam.core.rigid.setup import Piece, RigidSetup
 from flotsam.core.world import Setup, World
+from scipy.spatial import ConvexHull
+from scipy.spatial.transform import Rotation
 
 WEIGHTLESS = Inputs(gravity=np.zeros(3))
 
@@ -62,3 +61,30 @@ def play(world, frames, inputs=lambda frame: None, key="position"):
     seen = [world.frame["rigid"][key]]
     seen += [world.step(inputs(world.frames_stepped + 1))["rigid"][key] for _ in range(frames)]
     return np.array(seen, float)
+
+
+def heap(count, lift=0.0):
+    """Rocks in a column, about to fall."""
+    rng, side = np.random.default_rng(1), max(2, round(count ** (1 / 3) * 0.8))
+    places = [(i % side - side / 2, i // side % side - side / 2, i // side**2 + 0.6) for i in range(count)]
+    return [rock(rng, 0.4, 0.4 * np.array(place) + (0, 0, lift)) for place in places]
+
+
+def cup(at, **settings):
+    """8 cm wide and 10 cm high, with a 5 mm wall, standing on its origin."""
+    outline = np.array([(0, 0), (0.04, 0), (0.04, 0.1), (0.035, 0.1), (0.035, 0.005), (0, 0.005)])
+    around = np.arange(16) * np.pi / 8
+    vertices = np.array([(r * np.cos(a), r * np.sin(a), z) for r, z in outline for a in around])
+    here = np.arange(80)
+    beside = here // 16 * 16 + (here + 1) % 16
+    triangles = np.concatenate([np.c_[here, beside, beside + 16], np.c_[here, beside + 16, here + 16]])
+    return Piece("cup", vertices, triangles, at, **settings)
+
+
+def momenta(world):
+    """Linear and angular, about the origin, of all the bodies."""
+    rigid = world.domains["rigid"]
+    bodies = type(rigid.bodies)(*(array[: rigid.body_count] for array in rigid.bodies))
+    linear = bodies.mass[:, None] * bodies.velocity
+    own = np.linalg.solve(bodies.inverse_inertia, bodies.spin[:, :, None])[:, :, 0]
+    return np.concatenate([linear.sum(axis=0), (own + np.cross(bodies.centre, linear)).sum(axis=0)])

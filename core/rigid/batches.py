@@ -67,6 +67,12 @@ def node_of(plan: Plan, region: int) -> int:
 
 
 @inline
+def is_touching(plan: Plan, body: int) -> bool:
+    mover = plan.mover_of[body, 0]
+    return (plan.colours[mover, 0] | plan.colours[mover, 1]) != 0
+
+
+@inline
 def regions_an_item(plan: Plan) -> int:
     """A few bodies are not worth waking a thread for."""
     return 1 if plan.counts[AWAKE_BODIES] > 64 else len(plan.regions)

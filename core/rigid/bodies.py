@@ -61,7 +61,10 @@ class Pieces(NamedTuple):
 
 
 class Contacts(NamedTuple):
-    """One row for each patch that pushed during a tick. Sleeping bodies have none."""
+    """One row for each patch that pushed during a tick. Sleeping bodies have none.
+
+    Where a collider or a held body drives into a fixed one, neither can yield: that row has no impulse.
+    """
 
     pieces: np.ndarray  # (c, 2) int32; the second is -1 - n for `Colliders.members[n]`
     point: np.ndarray  # (c, 3) m: the centre of pressure, as the bodies stood when the tick began

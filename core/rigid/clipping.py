@@ -108,10 +108,10 @@ def _swap(points: np.ndarray, a: int, b: int) -> None:
 
 
 @routine
-def keep_four(points: np.ndarray, count: int, normal: Vec3, reach: Real) -> int:
+def keep_four(points: np.ndarray, count: int, normal: Vec3, near: Real) -> int:
     """Moves to the front the deepest point, and three that span the most area with it.
 
-    Points within `reach` of the deepest come first: those farther off are unlikely to touch during this tick.
+    Points within `near` of the deepest come first: those farther off are unlikely to touch during this tick.
     """
     if count <= 4:
         return count
@@ -133,8 +133,8 @@ def keep_four(points: np.ndarray, count: int, normal: Vec3, reach: Real) -> int:
             else:  # the area that it adds outside the triangle
                 beyond = min(dot(cross(second, arm), inward), dot(cross(arm, third), inward))
                 score = max(-min(beyond, dot(cross(third - second, arm - second), inward)), float32(0))
-            excess = (points[index, 3] - least) / reach
-            score /= float32(1) + float32(4) * excess * excess
+            excess = (points[index, 3] - least) / near
+            score /= float32(1) + excess * excess
             best = index if score > best_score else best
             best_score = max(best_score, score)
         _swap(points, place, best)

@@ -11,10 +11,12 @@ from .hulls import Hulls
 from .mesh_contacts import Interval, MeshMemory, collide_meshes
 from .pairs import LINK, contents, no_pairs, repacked
 from .placement import make_shapes, place_hulls
+from .tangles import find_tangles, release_tangles
 from .tree import empty_tree, sort_hulls
 from .triangles import make_terrain
 
 _SORT_AFTER = 12  # ticks of motion, on average over the hulls
+_KEPT = ("is_newborn", "tangle")  # the fields of a hull that its body does not decide
 
 
 class Collision:
@@ -30,6 +32,7 @@ class Collision:
         self._crossed = np.zeros(count, bool)
         self._unsorted = 0  # the sum over ticks of the hulls that moved
         self._all_are_stale, self._has_newborn = True, False
+        self._has_tangles = False
         sort_hulls(self.tree.order, self.shapes.rest_centre)
 
     def regroup(self, changed: np.ndarray) -> None:
@@ -37,10 +40,6 @@ class Collision:
         np.take(self._pieces.body, self._hull_piece, out=self.hull_body)
         self.shapes.hulls["is_newborn"][np.isin(self.hull_body, changed)] = 1
         self._all_are_stale = self._has_newborn = True
-
-    def invalidate(self) -> None:
-        """Takes note that bodies at rest may have been moved."""
-        self._all_are_stale = True
 
     def place(self, dt: float, velocity: np.ndarray | None = None) -> int:
         """Sweeps the hulls at their bodies' velocities, or at others. Returns the number of hulls that move."""
@@ -59,6 +58,12 @@ class Collision:
                 return
             self.pairs = repacked(*contents(self.pairs), self.tree.order, len(self.pairs.links) // 2)
 
+    def find_tangles(self) -> None:
+        """Called at time zero, once the hulls are placed."""
+        if np.bincount(self.hull_body[self._bodies.awake[self.hull_body]], minlength=1).max() > 1:
+            self.collide_hulls(only_add=False)
+            self._has_tangles = find_tangles(self.shapes.hulls, self.pairs)
+
     def collide_meshes(self, tick: Interval) -> None:
         if self.has_triangles:
             collide_meshes(self.shapes, self.tree, self.pairs, self.terrain, self._memory, self._bodies.centre, tick)
@@ -69,6 +74,8 @@ class Collision:
             stop_tunnelling(self.shapes, self.terrain.mesh, self._bodies, tick, self._crossed)
         if self._has_newborn:
             self.shapes.hulls["is_newborn"], self._has_newborn = 0, False
+        if self._has_tangles:
+            self._has_tangles = release_tangles(self.shapes.hulls, self.pairs)
         self._unsorted += moving
         if self._unsorted > _SORT_AFTER * len(self.hull_body) > _SORT_AFTER * 8:
             sort_hulls(self.tree.order, np.ascontiguousarray(self.shapes.hulls["position"]))
@@ -77,13 +84,15 @@ class Collision:
     def save(self) -> Arrays:
         lists, links, patches = contents(self.pairs)
         state = {"lists": lists, "links": links.view(np.int32), "patches": patches, "order": self.tree.order.copy()}
-        state["unsorted"], state["newborn"] = np.array([self._unsorted]), self.shapes.hulls["is_newborn"].copy()
+        state |= {name: self.shapes.hulls[name].copy() for name in _KEPT} | {"unsorted": np.array([self._unsorted])}
         return state | {f"mesh_{name}": array.copy() for name, array in self._memory._asdict().items()}
 
     def load(self, state: Arrays) -> None:
         self.regroup(np.empty(0, int))
         self.tree.order[:], self._unsorted = state["order"], int(state["unsorted"][0])
-        self.shapes.hulls["is_newborn"] = state["newborn"]
+        for name in _KEPT:
+            self.shapes.hulls[name] = state[name]
+        self._has_tangles = bool(state["tangle"].any())
         links = np.ascontiguousarray(state["links"]).view(LINK)
         self.pairs = repacked(state["lists"], links, state["patches"], self.tree.order)
         for name, array in self._memory._asdict().items():

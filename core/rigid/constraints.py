@@ -116,34 +116,47 @@ def warm_start(work: Work, batch: int) -> None:
 
 @routine
 def solve(work: Work, batch: int, inverse_h: Any, is_relaxing: bool) -> None:
-    """One pass. Relaxing leaves out the springs, which takes back the speed that pushing overlaps apart has added."""
-    rows = work.batches[batch]
+    """One pass. Relaxing leaves out the springs, which takes back the speed that pushing overlaps apart has added.
+
+    It also goes backwards. Passes that all ran one way would, with warm starts, rock a heavy body on a light one.
+    """
+    rows, counts = work.batches[batch], splat(1 if is_relaxing else 0)
     motion, moved = load_motion(work, batch, int64(VELOCITY)), load_motion(work, batch, int64(SHIFT))
-    normal = load_lanes3(rows, (), NORMAL)
-    offset_lever, counts = cross(load_lanes3(rows, (), OFFSET), normal), splat(1 if is_relaxing else 0)
-    rate, softness = load_lanes(rows, RATE) * (1 - counts), load_lanes(rows, SOFTNESS) * (1 - counts)
-    for _ in range(int64(rows[REPEATS, 0])):
-        for row in range(POINTS, BATCH_ROWS, POINT_ROWS):
-            own_lever = cross(load_lanes3(rows, (), row), normal)
-            other_lever = own_lever + offset_lever
-            gap = load_lanes(rows, row + GAP) + parting_speed(moved, normal, own_lever, other_lever)
-            bias = select(gap > 0, gap * inverse_h, maximum(gap * rate, -load_lanes(rows, PARTING)))
-            firm, before = select(gap > 0, 1, 1 - softness), load_lanes(rows, row + PUSH)
-            mass, speed = load_lanes(rows, row + MASS) * firm, parting_speed(motion, normal, own_lever, other_lever)
-            push = maximum(before * firm - mass * bias - mass * speed, 0)
-            motion = _pushed(motion, rows, normal, own_lever, other_lever, push - before)
-            store_lanes(rows, row + PUSH, push)
-    load = twist_load = splat(0)
-    for row in range(POINTS, BATCH_ROWS, POINT_ROWS):
-        push = load_lanes(rows, row + PUSH)
-        store_lanes(rows, row + PUSHED, load_lanes(rows, row + PUSHED) + push * counts)
-        load, twist_load = load + push, twist_load + push * load_lanes(rows, row + LEVER)
-    friction = load_lanes(rows, FRICTION)
-    _store_motion(work, batch, _rub(rows, motion, friction * load, friction * twist_load, counts))
+    for half in range(2):
+        if half == is_relaxing:
+            motion = _press(rows, motion, moved, inverse_h, is_relaxing)
+        else:
+            motion = _rub(rows, motion, counts)
+    _store_motion(work, batch, motion)
 
 
 @inline
-def _rub(rows: np.ndarray, motion: Motion, limit: Real, twist_limit: Real, counts: Real) -> Motion:
+def _press(rows: np.ndarray, motion: Motion, moved: Motion, inverse_h: Any, is_relaxing: bool) -> Motion:
+    normal, springy = load_lanes3(rows, (), NORMAL), splat(0 if is_relaxing else 1)
+    offset_lever = cross(load_lanes3(rows, (), OFFSET), normal)
+    rate, softness = load_lanes(rows, RATE) * springy, load_lanes(rows, SOFTNESS) * springy
+    for turn in range(4 * int64(rows[REPEATS, 0])):
+        row = POINTS + POINT_ROWS * ((turn & 3) ^ (3 * is_relaxing))
+        own_lever = cross(load_lanes3(rows, (), row), normal)
+        other_lever = own_lever + offset_lever
+        gap = load_lanes(rows, row + GAP) + parting_speed(moved, normal, own_lever, other_lever)
+        bias = select(gap > 0, gap * inverse_h, maximum(gap * rate, -load_lanes(rows, PARTING)))
+        firm, before = select(gap > 0, 1, 1 - softness), load_lanes(rows, row + PUSH)
+        mass, speed = load_lanes(rows, row + MASS) * firm, parting_speed(motion, normal, own_lever, other_lever)
+        push = maximum(before * firm - mass * bias - mass * speed, 0)
+        motion = _pushed(motion, rows, normal, own_lever, other_lever, push - before)
+        store_lanes(rows, row + PUSH, push)
+    for row in range(POINTS, BATCH_ROWS if is_relaxing else 0, POINT_ROWS):
+        store_lanes(rows, row + PUSHED, load_lanes(rows, row + PUSHED) + load_lanes(rows, row + PUSH))
+    return motion
+
+
+@inline
+def _rub(rows: np.ndarray, motion: Motion, counts: Real) -> Motion:
+    limit = twist_limit = splat(0)
+    for row in range(POINTS, BATCH_ROWS, POINT_ROWS):
+        grip = load_lanes(rows, FRICTION) * load_lanes(rows, row + PUSH)
+        limit, twist_limit = limit + grip, twist_limit + grip * load_lanes(rows, row + LEVER)
     normal, before = load_lanes3(rows, (), NORMAL), load_lanes3(rows, (), SLIDES)
     twist = before.z - load_lanes(rows, TWIST_MASS) * dot(motion[1] - motion[3], normal)
     twist = minimum(maximum(twist, -twist_limit), twist_limit)

@@ -18,7 +18,7 @@ from .grouping import split_bodies, unused_bodies, weigh
 from .mesh_contacts import Interval
 from .motion import follow_keys, move_bodies, pose_pieces
 from .queries import Scene
-from .report import empty_contacts, list_contacts
+from .report import empty_contacts, list_contacts, list_rams
 from .sleep import make_rest, settle, wake_islands
 from .solver import Stepping, make_work, solve_tick
 from .strikes import find_struck
@@ -141,7 +141,7 @@ class RigidDomain:
                 hook(tick)
             self._wake_islands()
             self.fell_asleep = self._rest.fell_asleep[:0]
-            if self.bodies.awake.any():
+            if self.bodies.awake.any() or self._may_be_rammed():
                 self._tick(tick)
             self._load_memory.fill(0.0)
             for hook in self.after_tick:
@@ -153,6 +153,7 @@ class RigidDomain:
             self.bodies.still_time.fill(0.0)
         if tick.time == 0.0:
             self._surfacing.begin(self.scene().shapes, self.colliders.mesh, self.gravity)
+            self._collision.find_tangles()
         if self._collision.has_moving_triangles:
             self.scene()
             self._collision.stir_sleepers()
@@ -179,7 +180,7 @@ class RigidDomain:
             if self.attempt == MOST_ATTEMPTS - 1 or not self._wants_another(tick):
                 break
             self._wake_islands()
-        move_bodies(self._work, self._plan, self._collision.pairs.patches, self.bodies, interval.duration)
+        move_bodies(self._work, self._plan, self._collision.pairs.patches, self.bodies, self.gravity, interval.duration)
         self._collision.finish(interval, moving)
         self._is_placed = False
         if tick.last == 1.0:
@@ -227,14 +228,27 @@ class RigidDomain:
             self._solve(interval.duration)
             expected = found
 
+    def _may_be_rammed(self) -> bool:
+        is_animated = self._collision.has_moving_triangles or len(self._keyed) > 0
+        return is_animated and bool(self.after_solve) and bool((self.bodies.mode[: self.body_count] == FIXED).any())
+
+    def _list_contacts(self, dt: float) -> Contacts:
+        collision, batches, bodies = self._collision, int(self._plan.counts[BATCHES]), self.bodies
+        pairs, contacts = collision.pairs, self._contacts
+        count = list_contacts(
+            self._work, batches, pairs.links, self.hulls.piece, collision.hull_body, bodies.centre, contacts
+        )
+        if self._may_be_rammed():
+            count = list_rams(collision.shapes.hulls, pairs, bodies, dt, contacts, count)
+        if count > len(contacts.approach):
+            self._contacts = empty_contacts(2 * count)
+            return self._list_contacts(dt)
+        return Contacts(*(array[:count] for array in contacts))
+
     def _wants_another(self, tick: Span) -> bool:
         if not self.after_solve:
             return False
-        collision, batches = self._collision, int(self._plan.counts[BATCHES])
-        links, centre = collision.pairs.links, self.bodies.centre
-        count = list_contacts(self._work, batches, links, self.hulls.piece, collision.hull_body, centre, self._contacts)
-        contacts = Contacts(*(array[:count] for array in self._contacts))
-        self._has_split = False
+        contacts, self._has_split = self._list_contacts(float(tick.duration)), False
         asked = [hook(tick, contacts) for hook in self.after_solve]
         return any(asked) or self._has_split
 

@@ -9,13 +9,28 @@ from ..compute.jit import inline, kernel, routine
 from ..compute.memory import stack_floats
 from ..compute.rotation import Quat, apply_transposed, compose, conjugate, mat_from_quat, rotate, unrotate
 from ..compute.threads import parallel_for
-from ..compute.vec import Real, Vec3, dot, length, load3, store3, vec3
+from ..compute.vec import Real, Vec3, dot, length, load3, normalized, store3, vec3
 from .clipping import POINT_ROWS, keep_four, tip_point, touch_points
 from .pairs import COUNT, FIRST, Pairs, update_list
-from .patches import MADE_SHIFT, MADE_TURN, NORMAL, OFFSET, PATCH_ROWS, PLANE, POINTS, SIZES, anchor, publish, put
+from .patches import (
+    MADE_SHIFT,
+    MADE_TURN,
+    NORMAL,
+    OFFSET,
+    PATCH_ROWS,
+    PLANE,
+    POINTS,
+    SIZES,
+    UNUSED,
+    anchor,
+    least_gap,
+    may_strike,
+    publish,
+    put,
+)
 from .placement import ASLEEP, DRIVEN, Shapes, convex_of, narrow, orientation_of
 from .separation import gap_along, meeting
-from .tolerances import REUSE
+from .tolerances import REUSE, SLOP
 from .tree import Tree
 
 _HULLS_AN_ITEM = 8
@@ -84,6 +99,7 @@ def _collide(
     if (
         not link.touches
         or hull.ball + other.ball > 0
+        or may_strike(patches, row, travel, margin)
         or length(travel) + hull.swing + other.swing > margin
         or has_shifted(
             between, seen_from_other, made_turn, load3(patches, row + MADE_SHIFT), hull.radius, REUSE * radius
@@ -98,8 +114,9 @@ def _collide(
         if share < 0:
             return False
         shift += sweep * share
+        near = float32(SLOP) * margin + hull.swing + other.swing
         count = touch_points(first, second, turn, shift, axis, margin, points)
-        count = keep_four(points, count or tip_point(first, second, turn, shift, axis, points), axis.direction, reach)
+        count = keep_four(points, count or tip_point(first, second, turn, shift, axis, points), axis.direction, near)
         is_warm = link.touches != 0 and dot(old_axis, axis.direction) > 0.7
         anchor(patches, row, points, count, -axis.direction, shift, is_warm)
         store3(patches, row + PLANE, apply_transposed(turn, -axis.direction))
@@ -109,12 +126,24 @@ def _collide(
 
     own_centre = load3(centre, hull.body)
     normal = rotate(other_turn, load3(patches, row + PLANE))
-    least = publish(patches, row, own_turn, normal, -apart, narrow(load3(hull.position, ()) - own_centre))
+    publish(patches, row, own_turn, normal, -apart, narrow(load3(hull.position, ()) - own_centre))
     offset = narrow(own_centre - load3(centre, other.body)) - travel * share
     put(patches, row + OFFSET, offset, max(hull.restitution, other.restitution))
     patches[row + NORMAL, 3] = hull.grip * other.grip
     if link.allowance:
-        link.allowance = min(link.allowance, max(-least, 0))
+        link.allowance = min(link.allowance, max(-least_gap(patches, row), 0))
         for point in range(4):
             patches[row + POINTS + point, 3] += link.allowance
+    if hull.tangle and hull.tangle == other.tangle and hull.family != other.family:
+        return _push_centres_apart(patches, row, offset)
     return True
+
+
+@routine
+def _push_centres_apart(patches: np.ndarray, row: int, apart: Vec3) -> bool:
+    gap, zero = least_gap(patches, row), float32(0)
+    for point in range(4):
+        put(patches, row + POINTS + point, apart * 0, float32(UNUSED) if point else gap - patches[row + SIZES, 0])
+    put(patches, row + NORMAL, normalized(apart + vec3(zero, 0, float32(1e-9))), zero)
+    put(patches, row + OFFSET, apart * 0, zero)
+    return gap < 0

@@ -25,12 +25,13 @@ from .patches import (
     SURFACE_VELOCITY,
     anchor,
     copy_patch,
+    may_strike,
     publish,
     put,
 )
-from .placement import AWAKE, Shapes, box_of, convex_of, narrow, orientation_of
+from .placement import AWAKE, STILL, Shapes, box_of, convex_of, narrow, orientation_of
 from .separation import NO_FACE, Axis, meeting
-from .tolerances import REUSE, SAME_PATCH
+from .tolerances import REUSE, SAME_PATCH, SLOP
 from .tree import Tree
 from .triangles import (
     FRONT_FACE,
@@ -41,8 +42,8 @@ from .triangles import (
     blend,
     corners_at,
     first_triangle,
-    has_ridge,
     is_hidden,
+    is_smooth,
     next_triangle,
     set_edges,
     set_faces,
@@ -96,14 +97,20 @@ def _collide_some(
     for leaf in range(item * _HULLS_AN_ITEM, min((item + 1) * _HULLS_AN_ITEM, len(tree.order))):
         number = int64(tree.order[leaf])
         hull = shapes.hulls[number]
-        if hull.state != AWAKE:
+        if hull.state != AWAKE and hull.state != STILL:
             continue
         low, high = box_of(tree, leaf)
         low, high = low - hull.margin * 0.5, high + hull.margin * 0.5
+        is_near_motion = first_triangle(mesh.tree, low, high, terrain.first_moving_node).triangle >= 0
+        if hull.state == STILL and not is_near_motion:  # a fixed hull only needs to know what may break it
+            pairs.lists[number, ON_MESH] = 0
+            continue
         position, turn = load3(hull.position, ()), orientation_of(hull)
         from_centre = narrow(position - load3(centre, hull.body))
-        is_calm = length(load3(hull.travel, ())) + hull.swing < 0.5 * hull.margin and not hull.ball
-        is_calm = is_calm and first_triangle(mesh.tree, low, high, terrain.first_moving_node).triangle < 0
+        is_calm = length(load3(hull.travel, ())) + hull.swing < 0.5 * hull.margin and not (hull.ball or is_near_motion)
+        slots = range(first_mesh_slot(number), first_mesh_slot(number) + pairs.lists[number, ON_MESH])
+        for slot in slots:
+            is_calm = is_calm and not may_strike(pairs.patches, slot * PATCH_ROWS, -load3(hull.travel, ()), hull.margin)
         shift, old_turn = narrow(position - load3(memory.position, number)), load_quat(memory.orientation, number)
         if not is_calm or has_shifted(turn, shift, old_turn, like(shift, 0), hull.radius, REUSE * hull.radius):
             groups, walk, shape = int64(0), first_triangle(mesh.tree, low, high), convex_of(shapes, hull)
@@ -157,7 +164,7 @@ def _touch(
     square = vec3(like(gap, 1), 0, 0), vec3(0, like(gap, 1), 0), vec3(0, 0, like(gap, 1))
     share = min(gap / closing, float32(1)) if gap > 0 and closing > hull.margin else float32(0)
     axis, is_exact = Axis(gap - closing * share, -normal, int64(NO_FACE), int64(FRONT_FACE)), False
-    if hull.ball or gap < -0.5 * hull.inner_radius or has_ridge(terrain, triangle, corners, outward, tick.first):
+    if hull.ball or gap < -0.5 * hull.inner_radius or not is_smooth(terrain, triangle, corners, outward, tick.first):
         set_edges(flat.rows, outline, normal)
         found, found_share = meeting(shape, flat, square, shift, sweep, hull.margin, reach)
         if found_share < 0:
@@ -170,12 +177,17 @@ def _touch(
     count = touch_points(shape, flat, square, shift + sweep * share, axis, hull.margin, points)
     if not count and is_exact and axis.second_face != FRONT_FACE:
         count = tip_point(shape, flat, square, shift + sweep * share, axis, points)
-    count = keep_four(points, count, axis.direction, reach)
+    count = keep_four(points, count, axis.direction, _near(hull))
     for point in range(count):
         points[point, 3] -= dot(axis.direction, sweep) * share
     velocity = narrow(moved + cross(turned, position - nearest)) / tick.duration
     collider, spin = int64(terrain.mesh.owner[triangle]), narrow(turned) / tick.duration
-    return _join(draft, groups, points, count, axis.direction, velocity, spin, collider, reach) if count else groups
+    return _join(draft, groups, points, count, axis.direction, velocity, spin, collider, _near(hull)) if count else groups
+
+
+@inline
+def _near(hull: Any) -> Real:
+    return float32(SLOP) * hull.margin + hull.swing
 
 
 @inline
@@ -193,7 +205,7 @@ def _join(
     velocity: Vec3,
     spin: Vec3,
     collider: int,
-    reach: Real,
+    near: Real,
 ) -> int:
     """Puts points into the group that faces their way. When all groups are taken, the farthest gives way."""
     gap = points[0, 3]
@@ -206,14 +218,15 @@ def _join(
             likest, likeness = first, cosine
         farthest = first if draft[first + _DIRECTION, 3] > draft[farthest + _DIRECTION, 3] else farthest
     first = likest
-    if likeness < (SAME_PATCH if groups < MESH_PATCHES else 0.95):
+    has_room = groups < MESH_PATCHES or gap + near < draft[farthest + _DIRECTION, 3]
+    if likeness < (SAME_PATCH if has_room else 0.95):
         if groups == MESH_PATCHES and gap >= draft[farthest + _DIRECTION, 3]:
             return groups
         first, groups = groups * _GROUP_ROWS if groups < MESH_PATCHES else farthest, min(groups + 1, MESH_PATCHES)
         draft[first + _DIRECTION, 3], draft[first + _VELOCITY, 3] = np.inf, 0
     held = int64(draft[first + _VELOCITY, 3])
     if held + count > _GROUP_POINTS:
-        held = keep_four(draft[first:], held, direction, reach)
+        held = keep_four(draft[first:], held, direction, near)
     for point in range(count):
         put(draft, first + held + point, load3(points, point), points[point, 3])
     draft[first + _VELOCITY, 3] = held + count
@@ -242,7 +255,7 @@ def _make_patches(
         if likest >= 0:
             copy_patch(old, likest, patches, row)
             store3(old, likest + PLANE, like(normal, 0))
-        count = keep_four(rows, int64(rows[_VELOCITY, 3]), direction, hull.margin + hull.swing)
+        count = keep_four(rows, int64(rows[_VELOCITY, 3]), direction, _near(hull))
         anchor(patches, row, rows, count, -direction, like(normal, 0), likest >= 0)
         store3(patches, row + PLANE, normal)
         store3(patches, row + SIZES, vec3(hull.radius, hull.ball, 0))

@@ -26,8 +26,9 @@ from ..compute.rotation import (
 )
 from ..compute.threads import parallel_for
 from ..compute.vec import Vec3, add3, dot, length, like, load3, store3
-from .batches import MOVER_ROWS, Plan, node_of, regions_an_item
+from .batches import MOVER_ROWS, Plan, is_touching, node_of, regions_an_item
 from .bodies import FIXED, FREE, HELD, Bodies, Pieces, to_world
+from .tolerances import TREMOR
 from .constraints import SHIFT, SPIN, TURN, VELOCITY, Work, remember
 
 _LARGEST_TURN = 0.2  # rad in one step of free tumbling
@@ -53,12 +54,13 @@ def set_mode(bodies: Bodies, body: int, mode: int) -> None:
 
 
 @kernel
-def move_bodies(work: Work, plan: Plan, patches: np.ndarray, bodies: Bodies, dt: float) -> None:
+def move_bodies(work: Work, plan: Plan, patches: np.ndarray, bodies: Bodies, gravity: np.ndarray, dt: float) -> None:
     """Commits the tick."""
     size = regions_an_item(plan)
     parallel_for(_remember_regions, len(plan.regions) // size, (size, work, plan, patches))
     size = _BODIES_AN_ITEM if size == 1 and len(plan.regions) > 1 else len(bodies.mode)
-    parallel_for(_move_some, (len(bodies.mode) + size - 1) // size, (size, work.motion, plan.mover_of, bodies, dt))
+    items, g = (len(bodies.mode) + size - 1) // size, length(load3(gravity, ()))
+    parallel_for(_move_some, items, (size, work.motion, plan, bodies, g, dt))
 
 
 @routine
@@ -73,22 +75,37 @@ def _remember_regions(item: int, size: int, work: Work, plan: Plan, patches: np.
 
 
 @routine
-def _move_some(item: int, size: int, motion: np.ndarray, mover_of: np.ndarray, bodies: Bodies, dt: float) -> None:
+def _move_some(item: int, size: int, motion: np.ndarray, plan: Plan, bodies: Bodies, g: float, dt: float) -> None:
     for body in range(item * size, min((item + 1) * size, len(bodies.mode))):
         if not bodies.awake[body]:
             continue
-        row, spin = mover_of[body, 0] * MOVER_ROWS, load3(bodies.spin, body)
+        row, spin = plan.mover_of[body, 0] * MOVER_ROWS, load3(bodies.spin, body)
         if row:
             spin, turn = like(spin, load3(motion, row + SPIN)), like(spin, load3(motion, row + TURN))
             orientation, spin = _tumble(bodies, body, spin, turn, dt)
             add3(bodies.centre, body, load3(motion, row + SHIFT))
-            store3(bodies.velocity, body, load3(motion, row + VELOCITY))
-            store3(bodies.spin, body, spin)
+            velocity = like(spin, load3(motion, row + VELOCITY))
+            kept = _calming(bodies, body, velocity, spin, g, dt) if is_touching(plan, body) else 1.0
+            store3(bodies.velocity, body, velocity * kept)
+            store3(bodies.spin, body, spin * kept)
         else:
             orientation = compose(quat_from_turn(spin * dt), load_quat(bodies.orientation, body))
             add3(bodies.centre, body, load3(bodies.velocity, body) * dt)
         store_quat(bodies.orientation, body, unit_quat(orientation))
         update_inverses(bodies, body)
+
+
+@inline
+def _calming(bodies: Bodies, body: int, velocity: Vec3, spin: Vec3, g: float, dt: float) -> float:
+    """The share of its new speed that a body keeps. This stills the tremor of a heavy body on a light one.
+
+    It acts only while the body slows, so it holds back nothing that begins to slide or topple.
+    """
+    old_velocity, old_spin, radius = load3(bodies.velocity, body), load3(bodies.spin, body), bodies.radius[body]
+    before = dot(old_velocity, old_velocity) + 0.3 * radius**2 * dot(old_spin, old_spin)
+    after = dot(velocity, velocity) + 0.3 * radius**2 * dot(spin, spin)
+    is_tremor = after < before < TREMOR**2 * g * radius and length(velocity - old_velocity) < 0.9 * g * dt
+    return math.sqrt(after / before) if is_tremor else 1.0
 
 
 @inline

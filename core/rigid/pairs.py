@@ -16,10 +16,10 @@ from ..compute.rotation import unrotate
 from ..compute.vec import load3, normalized, store3, vec3
 from .hulls import owners_of, starts_of
 from .patches import PATCH_ROWS, copy_patch
-from .placement import ASLEEP, AWAKE, Shapes, box_of, narrow, orientation_of
+from .placement import AWAKE, DRIVEN, Shapes, box_of, narrow, orientation_of
 from .tree import Tree, first_hull, next_hull
 
-MESH_PATCHES = 4  # the slots that each hull has for colliders. They follow slot 0, which stays empty.
+MESH_PATCHES = 8  # the slots that each hull has for colliders. They follow slot 0, which stays empty.
 FIRST, COUNT, ROOM, ON_MESH = range(4)
 
 LINK = np.dtype(
@@ -79,8 +79,8 @@ def repacked(lists: np.ndarray, links: np.ndarray, patches: np.ndarray, order: n
 
 @inline
 def _owns(hull: Any, number: int, other: Any, other_number: int) -> bool:
-    if hull.state != AWAKE:  # it follows its keys, and only looks for sleepers to wake
-        return other.state == ASLEEP
+    if hull.state != AWAKE:  # it follows its keys: it wakes sleepers, and may break what is fixed
+        return other.state < DRIVEN
     is_smaller = hull.radius < other.radius or (hull.radius == other.radius and number < other_number)
     return other.state != AWAKE or is_smaller
 

@@ -9,6 +9,7 @@ from numba import float32
 from ..compute.jit import inline, routine
 from ..compute.rotation import Quat, rotate
 from ..compute.vec import Real, Vec3, dot, like, load3, store3
+from .separation import will_strike
 
 # What the solver reads, in world space:
 POINTS = 0  # four rows: the arm from the centre of the owner's body; the gap
@@ -31,6 +32,12 @@ UNUSED = 1e9  # the gap of a point that is not there
 def put(patches: np.ndarray, row: int, vector: Vec3, fourth: Real) -> None:
     store3(patches, row, vector)
     patches[row, 3] = fourth
+
+
+@inline
+def may_strike(patches: np.ndarray, row: int, travel: Vec3, margin: Real) -> bool:
+    """Whether a patch that was open in the last tick may close in this one, as the other shape travels this far."""
+    return will_strike(least_gap(patches, row), float32(2.5) * dot(load3(patches, row + NORMAL), travel), margin)
 
 
 @inline
@@ -69,16 +76,19 @@ def anchor(
 
 
 @inline
-def publish(patches: np.ndarray, row: int, turn: Quat, normal: Vec3, from_other: Vec3, from_centre: Vec3) -> Real:
-    """Works out the points from the anchors, and returns the least gap.
+def least_gap(patches: np.ndarray, row: int) -> Real:
+    first = row + POINTS
+    return min(min(patches[first, 3], patches[first + 1, 3]), min(patches[first + 2, 3], patches[first + 3, 3]))
+
+
+@inline
+def publish(patches: np.ndarray, row: int, turn: Quat, normal: Vec3, from_other: Vec3, from_centre: Vec3) -> None:
+    """Works out the points from the anchors.
 
     The owner's hull is turned by `turn`, and lies `from_other` the other's origin and `from_centre` of its body.
     """
-    least = float32(UNUSED)
     for point in range(4):
         arm = rotate(turn, load3(patches, row + ANCHORS + point))
         gap = patches[row + ANCHORS + point, 3] + dot(normal, arm + from_other)
         put(patches, row + POINTS + point, arm + from_centre, gap)
-        least = min(least, gap)
     store3(patches, row + NORMAL, normal)
-    return least

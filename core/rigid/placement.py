@@ -40,7 +40,8 @@ HULL = np.dtype(
         ("piece", "i4"),
         ("family", "i4"),  # its body at time zero
         ("is_newborn", "i4"),  # its body was split off in this tick
-        ("spare", "i4", 3),  # fills the second cache line
+        ("tangle", "i4"),  # the knot of bodies that it began in, or 0
+        ("spare", "i4", 2),  # fills the second cache line
     ]
 )
 

@@ -38,7 +38,8 @@ class Hit(NamedTuple):
     normal: Vec3  # out of it
     velocity: Vec3  # of the surface there
     friction: float  # the surface's own
-    body: int  # -1 for a collider
+    body: int  # -1 for a collider or a miss
+    piece: int  # likewise
 
 
 @routine
@@ -50,7 +51,7 @@ def cast(scene: Scene, share: float, origin: Vec3, direction: Vec3, reach: float
     """
     end = origin + direction * reach
     low, high = narrow(minimum(origin, end) - radius), narrow(maximum(origin, end) + radius)
-    hit, tree = Hit(np.inf, end, -direction, origin * 0, 0.0, int64(-1)), scene.mesh.tree
+    hit, tree = Hit(np.inf, end, -direction, origin * 0, 0.0, int64(-1), int64(-1)), scene.mesh.tree
     walk = first_triangle(tree, low, high)
     while walk.triangle >= 0:
         hit = _cast_triangle(scene, walk.triangle, share, origin, direction, min(reach, hit.distance), radius, hit)
@@ -78,7 +79,7 @@ def _cast_triangle(
         if length(away) - radius < 1e-6:
             moved = blend(corners_at(mesh, triangle, 1.0), weights) - blend(corners_at(mesh, triangle, 0.0), weights)
             friction = mesh.friction[mesh.owner[triangle]]
-            return Hit(gone, centre - away, outward, moved / scene.frame_time, friction, int64(-1))
+            return Hit(gone, centre - away, outward, moved / scene.frame_time, friction, int64(-1), int64(-1))
         if length(away) - radius >= -dot(outward, direction) * (reach - gone):
             break
         gone -= (length(away) - radius) / dot(outward, direction)
@@ -95,7 +96,8 @@ def _cast_hull(scene: Scene, number: int, origin: Vec3, direction: Vec3, reach: 
         normal = like(origin, rotate(turn, outward))
         if distance - radius < 1e-5 * (hull.radius + radius):
             point, body = centre - normal * distance, int64(hull.body)
-            return Hit(gone, point, normal, velocity_at(scene.bodies, body, point), float64(hull.grip) ** 2, body)
+            velocity, friction = velocity_at(scene.bodies, body, point), float64(hull.grip) ** 2
+            return Hit(gone, point, normal, velocity, friction, body, int64(hull.piece))
         if distance - radius >= -dot(normal, direction) * (reach - gone):
             break
         gone -= (distance - radius) / dot(normal, direction)

@@ -38,6 +38,8 @@ from .tolerances import SLOP
 
 _MOST_EDGE_BLOCKS = 3 * MOST_VERTICES // 8
 _MOST_ADVANCES = 8
+_HORIZON = 1.5  # ticks: the solver's last pass looks a substep beyond the tick
+_BIAS = 0.01  # of the margin
 NO_FACE = -1
 
 
@@ -180,7 +182,7 @@ def meeting(
     a thin one nor bounces off one that it would have missed.
     """
     slop, share = margin * float32(SLOP), float32(0)
-    bias, enough = slop * float32(0.1), reach + length(travel)
+    bias, enough = margin * float32(_BIAS), reach + length(travel)
     for _ in range(_MOST_ADVANCES):
         axis = _best_axis(first, second, turn, shift + travel * share, bias, enough)
         closing = -dot(axis.direction, travel)
@@ -191,10 +193,26 @@ def meeting(
         share = minimum(share + (axis.gap - reach * float32(0.5)) / closing, float32(1))
 
     # Resting shapes sink in by a hair, and must not trip over the side of a neighbour that is level with their floor.
-    if axis.gap > -slop and closing * (float32(1) - share) > maximum(axis.gap, bias):
-        beyond = share + (axis.gap + slop * float32(2)) / closing
-        other = _best_axis(first, second, turn, shift + travel * beyond, bias, enough)
-        now = other.gap - dot(other.direction, travel) * beyond
-        if minimum(now, minimum(other.gap, now + dot(other.direction, travel))) > -slop:
-            return other, beyond
+    # So look ahead: if another axis keeps them apart for the whole tick, to within that hair, it is the true one.
+    ahead, farther = axis, share
+    if not will_strike(axis.gap, closing * (float32(_HORIZON) - share), margin):
+        return axis, share
+    for _ in range(_MOST_ADVANCES):
+        farther += (ahead.gap + slop * float32(2)) / closing
+        ahead = _best_axis(first, second, turn, shift + travel * farther, bias, enough)
+        closing = -dot(ahead.direction, travel)
+        now = ahead.gap + closing * farther
+        if ahead.gap <= -slop:
+            break
+        if min(now, now - closing * float32(_HORIZON)) > -slop:
+            return ahead, farther
+        if closing <= 0:  # it only grazes. Unless it was skimming along the surface, which it may yet settle on
+            is_skimming = -dot(axis.direction, travel) < 0.1 * length(travel)
+            return axis, share if is_skimming or axis.gap < slop else float32(-1)
     return axis, share
+
+
+@inline
+def will_strike(gap: Real, closing: Real, margin: Real) -> bool:
+    """Whether shapes that are not yet pressed together come to be, as the gap closes by this much."""
+    return gap > -SLOP * margin and closing > max(gap, _BIAS * margin)

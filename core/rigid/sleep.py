@@ -8,7 +8,7 @@ from numba import int64
 from ..compute.jit import inline, kernel, routine
 from ..compute.rotation import compose, conjugate, load_quat, store_quat
 from ..compute.vec import length, like, load3, store3
-from .batches import FIRST_LISTED, FIRST_SHARED, LISTED_END, MOVER_ROWS, OTHER, OWN, OWN_END, Plan
+from .batches import FIRST_LISTED, FIRST_SHARED, LISTED_END, MOVER_ROWS, OTHER, OWN, OWN_END, Plan, is_touching
 from .bodies import FREE, Bodies
 from .tolerances import ADRIFT, LARGEST_STIR, SLEEP_AFTER, STIR
 
@@ -66,8 +66,7 @@ def settle(bodies: Bodies, rest: Rest, plan: Plan, dt: float) -> int:
             return -1 - body
         angle = 2 * length(compose(orientation, conjugate(load_quat(rest.orientation, body)))[1])
         strayed = length(centre - load3(rest.centre, body)) + angle * bodies.radius[body]
-        touches = plan.colours[plan.mover_of[body, 0], 0] | plan.colours[plan.mover_of[body, 0], 1]
-        allowed = min(STIR * bodies.radius[body], LARGEST_STIR) * (1.0 if touches else ADRIFT)
+        allowed = min(STIR * bodies.radius[body], LARGEST_STIR) * (1.0 if is_touching(plan, body) else ADRIFT)
         if strayed > allowed or bodies.still_time[body] == 0:
             store3(rest.centre, body, centre)
             store_quat(rest.orientation, body, orientation)

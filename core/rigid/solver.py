@@ -71,6 +71,8 @@ def solve_tick(
     for turn in range(-1, passes + _BOUNCE_PASSES * stepping.may_bounce):
         stage = _PREPARE if turn < 0 else _WARM_START + turn % 3 if turn < passes else _BOUNCE
         parallel_for(_sweep, items, (size, work, plan, patches, stage, stepping))
+        if len(plan.regions) > 1:  # the root is always this thread's, so that it stays in one cache
+            _solve_node(work, plan, int64(1), patches, stage, stepping)
 
 
 @routine
@@ -124,24 +126,32 @@ def _load_response(
 @routine
 def _sweep(item: int, size: int, work: Work, plan: Plan, patches: np.ndarray, stage: int, stepping: Stepping) -> None:
     """Climbs from each region towards the root. Whoever finishes the second child of a node goes on with it."""
-    h, inverse_h = float32(stepping.h), float32(1 / stepping.h)
     for region in range(item * size, (item + 1) * size):
-        _integrate(work, plan.regions[region, FIRST_MOVER], plan.regions[region, MOVERS_END], stage, h)
+        _integrate(
+            work, plan.regions[region, FIRST_MOVER], plan.regions[region, MOVERS_END], stage, float32(stepping.h)
+        )
         node, last = node_of(plan, region), node_of(plan, len(plan.regions) - 1)
-        while node:
-            for batch in range(plan.node_start[node], plan.node_start[node + 1]):
-                if stage == _PREPARE:
-                    prepare(work, batch, patches, h, stepping.substeps)
-                elif stage == _WARM_START:
-                    warm_start(work, batch)
-                elif stage == _BOUNCE:
-                    bounce(work, batch, inverse_h)
-                else:
-                    solve(work, batch, inverse_h, stage == _RELAX)
-            has_sibling = node > 1 and node ^ 1 <= last
+        while True:
+            _solve_node(work, plan, node, patches, stage, stepping)
+            has_sibling = node ^ 1 <= last
             node, last = node >> 1, last >> 1
-            if has_sibling and not fetch_add(work.arrivals.ctypes.data, 8 * node, 1) & 1:
+            if node <= 1 or (has_sibling and not fetch_add(work.arrivals.ctypes.data, 8 * node, 1) & 1):
                 break
+
+
+@routine
+def _solve_node(work: Work, plan: Plan, node: int, patches: np.ndarray, stage: int, stepping: Stepping) -> None:
+    h, inverse_h = float32(stepping.h), float32(1 / stepping.h)
+    first, end = plan.node_start[node], plan.node_start[node + 1]
+    for batch in range(first, end):
+        if stage == _PREPARE:
+            prepare(work, batch, patches, h, stepping.substeps)
+        elif stage == _WARM_START:
+            warm_start(work, batch)
+        elif stage == _BOUNCE:
+            bounce(work, batch, inverse_h)
+        else:
+            solve(work, first + end - 1 - batch if stage == _RELAX else batch, inverse_h, stage == _RELAX)
 
 
 @inline

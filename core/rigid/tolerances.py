@@ -14,9 +14,10 @@ MARGIN = 0.04  # contacts are made this far ahead,
 LEAST_MARGIN = 0.002  # plus these metres: a tick's fall from rest
 SLOP = 0.1  # of the margin: an overlap this thin is a seam to slide over, not a step
 REUSE = 0.02  # contact points are kept until the pair has shifted this far
-SAME_PATCH = 0.995  # cosine between normals, above which triangles share one contact patch
+SAME_PATCH = 0.9995  # cosine between normals, above which triangles share one contact patch
 ROLLING_RESISTANCE = 0.02  # of a ball: resisting torque over load x radius
 
+TREMOR = 0.05  # of √(g radius): a supported body slower than this loses speed twice as fast as it otherwise would
 SLEEP_AFTER = 0.5  # s
 STIR = 0.015  # a body that strays this far is not at rest,
 LARGEST_STIR = 0.004  # nor one that strays these metres

@@ -20,6 +20,7 @@ _OUTLINES = _EDGES + EDGE_ROWS
 FRONT_FACE = 8 * _FACES
 TRIANGLE_ROWS = _OUTLINES + 3
 _LEVEL_EDGE = 0.01  # the sine of a bend too slight to count
+_GENTLE_BEND = 0.3
 
 
 class Terrain(NamedTuple):
@@ -106,16 +107,16 @@ def spin_of(corners: Corners, velocities: Corners) -> Vec3:
 
 
 @routine
-def has_ridge(terrain: Terrain, triangle: int, corners: Corners, normal: Vec3, share: float) -> bool:
-    """Whether any edge is open, or bends away from the side that `normal` points to."""
+def is_smooth(terrain: Terrain, triangle: int, corners: Corners, normal: Vec3, share: float) -> bool:
+    """Whether the surface goes on over every edge, level or bending gently towards the side that `normal` points to."""
     for side in range(3):
         if terrain.beyond[triangle, side] < 0:
-            return True
+            return False
         arm = vertex_at(terrain.mesh, terrain.beyond[triangle, side], share) - corners[side]
-        along = normalized(corners[(side + 1) % 3] - corners[side])
-        if dot(arm, normal) < -_LEVEL_EDGE * length(cross(arm, along)):
-            return True
-    return False
+        width = length(cross(arm, normalized(corners[(side + 1) % 3] - corners[side])))
+        if not -_LEVEL_EDGE * width <= dot(arm, normal) <= _GENTLE_BEND * width:
+            return False
+    return True
 
 
 @routine

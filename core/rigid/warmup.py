@@ -14,11 +14,12 @@ from .setup import Piece, RigidInputs, RigidSetup
 def run() -> None:
     corners = np.array([[0.0, 0.0, 0.0], [1.0, 0.0, 0.0], [0.0, 1.0, 0.0], [0.0, 0.0, 1.0]])
     triangles = np.array([[0, 2, 1], [0, 1, 3], [0, 3, 2], [1, 2, 3]])
-    pieces = tuple(Piece("warm-up", corners, triangles, (0, 0, z), keyframed=z == 1) for z in range(2))
+    pieces = tuple(Piece("warm-up", corners, triangles, (0, 0, z), keyframed=z == 1) for z in range(3))
     floor = Collider("floor", corners[:3], triangles[:1], moves=True)
     keys = RigidInputs(corners[3:], np.array([[1.0, 0.0, 0.0, 0.0]]), np.array([True]))
     world = World(
-        Setup({"rigid": RigidSetup(pieces)}, (floor,)), Inputs(colliders=(corners[:3],), domains={"rigid": keys})
+        Setup({"rigid": RigidSetup(pieces, fixed=np.array([False, False, True]))}, (floor,)),
+        Inputs(colliders=(corners[:3],), domains={"rigid": keys}),
     )
     rigid = world.domains["rigid"]
     assert isinstance(rigid, RigidDomain)
