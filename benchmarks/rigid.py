@@ -1,15 +1,15 @@
 """How the rigid-body solver grows with the scene, in the core alone."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 import numpy as np
 
+from ..core.colliders import Collider
 from ..core.rigid import warmup
-from ..core.rigid.setup import RigidSetup
+from ..core.rigid.setup import Piece, RigidSetup
 from ..core.world import Setup, World
 from .harness import Figure, benchmark, ms_per_call, peak_memory, reset_peak_memory, stopwatch
-from .races.solids import tower_setup
+from .races.solids import _tower as tower_chunks
 
 FRAMES = 120
 SPACING = 14.0  # m between towers
@@ -19,14 +19,19 @@ SPACING = 14.0  # m between towers
 def growth() -> Iterator[Figure]:
     """One leaning tower of 1,000 loose chunks collapses, and then ten of them side by side."""
     warmup.run()
-    one = tower_setup(1.0)
-    tower, times = one.domains["rigid"], []
-    assert isinstance(tower, RigidSetup)
+    corners = np.array([[-1, -1, 0], [1, -1, 0], [1, 1, 0], [-1, 1, 0]]) * 200.0
+    ground = Collider("Ground", corners, np.array([[0, 1, 2], [0, 2, 3]]), friction=0.6)
+    chunks, times = tower_chunks(1.0), []
     for count in (1, 10):
-        offsets = [(0, SPACING * (number - (count - 1) / 2), 0) for number in range(count)]
-        pieces = [replace(each, position=np.add(each.position, by)) for by in offsets for each in tower.pieces]
+        pieces = [
+            Piece(
+                "Chunk", each.corners, each.triangles, each.centre + (0, SPACING * tower, 0), density=2400, friction=0.6
+            )
+            for tower in range(count)
+            for each in chunks
+        ]
         held, seconds = reset_peak_memory(), stopwatch()
-        world = World(Setup({"rigid": RigidSetup(tuple(pieces))}, one.colliders))
+        world = World(Setup({"rigid": RigidSetup(tuple(pieces))}, (ground,)))
         starting = seconds()
         times.append(ms_per_call(world.step, FRAMES))
         heights = world.frame["rigid"]["position"][:, 2]

@@ -15,7 +15,7 @@ from ..compute.rotation import Mat3, apply
 from ..compute.vec import Real, Vec3, cross, dot, maximum, minimum, select, sqrt, vec3
 from . import patches as patch
 from .batches import OTHER, OWN, PATCH
-from .tolerances import SLOWEST_BOUNCE
+from .tolerances import CONTACT_DAMPING, CONTACT_FREQUENCY, SLOWEST_BOUNCE
 
 # A mover's rows in `motion`: the last two are sums over the substeps so far.
 VELOCITY, SPIN, SHIFT, TURN = range(4)
@@ -25,11 +25,15 @@ DIAGONAL, OFF_DIAGONAL, KICK, SPIN_KICK = range(4)
 # A batch's rows of lanes.
 NORMAL, TANGENT, OFFSET, MIDDLE, OWN_RESPONSE, OTHER_RESPONSE = 0, 3, 6, 9, 12, 19
 SLIDE_MASS, TWIST_MASS, FRICTION, SLIDES, TWIST, SLID = 26, 29, 30, 31, 33, 34
-RATE, SOFTNESS, PARTING, REPEATS, ROLL, RESTITUTION, POINTS = 36, 37, 38, 39, 40, 43, 44
+PARTING, REPEATS, ROLL, RESTITUTION, POINTS = 36, 37, 38, 41, 42
 # and each point's, after its arm. PUSH is the impulse of one substep, and PUSHED that of the whole tick.
 GAP, MASS, PUSH, PUSHED, LEVER, APPROACH, POINT_ROWS = range(3, 10)
 BATCH_ROWS = POINTS + 4 * POINT_ROWS
 LANDING_REPEATS = 12
+
+_STEP_ANGLE = 2 * np.pi * CONTACT_FREQUENCY  # hω
+_RATE = _STEP_ANGLE / (2 * CONTACT_DAMPING + _STEP_ANGLE)  # hω / a
+_SOFTNESS = 1 / (1 + _STEP_ANGLE * (2 * CONTACT_DAMPING + _STEP_ANGLE))  # 1 / (1 + b)
 
 Motion: TypeAlias = tuple[Vec3, Vec3, Vec3, Vec3]  # own velocity and spin, then the other's
 Response: TypeAlias = tuple[Real, Mat3]  # inverse mass and inertia
@@ -116,46 +120,33 @@ def warm_start(work: Work, batch: int) -> None:
 
 @routine
 def solve(work: Work, batch: int, inverse_h: Any, is_relaxing: bool) -> None:
-    """One pass. Relaxing leaves out the springs, which takes back the speed that pushing overlaps apart has added.
-
-    It also goes backwards. Passes that all ran one way would, with warm starts, rock a heavy body on a light one.
-    """
+    """One pass. Relaxing leaves out the springs, which takes back the speed that pushing overlaps apart has added."""
     rows, counts = work.batches[batch], splat(1 if is_relaxing else 0)
     motion, moved = load_motion(work, batch, int64(VELOCITY)), load_motion(work, batch, int64(SHIFT))
-    for half in range(2):
-        if half == is_relaxing:
-            motion = _press(rows, motion, moved, inverse_h, is_relaxing)
-        else:
-            motion = _rub(rows, motion, counts)
-    _store_motion(work, batch, motion)
-
-
-@inline
-def _press(rows: np.ndarray, motion: Motion, moved: Motion, inverse_h: Any, is_relaxing: bool) -> Motion:
-    normal, springy = load_lanes3(rows, (), NORMAL), splat(0 if is_relaxing else 1)
+    normal, rate, firm = load_lanes3(rows, (), NORMAL), (1 - counts) * _RATE * inverse_h, 1 - (1 - counts) * _SOFTNESS
     offset_lever = cross(load_lanes3(rows, (), OFFSET), normal)
-    rate, softness = load_lanes(rows, RATE) * springy, load_lanes(rows, SOFTNESS) * springy
-    for turn in range(4 * int64(rows[REPEATS, 0])):
-        row = POINTS + POINT_ROWS * ((turn & 3) ^ (3 * is_relaxing))
-        own_lever = cross(load_lanes3(rows, (), row), normal)
-        other_lever = own_lever + offset_lever
-        gap = load_lanes(rows, row + GAP) + parting_speed(moved, normal, own_lever, other_lever)
-        bias = select(gap > 0, gap * inverse_h, maximum(gap * rate, -load_lanes(rows, PARTING)))
-        firm, before = select(gap > 0, 1, 1 - softness), load_lanes(rows, row + PUSH)
-        mass, speed = load_lanes(rows, row + MASS) * firm, parting_speed(motion, normal, own_lever, other_lever)
-        push = maximum(before * firm - mass * bias - mass * speed, 0)
-        motion = _pushed(motion, rows, normal, own_lever, other_lever, push - before)
-        store_lanes(rows, row + PUSH, push)
-    for row in range(POINTS, BATCH_ROWS if is_relaxing else 0, POINT_ROWS):
-        store_lanes(rows, row + PUSHED, load_lanes(rows, row + PUSHED) + load_lanes(rows, row + PUSH))
-    return motion
+    for turn in range(int64(rows[REPEATS, 0])):
+        landing = splat(1) if turn else firm  # what is left from the last substep fades, but a new blow stops in full
+        for row in range(POINTS, BATCH_ROWS, POINT_ROWS):
+            own_lever = cross(load_lanes3(rows, (), row), normal)
+            other_lever = own_lever + offset_lever
+            gap = load_lanes(rows, row + GAP) + parting_speed(moved, normal, own_lever, other_lever)
+            bias = select(gap > 0, gap * inverse_h, maximum(gap * rate, -load_lanes(rows, PARTING)))
+            mass, before = load_lanes(rows, row + MASS) * select(gap > 0, 1, firm), load_lanes(rows, row + PUSH)
+            kept = before * select(gap > 0, landing, firm)
+            push = maximum(kept - mass * bias - mass * parting_speed(motion, normal, own_lever, other_lever), 0)
+            motion = _pushed(motion, rows, normal, own_lever, other_lever, push - before)
+            store_lanes(rows, row + PUSH, push)
+    _store_motion(work, batch, _rub(rows, motion, counts))
 
 
 @inline
 def _rub(rows: np.ndarray, motion: Motion, counts: Real) -> Motion:
     limit = twist_limit = splat(0)
     for row in range(POINTS, BATCH_ROWS, POINT_ROWS):
-        grip = load_lanes(rows, FRICTION) * load_lanes(rows, row + PUSH)
+        push = load_lanes(rows, row + PUSH)
+        store_lanes(rows, row + PUSHED, load_lanes(rows, row + PUSHED) + push * counts)
+        grip = load_lanes(rows, FRICTION) * push
         limit, twist_limit = limit + grip, twist_limit + grip * load_lanes(rows, row + LEVER)
     normal, before = load_lanes3(rows, (), NORMAL), load_lanes3(rows, (), SLIDES)
     twist = before.z - load_lanes(rows, TWIST_MASS) * dot(motion[1] - motion[3], normal)

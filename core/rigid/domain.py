@@ -13,6 +13,7 @@ from ..errors import DivergedError
 from .assembly import assemble
 from .batches import BATCHES, LISTED, make_plan, plan_batches
 from .bodies import FIXED, FREE, Contacts, Loads
+from .bracing import brace
 from .collision import Collision
 from .grouping import split_bodies, unused_bodies, weigh
 from .mesh_contacts import Interval
@@ -73,6 +74,7 @@ class RigidDomain:
         self.fell_asleep = self._rest.fell_asleep[:0]
         self._make_room(8 * count, count // 2 + 8)
         self._surfacing, self._mean_velocity = Surfacing(self.bodies), np.zeros((count, 3))
+        self._bracing = np.zeros((2, count))  # of the last tick, and of this one
         self._keyed = np.flatnonzero([piece.keyframed for piece in setup.pieces])
         self._pose = self.pieces.position.astype(np.float32), self.pieces.orientation.astype(np.float32)
         self._may_bounce = bool(self.pieces.restitution.any() or self.colliders.mesh.restitution.any())
@@ -181,6 +183,7 @@ class RigidDomain:
                 break
             self._wake_islands()
         move_bodies(self._work, self._plan, self._collision.pairs.patches, self.bodies, self.gravity, interval.duration)
+        self._bracing[0] = self._bracing[1]
         self._collision.finish(interval, moving)
         self._is_placed = False
         if tick.last == 1.0:
@@ -214,7 +217,10 @@ class RigidDomain:
             listed, batches = int(self._plan.counts[LISTED]), int(self._plan.counts[BATCHES])
             self._make_room(max(len(self._plan.listed), 2 * listed), max(len(self._plan.lanes), 2 * batches))
         substeps = max(1, round(dt * self._substep_rate + 0.3))
-        stepping = Stepping(substeps, dt / substeps, self._may_bounce)
+        stepping = Stepping(substeps, dt / substeps, self._may_bounce, self._bracing[1])
+        if self.body_count > 1:
+            fall = max(math.hypot(*self.gravity), 1e-6) * stepping.h
+            brace(self._plan, pairs.patches, bodies, fall, *self._bracing)
         solve_tick(self._work, self._plan, pairs.patches, bodies, self.loads, self.gravity, stepping)
 
     def _follow_through(self, interval: Interval) -> None:
@@ -263,7 +269,12 @@ class RigidDomain:
     def _state(self) -> Arrays:
         rest = {f"last_{name}": getattr(self._rest, name) for name in ("centre", "orientation", "island", "moved")}
         shown = {"shown_position": self._pose[0], "shown_orientation": self._pose[1]}
-        others = {"piece_body": self.pieces.body, "gravity": self.gravity, "rise": self._surfacing.rise}
+        others = {
+            "piece_body": self.pieces.body,
+            "gravity": self.gravity,
+            "rise": self._surfacing.rise,
+            "bracing": self._bracing,
+        }
         return self.bodies._asdict() | rest | shown | others
 
     def save(self) -> Arrays:

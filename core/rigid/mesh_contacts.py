@@ -182,7 +182,9 @@ def _touch(
         points[point, 3] -= dot(axis.direction, sweep) * share
     velocity = narrow(moved + cross(turned, position - nearest)) / tick.duration
     collider, spin = int64(terrain.mesh.owner[triangle]), narrow(turned) / tick.duration
-    return _join(draft, groups, points, count, axis.direction, velocity, spin, collider, _near(hull)) if count else groups
+    return (
+        _join(draft, groups, points, count, axis.direction, velocity, spin, collider, _near(hull)) if count else groups
+    )
 
 
 @inline

@@ -28,8 +28,8 @@ from ..compute.threads import parallel_for
 from ..compute.vec import Vec3, add3, dot, length, like, load3, store3
 from .batches import MOVER_ROWS, Plan, is_touching, node_of, regions_an_item
 from .bodies import FIXED, FREE, HELD, Bodies, Pieces, to_world
-from .tolerances import TREMOR
 from .constraints import SHIFT, SPIN, TURN, VELOCITY, Work, remember
+from .tolerances import TREMOR
 
 _LARGEST_TURN = 0.2  # rad in one step of free tumbling
 _MOST_TURNS = 32

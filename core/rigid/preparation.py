@@ -1,7 +1,5 @@
 """Works out what stays the same through a tick for a batch of patches: arms, masses, softness, friction's place."""
 
-from typing import Any
-
 import numpy as np
 from numba import int64
 
@@ -14,8 +12,6 @@ from . import patches as patch
 from .batches import OTHER, OWN, PATCH
 from .constraints import BATCH_ROWS, POINT_ROWS, POINTS, Work, load_motion, parting_speed, responses
 from .tolerances import (
-    CONTACT_DAMPING,
-    CONTACT_FREQUENCY,
     FASTEST_PARTING,
     PARTING_RATE,
     ROLLING_RESISTANCE,
@@ -51,7 +47,7 @@ def _inverse(value: Real) -> Real:
 
 
 @routine
-def prepare(work: Work, batch: int, patches: np.ndarray, h: Any, substeps: int) -> None:
+def prepare(work: Work, batch: int, patches: np.ndarray, substeps: int) -> None:
     rows = work.batches[batch]
     for side, first in ((OWN, at.OWN_RESPONSE), (OTHER, at.OTHER_RESPONSE)):
         diagonal, inverse_mass = gather_rows(work.response[at.DIAGONAL :], work.lanes, (batch, side))
@@ -67,9 +63,6 @@ def prepare(work: Work, batch: int, patches: np.ndarray, h: Any, substeps: int) 
     store_lanes(rows, at.FRICTION, friction)
     store_lanes(rows, at.RESTITUTION, restitution)
     store_lanes(rows, at.PARTING, minimum(radius * PARTING_RATE, FASTEST_PARTING))
-    step_angle = select(responses(rows)[1][0] > 0, splat(1), 2) * (2 * np.pi * CONTACT_FREQUENCY)  # hω
-    store_lanes(rows, at.RATE, step_angle / (step_angle + 2 * CONTACT_DAMPING) / h)
-    store_lanes(rows, at.SOFTNESS, 1 / (1 + step_angle * (step_angle + 2 * CONTACT_DAMPING)))
 
     motion, level = load_motion(work, batch, int64(at.VELOCITY)), _LEVEL * radius + 1e-9
     pushes, last_push = _from_patches(patches, int64(patch.PUSHES), work, batch)

@@ -53,6 +53,7 @@ class Stepping(NamedTuple):
     substeps: int
     h: float  # s
     may_bounce: bool
+    bracing: np.ndarray  # (b,) kg
 
 
 def make_work(plan: Plan) -> Work:
@@ -67,7 +68,7 @@ def solve_tick(
 ) -> None:
     size, passes = regions_an_item(plan), 3 * stepping.substeps
     items = len(plan.regions) // size
-    parallel_for(_load_regions, items, (size, work, plan, patches, bodies, loads, gravity, stepping.h))
+    parallel_for(_load_regions, items, (size, work, plan, patches, bodies, loads, gravity, stepping))
     for turn in range(-1, passes + _BOUNCE_PASSES * stepping.may_bounce):
         stage = _PREPARE if turn < 0 else _WARM_START + turn % 3 if turn < passes else _BOUNCE
         parallel_for(_sweep, items, (size, work, plan, patches, stage, stepping))
@@ -85,7 +86,7 @@ def _load_regions(
     bodies: Bodies,
     loads: Loads,
     gravity: np.ndarray,
-    h: float,
+    stepping: Stepping,
 ) -> None:
     zero = like(load3(work.motion, 0), 0)
     for region in range(item * size, (item + 1) * size):
@@ -104,14 +105,16 @@ def _load_regions(
                 store3(work.motion, row + VELOCITY, load3(bodies.velocity, body))
                 store3(work.motion, row + SPIN, load3(bodies.spin, body))
             if not patch:
-                _load_response(work.response, row, bodies, loads, body, load3(gravity, ()), h)
+                _load_response(work.response, row, bodies, loads, body, load3(gravity, ()), stepping)
 
 
 @inline
 def _load_response(
-    response: np.ndarray, row: int, bodies: Bodies, loads: Loads, body: int, gravity: Vec3, h: float
+    response: np.ndarray, row: int, bodies: Bodies, loads: Loads, body: int, gravity: Vec3, stepping: Stepping
 ) -> None:
-    inverse_mass, turning = 1 / (bodies.mass[body] + loads.added_mass[body]), load_mat(bodies.inverse_inertia, body)
+    h, mass, own = stepping.h, bodies.mass[body] + stepping.bracing[body], load_mat(bodies.inverse_inertia, body)
+    inverse_mass, share = 1 / (mass + loads.added_mass[body]), bodies.mass[body] / mass
+    turning = own[0] * share, own[1] * share, own[2] * share
     added = load_mat(loads.added_inertia, body)
     if added[0].x + added[1].y + added[2].z > 0:
         own = inverse(turning)
@@ -141,17 +144,16 @@ def _sweep(item: int, size: int, work: Work, plan: Plan, patches: np.ndarray, st
 
 @routine
 def _solve_node(work: Work, plan: Plan, node: int, patches: np.ndarray, stage: int, stepping: Stepping) -> None:
-    h, inverse_h = float32(stepping.h), float32(1 / stepping.h)
-    first, end = plan.node_start[node], plan.node_start[node + 1]
-    for batch in range(first, end):
+    inverse_h = float32(1 / stepping.h)
+    for batch in range(plan.node_start[node], plan.node_start[node + 1]):
         if stage == _PREPARE:
-            prepare(work, batch, patches, h, stepping.substeps)
+            prepare(work, batch, patches, stepping.substeps)
         elif stage == _WARM_START:
             warm_start(work, batch)
         elif stage == _BOUNCE:
             bounce(work, batch, inverse_h)
         else:
-            solve(work, first + end - 1 - batch if stage == _RELAX else batch, inverse_h, stage == _RELAX)
+            solve(work, batch, inverse_h, stage == _RELAX)
 
 
 @inline

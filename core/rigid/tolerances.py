@@ -4,10 +4,12 @@ SUBSTEP_RATE = 288.0  # Hz, for pieces of ORDINARY_RADIUS and up
 ORDINARY_RADIUS = 0.15  # m; smaller pieces fall their own length sooner, and get more substeps
 MOST_EXTRA_SUBSTEPS = 4.0  # as a factor
 
-CONTACT_FREQUENCY = 1 / 6  # of the substep rate; twice that against what cannot move
+CONTACT_FREQUENCY = 1 / 6  # of the substep rate; any stiffer, and a heavy body rocks on a light one
 CONTACT_DAMPING = 10.0  # ratio
 PARTING_RATE = 4.0  # radii a second at which overlaps are pushed apart,
 FASTEST_PARTING = 1.0  # and m/s at most
+LARGEST_BURDEN = 8.0  # times its own mass, beyond which a body under a load is braced,
+BLOW = 0.5  # unless something meets it at these m/s
 SLOWEST_BOUNCE = 0.3  # m/s
 
 MARGIN = 0.04  # contacts are made this far ahead,

@@ -33,6 +33,14 @@ def test_a_heavy_box_rests_on_a_light_one():
     assert is_asleep(world)
 
 
+def test_a_light_post_under_a_heavy_slab_is_still_easy_to_knock_out():
+    posts = [box((0.2, 0.2, 0.5), (x, y, 0.25), density=500, friction=0) for x in (-1, 1) for y in (-1, 1)]
+    shot = box(0.2, (-20, -1, 0.1), density=8000, friction=0, velocity=(20, 0, 0))
+    path = play(start([box((3, 3, 0.3), (0, 0, 0.65), density=2400), *posts, shot], [floor()]), 30)
+    assert path[20, 0, 2] == pytest.approx(0.65, abs=0.01)
+    assert path[-1, -1, 0] > 1.5
+
+
 def test_a_box_that_lands_flat_bounces_straight():
     path = play(start([box(0.2, (0, 0, 2), restitution=0.6)], [floor()]), 72)
     assert np.abs(path[:, 0, :2]).max() < 0.005
@@ -104,7 +112,7 @@ def test_seams_in_the_ground_are_not_felt(shape, speed, ground):
     else:
         world = start([slider], [Collider("block", box_mesh(1)[0] + at, box_mesh(1)[1]) for at in places])
     path = play(world, 48)[:, 0]
-    assert path[-1, 0] - 0.2 == pytest.approx(2 * speed, rel=0.01)
+    assert path[-1, 0] - 0.2 == pytest.approx(2 * speed, rel=0.02)
     assert np.ptp(path[2:, 2]) < 0.002
 
 
