@@ -39,7 +39,7 @@ def _quay() -> None:
 def _town() -> None:
     """Warehouses, with a gap for the road."""
     slate, panes = kit.material("Slate", "#454b55"), kit.material("Windows", "#1f2a33", roughness=0.15)
-    colours = ("#b5482f", "#e0c487", "#53748a", "#e6dfd0", "#8e5a3c", "#6f8b6a")
+    colours = ("#a85a48", "#e0c487", "#53748a", "#e6dfd0", "#8e5a3c", "#6f8b6a")
     for number, x in enumerate((-76, -68, -60, -52, -44, -36, -28, -20, -12, 9, 17)):
         height, look = (
             6.0 + 1.3 * (number * 5 % 3),
@@ -69,9 +69,9 @@ def _water() -> None:
 
 
 def _wall() -> None:
-    brick = kit.material("Brick", "#b0623f", 0.9, mottle=0.45)
+    brick = kit.material("Brick", "#a9745c", 0.9, mottle=0.45)
     wall = kit.paint(kit.box("Harbour Wall", (8, 0.24, 1.8), (0, 0.3, QUAY + 0.9)), brick)
-    wall.flotsam.fracture.inner_material = kit.material("Broken Brick", "#c08a68", 0.95, mottle=0.5)
+    wall.flotsam.fracture.inner_material = kit.material("Broken Brick", "#c49a7c", 0.95, mottle=0.5)
     kit.fracture(wall, chunks=640, levels=1, pattern="BRICKS", seed=3, pin_base=True)
     wall.flotsam.destruction.material = "BRICK"
     for side in (-1, 1):
@@ -82,7 +82,7 @@ def _wall() -> None:
 
 
 def _car() -> None:
-    body = car("Car", (0, RUN_UP, QUAY), colour="#f0b21c", mass=1700, velocity=(0, -15, 0), throttle=0.5)
+    body = car("Car", (0, RUN_UP, QUAY), colour="#f0b21c", mass=3000, velocity=(0, -15, 0), throttle=0.5)
     foot = np.array([0.55, RUN_UP + 1.3, QUAY + 0.33 + ROOF])
     mast = kit.paint(kit.cylinder("Aerial", 0.012, 1.5, foot + (0, 0, 0.75), sides=6), kit.material("Alloy", "#d9dcdf"))
     pennant = kit.grid("Pennant", (22, 9), (1.1, 0.42), foot + (0, 0.58, 1.27), (math.pi / 2, 0, math.pi / 2))
