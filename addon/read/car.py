@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import bpy
 import numpy as np
-from bpy.types import Depsgraph, Object, Scene, Spline
+from bpy.types import Depsgraph, Object, Spline
 from mathutils import Matrix
 
 from ...core.errors import FlotsamError
@@ -17,10 +17,6 @@ from .mesh import local_positions, mesh_triangles, world_positions
 
 MOST_TRIM = 16  # parts that collide
 _CURVE_RESOLUTION = 64
-
-
-def metres_in_unit(scene: Scene) -> float:
-    return scene.unit_settings.scale_length if scene.unit_settings.system != "NONE" else 1.0
 
 
 class CarModel:

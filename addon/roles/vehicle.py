@@ -13,9 +13,10 @@ from ...core.errors import FlotsamError
 from ...core.vehicle.settings import preset_for
 from ..objects import Cast, is_baked, owner_of, role_of
 from ..properties.vehicle import all_ratios
-from ..read.car import CarModel, metres_in_unit
+from ..read.car import CarModel
 from ..read.motion import is_animated
 from ..records import Recorder
+from ..units import metres_in_a_unit
 from .rigid import check_not_in_rigid_body_world
 from .role import Role, check_free_for, check_mesh, mark, prepare_scene
 
@@ -44,10 +45,10 @@ def make_vehicle(scene: Scene, depsgraph: Depsgraph, chassis: Object, wheels: Se
     """On a vehicle, it replaces the wheels and keeps the settings. Previews must be hidden."""
     check_parts(chassis, wheels)
     nose = chassis.flotsam.vehicle.nose if chassis.is_property_set("flotsam") else "-Y"
-    model = CarModel(chassis, wheels, nose, depsgraph, metres_in_unit(scene))
+    model = CarModel(chassis, wheels, nose, depsgraph, metres_in_a_unit(scene))
     if not model.points_forward(nose):
         nose = model.likely_nose()
-        model = CarModel(chassis, wheels, nose, depsgraph, metres_in_unit(scene))
+        model = CarModel(chassis, wheels, nose, depsgraph, metres_in_a_unit(scene))
 
     is_new, own, body = role_of(chassis) == "NONE", chassis.flotsam.vehicle, chassis.flotsam.body
     for former in Cast(scene).members[chassis]:
@@ -66,7 +67,7 @@ def make_vehicle(scene: Scene, depsgraph: Depsgraph, chassis: Object, wheels: Se
 
 def measure(scene: Scene, depsgraph: Depsgraph, chassis: Object) -> CarModel:
     wheels = Cast(scene).members[chassis]
-    return CarModel(chassis, wheels, chassis.flotsam.vehicle.nose, depsgraph, metres_in_unit(scene))
+    return CarModel(chassis, wheels, chassis.flotsam.vehicle.nose, depsgraph, metres_in_a_unit(scene))
 
 
 def apply_preset(chassis: Object, preset: str) -> None:
@@ -78,7 +79,7 @@ def place_centre_of_mass(scene: Scene, model: CarModel) -> None:
     """Puts the car's empty where a usual car balances, and makes it if need be."""
     from ...core.vehicle.assembly import usual_centre  # late: it brings in scipy
 
-    chassis, metres = model.chassis, metres_in_unit(scene)
+    chassis, metres = model.chassis, metres_in_a_unit(scene)
     marker = chassis.flotsam.vehicle.centre_of_mass
     if not (marker and marker.users_collection and marker.parent == chassis):
         marker = chassis.flotsam.vehicle.centre_of_mass = _add_marker(model, "Centre of Mass", "SPHERE", metres)
@@ -87,7 +88,7 @@ def place_centre_of_mass(scene: Scene, model: CarModel) -> None:
 
 
 def add_load(scene: Scene, model: CarModel) -> None:
-    own, metres = model.chassis.flotsam.vehicle, metres_in_unit(scene)
+    own, metres = model.chassis.flotsam.vehicle, metres_in_a_unit(scene)
     load = own.loads.add()
     load.place, load.mass = _add_marker(model, "Load", "CUBE", metres), 0.06 * own.mass
     load.place.location = model.body.mean(axis=0) / metres

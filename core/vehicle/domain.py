@@ -6,6 +6,8 @@ import numpy as np
 
 from ..domain import Arrays, Inputs, Span, Surroundings
 from ..errors import DivergedError
+from ..rigid.bodies import Contacts
+from ..rigid.report import empty_contacts
 from .records import CONTROLS, MOVER, WAYPOINT
 from .route import Route, plan_route
 from .settings import Controls
@@ -25,6 +27,7 @@ _WHEEL_READINGS = ("steer", "spin", "load", "slip", "slip_angle", "skid", "norma
 class VehicleDomain:
     def __init__(self, setup: VehicleSetup, surroundings: Surroundings) -> None:
         self.setup, self.rigid = setup, surroundings.domains["rigid"]
+        self._structures = surroundings.domains.get("destruction")
         self._notes: list[str] = []
         self._controlled_by: tuple[Inputs, Inputs] | None = None
         self._share = 0.0  # of the frame, at which the bodies stand
@@ -91,7 +94,11 @@ class VehicleDomain:
     def _tick(self, tick: Span) -> None:
         self._read_controls(tick.before, tick.after)
         rigid, substeps = self.rigid, self._substeps(tick.duration)
-        advance(self.fleet, rigid.scene(), rigid.loads, rigid.gravity, tick.first, tick.last, tick.duration, substeps)
+        count = advance(
+            self.fleet, rigid.scene(), rigid.loads, rigid.gravity, tick.first, tick.last, tick.duration, substeps
+        )
+        if count and self._structures:  # so that a lorry can break a bridge
+            self._structures.bear(Contacts(*(column[:count] for column in self.fleet.presses)))
 
     @staticmethod
     def _substeps(tick: float) -> int:
@@ -136,14 +143,15 @@ class VehicleDomain:
                 waypoints.append(route.waypoints)
             cars.append(car)
             wheels.append(own)
-        most_touched = max(map(len, wheels)) * self._substeps(surroundings.frame_time)
+        counts, substeps = [len(own) for own in wheels], self._substeps(surroundings.frame_time)
         return Fleet(
             np.concatenate(cars),
             np.concatenate(wheels),
             np.concatenate(waypoints),
-            np.zeros(most_touched + 3, MOVER),
-            np.zeros((sum(map(len, wheels)), 2)),
+            np.zeros(max(counts) * substeps + 3, MOVER),
+            np.zeros((sum(counts), 2)),
             np.zeros((2, len(cars)), CONTROLS),
+            empty_contacts(sum(counts) * substeps),
             float(surroundings.frame_time),
         )
 

@@ -98,6 +98,7 @@ def touch(
         return
     wheel.lift, wheel.facing, wheel.grip = lift, facing, math.sqrt(car.friction * hit.friction)
     wheel.ground = _mover_of(scene, movers, car, hit.body, -pose.up)
+    wheel.piece = hit.piece
     wheel.on_collider = hit.body < 0 and dot(hit.velocity, hit.velocity) == 0
     along = cross(pose.left * math.cos(wheel.steer) - pose.forward * math.sin(wheel.steer), normal)
     along = normalized(along) if dot(along, along) > 1e-12 else perpendicular(normal)

@@ -114,6 +114,7 @@ WHEEL = np.dtype(
         # Contact
         ("touches", _WHOLE),
         ("ground", _WHOLE),  # its row in the movers
+        ("piece", _WHOLE),  # the rigid piece that it stands on, or -1
         ("on_collider", _WHOLE),
         ("point", _VECTOR),
         ("normal", _VECTOR),

@@ -7,8 +7,8 @@ import numpy as np
 
 from ..compute.jit import inline, kernel, routine
 from ..compute.rotation import Quat, compose, inverse, load_mat, load_quat, quat_from_turn, rotate, unit_quat
-from ..compute.vec import Vec3, add3, clamp, cross, dot, length, load3
-from ..rigid.bodies import Bodies, Loads, keep_awake
+from ..compute.vec import Vec3, add3, clamp, cross, dot, length, load3, store3
+from ..rigid.bodies import Bodies, Contacts, Loads, keep_awake
 from .driver import Motion, feel_grip, follow_progress, safe_speed, steer, work_pedals
 from .drivetrain import choose_gear, run_engine, solve_drivetrain
 from .ground import HEADROOM, Pose, ackermann, probe, touch
@@ -28,6 +28,7 @@ class Fleet(NamedTuple):
     movers: np.ndarray  # of MOVER: scratch for one car at a time
     responses: np.ndarray  # (wheels, 2): scratch for `tread_response`
     controls: np.ndarray  # (2, cars) of CONTROLS, at both ends of the frame
+    presses: Contacts  # a row for each wheel and substep of the last tick in which it stood on a rigid piece
     frame_time: float  # s
 
 
@@ -73,6 +74,27 @@ def _take_controls(fleet: Fleet, number: int, motion: Motion, share: float, tick
         fleet.wheels[index].steer = ackermann(car, fleet.wheels[index])
 
 
+@inline
+def _impulse(wheel: Record) -> Vec3:
+    traction = get(wheel.along) * wheel.traction[0] + get(wheel.across) * wheel.traction[1]
+    return get(wheel.normal) * wheel.push + traction
+
+
+@inline
+def _list_presses(fleet: Fleet, car: Record, count: int) -> int:
+    presses = fleet.presses
+    for index in range(car.first_wheel, car.end_wheel):
+        wheel = fleet.wheels[index]
+        if wheel.touches and wheel.piece >= 0:
+            share = 1.0 if wheel.ground == IMMOVABLE else fleet.movers[wheel.ground].share
+            presses.pieces[count, 0], presses.pieces[count, 1] = car.piece, wheel.piece
+            store3(presses.point, count, get(wheel.point))
+            store3(presses.normal, count, get(wheel.normal))
+            store3(presses.impulse, count, _impulse(wheel) * share)
+            count += 1
+    return count
+
+
 @routine
 def _solve_wheels(fleet: Fleet, car: Record, step: float) -> None:
     """Springs, engine, brakes and tyres of one substep, together, starting from the impulses of the last."""
@@ -83,8 +105,7 @@ def _solve_wheels(fleet: Fleet, car: Record, step: float) -> None:
         responses[index, 0], responses[index, 1] = tread_response(wheel, step)
         wheel.rim_speed += (wheel.braking - wheel.traction[0]) / car.rim_mass
         if wheel.touches:
-            traction = get(wheel.along) * wheel.traction[0] + get(wheel.across) * wheel.traction[1]
-            exchange(movers, wheel, get(wheel.normal) * wheel.push + traction)
+            exchange(movers, wheel, _impulse(wheel))
     run_engine(car, wheels, step)
     for _ in range(ITERATIONS):
         solve_drivetrain(car, wheels, step)
@@ -122,9 +143,9 @@ def _dive(car: Record, pose: Pose, gravity: Vec3) -> Vec3:
 @kernel
 def advance(
     fleet: Fleet, scene: Any, loads: Loads, gravity: np.ndarray, first: float, last: float, tick: float, substeps: int
-) -> None:
-    """`first` and `last` are the shares of the frame between which the tick lies."""
-    bodies, movers, step = scene.bodies, fleet.movers, tick / substeps
+) -> int:
+    """`first` and `last` are the shares of the frame between which the tick lies. Returns the number of presses."""
+    bodies, movers, step, pressed = scene.bodies, fleet.movers, tick / substeps, 0
     for number in range(len(fleet.cars)):
         car, chassis = fleet.cars[number], movers[CHASSIS]
         body = scene.pieces.body[car.piece]
@@ -151,6 +172,7 @@ def advance(
             push(chassis, pose.centre, velocity * (-slowed / (1 + slowed * chassis.inverse_mass)))
             put(chassis.velocity, get(chassis.velocity) + pull)
             _solve_wheels(fleet, car, step)
+            pressed = _list_presses(fleet, car, pressed)
             put(chassis.centre, pose.centre + get(chassis.velocity) * step)
             turn = unit_quat(compose(quat_from_turn(get(chassis.spin) * step), turn))
             pose = _pose(car, get(chassis.centre), turn)
@@ -162,6 +184,7 @@ def advance(
         while movers[row].body >= 0:
             _hand_over(movers[row], loads, tick)
             row += 1
+    return pressed
 
 
 @kernel

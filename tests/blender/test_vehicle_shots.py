@@ -163,6 +163,25 @@ def test_a_pennant_rides_along_and_is_not_trim():
     assert np.linalg.norm(centre(pennant, 24) - centre(body, 24)) < 3
 
 
+def test_it_breaks_through_a_wall_and_loses_speed():
+    body, _ = vehicle(60, velocity=(0, -18, 0), mass=2500)
+    chunks = kit.fracture(kit.box("Wall", (5, 0.15, 2), (0, -8, 1)), chunks=60, pin_base=True)
+    assert centre(body, 60)[1] < -14
+    assert 4 < readings(bpy.context, body)[0][1]["speed"] < 15
+    assert min(centre(chunk, 60)[1] for chunk in chunks) < -14
+
+
+@pytest.mark.parametrize(("mass", "holds"), [(1300, True), (40_000, False)])
+def test_a_bridge_carries_a_car_and_breaks_under_a_lorry(mass, holds):
+    kit.timeline(48)
+    body, wheels = model()
+    kit.make("vehicle", body, *wheels, mass=mass, brake=1)
+    kit.fracture(kit.box("Bridge", (3, 7, 0.2), (0, 0, -0.1)), chunks=40)
+    for end in (-3.5, 3.5):
+        kit.add("anchor", (0, end, 0)).scale = (2, 0.7, 1)
+    assert (centre(body, 48)[2] > 0.69) == holds
+
+
 def test_the_centre_of_mass_and_loads_can_be_moved():
     body, _ = vehicle()
 
@@ -202,7 +221,6 @@ def test_skid_marks_appear_behind_locked_wheels_only():
     body, _ = vehicle(velocity=(0, -15, 0))
     bake()
     assert "Body Skid Marks" not in bpy.data.objects
-    bpy.ops.flotsam.free_bake()
     kit.keyframes(body.flotsam.vehicle, "brake", {12: 0, 13: 1})
     bake()
     marks = bpy.data.objects["Body Skid Marks"]
