@@ -111,7 +111,7 @@ class FlotsamVehicle(PropertyGroup):
         name="Trim Collides", description="Meshes that are parented to the body hit things too", default=True
     )
 
-    peak_torque: _number("peak_torque", "Peak Torque (N·m)", "The engine's strongest", 0, 1e8, step=1000)
+    peak_torque: _number("peak_torque", "Torque (N·m)", "The engine's peak", 0, 1e8, step=1000)
     torque_curve: FloatVectorProperty(
         name="Torque Curve",
         description="The share of the peak torque at these revs",
@@ -160,7 +160,7 @@ class FlotsamVehicle(PropertyGroup):
 
     brake_strength: _number("brake_strength", "Brakes (g)", "The deceleration that the full pedal asks for", 0, 10)
     handbrake_strength: _number(
-        "handbrake_strength", "Handbrake Strength", "Its force, as a multiple of the weight on a rear wheel", 0, 10
+        "handbrake_strength", "Handbrake", "Its force, as a multiple of the weight on a rear wheel", 0, 10
     )
     max_steering: _number("max_steering", "Steering Lock", "The most that it can steer", 0.02, 1.2, subtype="ANGLE")
 
@@ -179,7 +179,7 @@ class FlotsamVehicle(PropertyGroup):
         "cornering_stiffness", "Cornering", "Side force for a radian of slip, as a multiple of a wheel's load", 1, 60
     )
     rolling_resistance: _number(
-        "rolling_resistance", "Rolling Resistance", "Asphalt has 0.013 and sand 0.2", 0, 1, step=0.1, precision=3
+        "rolling_resistance", "Rolling", "Rolling resistance: asphalt has 0.013 and sand 0.2", 0, 1, step=0.1, precision=3
     )
     wheel_contact: EnumProperty(
         name="Contact",

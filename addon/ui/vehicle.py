@@ -1,6 +1,7 @@
 """The vehicle operators, and the panel for directing a car."""
 
 from dataclasses import fields
+from os.path import commonprefix
 
 from bpy.props import IntProperty
 from bpy.types import Context, Object, UILayout
@@ -161,8 +162,10 @@ class FLOTSAM_PT_vehicle_telemetry(VehicleSubpanel):
             table.label(text=f"{car['stray']:.2f} m from the path")
         table = layout.box().column(align=True)
         _draw_row(table, "", "Load", "Slip")
+        shared = commonprefix([wheel.name for wheel, _ in wheels]).rfind(" ") + 1  # "Car Front Left" would not fit
         for wheel, own in wheels:
-            _draw_row(table, wheel.name, f"{own['load']:,.0f} N", f"{own['slip']:.1f} m/s", alert=own["skid"] > 0)
+            cells = wheel.name[shared:], f"{own['load']:,.0f} N", f"{own['slip']:.1f} m/s"
+            _draw_row(table, *cells, alert=own["skid"] > 0)
 
 
 def _draw_row(layout: UILayout, *cells: str, alert: bool = False) -> None:
