@@ -8,6 +8,7 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from ..geometry.convex_parts import convex_parts
+from ..remembered import remembered
 from ..rigid.setup import Piece
 from .fitting import Layout, Wheel
 from .settings import VehicleSettings
@@ -15,6 +16,9 @@ from .settings import VehicleSettings
 BODYWORK_FRICTION = 0.3
 MASS_SPREAD = 0.85  # a car's inertia, as a share of that of a solid box around it
 CLEARANCE = 0.45  # wheel radii between the road and anything that collides
+MOST_HULLS = 12  # of the body
+_DETAILED = 8000  # triangles, beyond which a body is simplified before its hulls are found
+_CELLS = 40  # along its length
 _SIDES = 12
 
 
@@ -54,7 +58,7 @@ def chassis_piece(
     inertia += np.trace(spread) * np.eye(3) - spread
 
     guards = [_guard(wheel, layout.axes[2], settings.bump_travel) for wheel in layout.wheels]
-    shell = [hull @ turn.T + origin for hull in body.hulls or convex_parts(body.vertices, body.triangles, most=12)]
+    shell = [hull @ turn.T + origin for hull in body.hulls or _body_hulls(body.vertices, body.triangles)]
     hulls = [*guards, *(_off_the_road(points, layout) for points in (*shell, *trim))]
     return replace(
         body,
@@ -64,6 +68,17 @@ def chassis_piece(
         inertia=turn.T @ inertia @ turn,
         friction=BODYWORK_FRICTION,
     )
+
+
+@remembered
+def _body_hulls(vertices: np.ndarray, triangles: np.ndarray) -> list[np.ndarray]:
+    if len(triangles) > _DETAILED:  # merge the vertices in each cell of a grid
+        cells = ((vertices - vertices.min(axis=0)) * (_CELLS / np.ptp(vertices, axis=0).max())).astype(int)
+        keys = np.ravel_multi_index(tuple(cells.T), (_CELLS + 1,) * 3)
+        _, kept, merged = np.unique(keys, return_index=True, return_inverse=True)
+        vertices, triangles = vertices[kept], merged[triangles]
+        triangles = triangles[(triangles != np.roll(triangles, 1, axis=1)).all(axis=1)]
+    return convex_parts(vertices, triangles, MOST_HULLS)
 
 
 def _off_the_road(points: np.ndarray, layout: Layout) -> np.ndarray:

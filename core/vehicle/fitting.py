@@ -2,16 +2,19 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from ..errors import FlotsamError
+from ..remembered import remembered
 from .settings import MAX_WHEELS
 
 SMALLEST_RADIUS = 1e-3  # m
 CLEARLY_ROUND = 0.08  # how far a wheel's faces must favour one axis for that to count as its axle
-_OUTLINE_DIRECTIONS = 180
+_ANGLES = np.linspace(0, 2 * np.pi, 96, endpoint=False).reshape(6, -1) + 0.01  # in batches, to bound the memory
+_AROUND = np.stack([np.cos(_ANGLES), np.sin(_ANGLES)], axis=-1)
 
 
 class WheelMesh(NamedTuple):
@@ -34,16 +37,16 @@ class Layout:
     axes: np.ndarray  # (3, 3) rows: forward, left and up, at time zero
     wheels: tuple[Wheel, ...]
 
-    @property
+    @cached_property
     def hubs(self) -> np.ndarray:
         """(wheels, 3) along the car's axes, from the world's origin."""
         return np.array([wheel.hub for wheel in self.wheels]) @ self.axes.T
 
-    @property
+    @cached_property
     def radii(self) -> np.ndarray:
         return np.array([wheel.radius for wheel in self.wheels])
 
-    @property
+    @cached_property
     def axles(self) -> np.ndarray:
         """The number of each wheel's axle, counted from the nose."""
         ahead = self.hubs[:, 0]
@@ -52,31 +55,32 @@ class Layout:
         numbers[order] = np.r_[0, np.cumsum(-np.diff(ahead[order]) > self.radii.min())]
         return numbers
 
-    @property
+    @cached_property
     def steered(self) -> np.ndarray:
         """The first axle steers, and so does any other in the front third."""
         ahead = self.hubs[:, 0]
         return (self.axles == 0) | (ahead > ahead.max() - 0.34 * np.ptp(ahead))
 
-    @property
+    @cached_property
     def pivot(self) -> float:
         """How far forward the line lies about which the car turns: the middle of the fixed axles."""
         return float(self.hubs[~self.steered, 0].mean())
 
-    @property
+    @cached_property
     def wheelbase(self) -> float:
         return float(self.hubs[self.axles == 0, 0].mean()) - self.pivot
 
-    @property
+    @cached_property
     def balance(self) -> float:
         """How far forward a usual car has its centre of mass. One with more axles carries more at the back."""
         return self.pivot + (0.53 if self.axles.max() == 1 else 0.42) * self.wheelbase
 
-    @property
+    @cached_property
     def track(self) -> float:
         return float(np.ptp(self.hubs[:, 1]))
 
 
+@remembered
 def fit_wheels(name: str, meshes: Sequence[WheelMesh], body_centre: np.ndarray, nose: np.ndarray) -> Layout:
     """The wheels decide the car's axes. `nose` only says which end is the front, unless the wheels are balls."""
     if not 4 <= len(meshes) <= MAX_WHEELS:
@@ -136,8 +140,7 @@ class _Surface:
         plane = np.array([first, np.cross(axle, first)])
         flat, along = (self.points - self.centre) @ plane.T, (self.points - self.centre) @ axle
         # The outline alone places the hub: spokes, valves and brakes would pull a mean aside.
-        angles = np.linspace(0, 2 * np.pi, _OUTLINE_DIRECTIONS, endpoint=False) + 0.01
-        outline = flat[np.unique([np.argmax(flat @ (np.cos(angle), np.sin(angle))) for angle in angles])]
+        outline = flat[np.unique([(directions @ flat.T).argmax(axis=1) for directions in _AROUND])]
         if len(outline) < 3:
             raise self._no_size()
         fitted = np.linalg.lstsq(np.c_[2 * outline, np.ones(len(outline))], (outline**2).sum(axis=1), rcond=None)[0]

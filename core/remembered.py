@@ -1,0 +1,25 @@
+"""Keeps the results of slow measurements, since every edit has the whole scene read again."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import ParamSpec, TypeVar
+
+from .fingerprint import fingerprint
+
+Arguments, Result = ParamSpec("Arguments"), TypeVar("Result")
+_MOST = 256  # results of one function
+
+
+def remembered(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+    """Like `lru_cache`, for arguments that hold arrays. Callers must not change the result."""
+    results: dict[bytes, Result] = {}
+
+    @wraps(function)
+    def recall(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
+        key = fingerprint((args, kwargs))
+        results[key] = results.pop(key) if key in results else function(*args, **kwargs)
+        if len(results) > _MOST:
+            del results[next(iter(results))]
+        return results[key]
+
+    return recall
