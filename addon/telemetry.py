@@ -9,6 +9,7 @@ CAR_READINGS = {
     "brake": "0 to 1",
     "steering": "Of an imagined centre wheel, in radians. Positive is left",
     "stray": "The distance from the path, in m",
+    "worst_stray": "The largest since the driver joined the path",
 }
 WHEEL_READINGS = {
     "load": "The ground's push on the tyre, in N",

@@ -159,7 +159,7 @@ class FLOTSAM_PT_vehicle_telemetry(VehicleSubpanel):
         table = layout.column(align=True)
         _draw_row(table, f"{3.6 * car['speed']:.0f} km/h", f"{car['rpm']:,.0f} rpm", gear)
         if obj.flotsam.vehicle.path:
-            table.label(text=f"{car['stray']:.2f} m from the path")
+            table.label(text=f"{car['stray']:.2f} m off the path, {car['worst_stray']:.2f} m at most")
         table = layout.box().column(align=True)
         _draw_row(table, "", "Load", "Slip")
         shared = commonprefix([wheel.name for wheel, _ in wheels]).rfind(" ") + 1  # "Car Front Left" would not fit

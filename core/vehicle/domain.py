@@ -20,7 +20,7 @@ SUBSTEP_RATE = 280.0  # Hz, at least
 DEEPEST = 4.0  # wheel radii: how far above a wheel the ground is looked for at time zero
 FALL_TIME = 0.4  # s in the air before the ground can count as missing
 
-_CAR_READINGS = ("gear", "throttle", "brake", "steering", "stray")
+_CAR_READINGS = ("gear", "throttle", "brake", "steering", "stray", "worst_stray")
 _WHEEL_READINGS = ("steer", "spin", "load", "slip", "slip_angle", "skid", "normal")
 
 

@@ -21,6 +21,7 @@ FEELING = 0.06
 
 STEEPEST_APPROACH = 1.0  # rad, towards a path that is far away
 YAW_DAMPING = 0.6
+MOST_TRIM = 0.1  # rad
 USABLE_GRIP = 0.92
 
 
@@ -109,41 +110,52 @@ def safe_speed(car: Record, waypoints: np.ndarray, motion: Motion, wanted: float
     return (wanted, 0.0) if abs(wanted) < safe else (sign * safe, max(-0.5 * dared * slope, 0.0))
 
 
-@routine
-def steer(car: Record, waypoints: np.ndarray, motion: Motion, backwards: bool, tick: float) -> None:
-    """Leads the point between the fixed wheels, which moves the way the nose points, along the route."""
-    pace, sign = math.sqrt(car.wheelbase), -1.0 if backwards else 1.0
-    speed, gravity = abs(car.speed), length(motion.gravity)
+@inline
+def _slip_angle(car: Record, acceleration: float) -> float:
+    """Of the tyres, when the car is pushed sideways by that much."""
+    return car.mass * acceleration / (car.cornering * (car.end_wheel - car.first_wheel))
+
+
+@inline
+def _wanted_curvature(car: Record, waypoints: np.ndarray, motion: Motion, sign: float) -> float:
+    """The route's own, plus what leads the point between the fixed wheels back onto it."""
+    pace, speed, gravity = math.sqrt(car.wheelbase), abs(car.speed), length(motion.gravity)
     pivot = motion.centre + motion.forward * car.pivot
     number = _nearest(car, waypoints, car.waypoint, pivot)
     here = _waypoint(car, waypoints, number)
     beyond, aside = _offsets(here, here.point, pivot)
-    bend = _waypoint(car, waypoints, number + round(car.speed * ANTICIPATION * pace / car.spacing)).curvature
-    tightest = math.tan(car.max_steering) / car.wheelbase
+    coming = _waypoint(car, waypoints, number + round(car.speed * ANTICIPATION * pace / car.spacing))
 
     # The rear cuts inside by as much as puts the centre of mass on the line, and its tyres slip outwards.
+    tightest, grip = math.tan(car.max_steering) / car.wheelbase, car.grip * gravity
     aside -= 0.5 * car.pivot**2 * clamp(here.curvature, -tightest, tightest)
-    slip_for_each_g = car.mass * gravity / (car.cornering * (car.end_wheel - car.first_wheel))
-    drift = slip_for_each_g * clamp(speed * speed * here.curvature / max(gravity, 1e-9), -car.grip, car.grip)
+    drift = _slip_angle(car, clamp(speed * speed * here.curvature, -grip, grip))
+
     reach = 0.8 * car.wheelbase + LOOK_AHEAD * pace * speed
     approach = clamp(math.atan(aside / (2 * reach)), -STEEPEST_APPROACH, STEEPEST_APPROACH)
     heading = here.heading + here.curvature * clamp(beyond, -car.spacing, car.spacing) + sign * (drift - approach)
     error = _wrapped(heading - math.atan2(motion.forward.y, motion.forward.x))
-    curvature = bend + sign * 2 * error / reach
-    gripped = USABLE_GRIP * min(car.grip, 0.8 * car.tipping) * gravity / max(speed * speed, 1e-9)
-    curvature = clamp(curvature, -gripped, gripped)
+    possible = USABLE_GRIP * min(grip, 0.8 * car.tipping * gravity) / max(speed * speed, 1e-9)
+    return clamp(coming.curvature + sign * 2 * error / reach, -possible, possible)
 
+
+@routine
+def steer(car: Record, waypoints: np.ndarray, motion: Motion, backwards: bool, tick: float) -> None:
+    """Turns the wheel by the geometry of the wanted curve, and by more for as long as the car turns too little."""
+    pace, speed = math.sqrt(car.wheelbase), car.speed
+    curvature = _wanted_curvature(car, waypoints, motion, -1.0 if backwards else 1.0)
     yaw_rate = dot(motion.spin, cross(motion.forward, motion.left))
-    lacking = car.wheelbase * (curvature * car.speed - yaw_rate) * car.speed / (speed * speed + 4 * car.wheelbase)
+    lacking = car.wheelbase * (curvature * speed - yaw_rate) * speed / (speed * speed + 4 * car.wheelbase)  # rad
     angle = math.atan(car.wheelbase * curvature) + YAW_DAMPING * lacking + car.trim
+    car.trim = clamp(car.trim + (3 * lacking - car.trim) * tick / (LEARNING * pace), -MOST_TRIM, MOST_TRIM)
+
     # Turning the front wheels further from their course than they can grip gains nothing. This also countersteers.
-    if car.speed > 2 * pace:
-        sideways = dot(motion.velocity, motion.left) + yaw_rate * (car.pivot + car.wheelbase)
-        course, useful = math.atan2(sideways, car.speed), 1.5 * car.grip * slip_for_each_g + 2 * car.wheelbase / speed**2
+    if speed > 2 * pace:
+        course = math.atan2(dot(motion.velocity, motion.left) + yaw_rate * (car.pivot + car.wheelbase), speed)
+        useful = 1.5 * _slip_angle(car, car.grip * length(motion.gravity)) + 2 * car.wheelbase / speed**2
         angle = clamp(angle, course - useful, course + useful)
-    car.trim = clamp(car.trim + (3 * lacking - car.trim) * tick / (LEARNING * pace), -0.1, 0.1)
-    most = 2 * car.max_steering * tick / (LOCK_TO_LOCK * pace)
-    if speed > 0.05 * pace or car.throttle > 0:
+    if abs(speed) > 0.05 * pace or car.throttle > 0:  # parked, the wheel stays as it is
+        most = 2 * car.max_steering * tick / (LOCK_TO_LOCK * pace)
         car.steering += clamp(angle - car.steering, -most, most)
 
 

@@ -32,7 +32,8 @@ class VehicleSetup:
     """The output has a row for each vehicle in:
 
     - `centre` (3,) of mass, `rest_centre` (3,) where that was modelled, and `turn` (4,) since then
-    - `speed` m/s along the nose, `rpm`, `gear`, `throttle`, `brake`, `steering` rad, and `stray` m from the path
+    - `speed` m/s along the nose, `rpm`, `gear`, `throttle`, `brake` and `steering` rad
+    - `stray` m from the path, and `worst_stray` since the driver joined it
 
     and a row for each wheel, vehicle by vehicle, in:
 

@@ -155,6 +155,14 @@ def test_trim_collides_if_asked(collides):
     assert (centre(body, 48)[1] > -3.5) == collides
 
 
+def test_a_detailed_body_collides_by_its_shape():
+    body, wheels = model()
+    bpy.data.objects.remove(body)
+    body, _ = vehicle(parts=(kit.ball("Egg", (0.7, 2, 0.4), (0, 0, 0.8), detail=6), wheels), velocity=(0, -4, 0))
+    kit.make("collider", kit.box("Wall", (10, 1, 3), (0, -5.5, 1.5)))
+    assert played(body, range(16, 26))[..., 1].min() == pytest.approx(-5, abs=0.08)
+
+
 def test_a_pennant_rides_along_and_is_not_trim():
     body, _ = vehicle(24, velocity=(0, -5, 0))
     pennant = hang(sheet(at=(0, 1, 2.5)))
