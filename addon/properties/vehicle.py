@@ -105,7 +105,12 @@ class FlotsamVehicle(PropertyGroup):
     loads: CollectionProperty(type=FlotsamPointLoad)
     drag_area: _number("drag_area", "Drag Area", "Drag coefficient times frontal area", 0, 1e4, unit="AREA")
     jump_dive: _number(
-        "jump_dive", "Dive in Jumps", "How much the heavy end drops in the air. At 0 flight is free", 0, 1, subtype="FACTOR"
+        "jump_dive",
+        "Dive in Jumps",
+        "How much the heavy end drops in the air. At 0 flight is free",
+        0,
+        1,
+        subtype="FACTOR",
     )
     trim_collides: BoolProperty(
         name="Trim Collides", description="Meshes that are parented to the body hit things too", default=True
@@ -179,7 +184,13 @@ class FlotsamVehicle(PropertyGroup):
         "cornering_stiffness", "Cornering", "Side force for a radian of slip, as a multiple of a wheel's load", 1, 60
     )
     rolling_resistance: _number(
-        "rolling_resistance", "Rolling", "Rolling resistance: asphalt has 0.013 and sand 0.2", 0, 1, step=0.1, precision=3
+        "rolling_resistance",
+        "Rolling",
+        "Rolling resistance: asphalt has 0.013 and sand 0.2",
+        0,
+        1,
+        step=0.1,
+        precision=3,
     )
     wheel_contact: EnumProperty(
         name="Contact",

@@ -13,7 +13,7 @@ from .route import Route, plan_route
 from .settings import Controls
 from .setup import Path, Vehicle, VehicleSetup
 from .starting import depth_sunk, seat, start_engine
-from .tick import Fleet, advance, sound
+from .tick import Clock, Fleet, advance, sound
 from .tuning import tune
 
 SUBSTEP_RATE = 280.0  # Hz, at least
@@ -93,10 +93,8 @@ class VehicleDomain:
 
     def _tick(self, tick: Span) -> None:
         self._read_controls(tick.before, tick.after)
-        rigid, substeps = self.rigid, self._substeps(tick.duration)
-        count = advance(
-            self.fleet, rigid.scene(), rigid.loads, rigid.gravity, tick.first, tick.last, tick.duration, substeps
-        )
+        clock = Clock(float(tick.first), float(tick.last), float(tick.duration), self._substeps(tick.duration))
+        count = advance(self.fleet, self.rigid.scene(), self.rigid.loads, self.rigid.gravity, clock)
         if count and self._structures:  # so that a lorry can break a bridge
             self._structures.bear(Contacts(*(column[:count] for column in self.fleet.presses)))
 

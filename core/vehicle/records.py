@@ -136,7 +136,7 @@ WHEEL = np.dtype(
     ]
 )
 
-# A car's private copies of the bodies that it pushes during one tick.
+# A car's private copies of the bodies that it pushes during one tick. A body of -1 ends the list.
 CHASSIS, IMMOVABLE = 0, 1
 MOVER = np.dtype(
     [

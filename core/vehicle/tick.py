@@ -21,6 +21,13 @@ ITERATIONS = 4
 LONGEST_DIVE = 1.5  # s; a longer fall would become a tumble
 
 
+class Clock(NamedTuple):
+    first: float  # the shares of the frame between which the tick lies
+    last: float
+    tick: float  # s
+    substeps: int
+
+
 class Fleet(NamedTuple):
     cars: np.ndarray  # of CAR
     wheels: np.ndarray  # of WHEEL
@@ -129,9 +136,14 @@ def _copy_chassis(movers: np.ndarray, bodies: Bodies, loads: Loads, body: int) -
 
 
 @inline
-def _hand_over(mover: Record, loads: Loads, tick: float) -> None:
-    add3(loads.force, mover.body, get(mover.impulse) * (mover.share / tick))
-    add3(loads.torque, mover.body, get(mover.turning) * (mover.share / tick))
+def _hand_over(movers: np.ndarray, loads: Loads, tick: float) -> None:
+    for row in range(len(movers)):
+        mover = movers[row]
+        if mover.body < 0:
+            break
+        if row != IMMOVABLE:
+            add3(loads.force, mover.body, get(mover.impulse) * (mover.share / tick))
+            add3(loads.torque, mover.body, get(mover.turning) * (mover.share / tick))
 
 
 @inline
@@ -140,12 +152,32 @@ def _dive(car: Record, pose: Pose, gravity: Vec3) -> Vec3:
     return pose.left * (-car.dive * dot(gravity, pose.up))
 
 
+@inline
+def _touch_ground(fleet: Fleet, scene: Any, car: Record, pose: Pose, clock: Clock, substep: int) -> None:
+    share = clock.first + (clock.last - clock.first) * substep / clock.substeps
+    step = clock.tick / clock.substeps
+    for index in range(car.first_wheel, car.end_wheel):
+        wheel = fleet.wheels[index]
+        touched = wheel.touches != 0
+        touch(scene, fleet.movers, car, wheel, pose, dropped(wheel, step), share, substep * step)
+        if substep == 0:
+            reconcile(fleet.movers, wheel, touched, clock.tick)
+        if wheel.touches:
+            car.air_time = 0.0
+
+
+@inline
+def _drag(car: Record, chassis: Record, step: float) -> None:
+    """Implicit, so that it can never turn a light car round."""
+    velocity = get(chassis.velocity)
+    slowed = car.drag * length(velocity) * step
+    push(chassis, get(chassis.centre), velocity * (-slowed / (1 + slowed * chassis.inverse_mass)))
+
+
 @kernel
-def advance(
-    fleet: Fleet, scene: Any, loads: Loads, gravity: np.ndarray, first: float, last: float, tick: float, substeps: int
-) -> int:
-    """`first` and `last` are the shares of the frame between which the tick lies. Returns the number of presses."""
-    bodies, movers, step, pressed = scene.bodies, fleet.movers, tick / substeps, 0
+def advance(fleet: Fleet, scene: Any, loads: Loads, gravity: np.ndarray, clock: Clock) -> int:
+    """Returns the number of presses."""
+    bodies, movers, step, pressed = scene.bodies, fleet.movers, clock.tick / clock.substeps, 0
     for number in range(len(fleet.cars)):
         car, chassis = fleet.cars[number], movers[CHASSIS]
         body = scene.pieces.body[car.piece]
@@ -153,23 +185,13 @@ def advance(
         _copy_chassis(movers, bodies, loads, body)
         turn, pose = load_quat(bodies.orientation, body), _body_pose(bodies, body, car)
         motion = Motion(pose.centre, get(chassis.velocity), get(chassis.spin), pose.forward, pose.left, get(gravity))
-        _take_controls(fleet, number, motion, (first + last) / 2, tick)
+        _take_controls(fleet, number, motion, (clock.first + clock.last) / 2, clock.tick)
         pull = (get(gravity) * bodies.mass[body] + load3(loads.force, body)) * (chassis.inverse_mass * step)
 
-        car.air_time += tick
-        for substep in range(substeps):
-            share = first + (last - first) * substep / substeps
-            for index in range(car.first_wheel, car.end_wheel):
-                wheel = fleet.wheels[index]
-                touched = wheel.touches != 0
-                touch(scene, movers, car, wheel, pose, dropped(wheel, step), share, substep * step)
-                if substep == 0:
-                    reconcile(movers, wheel, touched, tick)
-                if wheel.touches:
-                    car.air_time = 0.0
-            velocity = get(chassis.velocity)
-            slowed = car.drag * length(velocity) * step
-            push(chassis, pose.centre, velocity * (-slowed / (1 + slowed * chassis.inverse_mass)))
+        car.air_time += clock.tick
+        for substep in range(clock.substeps):
+            _touch_ground(fleet, scene, car, pose, clock, substep)
+            _drag(car, chassis, step)
             put(chassis.velocity, get(chassis.velocity) + pull)
             _solve_wheels(fleet, car, step)
             pressed = _list_presses(fleet, car, pressed)
@@ -177,13 +199,9 @@ def advance(
             turn = unit_quat(compose(quat_from_turn(get(chassis.spin) * step), turn))
             pose = _pose(car, get(chassis.centre), turn)
 
-        _hand_over(chassis, loads, tick)
+        _hand_over(movers, loads, clock.tick)
         if 0 < car.air_time < LONGEST_DIVE:
             add3(loads.torque, body, _dive(car, pose, get(gravity)))
-        row = IMMOVABLE + 1
-        while movers[row].body >= 0:
-            _hand_over(movers[row], loads, tick)
-            row += 1
     return pressed
 
 
