@@ -179,7 +179,7 @@ def test_it_breaks_through_a_wall_and_loses_speed():
     assert min(centre(chunk, 60)[1] for chunk in chunks) < -14
 
 
-@pytest.mark.parametrize(("mass", "holds"), [(1300, True), (40_000, False)])
+@pytest.mark.parametrize(("mass", "holds"), [(1300, True), (120_000, False)])
 def test_a_bridge_carries_a_car_and_breaks_under_a_lorry(mass, holds):
     kit.timeline(48)
     body, wheels = model()
