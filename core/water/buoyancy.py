@@ -10,14 +10,13 @@ from ..compute.rotation import Mat3
 from ..compute.vec import Vec3, add3, cross, dot, length, lerp, load3, store3, vec3
 from .grid import Fields, Grid, locate, read, read_slope, water_velocity
 from .settings import WATER_DENSITY
-from .shapes import Shapes, corners_of
+from .shapes import HEAVE_DAMPING, Shapes, corners_of
 
 # Pressure coefficients on faces that advance and that retreat. They give a cube a drag coefficient of 1.05, a ball 0.5.
 _FRONT, _BACK = 0.7, 0.35
 _SKIN_FRICTION = 0.003
 _CREEP = 0.008  # m/s: a little linear drag, without which nothing would ever come to rest
 _ADDED_LAYER = 0.3  # of the reach: the water that moves with a face. A ball takes half its volume along
-_RADIATION = 0.2  # of √(g reach): heave is damped by waves that are too short for the grid
 
 # The rows of a shape's result, each a 3-vector.
 FORCE, TORQUE = 0, 1  # N, and N m about the body's centre
@@ -208,7 +207,7 @@ def _add_patch(a: Corner, b: Corner, c: Corner, wetting: _Wetting, fresh: float,
     advance, layer = dot(velocity, normal), _ADDED_LAYER * reach
     rate = 0.5 * (_FRONT if advance > 0 else _BACK) * abs(advance) + _CREEP
     hop = 3 * part.gravity * part.duration  # this much stills what falls through its whole draught in one tick
-    rate += max(_RADIATION * math.sqrt(part.gravity * reach), hop) * nearness * normal.z**2
+    rate += max(HEAVE_DAMPING * math.sqrt(part.gravity * reach), hop) * nearness * normal.z**2
     friction = _SKIN_FRICTION * length(velocity) + _CREEP
     per_metre = WATER_DENSITY * area * part.exposed
     drag = (normal * (rate * advance) + velocity * friction) * -per_metre

@@ -11,6 +11,7 @@ from ..compute.jit import inline
 from ..compute.vec import Vec3, load3
 from ..geometry.surface import area_vectors, cone_volumes, norms, sample_surface
 
+HEAVE_DAMPING = 0.2  # of √(g reach): the speed that scales the linear drag between a shape and the surface
 _MAP_CELLS = 32
 
 Corners: TypeAlias = tuple[Vec3, Vec3, Vec3]

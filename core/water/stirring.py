@@ -9,7 +9,7 @@ from ..compute.jit import inline, kernel, routine
 from ..compute.threads import parallel_for
 from ..compute.vec import Vec3, clamp, cross, length, lerp, load3, maximum, minimum, vec3
 from .grid import Fields, Grid, locate, read, spread
-from .shapes import Corners, Shapes, corners_of
+from .shapes import HEAVE_DAMPING, Corners, Shapes, corners_of
 
 _DRY, _WIDE, TOO_LARGE = -1, -2, -3  # in place of a strip
 _STRIP = 24  # rows
@@ -17,8 +17,10 @@ _SAMPLE_SPACING = 1.0  # cells, along the longest side of a triangle
 _MOST_POSES = 8
 _SPLASH = 0.8  # the mass of water that a body sets moving as it enters, over the mass that it displaces
 _FASTEST_SPLASH = 3.0  # Froude number: beyond it the energy goes into spray, not into a deeper crater
+_EDDY_LOSS = 0.5  # what a hull takes from the waves that pass it, even as it rides them
+_FIRMEST_GRIP = 0.2  # cells of potential for each m/s in one substep: more would overshoot
 _FOAMING_SPEED = 0.3  # Froude number
-_CHURN = 0.3  # foam left for each reach of hull that passes
+_CHURN = 0.4  # foam left for each reach of hull that passes
 _FOAM_THROW = 0.25  # of the reach, outward
 
 
@@ -192,15 +194,24 @@ def _stir_at(grid: Grid, fields: Fields, part: _Pass, was: Vec3, point: Vec3, ar
         return
 
     elapsed = part.duration * part.weight
+    rise = nearness * read(fields.rise, spot)
+    was += vec3(
+        0, 0, (rise + nearness * read(fields.swell_velocity[2], spot)) * elapsed
+    )  # what rides a wave does not enter it
     velocity = (point - was) / elapsed - vec3(read(fields.flow[0], spot), read(fields.flow[1], spot), 0)
     churn = max(length(velocity) - _FOAMING_SPEED * part.wave_speed, 0.0) * nearness**2 * elapsed
-    entered = felt - _felt(min(surface - was.z, grid.depth), part.reach)
-    if entered > 0 and underside > 0:
-        # Even a shape that went right through in one step splashes, and where it crossed.
-        point = lerp(was, point, clamp((was.z - surface + 0.5 * part.reach) / (was.z - point.z), 0.0, 1.0))
-        speed = -velocity.z / (1 - velocity.z / (_FASTEST_SPLASH * part.wave_speed))
-        spread(grid, fields.potential, point.x, point.y, -_SPLASH * covered * underside * entered * speed)
-        churn += 4 * entered * max(speed / part.wave_speed - _FOAMING_SPEED, 0.0)
+    if underside > 0:
+        # The other end of the damping that a body feels in heave. Without it floats would feed the waves they ride.
+        grip = min(HEAVE_DAMPING * part.wave_speed * elapsed, _FIRMEST_GRIP * grid.cell * part.weight) * nearness
+        impulse = grip * clamp(velocity.z - _EDDY_LOSS * rise, -part.wave_speed, part.wave_speed)
+        entered = felt - _felt(min(surface - was.z, grid.depth), part.reach)
+        if entered > 0:
+            # Even a shape that went right through in one step splashes, and where it crossed.
+            point = lerp(was, point, clamp((was.z - surface + 0.5 * part.reach) / (was.z - point.z), 0.0, 1.0))
+            speed = -velocity.z / (1 - velocity.z / (_FASTEST_SPLASH * part.wave_speed))
+            impulse -= _SPLASH * entered * speed
+            churn += 4 * entered * max(speed / part.wave_speed - _FOAMING_SPEED, 0.0)
+        spread(grid, fields.potential, point.x, point.y, covered * underside * impulse)
     wetted = max(underside, 0.0) + 4 * skin / part.reach
     if churn > 0:
         point += area * (_FOAM_THROW * part.reach / length(area))  # or it would all be hidden under the hull

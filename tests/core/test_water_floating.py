@@ -13,7 +13,7 @@ from flotsam.core.rigid.setup import RigidSetup
 from flotsam.core.vehicle.testbed import plain_car, road, traffic
 from flotsam.core.water.setup import Vortex, WaterSetup
 from flotsam.core.world import World
-from water_scenes import ball, box, frames, mover, pond_of, solid, track, tub, world_of
+from water_scenes import ball, box, frames, heights, mover, pond_of, solid, track, tub, world_of
 
 
 def afloat(*pieces, pond=None, **more):
@@ -123,6 +123,16 @@ def test_a_wake_and_a_swell_rock_a_float():
     rocked = [frame["rigid"]["position"][0, 2] for frame in frames(passed, 4, (2, 0, 0))]
     assert np.ptp(track(calm, 2)[:, 0, 2]) < 0.001
     assert min(np.ptp(rocked), np.ptp(track(windy, 3)[:, 0, 2])) > 0.03
+
+
+def test_floats_take_energy_from_the_waves_and_never_feed_them():
+    tank = pond_of(41, 3, border="WALL", calming_time=1e4, depth=1)
+    heavy, light = (
+        solid(box((1, 0.7, 0.3)), (0.3, 0, 0.5), density=300),
+        solid(box((1, 0.5, 0.3)), (0, -1, 0.2), density=30),
+    )
+    z = heights(afloat(heavy, light, pond=tank), 25)
+    assert z[-48:].std() < 0.6 * z[48:96].std()
 
 
 def test_the_water_takes_the_momentum_that_a_body_loses():
