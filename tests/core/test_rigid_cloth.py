@@ -121,6 +121,13 @@ def test_cloth_lies_on_a_sleeping_body_without_stirring_it():
     assert not world.domains["rigid"].bodies.awake[0]
 
 
+def test_cloth_settles_on_a_body_in_its_warm_up():
+    world = world_of([sheet(15, 1.0, (0, 0, 0.45), warm_up=1.0)], [box(0.4, (0, 0, 0.2))], (floor(),))
+    heights = world.frame["cloth"]["positions/0"][:, 2]
+    assert heights.min() < 0.2 and 0.4 < heights.max() < 0.44
+    assert crossings_with_body(world) == 0
+
+
 def test_things_that_never_meet_move_as_if_alone():
     cloth, piece = hammock(), ball(0.1, (5, 0, 0))
     both, alone = world_of([cloth], [piece]), World(Setup({"cloth": ClothSetup((cloth,))}))

@@ -78,6 +78,7 @@ class Scene:
         self.surface = build_surface(
             positions, joined, cloths, moving, Part(triangles[: colliders.first_moving_triangle])
         )
+        self._ignores_cloth = self.meets_only_colliders = len(sheets) == 1 and not sheets[0].self_collision
         self._filled = self.surface.filled.copy()
         self._solid_leaves = np.flatnonzero(self.surface.corners[:, 0, 0] >= self.first_solid)
 
@@ -111,6 +112,7 @@ class Scene:
 
     def choose_solids(self) -> None:
         """Leaves out the bodies that are far away."""
+        self.meets_only_colliders = self._ignores_cloth and not (self.solids and self.solids.body.max() >= 0)
         if self.solids:
             self.materials.body[self.first_solid :] = self.solids.body
             leaves = self._solid_leaves

@@ -3,13 +3,14 @@
 import numpy as np
 
 from ...compute.jit import kernel
-from ...compute.lanes import load_rows, splat, store_rows
-from ...compute.reductions import greatest
-from ...compute.vec import maximum
+from ...compute.lanes import load_rows, store_rows
+from ...compute.reductions import greatest, least
+from ...compute.vec import load3, maximum, minimum, store3, vec3
+from ...geometry.bvh import Bvh, overlaps
 from ...particles.state import Particles
 from .constraints import URGENCIES, Constraints, Timing, describe, empty_constraints
 from .detector import Detector
-from .narrow import Look
+from .narrow import Findings, Look
 from .pairs import Pairs
 from .recoil import NO_RECOIL, Recoil
 from .repair import Repair
@@ -35,11 +36,14 @@ class Search:
         self._repair = Repair(scene.paths, particles.rows, self._marks)
         self._contacts, self._scratch = Pairs(), new_scratch(scene.cloth_rows)
         self._room = NO_CONSTRAINTS
-        self._resolution = self._lookahead = 0.0
+        self._box, self._lookahead, self._resolution = np.zeros((2, 3)), 0.0, 0.0
         self.had_trouble = False
 
     def prepare(self, origin: np.ndarray) -> None:
         self.scene.choose_solids()
+        _follow(
+            self._particles, self.scene.paths, 0.0, self._box
+        )  # forgets the last span, which a resumed run never saw
         if not np.array_equal(origin, self.scene.origin):
             self.scene.move_origin(origin)
             self._detector.refit_still_colliders()
@@ -48,7 +52,8 @@ class Search:
         """The pose that was `now` becomes `safe`."""
         scene, paths = self.scene, self.scene.paths
         self._lookahead = substep * horizon
-        self._resolution = _RESOLUTION * _follow(self._particles, paths, self._lookahead)
+        _follow(self._particles, paths, self._lookahead, self._box)
+        self._resolution = _RESOLUTION * float(np.abs(self._box).max())
         first = scene.cloth_rows + scene.colliders.first_moving_vertex
         paths.safe[first:, :3] = paths.now[first:, :3]
         scene.place_colliders(share, paths.now)
@@ -60,19 +65,20 @@ class Search:
         )
 
     def begin_span(self, may_be_crossed: bool) -> None:
-        np.copyto(self.scene.paths.safe, self.scene.paths.now, where=np.array([True, True, True, False]))
+        paths, ids = self.scene.paths, self.scene.paths.safe[:, 3].copy()
+        paths.safe[:], paths.safe[:, 3] = paths.now, ids
         forget_history(self._detector.tree)
         self._tangles.update(self._detector.crossed_edges(self._resolution, True) if may_be_crossed else None)
         self.had_trouble = False
         self._contacts.clear()
-        if found := self._detector.search(Look(False, True, self._resolution), True):
+        if found := self._find(Look(False, True, self._resolution)):
             self._contacts.collect(found.contacts)
 
     def end_step(self, duration: float, looks_ahead: bool) -> None:
         look, repair = Look(True, looks_ahead, self._resolution), self._repair
         repair.begin()
         self._contacts.clear()
-        if found := self._detector.search(look, True):
+        if found := self._find(look):
             self._contacts.collect(found.contacts)
             repair.hits.collect(found.hits)
         while repair.next_round():
@@ -110,6 +116,13 @@ class Search:
         lifetime = np.searchsorted(urgencies.sum(axis=0).cumsum(), _OUTLIERS * contacts.count, side="right")
         return constraints, int(lifetime)
 
+    def _find(self, look: Look) -> Findings | None:
+        """Cloth that ignores itself needs no search while its box is clear."""
+        scene = self.scene
+        if scene.meets_only_colliders and not _touches_any(scene.colliders.mesh.tree, self._box + scene.origin):
+            return None
+        return self._detector.search(look, True)
+
     def _pass_on_reactions(self, duration: float) -> None:
         scene = self.scene
         for rows, pushes in self._repair.reactions if scene.solids else ():
@@ -123,19 +136,34 @@ class Search:
 
 
 @kernel
-def _follow(particles: Particles, paths: Paths, lookahead: float) -> float:
-    """Moves the cloth's paths on by one step. Returns its largest coordinate."""
-    largest = splat(0.0)
+def _follow(particles: Particles, paths: Paths, lookahead: float, box: np.ndarray) -> None:
+    """Moves the cloth's paths on by one step, and writes the (2, 3) box around them."""
+    low = high = load_rows(particles.rows, 0)[0]
     for first in range(0, len(particles.rows), 8):
         position, _ = load_rows(particles.rows, first)
         velocity, _ = load_rows(particles.velocity, first)
         before, radius = load_rows(paths.now, first)
         store_rows(paths.safe, first, before, load_rows(paths.safe, first)[1])
         store_rows(paths.now, first, position, radius)
-        store_rows(paths.ahead, first, position + velocity * lookahead, load_rows(paths.ahead, first)[1])
-        size = abs(position)
-        largest = maximum(maximum(size.x, size.y), maximum(size.z, largest))
-    return greatest(largest)
+        expected = position + velocity * lookahead
+        store_rows(paths.ahead, first, expected, load_rows(paths.ahead, first)[1])
+        low = minimum(low, minimum(minimum(before, position), expected) - 2.0 * radius)
+        high = maximum(high, maximum(maximum(before, position), expected) + 2.0 * radius)
+    store3(box, 0, vec3(least(low.x), least(low.y), least(low.z)))
+    store3(box, 1, vec3(greatest(high.x), greatest(high.y), greatest(high.z)))
+
+
+@kernel
+def _touches_any(tree: Bvh, box: np.ndarray) -> bool:
+    node, low, high = 0, load3(box, 0), load3(box, 1)
+    while node < len(tree.links):
+        if not overlaps(tree.bounds, node, low, high):
+            node = tree.links[node, 0]
+        elif tree.links[node, 2]:
+            return True
+        else:
+            node += 1
+    return False
 
 
 @kernel

@@ -16,7 +16,7 @@ def run() -> None:
     corners = np.array([[0, 0, 0], [0.1, 0, 0], [0, 0.1, 0.02]])
     points = np.concatenate([corners - (0, 0, 0.01), corners + (0.2, 0, 0.001)])
     floor = Collider("floor", np.array([[-1.0, -1, 0], [2, -1, 0], [-1, 2, 0]]), np.array([[0, 1, 2]]), moves=True)
-    sheet = Sheet("cloth", np.arange(6).reshape(2, 3), np.empty((0, 2), int), 0.0, 0.5, True)
+    sheet = Sheet("cloth", np.arange(6).reshape(2, 3), np.empty((0, 2), int), 0.0, 0.5, False)
     particles = make_particles(points, np.ones(6))
 
     def jump(first: int, count: int, constraints: Constraints, recoil: Recoil) -> None:
