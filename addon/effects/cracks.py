@@ -1,49 +1,100 @@
 """In a see-through object a crack shows even while it is shut, so renders leave out its faces until it breaks."""
 
-from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
-from bpy.types import Object, Scene
+from bpy.types import NodeTree, Object, Scene
 
 from ...core.events import BREAK, Events
 from ..fracture.material import is_see_through
-from ..fracture.stored import CRACK
+from ..fracture.stored import CRACK, made_here
 from ..objects import Cast, is_baked
+from ..read.stage import Stage
+from ..records import delete_unused
 from ..write.writer import Bake
 from .table import FOREVER, TimedGraph, read_column, write_columns
 
 _OPENS = "flotsam_opens"  # on faces: the frame from which each is rendered
+_BAKED, _LIVE = "Flotsam Shut Cracks", "Flotsam Shut Cracks Preview"
+_NO_BOND = -1
 
 
-def hide_shut_cracks(
-    bake: Bake, source: Object, pieces: Sequence[int], objects: Sequence[Object], events: Events
-) -> None:
-    """`pieces` are the numbers of the source's chunks, and `objects` has every piece's."""
-    slots = objects[pieces[0]].data.materials[: source.flotsam.fracture.inner_slot]
-    if not any(map(is_see_through, slots)):
-        return
-    stage, breaks = bake.stage, events.where(events.kind == BREAK)
-    frames = (stage.start_frame + breaks.time / stage.frame_time).tolist()
-    broken = {frozenset(pair): frame for pair, frame in zip(breaks.pieces.tolist(), frames, strict=True)}
-    bonded = set(map(frozenset, stage.readings["destruction"].setup.bonds.chunks.tolist()))
-    piece_of = {objects[piece].flotsam.chunk.lineage[0] + 1: piece for piece in reversed(pieces)}
+class Cracks:
+    """The faces of one see-through object's chunks, each with the bond that keeps it shut."""
 
-    graph = TimedGraph("Flotsam Shut Cracks")
-    tree = graph.finish(graph.without(graph.math("LESS_THAN", graph.frame, graph.column(_OPENS)), "FACE"))
-    bake.recorder(source).own(tree)
-    for piece in pieces:
-        chunk = objects[piece]
-        if CRACK not in chunk.data.attributes:
-            continue
-        cracks = read_column(chunk.data, CRACK)
-        pairs = [frozenset((piece, piece_of.get(crack, piece))) for crack in cracks.tolist()]
-        opens = np.array([broken.get(pair, FOREVER) if pair in bonded else -FOREVER for pair in pairs])
-        bake.on_success.callback(write_columns, chunk.data, "FACE", {_OPENS: opens})
-        modifier = bake.recorder(chunk).add_modifier("Flotsam Shut Cracks", "NODES")
-        modifier.node_group, modifier.show_viewport = tree, False
+    def __init__(self, stage: Stage, source: Object) -> None:
+        self._stage, self._source = stage, source
+        self._pairs = stage.readings["destruction"].setup.bonds.chunks
+        piece_of = stage.readings["rigid"].piece_of
+        chunks = [each for each in stage.cast.members[source] if each in piece_of and CRACK in each.data.attributes]
+        named = {chunk.flotsam.chunk.lineage[0] + 1: piece_of[chunk] for chunk in reversed(chunks)}
+        self._bond_of = {frozenset(pair): bond for bond, pair in enumerate(self._pairs.tolist())}
+        self._faces: dict[Object, np.ndarray] = {}
+        for chunk in chunks:
+            own = piece_of[chunk]
+            pairs = (frozenset((own, named.get(crack, own))) for crack in read_column(chunk.data, CRACK).tolist())
+            self._faces[chunk] = np.array([self._bond_of.get(pair, _NO_BOND) for pair in pairs])
+        self._shown: np.ndarray | None = None
+
+    def show(self, is_broken: np.ndarray) -> None:
+        opens = np.append(np.where(is_broken, -FOREVER, FOREVER), -FOREVER)
+        changed = np.ones(len(opens), bool) if self._shown is None else opens != self._shown
+        if self._shown is None and self._faces:
+            tree = made_here(_tree())
+            for chunk in self._faces:
+                _set_up(chunk.modifiers.get(_LIVE) or chunk.modifiers.new(_LIVE, "NODES"), tree)
+        self._shown = opens
+        for chunk, bonds in self._faces.items() if changed.any() else ():
+            if changed[bonds].any():
+                write_columns(chunk.data, "FACE", {_OPENS: opens[bonds]})
+                chunk.data.update_tag()
+
+    def bake(self, bake: Bake, events: Events) -> None:
+        breaks, opens = events.where(events.kind == BREAK), np.append(np.full(len(self._pairs), FOREVER), -FOREVER)
+        for pair, time in zip(breaks.pieces.tolist(), breaks.time, strict=True):
+            if (bond := self._bond_of.get(frozenset(pair))) is not None:
+                opens[bond] = self._stage.start_frame + time / self._stage.frame_time
+        tree = bake.recorder(self._source).own(_tree())
+        for chunk, bonds in self._faces.items():
+            _set_up(bake.recorder(chunk).add_modifier(_BAKED, "NODES"), tree)
+            bake.on_success.callback(write_columns, chunk.data, "FACE", {_OPENS: opens[bonds]})
+
+
+def cracks_to_hide(stage: Stage) -> dict[Object, Cracks]:
+    sources = stage.readings["destruction"].objects if stage.scene.flotsam.effects.hide_cracks else []
+    return {source: Cracks(stage, source) for source in sources if _is_glass(source, stage.cast)}
+
+
+def _is_glass(source: Object, cast: Cast) -> bool:
+    chunk = next((each for each in cast.members.get(source, ()) if each.type == "MESH"), None)
+    return chunk is not None and any(map(is_see_through, chunk.data.materials[: source.flotsam.fracture.inner_slot]))
+
+
+def _tree() -> NodeTree:
+    graph = TimedGraph(_BAKED)
+    return graph.finish(graph.without(graph.math("LESS_THAN", graph.frame, graph.column(_OPENS)), "FACE"))
+
+
+def _set_up(modifier: Any, tree: NodeTree) -> None:
+    modifier.node_group, modifier.show_viewport = tree, False
+
+
+def hide_preview(cast: Cast) -> None:
+    trees = set()
+    for chunk in cast.by_role.get("CHUNK", ()):
+        if modifier := chunk.modifiers.get(_LIVE):
+            trees.add(modifier.node_group)
+            chunk.modifiers.remove(modifier)
+            _drop_column(chunk)
+    delete_unused(filter(None, trees))
 
 
 def tidy_cracks(scene: Scene) -> None:
     for chunk in Cast(scene).by_role["CHUNK"]:
-        if chunk.type == "MESH" and _OPENS in chunk.data.attributes and not is_baked(chunk):
-            chunk.data.attributes.remove(chunk.data.attributes[_OPENS])
+        if chunk.type == "MESH" and not chunk.modifiers.get(_LIVE):
+            _drop_column(chunk)
+
+
+def _drop_column(chunk: Object) -> None:
+    if _OPENS in chunk.data.attributes and not is_baked(chunk):
+        chunk.data.attributes.remove(chunk.data.attributes[_OPENS])

@@ -6,6 +6,7 @@ from typing import Any
 
 import bpy
 import numpy as np
+from bpy.types import Object
 
 from ...core.effects.debris import make_debris
 from ...core.effects.dust import make_dust
@@ -23,7 +24,7 @@ from ..session import session_of
 from ..write.placement import motions_between
 from ..write.writer import Bake
 from . import timeline
-from .cracks import hide_shut_cracks
+from .cracks import Cracks
 from .log import claim, write_log
 from .particles import add_debris, add_dust
 from .surface import add_surface
@@ -43,12 +44,12 @@ def check_effects(stage: Stage) -> None:
         timeline.sound_files(stage, stage.warnings)
 
 
-def make_effects(bake: Bake) -> Iterator[float]:
+def make_effects(bake: Bake, cracks: dict[Object, Cracks]) -> Iterator[float]:
     maker, settings = _Maker(bake), bake.scene.flotsam.effects
     yield from maker.gather()
     sources = [number for number, obj in enumerate(maker.owners) if obj in bake.owners and role_of(obj) == "FRACTURE"]
     for done, number in enumerate(sources):
-        maker.dress(number)
+        maker.dress(number, cracks)
         yield 0.2 + 0.3 * done / len(sources)
     if settings.use_navigation:
         yield from maker.navigate()
@@ -74,14 +75,14 @@ class _Maker:
             yield 0.2 * index / self.bake.count
         self.events = join_events(parts)
 
-    def dress(self, number: int) -> None:
+    def dress(self, number: int, cracks: dict[Object, Cracks]) -> None:
         """Gives one fractured object its own effects."""
         bake, settings, source = self.bake, self.settings, self.owners[number]
         events = self.events.where(self._owners_of(self.events) == number)
         if source.flotsam.fracture.explode:
             bake.on_success.callback(setattr, source.flotsam.fracture, "explode", 0)
-        if settings.hide_cracks:
-            hide_shut_cracks(bake, source, np.flatnonzero(self.owner_of_piece == number).tolist(), self.objects, events)
+        if source in cracks:
+            cracks[source].bake(bake, events)
         if settings.use_debris:
             rng, duration = np.random.default_rng([number, 0]), (bake.count - 1) * self.stage.frame_time
             gravity = read_gravity(bake.clock.at(0).scene_eval, self.stage.metres)

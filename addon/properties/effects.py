@@ -1,4 +1,4 @@
-"""`scene.flotsam.effects`. They are made when baking, so none of them makes the cache stale."""
+"""`scene.flotsam.effects`. Those that only a bake uses do not make the cache stale."""
 
 from math import radians
 from typing import Any
@@ -13,8 +13,8 @@ _AGENT = Agent()
 PATH_OPTIONS: Any = {"PATH_SUPPORTS_BLEND_RELATIVE"} if bpy.app.version >= (4, 5) else set()
 
 
-def _switch(name: str, description: str, default: bool = False) -> Any:
-    return BoolProperty(name=name, description=description, default=default, update=None)
+def _switch(name: str, description: str) -> Any:
+    return BoolProperty(name=name, description=description, update=None)
 
 
 def _amount(description: str) -> Any:
@@ -67,7 +67,11 @@ class FlotsamEffects(PropertyGroup):
     agent: PointerProperty(type=FlotsamAgent)
     navigation_margin: _length("Margin", "How far around the solids, as they stand at the start, it reaches", 5)
     use_markers: _switch("Markers", "Mark on the timeline when objects break, hit hardest and come to rest")
-    hide_cracks: _switch("Hide Cracks in Glass", "In see-through objects, render a crack only once it has broken", True)
+    hide_cracks: BoolProperty(
+        name="Hide Cracks in Glass",
+        description="In see-through objects, render a crack only once it has broken",
+        default=True,
+    )
     made_markers: CollectionProperty(type=FlotsamMarker)
 
 

@@ -1,9 +1,11 @@
-"""Effects are made when baking; the preview has none."""
+"""Effects are made when baking. The preview only keeps shut cracks out of renders."""
 
 from collections.abc import Iterator
 
 from bpy.types import Object, Scene
 
+from ..effects import cracks
+from ..effects.timeline import tidy_timeline
 from ..objects import Cast
 from ..read.stage import Reading, Stage
 from .writer import Bake, Moment, Writer
@@ -11,13 +13,14 @@ from .writer import Bake, Moment, Writer
 
 class EffectsWriter:
     def __init__(self, stage: Stage) -> None:
-        self._stage = stage
+        self._stage, self._cracks = stage, cracks.cracks_to_hide(stage)
 
     def show(self, moment: Moment) -> None:
-        pass
+        for each in self._cracks.values():
+            each.show(moment.after["destruction"]["health"] == 0)
 
     def bake_bytes(self, owners: set[Object], count: int) -> int:
-        from ..effects.making import check_effects
+        from ..effects.making import check_effects  # late: only a bake needs its kernels
 
         check_effects(self._stage)
         return 0  # their counts are capped, and small beside the keys
@@ -25,7 +28,7 @@ class EffectsWriter:
     def bake(self, bake: Bake) -> Iterator[float]:
         from ..effects.making import make_effects
 
-        yield from make_effects(bake)
+        yield from make_effects(bake, self._cracks)
 
 
 def writer(stage: Stage, reading: Reading) -> Writer:
@@ -33,12 +36,9 @@ def writer(stage: Stage, reading: Reading) -> Writer:
 
 
 def hide(cast: Cast) -> None:
-    pass
+    cracks.hide_preview(cast)
 
 
 def tidy(scene: Scene) -> None:
-    from ..effects.cracks import tidy_cracks
-    from ..effects.timeline import tidy_timeline
-
     tidy_timeline(scene)
-    tidy_cracks(scene)
+    cracks.tidy_cracks(scene)

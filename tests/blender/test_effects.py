@@ -6,6 +6,7 @@ import pytest
 from flotsam.addon.baking import BakeJob
 from flotsam.addon.effects.surface import baked_surface
 from flotsam.addon.fracture.stored import CRACK
+from flotsam.addon.read.clock import working
 from flotsam.core.effects.sound import wav_bytes
 from flotsam.sample_blends.scenes import kit
 from observe import inventory, reopened_without_flotsam
@@ -156,24 +157,32 @@ def test_baking_again_replaces_the_effects_and_freeing_leaves_the_artists_own(sc
     assert len(bpy.data.objects) == 3 + 5
 
 
-def test_glass_renders_only_the_cracks_that_have_broken(scene):
+@pytest.mark.parametrize("is_baked", [False, True])
+def test_glass_renders_only_the_cracks_that_have_broken(scene, is_baked):
     glass = kit.material("Glass", "#ffffff")
     glass.node_tree.nodes["Principled BSDF"].inputs["Transmission Weight"].default_value = 1
     chunks = list(breached_wall(glass).flotsam.fracture.collection.objects)
-    names = [chunk.data.attributes.keys() for chunk in chunks]
-    bpy.ops.flotsam.bake()
-    for chunk in chunks:
-        chunk.modifiers[0].show_viewport = True
+    names, before = [chunk.data.attributes.keys() for chunk in chunks], inventory()
+    scene.frame_set(2)
+    if is_baked:
+        bpy.ops.flotsam.bake()
 
     def inner_faces(frame):
         scene.frame_set(frame)
-        meshes = [chunk.evaluated_get(bpy.context.evaluated_depsgraph_get()).data for chunk in chunks]
+        with working():
+            for chunk in chunks:
+                (modifier,) = chunk.modifiers
+                modifier.show_viewport = modifier.show_render
+            meshes = [chunk.evaluated_get(bpy.context.evaluated_depsgraph_get()).data for chunk in chunks]
         return np.array([sum(bool(each.value) for each in mesh.attributes[CRACK].data) for mesh in meshes])
 
     far = np.array([abs(chunk.location.x) > 2.6 for chunk in chunks])
-    assert inner_faces(BLOW - 1).sum() == 0
     assert inner_faces(BLOW + 1).sum() > 100
     assert np.median(inner_faces(BLOW + 1)[far]) == 0
+    assert inner_faces(BLOW - 1).sum() == 0
+    scene.flotsam.effects.hide_cracks = False
     bpy.ops.flotsam.free_bake()
+    scene.frame_set(1)
     assert [chunk.data.attributes.keys() for chunk in chunks] == names
     assert not any(chunk.modifiers for chunk in chunks)
+    assert inventory() == before
