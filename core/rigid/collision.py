@@ -4,23 +4,26 @@ import numpy as np
 
 from ..colliders import Colliders
 from ..domain import Arrays
+from ..errors import FlotsamError
 from .barriers import stir_sleepers, stop_tunnelling
 from .bodies import Bodies, Pieces
 from .hull_contacts import collide_hulls
 from .hulls import Hulls
 from .mesh_contacts import Interval, MeshMemory, collide_meshes
-from .pairs import LINK, contents, no_pairs, repacked
+from .pairs import COUNT, LINK, contents, no_pairs, repacked
 from .placement import make_shapes, place_hulls
 from .tangles import find_tangles, release_tangles
 from .tree import empty_tree, sort_hulls
 from .triangles import make_terrain
 
 _SORT_AFTER = 12  # ticks of motion, on average over the hulls
+_MOST_PAIRS, _MOST_PAIRS_A_HULL = 100_000, 40  # a dense heap has about 12 a hull
 _KEPT = ("is_newborn", "tangle")  # the fields of a hull that its body does not decide
 
 
 class Collision:
-    def __init__(self, bodies: Bodies, pieces: Pieces, hulls: Hulls, colliders: Colliders) -> None:
+    def __init__(self, bodies: Bodies, pieces: Pieces, hulls: Hulls, colliders: Colliders, names: list[str]) -> None:
+        self._names = names
         count = len(hulls.piece)
         self._bodies, self._pieces, self._hull_piece = bodies, pieces, hulls.piece
         self.shapes, self.terrain = make_shapes(hulls, pieces), make_terrain(colliders)
@@ -53,9 +56,11 @@ class Collision:
     def collide_hulls(self, only_add: bool) -> None:
         while True:
             collide_hulls(self.shapes, self.tree, self.pairs, self._bodies.centre, self._bodies.still_time, only_add)
-            refused = int(self.pairs.used[0]) - len(self.pairs.links)
-            if refused <= 0:
+            if self.pairs.used[0] <= len(self.pairs.links):
                 return
+            if self.pairs.lists[:, COUNT].sum() > _MOST_PAIRS + _MOST_PAIRS_A_HULL * len(self.hull_body):
+                name = self._names[self._hull_piece[np.argmax(self.pairs.lists[:, COUNT])]]
+                raise FlotsamError(f'"{name}" lies on the same spot as hundreds of other bodies. Move them apart.')
             self.pairs = repacked(*contents(self.pairs), self.tree.order, len(self.pairs.links) // 2)
 
     def find_tangles(self) -> None:

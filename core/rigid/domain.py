@@ -60,7 +60,8 @@ class RigidDomain:
         self.after_tick: list[Callable[[Span], None]] = []
         self.attempt = 0
 
-        self._collision = collision = Collision(self.bodies, self.pieces, self.hulls, self.colliders)
+        names = [piece.name for piece in setup.pieces]
+        self._collision = collision = Collision(self.bodies, self.pieces, self.hulls, self.colliders, names)
         self._scene = Scene(
             self.bodies,
             self.pieces,

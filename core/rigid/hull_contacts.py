@@ -23,6 +23,7 @@ from .patches import (
     SIZES,
     UNUSED,
     anchor,
+    last_push,
     least_gap,
     may_strike,
     publish,
@@ -109,7 +110,8 @@ def _collide(
         shift, sweep, old_axis = unrotate(own_turn, apart), unrotate(own_turn, travel), load3(link.axis, ())
         if not link.touches and gap_along(first, second, turn, shift, old_axis) + min(dot(old_axis, sweep), 0) > reach:
             return False
-        axis, share = meeting(first, second, turn, shift, sweep, margin, reach)
+        is_pressed = link.touches != 0 and last_push(patches, row) > 0
+        axis, share = meeting(first, second, turn, shift, sweep, margin, reach, is_pressed)
         store3(link.axis, (), axis.direction)
         if share < 0:
             return False

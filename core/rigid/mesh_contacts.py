@@ -3,7 +3,7 @@
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba import float32, int64
+from numba import boolean, float32, int64
 
 from ..compute.jit import inline, kernel, routine
 from ..compute.memory import stack_floats
@@ -166,7 +166,7 @@ def _touch(
     axis, is_exact = Axis(gap - closing * share, -normal, int64(NO_FACE), int64(FRONT_FACE)), False
     if hull.ball or gap < -0.5 * hull.inner_radius or not is_smooth(terrain, triangle, corners, outward, tick.first):
         set_edges(flat.rows, outline, normal)
-        found, found_share = meeting(shape, flat, square, shift, sweep, hull.margin, reach)
+        found, found_share = meeting(shape, flat, square, shift, sweep, hull.margin, reach, boolean(False))
         if found_share < 0:
             return groups
         is_exact = not is_hidden(terrain, triangle, corners, like(area, apply(turn, -found.direction)), tick.first)

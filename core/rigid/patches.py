@@ -35,9 +35,16 @@ def put(patches: np.ndarray, row: int, vector: Vec3, fourth: Real) -> None:
 
 
 @inline
+def last_push(patches: np.ndarray, row: int) -> Real:
+    pushes = patches[row + PUSHES]
+    return pushes[0] + pushes[1] + pushes[2] + pushes[3]
+
+
+@inline
 def may_strike(patches: np.ndarray, row: int, travel: Vec3, margin: Real) -> bool:
     """Whether a patch that was open in the last tick may close in this one, as the other shape travels this far."""
-    return will_strike(least_gap(patches, row), float32(2.5) * dot(load3(patches, row + NORMAL), travel), margin)
+    closing = float32(2.5) * dot(load3(patches, row + NORMAL), travel)
+    return not last_push(patches, row) and will_strike(least_gap(patches, row), closing, margin)
 
 
 @inline

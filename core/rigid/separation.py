@@ -174,12 +174,12 @@ def _best_axis(first: Convex, second: Convex, turn: Mat3, shift: Vec3, bias: Rea
 
 @routine
 def meeting(
-    first: Convex, second: Convex, turn: Mat3, shift: Vec3, travel: Vec3, margin: Real, reach: Real
+    first: Convex, second: Convex, turn: Mat3, shift: Vec3, travel: Vec3, margin: Real, reach: Real, is_pressed: bool
 ) -> tuple[Axis, Real]:
     """Moves the second shape along `travel` until it is within `reach` of the first.
 
     Returns the axis there and the share of the way, which is negative for a miss. So a fast body neither passes through
-    a thin one nor bounces off one that it would have missed.
+    a thin one nor bounces off one that it would have missed. `is_pressed`: they pushed in the last tick.
     """
     slop, share = margin * float32(SLOP), float32(0)
     bias, enough = margin * float32(_BIAS), reach + length(travel)
@@ -195,7 +195,7 @@ def meeting(
     # Resting shapes sink in by a hair, and must not trip over the side of a neighbour that is level with their floor.
     # So look ahead: if another axis keeps them apart for the whole tick, to within that hair, it is the true one.
     ahead, farther = axis, share
-    if not will_strike(axis.gap, closing * (float32(_HORIZON) - share), margin):
+    if is_pressed or not will_strike(axis.gap, closing * (float32(_HORIZON) - share), margin):
         return axis, share
     for _ in range(_MOST_ADVANCES):
         farther += (ahead.gap + slop * float32(2)) / closing

@@ -70,6 +70,11 @@ def test_bad_pieces_are_named(change, words):
         start([box(1, (0, 0, 0)), replace(box(1, (3, 0, 0)), name="odd", **change)])
 
 
+def test_thousands_of_bodies_on_one_spot_are_refused():
+    with pytest.raises(FlotsamError, match="same spot"):
+        start([box(1, (0, 0, 0))] * 1500).step()
+
+
 def test_a_split_keeps_mass_and_momenta_and_overlapping_siblings_stay_put():
     pieces = [box(1.2, (x, 0, 0), density=500 + 900 * x, velocity=(1, 2, 3), spin=(0.2, 0, 0)) for x in range(3)]
     world = start(pieces, (), WEIGHTLESS, piece_bodies=np.zeros(3, int))
