@@ -70,6 +70,6 @@ def growth() -> Iterator[Figure]:
 def meshes_and_solvers() -> Iterator[Figure]:
     """The sheet of 10,000 vertices on another mesh, and under the other solvers."""
     _hang("", _sheet(5))
-    yield _hang("Uneven triangles", _sheet(100, uneven=True), 0.025)[0]
+    yield _hang("Uneven triangles", _sheet(100, uneven=True))[0]
     yield _hang("PBD", _sheet(100, solver="PBD"))[0]
     yield _hang("Mass-spring", _sheet(100, solver="MASS_SPRING"), 0.05)[0]

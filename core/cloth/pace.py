@@ -16,7 +16,7 @@ from .net import Net
 _LEAST_RATE = 3 * TICK_RATE
 _MOST_RATE = 600 * TICK_RATE
 _MOST_WORK = 2e8  # particle-substeps a second, past which a dense cloth is allowed to be softer than it should
-_AIM, _TOO_MUCH = 0.012, 0.022  # strain that 1% of the edges exceed, at quality 1
+_AIM, _TOO_MUCH = 0.012, 0.017  # strain that 1% of the edges exceed, at quality 1
 _EASING = 2.5  # 1/s: how fast the rate falls when the load has gone
 _WATCHED = 3000  # edges of each cloth
 

@@ -20,20 +20,19 @@ from ..compute.memory import aligned_zeros
 from ..compute.numbers import LANES
 from ..compute.prefetch import claim_row
 from ..compute.threads import parallel_for, thread_count
-from ..compute.vec import copysign, dot, length, like, maximum, select, vec3
+from ..compute.vec import Real, dot, length, like, maximum, minimum, select, vec3
 from .batching import colour_groups, fill_lanes, in_lanes, run_starts
 from .damping import damped
 from .tracing import Paths
 
 REST, COMPLIANCE, BUCKLING, LAG = range(4)
-_VECTOR, _WEIGHT, _FACTOR, _TENSION, _PER_LENGTH, _SOFTNESS, _HELD = 0, *range(3, 9)  # a row of scratch
+_VECTOR, _WEIGHT, _FACTOR, _TENSION, _PER_LENGTH, _SOFTNESS, _HELD, _PUSH = 0, *range(3, 10)  # a row of scratch
 _NO_LINK = 1e20  # m/N
 _LEAST_SHARE = 100  # rows that are worth a thread
 _LOOK_AHEAD = 6  # rows
 
 # A link that is pushed buckles: it stops passing force along the strand, and pushes back only so hard.
 _BUCKLING_STRAIN = 0.003
-_BUCKLING_SOFTNESS = 10.0  # in units of the link's own Σ w, for each unit of strain
 _HARDENING = 20.0  # the buckling load grows by this much of itself for each unit of strain
 _LARGEST_PUSH = 0.12  # share of its length by which a link may part its ends in a substep
 _LEAST_SOFTNESS = 2e-5  # of Σ w: keeps a taut strand between two pins solvable in float32
@@ -48,7 +47,7 @@ class Strands(NamedTuple):
     links: np.ndarray  # (r, 8) int32: which link each lane holds, or -1
     bundle_starts: np.ndarray  # (bundles + 1,) the first row of each
     family_starts: np.ndarray  # (families + 1,) the first bundle of each
-    scratch: np.ndarray  # (threads, rows of the longest bundle, 9, 8) float32
+    scratch: np.ndarray  # (threads, rows of the longest bundle, 10, 8) float32
 
 
 def make_strands(
@@ -88,7 +87,7 @@ def make_strands(
         links=link.astype(np.int32),
         bundle_starts=bundle_starts,
         family_starts=family_starts,
-        scratch=aligned_zeros((thread_count(), heights.max(initial=0), 9, LANES)),
+        scratch=aligned_zeros((thread_count(), heights.max(initial=0), 10, LANES)),
     )
 
 
@@ -110,8 +109,20 @@ def _solve_share(share: int, shares: int, family: int, rows: np.ndarray, strands
         first, last = starts[bundle], starts[bundle + 1] - 1
         if ((first + last) // 2 - starts[begin]) * shares // (starts[end] - starts[begin]) == share:
             _eliminate_tensions(rows, strands, scratch, first, last, h)
-            _eliminate_pulls(strands, scratch, first, last, h)
+            _eliminate_pulls(strands, scratch, first, last)
             _apply_pulls(rows, strands, scratch, first, last)
+
+
+@inline
+def _buckling(strands: Strands, row: int, shortened: Real, mobility: Real, h: float) -> tuple[Real, Real]:
+    """The largest push λ of a link shortened by this share, and the softness at which it pushes about that hard.
+
+    Were it stiffer in the solve, its neighbours would count on a push that never comes, and be left stretched.
+    """
+    rest = load_lanes(strands.values, (row, REST))
+    load = load_lanes(strands.values, (row, BUCKLING)) * (1 + _HARDENING * maximum(shortened, 0))
+    push = minimum(load * (h * h), _LARGEST_PUSH * rest / (mobility + 1e-12))
+    return push, rest * maximum(minimum(shortened, 1) - _BUCKLING_STRAIN, 0) / (push + 1e-20)
 
 
 @inline
@@ -127,17 +138,14 @@ def _eliminate_tensions(
         b, weight_b = gather_rows(rows, strands.particles, row + 1)
         rest, distance = load_lanes(strands.values, (row, REST)), length(b - a)
         per_length = 1 / maximum(distance, 1e-9)
-        along = (b - a) * per_length
-        stretch = load_lanes(strands.stretches, row)
-        buckling = _BUCKLING_SOFTNESS * maximum((rest - distance) * per_length - _BUCKLING_STRAIN, 0)
-        buckling = select(stretch > 0, 0, buckling)
-        softness, held = damped(
-            load_lanes(strands.values, (row, COMPLIANCE)) * (1 / (h * h)),
-            abs(stretch),
-            load_lanes(strands.values, (row, LAG)),
-            h,
-        )
-        diagonal = (weight_a + weight_b) * (1 + _LEAST_SOFTNESS + buckling) + softness + 1e-12
+        along, mobility = (b - a) * per_length, weight_a + weight_b
+
+        stretch, lag = load_lanes(strands.stretches, row), load_lanes(strands.values, (row, LAG))
+        softness, held = damped(load_lanes(strands.values, (row, COMPLIANCE)) * (1 / (h * h)), abs(stretch), lag, h)
+        push, buckled = _buckling(strands, row, rest * per_length - 1, mobility, h)
+        # Tension may shorten a taut link on its way through; if that made it soft, it would be torn open again.
+        diagonal = mobility * (1 + _LEAST_SOFTNESS) + softness + select(stretch > 0, 0, buckled) + 1e-12
+
         coupling = weight_a * dot(behind, along)
         factor = coupling * per_pivot
         per_pivot = 1 / (diagonal - coupling * factor)
@@ -149,35 +157,34 @@ def _eliminate_tensions(
         store_lanes(scratch, (row - first, _PER_LENGTH), per_length)
         store_lanes(scratch, (row - first, _SOFTNESS), softness)
         store_lanes(scratch, (row - first, _HELD), held)
+        store_lanes(scratch, (row - first, _PUSH), push)
         a, weight_a, behind = b, weight_b, along
     store_lanes(scratch, (last - first, _WEIGHT), weight_a)
 
 
 @inline
-def _eliminate_pulls(strands: Strands, scratch: np.ndarray, first: int, last: int, h: float) -> None:
+def _eliminate_pulls(strands: Strands, scratch: np.ndarray, first: int, last: int) -> None:
     """Backwards, finishing the tensions on the way. Leaves f[r] = VECTOR[r] + FACTOR[r] f[r - 1]."""
     weight_b = load_lanes(scratch, (last - first, _WEIGHT))
     carried, factor, pull = splat(0), splat(0), splat(vec3(0, 0, 0))
     for row in range(last - 1, first - 1, -1):
-        weight_a, rest = load_lanes(scratch, (row - first, _WEIGHT)), load_lanes(strands.values, (row, REST))
-        tension = load_lanes(scratch, (row - first, _TENSION)) + carried
-        carried = load_lanes(scratch, (row - first, _FACTOR)) * tension
+        here = row - first
+        weight_a, tension = load_lanes(scratch, (here, _WEIGHT)), load_lanes(scratch, (here, _TENSION)) + carried
+        carried = load_lanes(scratch, (here, _FACTOR)) * tension
 
         taut = tension > 0
-        stretch = load_lanes(scratch, (row - first, _HELD)) + load_lanes(scratch, (row - first, _SOFTNESS)) * tension
-        store_lanes(strands.stretches, row, copysign(maximum(stretch, 1e-12), select(taut, tension, -1)))
-        quotient = select(taut, tension, -_LARGEST_PUSH * rest) / select(taut, rest + stretch, weight_a + weight_b)
-        per_length = load_lanes(scratch, (row - first, _PER_LENGTH))
-        load = load_lanes(strands.values, (row, BUCKLING)) * (1 + _HARDENING * maximum(rest * per_length - 1, 0))
-        push = maximum(maximum(tension, quotient), load * (-h * h)) * per_length
-        density = select(taut, quotient, 0)  # q. A push is explicit: it has no stiffness across the link to tame.
+        stretch = maximum(load_lanes(scratch, (here, _HELD)) + load_lanes(scratch, (here, _SOFTNESS)) * tension, 1e-12)
+        store_lanes(strands.stretches, row, select(taut, stretch, -stretch))
+        density = maximum(tension, 0) / (load_lanes(strands.values, (row, REST)) + stretch)  # q
+        # A push is explicit: it has no stiffness across the link to tame.
+        push = maximum(tension, -load_lanes(scratch, (here, _PUSH))) * load_lanes(scratch, (here, _PER_LENGTH))
 
         per_pivot = 1 / (1 + density * (weight_a + weight_b * (1 - factor)))
-        span = load_lanes3(scratch, row - first, _VECTOR)
+        span = load_lanes3(scratch, here, _VECTOR)
         pull = (span * select(taut, density, push) + pull * (density * weight_b)) * per_pivot
         factor = density * weight_a * per_pivot
-        store_lanes3(scratch, row - first, _VECTOR, pull)
-        store_lanes(scratch, (row - first, _FACTOR), factor)
+        store_lanes3(scratch, here, _VECTOR, pull)
+        store_lanes(scratch, (here, _FACTOR), factor)
         weight_b = weight_a
 
 
