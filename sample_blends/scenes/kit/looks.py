@@ -7,6 +7,8 @@ from typing import Any
 import bpy
 import numpy as np
 
+from ....addon.fracture.stored import REST
+
 
 def linear(colour: str) -> tuple[float, ...]:
     """A hex code such as #c0392b, as the linear RGBA that Blender stores."""
@@ -76,13 +78,30 @@ def smooth(obj: bpy.types.Object, sharper_than: float | None = math.radians(40))
 
 
 def _stained(tree: Any, colour: tuple[float, ...], strength: float) -> Any:
-    place, noise, ramp = (tree.nodes.new(f"ShaderNode{kind}") for kind in ("TexCoord", "TexNoise", "ValToRGB"))
-    place.location, noise.location, ramp.location = (-750, 300), (-550, 300), (-350, 300)
+    noise, ramp = (tree.nodes.new(f"ShaderNode{kind}") for kind in ("TexNoise", "ValToRGB"))
+    noise.location, ramp.location = (-550, 300), (-350, 300)
     noise.inputs["Scale"].default_value, noise.inputs["Detail"].default_value = 1.5, 6.0
     noise.inputs["Roughness"].default_value = 0.7
     dark, light = ramp.color_ramp.elements
     dark.position, dark.color = 0.3, (*(channel * (1 - strength) for channel in colour[:3]), 1.0)
     light.position, light.color = 0.7, colour
-    tree.links.new(place.outputs["Object"], noise.inputs["Vector"])
+    tree.links.new(_unbroken_place(tree), noise.inputs["Vector"])
     tree.links.new(noise.outputs[0], ramp.inputs[0])
     return ramp.outputs["Color"]
+
+
+def _unbroken_place(tree: Any) -> Any:
+    """Object coordinates, or on a chunk those of its source, so that no crack shows before the break."""
+    kinds = ("TexCoord", "Attribute", "VectorMath", "Math", "Mix")
+    own, rest, length, is_chunk, choice = nodes = [tree.nodes.new(f"ShaderNode{kind}") for kind in kinds]
+    for node, location in zip(nodes, ((-950, 100), (-1350, 300), (-1150, 500), (-950, 500), (-750, 300)), strict=True):
+        node.location = location
+    rest.attribute_name, length.operation, choice.data_type = REST, "LENGTH", "VECTOR"
+    is_chunk.operation, is_chunk.inputs[1].default_value = "GREATER_THAN", 0.0
+    factor, otherwise, on_chunks = (socket for socket in choice.inputs if socket.enabled)
+    tree.links.new(rest.outputs["Vector"], length.inputs[0])
+    tree.links.new(length.outputs["Value"], is_chunk.inputs[0])
+    tree.links.new(is_chunk.outputs[0], factor)
+    tree.links.new(own.outputs["Object"], otherwise)
+    tree.links.new(rest.outputs["Vector"], on_chunks)
+    return next(socket for socket in choice.outputs if socket.enabled)
