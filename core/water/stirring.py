@@ -199,7 +199,8 @@ def _stir_at(grid: Grid, fields: Fields, part: _Pass, was: Vec3, point: Vec3, ar
         0, 0, (rise + nearness * read(fields.swell_velocity[2], spot)) * elapsed
     )  # what rides a wave does not enter it
     velocity = (point - was) / elapsed - vec3(read(fields.flow[0], spot), read(fields.flow[1], spot), 0)
-    churn = max(length(velocity) - _FOAMING_SPEED * part.wave_speed, 0.0) * nearness**2 * elapsed
+    froude = length(velocity) / part.wave_speed
+    churn = max(froude - _FOAMING_SPEED, 0.0) * clamp(froude, 1.0, 2.0) * part.wave_speed * nearness**2 * elapsed
     if underside > 0:
         # The other end of the damping that a body feels in heave. Without it floats would feed the waves they ride.
         grip = min(HEAVE_DAMPING * part.wave_speed * elapsed, _FIRMEST_GRIP * grid.cell * part.weight) * nearness

@@ -1,11 +1,13 @@
 """The waves that wind raises: a sum of trochoidal waves with the spectrum of a sea of limited fetch."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
 from ..compute.jit import kernel, routine
 from ..compute.threads import parallel_for
+from ..compute.vec import Real
 from .grid import Fields, Grid, f32
 from .settings import WaterSettings
 
@@ -15,23 +17,36 @@ _SHORTEST = 4.0  # cells
 _RESPONSE_TIME = 1.5  # s in which the waves follow a change of wind
 
 
+class _Tables(NamedTuple):
+    """Of the rows and columns under the mesh."""
+
+    first_row: int
+    first_column: int
+    along: np.ndarray  # (waves, 2, columns): the cosine and sine of each wave's phase along X
+    across: np.ndarray  # (rows, waves, 2): along Y
+    freedom: np.ndarray  # on the whole grid: how freely the water moves sideways, 0 to 1
+
+
 class Swell:
     """Each wave keeps its length and direction. The wind sets only its height, so a turning wind slides nothing."""
 
     def __init__(self, grid: Grid, settings: WaterSettings, freedom: np.ndarray) -> None:
-        """`freedom` is how far each cell's water may move sideways, 0 to 1."""
-        self.grid, self.settings, self.freedom = grid, settings, freedom
+        self.grid, self.settings = grid, settings
         rows, columns = (np.flatnonzero(grid.covered.any(axis=axis)) for axis in (1, 0))
-        self.window = int(rows[0]), int(rows[-1] + 1), int(columns[0]), int(columns[-1] + 1)
         size = max(len(rows), len(columns)) * grid.cell
         self.k = 2 * np.pi / np.geomspace(size, min(_SHORTEST * grid.cell, size / 2), _WAVES)
         angles = _GOLDEN_ANGLE * np.arange(_WAVES)
         self.direction = np.stack([np.cos(angles), np.sin(angles)], axis=1)
         # exp(i k·x) is a product of one factor for the row and one for the column, so no cell needs a sine.
-        along = np.outer(self.k * self.direction[:, 0], np.arange(*self.window[2:]) * grid.cell)
-        across = np.outer(np.arange(*self.window[:2]) * grid.cell, self.k * self.direction[:, 1])
-        self._along = np.stack([np.cos(along), np.sin(along)], axis=1).astype(f32)
-        self._across = np.stack([np.cos(across), np.sin(across)], axis=2).astype(f32)
+        along = np.outer(self.k * self.direction[:, 0], np.arange(columns[0], columns[-1] + 1) * grid.cell)
+        across = np.outer(np.arange(rows[0], rows[-1] + 1) * grid.cell, self.k * self.direction[:, 1])
+        self._tables = _Tables(
+            first_row=int(rows[0]),
+            first_column=int(columns[0]),
+            along=np.stack([np.cos(along), np.sin(along)], axis=1).astype(f32),
+            across=np.stack([np.cos(across), np.sin(across)], axis=2).astype(f32),
+            freedom=freedom,
+        )
         self.amplitude = np.zeros(_WAVES)  # m
         self.phase = np.random.default_rng(0).uniform(0, 2 * np.pi, _WAVES)
 
@@ -66,7 +81,7 @@ class Swell:
         # Whitecaps form on the crests that are this many deviations above the mean: more of them in a stronger wind.
         threshold = max(3.7 - 0.14 * math.hypot(*wind), 1.5) * max(1.0, 0.08 / slope)
         rates = f32(threshold), f32(1 / duration if duration else 0)
-        _sum_waves(fields, self.freedom, self.window, self._along, self._across, felt.astype(np.int64), waves, rates)
+        _sum_waves(fields, self._tables, felt.astype(np.int64), waves, rates)
 
     def highest(self) -> float:
         return 5 * _spread(self.amplitude)
@@ -78,52 +93,28 @@ def _spread(amplitudes: np.ndarray) -> float:
 
 
 @kernel
-def _sum_waves(
-    fields: Fields,
-    freedom: np.ndarray,
-    window: tuple[int, ...],
-    along: np.ndarray,
-    across: np.ndarray,
-    felt: np.ndarray,
-    waves: np.ndarray,
-    rates: tuple[np.float32, ...],
-) -> None:
-    parallel_for(_sum_row, window[1] - window[0], (fields, freedom, window, along, across, felt, waves, rates))
+def _sum_waves(fields: Fields, tables: _Tables, felt: np.ndarray, waves: np.ndarray, rates: tuple[Real, Real]) -> None:
+    """`waves` has a row for each of the waves `felt`: its phasor, its shift in X and Y, and its weight in a crest."""
+    parallel_for(_sum_row, len(tables.across), (fields, tables, felt, waves, rates))
 
 
 @routine
 def _sum_row(
-    item: int,
-    fields: Fields,
-    freedom: np.ndarray,
-    window: tuple[int, ...],
-    along: np.ndarray,
-    across: np.ndarray,
-    felt: np.ndarray,
-    waves: np.ndarray,
-    rates: tuple[np.float32, ...],
+    item: int, fields: Fields, tables: _Tables, felt: np.ndarray, waves: np.ndarray, rates: tuple[Real, Real]
 ) -> None:
-    row, first, end = window[0] + item, window[2], window[3]
+    first_row, first, along, across, freedom = tables
+    row, end = first_row + item, first + along.shape[2]
     threshold, per_second = rates
     swell, velocity = fields.swell, fields.swell_velocity
     for axis in range(3):
         for column in range(first, end):
             velocity[axis, row, column], swell[axis, row, column] = swell[axis, row, column], 0
-    x, y, z, crest = (
-        swell[0, row][first:end],
-        swell[1, row][first:end],
-        swell[2, row][first:end],
-        swell[3, row][first:end],
-    )
+    x, y = swell[0, row][first:end], swell[1, row][first:end]
+    z, crest = swell[2, row][first:end], swell[3, row][first:end]
     crest[:] = -threshold
     for wave in range(len(felt)):
-        real, imaginary, in_x, in_y, steepness = (
-            waves[wave, 0],
-            waves[wave, 1],
-            waves[wave, 2],
-            waves[wave, 3],
-            waves[wave, 4],
-        )
+        real, imaginary = waves[wave, 0], waves[wave, 1]
+        in_x, in_y, steepness = waves[wave, 2], waves[wave, 3], waves[wave, 4]
         cosine, sine = across[item, felt[wave], 0], across[item, felt[wave], 1]
         real, imaginary = real * cosine - imaginary * sine, real * sine + imaginary * cosine
         cosines, sines = along[felt[wave], 0], along[felt[wave], 1]

@@ -13,7 +13,7 @@ LAST = 200
 def build() -> None:
     kit.timeline(LAST)
     kit.daylight(sun_from=(-0.3, -0.7, 0.5))
-    open_water("Lake", (225, 121), (28, 15), depth=10, calming_time=25, fetch=150, swell=0.6, foam=0.6)
+    open_water("Lake", (225, 121), (28, 15), depth=10, calming_time=25, fetch=150, swell=0.6)
     kit.wind(3.0, towards=(1, 0.4, 0), at=(-16, 0, 2))
 
     boat = kit.make("collider", _boat())
