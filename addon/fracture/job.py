@@ -14,7 +14,7 @@ from ...core.fracture.cut import Fracture, fracture
 from ...core.fracture.settings import MOST_LEVELS
 from ..objects import Cast, is_baked, role_of
 from ..read.clock import working
-from ..records import restore
+from ..records import Withdrawal, restore
 from ..roles.fracture import delete_chunks, drop_material, stand_down
 from ..roles.role import mark, prepare_scene
 from ..session import hide_previews, session_of
@@ -69,6 +69,8 @@ def _read(context: Context, sources: Sequence[Object], options: dict[str, Any]) 
                 if obj and obj.hide_viewport and not obj.library:  # Blender does not evaluate a disabled object
                     obj.hide_viewport = False
                     rehide.callback(setattr, obj, "hide_viewport", True)
+        # A baked source has only its bounds for a mesh.
+        rehide.callback(Withdrawal([source for source in sources if is_baked(source)]).put_back)
         depsgraph = context.evaluated_depsgraph_get()
         return [read_original(source, depsgraph, metres, options) for source in sources]
 

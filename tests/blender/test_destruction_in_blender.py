@@ -1,3 +1,5 @@
+import json
+
 import bpy
 import numpy as np
 import pytest
@@ -43,6 +45,26 @@ def test_a_breach_bakes_as_it_previews_and_only_what_moves_gets_keys():
     bpy.ops.flotsam.free_bake()
     assert inventory() == before
     assert (centres(chunks, 1) == start).all()
+
+
+def test_an_export_of_the_bake_has_the_chunks_and_not_the_source(tmp_path):
+    source, chunks = wall(chunks=8)
+    source.modifiers.new("Subdivision", "SUBSURF")
+    own = source.data
+    bpy.ops.flotsam.bake()
+    bpy.ops.export_scene.gltf(filepath=str(tmp_path / "shot.gltf"), export_format="GLTF_SEPARATE")
+    nodes = json.loads((tmp_path / "shot.gltf").read_text())["nodes"]
+    assert {node["name"] for node in nodes if "mesh" in node} == {"Ground", *(chunk.name for chunk in chunks)}
+    bpy.ops.flotsam.free_bake()
+    assert source.data == own and source.modifiers[0].show_viewport
+
+
+def test_a_baked_source_can_be_fractured_again():
+    source, _ = wall(chunks=8)
+    own = source.data
+    bpy.ops.flotsam.bake()
+    assert len(kit.fracture(source, chunks=20, levels=1)) >= 16
+    assert source.data == own
 
 
 def test_an_unbroken_actor_flies_without_a_crack():
