@@ -23,9 +23,8 @@ from .report import empty_contacts, list_contacts, list_rams
 from .sleep import make_rest, settle, wake_islands
 from .solver import Stepping, make_work, solve_tick
 from .strikes import find_struck
+from .substeps import substep_rate
 from .surfacing import Surfacing
-from .tolerances import MOST_EXTRA_SUBSTEPS, ORDINARY_RADIUS, SUBSTEP_RATE
-from .tree import leaf_boxes
 
 if TYPE_CHECKING:
     from .setup import RigidSetup
@@ -79,8 +78,7 @@ class RigidDomain:
         self._keyed = np.flatnonzero([piece.keyframed for piece in setup.pieces])
         self._pose = self.pieces.position.astype(np.float32), self.pieces.orientation.astype(np.float32)
         self._may_bounce = bool(self.pieces.restitution.any() or self.colliders.mesh.restitution.any())
-        smallness = math.sqrt(ORDINARY_RADIUS / float(np.median(self.pieces.radius)))
-        self._substep_rate = SUBSTEP_RATE * setup.quality * min(max(smallness, 1), MOST_EXTRA_SUBSTEPS)
+        self._substep_rate = setup.quality * substep_rate(self.bodies, self.pieces, self.hulls)
         inputs = surroundings.inputs
         self._dt = Span(0.0, surroundings.frame_time, 0.0, 1.0, inputs, inputs).split()[0].duration
         self._is_placed = self._has_split = False
@@ -105,10 +103,6 @@ class RigidDomain:
             self._collision.place(self._dt)
             self._is_placed = True
         return self._scene
-
-    def hull_bounds(self) -> np.ndarray:
-        """(h, 2, 3) float32: the low and high corner of the box that each hull is about to sweep in one tick."""
-        return leaf_boxes(self.scene().tree)
 
     def wake(self, bodies: np.ndarray | int) -> None:
         """Wakes bodies for the next tick, with all that they touch. Also call it after moving one by hand."""

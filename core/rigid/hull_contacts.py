@@ -7,6 +7,7 @@ from numba import float32, int64
 
 from ..compute.jit import inline, kernel, routine
 from ..compute.memory import stack_floats
+from ..compute.read_ahead import prefetch
 from ..compute.rotation import Quat, apply_transposed, compose, conjugate, mat_from_quat, rotate, unrotate
 from ..compute.threads import parallel_for
 from ..compute.vec import Real, Vec3, dot, length, load3, normalized, store3, vec3
@@ -29,12 +30,12 @@ from .patches import (
     publish,
     put,
 )
-from .placement import ASLEEP, DRIVEN, Shapes, convex_of, narrow, orientation_of
+from .placement import ASLEEP, AWAKE, DRIVEN, Shapes, convex_of, narrow, orientation_of
 from .separation import gap_along, meeting
 from .tolerances import REUSE, SLOP
 from .tree import Tree
 
-_HULLS_AN_ITEM = 8
+_HULLS_AN_ITEM = 16
 
 
 @kernel
@@ -54,10 +55,13 @@ def _collide_some(
     item: int, shapes: Shapes, tree: Tree, pairs: Pairs, centre: np.ndarray, still_time: np.ndarray, only_add: bool
 ) -> None:
     points = stack_floats(POINT_ROWS, 4)
-    for leaf in range(item * _HULLS_AN_ITEM, min((item + 1) * _HULLS_AN_ITEM, len(tree.order))):
+    end = min((item + 1) * _HULLS_AN_ITEM, len(tree.order))
+    for leaf in range(item * _HULLS_AN_ITEM, end):
         hull, run = shapes.hulls[tree.order[leaf]], pairs.lists[tree.order[leaf]]
         if hull.state < DRIVEN:
             continue
+        if leaf + 1 < end:
+            _call_for(shapes, pairs, tree.order[leaf + 1])
         update_list(shapes, tree, pairs, leaf, only_add)
         for slot in range(int64(run[FIRST]), run[FIRST] + run[COUNT]):
             link = pairs.links[slot]
@@ -69,6 +73,23 @@ def _collide_some(
                 link.allowance = 0.0
             elif other.state == ASLEEP:
                 still_time[other.body] = 0.0
+
+
+@inline
+def _call_for(shapes: Shapes, pairs: Pairs, number: int) -> None:
+    """Fetches a hull's patches, and if it moves fast enough to need them, its neighbours' shapes."""
+    hull, run = shapes.hulls[number], pairs.lists[number]
+    is_fast = length(load3(hull.travel, ())) + hull.swing > 0.25 * hull.margin
+    for slot in range(run[FIRST], run[FIRST] + run[COUNT] * (hull.state == AWAKE)):
+        for row in range(0, PATCH_ROWS if pairs.links[slot].touches else 0, 4):
+            prefetch(pairs.patches, slot * PATCH_ROWS + row)
+        parts = shapes.hulls[pairs.links[slot].other].parts
+        for row in range(parts[0], min(parts[2], parts[0] + 32) if is_fast else 0, 2):
+            prefetch(shapes.rows, row)
+    for row in range(
+        hull.parts[0], min(hull.parts[3] + 48, hull.parts[0] + 160, len(shapes.rows)) if is_fast else 0, 2
+    ):
+        prefetch(shapes.rows, row)
 
 
 @inline

@@ -9,16 +9,10 @@ SHELL_THICKNESS = 0.01  # of the square root of the area, for a mesh that enclos
 _LARGEST_OPENING = 0.1  # of the area, for a mesh to count as a solid with a flaw
 
 
-def mass_properties(vertices: np.ndarray, triangles: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
-    """The volume, the centre, and the inertia about the centre at density 1."""
-    volume, centre, inertia = measure_meshes(vertices, triangles, np.array([0, len(vertices)]), [0, len(triangles)])
-    return float(volume[0]), centre[0], inertia[0]
-
-
 def measure_meshes(
-    vertices: np.ndarray, triangles: np.ndarray, vertex_start: np.ndarray, triangle_start: np.ndarray | list[int]
+    vertices: np.ndarray, triangles: np.ndarray, vertex_start: np.ndarray, triangle_start: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """`mass_properties` of many meshes, each numbering its own vertices from 0. No area gives no volume."""
+    """Each mesh's volume, centre, and inertia about that at density 1. Each numbers its own vertices from 0."""
     vertices, count = np.ascontiguousarray(vertices, float), len(vertex_start) - 1
     origin = np.add.reduceat(vertices, vertex_start[:-1]) / np.diff(vertex_start)[:, None]
     solid, shell, opening = np.zeros((count, 5, 3)), np.zeros((count, 5, 3)), np.zeros((count, 3))

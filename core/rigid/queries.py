@@ -14,10 +14,8 @@ from .bodies import Bodies, Pieces, velocity_at
 from .convex import distance_to
 from .hulls import Hulls
 from .placement import Shapes, convex_of, narrow, orientation_of
-from .tree import Tree, find_hulls, first_hull, next_hull
+from .tree import Tree, first_hull, next_hull
 from .triangles import area_vector, blend, corners_at, first_triangle, next_triangle
-
-__all__ = ["Hit", "Scene", "cast", "find_hulls"]
 
 _MOST_STEPS = 24
 

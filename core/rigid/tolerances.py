@@ -2,6 +2,7 @@
 
 SUBSTEP_RATE = 288.0  # Hz, for pieces of ORDINARY_RADIUS and up
 ORDINARY_RADIUS = 0.15  # m; smaller pieces fall their own length sooner, and get more substeps
+STACK_SAG = 0.007  # of its height, at most; a stack that would sag more also gets more substeps
 MOST_EXTRA_SUBSTEPS = 4.0  # as a factor
 
 CONTACT_FREQUENCY = 1 / 6  # of the substep rate; any stiffer, and a heavy body rocks on a light one

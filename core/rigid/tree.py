@@ -12,7 +12,7 @@ from ..compute.jit import inline, kernel, routine
 from ..compute.lanes import lane_bits, load_lanes, load_lanes3, splat
 from ..compute.memory import aligned_zeros
 from ..compute.reductions import greatest, least, lowest_bit
-from ..compute.vec import Vec3, like, load3, maximum, minimum
+from ..compute.vec import Vec3, load3, maximum, minimum
 
 BODY = 6  # the row after the low and the high corner
 MIXED = -1.0
@@ -31,13 +31,6 @@ def empty_tree(hulls: int) -> Tree:
     nodes = aligned_zeros((first_leaf + (hulls + 7) // 8, 7, 8))
     nodes[:, :3], nodes[:, 3:BODY], nodes[:, BODY] = np.inf, -np.inf, MIXED
     return Tree(nodes, np.arange(hulls, dtype=np.int32), first_leaf)
-
-
-def leaf_boxes(tree: Tree) -> np.ndarray:
-    """(h, 2, 3), by hull."""
-    boxes = np.empty((len(tree.order), 2, 3), np.float32)
-    boxes[tree.order] = tree.nodes[tree.first_leaf :, :BODY].transpose(0, 2, 1).reshape(-1, 2, 3)[: len(boxes)]
-    return boxes
 
 
 @kernel
@@ -125,17 +118,3 @@ def next_hull(tree: Tree, low: Vec3, high: Vec3, skipped: int, node: int, pendin
             node = 8 * node + 1 + which
             pending = pending << 8 | _hits(tree, node, low, high, skipped)
     return -1, node, pending
-
-
-@routine
-def find_hulls(tree: Tree, low: Vec3, high: Vec3, found: np.ndarray) -> int:
-    """Lists the hulls whose boxes touch this one. Returns their count, which may be more than fitted."""
-    low, high, nobody = like(load3(tree.nodes, (0, 0)), low), like(load3(tree.nodes, (0, 0)), high), int64(-1)
-    count = 0
-    hull, node, pending = first_hull(tree, low, high, nobody)
-    while hull >= 0:
-        if count < len(found):
-            found[count] = hull
-        count += 1
-        hull, node, pending = next_hull(tree, low, high, nobody, node, pending)
-    return count

@@ -11,7 +11,7 @@ from flotsam.core.compute.vec import load3, vec3
 from flotsam.core.domain import Inputs
 from flotsam.core.errors import FlotsamError
 from flotsam.core.rigid.hulls import build_hulls
-from flotsam.core.rigid.mass import mass_properties
+from flotsam.core.rigid.mass import measure_meshes
 from flotsam.core.rigid.queries import cast
 from flotsam.core.rigid.setup import Piece, RigidInputs
 from hypothesis import given, settings
@@ -44,7 +44,7 @@ def test_a_subdivided_cube_has_six_faces_and_a_dense_ball_keeps_to_the_budget():
 @pytest.mark.parametrize("order", [1, -1])
 def test_mass_of_a_box_even_inside_out(order):
     vertices, triangles = box_mesh((1, 2, 3))
-    volume, centre, inertia = mass_properties(vertices + 5, triangles[:, ::order])
+    (volume,), (centre,), (inertia,) = measure_meshes(vertices + 5, triangles[:, ::order], [0, 8], [0, 12])
     assert (volume, *centre) == pytest.approx((6, 5, 5, 5))
     assert inertia == pytest.approx(np.diag([6.5, 5, 2.5]))
 

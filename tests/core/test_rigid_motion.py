@@ -21,6 +21,13 @@ def test_ten_boxes_stand_and_sleep_at_any_size(size):
     assert (path[-1] == path[-5]).all()
 
 
+def test_a_tall_dry_wall_barely_settles():
+    bricks = [
+        box((0.4, 0.2, 0.1), (0.401 * (i % 6) + 0.2 * (i // 6 % 2), 0, 0.05 + 0.1 * (i // 6))) for i in range(150)
+    ]
+    assert play(start(bricks, [floor()]), 48)[-1, -3, 2] == pytest.approx(2.45, abs=0.025)
+
+
 def test_a_heap_comes_to_rest_above_the_floor():
     world = start(heap(120), [floor()])
     assert play(world, 168)[:, :, 2].min() > 0.02
