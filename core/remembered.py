@@ -6,7 +6,8 @@ from typing import ParamSpec, TypeVar
 
 from .fingerprint import fingerprint
 
-Arguments, Result = ParamSpec("Arguments"), TypeVar("Result")
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
 _MOST = 256  # results of one function
 
 
