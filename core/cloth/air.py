@@ -16,6 +16,7 @@ from ..wind import Wind, air_velocity
 from .fabric import Fabric, lowest_joined
 from .net import ROPE_WIDTH, Net
 
+WEIGHT, PRESSURE = 2, 3  # columns of `Air.drag` and of `Air.facing`
 AIR_DENSITY = 1.2  # kg/m³
 _PLATE = 1.2  # coefficient of the force along a sheet's normal, and of a rope's drag
 _SKIN = 0.02  # coefficient of the friction of both its sides
@@ -29,7 +30,7 @@ class Air(NamedTuple):
     triangles: Batches
     facing: np.ndarray  # six times the particle's area along its normal, m²; and the pressure on it, Pa
     wind: np.ndarray  # the air's velocity, m/s; and nothing
-    drag: np.ndarray  # ½ ρ C A / m in 1/m: along the normal, and in any direction; nothing; the longest `facing`
+    drag: np.ndarray  # ½ ρ C A / m in 1/m: along the normal, and in any direction; gravity's share; longest `facing`
 
 
 class Medium(NamedTuple):
@@ -47,6 +48,7 @@ def make_air(fabric: Fabric, net: Net) -> Air:
     drag = padded_rows(net.count)
     drag[: net.count, 0] = scale * _PLATE * sheet_area
     drag[: net.count, 1] = scale * (_SKIN * sheet_area + _PLATE * (net.area - sheet_area))
+    drag[:, WEIGHT] = 1
     drag[: net.count, 3] = 6 * _MOST_GROWTH * net.area
     return Air(
         make_batches(_facing_out(fabric, net), net.patch)[0], padded_rows(net.count), padded_rows(net.count), drag
@@ -144,7 +146,7 @@ def _drift_block(
         velocity += _through_air(velocity - load_rows(air.wind, first)[0], facing, drag, h)
         if lane_bits(pressure != 0):
             pressure *= longest / maximum(maximum(length(facing), longest), 1e-30)
-        velocity += (facing * (pressure * inverse_mass * (1 / 6)) + gravity) * h
+        velocity += (facing * (pressure * inverse_mass * (1 / 6)) + drag.z * splat(gravity)) * h
         if immersed:
             flow, rate = load_rows(medium.flow, first)
             velocity = (velocity + (load_rows(medium.push, first)[0] + flow * rate) * h) * (1 / (1 + rate * h))

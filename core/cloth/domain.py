@@ -10,6 +10,7 @@ from ..domain import TICK_RATE, Arrays, Span, Surroundings
 from ..errors import DivergedError
 from ..wind import make_wind
 from .advance import Stepper
+from .air import PRESSURE, WEIGHT
 from .controls import Controls
 from .fabric import Fabric, make_fabric
 from .fitting import Fitting
@@ -127,7 +128,7 @@ class ClothDomain:
         self.stepper = Stepper(self, self.surroundings)
 
     def _begin(self) -> None:
-        """Warms up, once the world has coupled the cloth to what it may settle on. Each holds still until its turn."""
+        """Warms up, once the world has coupled the cloth to what it may settle on."""
         if self._has_begun:
             return
         self._has_begun = True
@@ -135,7 +136,15 @@ class ClothDomain:
         for left in range(math.ceil(lengths.max() / _WARM_UP_STEP - 1e-6), 0, -1):
             self.step(Span(-left * _WARM_UP_STEP, _WARM_UP_STEP, 0.0, 1.0, inputs, inputs))
         self.particles.rows[: self.net.count, 3] = 1 / self.net.mass
+        self.model.air.drag[:, WEIGHT] = 1
         self.particles.velocity[: self.net.count, :3] += self.fabric.setting("velocity")[self.net.owner]
+
+    def _stagger_warm_up(self, time: float) -> None:
+        """Each cloth holds still until its turn. Then it is weightless while being sewn, or it would slide off."""
+        net, controls = self.net, self._controls
+        self.particles.rows[: net.count, 3] = (time > -controls.warm_up)[net.owner] / net.mass
+        has_seams = np.isin(np.arange(len(self.cloths)), self.fabric.owner[self.fabric.seams])
+        self.model.air.drag[: net.count, WEIGHT] = ~(has_seams & (controls.progress(time) < 1))[net.owner]
 
     def _advance(self, span: Span) -> None:
         """Tick by tick while rest lengths change, so that they change smoothly."""
@@ -153,7 +162,7 @@ class ClothDomain:
         rows, pins = self.particles.rows, model.pins
         rows[pins.particles, 3] = 1 / net.mass[pins.particles]
         if span.time < 0:
-            rows[: net.count, 3] = (span.time + span.duration / 2 > -controls.warm_up)[net.owner] / net.mass
+            self._stagger_warm_up(span.time + span.duration / 2)
         start, end = (controls.pin_targets(span, share) - self.origin for share in (span.first, span.last))
         aim_pins(pins, rows, controls.value("pin_strength", span, span.last)[net.owner[pins.particles]], start, end)
 
@@ -163,7 +172,7 @@ class ClothDomain:
         self._fitting.draw_seams(progress)
         pressure = controls.value("pressure", span, span.last) * progress * self._is_airtight
         if not np.array_equal(pressure, self._pressure):
-            self._pressure, model.air.facing[: net.count, 3] = pressure, pressure[net.owner]
+            self._pressure, model.air.facing[: net.count, PRESSURE] = pressure, pressure[net.owner]
 
         rate, fields = whole_ticks(self.rate), span.after.fields
         count = max(1, math.ceil(span.duration * rate - 0.01))

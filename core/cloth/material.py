@@ -35,10 +35,13 @@ def make_links(fabric: Fabric, net: Net) -> Links:
     halves, count = half_edges(fabric.triangles), len(net.edges) - len(net.ropes)
     owner = fabric.owner[halves[:, 0]]
     diagonals = net.hinges[_inside_quad(fabric, net)]
-    modulus = fabric.setting("stretch_stiffness")[owner]
+    modulus = fabric.setting("stretch_stiffness")[owner].astype(float)
     modulus[diagonals] = 2 * fabric.setting("shear_stiffness")[owner[diagonals]]
+    # No sheet resists bending without resisting stretch. Hinges would rather grow its faces than bend them.
+    painted = _painted(fabric, halves)
+    modulus = painted * np.maximum(modulus, painted**2 * (2 * _rigidity(fabric) / fabric.spacing**2)[owner])
     area = np.maximum(np.repeat(fabric.areas, 3), _THINNEST * fabric.spacing[owner] ** 2)
-    energy = np.bincount(net.edge_of, modulus * area * _painted(fabric, halves), count)
+    energy = np.bincount(net.edge_of, modulus * area, count)
     rest = np.bincount(net.edge_of, fabric.lengths(halves), count) / np.maximum(np.bincount(net.edge_of), 1)
     kinds = np.full(count, EDGE)
     kinds[net.edge_of[diagonals[:, 0]]] = DIAGONAL

@@ -39,7 +39,7 @@ def rate_limits(fabric: Fabric, net: Net) -> np.ndarray:
             # Hinges are right from 2.1 times their frequency on; those at light border particles from 3 times.
             stiff = max(min(2.1 * bending, affordable), min(3 * bending, affordable / 10))
             least = max(13 * math.sqrt(ripple), stiff, _LEAST_RATE)
-            most = max(least, min(max(12 * ripple, 6 * least), affordable, sound))
+            most = max(least, min(max(12 * ripple, 10 * least), affordable, sound))
         limits.append(settings.quality * np.clip([least, most], _LEAST_RATE, _MOST_RATE))
     return np.array(limits)
 

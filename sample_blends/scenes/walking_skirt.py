@@ -22,7 +22,7 @@ def build() -> None:
     kit.parent(rig, skirt)
     kit.paint(skirt, kit.material("Teal", "#167c80", sheen=0.4))
     kit.paint(skirt, kit.material("Hem", "#f3ead3", sheen=0.4), lambda x: np.hypot(x[:, 0], x[:, 2] - 1.42) > 0.92)
-    kit.make("cloth", kit.smooth(skirt, None), warm_up=1.0, fitting_time=0.25, friction=0.4)
+    kit.make("cloth", kit.smooth(skirt, None), warm_up=1.0, fitting_time=0.5, friction=0.4)
     _walk(rig)
     kit.daylight()
     kit.parent(rig, kit.camera((1.9, -2.0, 1.15), (0, 0, 0.72)))
@@ -84,7 +84,9 @@ def _turned(radii: dict[float, float], x: float, depth: float, sides: int = 20, 
     radius = np.interp(heights, list(radii), list(radii.values()))
     angle = np.arange(sides) * math.tau / sides
     points = np.c_[
-        np.outer(radius, np.cos(angle)).ravel() + x, np.outer(radius, np.sin(angle)).ravel() * depth, heights.repeat(sides)
+        np.outer(radius, np.cos(angle)).ravel() + x,
+        np.outer(radius, np.sin(angle)).ravel() * depth,
+        heights.repeat(sides),
     ]
     ring = np.arange(rings * sides).reshape(rings, sides)
     ahead = np.roll(ring, -1, axis=1)
@@ -106,4 +108,9 @@ def _walk(rig: bpy.types.Object) -> None:
     key(rig.pose.bones["Pelvis"], "rotation_euler", 1, 0.1 * eased * np.sin(phase))
     for side, lag in (("L", 0), ("R", math.pi)):
         key(rig.pose.bones[f"Thigh.{side}"], "rotation_euler", 0, -eased * (0.08 + 0.36 * np.sin(phase + lag)))
-        key(rig.pose.bones[f"Shin.{side}"], "rotation_euler", 0, eased * 0.8 * np.maximum(0, np.cos(phase + lag + 0.5)) ** 2)
+        key(
+            rig.pose.bones[f"Shin.{side}"],
+            "rotation_euler",
+            0,
+            eased * 0.8 * np.maximum(0, np.cos(phase + lag + 0.5)) ** 2,
+        )

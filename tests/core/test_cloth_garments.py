@@ -44,6 +44,12 @@ def test_seams_close_in_the_fitting_time():
     assert gaps[-1].max() == 0
 
 
+def test_cloth_sewn_in_the_warm_up_falls_only_afterwards():
+    cloth, _ = pillow(fitting_time=0.5, warm_up=0.5)
+    heights = film(world_of(cloth), 12)[..., 2].mean(axis=1)
+    assert heights[0] == pytest.approx(0.05, abs=0.01) and heights[-1] < -0.3
+
+
 def test_without_sewing_loose_edges_are_ropes():
     cloth, seams = pillow(sewing=False)
     assert np.allclose(norms(np.diff(film(world_of(cloth, inputs=WEIGHTLESS), 14)[-1, seams], axis=1)), 0.1, atol=1e-4)

@@ -1,10 +1,11 @@
-"""Cloth without contact: stretch, materials, pins, air, odd meshes, and the same bits however it is run."""
+"""Stretch, materials, pins, air, odd meshes, and the same bits however it is run."""
 
 from dataclasses import replace
 
 import numpy as np
 import pytest
 from cloth_scenes import cantilever_angle, cloth_of, film, hung_sheet, irregular, quads, rope, stretch, world_of
+from contact_scenes import ball, plate
 from flotsam.core.cloth.setup import ClothInputs
 from flotsam.core.compute import threads
 from flotsam.core.domain import Inputs, Span
@@ -36,6 +37,21 @@ def test_a_sheet_swings_down_without_stretching(mesh, solver, limit):
 def test_a_dense_sheet_hangs_from_two_corners():
     sheet = cloth_of(*quads(80, 2.0), pinned=lambda x: (x[:, 1] > 0.999) & (np.abs(x[:, 0]) > 0.999))
     assert stretch(sheet, film(world_of(sheet), 48)) < 0.01
+
+
+def test_uneven_triangles_drape_without_stretch_and_then_cost_no_more_than_quads():
+    sheet = cloth_of(*irregular(30, 2.0))
+    world = world_of(sheet, colliders=[ball(0.3, (0, 0, -0.4)), plate(at=(0, 0, -0.7))])
+    least = world.domains["cloth"].rate
+    assert stretch(sheet, film(world, 72)) < 0.03
+    assert world.domains["cloth"].rate < 2 * least
+
+
+@pytest.mark.parametrize("mesh", [quads, irregular])
+def test_a_sheet_survives_being_whipped_by_its_pins(mesh):
+    sheet = hung_sheet(25, 1.0, mesh)
+    frames = film(world_of(sheet), 24, lambda frame: held_at(sheet, (0, np.sin(frame * 0.6), 0)))  # up to 14 m/s
+    assert stretch(sheet, frames) < 0.05
 
 
 def test_quality_buys_less_stretch():
