@@ -24,8 +24,7 @@ def water_material() -> Material:
 def _build() -> Material:
     material = bpy.data.materials.new("Flotsam Water")
     material[_MARK] = 1
-    # In the solid viewport, a metal's broad highlights are what shows the waves.
-    material.diffuse_color, material.roughness, material.metallic = (0.08, 0.35, 0.5, 1.0), 0.3, 0.8
+    material.diffuse_color, material.roughness = (0.03, 0.2, 0.28, 1.0), 0.25  # broad highlights show the waves
     if material.node_tree is None:  # before Blender 5.0, nodes must be asked for
         material.use_nodes = True
     tree = material.node_tree

@@ -6,9 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ..geometry.surface import cone_volumes, norms
-from .shapes import convex_hull, extents, is_closed, simplified, vessel_hull
+from .shapes import MOST_TRIANGLES, convex_hull, extents, is_closed, simplified, vessel_hull
 
-_MOST_TRIANGLES = 800
 _LONGEST_EDGE = 4.0  # cells
 _EDGES_ALONG = 6  # enough for a body to feel the waves under it, however large
 
@@ -31,7 +30,7 @@ def hull_of(vertices: np.ndarray, triangles: np.ndarray, volume: float, cell: fl
     displacing = volume if vessel is None else _volume(vertices, vessel)
     size = extents(vertices[np.unique(triangles)] if len(triangles) else vertices)
     for cubes in (32, 20, 12):
-        if len(triangles) > _MOST_TRIANGLES:
+        if vessel is None and len(triangles) > MOST_TRIANGLES:
             triangles = simplified(vertices / np.maximum(np.ptp(vertices, axis=0), 1e-9), triangles, 1 / cubes)
     enclosed = _volume(vertices, triangles)
     if enclosed < 0:
@@ -77,7 +76,7 @@ def _refined(vertices: np.ndarray, triangles: np.ndarray, longest: float) -> tup
         corners = vertices[triangles]
         lengths = norms(corners - corners[:, [1, 2, 0]])
         too_long = lengths.max(axis=1) > longest
-        if not too_long.any() or len(triangles) > 2 * _MOST_TRIANGLES:
+        if not too_long.any() or len(triangles) > 2 * MOST_TRIANGLES:
             return vertices, triangles
         turned = (lengths[too_long].argmax(axis=1)[:, None] + np.arange(3)) % 3
         a, b, c = np.take_along_axis(triangles[too_long], turned, axis=1).T

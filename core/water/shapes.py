@@ -12,6 +12,7 @@ from ..compute.vec import Vec3, load3
 from ..geometry.surface import area_vectors, cone_volumes, norms, sample_surface
 
 HEAVE_DAMPING = 0.2  # of √(g reach): the speed that scales the linear drag between a shape and the surface
+MOST_TRIANGLES = 800  # of a floating shape, before it is simplified
 _MAP_CELLS = 32
 
 Corners: TypeAlias = tuple[Vec3, Vec3, Vec3]
@@ -51,7 +52,9 @@ def collider_shapes(colliders: Colliders, cell: float) -> Shapes:
         if cone_volumes((member.vertices - member.vertices[:1])[triangles]).sum() < 0:
             triangles = triangles[:, ::-1]
         sizes.append(extents(member.vertices[np.unique(triangles)]))
-        parts.append(first + simplified(member.vertices, triangles, min(cell / 2, sizes[-1][1] / 8)))
+        if hull is None:
+            triangles = simplified(member.vertices, triangles, min(cell / 2, sizes[-1][1] / 8))
+        parts.append(first + triangles)
         hollow.append(hull is not None)
     thin, middle, _ = np.reshape(sizes, (-1, 3)).T
     return Shapes(
@@ -141,4 +144,7 @@ def vessel_hull(vertices: np.ndarray, triangles: np.ndarray) -> np.ndarray | Non
         return None
     body = np.flatnonzero(vertices[:, 2] - low[2] <= 1.5 * rim)  # with a raised bow, without a mast
     hull = convex_hull(vertices[body])
+    if hull is not None and len(hull) > MOST_TRIANGLES:  # fewer corners, and convex again
+        body = body[np.unique(simplified(vertices[body] / np.ptp(vertices[body], axis=0), hull, 1 / 10))]
+        hull = convex_hull(vertices[body])
     return None if hull is None else body[hull]

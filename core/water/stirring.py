@@ -233,7 +233,7 @@ def keep_dry(grid: Grid, shapes: Shapes, positions: np.ndarray) -> None:
             if low.x < x < high.x and low.y < y < high.y and low.z < z < high.z:
                 bottom, top = _column(shapes, shape, x, y)
                 if bottom < z < top:
-                    positions[vertex, 2] = bottom - 0.02 * shapes.reach[shape]
+                    positions[vertex, 2] = bottom - grid.cell  # so that the faces between clear a round bilge
 
 
 @inline

@@ -45,7 +45,7 @@ def _boat() -> bpy.types.Object:
     kit.smooth(kit.paint(hull, kit.material("Hull", "#e8e2d4", roughness=0.35)))
     wood = kit.material("Thwarts", "#9a6232", mottle=0.3)
     seats = [
-        kit.paint(kit.box("Thwart", (0.26, width, 0.04), (x, 0, 0.2)), wood) for x, width in ((-1, 1.08), (0.1, 1.08))
+        kit.paint(kit.box("Thwart", (0.26, width, 0.04), (x, 0, 0.2)), wood) for x, width in ((-1, 1.04), (0.1, 1.0))
     ]
     motor = kit.paint(kit.box("Motor", (0.3, 0.22, 0.3), (-1.6, 0, 0.42)), kit.material("Motor", "#23272b", 0.3))
     kit.parent(hull, *seats, motor)

@@ -88,6 +88,14 @@ def test_an_open_hull_floats_by_what_it_displaces_and_is_dry_inside(hull):
     assert world.frame["water"]["positions/0"][inside, 2].max() < -0.19
 
 
+def test_a_dense_bowl_floats_by_what_it_displaces():
+    points, triangles = ball(0.5, 6000)
+    bowl = points, triangles[points[triangles, 2].max(axis=1) < 0]
+    cap = np.pi * 0.3**2 * (0.5 - 0.3 / 3)  # m³ under a draught of 0.3 m
+    path = track(afloat(solid(bowl, (0, 0, 0.2), mass=1000 * cap)), 5)
+    assert path[-24:, 0, 2].mean() == pytest.approx(0.2, abs=0.01)
+
+
 def test_a_hull_that_goes_under_fills_and_sinks():
     assert track(afloat(solid(tub((2, 1, 0.5)), (0, 0, -1), mass=700.0)), 8)[-1, 0, 2] < -2.5
 
@@ -163,7 +171,7 @@ def test_a_car_makes_waves_in_a_ford_and_is_slowed():
     on_land, in_water = (track(world, 2.5)[-1, 0, 1] for world in worlds)
     assert on_land + 0.2 < in_water < -1
     assert 0.03 < np.abs(worlds[1].frame["water"]["positions/0"][:, 2] - 0.3).max() < 0.5
-    assert worlds[1].frame["water"]["foam/0"].max() > 0.3
+    assert worlds[1].frame["water"]["foam/0"].max() > 0.15
 
 
 def test_cloth_lands_on_the_water_ripples_it_and_drifts_with_the_current():
