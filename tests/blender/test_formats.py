@@ -1,0 +1,72 @@
+"""Files that format version 1 wrote must open and bake in every later version."""
+
+import json
+from pathlib import Path
+
+import bpy
+import numpy as np
+import pytest
+from flotsam.addon.objects import Cast, is_baked
+from flotsam.core.effects.export import read_events
+from flotsam.core.events import KINDS
+from flotsam.sample_blends.scenes import kit
+from formats.schema import stored_settings
+from observe import shown
+
+pytestmark = pytest.mark.smoke
+VERSION_1 = Path(__file__).parents[1] / "formats" / "version_1"
+
+
+@pytest.fixture
+def objects():
+    bpy.ops.wm.open_mainfile(filepath=str(VERSION_1 / "every_role.blend"))
+    return bpy.data.objects
+
+
+def travel(obj):
+    return np.abs(shown(obj, 12) - shown(obj, 1)).max()
+
+
+def test_no_stored_setting_has_been_renamed_retyped_or_renumbered():
+    now = stored_settings()
+    then = json.loads((VERSION_1 / "settings.json").read_text())
+    assert {name: now.get(name) for name in then} == then
+
+
+def test_every_role_opens_with_its_settings_and_bakes(objects):
+    cast = Cast(bpy.context.scene)
+    roles = "CLOTH WATER COLLIDER RIGID FRACTURE CHUNK VEHICLE WHEEL IMPACT ANCHOR VORTEX"
+    assert set(cast.by_role) == set(roles.split())
+    cloth, water = objects["Sheet"].flotsam.cloth, objects["Pond"].flotsam.water
+    assert (cloth.solver, cloth.pin_group, water.border, water.depth) == ("PBD", "Pins", "WALL", 1.5)
+    assert objects["Crate"].flotsam.body.density == 700
+
+    assert bpy.ops.flotsam.bake() == {"FINISHED"}
+    assert all(map(is_baked, cast.simulated()))
+    for name, least in {"Sheet": 0.1, "Crate": 0.5, "Car": 0.02, "Pond": 0.005}.items():
+        assert travel(objects[name]) > least, name
+    chunks = [travel(chunk) for chunk in objects["Wall"].flotsam.fracture.collection.objects]
+    assert min(chunks) < 0.001 and max(chunks) > 0.1  # the anchor holds, and the impact throws
+
+
+def test_its_bakes_play_and_can_be_freed(objects):
+    sheet, crate = objects["Baked Sheet"], objects["Baked Crate"]
+    assert travel(sheet) > 0.1 and travel(crate) > 0.5
+    kit.select(sheet, crate)
+    assert bpy.ops.flotsam.free_bake(scope="SELECTED") == {"FINISHED"}
+    assert bpy.ops.flotsam.remove() == {"FINISHED"}
+    assert len(sheet.data.vertices) == 64 and sheet.data.shape_keys is None
+    assert [(modifier.type, modifier.show_viewport) for modifier in sheet.modifiers] == [("SUBSURF", True)]
+    assert travel(sheet) == travel(crate) == 0 and crate.location[:] == (-4, 3, 2)
+
+
+def test_the_event_file_is_read_and_a_new_one_has_all_of_its_keys(objects, tmp_path):
+    then = json.loads((VERSION_1 / "events.json").read_text(encoding="utf-8"))
+    events, names = read_events(then)
+    assert [KINDS[kind] for kind in events.kind] == [event["kind"] for event in then["events"]]
+    assert len(set(events.kind)) > 1 and names and set(names) <= set(objects.keys())
+
+    bpy.ops.flotsam.bake()
+    bpy.ops.flotsam.export_events(filepath=str(tmp_path / "events.json"))
+    now = json.loads((tmp_path / "events.json").read_text(encoding="utf-8"))
+    assert then.keys() <= now.keys() and then["events"][0].keys() <= now["events"][0].keys()
