@@ -90,7 +90,8 @@ def test_an_open_hull_floats_by_what_it_displaces_and_is_dry_inside(hull):
 
 def test_a_dense_bowl_floats_by_what_it_displaces():
     points, triangles = ball(0.5, 6000)
-    bowl = points, triangles[points[triangles, 2].max(axis=1) < 0]
+    used, lower = np.unique(triangles[points[triangles, 2].max(axis=1) < 0], return_inverse=True)
+    bowl = points[used], lower.reshape(-1, 3)
     cap = np.pi * 0.3**2 * (0.5 - 0.3 / 3)  # m³ under a draught of 0.3 m
     path = track(afloat(solid(bowl, (0, 0, 0.2), mass=1000 * cap)), 5)
     assert path[-24:, 0, 2].mean() == pytest.approx(0.2, abs=0.01)
