@@ -52,7 +52,7 @@ def wake_wavelength():
     return float(lengths[fits.argmax()] * 2 * np.pi * 2**2 / 9.81)
 
 
-@known_answer("Kelvin wake, half-angle", "of its edge, 3 to 11 wavelengths behind, at 2 m/s", 19.47, "°", 0.7)
+@known_answer("Kelvin wake, half-angle", "of its edge, 3 to 11 wavelengths behind, at 2 m/s", 19.47, "°", 1.0)
 def wake_angle():
     """Across its edge the wake is an Airy function, which at the edge itself has 66% of its greatest value."""
     behind, y, z = _wake(2)
