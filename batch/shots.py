@@ -45,9 +45,12 @@ class Shot:
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> Shot:
-        fields = {name: tuple(value) if isinstance(value, list) else value for name, value in stored.items()}
+        fields: dict[str, Any] = {
+            name: tuple(value) if isinstance(value, list) else value for name, value in stored.items()
+        }
         paths = {name: stored[name] and Path(stored[name]) for name in ("source", "output")}
-        return cls(**fields | paths | {"overrides": tuple(Override(*each) for each in stored["overrides"])})
+        fields["overrides"] = tuple(Override(*each) for each in stored["overrides"])
+        return cls(**fields | paths)
 
 
 @dataclass(frozen=True)

@@ -92,7 +92,7 @@ def test_an_export_holds_the_motion_and_shows_only_what_renders(scene, name, sta
 
     bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
     IMPORTERS[name](str(path))
-    meshes = [obj for obj in bpy.data.objects if obj.type == "MESH" and not obj.hide_render]
+    meshes = [obj for obj in bpy.data.objects if obj.type == "MESH" and obj.data.polygons and not obj.hide_render]
     imported = shown(next(obj for obj in meshes if obj.name.startswith("Subject")), LAST - 2)
     assert np.linalg.norm(imported[:, None] - expected, axis=2).min(axis=0).max() < 1e-3  # in any order
     assert len(meshes) == visible

@@ -50,7 +50,7 @@ def water_material(colour: str = "#1d6a7d") -> bpy.types.Material:
 
 
 def paint(
-    obj: bpy.types.Object, look: bpy.types.Material, where: Callable[[np.ndarray], np.ndarray] | None = None
+    obj: bpy.types.Object, look: bpy.types.Material, where: Callable[..., np.ndarray] | None = None
 ) -> bpy.types.Object:
     """Gives the material to all faces, or to those whose centres (n, 3), in the object's own space, `where` picks."""
     if look.name not in obj.data.materials:

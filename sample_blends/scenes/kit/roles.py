@@ -59,7 +59,7 @@ def fracture(obj: bpy.types.Object, **settings: Any) -> list[bpy.types.Object]:
     return list(obj.flotsam.fracture.collection.objects)
 
 
-def group(obj: bpy.types.Object, name: str, where: Callable[[np.ndarray], np.ndarray]) -> str:
+def group(obj: bpy.types.Object, name: str, where: Callable[..., np.ndarray]) -> str:
     """Makes a vertex group of the vertices (n, 3), in the object's own space, that `where` picks. Returns its name."""
     made = obj.vertex_groups.new(name=name)
     made.add(np.flatnonzero(where(points(obj))).tolist(), 1.0, "REPLACE")

@@ -81,7 +81,7 @@ def points(obj: bpy.types.Object) -> np.ndarray:
     return local.astype(float)
 
 
-def reshape(obj: bpy.types.Object, move: Callable[[np.ndarray], np.ndarray]) -> bpy.types.Object:
+def reshape(obj: bpy.types.Object, move: Callable[..., np.ndarray]) -> bpy.types.Object:
     """Replaces the vertices by `move(vertices)`."""
     obj.data.vertices.foreach_set("co", np.asarray(move(points(obj)), np.float32).ravel())
     obj.data.update()
