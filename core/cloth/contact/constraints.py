@@ -29,7 +29,7 @@ _FIELDS = 21
 _PADDING = 0.5  # the share of a gap that is soft
 _PADDING_FREQUENCY = 350.0  # rad/s
 _RECOVERY = 0.5  # the share of a missing gap that one step wins back
-_PARTING_SPEED = 0.3  # m/s
+_PARTING_SPEED = 75.0  # thicknesses a second
 _PARTING_PULL = 0.01  # m of the spring: enough to lift a hundred rows, and no more
 _TRAVEL, _SLIDE = 2.0, 8.0  # cloth thicknesses that a pair may close and slide by before contacts are found again
 URGENCIES = 256  # substeps
@@ -162,7 +162,7 @@ def _describe_batch(constraints: Constraints, batch: int, paths: Paths, timing: 
     store_lanes3(values, batch, ANCHOR, anchor)
     store_lanes3(values, batch, DRIFT, drift)
     store_lanes(values, (batch, LEVEL), select(parting, 0.0, minimum(-room, splat(0.0))))
-    store_lanes(values, (batch, RISE), select(parting, _PARTING_SPEED * timing.substep, rise))
+    store_lanes(values, (batch, RISE), select(parting, 2.0 * _PARTING_SPEED * timing.substep * radius, rise))
     store_lanes(values, (batch, FRICTION), select(parting, 0.0, load_lanes(values, (batch, FRICTION))))
     store_lanes(values, (batch, SURFACE), surface)
     store_lanes(values, (batch, CORE), select(parting, -np.inf, surface - padding))

@@ -20,7 +20,7 @@ _EASY_LOAD = 0.22  # of the thickness
 _LOADED_SHARE = 0.05  # of the contacts may bear more
 _SAMPLES = 128  # batches
 _MOST_SPEED_UP = 6  # times the cloth's own number of substeps,
-_HIGH_RATE = 6000.0  # or this many a second if that is more
+_HIGH_RATES, _HIGH_WORK = (6000.0, 30000.0), 2e7  # or, if more, the rate in this range for that many rows a second
 _BURDEN_RATE = 60.0  # Hz for each square root of a ratio of masses
 _RELAXING_TIME = 0.3  # s
 _RESTING = 0.05  # m/s, on average
@@ -28,6 +28,7 @@ _RESTING = 0.05  # m/s, on average
 
 @dataclass
 class Pace:
+    rows: int
     step_time: float = _LONGEST_STEP  # s: how far the next contact step looks ahead
     rate: float = 0.0  # Hz: the substeps that the load on the contacts asks for
     age: float = 0.0  # s
@@ -38,8 +39,12 @@ class Pace:
     def push_speed(self) -> float:
         return _CREEP if self.age < _CALM_START else _PUSH_SPEED
 
+    @property
+    def _high_rate(self) -> float:
+        return min(max(_HIGH_WORK / self.rows, _HIGH_RATES[0]), _HIGH_RATES[1])
+
     def substeps(self, duration: float, least: int) -> int:
-        most = max(_MOST_SPEED_UP * least, _HIGH_RATE * duration)
+        most = max(_MOST_SPEED_UP * least, self._high_rate * duration)
         return max(least, math.ceil(min(self.rate * duration, most) - 0.01))
 
     def after_step(self, duration: float, lifetime: float) -> None:
@@ -54,7 +59,7 @@ class Pace:
         """
         rate, self.is_resting = substeps / duration, load > 0 and speed < _RESTING
         for_load = rate * math.sqrt(min(load / _EASY_LOAD, 9.0))
-        for_burden = min(_BURDEN_RATE * math.sqrt(burden), _HIGH_RATE)
+        for_burden = min(_BURDEN_RATE * math.sqrt(burden), self._high_rate)
         if for_burden > least / duration:
             self.rate = max(self.rate, for_burden, min(for_load, 1.05 * rate))
         elif not load:
@@ -67,7 +72,7 @@ class Pace:
             self.rate = rate
 
     def save(self) -> Arrays:
-        return {"contact/pace": np.array(astuple(self))}
+        return {"contact/pace": np.array(astuple(self)[1:])}
 
     def load(self, state: Arrays) -> None:
         self.step_time, self.rate, self.age, crossed, resting = state["contact/pace"].tolist()

@@ -22,6 +22,7 @@ from .tree import CHANGED, Paths, forget_history
 NO_CONSTRAINTS = empty_constraints(0, new_schedule(0))
 
 _OUTLIERS = 0.01  # the share of contacts that may outlive their constraints; repairs look after them
+_REPAIR_TIME = 0.005  # s at least over which a repair turns into velocity: a harder kick would cause the next hits
 _RESOLUTION = 3e-7  # of the largest coordinate
 
 
@@ -86,6 +87,7 @@ class Search:
                 self._contacts.renew(found.contacts, self._marks)
                 repair.hits.collect(found.hits)
         if repair.rounds:
+            duration = max(duration, _REPAIR_TIME)
             _accept(self._particles, self.scene.paths, duration, self._lookahead)
             self._pass_on_reactions(duration)
         if repair.failed or len(self._tangles.rows):

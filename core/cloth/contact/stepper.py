@@ -37,7 +37,7 @@ class ContactStepper:
         self._joined = np.pad(np.unique(kin, return_inverse=True)[1], (0, spare), "edge")
         self._solids: Solids | None = None
         self._search: Search | None = None
-        self.pace = Pace()
+        self.pace = Pace(len(rest))
         self._crossed = np.zeros((2, len(sheets)), bool)  # which cloths began crossed, and which were crossed later
 
     def add_solids(self, solids: Solids) -> None:

@@ -101,7 +101,8 @@ class Tangles:
             np.concatenate([self._ends_of_cloth(rows), self._ends_of_obstacles(rows)]),
             self._grazing(rows, values),
         )
-        right = wrong[rows[wrong, 0] < self._surface.cloth_rows] ^ 1  # with no contacts, these would follow the others
+        # The other ends have lost their contacts too, and would follow into an obstacle.
+        right = wrong[rows[wrong, 3] >= self._surface.cloth_rows] ^ 1
         values[right, GAP] = self._paths.now[rows[right, 0], 3] + self._paths.now[rows[right, 3], 3]
         values[np.concatenate([right, grazing]), NORMAL:GAP] *= -1
         self.parting.clear()
