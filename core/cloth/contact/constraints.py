@@ -30,7 +30,8 @@ _PADDING = 0.5  # the share of a gap that is soft
 _PADDING_FREQUENCY = 350.0  # rad/s
 _RECOVERY = 0.5  # the share of a missing gap that one step wins back
 _PARTING_SPEED = 75.0  # thicknesses a second
-_PARTING_PULL = 0.01  # m of the spring: enough to lift a hundred rows, and no more
+# How far the spring that parts a crossing is drawn, in thicknesses. Pulled harder, crossed layers churn.
+_PULL_FROM_CLOTH, _PULL_FROM_OBSTACLE = 0.3, 2.5
 _TRAVEL, _SLIDE = 2.0, 8.0  # cloth thicknesses that a pair may close and slide by before contacts are found again
 URGENCIES = 256  # substeps
 
@@ -158,7 +159,8 @@ def _describe_batch(constraints: Constraints, batch: int, paths: Paths, timing: 
     room, parting = dot(normal, offset) - gap, gap == PARTING
     rise = clamp(-_RECOVERY * per_substep * room, 0.0, timing.push_speed * timing.substep)
     phase = (_PADDING_FREQUENCY * timing.substep) ** 2
-    surface, padding = select(parting, _PARTING_PULL, -room), select(own_radius > 0, _PADDING * gap, 0.0)
+    pull = 2.0 * radius * select(own_radius > 0, splat(_PULL_FROM_CLOTH), _PULL_FROM_OBSTACLE)
+    surface, padding = select(parting, pull, -room), select(own_radius > 0, _PADDING * gap, 0.0)
     store_lanes3(values, batch, ANCHOR, anchor)
     store_lanes3(values, batch, DRIFT, drift)
     store_lanes(values, (batch, LEVEL), select(parting, 0.0, minimum(-room, splat(0.0))))
