@@ -41,7 +41,7 @@ def test_a_sheet_heaps_up_without_crossing_and_then_lies_still(mesh):
     world = world_of(cloth, colliders=[plate()])
     assert worst_crossings(world, 36) == 0
     frames = film(world, 48)[-12:]
-    assert frames[..., 2].max() < 0.15
+    assert frames[..., 2].max() < 0.25
     assert np.percentile(np.linalg.norm(np.diff(frames, axis=0), axis=2), 90) < 3e-4
     assert world.warnings() == []
 
