@@ -120,7 +120,7 @@ def test_a_render_with_motion_blur_sees_the_preview_as_it_sees_the_bake(scene, t
     for _ in ("preview", "bake"):
         scene.frame_current = 4
         bpy.ops.render.render(write_still=True)
-        outlines.append(np.array(bpy.data.images.load(render.filepath).pixels[3::4]).reshape(16, 32))
+        outlines.append(np.array(bpy.data.images.load(render.filepath).pixels[:]).reshape(16, 32, 4)[..., 3])
         bpy.ops.flotsam.bake()
     assert outlines[0][:, :16].sum() == 0 < outlines[0].sum()
     assert outlines[0] == pytest.approx(outlines[1], abs=0.1)
