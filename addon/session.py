@@ -12,7 +12,6 @@ from bpy.types import Depsgraph, Scene
 
 from ..core.cache import DamagedCacheError
 from ..core.errors import FlotsamError
-from ..core.fingerprint import fingerprint
 from .discovery import modules_by_part
 from .objects import Cast
 from .read.clock import Clock
@@ -83,15 +82,14 @@ class Session:
         shot = Shot(scene, clock, cast)
         readings, modules = shot.stage.readings, modules_by_part("write")
         self.writers = {part: modules[part].writer(shot.stage, readings[part]) for part in readings if part in modules}
-        kept = self.simulation
-        if kept and checkpoints is None and fingerprint(kept.setup) == fingerprint(shot.setup):
-            kept.doubt()
-        else:
-            if kept:
-                kept.frames.close()
-            kept = Simulation(shot.setup, folder=checkpoints)
-        kept.frames.cap = scene.flotsam.cache_memory * 2**20
-        self.shot, self.simulation = shot, kept
+        kept, simulation = self.simulation, Simulation(shot.setup, folder=checkpoints)
+        if kept and checkpoints is None and kept.identity == simulation.identity:
+            simulation = kept
+            simulation.doubt()
+        elif kept:
+            kept.frames.close()
+        simulation.frames.cap = scene.flotsam.cache_memory * 2**20
+        self.shot, self.simulation = shot, simulation
 
     def frames_ready(self) -> int:
         return self.simulation.confirmed if self.simulation and self.shot else 0

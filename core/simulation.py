@@ -35,6 +35,7 @@ class Simulation:
 
     @cached_property
     def identity(self) -> bytes:
+        """Of the setup. Frames that outlive the process also depend on the solvers' code."""
         solvers = (
             [source_hash(file) for file in sorted(Path(__file__).parent.rglob("*.py"))] if self._checkpoint_path else []
         )
