@@ -48,9 +48,10 @@ class Shot:
         fields: dict[str, Any] = {
             name: tuple(value) if isinstance(value, list) else value for name, value in stored.items()
         }
-        paths = {name: stored[name] and Path(stored[name]) for name in ("source", "output")}
+        for name in ("source", "output"):
+            fields[name] = stored[name] and Path(stored[name])
         fields["overrides"] = tuple(Override(*each) for each in stored["overrides"])
-        return cls(**fields | paths)
+        return cls(**fields)
 
 
 @dataclass(frozen=True)
