@@ -114,7 +114,17 @@ class BakeJob:
     ) -> Iterator[Progress]:
         assert session.shot and session.simulation
         began, stage, frames = time.perf_counter(), session.shot.stage, session.simulation.frames
-        bake = Bake(stage, clock, frames, self.report.frames, set(owners), on_failure, on_success, list(owners))
+        bake = Bake(
+            stage,
+            session.shot.setup,
+            clock,
+            frames,
+            self.report.frames,
+            set(owners),
+            on_failure,
+            on_success,
+            list(owners),
+        )
         on_failure.callback(lambda: restore(dict.fromkeys(bake.touched)))
         for number, (part, writer) in enumerate(session.writers.items()):
             for share in writer.bake(bake):

@@ -32,7 +32,7 @@ class LookEdits:
     def __init__(self, obj: Object) -> None:
         self._obj, self._baked = obj, obj.data
         self._changed: list[str] = []
-        if obj.type == "MESH" and _AS_BAKED in obj.data:
+        if obj.type == "MESH" and obj.data.get(_AS_BAKED):
             then, now = json.loads(obj.data[_AS_BAKED]), _checksums(obj)
             self._changed = [name for name in then | now if then.get(name) != now.get(name)]
         self._weights = _weights(obj) if _WEIGHTS in self._changed else {}

@@ -9,7 +9,7 @@ from ..core.rigid import warmup
 from ..core.rigid.setup import Piece, RigidSetup
 from ..core.world import Setup, World
 from .harness import Figure, benchmark, ms_per_call, peak_memory, reset_peak_memory, stopwatch
-from .races.solids import _tower as tower_chunks
+from .races.solids import tower_chunks
 
 FRAMES = 120
 SPACING = 14.0  # m between towers

@@ -20,7 +20,6 @@ from ...core.wind import air_velocities
 from ..objects import owner_of, role_of
 from ..read.forces import is_air_field, read_fields, read_gravity
 from ..read.stage import Stage, settings_from
-from ..session import session_of
 from ..write.placement import motions_between
 from ..write.writer import Bake
 from . import timeline
@@ -138,7 +137,7 @@ class _Maker:
         return motions_between(first["position"], first["orientation"], now["position"], now["orientation"])
 
     def _colliders(self) -> list[Solid]:
-        colliders = session_of(self.bake.scene).simulation.setup.colliders
+        colliders = self.bake.setup.colliders
         return [(each.vertices, each.triangles) for each in colliders if not each.moves]
 
     @cached_property

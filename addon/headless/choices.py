@@ -11,9 +11,9 @@ from bpy.types import Object, Scene
 
 from ...batch.shots import Override
 from ...core.errors import FlotsamError
+from ..curves import curves_of
 from ..objects import DOMAIN_OF_ROLE, ROLE_LABELS, Cast, carrier_of, owner_of, role_of
 from ..properties.common import FlotsamObject
-from ..write.curves import curves_of
 
 _BOOLEANS = {"true": True, "on": True, "yes": True, "1": True, "false": False, "off": False, "no": False, "0": False}
 _WITH_A_BODY = (*DOMAIN_OF_ROLE, "COLLIDER")

@@ -3,9 +3,9 @@
 import bpy
 from bpy.types import Object, Scene, ViewLayer
 
+from ..curves import curves_of
 from ..nodes import Graph
 from ..records import delete_unused
-from ..write.curves import curves_of
 
 _MARK = "flotsam_keeps_evaluated"  # on the keeper: the collection, in no scene, of what it keeps evaluated
 _NAME = "Flotsam Hidden Inputs"

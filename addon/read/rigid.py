@@ -11,7 +11,7 @@ from ...core.rigid.setup import Piece, RigidInputs, RigidSetup
 from ..discovery import modules_by_part
 from ..objects import owner_of
 from ..roles.rigid import last_keyed_move
-from ..write.placement import quaternions_of
+from ..rotations import quaternions_of
 from .chunks import Chunks, read_chunks
 from .colliders import refuse_if_carried
 from .solid import solid_piece

@@ -3,7 +3,7 @@
 from bpy.types import Object
 
 from ...core.errors import FlotsamError
-from ..write.curves import curves_of
+from ..curves import curves_of
 from .role import Role, check_mesh
 
 

@@ -10,7 +10,8 @@ from mathutils import Euler, Matrix, Quaternion
 
 from ..read.mesh import read_array
 from ..read.motion import is_animated
-from .placement import Placement, eulers_of, quaternions_of
+from ..rotations import eulers_of, quaternions_of
+from .placement import Placement
 
 _STASH_VERSION = 1
 _TRANSFORM = {"OBJECT"}

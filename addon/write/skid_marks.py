@@ -26,7 +26,12 @@ def add_skid_marks(bake: Bake, chassis: Object, track: Arrays, widths: Sequence[
     for wheel, first, last in ribbons:
         points, normals, skid = (track[name][first:last, wheel] for name in ("contact", "normal", "skid"))
         across = np.cross(np.gradient(points, axis=0), normals)
-        across *= 0.45 * widths[wheel] * np.sqrt(skid)[:, None] / np.maximum(np.linalg.norm(across, axis=1, keepdims=True), 1e-12)
+        across *= (
+            0.45
+            * widths[wheel]
+            * np.sqrt(skid)[:, None]
+            / np.maximum(np.linalg.norm(across, axis=1, keepdims=True), 1e-12)
+        )
         middles = points + normals * widths[wheel] * _HOVER * (1 + wheel / len(widths))  # ribbons cross
         corner = 2 * (len(darkness) + np.arange(len(points) - 1))[:, None]
         faces += (corner + np.array([0, 1, 3, 2])).tolist()

@@ -1,9 +1,11 @@
 """What a domain's writer is given, and what it does."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
 from bpy.types import Depsgraph, Object, Scene
@@ -14,6 +16,9 @@ from ..read.clock import Clock
 from ..read.motion import may_move
 from ..read.stage import Stage
 from ..records import Recorder
+
+if TYPE_CHECKING:
+    from ...core.world import Setup
 
 
 @dataclass(frozen=True)
@@ -38,6 +43,7 @@ class Bake:
     """A bake that is being written. If it fails or is cancelled, all that went through `recorder` is undone."""
 
     stage: Stage
+    setup: Setup
     clock: Clock
     frames: FrameCache
     count: int  # of frames to write; frame i plays at `stage.start_frame + i`

@@ -25,14 +25,14 @@ class _Chunk(NamedTuple):
 
 
 def pile_with_flotsam(size: float) -> Lap:
-    ground, chunks = _tower_objects(_tower(size))
+    ground, chunks = _tower_objects(tower_chunks(size))
     kit.make("collider", ground, friction=_FRICTION)
     kit.make("rigid", *chunks, density=_DENSITY, friction=_FRICTION, restitution=0)
     return _judge_pile(play(_FRAMES), _centres(chunks))
 
 
 def pile_with_blender(size: float) -> Lap:
-    tower = _tower(size)
+    tower = tower_chunks(size)
     ground, chunks = _tower_objects(tower)
     kit.select(ground, *chunks)
     bpy.ops.rigidbody.objects_add()
@@ -52,7 +52,7 @@ def pile_with_core(size: float) -> Lap:
 
     pieces = [
         Piece("Chunk", chunk.corners, chunk.triangles, chunk.centre, density=_DENSITY, friction=_FRICTION)
-        for chunk in _tower(size)
+        for chunk in tower_chunks(size)
     ]
     block = _convex(_GROUND * (np.indices((2, 2, 2)).reshape(3, -1).T - (0.5, 0.5, 1.0)))
     ground = Collider("Ground", block.centre + block.corners, block.triangles, _FRICTION)
@@ -70,7 +70,7 @@ def pile_with_rapier(size: float) -> Lap:
     block = Collider.cuboid(half, half, half, friction=_FRICTION)
     world.add_body(RigidBody.fixed(translation=(0, 0, -half)), colliders=[block])
     handles = []
-    for chunk in _tower(size):
+    for chunk in tower_chunks(size):
         shape = Collider.convex_hull(chunk.corners.astype(np.float32), density=_DENSITY, friction=_FRICTION)
         handles.append(world.add_body(RigidBody.dynamic(translation=tuple(chunk.centre)), colliders=[shape]))
     ms = steps_a_frame * ms_per_call(world.step, steps_a_frame * _FRAMES)
@@ -110,7 +110,7 @@ def _convex(corners: np.ndarray, shrink: float = 1.0) -> _Chunk:
     return _Chunk(centre, hull.points, triangles, hull.volume)
 
 
-def _tower(size: float) -> list[_Chunk]:
+def tower_chunks(size: float) -> list[_Chunk]:
     lean = Rotation.from_euler("y", 0.3)
     cells = _cells(np.array([-1.0, -1.0, 1.0]), np.array([1.0, 1.0, 7.0]), round(_CHUNKS * size))
     return [_convex(lean.apply(cell), shrink=0.99) for cell in cells]

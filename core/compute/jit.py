@@ -10,6 +10,7 @@ from typing import Any, TypeVar, cast
 from numba.core.registry import CPUDispatcher
 
 from .kernel_cache import KernelCache
+from .parts import PartCompiler
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -35,25 +36,30 @@ def kernel(function: Function) -> Function:
     It cannot allocate or return an array. In exchange it counts no references, so passing named tuples of arrays
     around is free.
     """
-    return _compile(CPUDispatcher, function, _nrt=False)
+    return _whole(function, _nrt=False)
 
 
 def allocating_kernel(function: Function) -> Function:
     """A kernel that may make and return arrays: for setting up, not for substeps."""
-    return _compile(CPUDispatcher, function, _nrt=True)
+    return _whole(function, _nrt=True)
 
 
 def inline(function: Function) -> Function:
     """A small part of a kernel, merged into each caller."""
-    return _compile(_KernelsOnly, function, _nrt=False, no_cpython_wrapper=True, forceinline=True)
+    return _part(function, forceinline=True)
 
 
 def routine(function: Function) -> Function:
     """A larger part of a kernel, or a task for `parallel_for`."""
-    return _compile(_KernelsOnly, function, _nrt=False, no_cpython_wrapper=True)
+    return _part(function)
 
 
-def _compile(kind: type[CPUDispatcher], function: Function, **options: bool) -> Function:
-    dispatcher = kind(function, locals={}, targetoptions={**_OPTIONS, **options})
+def _whole(function: Function, **options: bool) -> Function:
+    dispatcher = CPUDispatcher(function, locals={}, targetoptions={**_OPTIONS, **options})
     dispatcher._cache = KernelCache(function)
     return cast(Function, dispatcher)
+
+
+def _part(function: Function, **options: bool) -> Function:
+    chosen = {**_OPTIONS, "_nrt": False, "no_cpython_wrapper": True, **options}
+    return cast(Function, _KernelsOnly(function, locals={}, targetoptions=chosen, pipeline_class=PartCompiler))

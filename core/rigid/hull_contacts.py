@@ -7,7 +7,7 @@ from numba import float32, int64
 
 from ..compute.jit import inline, kernel, routine
 from ..compute.memory import stack_floats
-from ..compute.read_ahead import prefetch
+from ..compute.prefetch import prefetch
 from ..compute.rotation import Quat, apply_transposed, compose, conjugate, mat_from_quat, rotate, unrotate
 from ..compute.threads import parallel_for
 from ..compute.vec import Real, Vec3, dot, length, load3, normalized, store3, vec3

@@ -3,8 +3,8 @@
 import bpy
 import numpy as np
 import pytest
+from flotsam.addon.curves import curves_of
 from flotsam.addon.session import session_of
-from flotsam.addon.write.curves import curves_of
 from flotsam.sample_blends.scenes import kit
 from flotsam.sample_blends.scenes.kit.shapes import link
 from observe import inventory, played, reopened_without_flotsam, shown
