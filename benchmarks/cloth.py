@@ -15,7 +15,7 @@ from .harness import Figure, benchmark, peak_memory, reset_peak_memory
 FRAMES = 48
 
 
-def _sheet(side: int, uneven: bool = False, solver: str = "XPBD") -> Cloth:
+def square_sheet(side: int, uneven: bool = False, solver: str = "XPBD") -> Cloth:
     """2 m square and level, pinned along one edge: of quads, or of triangles between jittered points."""
     x, y = np.meshgrid(*[np.linspace(-1, 1, side)] * 2)
     points = np.c_[x.ravel(), y.ravel(), np.zeros(x.size)]
@@ -57,9 +57,9 @@ def _hang(name: str, sheet: Cloth, most_stretch: float = 0.02) -> tuple[Figure, 
 @benchmark
 def growth() -> Iterator[Figure]:
     """A level sheet of 2 m swings down from one edge, on ever finer quads."""
-    _hang("", _sheet(5))
-    large, memory = _hang("100,489 vertices", _sheet(317))
-    usual = min((_hang("10,000 vertices", _sheet(100))[0] for _ in range(3)), key=lambda figure: figure.value)
+    _hang("", square_sheet(5))
+    large, memory = _hang("100,489 vertices", square_sheet(317))
+    usual = min((_hang("10,000 vertices", square_sheet(100))[0] for _ in range(3)), key=lambda figure: figure.value)
     yield usual
     yield large
     yield Figure("Ten times the vertices", large.value / usual.value, "× the time", at_most=20)
@@ -69,7 +69,7 @@ def growth() -> Iterator[Figure]:
 @benchmark
 def meshes_and_solvers() -> Iterator[Figure]:
     """The sheet of 10,000 vertices on another mesh, and under the other solvers."""
-    _hang("", _sheet(5))
-    yield _hang("Uneven triangles", _sheet(100, uneven=True))[0]
-    yield _hang("PBD", _sheet(100, solver="PBD"))[0]
-    yield _hang("Mass-spring", _sheet(100, solver="MASS_SPRING"), 0.05)[0]
+    _hang("", square_sheet(5))
+    yield _hang("Uneven triangles", square_sheet(100, uneven=True))[0]
+    yield _hang("PBD", square_sheet(100, solver="PBD"))[0]
+    yield _hang("Mass-spring", square_sheet(100, solver="MASS_SPRING"), 0.05)[0]

@@ -14,7 +14,7 @@ from ..core.geometry.crossings import crossing_pairs
 from ..core.geometry.surface import norms
 from ..core.water.testbed import ball, box
 from ..core.world import Setup, World
-from .cloth import _sheet
+from .cloth import square_sheet
 from .harness import Figure, benchmark, peak_memory, reset_peak_memory
 
 FRAMES = 48
@@ -52,7 +52,7 @@ def growth() -> Iterator[Figure]:
     points, triangles = ball(0.3, 642)
     colliders = Collider("Ball", points - (0, 0, 0.8), triangles), _ground(1.1)
     (dense, memory), (usual, _) = (
-        _play(name, replace(_sheet(side), pin_weights=np.zeros(side**2), settings=ClothSettings()), *colliders)
+        _play(name, replace(square_sheet(side), pin_weights=np.zeros(side**2), settings=ClothSettings()), *colliders)
         for name, side in (("100,489 vertices", 317), ("10,000 vertices", 100))
     )
     yield from (usual, dense)
@@ -64,7 +64,7 @@ def growth() -> Iterator[Figure]:
 def untouched() -> Iterator[Figure]:
     """What contact costs a hanging sheet of 10,000 vertices that touches nothing."""
     warmup.run()
-    sheet = _sheet(100)
+    sheet = square_sheet(100)
     yield _play("No contact", sheet)[0]
     yield _play("A floor out of reach", sheet, _ground(3.0))[0]
     yield _play("Self collision", replace(sheet, settings=ClothSettings()))[0]

@@ -7,11 +7,13 @@ from scipy.spatial.transform import Rotation
 
 from ..errors import FlotsamError
 from ..geometry.convex_parts import convex_parts
+from ..remembered import remembered
 from .bodies import Pieces
 from .hulls import Hulls, build_hulls, owners_of, starts_of, turned
 from .mass import measure_meshes
 from .setup import Piece
 
+_parts_of = remembered(convex_parts)  # a hundred copies of a cup are cut up once
 _CONVEX = 0.005  # a piece whose volume is within this share of its hull's needs no closer look
 _SMALLEST, _LARGEST = 1e-5, 1e6  # m
 
@@ -86,11 +88,6 @@ def _hulls(given: Sequence[Piece], volume: np.ndarray, position: np.ndarray, rot
     hulls = build()
     misfit = np.abs(np.bincount(hulls.piece, hulls.volume) / volume - 1) > _CONVEX
     doubtful = [index for index in np.flatnonzero(misfit) if not given[index].hulls]
-    known: dict[bytes, list[np.ndarray]] = {}  # a hundred copies of a cup are cut up once
     for index in doubtful:
-        piece = given[index]
-        key = piece.vertices.tobytes() + piece.triangles.tobytes()
-        if key not in known:
-            known[key] = convex_parts(piece.vertices, piece.triangles)
-        parts[index] = known[key]
+        parts[index] = _parts_of(given[index].vertices, given[index].triangles)
     return build() if doubtful else hulls

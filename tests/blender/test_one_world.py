@@ -58,6 +58,21 @@ def test_cloth_that_rides_on_a_solid_is_baked_with_it():
     assert np.allclose(played(pennant, FRAMES), live, atol=1e-3)
 
 
+@pytest.mark.parametrize("rigged", [True, False])
+def test_a_sail_moves_a_floating_boat(rigged):
+    kit.timeline(72)
+    kit.make("water", kit.grid("Pond", 33, 16), swell=0)
+    kit.wind(6, towards=(0, 1, 0))
+    boat = kit.make("rigid", kit.box("Boat", (2, 2, 0.2), (0, 0, 0.06)), density=200)
+    if rigged:
+        sail = kit.grid("Sail", 7, 1.5, (0, 0, 1.1), (np.pi / 2, 0, 0))
+        spars = kit.group(sail, "Spars", lambda points: np.abs(points[:, 1]) > 0.74)
+        kit.parent(boat, sail)
+        kit.make("cloth", sail, pin_group=spars)
+    downwind = shown(boat, 72)[:, 1].mean()
+    assert downwind > 0.3 if rigged else abs(downwind) < 0.03
+
+
 def test_a_frozen_solid_pushes_live_ones_and_is_not_pushed_back(scene):
     kit.timeline(24)
     scene.use_gravity = False

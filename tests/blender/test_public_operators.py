@@ -10,7 +10,7 @@ RELEASED = {
     **{f"add_{role}": {"location": set()} for role in ("impact", "anchor", "vortex")},
     **{f"export_{what}": {"filepath": set()} for what in ("events", "navigation")},
     **{name: {} for name in ("remove", "add_point_load", "remove_point_load", "reset_centre_of_mass")},
-    **{name: {} for name in ("texture_inside", "use_water_material")},
+    **{name: {} for name in ("texture_inside", "use_water_material", "count_crossings", "select_crossings")},
     "fracture": {"chunks": set(), "levels": set(), "seed": set(), "pattern": PATTERNS},
     "cloth_preset": {"preset": {"SILK", "COTTON", "WOOL", "DENIM", "LEATHER", "RUBBER"}},
     "vehicle_preset": {"preset": {"HATCHBACK", "SPORTS_CAR", "OFF_ROADER", "TRUCK"}},
