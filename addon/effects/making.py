@@ -20,7 +20,7 @@ from ...core.wind import air_velocities
 from ..objects import owner_of, role_of
 from ..read.forces import is_air_field, read_fields, read_gravity
 from ..read.stage import Stage, settings_from
-from ..write.placement import motions_between
+from ..rotations import motions_between
 from ..write.writer import Bake
 from . import timeline
 from .cracks import Cracks
