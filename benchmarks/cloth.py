@@ -54,12 +54,17 @@ def _hang(name: str, sheet: Cloth, most_stretch: float = 0.02) -> tuple[Figure, 
     return Figure(name, ms, "ms a frame", quality=f"stretch {stretch:.2%}", sound=bool(sound)), memory
 
 
+def _best_of_three(name: str, sheet: Cloth) -> tuple[Figure, float]:
+    figures, memories = zip(*(_hang(name, sheet) for _ in range(3)), strict=True)
+    return min(figures, key=lambda figure: figure.value), max(memories)
+
+
 @benchmark
 def growth() -> Iterator[Figure]:
     """A level sheet of 2 m swings down from one edge, on ever finer quads."""
     _hang("", square_sheet(5))
-    large, memory = _hang("100,489 vertices", square_sheet(317))
-    usual = min((_hang("10,000 vertices", square_sheet(100))[0] for _ in range(3)), key=lambda figure: figure.value)
+    large, memory = _best_of_three("100,489 vertices", square_sheet(317))
+    usual, _ = _best_of_three("10,000 vertices", square_sheet(100))
     yield usual
     yield large
     yield Figure("Ten times the vertices", large.value / usual.value, "× the time", at_most=20)
