@@ -37,6 +37,8 @@ class Environment:
         pythons.uv("venv", "--clear", "--no-project", "--python", pythons.find(self.python), folder)
         wanted: list[object] = [f"--requirement={self._relative(name)}" for name in self.requirements]
         wanted += ["--constraint", self._relative("constraints"), *(["--editable", "."] if self.with_checkout else [])]
+        if self.with_checkout:  # as pip does; where Python may not write it, each start would compile numba and scipy
+            wanted.append("--compile-bytecode")
         pythons.uv("pip", "install", "--python", pythons.program(folder, "python"), *wanted, *more)
 
     def _recipe(self) -> str:
