@@ -103,9 +103,3 @@ def apply_impulse(bodies: Bodies, body: int, impulse: Vec3, point: Vec3) -> None
     add3(bodies.velocity, body, impulse * bodies.inverse_mass[body])
     add3(bodies.spin, body, apply(load_mat(bodies.inverse_inertia, body), turning))
     keep_awake(bodies, body)
-
-
-@inline
-def add_force(bodies: Bodies, loads: Loads, body: int, force: Vec3, point: Vec3) -> None:
-    add3(loads.force, body, force)
-    add3(loads.torque, body, cross(point - load3(bodies.centre, body), force))
