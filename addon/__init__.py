@@ -1,1 +1,4 @@
-"""Everything that knows Blender. Data flows one way: properties, read, the world in `core`, write, ui."""
+"""Everything that knows Blender. Data flows one way: `read`, the world in `core`, `write`.
+
+pyproject.toml lists the layers in order. A module imports only from those below its own.
+"""

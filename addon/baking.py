@@ -16,9 +16,9 @@ from .discovery import modules_by_part
 from .objects import DOMAIN_OF_ROLE, Cast, carrier_of, is_baked, owner_of, role_of
 from .read.clock import Clock, last_index, working
 from .read.hidden import keep_evaluated
-from .records import Recorder, Withdrawal, restore
 from .roles.role import check_editable
 from .session import MOST_FRAMES, Session, hide_previews, session_of, solver_lock
+from .stored.records import Recorder, Withdrawal, restore
 from .write.writer import Bake
 
 _SIMULATING_SHARE = 0.85  # of the progress bar

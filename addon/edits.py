@@ -2,12 +2,12 @@
 
 from bpy.types import Collection, Depsgraph, Object, Scene
 
+from .blender.units import metres_in_a_unit
 from .objects import role_of
 from .read.clock import is_working
 from .read.forces import is_air_field
 from .read.motion import is_animated
 from .session import Session, sessions
-from .units import metres_in_a_unit
 
 # Not SCENE: moving the playhead tags that too.
 _INPUT_TYPES = ("OBJECT", "MESH", "ACTION", "KEY", "ARMATURE", "CURVE", "LATTICE", "NODETREE", "TEXTURE", "COLLECTION")

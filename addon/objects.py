@@ -1,11 +1,24 @@
-"""Questions about an object's place in Flotsam, asked by every layer."""
+"""The roles, and questions about an object's place in Flotsam that every layer asks."""
 
 from collections import defaultdict
 
 from bpy.types import Object, Scene
 
-from .properties.common import ROLE_ITEMS
-
+# Key, label, tooltip, icon, and the number that is stored in files.
+ROLE_ITEMS = (
+    ("NONE", "None", "Flotsam leaves it alone", "BLANK1", 0),
+    ("CLOTH", "Cloth", "Fabric or rope", "MOD_CLOTH", 1),
+    ("WATER", "Water", "A surface with waves", "MOD_OCEAN", 2),
+    ("COLLIDER", "Collider", "Follows its own animation and pushes what it meets", "MOD_PHYSICS", 3),
+    ("RIGID", "Rigid Body", "A solid that falls and collides", "RIGID_BODY", 4),
+    ("FRACTURE", "Fractured", "The source of a set of chunks", "MOD_EXPLODE", 5),
+    ("CHUNK", "Chunk", "A piece of a fractured object", "MOD_EXPLODE", 6),
+    ("VEHICLE", "Vehicle", "The chassis of a car", "AUTO", 7),
+    ("WHEEL", "Wheel", "A wheel of a car", "AUTO", 8),
+    ("IMPACT", "Impact", "Damages what is near it at one frame", "FORCE_FORCE", 9),
+    ("ANCHOR", "Anchor", "A box that pins the chunks inside it", "PINNED", 10),
+    ("VORTEX", "Vortex", "A whirlpool", "FORCE_VORTEX", 11),
+)
 ROLE_LABELS = {key: label for key, label, *_ in ROLE_ITEMS}
 ROLE_ICONS = {key: icon for key, _, _, icon, _ in ROLE_ITEMS}
 # The roles that are simulated and baked, and the domain that does it.

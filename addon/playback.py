@@ -14,9 +14,9 @@ from ..core.cache import DamagedCacheError
 from ..core.errors import FlotsamError
 from . import compiler, edits
 from .objects import role_of
-from .preview_modifier import match_materials
 from .read.clock import Clock, animation_frame, is_working, view_layer_of, working
 from .session import Session, hide_previews, session_of, sessions, solver_lock
+from .stored.preview_modifier import match_materials
 
 PATIENCE = 0.1  # s of simulating between two redraws, when an artist is waiting
 _WHOLE = 1e-4  # of a frame: rounding errors below this do not make a subframe

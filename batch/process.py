@@ -120,7 +120,7 @@ def _start(task: Task, scratch: Path) -> subprocess.Popen[bytes]:
     else:
         # The module starts with no extension enabled, and must not bring the artist's own folders in line with that.
         variables["BLENDER_USER_RESOURCES"] = str(scratch)
-        command = [sys.executable, "-P", "-m", f"{sources.PACKAGE}.addon.headless.worker"]
+        command = [sys.executable, "-P", "-m", f"{sources.PACKAGE}.addon"]
     return subprocess.Popen(
         [*command, scratch / "task.json"],
         env=os.environ | variables,

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import bpy
 
-from ..addon import contact_sheet
+from ..addon.headless import contact_sheet
 
 _WIDTH, _SAMPLES = 480, 12
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import bpy
 
 from .. import register
-from ..addon import contact_sheet
+from ..addon.headless import contact_sheet
 from . import scenes
 
 

@@ -1,1 +1,1 @@
-"""Writes effects into the scene. All of them belong to a bake, and go when it is freed."""
+"""How a bake's events and navigation surface are kept in the file, read back and exported."""

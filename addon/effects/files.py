@@ -9,7 +9,6 @@ from ...batch.outputs import write_whole
 from ...core.effects.export import event_document
 from ...core.errors import FlotsamError
 from ..objects import Cast, is_baked
-from ..playback import position_of
 from .log import baked_events
 from .surface import baked_surface
 
@@ -25,14 +24,14 @@ def export_events(scene: Scene, path: Path) -> int:
     return len(events.time)
 
 
-def export_navigation(scene: Scene, path: Path) -> None:
-    """At the scene's frame, in metres and with Y up, as OBJ files are."""
+def export_navigation(scene: Scene, path: Path, position: float) -> None:
+    """As it is that many frames after time zero, in metres and with Y up, as OBJ files are."""
     surface = baked_surface(scene)
     if surface is None:
         raise FlotsamError(
             f'The scene "{scene.name}" has no navigation surface. Tick Navigation under Effects, and bake.'
         )
-    vertices, quads = surface.mesh((max(position_of(scene), 0) + 1e-3) * _frame_time(scene))
+    vertices, quads = surface.mesh((max(position, 0) + 1e-3) * _frame_time(scene))
     lines = [f"v {x:.4f} {z:.4f} {-y:.4f}" for x, y, z in vertices.tolist()]
     _write(path, "\n".join(["o Navigation", *lines, *("f {} {} {} {}".format(*quad) for quad in (quads + 1).tolist())]))
 

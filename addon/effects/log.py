@@ -5,29 +5,27 @@ They are a table in a mesh that has no object. Each baked object's record holds 
 
 import json
 import uuid
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping
 
 import numpy as np
-from bpy.types import Mesh, Object, Scene
+from bpy.types import Mesh, Scene
 
 from ...core.errors import FlotsamError
 from ...core.events import Events, join_events, make_events
 from ..objects import Cast, is_baked
-from ..records import Change
-from ..write.writer import Bake
+from ..stored.records import Change, Recorder
 from .table import point_table, read_column
 
 _VERSION = 1
 _ABOUT, _TOKEN = "flotsam_events", "flotsam_token"
 
 
-def write_log(bake: Bake, events: Events, owners: np.ndarray, objects: Sequence[Object], names: list[str]) -> str:
-    """`owners` has each event's place in `objects`. Returns the token for `claim`."""
+def write_log(events: Events, owners: np.ndarray, holders: Mapping[int, Recorder], names: list[str]) -> str:
+    """`owners` has each event's object by number, and `holders` their records. Returns a token to `claim`."""
     log = point_table(".Flotsam Events", {**events._asdict(), "owner": owners})
     log[_ABOUT], log[_TOKEN] = json.dumps({"version": _VERSION, "names": names}), uuid.uuid4().hex
-    for number, obj in enumerate(objects):
-        if obj in bake.owners:
-            bake.recorder(obj).note(Change("CREATED", value=str(number), data=log))
+    for number, recorder in holders.items():
+        recorder.note(Change("CREATED", value=str(number), data=log))
     return log[_TOKEN]
 
 

@@ -2,43 +2,33 @@
 
 import bpy
 import numpy as np
-from bpy.types import Object, Scene
+from bpy.types import Mesh, Object, Scene
 
 from ...core.effects.walkable import Walkable
-from ..fracture.material import Shader
 from ..read.mesh import local_positions
-from ..write.writer import Bake
-from .particles import show_table
-from .table import FOREVER, TimedGraph, read_column, write_columns
+from ..read.stage import Stage
+from .table import FOREVER, read_column, write_columns
 
 _ABOUT = "flotsam_navigation"
 _VERSION = 1
-_HOVER = 0.15  # cell sizes above the floor
-_COLOUR = (0.05, 0.55, 0.9, 1.0)
 
 
-def add_surface(bake: Bake, owners: list[Object], surface: Walkable) -> None:
-    """It stays until the last of the owners is freed."""
-    stage, recorder, count = bake.stage, bake.recorder(owners[0]), len(surface.centres)
-    mesh = recorder.own(bpy.data.meshes.new("Navigation"))
-    mesh.from_pydata(surface.corners().reshape(-1, 3) / stage.metres, [], np.arange(4 * count).reshape(-1, 4).tolist())
+def surface_mesh(stage: Stage, surface: Walkable) -> Mesh:
+    """Each face has the frames "start" and "end", between which it is walkable."""
+    mesh, quads = bpy.data.meshes.new("Navigation"), np.arange(4 * len(surface.centres)).reshape(-1, 4)
+    mesh.from_pydata(surface.corners().reshape(-1, 3) / stage.metres, [], quads.tolist())
     starts, ends = (stage.start_frame + np.round(times / stage.frame_time) for times in (surface.start, surface.end))
     write_columns(mesh, "FACE", {"start": np.where(surface.start > 0, starts, -FOREVER), "end": ends})
-    timing = {"metres": stage.metres, "frame_time": stage.frame_time, "start_frame": stage.start_frame}
-    mesh[_ABOUT] = {"version": _VERSION, "cell_size": surface.cell_size, "step": surface.step, **timing}
-    shader = Shader("Navigation")
-    shader.feed({"Base Color": _COLOUR})
-    shader.material.diffuse_color = _COLOUR
-    mesh.materials.append(recorder.own(shader.material))
-
-    graph = TimedGraph("Flotsam Navigation")
-    obj = show_table(bake, recorder, "Navigation", mesh, tree := graph.finish(graph.present("FACE")))
-    obj.hide_render, obj.location.z = True, _HOVER * surface.cell_size / stage.metres
-    for owner in owners[1:]:
-        for data in (obj, mesh, tree, shader.material):
-            bake.recorder(owner).own(data)
-    for earlier in _surfaces(bake.scene):
-        mesh[_ABOUT]["serial"] = max(mesh[_ABOUT].get("serial", 0), earlier.data[_ABOUT].get("serial", 0) + 1)
+    mesh[_ABOUT] = {
+        "version": _VERSION,
+        "serial": 1 + max((earlier.data[_ABOUT]["serial"] for earlier in _surfaces(stage.scene)), default=0),
+        "cell_size": surface.cell_size,
+        "step": surface.step,
+        "metres": stage.metres,
+        "frame_time": stage.frame_time,
+        "start_frame": stage.start_frame,
+    }
+    return mesh
 
 
 def baked_surface(scene: Scene) -> Walkable | None:

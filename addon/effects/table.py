@@ -4,9 +4,8 @@ from collections.abc import Mapping
 
 import bpy
 import numpy as np
-from bpy.types import Mesh, NodeSocket
+from bpy.types import Mesh
 
-from ..nodes import Graph
 from ..read.mesh import read_array
 
 FOREVER = 1e9  # stands for an infinite time
@@ -35,26 +34,3 @@ def read_column(mesh: Mesh, name: str) -> np.ndarray:
     attribute = mesh.attributes[name]
     width, is_whole = next(key for key, kind in _KINDS.items() if kind == attribute.data_type)
     return read_array(attribute.data, "vector" if width == 3 else "value", np.int32 if is_whole else np.float32, width)
-
-
-class TimedGraph(Graph):
-    """For a table whose rows come and go."""
-
-    def __init__(self, name: str) -> None:
-        super().__init__(name)
-        self.frame = self.add("GeometryNodeInputSceneTime").outputs["Frame"]
-
-    def column(self, name: str, kind: str = "FLOAT") -> NodeSocket:
-        return self.out("GeometryNodeInputNamedAttribute", {"Name": name}, data_type=kind)
-
-    def vector(self, operation: str, *operands: object) -> NodeSocket:
-        return self.out("ShaderNodeVectorMath", dict(enumerate(operands)), operation=operation)
-
-    def without(self, selection: NodeSocket, domain: str) -> NodeSocket:
-        return self.out("GeometryNodeDeleteGeometry", {"Geometry": self.source, "Selection": selection}, domain=domain)
-
-    def present(self, domain: str) -> NodeSocket:
-        """The rows whose frames, from the column "start" up to "end", include this one."""
-        is_early = self.math("LESS_THAN", self.frame, self.column("start"))
-        is_past = self.math("SUBTRACT", 1, self.math("LESS_THAN", self.frame, self.column("end")))
-        return self.without(self.math("MAXIMUM", is_early, is_past), domain)

@@ -11,12 +11,12 @@ from ...core.errors import FlotsamError
 from ...core.fracture.atlas import atlas_of
 from ...core.fracture.shards import Shards, owners_of
 from ...core.fracture.surfaces import flat_maps
+from ..blender.materials import Shader, principled
+from ..blender.units import metres_in_a_unit
 from ..read.fracture import read_shards
 from ..read.mesh import read_array
 from ..roles.fracture import drop_material
-from ..units import metres_in_a_unit
-from .material import Shader, principled
-from .stored import REST, chunks_of, made_here
+from ..stored.chunks import REST, chunks_of, made_here
 
 _GUTTER = 2  # pixels around each crack
 _KEPT_INPUTS = ("Roughness", "Metallic", "IOR", "Alpha", "Transmission Weight")
@@ -38,7 +38,7 @@ def use_image(source: Object, size: int) -> None:
     shader.material.diffuse_color = material.diffuse_color
     drop_material(source, "image_material")
     _map_inner_faces(chunks, shards, atlas)
-    source.flotsam.fracture.image_material = shader.material
+    source.flotsam.fracture.image_material = made_here(shader.material)
 
 
 def use_procedural(source: Object) -> None:

@@ -12,18 +12,18 @@ from bpy.types import Context, Material, Object
 
 from ...core.fracture.cut import Fracture, fracture
 from ...core.fracture.settings import MOST_LEVELS
+from ..blender.units import metres_in_a_unit
 from ..objects import Cast, is_baked, role_of
+from ..properties import fracture_display
 from ..read.clock import working
-from ..records import Withdrawal, restore
 from ..roles.fracture import delete_chunks, drop_material, stand_down
 from ..roles.role import mark, prepare_scene
 from ..session import hide_previews, session_of
-from ..units import metres_in_a_unit
-from . import display
+from ..stored.chunks import VERSION, chunks_of
+from ..stored.records import Withdrawal, restore
 from .material import new_inner_material
 from .meshes import chunk_meshes
 from .source import Original, read_original
-from .stored import VERSION, chunks_of
 
 _CUTTING_SHARE = 0.7  # of the progress bar
 _OBJECTS_A_STEP = 50
@@ -162,11 +162,11 @@ def _commit(context: Context, made: list[_Made]) -> None:
             mark(chunk, "CHUNK", source)
         _link(context, source, chunks)
         if settings.explode:
-            display.refresh(source)
+            fracture_display.refresh(source)
         if settings.colour_level:
-            display.colour(source)
+            fracture_display.colour(source)
     prepare_scene(context.scene)
-    display.hide_parent_lines(context)
+    fracture_display.hide_parent_lines(context)
 
 
 def _retire(source: Object, successors: list[Object]) -> None:

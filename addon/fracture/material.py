@@ -2,53 +2,19 @@
 
 from typing import Any
 
-import bpy
 import numpy as np
 from bpy.types import Material
 
-from ..nodes import Graph
-from .stored import REST, made_here
+from ..blender.materials import Shader, is_see_through, principled
+from ..stored.chunks import REST, made_here
 
 _STONE, _WOOD = (0.46, 0.44, 0.41), (0.62, 0.42, 0.22)
-
-
-class Shader(Graph):
-    """A new material, with Blender's own Principled BSDF as `surface`."""
-
-    def __init__(self, name: str) -> None:
-        self.material = made_here(bpy.data.materials.new(name))
-        if bpy.app.version < (5, 0):
-            self.material.use_nodes = True
-        self.tree = self.material.node_tree
-        self.surface = principled(self.material)
-        for node in self.tree.nodes:
-            node.location.x += 1800
-
-    def feed(self, inputs: dict[str, Any]) -> None:
-        for name, value in inputs.items():
-            if isinstance(value, bpy.types.NodeSocket):
-                self.tree.links.new(value, self.surface.inputs[name])
-            else:
-                self.surface.inputs[name].default_value = value
-
-
-def principled(material: Material | None) -> Any:
-    nodes = material.node_tree.nodes if material and material.node_tree else ()
-    return next((node for node in nodes if node.type == "BSDF_PRINCIPLED"), None)
-
-
-def is_see_through(material: Material | None) -> bool:
-    for node in material.node_tree.nodes if material and material.node_tree else ():
-        if node.type in ("BSDF_GLASS", "BSDF_REFRACTION"):
-            return True
-        if node.type == "BSDF_PRINCIPLED":
-            return node.inputs["Transmission Weight"].default_value > 0.3 or node.inputs["Alpha"].default_value < 0.9
-    return False
 
 
 def new_inner_material(name: str, outer: Material | None, size: float, metres: float, grain: int | None) -> Material:
     """Glass within glass, wood along a grain, and otherwise stone. `size` is that of a chunk, in metres."""
     shader, outside = Shader(name), principled(outer)
+    made_here(shader.material)
     rest = shader.add("ShaderNodeAttribute", attribute_name=REST).outputs["Vector"]
     scale = np.full(3, 9 * metres / size)
     if grain is not None:

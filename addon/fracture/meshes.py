@@ -11,8 +11,8 @@ from ...core.fracture.cut import Fracture
 from ...core.fracture.shards import Shards, owners_of
 from ...core.fracture.surfaces import edges_of, face_normals, flat_maps, weights_in
 from ...core.geometry.surface import area_vectors, unit
+from ..stored.chunks import CRACK, REST
 from .source import BLENDABLE, Layer, Original
-from .stored import CRACK, REST
 
 _FREE_NORMALS = bpy.app.version >= (4, 5)  # which stores custom normals as plain vectors
 _FIELDS = {"INT": "value", "BOOLEAN": "value", "INT32_2D": "value"} | {

@@ -1,7 +1,6 @@
 """Reads the object to be cut, after its modifiers."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,6 +11,7 @@ from mathutils import Matrix
 from ...core.errors import FlotsamError
 from ...core.fracture.cut import Source
 from ...core.fracture.settings import FractureSettings
+from ..read.fracture import evaluated_mesh
 from ..read.mesh import (
     group_weights,
     local_positions,
@@ -59,21 +59,6 @@ class Original:
     layers: list[Layer]
     roles: dict[str, str]  # the names of the UV maps and colours that are active, and that render
     texture_space: np.ndarray  # (2, 3) in Blender units: the middle and half size of its Generated coordinates
-
-
-@contextmanager
-def evaluated_mesh(obj: Object, depsgraph: Depsgraph) -> Iterator[Mesh]:
-    evaluated = obj.evaluated_get(depsgraph)
-    try:
-        mesh = evaluated.to_mesh(preserve_all_data_layers=True, depsgraph=depsgraph)
-    except RuntimeError:
-        mesh = None
-    if mesh is None:
-        raise FlotsamError(f'"{obj.name}" has no geometry. Choose a mesh.')
-    try:
-        yield mesh
-    finally:
-        evaluated.to_mesh_clear()
 
 
 def read_original(obj: Object, depsgraph: Depsgraph, metres: float, options: dict[str, Any]) -> Original:

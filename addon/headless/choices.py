@@ -11,7 +11,7 @@ from bpy.types import Object, Scene
 
 from ...batch.shots import Override
 from ...core.errors import FlotsamError
-from ..curves import curves_of
+from ..blender.curves import curves_of
 from ..objects import DOMAIN_OF_ROLE, ROLE_LABELS, Cast, carrier_of, owner_of, role_of
 from ..properties.common import FlotsamObject
 

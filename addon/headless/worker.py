@@ -3,7 +3,6 @@
 import dataclasses
 import json
 import os
-import sys
 import threading
 import time
 import traceback
@@ -15,16 +14,14 @@ from typing import Any, NoReturn
 import bpy
 from bpy.types import Scene
 
-from ... import register
 from ...batch import receipts
 from ...batch.outputs import SHEET_SUFFIX, Site
 from ...batch.process import MARK, Task
 from ...batch.shots import EXPORT_SUFFIXES, Progress, Result, UsageError
 from ...core.errors import FlotsamError
-from .. import contact_sheet
 from ..baking import BakeJob
 from ..session import session_of
-from . import exports, files
+from . import contact_sheet, exports, files
 from .choices import apply_override, chosen_objects, chosen_scene, set_frames
 from .point_caches import PointCaches
 
@@ -164,8 +161,3 @@ class _Work:
         began = time.perf_counter()
         yield
         self.result.seconds[name] = round(time.perf_counter() - began, 3)
-
-
-if __name__ == "__main__":
-    register()
-    serve(sys.argv[1])

@@ -13,25 +13,10 @@ from bpy.props import (
 )
 from bpy.types import ID, Object, PropertyGroup
 
+from ..objects import ROLE_ITEMS
 from .declare import note_edit
 
 SETTINGS_VERSION = 1
-
-# Key, label, tooltip, icon, and the number that is stored in files.
-ROLE_ITEMS = (
-    ("NONE", "None", "Flotsam leaves it alone", "BLANK1", 0),
-    ("CLOTH", "Cloth", "Fabric or rope", "MOD_CLOTH", 1),
-    ("WATER", "Water", "A surface with waves", "MOD_OCEAN", 2),
-    ("COLLIDER", "Collider", "Follows its own animation and pushes what it meets", "MOD_PHYSICS", 3),
-    ("RIGID", "Rigid Body", "A solid that falls and collides", "RIGID_BODY", 4),
-    ("FRACTURE", "Fractured", "The source of a set of chunks", "MOD_EXPLODE", 5),
-    ("CHUNK", "Chunk", "A piece of a fractured object", "MOD_EXPLODE", 6),
-    ("VEHICLE", "Vehicle", "The chassis of a car", "AUTO", 7),
-    ("WHEEL", "Wheel", "A wheel of a car", "AUTO", 8),
-    ("IMPACT", "Impact", "Damages what is near it at one frame", "FORCE_FORCE", 9),
-    ("ANCHOR", "Anchor", "A box that pins the chunks inside it", "PINNED", 10),
-    ("VORTEX", "Vortex", "A whirlpool", "FORCE_VORTEX", 11),
-)
 
 
 class FlotsamBody(PropertyGroup):

@@ -13,7 +13,7 @@ from bpy.props import (
 from bpy.types import Collection, Context, Material, Object, PropertyGroup
 
 from ...core.fracture.settings import MOST_CHUNKS, MOST_LEVELS, FractureSettings
-from ..fracture import display
+from . import fracture_display
 
 _DEFAULT = FractureSettings()
 
@@ -49,16 +49,16 @@ SEED = {"name": "Seed", "description": "The same seed gives the same chunks", "d
 
 
 def _redisplay(settings: PropertyGroup, _: Context) -> None:
-    display.refresh(settings.id_data)
+    fracture_display.refresh(settings.id_data)
 
 
 def _recolour(settings: PropertyGroup, context: Context) -> None:
-    display.colour(settings.id_data)
-    display.show_colours(context, bool(settings.colour_level))
+    fracture_display.colour(settings.id_data)
+    fracture_display.show_colours(context, bool(settings.colour_level))
 
 
 def _reassign(settings: PropertyGroup, _: Context) -> None:
-    display.assign_inner_material(settings.id_data)
+    fracture_display.assign_inner_material(settings.id_data)
 
 
 class FlotsamFracture(PropertyGroup):

@@ -1,10 +1,10 @@
 """`object.flotsam.water` and `.vortex`. A setting with the name of a `WaterSettings` field reaches the solver by it."""
 
 from bpy.props import BoolProperty, EnumProperty, FloatProperty, FloatVectorProperty
-from bpy.types import Context, PropertyGroup
+from bpy.types import Context, Object, PropertyGroup
 
 from ...core.water.settings import LEAST_DEPTH, WaterSettings
-from ..units import metres_in_a_unit
+from ..blender.units import metres_in_a_unit
 from .declare import note_edit
 
 _DEFAULT = WaterSettings()
@@ -138,6 +138,12 @@ class FlotsamWater(PropertyGroup):
         unit="LENGTH",
     )
     was_flat: BoolProperty(description="Make Water shaded it smooth", options={"HIDDEN"}, update=None)
+
+
+def attributes_of(obj: Object) -> dict[str, str]:
+    """What the preview and the bake carry besides positions."""
+    water = obj.flotsam.water
+    return ({"foam": "FLOAT"} if water.foam > 0 else {}) | ({"flow": "FLOAT_VECTOR"} if water.flow_attribute else {})
 
 
 def show_radius(vortex: PropertyGroup, context: Context) -> None:

@@ -12,7 +12,7 @@ from ...core.vehicle.fitting import WheelMesh, fit_wheels
 from ...core.vehicle.setup import Path
 from ..objects import role_of
 from ..properties.vehicle import NOSE_AXES
-from ..roles.role import check_scale
+from .checks import check_scale
 from .mesh import local_positions, mesh_triangles, world_positions
 
 MOST_TRIM = 16  # parts that collide

@@ -9,7 +9,7 @@ from bpy.types import Object
 
 from ...core.fracture.structure import Bonds, Structure
 from ...core.rigid.setup import Piece
-from ..roles.rigid import check_not_in_rigid_body_world
+from .checks import check_not_in_rigid_body_world
 from .mesh import local_positions, mesh_triangles, outward, world_positions
 from .stage import Stage
 

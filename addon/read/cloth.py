@@ -9,7 +9,7 @@ from ...core.cloth.settings import ClothSettings
 from ...core.cloth.setup import Cloth, ClothInputs, ClothSetup
 from ...core.errors import FlotsamError
 from ..objects import owner_of, role_of
-from ..preview_modifier import attach_preview
+from ..stored.preview_modifier import attach_preview
 from .mesh import group_weights, mesh_edges, mesh_faces, mesh_triangles, read_array, triangle_faces
 from .motion import is_animated
 from .stage import Reading, Stage, settings_from

@@ -1,10 +1,11 @@
 """Reads fractured objects back, in world space, as their chunks now stand."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 
 import numpy as np
-from bpy.types import Depsgraph, Object
+from bpy.types import Depsgraph, Mesh, Object
 
 from ...core.errors import FlotsamError
 from ...core.fracture.bonds import standing_bonds
@@ -13,10 +14,8 @@ from ...core.fracture.cut import Source, surface_field
 from ...core.fracture.moments import masses_of
 from ...core.fracture.shards import Shards, owners_of, starts_of
 from ...core.fracture.structure import WORLD, Bonds, Structure
-from ..fracture.source import evaluated_mesh
-from ..fracture.stored import CRACK, chunks_of
 from ..objects import Cast
-from ..roles.fracture import check_version
+from ..stored.chunks import CRACK, check_version, chunks_of
 from .mesh import (
     FARTHEST,
     group_weights,
@@ -115,6 +114,21 @@ def read_shards(chunks: Sequence[Object], matrices: np.ndarray) -> Shards:
         starts_of([len(each) for each in tags]),
         starts_of(np.concatenate(sizes)),
     )
+
+
+@contextmanager
+def evaluated_mesh(obj: Object, depsgraph: Depsgraph) -> Iterator[Mesh]:
+    evaluated = obj.evaluated_get(depsgraph)
+    try:
+        mesh = evaluated.to_mesh(preserve_all_data_layers=True, depsgraph=depsgraph)
+    except RuntimeError:
+        mesh = None
+    if mesh is None:
+        raise FlotsamError(f'"{obj.name}" has no geometry. Choose a mesh.')
+    try:
+        yield mesh
+    finally:
+        evaluated.to_mesh_clear()
 
 
 def _strength_field(source: Object, stage: Stage) -> Callable[[np.ndarray], np.ndarray]:

@@ -3,9 +3,9 @@
 import bpy
 from bpy.types import Object, Scene, ViewLayer
 
-from ..curves import curves_of
-from ..nodes import Graph
-from ..records import delete_unused
+from ..blender.curves import curves_of
+from ..blender.datablocks import delete_unused
+from ..blender.nodes import Graph
 
 _MARK = "flotsam_keeps_evaluated"  # on the keeper: the collection, in no scene, of what it keeps evaluated
 _NAME = "Flotsam Hidden Inputs"

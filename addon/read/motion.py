@@ -2,6 +2,8 @@
 
 from bpy.types import ID, Modifier, Object
 
+from ..blender.curves import curves_of
+
 # These depend only on their settings and on the objects that they point at.
 _TIMELESS_MODIFIERS = {
     *("ARRAY", "BEVEL", "BOOLEAN", "CAST", "COLLISION", "CORRECTIVE_SMOOTH", "CURVE", "DECIMATE", "EDGE_SPLIT"),
@@ -14,6 +16,12 @@ def is_animated(data: ID | None) -> bool:
     """Whether it has keyframes or drivers."""
     animation = getattr(data, "animation_data", None)
     return bool(animation and (animation.action or animation.drivers or animation.nla_tracks))
+
+
+def last_keyed_move(obj: Object) -> int | None:
+    """The frame of its last location or rotation key, if its keys move it."""
+    moves = [each for each in curves_of(obj) if each.data_path.startswith(("location", "rotation_"))]
+    return max((round(each.range()[1]) for each in moves if len(each.keyframe_points) > 1), default=None)
 
 
 def may_move(obj: Object) -> bool:

@@ -10,10 +10,10 @@ from bpy.types import Depsgraph, Object
 from ...core.rigid.setup import Piece, RigidInputs, RigidSetup
 from ..discovery import modules_by_part
 from ..objects import owner_of
-from ..roles.rigid import last_keyed_move
 from ..rotations import quaternions_of
 from .chunks import Chunks, read_chunks
 from .colliders import refuse_if_carried
+from .motion import last_keyed_move
 from .solid import solid_piece
 from .stage import Reading, Stage
 

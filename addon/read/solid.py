@@ -8,7 +8,7 @@ from bpy.types import Object
 from ...core.errors import FlotsamError
 from ...core.rigid.setup import Piece
 from ..objects import owner_of
-from ..roles.rigid import check_not_in_rigid_body_world
+from .checks import check_not_in_rigid_body_world
 from .mesh import local_positions, mesh_triangles, world_positions
 from .stage import Stage
 

@@ -8,8 +8,8 @@ import numpy as np
 from bpy.types import Depsgraph, Object, Scene
 
 from ...core.domain import DomainSetup
+from ..blender.units import metres_in_a_unit
 from ..objects import Cast
-from ..units import metres_in_a_unit
 from .clock import Clock
 from .mesh import world_matrix
 

@@ -10,8 +10,8 @@ from bpy.types import Depsgraph, Mesh, Modifier, Object
 
 from ...core.errors import FlotsamError
 from ..objects import carrier_of
-from ..preview_modifier import SOURCE_INDEX, SOURCE_POSITION, find_preview
-from ..roles.role import check_scale
+from ..stored.preview_modifier import SOURCE_INDEX, SOURCE_POSITION, find_preview
+from .checks import check_scale
 from .mesh import local_positions, read_array, world_positions
 from .motion import may_deform, may_move
 from .stage import Stage

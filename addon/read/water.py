@@ -7,8 +7,8 @@ from bpy.types import Depsgraph, Mesh, Object
 
 from ...core.water.settings import WaterSettings
 from ...core.water.setup import Pond, Vortex, WaterInputs, WaterSetup
-from ..preview_modifier import attach_preview
-from ..roles.water import attributes_of
+from ..properties.water import attributes_of
+from ..stored.preview_modifier import attach_preview
 from .mesh import mesh_edges, mesh_faces, mesh_triangles
 from .motion import is_animated, may_move
 from .stage import Reading, Stage, settings_from

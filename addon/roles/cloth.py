@@ -3,7 +3,7 @@
 from bpy.types import Object
 
 from ...core.errors import FlotsamError
-from ..preview_modifier import attach_preview, detach_preview
+from ..stored.preview_modifier import attach_preview, detach_preview
 from .role import Role, check_mesh
 
 

@@ -7,9 +7,11 @@ from bpy.types import Object
 
 from ...core.errors import FlotsamError
 from ...core.fracture.settings import DENSITY
-from ..fracture.stored import MADE_HERE, VERSION, chunks_of
-from ..records import Recorder, delete_unused
-from .role import Role, check_scale
+from ..blender.datablocks import delete_unused
+from ..read.checks import check_scale
+from ..stored.chunks import MADE_HERE, check_version, chunks_of
+from ..stored.records import Recorder
+from .role import Role
 
 _RAYS = ("camera", "diffuse", "glossy", "transmission", "volume_scatter", "shadow")
 
@@ -20,11 +22,6 @@ def _check(obj: Object) -> None:
     check_scale(obj)
     if obj.is_property_set("flotsam"):
         check_version(obj)
-
-
-def check_version(source: Object) -> None:
-    if source.flotsam.fracture.version > VERSION:
-        raise FlotsamError(f'"{source.name}" was fractured by a newer Flotsam. Update the extension.')
 
 
 def stand_down(source: Object) -> None:

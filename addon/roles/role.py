@@ -1,6 +1,5 @@
 """What all roles have in common."""
 
-import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -14,7 +13,8 @@ from ...core.errors import FlotsamError
 from ..discovery import modules_in
 from ..objects import DOMAIN_OF_ROLE, ROLE_LABELS, Cast, is_baked, owner_of, role_of
 from ..properties.common import SETTINGS_VERSION
-from ..records import restore
+from ..read.checks import check_scale
+from ..stored.records import restore
 
 
 def _nothing(_: Object) -> None:
@@ -40,13 +40,6 @@ def check_editable(obj: Object) -> None:
     if obj.mode != "OBJECT":
         mode = obj.mode.replace("_", " ").title()
         raise FlotsamError(f'"{obj.name}" is in {mode} Mode. Switch to Object Mode first.')
-
-
-def check_scale(obj: Object) -> None:
-    matrix = obj.matrix_world.to_3x3()
-    lengths = math.prod(column.length for column in matrix.col)
-    if not (math.isfinite(lengths) and abs(matrix.determinant()) > 1e-6 * lengths > 0):
-        raise FlotsamError(f'"{obj.name}" is scaled to zero along an axis. Give it a scale on all three.')
 
 
 def check_mesh(obj: Object) -> None:

@@ -11,13 +11,13 @@ from mathutils import Vector
 
 from ...core.errors import FlotsamError
 from ...core.vehicle.settings import preset_for
+from ..blender.units import metres_in_a_unit
 from ..objects import Cast, is_baked, owner_of, role_of
 from ..properties.vehicle import all_ratios
 from ..read.car import CarModel
+from ..read.checks import check_not_in_rigid_body_world
 from ..read.motion import is_animated
-from ..records import Recorder
-from ..units import metres_in_a_unit
-from .rigid import check_not_in_rigid_body_world
+from ..stored.records import Recorder
 from .role import Role, check_free_for, check_mesh, mark, prepare_scene
 
 _MARK = "flotsam_marker"

@@ -7,22 +7,18 @@ import numpy as np
 from bpy.types import Mesh, Object
 
 from ...core.water.setup import Pond
+from ..blender.datablocks import delete_unused
 from ..objects import role_of
-from ..preview_modifier import attach_preview, detach_preview
+from ..properties.water import attributes_of
 from ..read.mesh import local_positions, mesh_triangles, read_array, world_positions
-from ..records import Recorder, delete_unused
-from ..water_material import is_water_material, water_material
+from ..stored.preview_modifier import attach_preview, detach_preview
+from ..stored.records import Recorder
 from .role import Role, check_mesh
+from .water_material import is_water_material, water_material
 
 _FEWEST_FACES = 200  # to show a wave
 _SUBDIVIDED_FACES = 16_384
 _FACES_CHECKED_AT_REDRAW = 2000
-
-
-def attributes_of(obj: Object) -> dict[str, str]:
-    """What the preview and the bake carry besides positions."""
-    water = obj.flotsam.water
-    return ({"foam": "FLOAT"} if water.foam > 0 else {}) | ({"flow": "FLOAT_VECTOR"} if water.flow_attribute else {})
 
 
 def _check_shape(obj: Object, mesh: Mesh) -> None:

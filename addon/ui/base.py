@@ -11,11 +11,11 @@ from bpy.types import Context, Event, Object, UILayout
 
 from ...core.errors import FlotsamError
 from .. import compiler, playback
+from ..blender.units import metres_in_a_unit
 from ..objects import is_baked, owner_of, role_of
 from ..properties.declare import UNITLESS_SUFFIX
 from ..roles.role import all_roles, check_free_for, give_role, new_empty
 from ..session import session_of
-from ..units import metres_in_a_unit
 
 Steps = Generator[tuple[float, str], None, None]  # yields the share done, and a label
 

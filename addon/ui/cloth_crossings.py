@@ -15,7 +15,7 @@ from ..objects import role_of
 from .base import FlotsamOperator, RolePanel, draw_message
 
 if TYPE_CHECKING:
-    from ..crossings import Crossings
+    from ..read.crossings import Crossings
 
 _PAUSE = 0.5  # s without a change before the open panel counts by itself
 _MOST_UNASKED = 30_000  # faces: a denser cloth would stall the window, so it waits for the button
@@ -24,7 +24,7 @@ _counts: dict[int, tuple[int, int]] = {}  # within and with others, by the cloth
 
 
 def _count(context: Context, cloth: Object) -> Crossings:
-    from ..crossings import find_crossings
+    from ..read.crossings import find_crossings
 
     found = find_crossings(cloth, context.evaluated_depsgraph_get())
     _counts[cloth.session_uid] = found.within, found.with_others

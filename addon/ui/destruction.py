@@ -3,9 +3,9 @@
 from bpy.types import Context, Object, UILayout
 
 from ...core.events import MATERIALS
+from ..blender.units import metres_in_a_unit
 from ..objects import owner_of, role_of
 from ..properties.destruction import STRESS_LIMITS
-from ..units import metres_in_a_unit
 from .base import AddEmpty, FlotsamOperator, RolePanel, draw_message, draw_settings
 from .presets import preset_classes
 

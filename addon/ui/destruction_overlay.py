@@ -7,8 +7,8 @@ import numpy as np
 from bpy.types import Context, Scene
 
 from .. import playback
+from ..blender.units import metres_in_a_unit
 from ..session import session_of
-from ..units import metres_in_a_unit
 
 _INNER, _OUTER = (1.0, 0.25, 0.1, 0.9), (1.0, 0.75, 0.2, 0.55)
 _RAMPS = {

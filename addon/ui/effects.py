@@ -8,6 +8,7 @@ from bpy.props import BoolProperty, StringProperty
 from bpy.types import Context, Event, UILayout
 
 from ...core.errors import FlotsamError
+from ..playback import position_of
 from ..properties.effects import PATH_OPTIONS
 from ..session import session_of
 from .base import FlotsamOperator, SidebarPanel, draw_message, draw_settings
@@ -58,7 +59,7 @@ class FLOTSAM_OT_export_navigation(_Export, FlotsamOperator):
     def run(self, context: Context) -> None:
         from ..effects.files import export_navigation
 
-        export_navigation(context.scene, self.path())
+        export_navigation(context.scene, self.path(), position_of(context.scene))
 
 
 class FLOTSAM_PT_effects(SidebarPanel):

@@ -11,11 +11,11 @@ from bpy.types import Context, Object, UILayout
 from ...core.errors import FlotsamError
 from ...core.fracture.settings import MOST_CHUNKS, MOST_TRIANGLES, FractureSettings, expected_triangles
 from .. import baking
+from ..blender.units import metres_in_a_unit
 from ..objects import is_baked, owner_of, role_of
 from ..properties.fracture import CHUNKS, LEVELS, PATTERN, SEED
 from ..read.clock import last_index
 from ..roles.role import all_roles, check_editable, check_free_for
-from ..units import metres_in_a_unit
 from .base import (
     AddEmpty,
     FlotsamOperator,

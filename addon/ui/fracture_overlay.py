@@ -8,10 +8,10 @@ import numpy as np
 from bpy.types import Depsgraph, Scene
 
 from ...core.errors import FlotsamError
+from ..blender.units import metres_in_a_unit
 from ..objects import Cast
 from ..playback import position_of
 from ..session import session_of
-from ..units import metres_in_a_unit
 
 _BOND_COLOUR, _PIN_COLOUR = (0.2, 0.8, 1.0, 0.7), (1.0, 0.35, 0.1, 1.0)
 _handlers: list[Any] = []

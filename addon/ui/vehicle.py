@@ -14,7 +14,7 @@ from ..read.clock import working
 from ..roles import vehicle
 from ..roles.role import check_editable
 from ..session import hide_previews, session_of
-from ..telemetry import CAR_READINGS, PREFIX, WHEEL_READINGS
+from ..stored.telemetry import CAR_READINGS, PREFIX, WHEEL_READINGS
 from .base import FlotsamOperator, RolePanel, compile_ahead, draw_message, draw_settings, selection
 from .presets import preset_classes
 

@@ -6,7 +6,7 @@ from ...core.errors import FlotsamError
 from ..objects import role_of
 from ..properties.water import show_radius
 from ..roles.role import check_editable
-from ..water_material import is_water_material, water_material
+from ..roles.water_material import is_water_material, water_material
 from .base import AddEmpty, FlotsamOperator, MakeRole, RolePanel, draw_settings, selection
 
 

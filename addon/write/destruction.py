@@ -5,10 +5,11 @@ from collections.abc import Iterator
 import bpy
 from bpy.types import Depsgraph, Object
 
-from ..kept_looks import copy_materials, note_looks
+from ..blender.materials import copy_materials
 from ..objects import Cast
 from ..read.stage import Reading, Stage
-from ..records import Recorder
+from ..stored.kept_looks import note_looks
+from ..stored.records import Recorder
 from .writer import Bake, Moment, Writer
 
 

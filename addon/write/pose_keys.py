@@ -8,9 +8,9 @@ import bpy
 import numpy as np
 from bpy.types import Action, Object
 
-from ..curves import NewAction, curves_of
-from ..kept_keys import note_curves
-from ..records import Change, Recorder
+from ..blender.curves import NewAction, curves_of
+from ..stored.kept_keys import note_curves
+from ..stored.records import Change, Recorder
 from .writer import Bake
 
 Curve: TypeAlias = tuple[str, int, Any, Any]  # data path, index, times in frames after time zero, values

@@ -7,7 +7,7 @@ import numpy as np
 from bpy.types import Material, NodeTree, Object
 
 from ...core.domain import Arrays
-from ..nodes import Graph
+from ..blender.nodes import Graph
 from .writer import Bake
 
 _MATERIAL = "Flotsam Skid Marks"

@@ -8,11 +8,12 @@ import numpy as np
 from bpy.types import Mesh, Object
 
 from ...core.errors import FlotsamError
-from ..kept_looks import note_looks
-from ..nodes import Graph
-from ..preview_modifier import attribute_types, carrier_object, find_preview, set_showing, use_world_space
+from ..blender.datablocks import delete_unused
+from ..blender.nodes import Graph
 from ..read.surface import Surface
-from ..records import Recorder, delete_unused
+from ..stored.kept_looks import note_looks
+from ..stored.preview_modifier import attribute_types, carrier_object, find_preview, set_showing, use_world_space
+from ..stored.records import Recorder
 from .vertex_animation import BYTES_PER_VERTEX, animate_vertices, check_size
 from .writer import Bake, Moment
 

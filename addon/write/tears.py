@@ -13,9 +13,9 @@ import numpy as np
 from bpy.types import Mesh, Object
 
 from ...core.domain import Frame
-from ..preview_modifier import carrier_object, find_preview
 from ..read.mesh import mesh_faces
 from ..read.surface import Surface
+from ..stored.preview_modifier import carrier_object, find_preview
 from .surface import SurfaceOutput, SurfaceWriter
 from .writer import Bake, Moment
 

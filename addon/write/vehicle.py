@@ -9,7 +9,7 @@ from ...core.domain import Arrays
 from ..objects import Cast, is_baked
 from ..read.stage import Stage
 from ..read.vehicle import VehicleReading
-from ..telemetry import CAR_READINGS, PREFIX, WHEEL_READINGS
+from ..stored.telemetry import CAR_READINGS, PREFIX, WHEEL_READINGS
 from .pose import PoseWriter, hide_poses
 from .pose_keys import Curve
 from .skid_marks import add_skid_marks

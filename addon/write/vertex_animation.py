@@ -13,8 +13,8 @@ import numpy as np
 from bpy.types import Object, Scene
 
 from ...core.errors import FlotsamError
-from ..curves import NewAction
-from ..records import Recorder
+from ..blender.curves import NewAction
+from ..stored.records import Recorder
 from .writer import Bake
 
 Shapes = Callable[[int], np.ndarray]  # a frame's index -> (n, 3) positions in the object's space

@@ -1,9 +1,9 @@
 """Previews and bakes water."""
 
 from ..objects import Cast
+from ..properties.water import attributes_of
 from ..read.stage import Stage
 from ..read.water import WaterReading
-from ..roles.water import attributes_of
 from .surface import SurfaceOutput, SurfaceWriter, hide_surfaces
 from .writer import Writer
 

@@ -15,7 +15,7 @@ from ...core.domain import Frame
 from ..read.clock import Clock
 from ..read.motion import may_move
 from ..read.stage import Stage
-from ..records import Recorder
+from ..stored.records import Recorder
 
 if TYPE_CHECKING:
     from ...core.world import Setup

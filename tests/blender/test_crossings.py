@@ -3,7 +3,7 @@
 import bpy
 import numpy as np
 import pytest
-from flotsam.addon.crossings import find_crossings
+from flotsam.addon.read.crossings import find_crossings
 from flotsam.sample_blends.scenes import kit, wrung_towel
 from mathutils.bvhtree import BVHTree
 from observe import shown

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 from flotsam.addon.baking import BakeJob
 from flotsam.addon.effects.surface import baked_surface
-from flotsam.addon.fracture.stored import CRACK
 from flotsam.addon.read.clock import working
+from flotsam.addon.stored.chunks import CRACK
 from flotsam.core.effects.sound import wav_bytes
 from flotsam.sample_blends.scenes import kit
 from observe import inventory, reopened_without_flotsam

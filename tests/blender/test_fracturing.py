@@ -6,12 +6,12 @@ import bpy
 import numpy as np
 import pytest
 from flotsam.addon.fracture.job import fracture_steps
-from flotsam.addon.fracture.stored import CRACK, REST
 from flotsam.addon.objects import Cast
 from flotsam.addon.read.clock import Clock
 from flotsam.addon.read.fracture import read_structure
 from flotsam.addon.read.mesh import mesh_faces, read_array
 from flotsam.addon.read.stage import Stage
+from flotsam.addon.stored.chunks import CRACK, REST
 from flotsam.addon.ui.fracture import budget
 from flotsam.addon.ui.fracture_overlay import bond_marks
 from flotsam.sample_blends.scenes import kit

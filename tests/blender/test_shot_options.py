@@ -5,8 +5,7 @@ import json
 import bpy
 import numpy as np
 import pytest
-from flotsam.addon import contact_sheet
-from flotsam.addon.headless import exports
+from flotsam.addon.headless import contact_sheet, exports
 from flotsam.addon.headless.choices import apply_override, chosen_objects
 from flotsam.batch.shots import EXPORT_SUFFIXES, Override
 from flotsam.core.errors import FlotsamError

@@ -3,7 +3,7 @@
 import bpy
 import numpy as np
 import pytest
-from flotsam.addon.curves import curves_of
+from flotsam.addon.blender.curves import curves_of
 from flotsam.addon.session import session_of
 from flotsam.sample_blends.scenes import kit
 from flotsam.sample_blends.scenes.kit.shapes import link

@@ -7,7 +7,7 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ....addon.fracture.stored import REST
+from ....addon.stored.chunks import REST
 
 
 def linear(colour: str) -> tuple[float, ...]:

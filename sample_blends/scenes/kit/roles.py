@@ -7,7 +7,7 @@ import bpy
 import numpy as np
 from mathutils import Vector
 
-from ....addon.curves import curves_of
+from ....addon.blender.curves import curves_of
 from .shapes import ORIGIN, Triple, points
 
 

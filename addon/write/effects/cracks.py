@@ -5,14 +5,15 @@ from typing import Any
 import numpy as np
 from bpy.types import NodeTree, Object, Scene
 
-from ...core.events import BREAK, Events
-from ..fracture.material import is_see_through
-from ..fracture.stored import CRACK, made_here
-from ..objects import Cast, is_baked
-from ..read.stage import Stage
-from ..records import delete_unused
-from ..write.writer import Bake
-from .table import FOREVER, TimedGraph, read_column, write_columns
+from ....core.events import BREAK, Events
+from ...blender.datablocks import delete_unused
+from ...blender.materials import is_see_through
+from ...effects.table import FOREVER, read_column, write_columns
+from ...objects import Cast, is_baked
+from ...read.stage import Stage
+from ...stored.chunks import CRACK, made_here
+from ..writer import Bake
+from .timed_graph import TimedGraph
 
 _OPENS = "flotsam_opens"  # on faces: the frame from which each is rendered
 _BAKED, _LIVE = "Flotsam Shut Cracks", "Flotsam Shut Cracks Preview"

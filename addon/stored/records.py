@@ -5,10 +5,10 @@ from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any, NamedTuple, TypeVar
 
-import bpy
 from bpy.types import ID, Action, Modifier, Object
 
-from ..core.errors import FlotsamError
+from ...core.errors import FlotsamError
+from ..blender.datablocks import delete_unused
 from .kept_keys import keep_edited_curves
 from .kept_looks import LookEdits
 
@@ -118,20 +118,6 @@ def restore(objects: Iterable[Object], record: str = "bake_record") -> None:
 
 def find_modifier(obj: Object, uid: int) -> Modifier | None:
     return next((modifier for modifier in obj.modifiers if modifier.persistent_uid == uid), None)
-
-
-def delete_unused(candidates: Iterable[ID]) -> None:
-    """Deletes those that nothing uses, then those that only they used. Being in a scene does not count as a use."""
-    left = set(candidates)
-    while unused := {data for data in left if data.users <= _links(data)}:
-        left -= unused
-        bpy.data.batch_remove(unused)
-
-
-def _links(data: ID) -> int:
-    if isinstance(data, Object):
-        return len(data.users_collection) if data.users else 0
-    return int(isinstance(data, bpy.types.Collection) and not data.all_objects)
 
 
 def _holding(place: Change, value: Any) -> Change:

@@ -10,9 +10,9 @@ from collections.abc import Mapping
 import bpy
 from bpy.types import Modifier, Object
 
-from .kept_looks import copy_materials
-from .nodes import Graph
-from .records import delete_unused
+from ..blender.datablocks import delete_unused
+from ..blender.materials import copy_materials
+from ..blender.nodes import Graph
 
 SOURCE_POSITION, SOURCE_INDEX = "flotsam_source", "flotsam_source_index"
 _MARK, _VERSION = "flotsam_preview", 1  # on the tree: the version and the arguments that it was built with

@@ -8,25 +8,25 @@ import bpy
 import numpy as np
 from bpy.types import Object
 
-from ...core.effects.debris import make_debris
-from ...core.effects.dust import make_dust
-from ...core.effects.markers import highlights
-from ...core.effects.navigation import Navigator, Solid, grid_window
-from ...core.effects.rays import Scenery
-from ...core.effects.settings import Agent
-from ...core.effects.sound import sound_cues
-from ...core.events import Events, frame_events, join_events
-from ...core.wind import air_velocities
-from ..objects import owner_of, role_of
-from ..read.forces import is_air_field, read_fields, read_gravity
-from ..read.stage import Stage, settings_from
-from ..rotations import motions_between
-from ..write.writer import Bake
+from ....core.effects.debris import make_debris
+from ....core.effects.dust import make_dust
+from ....core.effects.markers import highlights
+from ....core.effects.navigation import Navigator, Solid, grid_window
+from ....core.effects.rays import Scenery
+from ....core.effects.settings import Agent
+from ....core.effects.sound import sound_cues
+from ....core.events import Events, frame_events, join_events
+from ....core.wind import air_velocities
+from ...effects.log import claim, write_log
+from ...objects import owner_of, role_of
+from ...read.forces import is_air_field, read_fields, read_gravity
+from ...read.stage import Stage, settings_from
+from ...rotations import motions_between
+from ..writer import Bake
 from . import timeline
 from .cracks import Cracks
-from .log import claim, write_log
+from .navigation import add_surface
 from .particles import add_debris, add_dust
-from .surface import add_surface
 
 _NAVIGATION_PERIOD = 0.25  # s between two updates
 _NO_TURN = np.array([1.0, 0.0, 0.0, 0.0])
@@ -120,7 +120,8 @@ class _Maker:
         if not len(events.time):
             return
         owners = self._owners_of(events)
-        token = write_log(bake, events, owners, self.owners, [obj.name for obj in self.objects])
+        holders = {number: bake.recorder(obj) for number, obj in enumerate(self.owners) if obj in bake.owners}
+        token = write_log(events, owners, holders, [obj.name for obj in self.objects])
         if self.settings.use_sound and bpy.app.build_options.audaspace:
             cues = [(cue, claim(token, self.owner_of_piece[cue.piece])) for cue in sound_cues(events)]
             bake.on_success.callback(timeline.add_strips, stage, cues, timeline.sound_files(stage, []))

@@ -1,14 +1,14 @@
-"""Effects are made when baking. The preview only keeps shut cracks out of renders."""
+"""Effects belong to a bake, and go when it is freed. The preview only keeps shut cracks out of renders."""
 
 from collections.abc import Iterator
 
 from bpy.types import Object, Scene
 
-from ..effects import cracks
-from ..effects.timeline import tidy_timeline
-from ..objects import Cast
-from ..read.stage import Reading, Stage
-from .writer import Bake, Moment, Writer
+from ...objects import Cast
+from ...read.stage import Reading, Stage
+from ..writer import Bake, Moment, Writer
+from . import cracks
+from .timeline import tidy_timeline
 
 
 class EffectsWriter:
@@ -20,13 +20,13 @@ class EffectsWriter:
             each.show(moment.after["destruction"]["health"] == 0)
 
     def bake_bytes(self, owners: set[Object], count: int) -> int:
-        from ..effects.making import check_effects  # late: only a bake needs its kernels
+        from .making import check_effects  # late: only a bake needs its kernels
 
         check_effects(self._stage)
         return 0  # their counts are capped, and small beside the keys
 
     def bake(self, bake: Bake) -> Iterator[float]:
-        from ..effects.making import make_effects
+        from .making import make_effects
 
         yield from make_effects(bake, self._cracks)
 

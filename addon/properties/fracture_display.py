@@ -6,9 +6,9 @@ from typing import Any
 import bpy
 from bpy.types import Context, NodeTree, Object
 
-from ..nodes import Graph
-from ..records import delete_unused
-from .stored import REST, chunks_of, made_here
+from ..blender.datablocks import delete_unused
+from ..blender.nodes import Graph
+from ..stored.chunks import REST, chunks_of, made_here
 
 _EXPLODE = "Flotsam Explode"
 _GOLDEN = 0.6180339887  # steps round the hue circle that never come close to an earlier one

@@ -6,9 +6,9 @@ import numpy as np
 from bpy.types import Depsgraph, Object
 from scipy.spatial import cKDTree
 
-from ..core.geometry.crossings import crossing_pairs
-from .objects import Cast
-from .read.mesh import local_positions, mesh_triangles, world_matrix, world_positions
+from ...core.geometry.crossings import crossing_pairs
+from ..objects import Cast
+from .mesh import local_positions, mesh_triangles, world_matrix, world_positions
 
 _TOUCHED_ROLES = ("CLOTH", "COLLIDER", "RIGID", "CHUNK", "VEHICLE")
 _SAME_PLACE = 1e-6  # of the cloth's size

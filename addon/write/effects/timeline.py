@@ -10,13 +10,13 @@ from typing import Any
 import bpy
 from bpy.types import Scene, Sound
 
-from ...core.effects.markers import Highlight
-from ...core.effects.sound import RATE, VARIANTS, Cue, synthesise, wav_bytes
-from ...core.events import BREAK, IMPACT, KINDS, MATERIALS
-from ..read.clock import animation_frame
-from ..read.stage import Stage
-from ..records import delete_unused
-from .log import living_claims
+from ....core.effects.markers import Highlight
+from ....core.effects.sound import RATE, VARIANTS, Cue, synthesise, wav_bytes
+from ....core.events import BREAK, IMPACT, KINDS, MATERIALS
+from ...blender.datablocks import delete_unused
+from ...effects.log import living_claims
+from ...read.clock import animation_frame
+from ...read.stage import Stage
 
 _CLAIM, _MADE_EDITOR = "flotsam_claim", "flotsam_made_sequencer"
 _VOICES, _CHANNELS = 16, 128  # strips that play at once, and Blender's limit

@@ -4,13 +4,14 @@ import bpy
 import numpy as np
 from bpy.types import Material, Mesh, NodeTree, Object
 
-from ...core.effects.debris import Arcs
-from ...core.effects.dust import BRAKING, Puffs
-from ..fracture.material import Shader
-from ..fracture.stored import REST
-from ..records import Recorder
-from ..write.writer import Bake
-from .table import TimedGraph, point_table
+from ....core.effects.debris import Arcs
+from ....core.effects.dust import BRAKING, Puffs
+from ...blender.materials import Shader
+from ...effects.table import point_table
+from ...stored.chunks import REST
+from ...stored.records import Recorder
+from ..writer import Bake
+from .timed_graph import TimedGraph
 
 _TUMBLE = 0.35  # the share of a rolling chip's spin
 _SPECKS, _VIEWPORT_SPECKS = 500, 20  # in a puff

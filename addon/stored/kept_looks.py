@@ -6,6 +6,8 @@ import zlib
 import numpy as np
 from bpy.types import Attribute, Mesh, Object
 
+from ..blender.materials import copy_materials
+
 _AS_BAKED = "flotsam_as_baked"  # on the baked mesh: a checksum of each of those things
 _MATERIALS, _WEIGHTS = "/materials", "/weights"  # stand beside the attributes' names
 _LAYOUTS = {
@@ -59,15 +61,6 @@ class LookEdits:
             group.remove(range(len(self._obj.data.vertices)))
             for vertex, weight in entries:
                 group.add([vertex], weight, "REPLACE")
-
-
-def copy_materials(source: Mesh, target: Mesh) -> None:
-    while len(target.materials) > len(source.materials):
-        target.materials.pop()
-    for slot, material in enumerate(source.materials):
-        if slot == len(target.materials):
-            target.materials.append(None)
-        target.materials[slot] = material
 
 
 def _counts(mesh: Mesh) -> tuple[int, ...]:

@@ -9,6 +9,9 @@ from collections.abc import Iterable
 from typing import Any
 
 import bpy
+from bpy.types import Object
+
+from ...core.errors import FlotsamError
 
 VERSION = 1
 CRACK = "flotsam_crack"  # an integer on faces: 0 on the outside, and otherwise 1 + the number of the chunk across
@@ -16,7 +19,7 @@ REST = "flotsam_rest"  # a vector on vertices: the place in the unbroken object,
 MADE_HERE = "flotsam_made"  # marks materials, images and node trees that are deleted with their last user
 
 
-def chunks_of(source: bpy.types.Object, candidates: Iterable[bpy.types.Object] | None = None) -> list[bpy.types.Object]:
+def chunks_of(source: Object, candidates: Iterable[Object] | None = None) -> list[Object]:
     """In the order in which they were cut. The artist may have moved some out of their collection."""
     own = [
         obj
@@ -24,6 +27,11 @@ def chunks_of(source: bpy.types.Object, candidates: Iterable[bpy.types.Object] |
         if obj.is_property_set("flotsam") and obj.flotsam.owner == source and obj.flotsam.role == "CHUNK"
     ]
     return sorted((obj for obj in own if obj.type == "MESH"), key=lambda obj: (obj.flotsam.chunk.lineage[0], obj.name))
+
+
+def check_version(source: Object) -> None:
+    if source.flotsam.fracture.version > VERSION:
+        raise FlotsamError(f'"{source.name}" was fractured by a newer Flotsam. Update the extension.')
 
 
 def made_here(data: Any) -> Any:
