@@ -1,22 +1,15 @@
-"""`object.flotsam.cloth`. A setting with the name of a `ClothSettings` field reaches the solver by that name."""
+"""`object.flotsam.cloth`."""
 
-from typing import Any
-
-from bpy.props import BoolProperty, EnumProperty, FloatProperty, StringProperty
+from bpy.props import BoolProperty, EnumProperty, StringProperty
 from bpy.types import PropertyGroup
 
 from ...core.cloth.settings import ClothSettings
-
-_DEFAULT = ClothSettings()
-_KEYED = {"ANIMATABLE"}
-
-
-def _number(field: str, name: str, description: str, low: float, high: float, **options: Any) -> Any:
-    default = getattr(_DEFAULT, field)
-    return FloatProperty(name=name, description=description, default=default, min=low, max=high, **options)
+from .declare import KEYED, number
 
 
 class FlotsamCloth(PropertyGroup):
+    defaults = (ClothSettings(),)
+
     solver: EnumProperty(
         name="Solver",
         items=[
@@ -25,74 +18,44 @@ class FlotsamCloth(PropertyGroup):
             ("MASS_SPRING", "Mass-Spring", "Structural, shear and bend springs, integrated by Verlet. Slower", 2),
         ],
     )
-    quality: _number("quality", "Quality", "Scales the substeps. More takes longer and stretches less", 0.1, 10)
-    warm_up: _number(
-        "warm_up", "Warm-Up", "How long it settles before the first frame", 0, 30, soft_max=5, unit="TIME_ABSOLUTE"
-    )
+    quality: number("Quality", "Scales the substeps. More takes longer and stretches less", (0.1, 10))
+    warm_up: number("Warm-Up", "How long it settles before the first frame", (0, 30), soft_max=5, unit="TIME_ABSOLUTE")
 
-    area_density: _number("area_density", "Weight (kg/m²)", "Mass of a square metre", 0.005, 50, soft_max=2, step=1)
-    stretch_stiffness: _number(
-        "stretch_stiffness",
-        "Stretch (N/m)",
-        "Pull on a metre's width that would double its length",
-        1,
-        1e6,
-        precision=0,
-        step=1000,
+    area_density: number("Weight (kg/m²)", "Mass of a square metre", (0.005, 50), soft_max=2, step=1)
+    stretch_stiffness: number(
+        "Stretch (N/m)", "Pull on a metre's width that would double its length", (1, 1e6), precision=0, step=1000
     )
-    shear_stiffness: _number(
-        "shear_stiffness",
-        "Shear (N/m)",
-        "How hard quads resist being skewed. Triangles cannot skew",
-        0.1,
-        1e6,
-        precision=1,
-        step=100,
+    shear_stiffness: number(
+        "Shear (N/m)", "How hard quads resist being skewed. Triangles cannot skew", (0.1, 1e6), precision=1, step=100
     )
-    bending_length: _number(
-        "bending_length",
+    bending_length: number(
         "Bending Length",
         "An overhang of twice this length droops by 41.5 degrees. More is stiffer",
-        0,
-        10,
+        (0, 10),
         soft_max=0.2,
         step=0.1,
         precision=3,
         unit="LENGTH",
     )
-    rope_density: _number(
-        "rope_density", "Rope Weight (kg/m)", "Mass of a metre of loose edge", 1e-4, 100, precision=3, step=1
-    )
-    damping: _number(
-        "damping", "Damping", "How soon it stops bouncing and quivering. 1 is like fabric", 0, 20, soft_max=4
-    )
-    air_drag: _number("air_drag", "Air Drag", "How strongly air and wind act on it. 1 is real air", 0, 10, soft_max=2)
+    rope_density: number("Rope Weight (kg/m)", "Mass of a metre of loose edge", (1e-4, 100), precision=3, step=1)
+    damping: number("Damping", "How soon it stops bouncing and quivering. 1 is like fabric", (0, 20), soft_max=4)
+    air_drag: number("Air Drag", "How strongly air and wind act on it. 1 is real air", (0, 10), soft_max=2)
     stiffness_group: StringProperty(name="Stiffness Group", description="Vertices where it is stiffer")
-    stiffening: _number(
-        "stiffening", "Stiffening", "What a weight of 1 multiplies stretch, shear and bending length by", 0.05, 20
-    )
+    stiffening: number("Stiffening", "What a weight of 1 multiplies stretch, shear and bending length by", (0.05, 20))
 
     pin_group: StringProperty(
         name="Pin Group",
         description="Vertices that follow the object's own animation: exactly at weight 1, loosely below",
     )
-    pin_strength: _number(
-        "pin_strength",
-        "Pin Strength",
-        "Multiplies the pin weights. Key it to 0 to let go",
-        0,
-        1,
-        subtype="FACTOR",
-        options=_KEYED,
+    pin_strength: number(
+        "Pin Strength", "Multiplies the pin weights. Key it to 0 to let go", (0, 1), subtype="FACTOR", options=KEYED
     )
 
-    self_collision: BoolProperty(name="Self Collision", description="Keep it from passing through itself", default=True)
-    thickness: _number(
-        "thickness",
+    self_collision: BoolProperty(name="Self Collision", description="Keep it from passing through itself")
+    thickness: number(
         "Thickness",
         "The gap that contact keeps. 0 chooses it from the mesh",
-        0,
-        1,
+        (0, 1),
         soft_max=0.05,
         step=0.1,
         precision=3,
@@ -100,30 +63,22 @@ class FlotsamCloth(PropertyGroup):
     )
 
     sewing: BoolProperty(
-        name="Sewing",
-        description="Loose edges between faces draw shut as seams. Other loose edges are ropes",
-        default=True,
+        name="Sewing", description="Loose edges between faces draw shut as seams. Other loose edges are ropes"
     )
-    shrink: _number(
-        "shrink", "Shrink", "The share of its size that it loses. Below 0 it grows", -1, 0.9, step=1, options=_KEYED
-    )
-    pressure: _number(
-        "pressure",
+    shrink: number("Shrink", "The share of its size that it loses. Below 0 it grows", (-1, 0.9), step=1, options=KEYED)
+    pressure: number(
         "Pressure (Pa)",
         "Of the air inside a closed shape, above that outside",
-        -1e4,
-        1e4,
+        (-1e4, 1e4),
         soft_min=-50,
         soft_max=200,
         step=100,
-        options=_KEYED,
+        options=KEYED,
     )
-    fitting_time: _number(
-        "fitting_time",
+    fitting_time: number(
         "Fitting Time",
         "How long seams take to close, and shrinking and pressure to set in. It starts with the warm-up",
-        0,
-        60,
+        (0, 60),
         soft_max=5,
         unit="TIME_ABSOLUTE",
     )
@@ -136,12 +91,11 @@ class FlotsamCloth(PropertyGroup):
             ("MARKED", "Along Marked Edges", "Only edges marked with Edge > Mark Seam can tear", 2),
         ],
     )
-    tear_strain: FloatProperty(
-        name="Tear Strain",
-        description="The share of its length by which it stretches before it tears",
+    tear_strain: number(
+        "Tear Strain",
+        "The share of its length by which it stretches before it tears",
+        (0.01, 10),
         default=0.15,
-        min=0.01,
-        max=10,
         soft_max=1,
         step=1,
     )

@@ -5,7 +5,6 @@ from bpy.props import (
     BoolProperty,
     CollectionProperty,
     EnumProperty,
-    FloatProperty,
     FloatVectorProperty,
     IntProperty,
     PointerProperty,
@@ -14,29 +13,26 @@ from bpy.props import (
 from bpy.types import ID, Object, PropertyGroup
 
 from ..objects import ROLE_ITEMS
-from .declare import note_edit
+from .declare import bookkeeping, note_edit, number
 
 SETTINGS_VERSION = 1
+_KINDS_OF_CHANGE = ("VALUE", "POINTER", "ACTION", "MODIFIER", "CREATED")  # stored by place: add only at the end
 
 
 class FlotsamBody(PropertyGroup):
-    friction: FloatProperty(
-        name="Friction",
-        description="Coefficient of friction. Two surfaces combine by the geometric mean",
+    friction: number(
+        "Friction",
+        "Coefficient of friction. Two surfaces combine by the geometric mean",
+        (0, 10),
         default=0.5,
-        min=0,
-        max=10,
         soft_max=2,
     )
-    restitution: FloatProperty(
-        name="Bounce", description="The share of its speed with which it rebounds", min=0, max=1, subtype="FACTOR"
-    )
-    density: FloatProperty(
-        name="Density (kg/m³)",
-        description="Mass per volume. Water has 1,000, wood about 600, concrete 2,400 and steel 7,800",
+    restitution: number("Bounce", "The share of its speed with which it rebounds", (0, 1), subtype="FACTOR")
+    density: number(
+        "Density (kg/m³)",
+        "Mass per volume. Water has 1,000, wood about 600, concrete 2,400 and steel 7,800",
+        (0.1, 1e6),
         default=600,
-        min=0.1,
-        max=1e6,
         soft_min=10,
         soft_max=20000,
         step=1000,
@@ -54,24 +50,15 @@ class FlotsamBody(PropertyGroup):
 class FlotsamChange(PropertyGroup):
     """One thing that Flotsam did to an object, with what is needed to undo it."""
 
-    kind: EnumProperty(
-        items=[
-            ("VALUE", "", "", 0),
-            ("POINTER", "", "", 1),
-            ("ACTION", "", "", 2),
-            ("MODIFIER", "", "", 3),
-            ("CREATED", "", "", 4),
-        ],
-        update=None,
-    )
-    path: StringProperty(update=None)  # from the object, or from the modifier if there is one
-    modifier: IntProperty(update=None)  # its persistent_uid, which survives renaming and reordering
-    value: StringProperty(update=None)  # JSON
-    data: PointerProperty(type=ID, update=None)
+    kind: bookkeeping(EnumProperty, items=[(kind, "", "", place) for place, kind in enumerate(_KINDS_OF_CHANGE)])
+    path: bookkeeping(StringProperty)  # from the object, or from the modifier if there is one
+    modifier: bookkeeping(IntProperty)  # its persistent_uid, which survives renaming and reordering
+    value: bookkeeping(StringProperty)  # JSON
+    data: bookkeeping(PointerProperty, type=ID)
 
 
 class FlotsamRecord(PropertyGroup):
-    version: IntProperty(update=None)  # of the record's format; 0 while there is none
+    version: bookkeeping(IntProperty)  # of the record's format; 0 while there is none
     changes: CollectionProperty(type=FlotsamChange)
 
 
@@ -98,7 +85,7 @@ class FlotsamScene(PropertyGroup):
         max=1_000_000,
         update=_start_was_set,
     )
-    has_start: BoolProperty(options={"HIDDEN"}, update=None)
+    has_start: bookkeeping(BoolProperty)
     cache_memory: IntProperty(
         name="Cache Memory (MB)",
         description="Simulated frames beyond this go to a temporary file",

@@ -6,6 +6,7 @@ from typing import Any
 
 import bpy
 
+KEYED: Any = {"ANIMATABLE"}
 UNITLESS_SUFFIX = "_si"
 # Blender multiplies these by the scene's unit scale when it shows them.
 _SCALED_UNITS = {"LENGTH": "m", "AREA": "m²", "VOLUME": "m³", "VELOCITY": "m/s", "ACCELERATION": "m/s²", "MASS": "kg"}
@@ -20,15 +21,32 @@ def note_edit(_group: object = None, _context: object = None) -> None:
         listener()
 
 
+def number(name: str, description: str, limits: tuple[float, float], **options: Any) -> Any:
+    least, most = limits
+    return bpy.props.FloatProperty(name=name, description=description, min=least, max=most, **options)
+
+
+def bookkeeping(kind: Callable[..., Any], **options: Any) -> Any:
+    """A property that Flotsam alone writes. `kind` is one of `bpy.props`."""
+    return kind(options={"HIDDEN"}, update=None, **options)
+
+
 @cache
 def complete(group: type) -> None:
-    """A setting makes the cache stale unless it has `update=None`, and takes keyframes only if it is ANIMATABLE."""
-    annotations = vars(group).get("__annotations__", {})
+    """Fills in what the group's settings leave unsaid.
+
+    A setting makes the cache stale unless it has `update=None`, and takes keyframes only with `options=KEYED`.
+    Without a default it takes that of its namesake in the group's `defaults`, which are the core's settings.
+    """
+    annotations, defaults = vars(group).get("__annotations__", {}), getattr(group, "defaults", ())
     for name, declared in list(annotations.items()):
         keywords = getattr(declared, "keywords", None)
         if keywords is None:
             continue
         keywords.setdefault("options", set())
+        for settings in defaults:
+            if getattr(settings, name, None) is not None:
+                keywords.setdefault("default", getattr(settings, name))
         if declared.function is not bpy.props.CollectionProperty and "get" not in keywords:
             keywords.setdefault("update", note_edit)
         if keywords.get("update") is None:

@@ -2,16 +2,16 @@
 
 from typing import Any
 
-from bpy.props import EnumProperty, FloatProperty, IntProperty
+from bpy.props import EnumProperty, IntProperty
 from bpy.types import Context, PropertyGroup
 
 from ...core.destruction.settings import PRESETS, Material
 from ...core.events import MATERIALS
-from .declare import note_edit
+from .declare import note_edit, number
 
 MEGAPASCAL = 1e6  # Pa
 STRESS_LIMITS = ("compression", "tension", "shear")
-MATERIAL_ITEMS = [(kind, kind.title(), "", number) for number, kind in enumerate(MATERIALS)]
+MATERIAL_ITEMS = [(kind, kind.title(), "", place) for place, kind in enumerate(MATERIALS)]
 _DEFAULT = Material()
 
 
@@ -24,8 +24,7 @@ def _apply_preset(settings: PropertyGroup, _: Context) -> None:
 
 
 def _limit(name: str, description: str) -> Any:
-    default = getattr(_DEFAULT, name) / MEGAPASCAL
-    return FloatProperty(name=f"{name.title()} (MPa)", description=description, default=default, min=1e-4, max=1e5)
+    return number(f"{name.title()} (MPa)", description, (1e-4, 1e5), default=getattr(_DEFAULT, name) / MEGAPASCAL)
 
 
 class FlotsamDestruction(PropertyGroup):
@@ -35,29 +34,23 @@ class FlotsamDestruction(PropertyGroup):
         items=MATERIAL_ITEMS,
         update=_apply_preset,
     )
-    strength: FloatProperty(
-        name="Strength",
-        description="Scales what its bonds bear, from impacts, collisions and stress alike. At 0 the chunks lie loose",
+    strength: number(
+        "Strength",
+        "Scales what its bonds bear, from impacts, collisions and stress alike. At 0 the chunks lie loose",
+        (0, 1e6),
         default=1,
-        min=0,
-        max=1e6,
         soft_max=10,
     )
     compression: _limit("compression", "The stress that crushes it")
     tension: _limit("tension", "The stress that pulls it apart, as on the outer side of a bend")
     shear: _limit("shear", "The stress that slides one chunk off the next")
-    toughness: FloatProperty(
-        name="Toughness (J/kg)",
-        description="The energy of collision that shatters it. A fall of one metre gives about 10",
+    toughness: number(
+        "Toughness (J/kg)",
+        "The energy of collision that shatters it. A fall of one metre gives about 10",
+        (0.01, 1e6),
         default=_DEFAULT.toughness,
-        min=0.01,
-        max=1e6,
         soft_max=500,
     )
-
-
-def _radius(name: str, description: str, default: float) -> Any:
-    return FloatProperty(name=name, description=description, default=default, min=0, max=1e4, unit="LENGTH")
 
 
 class FlotsamImpact(PropertyGroup):
@@ -68,30 +61,31 @@ class FlotsamImpact(PropertyGroup):
         min=-1_000_000,
         max=1_000_000,
     )
-    damage: FloatProperty(
-        name="Damage",
-        description="1 breaks a sound bond between the largest chunks, and each further 1 goes a level deeper",
+    damage: number(
+        "Damage",
+        "1 breaks a sound bond between the largest chunks, and each further 1 goes a level deeper",
+        (0, 1e6),
         default=4,
-        min=0,
-        max=1e6,
         soft_max=10,
     )
-    radius_min: _radius("Inner Radius", "Within this the damage and the push are full", 0.5)
-    radius_max: _radius("Outer Radius", "From here on there is no damage and no push", 1.0)
-    falloff: FloatProperty(
-        name="Falloff",
-        description="The exponent with which it fades between the two radii. 1 is a straight line; more fades sooner",
+    radius_min: number(
+        "Inner Radius", "Within this the damage and the push are full", (0, 1e4), default=0.5, unit="LENGTH"
+    )
+    radius_max: number(
+        "Outer Radius", "From here on there is no damage and no push", (0, 1e4), default=1, unit="LENGTH"
+    )
+    falloff: number(
+        "Falloff",
+        "The exponent with which it fades between the two radii. 1 is a straight line; more fades sooner",
+        (0, 100),
         default=1,
-        min=0,
-        max=100,
         soft_max=8,
     )
-    push: FloatProperty(
-        name="Push",
-        description="The outward speed that it gives to loose things. Below zero it pulls them in",
+    push: number(
+        "Push",
+        "The outward speed that it gives to loose things. Below zero it pulls them in",
+        (-1000, 1000),
         default=6,
-        min=-1000,
-        max=1000,
         soft_min=0,
         soft_max=50,
         unit="VELOCITY",

@@ -4,12 +4,12 @@ from math import radians
 from typing import Any
 
 import bpy
-from bpy.props import BoolProperty, CollectionProperty, FloatProperty, IntProperty, PointerProperty, StringProperty
+from bpy.props import BoolProperty, CollectionProperty, IntProperty, PointerProperty, StringProperty
 from bpy.types import PropertyGroup
 
 from ...core.effects.settings import Agent
+from .declare import bookkeeping, number
 
-_AGENT = Agent()
 PATH_OPTIONS: Any = {"PATH_SUPPORTS_BLEND_RELATIVE"} if bpy.app.version >= (4, 5) else set()
 
 
@@ -18,13 +18,7 @@ def _switch(name: str, description: str) -> Any:
 
 
 def _amount(description: str) -> Any:
-    return FloatProperty(name="Amount", description=description, default=1, min=0, max=100, soft_max=5, update=None)
-
-
-def _length(name: str, description: str, default: float, least: float = 0.0) -> Any:
-    return FloatProperty(
-        name=name, description=description, default=default, min=least, max=1000, unit="LENGTH", update=None
-    )
+    return number("Amount", description, (0, 100), default=1, soft_max=5, update=None)
 
 
 def _sounds(name: str) -> Any:
@@ -33,25 +27,19 @@ def _sounds(name: str) -> Any:
 
 
 class FlotsamAgent(PropertyGroup):
-    radius: _length("Agent Radius", "How far it keeps from walls and edges", _AGENT.radius, 0.001)
-    height: _length("Agent Height", "The headroom that it needs", _AGENT.height, 0.001)
-    step: _length("Step", "The highest that it climbs", _AGENT.step, 0.001)
-    slope: FloatProperty(
-        name="Slope",
-        description="The steepest that it walks on",
-        default=_AGENT.slope,
-        min=0,
-        max=radians(85),
-        subtype="ANGLE",
-        update=None,
-    )
+    defaults = (Agent(),)
+
+    radius: number("Agent Radius", "How far it keeps from walls and edges", (0.001, 1000), unit="LENGTH", update=None)
+    height: number("Agent Height", "The headroom that it needs", (0.001, 1000), unit="LENGTH", update=None)
+    step: number("Step", "The highest that it climbs", (0.001, 1000), unit="LENGTH", update=None)
+    slope: number("Slope", "The steepest that it walks on", (0, radians(85)), subtype="ANGLE", update=None)
 
 
 class FlotsamMarker(PropertyGroup):
     """A timeline marker that a bake made. Markers can hold no data of their own."""
 
-    frame: IntProperty(update=None)
-    claim: StringProperty(update=None)
+    frame: bookkeeping(IntProperty)
+    claim: bookkeeping(StringProperty)
 
 
 class FlotsamEffects(PropertyGroup):
@@ -62,10 +50,17 @@ class FlotsamEffects(PropertyGroup):
     use_sound: _switch("Sound", "Add a strip to the sequencer for each break and impact, as loud as its energy")
     break_sound: _sounds("Break")
     impact_sound: _sounds("Impact")
-    volume: FloatProperty(name="Volume", description="Of the loudest strip", default=1, min=0, max=10, update=None)
+    volume: number("Volume", "Of the loudest strip", (0, 10), default=1, update=None)
     use_navigation: _switch("Navigation", "Show where an agent can walk, as chunks leave and come to rest")
     agent: PointerProperty(type=FlotsamAgent)
-    navigation_margin: _length("Margin", "How far around the solids, as they stand at the start, it reaches", 5)
+    navigation_margin: number(
+        "Margin",
+        "How far around the solids, as they stand at the start, it reaches",
+        (0, 1000),
+        default=5,
+        unit="LENGTH",
+        update=None,
+    )
     use_markers: _switch("Markers", "Mark on the timeline when objects break, hit hardest and come to rest")
     hide_cracks: BoolProperty(
         name="Hide Cracks in Glass",

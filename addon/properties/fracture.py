@@ -3,7 +3,6 @@
 from bpy.props import (
     BoolProperty,
     EnumProperty,
-    FloatProperty,
     FloatVectorProperty,
     IntProperty,
     IntVectorProperty,
@@ -14,6 +13,7 @@ from bpy.types import Collection, Context, Material, Object, PropertyGroup
 
 from ...core.fracture.settings import MOST_CHUNKS, MOST_LEVELS, FractureSettings
 from . import fracture_display
+from .declare import bookkeeping, number
 
 _DEFAULT = FractureSettings()
 
@@ -62,11 +62,13 @@ def _reassign(settings: PropertyGroup, _: Context) -> None:
 
 
 class FlotsamFracture(PropertyGroup):
-    version: IntProperty(description="The format of its chunks", options={"HIDDEN"}, update=None)
-    family: IntProperty(description="Shared by objects that were fractured together", options={"HIDDEN"}, update=None)
-    report: StringProperty(description="What was repaired before the last cut", options={"HIDDEN"}, update=None)
-    source_triangles: IntProperty(description="At the last cut", options={"HIDDEN"}, update=None)
-    inner_slot: IntProperty(description="The material slot of inner faces", options={"HIDDEN"}, update=None)
+    defaults = (_DEFAULT,)
+
+    version: bookkeeping(IntProperty, description="The format of its chunks")
+    family: bookkeeping(IntProperty, description="Shared by objects that were fractured together")
+    report: bookkeeping(StringProperty, description="What was repaired before the last cut")
+    source_triangles: bookkeeping(IntProperty, description="At the last cut")
+    inner_slot: bookkeeping(IntProperty, description="The material slot of inner faces")
     collection: PointerProperty(type=Collection, name="Chunks", description="Holds the leaf chunks", update=None)
 
     # These take effect at the next cut.
@@ -83,11 +85,10 @@ class FlotsamFracture(PropertyGroup):
         ],
         update=None,
     )
-    thickness: FloatProperty(
-        name="Thickness",
-        description="Of a shell, behind its surface. 0 takes a hundredth of the object's size",
-        min=0,
-        max=100,
+    thickness: number(
+        "Thickness",
+        "Of a shell, behind its surface. 0 takes a hundredth of the object's size",
+        (0, 100),
         soft_max=0.5,
         unit="LENGTH",
         update=None,
@@ -103,34 +104,23 @@ class FlotsamFracture(PropertyGroup):
         subtype="TRANSLATION",
         update=None,
     )
-    spread: FloatProperty(
-        name="Spread",
-        description="The size of a region of small chunks, as a share of the object's",
-        default=_DEFAULT.spread,
-        min=0.01,
-        max=1,
+    spread: number(
+        "Spread",
+        "The size of a region of small chunks, as a share of the object's",
+        (0.01, 1),
         subtype="FACTOR",
         update=None,
     )
-    clusters: IntProperty(
-        name="Clusters", description="How many pockets", default=_DEFAULT.clusters, min=1, max=1000, update=None
-    )
+    clusters: IntProperty(name="Clusters", description="How many pockets", min=1, max=1000, update=None)
     grain: EnumProperty(
         name="Grain",
         items=[
             ("AUTO", "Longest", "Along the object's longest direction", 0),
-            *((axis, axis, f"Along its own {axis} axis", number) for number, axis in enumerate("XYZ", 1)),
+            *((axis, axis, f"Along its own {axis} axis", place) for place, axis in enumerate("XYZ", 1)),
         ],
         update=None,
     )
-    stretch: FloatProperty(
-        name="Stretch",
-        description="A splinter's length over its width",
-        default=_DEFAULT.stretch,
-        min=1,
-        max=50,
-        update=None,
-    )
+    stretch: number("Stretch", "A splinter's length over its width", (1, 50), update=None)
     use_brick_size: BoolProperty(
         name="Set Brick Size", description="Give the size of a brick instead of their number", update=None
     )
@@ -149,16 +139,9 @@ class FlotsamFracture(PropertyGroup):
     points_object: PointerProperty(
         type=Object, name="Points", description="Each of its vertices is the seed of a chunk", update=None
     )
-    roughness: FloatProperty(
-        name="Roughness", description="How much cracks wander from flat", min=0, max=1, subtype="FACTOR", update=None
-    )
+    roughness: number("Roughness", "How much cracks wander from flat", (0, 1), subtype="FACTOR", update=None)
     detail: IntProperty(
-        name="Detail",
-        description="Segments along each edge of a rough crack",
-        default=_DEFAULT.detail,
-        min=1,
-        max=8,
-        update=None,
+        name="Detail", description="Segments along each edge of a rough crack", min=1, max=8, update=None
     )
 
     # These take effect at once.
@@ -173,11 +156,10 @@ class FlotsamFracture(PropertyGroup):
     image_material: PointerProperty(
         type=Material, description="Stands in for the inner material, with an image baked from it", update=_reassign
     )
-    explode: FloatProperty(
-        name="Explode",
-        description="Draw the chunks apart to look at them. The simulation ignores it, and baking resets it",
-        min=0,
-        max=10,
+    explode: number(
+        "Explode",
+        "Draw the chunks apart to look at them. The simulation ignores it, and baking resets it",
+        (0, 10),
         soft_max=2,
         update=_redisplay,
     )
@@ -197,11 +179,10 @@ class FlotsamFracture(PropertyGroup):
 
 
 class FlotsamChunk(PropertyGroup):
-    lineage: IntVectorProperty(
+    lineage: bookkeeping(
+        IntVectorProperty,
         description="Its own number, then its parent's and so on up; -1 past the coarsest level",
         size=MOST_LEVELS,
-        options={"HIDDEN"},
-        update=None,
     )
 
 

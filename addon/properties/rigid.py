@@ -1,8 +1,9 @@
 """`object.flotsam.rigid`, for plain bodies and fractured objects, and `scene.flotsam.rigid`."""
 
-from bpy.props import BoolProperty, EnumProperty, FloatProperty, FloatVectorProperty, IntProperty, StringProperty
+from bpy.props import BoolProperty, EnumProperty, FloatVectorProperty, IntProperty, StringProperty
 from bpy.types import PropertyGroup
 
+from .declare import bookkeeping, number
 from .destruction import MATERIAL_ITEMS
 
 
@@ -38,16 +39,15 @@ class FlotsamRigid(PropertyGroup):
 
 
 class FlotsamPose(PropertyGroup):
-    stash: StringProperty(update=None, options={"HIDDEN"})  # JSON: the values that a preview has borrowed
+    stash: bookkeeping(StringProperty)  # JSON: the values that a preview has borrowed
 
 
 class FlotsamRigidWorld(PropertyGroup):
-    quality: FloatProperty(
-        name="Solids' Quality",
-        description="Scales the substeps of all solids in the scene. More steadies tall stacks and heavy loads",
+    quality: number(
+        "Solids' Quality",
+        "Scales the substeps of all solids in the scene. More steadies tall stacks and heavy loads",
+        (0.25, 10),
         default=1,
-        min=0.25,
-        max=10,
     )
 
 

@@ -1,4 +1,4 @@
-"""`object.flotsam.vehicle`. Settings reach the solver by the names of `VehicleSettings` and `Controls`."""
+"""`object.flotsam.vehicle`."""
 
 import math
 from typing import Any
@@ -7,7 +7,6 @@ from bpy.props import (
     BoolProperty,
     CollectionProperty,
     EnumProperty,
-    FloatProperty,
     FloatVectorProperty,
     IntProperty,
     PointerProperty,
@@ -15,6 +14,7 @@ from bpy.props import (
 from bpy.types import Object, PropertyGroup
 
 from ...core.vehicle.settings import MAX_GEARS, TORQUE_POINTS, Controls, VehicleSettings
+from .declare import KEYED, number
 
 _DEFAULT = VehicleSettings()
 NOSE_AXES = {"-Y": (0, -1, 0), "+Y": (0, 1, 0), "+X": (1, 0, 0), "-X": (-1, 0, 0), "+Z": (0, 0, 1), "-Z": (0, 0, -1)}
@@ -25,13 +25,8 @@ def all_ratios(ratios: tuple[float, ...]) -> tuple[float, ...]:
     return (*ratios, *(ratios[-1] * 0.85**extra for extra in range(1, MAX_GEARS - len(ratios) + 1)))
 
 
-def _number(field: str, name: str, description: str, least: float, most: float, **options: Any) -> Any:
-    default = getattr(_DEFAULT, field)
-    return FloatProperty(name=name, description=description, default=default, min=least, max=most, **options)
-
-
 def _pedal(name: str, description: str) -> Any:
-    return FloatProperty(name=name, description=description, min=0, max=1, subtype="FACTOR", options={"ANIMATABLE"})
+    return number(name, description, (0, 1), subtype="FACTOR", options=KEYED)
 
 
 def _is_curve(_: PropertyGroup, obj: Object) -> bool:
@@ -40,62 +35,58 @@ def _is_curve(_: PropertyGroup, obj: Object) -> bool:
 
 class FlotsamPointLoad(PropertyGroup):
     place: PointerProperty(type=Object, name="Place", description="The load sits at this object's origin")
-    mass: FloatProperty(name="Mass", description="Added to the car's", default=75, min=0, max=1e7, unit="MASS")
+    mass: number("Mass", "Added to the car's", (0, 1e7), default=75, unit="MASS")
 
 
 class FlotsamVehicle(PropertyGroup):
+    defaults = (_DEFAULT, Controls())
+
     control: EnumProperty(
         name="Control",
         items=[
             ("PEDALS", "Pedals", "Key the throttle, the brake and the steering yourself", 0),
             ("DRIVER", "Driver", "A driver holds a speed, and follows the path if there is one", 1),
         ],
-        options={"ANIMATABLE"},
+        options=KEYED,
     )
     throttle: _pedal("Throttle", "How far the accelerator is pressed")
     brake: _pedal("Brake", "How far the brake is pressed. Beyond the grip, the wheels lock")
     handbrake: _pedal("Handbrake", "Brakes the rear wheels alone, to park or to swing the tail out")
-    steering: FloatProperty(
-        name="Steering",
-        description="The angle of an imagined centre wheel. Positive is left",
-        min=-math.pi / 2,
-        max=math.pi / 2,
+    steering: number(
+        "Steering",
+        "The angle of an imagined centre wheel. Positive is left",
+        (-math.pi / 2, math.pi / 2),
         soft_min=-0.7,
         soft_max=0.7,
         subtype="ANGLE",
-        options={"ANIMATABLE"},
+        options=KEYED,
     )
-    speed: FloatProperty(
-        name="Speed",
-        description="The driver holds this where the bends allow it. 0 stops, and less than 0 reverses",
-        default=Controls().speed,
-        min=-200,
-        max=200,
+    speed: number(
+        "Speed",
+        "The driver holds this where the bends allow it. 0 stops, and less than 0 reverses",
+        (-200, 200),
         soft_min=-15,
         soft_max=70,
         step=10,
         unit="VELOCITY",
-        options={"ANIMATABLE"},
+        options=KEYED,
     )
     gear: IntProperty(
         name="Gear",
         description="-1 is reverse and 0 is neutral. An automatic gearbox takes any other as Drive",
-        default=1,
         min=-1,
         max=MAX_GEARS,
-        options={"ANIMATABLE"},
+        options=KEYED,
     )
     path: PointerProperty(type=Object, name="Path", description="The curve that the driver follows", poll=_is_curve)
-    daring: _number(
-        "daring", "Daring", "The share of the grip used in bends. Near 1, the car slides", 0.05, 2, soft_max=1
-    )
+    daring: number("Daring", "The share of the grip used in bends. Near 1, the car slides", (0.05, 2), soft_max=1)
 
     nose: EnumProperty(
         name="Nose",
         description="The body's own axis that points forward",
-        items=[(axis, axis, f"The body's {axis} points forward", number) for number, axis in enumerate(NOSE_AXES)],
+        items=[(axis, axis, f"The body's {axis} points forward", place) for place, axis in enumerate(NOSE_AXES)],
     )
-    mass: _number("mass", "Mass", "With the wheels, and without point loads", 1e-3, 1e7, step=1000, unit="MASS")
+    mass: number("Mass", "With the wheels, and without point loads", (1e-3, 1e7), step=1000, unit="MASS")
     centre_of_mass: PointerProperty(
         type=Object,
         name="Centre of Mass",
@@ -103,29 +94,19 @@ class FlotsamVehicle(PropertyGroup):
         "balances like a usual one",
     )
     loads: CollectionProperty(type=FlotsamPointLoad)
-    drag_area: _number("drag_area", "Drag Area", "Drag coefficient times frontal area", 0, 1e4, unit="AREA")
-    jump_dive: _number(
-        "jump_dive",
-        "Dive in Jumps",
-        "How much the heavy end drops in the air. At 0 flight is free",
-        0,
-        1,
-        subtype="FACTOR",
+    drag_area: number("Drag Area", "Drag coefficient times frontal area", (0, 1e4), unit="AREA")
+    jump_dive: number(
+        "Dive in Jumps", "How much the heavy end drops in the air. At 0 flight is free", (0, 1), subtype="FACTOR"
     )
     trim_collides: BoolProperty(
         name="Trim Collides", description="Meshes that are parented to the body hit things too", default=True
     )
 
-    peak_torque: _number("peak_torque", "Torque (N·m)", "The engine's peak", 0, 1e8, step=1000)
+    peak_torque: number("Torque (N·m)", "The engine's peak", (0, 1e8), step=1000)
     torque_curve: FloatVectorProperty(
-        name="Torque Curve",
-        description="The share of the peak torque at these revs",
-        size=TORQUE_POINTS,
-        default=_DEFAULT.torque_curve,
-        min=0,
-        max=1,
+        name="Torque Curve", description="The share of the peak torque at these revs", size=TORQUE_POINTS, min=0, max=1
     )
-    max_rpm: _number("max_rpm", "Highest rpm", "Where the limiter cuts in", 100, 50_000, step=10_000, precision=0)
+    max_rpm: number("Highest rpm", "Where the limiter cuts in", (100, 50_000), step=10_000, precision=0)
     drive: EnumProperty(
         name="Drive",
         items=[
@@ -152,45 +133,27 @@ class FlotsamVehicle(PropertyGroup):
         min=0.05,
         max=50,
     )
-    reverse_ratio: _number("reverse_ratio", "Reverse", "Turns of the engine for one of the drive shaft", 0.05, 50)
-    differential_ratio: _number(
-        "differential_ratio", "Differential Ratio", "Turns of the drive shaft for one of the wheels", 0.05, 50
-    )
-    differential_lock: _number(
-        "differential_lock", "Lock", "At 0 one wheel can spin alone. At 1 they turn as one", 0, 1, subtype="FACTOR"
-    )
-    efficiency: _number(
-        "efficiency", "Efficiency", "The share of the torque that reaches the wheels", 0.05, 1, subtype="FACTOR"
-    )
+    reverse_ratio: number("Reverse", "Turns of the engine for one of the drive shaft", (0.05, 50))
+    differential_ratio: number("Differential Ratio", "Turns of the drive shaft for one of the wheels", (0.05, 50))
+    differential_lock: number("Lock", "At 0 one wheel can spin alone. At 1 they turn as one", (0, 1), subtype="FACTOR")
+    efficiency: number("Efficiency", "The share of the torque that reaches the wheels", (0.05, 1), subtype="FACTOR")
 
-    brake_strength: _number("brake_strength", "Brakes (g)", "The deceleration that the full pedal asks for", 0, 10)
-    handbrake_strength: _number(
-        "handbrake_strength", "Handbrake", "Its force, as a multiple of the weight on a rear wheel", 0, 10
-    )
-    max_steering: _number("max_steering", "Steering Lock", "The most that it can steer", 0.02, 1.2, subtype="ANGLE")
+    brake_strength: number("Brakes (g)", "The deceleration that the full pedal asks for", (0, 10))
+    handbrake_strength: number("Handbrake", "Its force, as a multiple of the weight on a rear wheel", (0, 10))
+    max_steering: number("Steering Lock", "The most that it can steer", (0.02, 1.2), subtype="ANGLE")
 
-    spring_frequency: _number(
-        "spring_frequency", "Springs (Hz)", "How fast the body bounces: 1 is a limousine, 2 a sports car", 0.1, 12
-    )
-    damping_ratio: _number("damping_ratio", "Damping", "0.3 floats, and 1 settles without a bounce", 0, 2)
-    bump_travel: _number("bump_travel", "Travel Up", "From the modelled height to the bump stop", 0, 10, unit="LENGTH")
-    droop_travel: _number("droop_travel", "Travel Down", "How far a wheel can hang below it", 0, 10, unit="LENGTH")
-    anti_roll_front: _number(
-        "anti_roll_front", "Anti-Roll Front", "The bar's stiffness, as a share of a spring's", 0, 3
-    )
-    anti_roll_rear: _number("anti_roll_rear", "Rear", "The bar's stiffness, as a share of a spring's", 0, 3)
+    spring_frequency: number("Springs (Hz)", "How fast the body bounces: 1 is a limousine, 2 a sports car", (0.1, 12))
+    damping_ratio: number("Damping", "0.3 floats, and 1 settles without a bounce", (0, 2))
+    bump_travel: number("Travel Up", "From the modelled height to the bump stop", (0, 10), unit="LENGTH")
+    droop_travel: number("Travel Down", "How far a wheel can hang below it", (0, 10), unit="LENGTH")
+    anti_roll_front: number("Anti-Roll Front", "The bar's stiffness, as a share of a spring's", (0, 3))
+    anti_roll_rear: number("Rear", "The bar's stiffness, as a share of a spring's", (0, 3))
 
-    cornering_stiffness: _number(
-        "cornering_stiffness", "Cornering", "Side force for a radian of slip, as a multiple of a wheel's load", 1, 60
+    cornering_stiffness: number(
+        "Cornering", "Side force for a radian of slip, as a multiple of a wheel's load", (1, 60)
     )
-    rolling_resistance: _number(
-        "rolling_resistance",
-        "Rolling",
-        "Rolling resistance: asphalt has 0.013 and sand 0.2",
-        0,
-        1,
-        step=0.1,
-        precision=3,
+    rolling_resistance: number(
+        "Rolling", "Rolling resistance: asphalt has 0.013 and sand 0.2", (0, 1), step=0.1, precision=3
     )
     wheel_contact: EnumProperty(
         name="Contact",

@@ -1,16 +1,16 @@
-"""`object.flotsam.water` and `.vortex`. A setting with the name of a `WaterSettings` field reaches the solver by it."""
+"""`object.flotsam.water` and `.vortex`."""
 
-from bpy.props import BoolProperty, EnumProperty, FloatProperty, FloatVectorProperty
+from bpy.props import BoolProperty, EnumProperty, FloatVectorProperty
 from bpy.types import Context, Object, PropertyGroup
 
 from ...core.water.settings import LEAST_DEPTH, WaterSettings
 from ..blender.units import metres_in_a_unit
-from .declare import note_edit
-
-_DEFAULT = WaterSettings()
+from .declare import KEYED, bookkeeping, note_edit, number
 
 
 class FlotsamWater(PropertyGroup):
+    defaults = (WaterSettings(),)
+
     model: EnumProperty(
         name="Model",
         items=[
@@ -18,12 +18,10 @@ class FlotsamWater(PropertyGroup):
             ("NET", "Particle Net", "Particles tied to anchors and to one another: a soft, stylised surface", 1),
         ],
     )
-    depth: FloatProperty(
-        name="Depth",
-        description="Heavy things come to rest this far down. In shallow water waves are slower",
-        default=_DEFAULT.depth,
-        min=LEAST_DEPTH,
-        max=10_000,
+    depth: number(
+        "Depth",
+        "Heavy things come to rest this far down. In shallow water waves are slower",
+        (LEAST_DEPTH, 10_000),
         soft_min=0.05,
         soft_max=100,
         unit="LENGTH",
@@ -46,98 +44,56 @@ class FlotsamWater(PropertyGroup):
         soft_max=5,
         subtype="XYZ",
         unit="VELOCITY",
-        options={"ANIMATABLE"},
+        options=KEYED,
     )
-    calming_time: FloatProperty(
-        name="Calming Time",
-        description="Waves lose 95% of their height in this time",
-        default=_DEFAULT.calming_time,
-        min=0.1,
-        max=10_000,
-        soft_max=120,
-        unit="TIME_ABSOLUTE",
+    calming_time: number(
+        "Calming Time", "Waves lose 95% of their height in this time", (0.1, 10_000), soft_max=120, unit="TIME_ABSOLUTE"
     )
-    detail: FloatProperty(
-        name="Detail",
-        description="How fine the waves are solved, compared with the mesh. Less is quicker and smoother",
-        default=_DEFAULT.detail,
-        min=0.1,
-        max=4,
+    detail: number(
+        "Detail", "How fine the waves are solved, compared with the mesh. Less is quicker and smoother", (0.1, 4)
     )
-    swell: FloatProperty(
-        name="Swell",
-        description="Scales the waves that Wind fields raise. 1 is as on real water",
-        default=_DEFAULT.swell,
-        min=0,
-        max=5,
-        soft_max=2,
-    )
-    fetch: FloatProperty(
-        name="Fetch",
-        description="How much open water the wind has crossed. More gives longer and higher waves",
-        default=_DEFAULT.fetch,
-        min=1,
-        max=1e6,
+    swell: number("Swell", "Scales the waves that Wind fields raise. 1 is as on real water", (0, 5), soft_max=2)
+    fetch: number(
+        "Fetch",
+        "How much open water the wind has crossed. More gives longer and higher waves",
+        (1, 1e6),
         soft_max=50_000,
         step=1000,
         unit="LENGTH",
     )
-    choppiness: FloatProperty(
-        name="Choppiness",
-        description="Sharpens the crests of the swell. 1 is as on real water",
-        default=_DEFAULT.choppiness,
-        min=0,
-        max=2,
-    )
-    foam: FloatProperty(
-        name="Amount",
-        description='Scales the foam from wakes, crests and splashes. Shaders find it in the attribute "foam"',
-        default=_DEFAULT.foam,
-        min=0,
-        max=10,
+    choppiness: number("Choppiness", "Sharpens the crests of the swell. 1 is as on real water", (0, 2))
+    foam: number(
+        "Amount",
+        'Scales the foam from wakes, crests and splashes. Shaders find it in the attribute "foam"',
+        (0, 10),
         soft_max=3,
     )
-    foam_life: FloatProperty(
-        name="Life",
-        description="Foam thins to a third in about this time",
-        default=_DEFAULT.foam_life,
-        min=0.05,
-        max=1000,
-        soft_max=20,
-        unit="TIME_ABSOLUTE",
+    foam_life: number(
+        "Life", "Foam thins to a third in about this time", (0.05, 1000), soft_max=20, unit="TIME_ABSOLUTE"
     )
     flow_attribute: BoolProperty(
         name="Flow Attribute",
         description='Give shaders the velocity of the current and the vortices, in m/s, as the attribute "flow". '
         "It nearly doubles the size of a bake",
     )
-    tension: FloatProperty(
-        name="Tension",
-        description="The share of a stretch between neighbours that is undone in 1/60 s",
-        default=_DEFAULT.tension,
-        min=0.001,
-        max=1,
-        subtype="FACTOR",
+    tension: number(
+        "Tension", "The share of a stretch between neighbours that is undone in 1/60 s", (0.001, 1), subtype="FACTOR"
     )
-    buoyancy: FloatProperty(
-        name="Buoyancy",
-        description="The share of a particle's way back to its anchor that it goes in 1/60 s",
-        default=_DEFAULT.buoyancy,
-        min=0.0001,
-        max=1,
+    buoyancy: number(
+        "Buoyancy",
+        "The share of a particle's way back to its anchor that it goes in 1/60 s",
+        (0.0001, 1),
         soft_max=0.1,
         precision=3,
     )
-    buoyancy_length: FloatProperty(
-        name="Buoyancy Length",
-        description="A particle's distance from its anchor at rest. At most a quarter of an edge is used",
-        default=_DEFAULT.buoyancy_length,
-        min=0,
-        max=1,
+    buoyancy_length: number(
+        "Buoyancy Length",
+        "A particle's distance from its anchor at rest. At most a quarter of an edge is used",
+        (0, 1),
         precision=3,
         unit="LENGTH",
     )
-    was_flat: BoolProperty(description="Make Water shaded it smooth", options={"HIDDEN"}, update=None)
+    was_flat: bookkeeping(BoolProperty, description="Make Water shaded it smooth")
 
 
 def attributes_of(obj: Object) -> dict[str, str]:
@@ -152,28 +108,26 @@ def show_radius(vortex: PropertyGroup, context: Context) -> None:
 
 
 class FlotsamVortex(PropertyGroup):
-    radius: FloatProperty(
-        name="Radius",
-        description="The water is fastest at this distance from the centre. Scaling the empty scales it",
+    radius: number(
+        "Radius",
+        "The water is fastest at this distance from the centre. Scaling the empty scales it",
+        (0.001, 10_000),
         default=1,
-        min=0.001,
-        max=10_000,
         soft_min=0.05,
         soft_max=20,
         unit="LENGTH",
-        options={"ANIMATABLE"},
+        options=KEYED,
         update=show_radius,
     )
-    speed: FloatProperty(
-        name="Speed",
-        description="Of the water at that radius. Positive is anticlockwise, seen from above",
+    speed: number(
+        "Speed",
+        "Of the water at that radius. Positive is anticlockwise, seen from above",
+        (-50, 50),
         default=1.5,
-        min=-50,
-        max=50,
         soft_min=-5,
         soft_max=5,
         unit="VELOCITY",
-        options={"ANIMATABLE"},
+        options=KEYED,
     )
 
 
