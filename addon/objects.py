@@ -23,6 +23,7 @@ ROLE_LABELS = {key: label for key, label, *_ in ROLE_ITEMS}
 ROLE_ICONS = {key: icon for key, _, _, icon, _ in ROLE_ITEMS}
 # The roles that are simulated and baked, and the domain that does it.
 DOMAIN_OF_ROLE = {"CLOTH": "cloth", "WATER": "water", "RIGID": "rigid", "FRACTURE": "destruction", "VEHICLE": "vehicle"}
+SOLID_ROLES = ("RIGID", "FRACTURE", "VEHICLE")
 MEMBER_ROLES = ("CHUNK", "WHEEL")
 
 
@@ -66,6 +67,9 @@ class Cast:
     def simulated(self) -> list[Object]:
         """Those that can be baked, whether they are or not."""
         return [obj for role in DOMAIN_OF_ROLE for obj in self.by_role[role]]
+
+    def solids(self) -> list[Object]:
+        return [obj for role in SOLID_ROLES for obj in self.by_role[role]]
 
     def live(self, role: str | None = None) -> list[Object]:
         return [obj for obj in (self.by_role[role] if role else self.simulated()) if not is_baked(obj)]

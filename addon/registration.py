@@ -49,8 +49,7 @@ def _register() -> None:
         _register_class(each)
     for module in modules:
         if hasattr(module, "register"):  # for overlays, menus, keymaps and commands
-            module.register()
-            _undo.callback(module.unregister)
+            module.register(_undo)
 
     for event, handler in playback.HANDLERS.items():
         # First in line: other add-ons' handlers then see the simulated frame, and their writes are not taken for edits.

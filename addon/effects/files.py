@@ -15,8 +15,7 @@ from .surface import baked_surface
 
 def export_events(scene: Scene, path: Path) -> int:
     """Returns their count."""
-    cast = Cast(scene)
-    if not any(is_baked(obj) for role in ("RIGID", "FRACTURE", "VEHICLE") for obj in cast.by_role[role]):
+    if not any(map(is_baked, Cast(scene).solids())):
         raise FlotsamError(f'The scene "{scene.name}" has no baked solids to take events from. Bake it first.')
     events, names = baked_events(scene)
     document = event_document(events, names, scene.flotsam.start_frame, _frame_time(scene), baked_surface(scene))

@@ -48,7 +48,7 @@ def check(name: str, scene: Scene) -> None:
     """Refuses now what would otherwise fail after the simulation."""
     cast = Cast(scene)
     if name == "events":
-        if not any(cast.by_role[role] for role in ("RIGID", "FRACTURE", "VEHICLE")):
+        if not cast.solids():
             raise FlotsamError(f'The scene "{scene.name}" has no solids, so there are no events to export.')
         return
     try:

@@ -5,8 +5,9 @@ from dataclasses import asdict, fields
 from bpy.types import Context, Object, UILayout
 
 from ...core.cloth.settings import MATERIALS, Material
-from .base import MakeRole, RolePanel, draw_settings
-from .presets import preset_classes
+from .base.operators import MakeRole
+from .base.panels import RolePanel, Subpanel, draw_settings
+from .base.presets import preset_classes
 
 
 class FLOTSAM_OT_make_cloth(MakeRole):
@@ -35,7 +36,7 @@ class FLOTSAM_PT_cloth(RolePanel):
     roles = ("CLOTH",)
 
     def draw_header_preset(self, context: Context) -> None:
-        _PRESETS[0].draw_panel_header(self.layout)
+        _PRESETS.menu.draw_panel_header(self.layout)
 
     def draw_role(self, context: Context, layout: UILayout, obj: Object) -> None:
         cloth = obj.flotsam.cloth
@@ -45,14 +46,8 @@ class FLOTSAM_PT_cloth(RolePanel):
         draw_settings(layout, cloth, "bending_length", "self_collision", "quality")
 
 
-class _ClothSection(RolePanel):
-    bl_parent_id = "FLOTSAM_PT_cloth"
-    bl_options = {"DEFAULT_CLOSED"}
-    roles = ("CLOTH",)
-
-
-class FLOTSAM_PT_cloth_material(_ClothSection):
-    bl_label = "Material"
+class FLOTSAM_PT_cloth_material(Subpanel):
+    bl_label, bl_parent_id = "Material", "FLOTSAM_PT_cloth"
 
     def draw_role(self, context: Context, layout: UILayout, obj: Object) -> None:
         cloth = obj.flotsam.cloth
@@ -67,15 +62,15 @@ class FLOTSAM_PT_cloth_material(_ClothSection):
             draw_settings(layout, cloth, "stiffening")
 
 
-class FLOTSAM_PT_cloth_shape(_ClothSection):
-    bl_label = "Sewing and Pressure"
+class FLOTSAM_PT_cloth_shape(Subpanel):
+    bl_label, bl_parent_id = "Sewing and Pressure", "FLOTSAM_PT_cloth"
 
     def draw_role(self, context: Context, layout: UILayout, obj: Object) -> None:
         draw_settings(layout, obj.flotsam.cloth, "sewing", "shrink", "pressure", "fitting_time")
 
 
-class FLOTSAM_PT_cloth_tearing(_ClothSection):
-    bl_label = "Tearing"
+class FLOTSAM_PT_cloth_tearing(Subpanel):
+    bl_label, bl_parent_id = "Tearing", "FLOTSAM_PT_cloth"
 
     def draw_role(self, context: Context, layout: UILayout, obj: Object) -> None:
         cloth = obj.flotsam.cloth
@@ -85,8 +80,8 @@ class FLOTSAM_PT_cloth_tearing(_ClothSection):
         draw_settings(details, cloth, "tear_strain", "hide_tears")
 
 
-class FLOTSAM_PT_cloth_solver(_ClothSection):
-    bl_label = "Start and Solver"
+class FLOTSAM_PT_cloth_solver(Subpanel):
+    bl_label, bl_parent_id = "Start and Solver", "FLOTSAM_PT_cloth"
 
     def draw_role(self, context: Context, layout: UILayout, obj: Object) -> None:
         draw_settings(layout, obj.flotsam.cloth, "warm_up")

@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 import threading
+from contextlib import ExitStack
 from typing import TYPE_CHECKING
 
 import bpy
 import numpy as np
-from bpy.types import Context, Depsgraph, Mesh, Object, Scene, UILayout
+from bpy.types import Context, Mesh, Object, UILayout
 
 from ...core.errors import FlotsamError
 from .. import playback
-from ..objects import role_of
-from .base import FlotsamOperator, RolePanel, draw_message
+from ..read.mesh import mesh_edges, mesh_faces
+from .base.operators import FlotsamOperator, active_owner
+from .base.panels import Subpanel, draw_message
 
 if TYPE_CHECKING:
     from ..read.crossings import Crossings
@@ -24,7 +26,7 @@ _counts: dict[int, tuple[int, int]] = {}  # within and with others, by the cloth
 
 
 def _count(context: Context, cloth: Object) -> Crossings:
-    from ..read.crossings import find_crossings
+    from ..read.crossings import find_crossings  # late: it brings in numba
 
     found = find_crossings(cloth, context.evaluated_depsgraph_get())
     _counts[cloth.session_uid] = found.within, found.with_others
@@ -32,9 +34,7 @@ def _count(context: Context, cloth: Object) -> Crossings:
 
 
 def _active_cloth(context: Context) -> Object:
-    cloth = context.view_layer.objects.active
-    if cloth is None or role_of(cloth) != "CLOTH":
-        raise FlotsamError("The active object is not cloth. Click on a cloth first.")
+    cloth = active_owner(context, "CLOTH")
     if cloth.mode != "OBJECT":
         raise FlotsamError(f'"{cloth.name}" is being edited. Switch to Object Mode first.')
     return cloth
@@ -80,8 +80,6 @@ class FLOTSAM_OT_select_crossings(FlotsamOperator):
 
 
 def _select_only(mesh: Mesh, vertices: np.ndarray) -> None:
-    from ..read.mesh import mesh_edges, mesh_faces
-
     chosen = np.zeros(len(mesh.vertices), bool)
     chosen[vertices] = True
     corners, starts = mesh_faces(mesh)
@@ -90,11 +88,8 @@ def _select_only(mesh: Mesh, vertices: np.ndarray) -> None:
     mesh.polygons.foreach_set("select", np.logical_and.reduceat(chosen[corners], starts[:-1]))
 
 
-class FLOTSAM_PT_cloth_crossings(RolePanel):
-    bl_label = "Crossings"
-    bl_parent_id = "FLOTSAM_PT_cloth"
-    bl_options = {"DEFAULT_CLOSED"}
-    roles = ("CLOTH",)
+class FLOTSAM_PT_cloth_crossings(Subpanel):
+    bl_label, bl_parent_id = "Crossings", "FLOTSAM_PT_cloth"
     locks_when_baked = False
 
     def draw_role(self, context: Context, layout: UILayout, obj: Object) -> None:
@@ -125,28 +120,18 @@ def _count_unasked() -> None:
 
 
 @bpy.app.handlers.persistent
-def _forget_counts(_: Scene, __: Depsgraph | None = None) -> None:
+def _forget_counts(*_: object) -> None:
     _counts.clear()
     if bpy.app.timers.is_registered(_count_unasked) and threading.current_thread() is threading.main_thread():
         bpy.app.timers.unregister(_count_unasked)  # the next redraw starts the pause again
 
 
-def _changes() -> tuple[list, ...]:
-    return bpy.app.handlers.depsgraph_update_post, bpy.app.handlers.frame_change_post, bpy.app.handlers.load_post
-
-
-def register() -> None:
-    for handlers in _changes():
+def register(undo: ExitStack) -> None:
+    undo.callback(_forget_counts)
+    for event in ("depsgraph_update_post", "frame_change_post", "load_post"):
+        handlers = getattr(bpy.app.handlers, event)
         handlers.append(_forget_counts)
-
-
-def unregister() -> None:
-    for handlers in _changes():
-        if _forget_counts in handlers:
-            handlers.remove(_forget_counts)
-    if bpy.app.timers.is_registered(_count_unasked):
-        bpy.app.timers.unregister(_count_unasked)
-    _counts.clear()
+        undo.callback(handlers.remove, _forget_counts)
 
 
 CLASSES = (FLOTSAM_OT_count_crossings, FLOTSAM_OT_select_crossings, FLOTSAM_PT_cloth_crossings)

@@ -1,10 +1,8 @@
 """`blender --background --command flotsam`."""
 
-from typing import Any
+from contextlib import ExitStack
 
 import bpy
-
-_handles: list[Any] = []
 
 
 def execute(arguments: list[str]) -> int:
@@ -17,9 +15,5 @@ def execute(arguments: list[str]) -> int:
     return cli.main(arguments, blender=bpy.app.binary_path or None)
 
 
-def register() -> None:
-    _handles.append(bpy.utils.register_cli_command("flotsam", execute))
-
-
-def unregister() -> None:
-    bpy.utils.unregister_cli_command(_handles.pop())
+def register(undo: ExitStack) -> None:
+    undo.callback(bpy.utils.unregister_cli_command, bpy.utils.register_cli_command("flotsam", execute))

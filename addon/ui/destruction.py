@@ -6,8 +6,9 @@ from ...core.events import MATERIALS
 from ..blender.units import metres_in_a_unit
 from ..objects import owner_of, role_of
 from ..properties.destruction import STRESS_LIMITS
-from .base import AddEmpty, FlotsamOperator, RolePanel, draw_message, draw_settings
-from .presets import preset_classes
+from .base.operators import AddEmpty, FlotsamOperator
+from .base.panels import RolePanel, Subpanel, draw_message, draw_settings
+from .base.presets import preset_classes
 
 _REACH = 0.75  # of the middle one of an object's three sizes
 _FUSE = 0.5  # s after the start, for an impact that is added before the shot has been played
@@ -63,18 +64,15 @@ class FLOTSAM_PT_destruction(RolePanel):
     roles = ("FRACTURE",)
 
     def draw_header_preset(self, context: Context) -> None:
-        _PRESETS[0].draw_panel_header(self.layout)
+        _PRESETS.menu.draw_panel_header(self.layout)
 
     def draw_role(self, context: Context, layout: UILayout, obj: Object) -> None:
         draw_settings(layout, obj.flotsam.destruction, "material", "strength")
         draw_settings(layout.row(), context.scene.flotsam.destruction, "overlay", expand=True)
 
 
-class FLOTSAM_PT_destruction_material(RolePanel):
-    bl_label = "Physical Properties"
-    bl_parent_id = "FLOTSAM_PT_destruction"
-    bl_options = {"DEFAULT_CLOSED"}
-    roles = ("FRACTURE",)
+class FLOTSAM_PT_destruction_material(Subpanel):
+    bl_label, bl_parent_id = "Physical Properties", "FLOTSAM_PT_destruction"
 
     def draw_role(self, context: Context, layout: UILayout, obj: Object) -> None:
         draw_settings(layout, obj.flotsam.body, "density", "friction", "restitution")

@@ -1,14 +1,15 @@
 """Draws the two radii of each impact, and colours the bonds by their health or their stress."""
 
+from contextlib import ExitStack
 from typing import Any
 
-import bpy
 import numpy as np
-from bpy.types import Context, Scene
+from bpy.types import Scene
 
 from .. import playback
 from ..blender.units import metres_in_a_unit
 from ..session import session_of
+from .base.overlays import Shape, add_overlay
 
 _INNER, _OUTER = (1.0, 0.25, 0.1, 0.9), (1.0, 0.75, 0.2, 0.55)
 _RAMPS = {
@@ -16,7 +17,6 @@ _RAMPS = {
     "STRESS": np.array([(0.1, 0.3, 1.0, 0.5), (0.1, 0.9, 0.5, 0.9), (1.0, 0.85, 0.1, 1), (1.0, 0.1, 0.05, 1)]),
 }
 _SEGMENTS = 48
-_handles: list[Any] = []
 
 Lines = tuple[np.ndarray, np.ndarray]  # the ends of each line in turn, (2k, 3), and their colours, (2k, 4)
 
@@ -54,37 +54,5 @@ def bond_lines(scene: Scene) -> Lines:
     return ends.reshape(-1, 3) / session.shot.stage.metres, np.repeat(colours, 2, axis=0)
 
 
-def _draw() -> None:
-    context: Context = bpy.context
-    if context.space_data.overlay.show_overlays:
-        try:
-            _draw_lines(context, *impact_lines(context.scene))
-            _draw_lines(context, *bond_lines(context.scene))
-        except ReferenceError:  # an object has just been deleted, and the next update will say so
-            return
-
-
-def _draw_lines(context: Context, points: np.ndarray, colours: np.ndarray) -> None:
-    if not len(points):
-        return
-    import gpu
-    from gpu_extras.batch import batch_for_shader
-
-    shader = gpu.shader.from_builtin("POLYLINE_SMOOTH_COLOR")
-    content: Any = {"pos": points.astype(np.float32), "color": colours.astype(np.float32)}
-    batch = batch_for_shader(shader, "LINES", content)
-    shader.uniform_float("viewportSize", (context.region.width, context.region.height))
-    shader.uniform_float("lineWidth", 1.5 * context.preferences.system.ui_scale)
-    gpu.state.blend_set("ALPHA")
-    gpu.state.depth_test_set("NONE")
-    batch.draw(shader)
-    gpu.state.blend_set("NONE")
-
-
-def register() -> None:
-    _handles.append(bpy.types.SpaceView3D.draw_handler_add(_draw, (), "WINDOW", "POST_VIEW"))
-
-
-def unregister() -> None:
-    while _handles:
-        bpy.types.SpaceView3D.draw_handler_remove(_handles.pop(), "WINDOW")
+def register(undo: ExitStack) -> None:
+    add_overlay(undo, lambda context: [Shape("LINES", *lines(context.scene)) for lines in (impact_lines, bond_lines)])

@@ -10,8 +10,8 @@ from bpy.types import Context, Event, UILayout
 from ...core.errors import FlotsamError
 from ..playback import position_of
 from ..properties.effects import PATH_OPTIONS
-from ..session import session_of
-from .base import FlotsamOperator, SidebarPanel, draw_message, draw_settings
+from .base.operators import FlotsamOperator, known_cast
+from .base.panels import SidebarPanel, draw_message, draw_settings
 
 
 class _Export:
@@ -69,8 +69,7 @@ class FLOTSAM_PT_effects(SidebarPanel):
 
     @classmethod
     def poll(cls, context: Context) -> bool:
-        roles = session_of(context.scene).cast(context.scene).by_role
-        return any(roles.get(role) for role in ("FRACTURE", "RIGID", "VEHICLE"))
+        return bool(known_cast(context).solids())
 
     def draw(self, context: Context) -> None:
         layout, settings = self.layout, context.scene.flotsam.effects

@@ -16,17 +16,15 @@ from ..objects import is_baked, owner_of, role_of
 from ..properties.fracture import CHUNKS, LEVELS, PATTERN, SEED
 from ..read.clock import last_index
 from ..roles.role import all_roles, check_editable, check_free_for
-from .base import (
+from .base.operators import (
     AddEmpty,
     FlotsamOperator,
     LongOperator,
-    RolePanel,
     Steps,
     compile_ahead,
-    draw_message,
-    draw_settings,
     selection,
 )
+from .base.panels import RolePanel, Subpanel, draw_message, draw_settings
 
 _OPTIONS = ("chunks", "levels", "pattern", "seed")
 _BYTES_A_POSE = 7 * 72  # keys for location and rotation
@@ -128,14 +126,11 @@ class FLOTSAM_OT_add_anchor(AddEmpty, FlotsamOperator):
         empty.empty_display_size = 1
 
 
-class FracturePanel(RolePanel):
-    roles = ("FRACTURE",)
-    locks_when_baked = False
-
-
-class FLOTSAM_PT_fracture(FracturePanel):
+class FLOTSAM_PT_fracture(RolePanel):
     bl_label = "Fracture"
     bl_order = 8
+    roles = ("FRACTURE",)
+    locks_when_baked = False
 
     def draw_role(self, context: Context, layout: UILayout, obj: Object) -> None:
         settings = obj.flotsam.fracture
@@ -143,7 +138,10 @@ class FLOTSAM_PT_fracture(FracturePanel):
         if settings.pattern != "POINTS" and not (settings.pattern == "BRICKS" and settings.use_brick_size):
             draw_settings(layout, settings, "chunks")
         _draw_pattern(layout, obj, settings)
-        draw_settings(layout, settings, "levels", "seed", "roughness", *["detail"] * bool(settings.roughness), "fill")
+        draw_settings(layout, settings, "levels", "seed", "roughness")
+        if settings.roughness:
+            draw_settings(layout, settings, "detail")
+        draw_settings(layout, settings, "fill")
         if settings.fill != "SOLID":
             draw_settings(layout, settings, "thickness")
         _draw_budget(layout.box(), context, settings)
@@ -162,7 +160,7 @@ def _draw_pattern(layout: UILayout, obj: Object, settings: Any) -> None:
         "FOCUSED": (*focus, "spread"),
         "RADIAL": focus,
         "SPLINTERS": ("grain", "stretch"),
-        "BRICKS": ("use_brick_size", "brick_size")[: 1 + settings.use_brick_size],
+        "BRICKS": ("use_brick_size", "brick_size") if settings.use_brick_size else ("use_brick_size",),
         "POINTS": ("points_object",),
     }
     draw_settings(layout, settings, *names.get(settings.pattern, ()))
@@ -199,8 +197,9 @@ def _draw_budget(layout: UILayout, context: Context, settings: Any) -> None:
     column.label(text=f"Bake: up to {max(1, round(size / 2**20)):,} MB")
 
 
-class FLOTSAM_PT_fracture_inside(FracturePanel):
-    bl_label, bl_parent_id, bl_options = "Inner Faces", "FLOTSAM_PT_fracture", {"DEFAULT_CLOSED"}
+class FLOTSAM_PT_fracture_inside(Subpanel):
+    bl_label, bl_parent_id = "Inner Faces", "FLOTSAM_PT_fracture"
+    locks_when_baked = False
 
     def draw_role(self, context: Context, layout: UILayout, obj: Object) -> None:
         settings = obj.flotsam.fracture
@@ -210,8 +209,9 @@ class FLOTSAM_PT_fracture_inside(FracturePanel):
         row.operator("flotsam.texture_inside", text="Baked Image", depress=has_image).method = "IMAGE"
 
 
-class FLOTSAM_PT_fracture_view(FracturePanel):
-    bl_label, bl_parent_id, bl_options = "View", "FLOTSAM_PT_fracture", {"DEFAULT_CLOSED"}
+class FLOTSAM_PT_fracture_view(Subpanel):
+    bl_label, bl_parent_id = "View", "FLOTSAM_PT_fracture"
+    locks_when_baked = False
 
     def draw_role(self, context: Context, layout: UILayout, obj: Object) -> None:
         draw_settings(layout, obj.flotsam.fracture, "explode", "colour_level", "show_bonds", "show_source")

@@ -1,21 +1,20 @@
 """Draws bonds as lines between chunks, and pins as dots, while the scene is at its start."""
 
-from contextlib import suppress
-from typing import Any
+from contextlib import ExitStack, suppress
+from functools import lru_cache
 
 import bpy
 import numpy as np
-from bpy.types import Depsgraph, Scene
+from bpy.types import Context, Depsgraph, Scene
 
 from ...core.errors import FlotsamError
 from ..blender.units import metres_in_a_unit
 from ..objects import Cast
 from ..playback import position_of
-from ..session import session_of
+from .base.operators import known_cast
+from .base.overlays import Shape, add_overlay
 
-_BOND_COLOUR, _PIN_COLOUR = (0.2, 0.8, 1.0, 0.7), (1.0, 0.35, 0.1, 1.0)
-_handlers: list[Any] = []
-_drawn: dict[str, Any] = {}  # the batches, and what they were made for
+_BOND_COLOUR, _PIN_COLOUR = np.array([0.2, 0.8, 1.0, 0.7]), np.array([1.0, 0.35, 0.1, 1.0])
 
 
 def bond_marks(scene: Scene, cast: Cast, depsgraph: Depsgraph) -> tuple[np.ndarray, np.ndarray]:
@@ -33,27 +32,17 @@ def bond_marks(scene: Scene, cast: Cast, depsgraph: Depsgraph) -> tuple[np.ndarr
     return np.empty((0, 3)), np.empty((0, 3))
 
 
-def _draw() -> None:
-    context = bpy.context
-    cast = session_of(context.scene).cast(context.scene)  # a new one after each edit
-    shown = [obj.session_uid for obj in cast.by_role.get("FRACTURE", ()) if obj.flotsam.fracture.show_bonds]
-    if not shown or position_of(context.scene) > 0 or not context.space_data.overlay.show_overlays:
-        return
-    import gpu
-    from gpu_extras.batch import batch_for_shader
+def _shapes(context: Context) -> list[Shape]:
+    cast = known_cast(context)
+    shown = tuple(obj.session_uid for obj in cast.by_role.get("FRACTURE", ()) if obj.flotsam.fracture.show_bonds)
+    return _measured(cast, shown) if shown and position_of(context.scene) <= 0 else []
 
-    shader = gpu.shader.from_builtin("UNIFORM_COLOR")
-    if _drawn.get("cast") is not cast or _drawn["shown"] != shown:
-        lines, pins = bond_marks(context.scene, cast, context.view_layer.depsgraph)
-        _drawn.update(cast=cast, shown=shown, batches=[])
-        for kind, points, colour in (("LINES", lines, _BOND_COLOUR), ("TRIS", _diamonds(pins, lines), _PIN_COLOUR)):
-            if len(points):
-                _drawn["batches"].append((batch_for_shader(shader, kind, {"pos": points.tolist()}), colour))
-    gpu.state.blend_set("ALPHA")
-    for batch, colour in _drawn["batches"]:
-        shader.uniform_float("color", colour)
-        batch.draw(shader)
-    gpu.state.blend_set("NONE")
+
+@lru_cache(maxsize=1)
+def _measured(cast: Cast, _shown: tuple[int, ...]) -> list[Shape]:
+    """Kept until another object is shown, or an edit brings a new cast."""
+    lines, pins = bond_marks(bpy.context.scene, cast, bpy.context.view_layer.depsgraph)
+    return [Shape("LINES", lines, _BOND_COLOUR), Shape("TRIS", _diamonds(pins, lines), _PIN_COLOUR)]
 
 
 def _diamonds(pins: np.ndarray, lines: np.ndarray) -> np.ndarray:
@@ -63,11 +52,6 @@ def _diamonds(pins: np.ndarray, lines: np.ndarray) -> np.ndarray:
     return (pins[:, None] + radius * faces.reshape(-1, 3)).reshape(-1, 3)
 
 
-def register() -> None:
-    _handlers.append(bpy.types.SpaceView3D.draw_handler_add(_draw, (), "WINDOW", "POST_VIEW"))
-
-
-def unregister() -> None:
-    _drawn.clear()
-    while _handlers:
-        bpy.types.SpaceView3D.draw_handler_remove(_handlers.pop(), "WINDOW")
+def register(undo: ExitStack) -> None:
+    add_overlay(undo, _shapes)
+    undo.callback(_measured.cache_clear)

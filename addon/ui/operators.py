@@ -1,6 +1,7 @@
 """The operators that serve every domain."""
 
 import time
+from contextlib import ExitStack
 from typing import Any
 
 import bpy
@@ -13,7 +14,15 @@ from ..objects import Cast, is_baked, owner_of, role_of
 from ..read.clock import working
 from ..roles.role import check_editable, take_role
 from ..session import hide_previews, session_of
-from .base import FlotsamOperator, LongOperator, MakeRole, Steps, selection
+from .base.operators import (
+    FlotsamOperator,
+    LongOperator,
+    MakeRole,
+    Steps,
+    known_cast,
+    require_object_mode,
+    selection,
+)
 
 _SCOPES = (
     ("ALL", "All", "Everything simulated in the scene", 0),
@@ -61,12 +70,11 @@ class FLOTSAM_OT_bake(LongOperator):
 
     @classmethod
     def require(cls, context: Context) -> None:
-        if not bpy.app.background and not session_of(context.scene).cast(context.scene).simulated():
+        if not bpy.app.background and not known_cast(context).simulated():
             raise FlotsamError(
                 "There is nothing to simulate. Make a mesh into cloth, water, a solid or a vehicle first."
             )
-        if context.mode != "OBJECT":
-            raise FlotsamError(f'"{context.active_object.name}" is being edited. Switch to Object Mode first.')
+        require_object_mode(context)
 
     def steps(self, context: Context, is_interactive: bool) -> Steps:
         job = baking.BakeJob(context.scene, _in_scope(context, self.scope))
@@ -91,7 +99,7 @@ class FLOTSAM_OT_free_bake(FlotsamOperator):
 
     @classmethod
     def require(cls, context: Context) -> None:
-        if not bpy.app.background and not any(map(is_baked, session_of(context.scene).cast(context.scene).simulated())):
+        if not bpy.app.background and not any(map(is_baked, known_cast(context).simulated())):
             raise FlotsamError("Nothing is baked.")
 
     def run(self, context: Context) -> None:
@@ -145,6 +153,12 @@ class FLOTSAM_OT_select(FlotsamOperator):
         context.view_layer.objects.active = visible[0]
 
 
+def register(undo: ExitStack) -> None:
+    if keyconfig := bpy.context.window_manager.keyconfigs.addon:
+        shortcuts = keyconfig.keymaps.new(name="Frames").keymap_items
+        undo.callback(shortcuts.remove, shortcuts.new(FLOTSAM_OT_stop.bl_idname, "ESC", "PRESS"))
+
+
 CLASSES = (
     FLOTSAM_OT_make_collider,
     FLOTSAM_OT_remove,
@@ -154,16 +168,3 @@ CLASSES = (
     FLOTSAM_OT_stop,
     FLOTSAM_OT_select,
 )
-_shortcuts: list[tuple[Any, Any]] = []
-
-
-def register() -> None:
-    if keyconfig := bpy.context.window_manager.keyconfigs.addon:
-        keymap = keyconfig.keymaps.new(name="Frames")
-        _shortcuts.append((keymap, keymap.keymap_items.new(FLOTSAM_OT_stop.bl_idname, "ESC", "PRESS")))
-
-
-def unregister() -> None:
-    while _shortcuts:
-        keymap, item = _shortcuts.pop()
-        keymap.keymap_items.remove(item)

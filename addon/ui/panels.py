@@ -6,10 +6,11 @@ from bpy.types import Context, Object, UILayout
 
 from ...core.errors import FlotsamError
 from .. import compiler, playback
-from ..objects import DOMAIN_OF_ROLE, MEMBER_ROLES, ROLE_ICONS, ROLE_LABELS, is_baked, owner_of, role_of
+from ..objects import DOMAIN_OF_ROLE, MEMBER_ROLES, ROLE_ICONS, ROLE_LABELS, SOLID_ROLES, is_baked, owner_of, role_of
 from ..read.clock import last_index
 from ..session import Session, session_of
-from .base import LongOperator, RolePanel, SidebarPanel, draw_message, draw_settings
+from .base.operators import MOST_CHECKED_AT_REDRAW, LongOperator, known_cast
+from .base.panels import RolePanel, SidebarPanel, draw_message, draw_settings
 
 _MAKERS = (
     ("make_cloth", "CLOTH", "Make Cloth"),
@@ -38,7 +39,7 @@ class FLOTSAM_PT_main(SidebarPanel):
             row = layout.row()
             row.label(text=owner.name, icon=ROLE_ICONS[role], translate=False)
             row.operator("flotsam.remove", icon="X")
-        if role == "NONE" or any(role_of(obj) == "NONE" for obj in context.selected_objects[:20]):
+        if any(role_of(obj) == "NONE" for obj in (owner, *context.selected_objects[:MOST_CHECKED_AT_REDRAW])):
             column = layout.column(align=True)
             for operator, key, label in _MAKERS:
                 column.operator(f"flotsam.{operator}", text=label, icon=ROLE_ICONS[key])
@@ -94,7 +95,7 @@ class ScenePanel(SidebarPanel):
 
     @classmethod
     def poll(cls, context: Context) -> bool:
-        return bool(session_of(context.scene).cast(context.scene).everyone())
+        return bool(known_cast(context).everyone())
 
 
 class FLOTSAM_PT_objects(ScenePanel):
@@ -129,8 +130,8 @@ def _milliseconds_a_frame(session: Session) -> dict[str, float]:
         return {}
     costs = {name: 1000 * seconds / world.frames_stepped for name, seconds in world.seconds.items()}
     # Structures and cars are stepped within the rigid bodies' ticks.
-    solids = [DOMAIN_OF_ROLE[role] for role in ("RIGID", "FRACTURE", "VEHICLE") if session.shot.stage.cast.live(role)]
-    together = sum(costs.pop(name, 0) for name in ("rigid", "destruction", "vehicle"))
+    solids = [DOMAIN_OF_ROLE[role] for role in SOLID_ROLES if session.shot.stage.cast.live(role)]
+    together = sum(costs.pop(DOMAIN_OF_ROLE[role], 0) for role in SOLID_ROLES)
     return costs | {name: together / len(solids) for name in solids}
 
 

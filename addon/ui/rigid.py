@@ -2,7 +2,8 @@
 
 from bpy.types import Context, Object, UILayout
 
-from .base import MakeRole, RolePanel, draw_settings
+from .base.operators import MakeRole
+from .base.panels import RolePanel, draw_settings
 
 
 class FLOTSAM_OT_make_rigid(MakeRole):

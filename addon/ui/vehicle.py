@@ -1,28 +1,29 @@
-"""The vehicle operators, and the panel for directing a car."""
+"""The vehicle operators, presets and panels."""
 
 from dataclasses import fields
-from os.path import commonprefix
 
 from bpy.props import IntProperty
 from bpy.types import Context, Object, UILayout
 
 from ...core.errors import FlotsamError
 from ...core.vehicle.settings import VehicleSettings
-from ..objects import Cast, is_baked, owner_of, role_of
-from ..playback import position_of
+from ..objects import Cast, owner_of
 from ..read.clock import working
 from ..roles import vehicle
 from ..roles.role import check_editable
 from ..session import hide_previews, session_of
-from ..stored.telemetry import CAR_READINGS, PREFIX, WHEEL_READINGS
-from .base import FlotsamOperator, RolePanel, compile_ahead, draw_message, draw_settings, selection
-from .presets import preset_classes
+from .base.operators import (
+    FlotsamOperator,
+    active_owner,
+    compile_ahead,
+    selection,
+)
+from .base.panels import RolePanel, Subpanel, draw_settings
+from .base.presets import preset_classes
 
 _PRESET_LABELS = {"HATCHBACK": "Hatchback", "SPORTS_CAR": "Sports Car", "OFF_ROADER": "Off-Roader", "TRUCK": "Truck"}
 _SAVED = ["body.friction" if each.name == "friction" else f"vehicle.{each.name}" for each in fields(VehicleSettings)]
-Menu, *_PRESET_OPERATORS = preset_classes(
-    "vehicle", "VEHICLE", _PRESET_LABELS, vehicle.apply_preset, [*_SAVED, "vehicle.gear_count"]
-)
+_PRESETS = preset_classes("vehicle", "VEHICLE", _PRESET_LABELS, vehicle.apply_preset, [*_SAVED, "vehicle.gear_count"])
 
 
 def _hide_previews(context: Context) -> None:
@@ -61,13 +62,11 @@ class VehicleOperator(FlotsamOperator):
 
     @classmethod
     def require(cls, context: Context) -> None:
-        if context.object is None or role_of(owner_of(context.object)) != "VEHICLE":
-            raise FlotsamError("No vehicle is active. Select a car's body or one of its wheels.")
-        check_editable(owner_of(context.object))
+        check_editable(active_owner(context, "VEHICLE"))
 
     def run(self, context: Context) -> None:
         _hide_previews(context)
-        self.run_on(context, owner_of(context.object))
+        self.run_on(context, active_owner(context, "VEHICLE"))
 
     def run_on(self, context: Context, chassis: Object) -> None:
         raise NotImplementedError
@@ -109,7 +108,7 @@ class FLOTSAM_PT_vehicle(RolePanel):
     roles = ("VEHICLE",)
 
     def draw_header_preset(self, context: Context) -> None:
-        Menu.draw_panel_header(self.layout)
+        _PRESETS.menu.draw_panel_header(self.layout)
 
     def draw_role(self, context: Context, layout: UILayout, obj: Object) -> None:
         own = obj.flotsam.vehicle
@@ -123,60 +122,8 @@ class FLOTSAM_PT_vehicle(RolePanel):
         draw_settings(layout, own, "nose")
 
 
-class VehicleSubpanel(RolePanel):
-    bl_parent_id = "FLOTSAM_PT_vehicle"
-    bl_options = {"DEFAULT_CLOSED"}
-    roles = ("VEHICLE",)
-
-
-def readings(context: Context, chassis: Object) -> list[tuple[Object, dict[str, float]]]:
-    """The telemetry of the body and then of each wheel, at the scene's frame. Empty until that is simulated."""
-    session = session_of(context.scene)
-    wheels = session.cast(context.scene).members[chassis]
-    names = [(chassis, CAR_READINGS), *((wheel, WHEEL_READINGS) for wheel in wheels)]
-    if is_baked(chassis):
-        return [(obj, {name: obj.get(PREFIX + name, 0) for name in own}) for obj, own in names]
-    reading, index = session.shot.stage.readings.get("vehicle") if session.shot else None, position_of(context.scene)
-    if not (reading and chassis in reading.objects and index < session.frames_ready()):
-        return []
-    output, number = session.simulation.frames[max(int(index), 0)]["vehicle"], reading.objects.index(chassis)
-    first = sum(map(len, reading.wheels[:number]))
-    rows = [number, *range(first, first + len(wheels))]
-    return [(obj, {name: output[name][row] for name in own}) for (obj, own), row in zip(names, rows, strict=True)]
-
-
-class FLOTSAM_PT_vehicle_telemetry(VehicleSubpanel):
-    bl_label = "Telemetry"
-    bl_options = set()
-    locks_when_baked = False
-
-    def draw_role(self, context: Context, layout: UILayout, obj: Object) -> None:
-        if not (found := readings(context, obj)):
-            draw_message(layout, "Press Play to see speed, revs and loads.")
-            return
-        (_, car), *wheels = found
-        gear = {-1: "Reverse", 0: "Neutral"}.get(int(car["gear"]), f"Gear {int(car['gear'])}")
-        table = layout.column(align=True)
-        _draw_row(table, f"{3.6 * car['speed']:.0f} km/h", f"{car['rpm']:,.0f} rpm", gear)
-        if obj.flotsam.vehicle.path:
-            table.label(text=f"{car['stray']:.2f} m off the path, {car['worst_stray']:.2f} m at most")
-        table = layout.box().column(align=True)
-        _draw_row(table, "", "Load", "Slip")
-        shared = commonprefix([wheel.name for wheel, _ in wheels]).rfind(" ") + 1  # "Car Front Left" would not fit
-        for wheel, own in wheels:
-            cells = wheel.name[shared:], f"{own['load']:,.0f} N", f"{own['slip']:.1f} m/s"
-            _draw_row(table, *cells, alert=own["skid"] > 0)
-
-
-def _draw_row(layout: UILayout, *cells: str, alert: bool = False) -> None:
-    row = layout.row()
-    row.alert = bool(alert)
-    for cell in cells:
-        row.label(text=cell, translate=False)
-
-
-class FLOTSAM_PT_vehicle_chassis(VehicleSubpanel):
-    bl_label = "Chassis"
+class FLOTSAM_PT_vehicle_chassis(Subpanel):
+    bl_label, bl_parent_id = "Chassis", "FLOTSAM_PT_vehicle"
 
     def draw_role(self, context: Context, layout: UILayout, obj: Object) -> None:
         own = obj.flotsam.vehicle
@@ -194,8 +141,8 @@ class FLOTSAM_PT_vehicle_chassis(VehicleSubpanel):
         draw_settings(layout, obj.flotsam.body, "restitution", "velocity")
 
 
-class FLOTSAM_PT_vehicle_engine(VehicleSubpanel):
-    bl_label = "Engine"
+class FLOTSAM_PT_vehicle_engine(Subpanel):
+    bl_label, bl_parent_id = "Engine", "FLOTSAM_PT_vehicle"
 
     def draw_role(self, context: Context, layout: UILayout, obj: Object) -> None:
         own = obj.flotsam.vehicle
@@ -206,8 +153,8 @@ class FLOTSAM_PT_vehicle_engine(VehicleSubpanel):
             curve.prop(own, "torque_curve", index=index, text=label, slider=True)
 
 
-class FLOTSAM_PT_vehicle_gears(VehicleSubpanel):
-    bl_label = "Drivetrain"
+class FLOTSAM_PT_vehicle_gears(Subpanel):
+    bl_label, bl_parent_id = "Drivetrain", "FLOTSAM_PT_vehicle"
 
     def draw_role(self, context: Context, layout: UILayout, obj: Object) -> None:
         own = obj.flotsam.vehicle
@@ -219,16 +166,16 @@ class FLOTSAM_PT_vehicle_gears(VehicleSubpanel):
         draw_settings(layout, own, "differential_ratio", "differential_lock", "efficiency")
 
 
-class FLOTSAM_PT_vehicle_suspension(VehicleSubpanel):
-    bl_label = "Suspension"
+class FLOTSAM_PT_vehicle_suspension(Subpanel):
+    bl_label, bl_parent_id = "Suspension", "FLOTSAM_PT_vehicle"
 
     def draw_role(self, context: Context, layout: UILayout, obj: Object) -> None:
         names = "spring_frequency", "damping_ratio", "bump_travel", "droop_travel", "anti_roll_front", "anti_roll_rear"
         draw_settings(layout, obj.flotsam.vehicle, *names)
 
 
-class FLOTSAM_PT_vehicle_wheels(VehicleSubpanel):
-    bl_label = "Tyres and Brakes"
+class FLOTSAM_PT_vehicle_wheels(Subpanel):
+    bl_label, bl_parent_id = "Tyres and Brakes", "FLOTSAM_PT_vehicle"
 
     def draw_role(self, context: Context, layout: UILayout, obj: Object) -> None:
         own = obj.flotsam.vehicle
@@ -238,14 +185,12 @@ class FLOTSAM_PT_vehicle_wheels(VehicleSubpanel):
 
 
 CLASSES = (
-    Menu,
-    *_PRESET_OPERATORS,
+    *_PRESETS,
     FLOTSAM_OT_make_vehicle,
     FLOTSAM_OT_reset_centre_of_mass,
     FLOTSAM_OT_add_point_load,
     FLOTSAM_OT_remove_point_load,
     FLOTSAM_PT_vehicle,
-    FLOTSAM_PT_vehicle_telemetry,
     FLOTSAM_PT_vehicle_chassis,
     FLOTSAM_PT_vehicle_engine,
     FLOTSAM_PT_vehicle_gears,

@@ -7,7 +7,8 @@ from ..objects import role_of
 from ..properties.water import show_radius
 from ..roles.role import check_editable
 from ..roles.water_material import is_water_material, water_material
-from .base import AddEmpty, FlotsamOperator, MakeRole, RolePanel, draw_settings, selection
+from .base.operators import AddEmpty, FlotsamOperator, MakeRole, selection
+from .base.panels import RolePanel, Subpanel, draw_settings
 
 
 class FLOTSAM_OT_make_water(MakeRole):
@@ -56,14 +57,8 @@ class FLOTSAM_PT_water(RolePanel):
             layout.operator(FLOTSAM_OT_use_water_material.bl_idname, icon="MATERIAL")
 
 
-class _WaterSubpanel(RolePanel):
-    bl_parent_id = "FLOTSAM_PT_water"
-    bl_options = {"DEFAULT_CLOSED"}
-    roles = ("WATER",)
-
-
-class FLOTSAM_PT_water_wind(_WaterSubpanel):
-    bl_label = "Wind Waves"
+class FLOTSAM_PT_water_wind(Subpanel):
+    bl_label, bl_parent_id = "Wind Waves", "FLOTSAM_PT_water"
 
     def draw_role(self, context: Context, layout: UILayout, obj: Object) -> None:
         if obj.flotsam.water.model == "NET":
@@ -73,15 +68,15 @@ class FLOTSAM_PT_water_wind(_WaterSubpanel):
         draw_settings(layout, obj.flotsam.water, "swell", "fetch", "choppiness")
 
 
-class FLOTSAM_PT_water_foam(_WaterSubpanel):
-    bl_label = "Foam"
+class FLOTSAM_PT_water_foam(Subpanel):
+    bl_label, bl_parent_id = "Foam", "FLOTSAM_PT_water"
 
     def draw_role(self, context: Context, layout: UILayout, obj: Object) -> None:
         draw_settings(layout, obj.flotsam.water, "foam", "foam_life", "flow_attribute")
 
 
-class FLOTSAM_PT_water_solver(_WaterSubpanel):
-    bl_label = "Solver"
+class FLOTSAM_PT_water_solver(Subpanel):
+    bl_label, bl_parent_id = "Solver", "FLOTSAM_PT_water"
 
     def draw_role(self, context: Context, layout: UILayout, obj: Object) -> None:
         water = obj.flotsam.water

@@ -42,7 +42,7 @@ def test_playing_undoes_the_crossing_and_then_there_is_nothing_to_select(scene):
 
 def test_only_cloth_has_crossings():
     kit.select(kit.box("Box", 1.0))
-    with pytest.raises(RuntimeError, match="not cloth"):
+    with pytest.raises(RuntimeError, match='"Box" does not have the role Cloth'):
         bpy.ops.flotsam.select_crossings()
 
 

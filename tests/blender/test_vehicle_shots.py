@@ -4,7 +4,7 @@ import bpy
 import numpy as np
 import pytest
 from flotsam.addon.baking import BakeJob
-from flotsam.addon.ui.vehicle import readings
+from flotsam.addon.ui.vehicle_telemetry import readings
 from flotsam.core.errors import FlotsamError
 from flotsam.sample_blends.scenes import kit
 from mathutils import Matrix

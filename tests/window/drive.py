@@ -39,7 +39,7 @@ def is_baked(name):
 
 
 def is_idle():
-    return not (addon("ui.base").LongOperator.progress or addon("playback").is_waiting())
+    return not (addon("ui.base.operators").LongOperator.progress or addon("playback").is_waiting())
 
 
 def shown(name):

@@ -1,23 +1,21 @@
-"""What Flotsam's operators and panels have in common."""
+"""What Flotsam's operators have in common."""
 
-import textwrap
 import time
 from collections.abc import Generator
 from typing import Any, ClassVar
 
 import bpy
 from bpy.props import FloatVectorProperty
-from bpy.types import Context, Event, Object, UILayout
+from bpy.types import Context, Event, Object
 
-from ...core.errors import FlotsamError
-from .. import compiler, playback
-from ..blender.units import metres_in_a_unit
-from ..objects import is_baked, owner_of, role_of
-from ..properties.declare import UNITLESS_SUFFIX
-from ..roles.role import all_roles, check_free_for, give_role, new_empty
-from ..session import session_of
+from ....core.errors import FlotsamError
+from ... import compiler, playback
+from ...objects import ROLE_LABELS, Cast, owner_of, role_of
+from ...roles.role import all_roles, check_free_for, give_role, new_empty
+from ...session import session_of
 
 Steps = Generator[tuple[float, str], None, None]  # yields the share done, and a label
+MOST_CHECKED_AT_REDRAW = 20  # of the selected objects
 
 
 class FlotsamOperator(bpy.types.Operator):
@@ -126,11 +124,29 @@ def selection(context: Context) -> list[Object]:
     return sorted(chosen, key=lambda obj: obj != active)
 
 
+def active_owner(context: Context, role: str) -> Object:
+    """The active object, or its owner, if that has the role."""
+    active = context.view_layer.objects.active
+    if active is None:
+        raise FlotsamError(f"No object is active. Click on one that has the role {ROLE_LABELS[role]}.")
+    if role_of(owner_of(active)) != role:
+        raise FlotsamError(f'"{active.name}" does not have the role {ROLE_LABELS[role]}. Click on one that has.')
+    return owner_of(active)
+
+
+def require_object_mode(context: Context) -> None:
+    if context.mode != "OBJECT":
+        raise FlotsamError(f'"{context.active_object.name}" is being edited. Switch to Object Mode first.')
+
+
+def known_cast(context: Context) -> Cast:
+    """As of the last edit, which makes it quick enough for a redraw."""
+    return session_of(context.scene).cast(context.scene)
+
+
 def compile_ahead(context: Context) -> None:
     """Starts on the solvers while the artist is still setting up."""
-    if not bpy.app.background and not compiler.is_ready(
-        map(role_of, session_of(context.scene).cast(context.scene).live())
-    ):
+    if not (bpy.app.background or compiler.is_ready(map(role_of, known_cast(context).live()))):
         playback.watch_compiler()
 
 
@@ -141,7 +157,7 @@ class MakeRole(FlotsamOperator):
 
     @classmethod
     def require(cls, context: Context) -> None:
-        for obj in selection(context)[:20]:  # `run` checks them all
+        for obj in selection(context)[:MOST_CHECKED_AT_REDRAW]:  # `run` checks them all
             check_free_for(obj, cls.role)
             all_roles()[cls.role].check(obj)
 
@@ -164,8 +180,7 @@ class AddEmpty:
 
     @classmethod
     def require(cls, context: Context) -> None:
-        if context.mode != "OBJECT":
-            raise FlotsamError(f'"{context.active_object.name}" is being edited. Switch to Object Mode first.')
+        require_object_mode(context)
         if context.collection.library:
             raise FlotsamError(f'The collection "{context.collection.name}" is linked. Make another one active.')
 
@@ -174,54 +189,3 @@ class AddEmpty:
             self.location = context.scene.cursor.location
         with new_empty(context, self.role, self.location, self.shape) as empty:
             self.set_up(context, empty)
-
-
-class SidebarPanel(bpy.types.Panel):
-    bl_space_type = "VIEW_3D"
-    bl_region_type = "UI"
-    bl_category = "Flotsam"
-
-
-class RolePanel(SidebarPanel):
-    """Shown while the active object, or its owner, has one of `roles`. Subclasses have `draw_role`."""
-
-    roles: ClassVar[tuple[str, ...]] = ()
-    locks_when_baked: ClassVar[bool] = True
-    bl_order = 10
-
-    @classmethod
-    def poll(cls, context: Context) -> bool:
-        return context.object is not None and role_of(owner_of(context.object)) in cls.roles
-
-    def draw(self, context: Context) -> None:
-        owner, layout = owner_of(context.object), self.layout
-        layout.use_property_split, layout.use_property_decorate = True, False
-        is_locked = self.locks_when_baked and is_baked(owner)
-        if is_locked and not self.bl_parent_id:
-            layout.label(text="Changes apply at the next bake", icon="INFO")
-        column = layout.column()
-        column.active = not is_locked
-        self.draw_role(context, column, owner)
-
-    def draw_role(self, context: Context, layout: UILayout, obj: Object) -> None:
-        raise NotImplementedError
-
-
-def draw_settings(layout: UILayout, group: Any, *names: str, **options: Any) -> None:
-    """Like `layout.prop` for each name, and right at any unit scale."""
-    is_scaled = metres_in_a_unit(bpy.context.scene) != 1
-    for name in names:
-        twin = name + UNITLESS_SUFFIX
-        layout.prop(group, twin if is_scaled and twin in group.bl_rna.properties else name, **options)
-
-
-def draw_message(layout: UILayout, text: str, icon: str = "INFO", alert: bool = False) -> None:
-    """A label that wraps to the width of the sidebar."""
-    context = bpy.context
-    letters = (
-        int(context.region.width / (6.2 * (context.preferences.system.ui_scale or 1))) - 13 if context.region else 40
-    )
-    column = layout.column(align=True)
-    column.alert, column.scale_y = alert, 0.85
-    for number, line in enumerate(textwrap.wrap(text, max(letters, 12))):
-        column.label(text=line, icon="BLANK1" if number else icon, translate=False)

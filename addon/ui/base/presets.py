@@ -1,7 +1,7 @@
 """Preset menus: Flotsam's own presets, followed by those that the artist has saved with Blender's + button."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import bpy
 from bl_operators.presets import AddPresetBase
@@ -9,20 +9,22 @@ from bl_ui.utils import PresetPanel
 from bpy.props import EnumProperty
 from bpy.types import Context, Object
 
-from ...core.errors import FlotsamError
-from ..objects import ROLE_LABELS, owner_of, role_of
-from ..roles.role import check_editable
-from .base import FlotsamOperator, selection
+from ....core.errors import FlotsamError
+from ...objects import ROLE_LABELS, owner_of, role_of
+from ...roles.role import check_editable
+from .operators import FlotsamOperator, active_owner
+
+
+class PresetClasses(NamedTuple):
+    menu: Any  # a panel shows it by `menu.draw_panel_header(self.layout)`, in `draw_header_preset`
+    apply: type  # `flotsam.<name>_preset(preset)`
+    save: type  # `flotsam.<name>_preset_add`
 
 
 def preset_classes(
     name: str, role: str, presets: Mapping[str, str], apply: Callable[[Object, str], None], saved: Sequence[str]
-) -> tuple[Any, Any, Any]:
-    """The menu, and the operators `flotsam.<name>_preset(preset)` and `flotsam.<name>_preset_add`.
-
-    `presets` maps keys to labels. `saved` lists the settings that an artist's preset holds, as paths below
-    `object.flotsam`. A panel shows the menu by `menu.draw_panel_header(self.layout)` in `draw_header_preset`.
-    """
+) -> PresetClasses:
+    """`presets` maps keys to labels. `saved` lists what an artist's preset holds, as paths below `object.flotsam`."""
     folder, menu_name = f"flotsam/{name}", f"FLOTSAM_PT_{name}_presets"
 
     class Apply(FlotsamOperator):
@@ -32,7 +34,7 @@ def preset_classes(
         preset: EnumProperty(name="Preset", items=[(key, label, "") for key, label in presets.items()])
 
         def run(self, context: Context) -> None:
-            chosen = context.selected_objects or [context.object] if context.object else selection(context)
+            chosen = context.selected_objects or [active_owner(context, role)]
             owners = {owner for obj in chosen if role_of(owner := owner_of(obj)) == role}
             if not owners:
                 raise FlotsamError(
@@ -63,4 +65,4 @@ def preset_classes(
             PresetPanel.draw(self, context)
 
     Menu.__name__ = menu_name  # Blender's preset code finds the menu by its class name
-    return Menu, Apply, Save
+    return PresetClasses(Menu, Apply, Save)

@@ -1,0 +1,1 @@
+"""What the domains' operators, panels, preset menus and overlays are built from."""
