@@ -8,7 +8,8 @@ import numpy as np
 from bpy.types import Material, Mesh
 
 from ...core.fracture.cut import Fracture
-from ...core.fracture.shards import Shards, owners_of
+from ...core.fracture.shards import Shards
+from ...core.geometry.runs import owners_of
 from ...core.fracture.surfaces import edges_of, face_normals, flat_maps, weights_in
 from ...core.geometry.surface import area_vectors, unit
 from ..stored.chunks import CRACK, REST

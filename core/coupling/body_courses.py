@@ -50,7 +50,7 @@ def place_points(
     for run in range(len(runs)):
         row = runs[run, 2]
         centre, orientation = _pose(courses, row, time, lookahead)
-        centre -= vec3(origin[0], origin[1], origin[2])
+        centre -= load3(origin, ())
         for point in range(runs[run, 0], runs[run, 1]):
             store3(out, point, centre + rotate(orientation, load3(rest, point) - load3(courses.rest_centre, row)))
 
@@ -59,7 +59,7 @@ def place_points(
 def begin_step(courses: Courses, recoil: Recoil, time: float, substep: float, origin: np.ndarray) -> None:
     for row in range(len(courses.body)):
         centre = _pose(courses, row, time, 0.0)[0]
-        store3(recoil.centres, (row, 0), centre - vec3(origin[0], origin[1], origin[2]))
+        store3(recoil.centres, (row, 0), centre - load3(origin, ()))
         store3(recoil.centres, (row, 1), _pose(courses, row, time, substep)[0] - centre)
         for kind in range(2):
             store3(recoil.motion, (row, PULL + kind), load3(courses.departure, (row, ACCELERATION + kind)) * substep**2)

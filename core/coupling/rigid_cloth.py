@@ -20,6 +20,7 @@ from ..geometry.surface import norms, sum_by
 from ..rigid.bodies import Bodies, Pieces, to_world
 from .body_courses import ACCELERATION, VELOCITY, Courses, begin_step, end_step, hand_back, place_points
 from .carried_pins import CarriedPins
+from ..geometry.runs import starts_of
 
 if TYPE_CHECKING:
     from ..cloth.domain import ClothDomain
@@ -41,8 +42,8 @@ class BodiesInCloth:
         self.rigid, self.cloth = rigid, cloth
         pieces = rigid.setup.pieces
         self._sizes = sizes = np.array([len(piece.vertices) for piece in pieces])
-        self._starts = np.concatenate([[0], np.cumsum(sizes)]).astype(np.int64)
-        turns = Rotation.from_quat(rigid.pieces.orientation[:, [1, 2, 3, 0]]).as_matrix()
+        self._starts = starts_of(sizes)
+        turns = Rotation.from_quat(rigid.pieces.orientation, scalar_first=True).as_matrix()
         places = zip(pieces, turns, rigid.pieces.position, strict=True)
         self.points = np.concatenate([np.asarray(piece.vertices, float) @ turn.T + at for piece, turn, at in places])
         self.triangles = np.concatenate([piece.triangles + at for piece, at in zip(pieces, self._starts, strict=False)])
@@ -178,7 +179,7 @@ class BodiesInCloth:
         orientations[0, (orientations[0] * orientations[1]).sum(axis=1) < 0] *= -1
         moved = bodies.rest_centre[body] - rest_centre
         if moved.any():
-            centres[0] += Rotation.from_quat(orientation[:, [1, 2, 3, 0]]).apply(moved)
+            centres[0] += Rotation.from_quat(orientation, scalar_first=True).apply(moved)
         departure = np.zeros((len(body), 6, 3))
         return Courses(body.astype(np.int64), bodies.rest_centre[body], centres, orientations, departure, duration)
 
@@ -204,7 +205,7 @@ def _mark_near(
     margin: float,
     is_near: np.ndarray,
 ) -> None:
-    zero = vec3(origin[0], origin[1], origin[2])
+    zero = load3(origin, ())
     for cloth in range(len(ends) - 1):
         low = high = load3(rows, ends[cloth])
         for particle in range(ends[cloth], ends[cloth + 1]):

@@ -92,7 +92,7 @@ def _wet(grid: Grid, fields: Fields, sheet: _Sheet, gravity: float, duration: fl
     """Sets the medium of the particles in this pond, and gives the water the momentum that stops their fall."""
     freeboard, touched = _FREEBOARD * grid.cell, False
     for particle in range(len(sheet.mass)):
-        point = load3(sheet.particles.rows, particle) + vec3(sheet.origin[0], sheet.origin[1], sheet.origin[2])
+        point = load3(sheet.particles.rows, particle) + load3(sheet.origin, ())
         spot, velocity = locate(grid, point.x, point.y), load3(sheet.particles.velocity, particle)
         depth = grid.level + read(fields.surface, spot) + freeboard - point.z
         arriving = depth - 0.5 * duration * min(velocity.z, 0.0)

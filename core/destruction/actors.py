@@ -11,15 +11,15 @@ from ..fracture.structure import WORLD, Bonds
 from ..rigid.bodies import FIXED, Bodies
 from .graph import Graph
 from .health import Health, across
+from ..geometry.surface import components
 
 
 def first_actors(piece_count: int, bonds: Bonds) -> tuple[np.ndarray, np.ndarray]:
     """`piece_bodies` and `fixed` for the rigid setup."""
     first, second = bonds.chunks[bonds.strengths > 0].T
     joined = second != WORLD
-    links = coo_matrix((np.ones(joined.sum()), (first[joined], second[joined])), shape=(piece_count, piece_count))
-    count, piece_bodies = connected_components(links, directed=False)
-    return piece_bodies, np.bincount(piece_bodies[first[~joined]], minlength=count) > 0
+    piece_bodies = components(piece_count, first[joined], second[joined])
+    return piece_bodies, np.bincount(piece_bodies[first[~joined]], minlength=piece_bodies.max(initial=-1) + 1) > 0
 
 
 class Parts(NamedTuple):

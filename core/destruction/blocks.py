@@ -13,14 +13,12 @@ from ..rigid.setup import Piece, RigidSetup
 from .actors import first_actors
 from .settings import Material
 from .setup import Breakable, DestructionSetup, Impact
+from ..geometry.box import box_mesh
 
-_CORNERS = np.array(list(itertools.product((-0.5, 0.5), repeat=3)))
-_QUADS = np.array([(0, 1, 3, 2), (4, 6, 7, 5), (0, 4, 5, 1), (2, 3, 7, 6), (0, 2, 6, 4), (1, 5, 7, 3)])
-_TRIANGLES = np.concatenate([_QUADS[:, :3], _QUADS[:, [0, 2, 3]]])
 
 
 def block(name: str, size: Any, centre: Any, **settings: Any) -> Piece:
-    return Piece(name, _CORNERS * size, _TRIANGLES, position=tuple(centre), **settings)
+    return Piece(name, *box_mesh(size), position=tuple(centre), **settings)
 
 
 def block_structure(

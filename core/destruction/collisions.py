@@ -14,6 +14,7 @@ from ..fracture.structure import WORLD
 from ..rigid.bodies import FREE, Bodies, Contacts, apply_impulse, to_rest, velocity_at
 from .graph import Graph
 from .health import Health, across, strike
+from ..rigid.bodies import mobility_at
 
 _SLOWEST_BLOW = 0.75  # m/s; what presses more slowly is a load, and is left to stress
 _RELAYS = 3  # a blow is handed on through this many loose bodies
@@ -183,23 +184,18 @@ def _spread(
             blows.shattered[piece] = health.blow[0]
 
 
-@inline
-def _yielding(bodies: Bodies, body: int, point: Vec3, direction: Vec3) -> float:
-    """1 / the mass that a push there meets."""
-    lever = cross(point - load3(bodies.centre, body), direction)
-    return bodies.inverse_mass[body] + dot(lever, apply(load_mat(bodies.inverse_inertia, body), lever))
 
 
 @routine
 def _resist(bodies: Bodies, body: int, source: int, point: Vec3, inward: Vec3, speed: float, work: float) -> None:
     """The equal and opposite impulses that take `work` out of the closing motion, and never reverse it."""
-    closing, yielding = -velocity_at(bodies, body, point), _yielding(bodies, body, point, inward)
+    closing, give = -velocity_at(bodies, body, point), mobility_at(bodies, body, point, inward)
     if source >= 0:
         closing = closing + velocity_at(bodies, source, point)
-        yielding += _yielding(bodies, source, point, inward)
+        give += mobility_at(bodies, source, point, inward)
     speed = min(dot(closing, inward), speed)
-    if speed > 0 and yielding > 0:
-        impulse = inward * ((speed - math.sqrt(max(speed * speed - 2 * work * yielding, 0.0))) / yielding)
+    if speed > 0 and give > 0:
+        impulse = inward * ((speed - math.sqrt(max(speed * speed - 2 * work * give, 0.0))) / give)
         apply_impulse(bodies, body, impulse, point)
         if source >= 0:
             apply_impulse(bodies, source, -impulse, point)

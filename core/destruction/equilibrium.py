@@ -20,6 +20,7 @@ from ..compute.vec import Vec3, add3, cross, dot, load3, store3, vec3
 from ..fracture.structure import WORLD
 from .graph import Graph
 from .groups import NO_NODE, Tree, grow_tree, make_tree
+from ..rigid.inertia import plus, point_inertia, scaled
 
 SHIFT, TURN = 0, 1  # the halves of a twist
 FORCE, TORQUE = 0, 1  # and of a wrench
@@ -112,7 +113,7 @@ def _gather_springs(graph: Graph, health: np.ndarray, pieces: np.ndarray, origin
                 x, y, z = load_mat(graph.spread, bond)  # a turn θ meets the torque k (tr C - C) θ
                 trace = x.x + y.y + z.z
                 x, y, z = vec3(trace, 0, 0) - x, vec3(0, trace, 0) - y, vec3(0, 0, trace) - z
-                store_mat(work.bending, spring, (x * stiffness, y * stiffness, z * stiffness))
+                store_mat(work.bending, spring, scaled((x, y, z), stiffness))
                 spring += 1
     return spring
 
@@ -125,16 +126,8 @@ def _wrench(work: Workspace, spring: int, shift: Vec3, turn: Vec3) -> tuple[Vec3
     return force, cross(arm, force) + apply(load_mat(work.bending, spring), turn)
 
 
-@inline
-def second_moment(arm: Vec3, weight: float) -> Mat3:
-    """weight (|r|² - r rᵀ)."""
-    square, scaled = dot(arm, arm) * weight, arm * weight
-    return vec3(square, 0, 0) - scaled * arm.x, vec3(0, square, 0) - scaled * arm.y, vec3(0, 0, square) - scaled * arm.z
 
 
-@inline
-def plus(a: Mat3, b: Mat3) -> Mat3:
-    return a[0] + b[0], a[1] + b[1], a[2] + b[2]
 
 
 @routine
@@ -147,7 +140,7 @@ def _find_supports(work: Workspace, nodes: int, springs: int) -> None:
         store_mat(work.swing, node, (zero, zero, zero))
     for spring in range(springs):
         arm, stiffness = load3(work.arm, spring), work.stiffness[spring]
-        turning = plus(second_moment(arm, stiffness), load_mat(work.bending, spring))
+        turning = plus(point_inertia(arm, stiffness), load_mat(work.bending, spring))
         first, second = work.ends[spring, 0], work.ends[spring, 1]
         while first != second:  # the spring holds every group that has just one of its ends
             if second == NO_NODE or NO_NODE < first < second:
@@ -163,7 +156,7 @@ def _find_supports(work: Workspace, nodes: int, springs: int) -> None:
             pivot = load3(work.pivot, node) / stiffness
             work.give[node] = 1 / stiffness
             store3(work.pivot, node, pivot)
-            store_mat(work.swing, node, inverse(plus(load_mat(work.swing, node), second_moment(pivot, -stiffness))))
+            store_mat(work.swing, node, inverse(plus(load_mat(work.swing, node), point_inertia(pivot, -stiffness))))
 
 
 @routine

@@ -11,6 +11,7 @@ from ..events import MATERIALS
 from ..fracture.structure import WORLD
 from ..rigid.bodies import Pieces
 from .setup import DestructionSetup
+from ..geometry.runs import starts_of
 
 # A collision cracks a solid into lumps well beyond the zone that it shatters. Where the artist has made no hierarchy,
 # chunks are grouped at random: (chunks in a lump, how much more readily the faces between such lumps crack).
@@ -75,7 +76,7 @@ def build_graph(setup: DestructionSetup, pieces: Pieces) -> Graph:
         volume=pieces.volume,
         inertia=pieces.inertia,
         toughness=properties[:, 3].copy(),
-        link_starts=_starts(owners, count),
+        link_starts=starts_of(np.bincount(owners, minlength=count)),
         links=links[np.argsort(owners, kind="stable")].astype(np.int32),
         ends=ends,
         face_centre=np.array(bonds.centroids, float),
@@ -88,7 +89,7 @@ def build_graph(setup: DestructionSetup, pieces: Pieces) -> Graph:
         brittleness=np.where(anchors, 0.0, np.where(depth[first] == 1, brittleness, 1.0)),
         strength=strength,
         seam=seam.astype(np.int32),
-        seam_starts=_starts(seam, 0),
+        seam_starts=starts_of(np.bincount(seam)),
         seam_bonds=np.argsort(seam, kind="stable").astype(np.int32),
     )
 
@@ -101,8 +102,6 @@ def piece_materials(setup: DestructionSetup, count: int) -> np.ndarray:
     return materials
 
 
-def _starts(groups: np.ndarray, count: int) -> np.ndarray:
-    return np.concatenate([[0], np.bincount(groups, minlength=count).cumsum()]).astype(np.int32)
 
 
 def _ancestors(setup: DestructionSetup, count: int) -> tuple[np.ndarray, np.ndarray]:

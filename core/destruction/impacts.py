@@ -16,6 +16,7 @@ from ..rigid.hulls import Hulls
 from .graph import Graph
 from .health import Health, strike
 from .setup import Impact
+from ..geometry.triangle import blend, nearest_weights
 
 _OFF_CENTRE = 0.2  # the push lands this share of the way to a piece's nearest point, and so sets it tumbling
 
@@ -126,8 +127,7 @@ def _nearest_on_hull(hulls: Hulls, hull: int, point: Vec3) -> Vec3:
             for corner in range(first + 1, hulls.corner_start[face + 1] - 1):
                 b = load3(hulls.vertices, hulls.corners[corner]) + zero
                 c = load3(hulls.vertices, hulls.corners[corner + 1]) + zero
-                weights = closest_on_triangle(point, a, b, c)
-                candidate = a * weights.x + b * weights.y + c * weights.z
+                candidate = blend((a, b, c), nearest_weights((a, b, c), point))
                 if length(candidate - point) < least:
                     nearest, least = candidate, length(candidate - point)
     return nearest

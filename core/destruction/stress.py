@@ -12,9 +12,11 @@ from ..compute.rotation import apply, inverse, load_mat, load_quat, unrotate
 from ..compute.vec import Vec3, add3, cross, dot, length, load3, store3, vec3
 from ..fracture.structure import WORLD
 from ..rigid.bodies import FIXED, FREE, Bodies, Contacts, to_rest
-from .equilibrium import FORCE, SHIFT, TORQUE, TURN, Workspace, plus, second_moment, solve
+from .equilibrium import FORCE, SHIFT, TORQUE, TURN, Workspace, solve
+from ..rigid.inertia import plus, point_inertia
 from .graph import Graph
 from .health import Health, wear
+from ..geometry.runs import owners_of
 
 _FAILING_TIME = 0.03  # s for which a sound bond would last at twice its limit
 _CRACK_FRICTION = 0.6  # pressure on a face adds this much to its strength in shear
@@ -41,7 +43,7 @@ def make_stress(graph: Graph) -> Stress:
     pieces, bonds = len(graph.mass), len(graph.ends)
     carried, applied, twist, load = np.zeros((4, pieces, 2, 3))
     grip, bearing = np.zeros(pieces), np.where(np.isfinite(graph.limits[:, 1]), graph.limits[:, 1], 0.0) * graph.area
-    np.maximum.at(grip, np.repeat(np.arange(pieces), np.diff(graph.link_starts)), bearing[graph.links])
+    np.maximum.at(grip, owners_of(graph.link_starts), bearing[graph.links])
     pressure, usage = np.zeros((2, bonds))
     return Stress(carried, applied, twist, pressure, usage, np.zeros(pieces), np.zeros(pieces), load, grip)
 
@@ -80,7 +82,7 @@ def take_loads(
         body, pieces = body_of[order[first]], order[first : _actor_end(body_of, order, first)]
         first += len(pieces)
         if bodies.mode[body] == FIXED or (bodies.mode[body] == FREE and bodies.awake[body] and len(pieces) > 1):
-            weight = vec3(gravity[0], gravity[1], gravity[2]) if bodies.mode[body] == FIXED else zero
+            weight = load3(gravity, ()) if bodies.mode[body] == FIXED else zero
             if _gather_load(graph, bodies, body, pieces, weight, 1 / period if period > 0 else 0.0, stress):
                 health.shaken[pieces[0]] = True
                 for piece in pieces:
@@ -165,7 +167,7 @@ def _balance(graph: Graph, pieces: np.ndarray, stress: Stress) -> bool:
     for piece in pieces:
         arm, pushed = load3(graph.centre, piece) - centre, load3(stress.applied, (piece, FORCE))
         force, torque = force + pushed, torque + load3(stress.applied, (piece, TORQUE)) + cross(arm, pushed)
-        inertia = plus(inertia, plus(load_mat(graph.inertia, piece), second_moment(arm, graph.mass[piece])))
+        inertia = plus(inertia, plus(load_mat(graph.inertia, piece), point_inertia(arm, graph.mass[piece])))
     total, grip = 0.0, math.inf
     linear, angular = force / mass, apply(inverse(inertia), torque)
     for piece in pieces:

@@ -15,6 +15,7 @@ from ..geometry.surface import coincident, cone_volumes, edge_numbers, norms
 from .settings import Agent
 from .spans import Spans, merged, spans_of
 from .walkable import Walkable, in_next_column
+from ..geometry.box import box_corners
 
 MOST_CELLS = 1_000_000
 _RINGS = 2  # cells worn from each edge; the centre of the next is 2.5 cells from it
@@ -43,7 +44,7 @@ class Navigator:
         self.agent, self.tiles_built = agent, 0
         self._cell_size, self._window = grid_window(bounds, agent)
         self._pieces = [_oriented(*piece) for piece in pieces]
-        self._boxes = np.array([_box_corners(vertices) for vertices, _ in pieces]).reshape(-1, 8, 3)
+        self._boxes = np.reshape([box_corners(each.min(axis=0), each.max(axis=0)) for each, _ in pieces], (-1, 8, 3))
         self._placed = np.full_like(self._boxes, np.nan)  # where each box was when its piece was last put down
         self._contents: defaultdict[Tile, dict[int, Spans]] = defaultdict(dict)
         self._tiles_of: dict[int, list[Tile]] = {}
@@ -136,8 +137,6 @@ def _oriented(vertices: np.ndarray, triangles: np.ndarray) -> tuple[np.ndarray, 
     return (corners[:, ::-1] if is_closed and cone_volumes(corners).sum() < 0 else corners), is_closed
 
 
-def _box_corners(vertices: np.ndarray) -> np.ndarray:
-    return np.array(list(product(*zip(vertices.min(axis=0), vertices.max(axis=0), strict=True))))
 
 
 def _moved(points: np.ndarray, motions: np.ndarray) -> np.ndarray:

@@ -9,6 +9,7 @@ from ..compute.jit import kernel
 from ..compute.vec import vec3
 from ..geometry.polygon import clip_polygon, polygon_scratch, start_polygon
 from ..geometry.surface import area_vectors, unit
+from numba import int64
 
 _GRAZE = 1e-4  # of a cell
 
@@ -76,10 +77,10 @@ def _rasterise(
             for y in range(int(np.ceil(first_y)), int(np.floor(last_y))):
                 # The column is shifted a hair, so that an upright sheet on a grid line falls in one of the two.
                 sides = start_polygon(polygon, corners, face)
-                sides = clip_polygon(polygon, as_index(0), sides, vec3(-1.0, 0.0, 0.0), -(x + _GRAZE))
-                sides = clip_polygon(polygon, as_index(1), sides, vec3(1.0, 0.0, 0.0), x + 1 + _GRAZE)
-                sides = clip_polygon(polygon, as_index(0), sides, vec3(0.0, -1.0, 0.0), -(y + _GRAZE))
-                sides = clip_polygon(polygon, as_index(1), sides, vec3(0.0, 1.0, 0.0), y + 1 + _GRAZE)
+                sides = clip_polygon(polygon, int64(0), sides, vec3(-1.0, 0.0, 0.0), -(x + _GRAZE))
+                sides = clip_polygon(polygon, int64(1), sides, vec3(1.0, 0.0, 0.0), x + 1 + _GRAZE)
+                sides = clip_polygon(polygon, int64(0), sides, vec3(0.0, -1.0, 0.0), -(y + _GRAZE))
+                sides = clip_polygon(polygon, int64(1), sides, vec3(0.0, 1.0, 0.0), y + 1 + _GRAZE)
                 if sides >= 3 and count < len(found):
                     low = high = polygon[0, 0, 2]
                     for side in range(1, sides):

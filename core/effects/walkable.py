@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..geometry.surface import components, norms, sum_by
+from ..geometry.runs import owners_of, rows_of, starts_of
 
 _CORNERS = np.array([(0, 0), (1, 0), (1, 1), (0, 1)])
 
@@ -59,6 +60,4 @@ def in_next_column(columns: np.ndarray, wanted: np.ndarray) -> np.ndarray:
     """(2, n): each item with every item whose column is the one that it wants."""
     order = np.argsort(columns, kind="stable")
     first, end = np.searchsorted(columns[order], wanted), np.searchsorted(columns[order], wanted, "right")
-    counts = end - first
-    own = np.repeat(np.arange(len(columns)), counts)
-    return np.stack([own, order[np.arange(len(own)) + (first - np.cumsum(counts) + counts)[own]]])
+    return np.stack([owners_of(starts_of(end - first)), order[rows_of(first, end - first)]])

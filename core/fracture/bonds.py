@@ -6,7 +6,8 @@ from manifold3d import ManifoldError
 from ..geometry.solids import solid_arrays
 from ..geometry.surface import area_vectors, components, norms, sum_by, unit
 from .moments import Masses, Patches, patches_of
-from .shards import Shards, boxes_of, owners_of, solid_of, starts_of, take, triangulated
+from .shards import Shards, boxes_of, solid_of, take, triangulated
+from ..geometry.runs import owners_of, starts_of
 from .structure import Bonds, join_bonds
 from .touching import touching
 

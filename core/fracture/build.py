@@ -12,7 +12,8 @@ from .hulls import hulls_of
 from .moments import Masses, masses_of
 from .pins import anchor_pins, base_pins, one_pin_each
 from .settings import FractureSettings
-from .shards import Shards, join, owners_of, starts_of, take
+from .shards import Shards, join, take
+from ..geometry.runs import owners_of, starts_of
 from .structure import Bonds, Structure, join_bonds
 
 DOWN = np.array([0.0, 0.0, -1.0])

@@ -8,21 +8,17 @@ from ..geometry.surface import norms, sum_by
 from .bonds import bonds_over, crack_sides, pair_numbers
 from .moments import dents_of
 from .shards import Shards, mesh_of, take, triangulated
+from ..remembered import remembered
 
 _MOST_HULLS = 6  # for one chunk among many
 _FIT = 0.06  # of a chunk's size
 _ALL_HULLS = 64  # that an object of very few chunks may share out among them
-_REMEMBERED = 32  # objects: the scene is read again after each edit, and most edits leave the chunks alone
-_known: dict[bytes, list[list[np.ndarray]]] = {}
 
 
+@remembered
 def hulls_of(chunks: Shards) -> list[list[np.ndarray]]:
     """The points of each hull of each chunk."""
-    key = fingerprint(chunks)
-    hulls = _known[key] = _known.pop(key) if key in _known else _fit(_flattened(chunks))
-    if len(_known) > _REMEMBERED:
-        del _known[next(iter(_known))]
-    return hulls
+    return _fit(_flattened(chunks))
 
 
 def _fit(chunks: Shards) -> list[list[np.ndarray]]:

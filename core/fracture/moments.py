@@ -8,6 +8,8 @@ from ..compute.indices import as_index
 from ..compute.jit import inline, kernel
 from ..compute.vec import Vec3, add3, cross, dot, length, load3
 from .shards import Shards, boxes_of
+from ..geometry.triangle import add_second_moment
+from numba import int64
 
 
 class Patches(NamedTuple):
@@ -54,12 +56,6 @@ def dents_of(shards: Shards) -> np.ndarray:
     return dents / np.maximum(sizes, 1e-30)
 
 
-@inline
-def _add_simplex(seconds: np.ndarray, row: int, a: Vec3, b: Vec3, c: Vec3, weight: float) -> None:
-    total = a + b + c
-    add3(seconds, (row, 0), (a * a.x + b * b.x + c * c.x + total * total.x) * weight)
-    add3(seconds, (row, 1), (a * a.y + b * b.y + c * c.y + total * total.y) * weight)
-    add3(seconds, (row, 2), (a * a.z + b * b.z + c * c.z + total * total.z) * weight)
 
 
 @inline
@@ -69,7 +65,7 @@ def add_triangle(patches: Patches, row: int, a: Vec3, b: Vec3, c: Vec3) -> None:
     patches.areas[row] += area
     add3(patches.vectors, row, vector)
     add3(patches.firsts, row, (a + b + c) * (area / 3))
-    _add_simplex(patches.seconds, row, a, b, c, area / 12)
+    add_second_moment(patches.seconds, row, a, b, c, area / 12)
 
 
 @inline
@@ -81,10 +77,10 @@ def _corner(shards: Shards, corner: int) -> Vec3:
 def _add_faces(shards: Shards, labels: np.ndarray, patches: Patches) -> None:
     for face in range(len(labels)):
         if labels[face] >= 0:
-            first = as_index(shards.corner_starts[face])
+            first = int64(shards.corner_starts[face])
             for corner in range(first + 2, shards.corner_starts[face + 1]):
                 a, b, c = _corner(shards, first), _corner(shards, corner - 1), _corner(shards, corner)
-                add_triangle(patches, as_index(labels[face]), a, b, c)
+                add_triangle(patches, int64(labels[face]), a, b, c)
 
 
 @kernel
@@ -93,14 +89,14 @@ def _add_cones(shards: Shards, volumes: np.ndarray, firsts: np.ndarray, seconds:
     for shard in range(len(volumes)):
         apex = load3(shards.points, shards.point_starts[shard])
         for face in range(shards.face_starts[shard], shards.face_starts[shard + 1]):
-            first = as_index(shards.corner_starts[face])
+            first = int64(shards.corner_starts[face])
             a = _corner(shards, first) - apex
             for corner in range(first + 2, shards.corner_starts[face + 1]):
                 b, c = _corner(shards, corner - 1) - apex, _corner(shards, corner) - apex
                 volume = dot(a, cross(b, c)) / 6
                 volumes[shard] += volume
                 add3(firsts, shard, (a + b + c) * (volume / 4))
-                _add_simplex(seconds, shard, a, b, c, volume / 20)
+                add_second_moment(seconds, shard, a, b, c, volume / 20)
 
 
 @kernel
@@ -108,7 +104,7 @@ def _find_dents(shards: Shards, vectors: np.ndarray, least_areas: np.ndarray, de
     for shard in range(len(dents)):
         first, end = shards.face_starts[shard], shards.face_starts[shard + 1]
         for face in range(first, end, 1 + (end - first) // 512):
-            vector, origin = load3(vectors, face), _corner(shards, as_index(shards.corner_starts[face]))
+            vector, origin = load3(vectors, face), _corner(shards, int64(shards.corner_starts[face]))
             if length(vector) > least_areas[shard]:
                 normal = vector / length(vector)
                 for point in range(shards.point_starts[shard], shards.point_starts[shard + 1]):

@@ -6,7 +6,8 @@ import numpy as np
 
 from .bonds import bonds_over, square_bonds
 from .moments import Masses, patches_of
-from .shards import Shards, boxes_of, owners_of
+from .shards import Shards, boxes_of
+from ..geometry.runs import owners_of
 from .structure import WORLD, Bonds, join_bonds
 from .surfaces import face_normals
 

@@ -7,6 +7,7 @@ import numpy as np
 from ..compute.indices import as_index
 from ..compute.jit import inline, routine
 from ..compute.vec import Vec3, dot, lerp, load3, store3
+from numba import int64
 
 POINTS, FACES = 0, 1  # places in `Polytope.counts`
 _ATTEMPTS = 6
@@ -68,7 +69,7 @@ def clip(body: Polytope, normal: Vec3, offset: float, tag: int, tolerance: float
 @inline
 def _draft(body: Polytope) -> tuple[int, int, int]:
     """Cuts each face. Returns the counts of points, faces and rim edges."""
-    points, faces, corners, rim = as_index(body.counts[POINTS]), 0, 0, 0
+    points, faces, corners, rim = int64(body.counts[POINTS]), 0, 0, 0
     for face in range(body.counts[FACES]):
         first, keep = corners, False
         a = body.corners[0, body.starts[0, face + 1] - 1]

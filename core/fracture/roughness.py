@@ -3,7 +3,8 @@
 import numpy as np
 
 from ..geometry.surface import sum_by, unit
-from .shards import Shards, following_corners, from_solids, owners_of, solid_of, starts_of
+from .shards import Shards, from_solids, solid_of
+from ..geometry.runs import next_in_loop, owners_of, starts_of
 
 _WAVES = 12
 DEPTH = 0.06  # the root mean square displacement at full roughness, as a share of a chunk's size
@@ -24,7 +25,7 @@ def roughened(cells: Shards, chunk_size: float, roughness: float, detail: int, r
 
 def _fans(cells: Shards) -> Shards:
     """Triangles about the middle of each face, which are the same seen from either side."""
-    faces, following = owners_of(cells.corner_starts), cells.corners[following_corners(cells.corner_starts)]
+    faces, following = owners_of(cells.corner_starts), cells.corners[next_in_loop(cells.corner_starts)]
     start, end = cells.points[cells.corners], cells.points[following]
     lengths = np.linalg.norm(end - start, axis=1, keepdims=True)  # as weights, they ignore a doubled corner
     middles = sum_by(faces, (start + end) * lengths, len(cells.tags)) / (2 * sum_by(faces, lengths, len(cells.tags)))

@@ -7,6 +7,7 @@ import numpy as np
 from manifold3d import Manifold
 
 from ..geometry.solids import solid_arrays, to_solid
+from ..geometry.runs import starts_of, owners_of, select_runs
 
 
 class Shards(NamedTuple):
@@ -24,26 +25,12 @@ class Shards(NamedTuple):
         return len(self.point_starts) - 1
 
 
-def starts_of(counts: Sequence[int] | np.ndarray) -> np.ndarray:
-    return np.concatenate([[0], np.cumsum(counts)]).astype(np.int32)
 
 
-def owners_of(starts: np.ndarray) -> np.ndarray:
-    """The run that each item lies in."""
-    return np.repeat(np.arange(len(starts) - 1, dtype=np.int32), np.diff(starts))
 
 
-def runs(starts: np.ndarray, chosen: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The items of the chosen runs, and where each run starts among them."""
-    counts = starts[chosen + 1] - starts[chosen]
-    new_starts = starts_of(counts)
-    return np.arange(new_starts[-1]) + np.repeat(starts[chosen] - new_starts[:-1], counts), new_starts
 
 
-def following_corners(corner_starts: np.ndarray) -> np.ndarray:
-    following = np.arange(1, corner_starts[-1] + 1, dtype=np.int32)
-    following[corner_starts[1:] - 1] = corner_starts[:-1]
-    return following
 
 
 def from_triangles(meshes: Sequence[tuple[np.ndarray, np.ndarray, np.ndarray]]) -> Shards:
@@ -79,9 +66,9 @@ def join(parts: Sequence[Shards]) -> Shards:
 
 
 def take(shards: Shards, chosen: np.ndarray) -> Shards:
-    points, point_starts = runs(shards.point_starts, chosen)
-    faces, face_starts = runs(shards.face_starts, chosen)
-    corners, corner_starts = runs(shards.corner_starts, faces)
+    points, point_starts = select_runs(shards.point_starts, chosen)
+    faces, face_starts = select_runs(shards.face_starts, chosen)
+    corners, corner_starts = select_runs(shards.corner_starts, faces)
     shift = np.repeat(point_starts[:-1] - shards.point_starts[chosen], np.diff(corner_starts[face_starts]))
     return Shards(
         shards.points[points],

@@ -5,7 +5,8 @@ import numpy as np
 from ..geometry.surface import area_vectors, sum_by, unit
 from .bonds import pair_numbers
 from .moments import patches_of
-from .shards import Shards, following_corners, owners_of
+from .shards import Shards
+from ..geometry.runs import next_in_loop, owners_of
 
 
 def weights_in(corners: np.ndarray, triangles: np.ndarray, points: np.ndarray) -> np.ndarray:
@@ -48,6 +49,6 @@ def flat_maps(shards: Shards) -> np.ndarray:
 
 def edges_of(shards: Shards) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The two points of each edge, shard by shard; where each shard's edges start; and the edge after each corner."""
-    start, end = shards.corners, shards.corners[following_corners(shards.corner_starts)]
+    start, end = shards.corners, shards.corners[next_in_loop(shards.corner_starts)]
     edges, numbers = pair_numbers(np.minimum(start, end), np.maximum(start, end))
     return edges, np.searchsorted(edges[:, 0], shards.point_starts).astype(np.int32), numbers.astype(np.int32)

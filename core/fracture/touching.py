@@ -8,6 +8,8 @@ from ..compute.vec import cross, dot, load3, normalized
 from ..geometry.bvh import Bvh, build_bvh, find_overlaps, load_box
 from ..geometry.polygon import clip_polygon, polygon_scratch, start_polygon
 from .moments import Patches, add_triangle, no_patches
+from ..geometry.bvh import bvh_around, first_overlap, next_overlap
+from ..geometry.triangle import facing_of, load_corners
 
 _FACING = -0.985  # the cosine between two normals that count as opposite: within 10°
 
@@ -20,12 +22,10 @@ def touching(corners: np.ndarray, groups: np.ndarray, gap: float) -> tuple[np.nd
     corners, groups = np.ascontiguousarray(corners, float), groups.astype(np.int32)
     if len(corners) < 2:
         return np.empty((0, 2), np.int32), no_patches(0)
-    reach = gap / 2 + 2e-7 * np.abs(corners).max()  # the boxes are rounded to float32
-    tree = build_bvh(np.stack([corners.min(axis=1) - reach, corners.max(axis=1) + reach], axis=1))
-    near, polygon, room = np.empty(len(corners), np.int32), polygon_scratch(), 2 * len(corners)
+    tree, polygon, room = bvh_around(corners, gap / 2), polygon_scratch(), 2 * len(corners)
     while True:
         pairs, patches = np.empty((room, 2), np.int32), no_patches(room)
-        count = _find_pairs(corners, groups, gap, tree, near, polygon, pairs, patches)
+        count = _find_pairs(corners, groups, gap, tree, polygon, pairs, patches)
         if count <= room:
             return pairs[:count], Patches(*(each[:count] for each in patches))
         room = count
@@ -37,7 +37,6 @@ def _find_pairs(
     groups: np.ndarray,
     gap: float,
     tree: Bvh,
-    near: np.ndarray,
     polygon: np.ndarray,
     pairs: np.ndarray,
     patches: Patches,
@@ -45,8 +44,9 @@ def _find_pairs(
     count = 0
     for first in range(len(corners)):
         low, high = load_box(tree.boxes, first)
-        for slot in range(find_overlaps(tree, low, high, near)):
-            second = as_index(near[slot])
+        walk = first_overlap(tree, low, high)
+        while walk.item >= 0:
+            second, walk = walk.item, next_overlap(tree, low, high, walk)
             sides = _covered(corners, first, second, gap, polygon) if groups[first] < groups[second] else 0
             if sides < 3:
                 continue
@@ -62,10 +62,8 @@ def _find_pairs(
 @inline
 def _covered(corners: np.ndarray, first: int, second: int, gap: float, polygon: np.ndarray) -> int:
     """Clips the first triangle to the flat prism around the second, into `polygon[1]`. Returns its corner count."""
-    p, q, r = load3(corners, (first, 0)), load3(corners, (first, 1)), load3(corners, (first, 2))
-    a, b, c = load3(corners, (second, 0)), load3(corners, (second, 1)), load3(corners, (second, 2))
-    normal = normalized(cross(b - a, c - a))
-    if dot(normal, normalized(cross(q - p, r - p))) > _FACING:
+    normal = normalized(facing_of(load_corners(corners, second)))
+    if dot(normal, normalized(facing_of(load_corners(corners, first)))) > _FACING:
         return 0
     count = start_polygon(polygon, corners, first)
     for wall in range(5):
@@ -75,6 +73,6 @@ def _covered(corners: np.ndarray, first: int, second: int, gap: float, polygon: 
             offset = dot(outward, start)
         else:
             outward = normal if wall == 3 else -normal
-            offset = dot(outward, a) + gap
+            offset = dot(outward, load3(corners, (second, 0))) + gap
         count = clip_polygon(polygon, wall % 2, count, outward, offset)
     return count

@@ -16,6 +16,8 @@ from ..compute.vec import Vec3, dot, length, like, load3, maximum, normalized, s
 from ..geometry.bvh import Bvh, build_bvh, load_box
 from .polytope import FACES, POINTS, Polytope, clip, room_for
 from .shards import Shards, join
+from ..geometry.bvh import bvh_around, items_of, skip
+from numba import int64
 
 _NEAREST = 14
 _BATCH = 2000  # cells between two reports of progress
@@ -34,7 +36,7 @@ def voronoi_cells(body: Shards, sites: np.ndarray, tolerance: float, progress: C
     count = len(sites)
     sites = np.ascontiguousarray(sites, float)
     nearest = cKDTree(sites).query(sites, range(1, min(_NEAREST, count) + 1))[1].astype(np.int32)
-    tree = build_bvh(np.stack([sites - tolerance, sites + tolerance], axis=1))
+    tree = bvh_around(sites[:, None], tolerance)
     search = _Sites(sites, nearest, tree, np.full(count, -1, np.int32), tolerance)
     most_faces = len(body.tags) + count + 8
     cell, batches, done = room_for(most_faces), [], 0
@@ -65,7 +67,7 @@ def _make_cells(body: Shards, sites: _Sites, first: int, cell: Polytope, out: Sh
         _start(cell, body)
         sites.last_cut[site] = site
         for other in sites.nearest[site]:
-            _clip_towards(cell, sites, site, as_index(other))
+            _clip_towards(cell, sites, site, int64(other))
         point = 0
         while point < cell.counts[POINTS]:
             rival = -1 if cell.settled[point] else _nearer_site(sites, site, load3(cell.points, point))
@@ -105,15 +107,14 @@ def _nearer_site(sites: _Sites, site: int, point: Vec3) -> int:
     """The nearest site that has not cut this cell and claims the point, or -1."""
     tree, here = sites.tree, load3(sites.points, site)
     own = best = dot(point - here, point - here)
-    node, rival = 0, -1
+    node, rival = int64(0), -1
     while node < len(tree.links):
         low, high = load_box(tree.bounds, node)
         gap = maximum(maximum(low - point, point - high), like(point, 0))
         if dot(gap, gap) >= best:
-            node = tree.links[node, 0]
+            node = skip(tree, node)
             continue
-        for slot in range(tree.links[node, 1], tree.links[node, 1] + tree.links[node, 2]):
-            other = tree.items[slot]
+        for other in items_of(tree, node):
             there = load3(sites.points, other)
             square = dot(point - there, point - there)
             if square < best and sites.last_cut[other] != site:  # noqa: SIM102

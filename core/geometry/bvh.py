@@ -1,4 +1,7 @@
-"""A bounding volume hierarchy over boxes: built once, refitted when they move, and walked without a stack."""
+"""A bounding volume hierarchy over boxes: built once, refitted when they move, and walked without a stack.
+
+It suits boxes that keep their neighbours, as a mesh's triangles do. Loose bodies have `rigid/collision/tree.py`.
+"""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -7,6 +10,7 @@ import numpy as np
 
 from ..compute.jit import allocating_kernel, inline, kernel, routine
 from ..compute.vec import Vec3, load3, maximum, minimum, store3
+from numba import int64
 
 LEAF_SIZE = 4
 
@@ -20,6 +24,14 @@ class Bvh(NamedTuple):
     boxes: np.ndarray  # (boxes, 2, 3) float32, by box number; after a change call `refit`
 
 
+class Walk(NamedTuple):
+    """A search under way: `walk = first_overlap(...)`, then `next_overlap` for as long as `walk.item >= 0`."""
+
+    item: int
+    node: int
+    place: int  # among the node's items
+
+
 def build_bvh(boxes: np.ndarray) -> Bvh:
     boxes = np.ascontiguousarray(boxes, np.float32).reshape(-1, 2, 3)
     links, items = _split(np.ascontiguousarray(boxes.mean(axis=1)))
@@ -27,6 +39,11 @@ def build_bvh(boxes: np.ndarray) -> Bvh:
     refit(tree, 0)
     return tree
 
+
+def bvh_around(corners: np.ndarray, margin: float = 0.0) -> Bvh:
+    """Over (n, k, 3) groups of points, such as triangles. The boxes allow for their own rounding to float32."""
+    margin += 2e-7 * np.abs(corners).max(initial=0)
+    return build_bvh(np.stack([corners.min(axis=1) - margin, corners.max(axis=1) + margin], axis=1))
 
 def join_bvhs(trees: Sequence[Bvh]) -> Bvh:
     """Several trees as one. Their boxes are numbered on from one to the next; the first one's nodes stay first."""
@@ -133,18 +150,32 @@ def refit(tree: Bvh, first_node: int) -> None:
         store_box(tree.bounds, node, low, high)
 
 
+
+@inline
+def items_of(tree: Bvh, node: int) -> np.ndarray:
+    """Empty unless the node is a leaf."""
+    return tree.items[tree.links[node, 1] : tree.links[node, 1] + tree.links[node, 2]]
+
+@inline
+def skip(tree: Bvh, node: int) -> int:
+    """The node after this one's subtree. A search that enters the subtree goes on to `node + 1` instead."""
+    return int64(tree.links[node, 0])
+
+@inline
+def first_overlap(tree: Bvh, low: Vec3, high: Vec3) -> Walk:
+    """Begins a search for the boxes that touch the given one."""
+    return next_overlap(tree, low, high, Walk(-1, 0, 0))
+
 @routine
-def find_overlaps(tree: Bvh, low: Vec3, high: Vec3, found: np.ndarray) -> int:
-    """Lists the boxes that touch the given one. Returns their count, which exceeds `len(found)` if they did not fit."""
-    node, total = 0, 0
+def next_overlap(tree: Bvh, low: Vec3, high: Vec3, walk: Walk) -> Walk:
+    _, node, place = walk
     while node < len(tree.links):
-        if not overlaps(tree.bounds, node, low, high):
-            node = tree.links[node, 0]
-            continue
-        for slot in range(tree.links[node, 1], tree.links[node, 1] + tree.links[node, 2]):
-            if overlaps(tree.boxes, tree.items[slot], low, high):
-                if total < len(found):
-                    found[total] = tree.items[slot]
-                total += 1
-        node += 1
-    return total
+        if place == 0 and not overlaps(tree.bounds, node, low, high):
+            node = skip(tree, node)
+        elif place >= tree.links[node, 2]:
+            node, place = node + 1, 0
+        else:
+            item, place = int64(tree.items[tree.links[node, 1] + place]), place + 1
+            if overlaps(tree.boxes, item, low, high):
+                return Walk(item, node, place)
+    return Walk(-1, node, place)

@@ -13,6 +13,9 @@ from .bvh import Bvh, build_bvh, load_box, triangle_boxes
 from .patches import Surface
 from .solids import solid_arrays, to_solid
 from .surface import area_vectors, cone_volumes, norms, sample_surface, unit
+from numba import int64
+from .bvh import bvh_around, items_of, skip
+from .triangle import load_corners, seen_from
 
 _VOXELS = 150_000
 _BISECTIONS = 6
@@ -26,7 +29,7 @@ class _Winding:
         if cone_volumes(corners - surface.vertices.mean(axis=0)).sum() < 0:
             corners = corners[:, ::-1]
         self.corners = np.ascontiguousarray(corners)
-        self.tree = build_bvh(triangle_boxes(surface.triangles, surface.vertices))
+        self.tree = bvh_around(corners)
         # A node's triangles are a run of the tree's items, so its sums are differences of running sums.
         vectors, links = area_vectors(corners)[self.tree.items], self.tree.links
         areas = norms(vectors)[:, None]
@@ -44,18 +47,16 @@ class _Winding:
 @kernel
 def _wind(tree: Bvh, corners: np.ndarray, dipoles: np.ndarray, points: np.ndarray, numbers: np.ndarray) -> None:
     for row in range(len(points)):
-        point, node, angle = load3(points, row), 0, 0.0
+        point, node, angle = load3(points, row), int64(0), 0.0
         while node < len(tree.links):
             low, high = load_box(tree.bounds, node)
             offset = load3(dipoles, (node, 1)) - point
             if length(offset) > 1.5 * length(high - low):
                 angle += dot(load3(dipoles, (node, 0)), offset) / length(offset) ** 3
-                node = tree.links[node, 0]
+                node = skip(tree, node)
                 continue
-            for slot in range(tree.links[node, 1], tree.links[node, 1] + tree.links[node, 2]):
-                face = tree.items[slot]
-                a, b = load3(corners, (face, 0)) - point, load3(corners, (face, 1)) - point
-                c = load3(corners, (face, 2)) - point
+            for face in items_of(tree, node):
+                a, b, c = seen_from(load_corners(corners, face), point)
                 la, lb, lc = length(a), length(b), length(c)
                 spread = la * lb * lc + dot(a, b) * lc + dot(b, c) * la + dot(c, a) * lb
                 angle += 2 * np.arctan2(dot(a, cross(b, c)), spread)

@@ -4,11 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 from manifold3d import Manifold, Mesh64, OpType
+from .box import TRIANGLES, box_corners
 
 _TAG_OFFSET = 1 << 24  # tags may be negative; face ids may not
-_BOX_CORNERS = np.indices((2, 2, 2)).reshape(3, -1).T
-_BOX_QUADS = np.array([(0, 1, 3, 2), (4, 6, 7, 5), (0, 4, 5, 1), (2, 3, 7, 6), (0, 2, 6, 4), (1, 5, 7, 3)])
-_BOX_TRIANGLES = _BOX_QUADS[:, [0, 1, 2, 0, 2, 3]].reshape(-1, 3)
 
 
 def to_solid(vertices: np.ndarray, triangles: np.ndarray, tags: np.ndarray) -> Manifold:
@@ -42,4 +40,4 @@ def unite(solids: Sequence[Manifold]) -> Manifold:
 
 def box_between(low: np.ndarray, high: np.ndarray) -> Manifold:
     """Its triangles are tagged 0."""
-    return to_solid(np.where(_BOX_CORNERS, high, low), _BOX_TRIANGLES, np.zeros(12, int))
+    return to_solid(box_corners(low, high), TRIANGLES, np.zeros(12, int))

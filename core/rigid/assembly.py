@@ -9,7 +9,8 @@ from ..errors import FlotsamError
 from ..geometry.convex_parts import convex_parts
 from ..remembered import remembered
 from .bodies import Pieces
-from .hulls import Hulls, build_hulls, owners_of, starts_of, turned
+from .hulls import Hulls, build_hulls, turned
+from ..geometry.runs import owners_of, starts_of
 from .mass import measure_meshes
 from .setup import Piece
 

@@ -11,10 +11,15 @@ from ..compute.threads import parallel_for
 from ..compute.vec import Vec3, add3, dot, length, lerp, load3, maximum, minimum, normalized
 from ..geometry.closest import closest_on_triangle
 from .bodies import Bodies, to_world
-from .mesh_contacts import Interval
+from ..colliders import Interval
 from .placement import ASLEEP, AWAKE, Shapes, box_of
 from .tree import Tree
-from .triangles import Terrain, area_vector, blend, corners_at, first_triangle, next_triangle
+from .triangles import Terrain
+from ..colliders import corners_at
+from ..geometry.triangle import facing_of, blend
+from ..geometry.bvh import first_overlap, next_overlap
+from .triangles import first_moving_overlap
+from ..geometry.triangle import nearest_weights
 
 _HULLS_AN_ITEM = 64
 
@@ -25,15 +30,15 @@ def stir_sleepers(shapes: Shapes, tree: Tree, terrain: Terrain, still_time: np.n
     mesh = terrain.mesh
     for leaf in range(len(tree.order)):
         low, high = box_of(tree, leaf)
-        hull, walk = shapes.hulls[tree.order[leaf]], first_triangle(mesh.tree, low, high, terrain.first_moving_node)
-        while walk.triangle >= 0 and hull.state == ASLEEP and still_time[hull.body]:
-            start, end = corners_at(mesh, walk.triangle, 0.0), corners_at(mesh, walk.triangle, 1.0)
+        hull, walk = shapes.hulls[tree.order[leaf]], first_moving_overlap(terrain, low, high)
+        while walk.item >= 0 and hull.state == ASLEEP and still_time[hull.body]:
+            start, end = corners_at(mesh, walk.item, 0.0), corners_at(mesh, walk.item, 1.0)
             moved = max(length(end[0] - start[0]), length(end[1] - start[1]), length(end[2] - start[2]))
             position = load3(hull.position, ())
-            nearest = blend(start, closest_on_triangle(position, start[0], start[1], start[2]))
+            nearest = blend(start, nearest_weights(start, position))
             if moved > 0 and length(nearest - position) < moved + hull.radius + hull.margin:
                 still_time[hull.body] = 0.0
-            walk = next_triangle(mesh.tree, low, high, walk)
+            walk = next_overlap(mesh.tree, low, high, walk)
 
 
 @kernel
@@ -75,18 +80,18 @@ def first_crossing(
     """The share of the tick (over 1 for none), the way back, the triangle's normal, and its speed along that."""
     low, high = minimum(start, end) - 0.01 * hull.margin, maximum(start, end) + 0.01 * hull.margin
     first, back, normal, speed = 2.0, start * 0, start * 0, 0.0
-    walk = first_triangle(mesh.tree, low, high)
-    while walk.triangle >= 0:
-        triangle, walk = walk.triangle, next_triangle(mesh.tree, low, high, walk)
+    walk = first_overlap(mesh.tree, low, high)
+    while walk.item >= 0:
+        triangle, walk = walk.item, next_overlap(mesh.tree, low, high, walk)
         before, after = corners_at(mesh, triangle, tick.first), corners_at(mesh, triangle, tick.last)
-        facing = normalized(area_vector(after))
-        above, below = dot(start - before[0], normalized(area_vector(before))), dot(end - after[0], facing)
+        facing = normalized(facing_of(after))
+        above, below = dot(start - before[0], normalized(facing_of(before))), dot(end - after[0], facing)
         if above * below >= 0 or abs(above) < 1e-4 * hull.radius or above / (above - below) > first:
             continue
         share = above / (above - below)
         point = lerp(start, end, share)
         corners = corners_at(mesh, triangle, tick.first + (tick.last - tick.first) * share)
-        weights = closest_on_triangle(point, corners[0], corners[1], corners[2])
+        weights = nearest_weights(corners, point)
         if length(blend(corners, weights) - point) < 0.5 * hull.inner_radius:
             first, normal = share, facing if above > 0 else -facing
             moved = blend(after, weights) - blend(before, weights)

@@ -11,6 +11,7 @@ import numpy as np
 from ..compute.jit import inline
 from ..compute.rotation import apply, load_mat, load_quat, rotate, unrotate
 from ..compute.vec import Vec3, add3, cross, load3
+from .inertia import mobility
 
 FREE, FIXED, HELD = 0, 1, 2  # moved by forces; bonded to the world; following its keyframes
 
@@ -89,6 +90,11 @@ def to_rest(bodies: Bodies, body: int, point: Vec3) -> Vec3:
 def velocity_at(bodies: Bodies, body: int, point: Vec3) -> Vec3:
     return load3(bodies.velocity, body) + cross(load3(bodies.spin, body), point - load3(bodies.centre, body))
 
+
+@inline
+def mobility_at(bodies: Bodies, body: int, point: Vec3, direction: Vec3) -> float:
+    arm = point - load3(bodies.centre, body)
+    return mobility(bodies.inverse_mass[body], load_mat(bodies.inverse_inertia, body), arm, direction)
 
 @inline
 def keep_awake(bodies: Bodies, body: int) -> None:

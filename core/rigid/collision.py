@@ -9,7 +9,8 @@ from .barriers import stir_sleepers, stop_tunnelling
 from .bodies import Bodies, Pieces
 from .hull_contacts import collide_hulls
 from .hulls import Hulls
-from .mesh_contacts import Interval, MeshMemory, collide_meshes
+from ..colliders import Interval
+from .mesh_contacts import MeshMemory, collide_meshes
 from .pairs import COUNT, LINK, contents, no_pairs, repacked
 from .placement import make_shapes, place_hulls
 from .tangles import find_tangles, release_tangles

@@ -15,7 +15,8 @@ from ..compute.memory import aligned_zeros
 from ..compute.reductions import least, lowest_bit
 from ..compute.vec import Real, Vec3, cross, dot, length, like, minimum, normalized, vec3
 from ..geometry.closest import closest_on_segment
-from .hulls import Hulls, owners_of, starts_of
+from .hulls import Hulls
+from ..geometry.runs import owners_of, starts_of
 
 VERTEX_ROWS = 3
 LEVEL, OUTLINE, SIDES, FACE_ROWS = 3, 4, 5, 6  # after the normal: its plane's d, its outline's first row and length

@@ -16,7 +16,7 @@ from .bodies import FIXED, FREE, Contacts, Loads
 from .bracing import brace
 from .collision import Collision
 from .grouping import split_bodies, unused_bodies, weigh
-from .mesh_contacts import Interval
+from ..colliders import Interval
 from .motion import follow_keys, move_bodies, pose_pieces
 from .queries import Scene
 from .report import empty_contacts, list_contacts, list_rams

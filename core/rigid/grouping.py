@@ -8,6 +8,7 @@ from ..compute.rotation import load_mat, store_mat
 from ..compute.vec import add3, dot, length, load3, store3, vec3
 from .bodies import FIXED, FREE, Bodies, Pieces, to_world, velocity_at
 from .motion import update_inverses
+from .inertia import plus, point_inertia
 
 
 def unused_bodies(count: int) -> Bodies:
@@ -76,13 +77,10 @@ def _weigh(bodies: Bodies, pieces: Pieces, changed: np.ndarray, moment: np.ndarr
             store3(bodies.rest_centre, body, rest_centre)
     for piece in range(len(pieces.body)):
         body = int64(pieces.body[piece])
-        if changed[body]:  # the parallel axis theorem
+        if changed[body]:
             arm, mass = load3(pieces.centre, piece) - load3(bodies.rest_centre, body), pieces.mass[piece]
-            total, own, square = load_mat(bodies.inertia, body), load_mat(pieces.inertia, piece), dot(arm, arm)
-            x = total[0] + own[0] + (vec3(square, 0, 0) - arm * arm.x) * mass
-            y = total[1] + own[1] + (vec3(0, square, 0) - arm * arm.y) * mass
-            z = total[2] + own[2] + (vec3(0, 0, square) - arm * arm.z) * mass
-            store_mat(bodies.inertia, body, (x, y, z))
+            own = plus(load_mat(pieces.inertia, piece), point_inertia(arm, mass))
+            store_mat(bodies.inertia, body, plus(load_mat(bodies.inertia, body), own))
             bodies.radius[body] = max(bodies.radius[body], length(arm) + pieces.radius[piece])
     for body in range(len(changed)):
         if changed[body]:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .quickhull import GRID, convex_polyhedra
+from ..geometry.runs import starts_of, owners_of, next_in_loop
 
 _THINNEST = 0.01  # of its size: the thickness given to a flat point set
 
@@ -29,13 +30,8 @@ class Hulls(NamedTuple):
     edges: np.ndarray  # (e, 3) int32: a row of `vertices` on it, and its two faces
 
 
-def starts_of(sizes: Sequence[int] | np.ndarray) -> np.ndarray:
-    return np.concatenate([[0], np.cumsum(sizes)]).astype(np.int64)
 
 
-def owners_of(starts: np.ndarray) -> np.ndarray:
-    """For rows grouped by `starts`, the group of each."""
-    return np.repeat(np.arange(len(starts) - 1), np.diff(starts))
 
 
 def turned(rotations: np.ndarray, vectors: np.ndarray) -> np.ndarray:
@@ -84,9 +80,7 @@ def build_hulls(
 
 def _volumes(corners: np.ndarray, corner_start: np.ndarray, face_start: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Each hull's volume and centre, from a fan of cones over each face."""
-    following = np.arange(1, len(corners) + 1)
-    following[corner_start[1:] - 1] = corner_start[:-1]
-    hub, ahead = corners[corner_start[owners_of(corner_start)]], corners[following]
+    hub, ahead = corners[corner_start[owners_of(corner_start)]], corners[next_in_loop(corner_start)]
     cones, first = np.einsum("ni,ni->n", hub, np.cross(corners, ahead)) / 6, corner_start[face_start[:-1]]
     volume = np.add.reduceat(cones, first)
     return volume, np.add.reduceat((hub + corners + ahead) * cones[:, None], first) / (4 * volume[:, None])

@@ -4,9 +4,11 @@ import numpy as np
 
 from ..compute.jit import inline, kernel
 from ..compute.vec import Vec3, add3, cross, dot, length, load3, store3, vec3
+from ..geometry.triangle import add_second_moment
 
 SHELL_THICKNESS = 0.01  # of the square root of the area, for a mesh that encloses nothing
 _LARGEST_OPENING = 0.1  # of the area, for a mesh to count as a solid with a flaw
+_FIRST, _SIZE = 3, 4  # the rows of a mesh's moments, after the three of ∫ x xᵀ: ∫ x and ∫ 1
 
 
 def measure_meshes(
@@ -19,17 +21,17 @@ def measure_meshes(
     starts = np.stack([vertex_start, triangle_start]).astype(np.int64)
     _sum_moments(vertices, np.ascontiguousarray(triangles, np.int32), starts, origin, solid, shell, opening)
 
-    area = shell[:, 0, 0].copy()
-    solid *= np.sign(solid[:, :1, :1])  # a mesh may be inside out
+    area = shell[:, _SIZE, 0].copy()
+    solid *= np.sign(solid[:, _SIZE, 0])[:, None, None]  # a mesh may be inside out
     shell *= SHELL_THICKNESS * np.sqrt(area)[:, None, None]
-    is_solid = (np.linalg.norm(opening, axis=1) < _LARGEST_OPENING * area) & (solid[:, 0, 0] > 1e-6 * area**1.5)
+    is_solid = (np.linalg.norm(opening, axis=1) < _LARGEST_OPENING * area) & (solid[:, _SIZE, 0] > 1e-6 * area**1.5)
     is_solid &= np.linalg.eigvalsh(_about_centre(solid)[2])[:, 0] > 0  # not so if faces point both ways
     volume, centre, spread = _about_centre(np.where(is_solid[:, None, None], solid, shell))
     return volume, origin + centre, np.trace(spread, axis1=1, axis2=2)[:, None, None] * np.eye(3) - spread
 
 
 def _about_centre(moments: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    volume, first, second = moments[:, 0, 0], moments[:, 1], moments[:, 2:]
+    volume, first, second = moments[:, _SIZE, 0], moments[:, _FIRST], moments[:, :3]
     centre = first / np.maximum(volume, 1e-300)[:, None]
     return volume, centre, second - first[:, :, None] * centre[:, None, :]
 
@@ -54,14 +56,11 @@ def _sum_moments(
             area = cross(b - a, c - a) * 0.5
             _add_simplex(solid, mesh, dot(area, a) / 3, 4.0, a, b, c)
             _add_simplex(shell, mesh, length(area), 3.0, a, b, c)
-            store3(opening, mesh, load3(opening, mesh) + area)
+            add3(opening, mesh, area)
 
 
 @inline
 def _add_simplex(moments: np.ndarray, mesh: int, size: float, corners: float, a: Vec3, b: Vec3, c: Vec3) -> None:
-    total, share = a + b + c, size / (corners * (corners + 1))
-    add3(moments, (mesh, 0), vec3(size, 0, 0))
-    add3(moments, (mesh, 1), total * (size / corners))
-    add3(moments, (mesh, 2), (a * a.x + b * b.x + c * c.x + total * total.x) * share)
-    add3(moments, (mesh, 3), (a * a.y + b * b.y + c * c.y + total * total.y) * share)
-    add3(moments, (mesh, 4), (a * a.z + b * b.z + c * c.z + total * total.z) * share)
+    add_second_moment(moments, mesh, a, b, c, size / (corners * (corners + 1)))
+    add3(moments, (mesh, _FIRST), (a + b + c) * (size / corners))
+    moments[mesh, _SIZE, 0] += size

@@ -33,22 +33,13 @@ from .placement import AWAKE, STILL, Shapes, box_of, convex_of, narrow, orientat
 from .separation import NO_FACE, Axis, meeting
 from .tolerances import REUSE, SAME_PATCH, SLOP
 from .tree import Tree
-from .triangles import (
-    FRONT_FACE,
-    TRIANGLE_ROWS,
-    Terrain,
-    area_vector,
-    blank_triangle,
-    blend,
-    corners_at,
-    first_triangle,
-    is_hidden,
-    is_smooth,
-    next_triangle,
-    set_edges,
-    set_faces,
-    spin_of,
-)
+from .triangles import FRONT_FACE, TRIANGLE_ROWS, Terrain, blank_triangle, is_hidden, is_smooth, set_edges, set_faces, spin_of
+from ..colliders import corners_at
+from ..geometry.triangle import facing_of, blend
+from ..geometry.bvh import first_overlap, next_overlap
+from .triangles import first_moving_overlap
+from ..geometry.triangle import nearest_weights
+from ..colliders import Interval
 
 _HULLS_AN_ITEM = 16
 # A group of points is drafted as rows: the points, then three rows about the deepest of them.
@@ -58,12 +49,6 @@ _DRAFT_ROWS = MESH_PATCHES * _GROUP_ROWS
 _OLD_ROWS = MESH_PATCHES * PATCH_ROWS
 
 
-class Interval(NamedTuple):
-    """A tick, as kernels see it."""
-
-    first: float  # the shares of the frame at which it begins
-    last: float  # and ends
-    duration: float  # s
 
 
 class MeshMemory(NamedTuple):
@@ -101,7 +86,7 @@ def _collide_some(
             continue
         low, high = box_of(tree, leaf)
         low, high = low - hull.margin * 0.5, high + hull.margin * 0.5
-        is_near_motion = first_triangle(mesh.tree, low, high, terrain.first_moving_node).triangle >= 0
+        is_near_motion = first_moving_overlap(terrain, low, high).item >= 0
         if hull.state == STILL and not is_near_motion:  # a fixed hull only needs to know what may break it
             pairs.lists[number, ON_MESH] = 0
             continue
@@ -113,10 +98,10 @@ def _collide_some(
             is_calm = is_calm and not may_strike(pairs.patches, slot * PATCH_ROWS, -load3(hull.travel, ()), hull.margin)
         shift, old_turn = narrow(position - load3(memory.position, number)), load_quat(memory.orientation, number)
         if not is_calm or has_shifted(turn, shift, old_turn, like(shift, 0), hull.radius, REUSE * hull.radius):
-            groups, walk, shape = int64(0), first_triangle(mesh.tree, low, high), convex_of(shapes, hull)
-            while walk.triangle >= 0:
-                groups = _touch(hull, shape, terrain, walk.triangle, flat, tick, points, draft, groups)
-                walk = next_triangle(mesh.tree, low, high, walk)
+            groups, walk, shape = int64(0), first_overlap(mesh.tree, low, high), convex_of(shapes, hull)
+            while walk.item >= 0:
+                groups = _touch(hull, shape, terrain, walk.item, flat, tick, points, draft, groups)
+                walk = next_overlap(mesh.tree, low, high, walk)
             if groups or pairs.lists[number, ON_MESH]:
                 _make_patches(hull, number, pairs, terrain, draft, groups, from_centre)
             store3(memory.position, number, position if is_calm else like(position, np.inf))
@@ -142,10 +127,10 @@ def _touch(
     """Adds the hull's points on one triangle to the draft, in the hull's frame. Returns the number of groups."""
     position, turn = load3(hull.position, ()), mat_from_quat(orientation_of(hull))
     corners, later = corners_at(terrain.mesh, triangle, tick.first), corners_at(terrain.mesh, triangle, tick.last)
-    area = area_vector(corners)
+    area = facing_of(corners)
     if not dot(area, area) > 1e-30:
         return groups
-    weights = closest_on_triangle(position, corners[0], corners[1], corners[2])
+    weights = nearest_weights(corners, position)
     nearest, moves = blend(corners, weights), (later[0] - corners[0], later[1] - corners[1], later[2] - corners[2])
     moved, turned = blend(moves, weights), spin_of(corners, moves)
     is_behind = dot(area, nearest - position) > 1e-4 * hull.radius * length(area)

@@ -30,6 +30,7 @@ from .batches import MOVER_ROWS, Plan, is_touching, node_of, regions_an_item
 from .bodies import FIXED, FREE, HELD, Bodies, Pieces, to_world
 from .constraints import SHIFT, SPIN, TURN, VELOCITY, Work, remember
 from .tolerances import TREMOR
+from .inertia import scaled
 
 _LARGEST_TURN = 0.2  # rad in one step of free tumbling
 _MOST_TURNS = 32
@@ -40,10 +41,9 @@ _BODIES_AN_ITEM = 64
 @inline
 def update_inverses(bodies: Bodies, body: int) -> None:
     turn, scale = mat_from_quat(load_quat(bodies.orientation, body)), 1.0 if bodies.mode[body] == FREE else 0.0
-    rest = inverse(load_mat(bodies.inertia, body))
-    scaled = rest[0] * scale, rest[1] * scale, rest[2] * scale
+    at_rest = scaled(inverse(load_mat(bodies.inertia, body)), scale)
     bodies.inverse_mass[body] = scale / bodies.mass[body]
-    store_mat(bodies.inverse_inertia, body, product(product(turn, scaled), transposed(turn)))
+    store_mat(bodies.inverse_inertia, body, product(product(turn, at_rest), transposed(turn)))
 
 
 @kernel

@@ -14,10 +14,11 @@ from ..compute.jit import inline, routine
 from ..compute.memory import aligned_zeros
 from ..compute.rotation import unrotate
 from ..compute.vec import load3, normalized, store3, vec3
-from .hulls import owners_of, starts_of
+from ..geometry.runs import owners_of, starts_of
 from .patches import PATCH_ROWS, copy_patch
 from .placement import AWAKE, DRIVEN, Shapes, box_of, narrow, orientation_of
 from .tree import Tree, first_hull, next_hull
+from ..geometry.runs import rows_of
 
 MESH_PATCHES = 8  # the slots that each hull has for colliders. They follow slot 0, which stays empty.
 FIRST, COUNT, ROOM, ON_MESH = range(4)
@@ -52,8 +53,7 @@ def first_mesh_slot(hull: int) -> int:
 
 def _live_slots(lists: np.ndarray) -> np.ndarray:
     counts = np.concatenate([lists[:, ON_MESH], lists[:, COUNT]])
-    firsts, start = np.concatenate([1 + MESH_PATCHES * np.arange(len(lists)), lists[:, FIRST]]), starts_of(counts)
-    return np.arange(start[-1]) + (firsts - start[:-1])[owners_of(start)]
+    return rows_of(np.concatenate([1 + MESH_PATCHES * np.arange(len(lists)), lists[:, FIRST]]), counts)
 
 
 def contents(pairs: Pairs) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -70,7 +70,8 @@ def repacked(lists: np.ndarray, links: np.ndarray, patches: np.ndarray, order: n
     start = 1 + MESH_PATCHES * len(lists) + starts_of(lists[order, ROOM])
     lists[order, FIRST] = start[:-1]
     room = int(start[-1]) + 2 * len(links) + 24 * len(lists) + extra
-    pairs = Pairs(lists, aligned_zeros((room,), LINK), aligned_zeros((room * PATCH_ROWS, 4)), start[-1:].copy())
+    used = start[-1:].astype(np.int64)
+    pairs = Pairs(lists, aligned_zeros((room,), LINK), aligned_zeros((room * PATCH_ROWS, 4)), used)
     slots = _live_slots(lists)
     pairs.links[slots] = links
     pairs.patches.reshape(-1, PATCH_ROWS, 4)[slots[links["touches"] != 0]] = patches.reshape(-1, PATCH_ROWS, 4)

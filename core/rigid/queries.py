@@ -15,7 +15,10 @@ from .convex import distance_to
 from .hulls import Hulls
 from .placement import Shapes, convex_of, narrow, orientation_of
 from .tree import Tree, first_hull, next_hull
-from .triangles import area_vector, blend, corners_at, first_triangle, next_triangle
+from ..geometry.triangle import facing_of, blend
+from ..colliders import corners_at
+from ..geometry.bvh import first_overlap, next_overlap
+from ..geometry.triangle import nearest_weights
 
 _MOST_STEPS = 24
 
@@ -50,10 +53,10 @@ def cast(scene: Scene, share: float, origin: Vec3, direction: Vec3, reach: float
     end = origin + direction * reach
     low, high = narrow(minimum(origin, end) - radius), narrow(maximum(origin, end) + radius)
     hit, tree = Hit(np.inf, end, -direction, origin * 0, 0.0, int64(-1), int64(-1)), scene.mesh.tree
-    walk = first_triangle(tree, low, high)
-    while walk.triangle >= 0:
-        hit = _cast_triangle(scene, walk.triangle, share, origin, direction, min(reach, hit.distance), radius, hit)
-        walk = next_triangle(tree, low, high, walk)
+    walk = first_overlap(tree, low, high)
+    while walk.item >= 0:
+        hit = _cast_triangle(scene, walk.item, share, origin, direction, min(reach, hit.distance), radius, hit)
+        walk = next_overlap(tree, low, high, walk)
     hull, node, pending = first_hull(scene.tree, low, high, int64(ignored))
     while hull >= 0:
         hit = _cast_hull(scene, hull, origin, direction, min(reach, hit.distance), radius, hit)
@@ -67,11 +70,11 @@ def _cast_triangle(
 ) -> Hit:
     mesh, gone = scene.mesh, 0.0
     corners = corners_at(mesh, triangle, share)
-    normal = normalized(area_vector(corners))
+    normal = normalized(facing_of(corners))
     normal = -normal if dot(normal, direction) > 0 else normal
     for _ in range(_MOST_STEPS):
         centre = origin + direction * gone
-        weights = closest_on_triangle(centre, corners[0], corners[1], corners[2])
+        weights = nearest_weights(corners, centre)
         away = centre - blend(corners, weights)
         outward = normalized(away) if length(away) > 1e-6 else normal
         if length(away) - radius < 1e-6:

@@ -44,6 +44,7 @@ from .constraints import (
 )
 from .patches import PATCH_ROWS, SURFACE_SPIN, SURFACE_VELOCITY
 from .preparation import prepare
+from .inertia import plus, scaled
 
 _PREPARE, _WARM_START, _SOLVE, _RELAX, _BOUNCE = range(5)
 _BOUNCE_PASSES = 2
@@ -114,11 +115,10 @@ def _load_response(
 ) -> None:
     h, mass, own = stepping.h, bodies.mass[body] + stepping.bracing[body], load_mat(bodies.inverse_inertia, body)
     inverse_mass, share = 1 / (mass + loads.added_mass[body]), bodies.mass[body] / mass
-    turning = own[0] * share, own[1] * share, own[2] * share
+    turning = scaled(own, share)
     added = load_mat(loads.added_inertia, body)
     if added[0].x + added[1].y + added[2].z > 0:
-        own = inverse(turning)
-        turning = inverse((own[0] + added[0], own[1] + added[1], own[2] + added[2]))
+        turning = inverse(plus(inverse(turning), added))
     store3(response, row + DIAGONAL, vec3(turning[0].x, turning[1].y, turning[2].z))
     store3(response, row + OFF_DIAGONAL, vec3(turning[0].y, turning[0].z, turning[1].z))
     response[row + DIAGONAL, 3] = inverse_mass

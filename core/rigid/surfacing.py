@@ -14,7 +14,7 @@ from ..compute.vec import dot, load3
 from .barriers import first_crossing
 from .bodies import FREE, HELD, Bodies
 from .convex import lowest_vertex
-from .mesh_contacts import Interval
+from ..colliders import Interval
 from .motion import set_mode
 from .placement import Shapes, convex_of, narrow, orientation_of
 from .tolerances import FASTEST_PARTING, PARTING_RATE

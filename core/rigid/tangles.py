@@ -8,20 +8,20 @@ import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from .hulls import owners_of, starts_of
+from ..geometry.runs import owners_of, starts_of
 from .pairs import COUNT, FIRST, Pairs
 from .patches import NORMAL, PATCH_ROWS, POINTS
 from .placement import AWAKE
 from .tolerances import SLOP
+from ..geometry.runs import rows_of
+from ..geometry.surface import components
 
 _OPPOSED = -0.2  # the cosine between one push and the mean, below which they work against each other
 
 
 def _overlaps(hulls: np.ndarray, pairs: Pairs) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The two hulls of each overlap between free bodies, and its depth as a vector towards the first."""
-    start = starts_of(pairs.lists[:, COUNT])
-    owner = owners_of(start)
-    slots = np.arange(start[-1]) + (pairs.lists[:, FIRST] - start[:-1])[owner]
+    owner, slots = owners_of(starts_of(pairs.lists[:, COUNT])), rows_of(pairs.lists[:, FIRST], pairs.lists[:, COUNT])
     touching = pairs.links["touches"][slots] != 0
     owner, slots = owner[touching], slots[touching]
     other, patches = pairs.links["other"][slots], pairs.patches.reshape(-1, PATCH_ROWS, 4)
@@ -44,7 +44,7 @@ def find_tangles(hulls: np.ndarray, pairs: Pairs) -> bool:
     if not is_opposed.any():
         return False
     first, second = first[is_opposed], second[is_opposed]
-    knot = connected_components(coo_array((np.ones(len(first)), (first, second)), (len(hulls),) * 2), False)[1]
+    knot = components(len(hulls), first, second)
     hulls["tangle"] = np.where(np.bincount(knot)[knot] > 1, knot + 1, 0)[hulls["body"]]
     return True
 

@@ -11,8 +11,10 @@ from ..compute.lanes import load_lanes, store_lanes
 from ..compute.vec import Vec3, cross, dot, length, lerp, load3, normalized
 from ..geometry.bvh import Bvh, overlaps
 from .convex import BULGE, EDGE_FACES, EDGE_ROWS, FACE_ROWS, FAR, LEVEL, ON_EDGE, OUTLINE, SECOND_NORMAL, SIDES, Convex
+from ..geometry.bvh import Walk, next_overlap
+from ..geometry.triangle import Corners, facing_of
+from ..colliders import vertex_at
 
-Corners: TypeAlias = tuple[Vec3, Vec3, Vec3]
 
 _FACES = 3
 _EDGES = _FACES + FACE_ROWS
@@ -29,10 +31,6 @@ class Terrain(NamedTuple):
     first_moving_node: int  # of the mesh's tree
 
 
-class Walk(NamedTuple):
-    triangle: int
-    node: int
-    place: int  # in the node's list
 
 
 def make_terrain(colliders: Colliders) -> Terrain:
@@ -55,46 +53,21 @@ def make_terrain(colliders: Colliders) -> Terrain:
     return Terrain(mesh, beyond.reshape(-1, 3), int(mesh.tree.links[0, 0]) if colliders.first_moving_triangle else 0)
 
 
-@inline
-def next_triangle(tree: Bvh, low: Vec3, high: Vec3, walk: Walk) -> Walk:
-    """Goes on to the next triangle whose box touches this one. The walk's triangle is -1 at the end."""
-    _, node, index = walk
-    while node < len(tree.links):
-        if index == 0 and not overlaps(tree.bounds, node, low, high):
-            node = tree.links[node, 0]
-        elif index >= tree.links[node, 2]:
-            node, index = node + 1, 0
-        else:
-            triangle, index = int64(tree.items[tree.links[node, 1] + index]), index + 1
-            if overlaps(tree.boxes, triangle, low, high):
-                return Walk(triangle, node, index)
-    return Walk(-1, node, index)
+
+
 
 
 @inline
-def first_triangle(tree: Bvh, low: Vec3, high: Vec3, first_node: int = 0) -> Walk:
-    return next_triangle(tree, low, high, Walk(-1, first_node, 0))
+def first_moving_overlap(terrain: Terrain, low: Vec3, high: Vec3) -> Walk:
+    """As `first_overlap`, among the triangles of moving colliders alone."""
+    return next_overlap(terrain.mesh.tree, low, high, Walk(-1, terrain.first_moving_node, 0))
 
 
-@inline
-def vertex_at(mesh: ColliderMesh, vertex: int, share: float) -> Vec3:
-    return lerp(load3(mesh.start, vertex), load3(mesh.end, vertex), share)
 
 
-@inline
-def corners_at(mesh: ColliderMesh, triangle: int, share: float) -> Corners:
-    a, b, c = mesh.triangles[triangle, 0], mesh.triangles[triangle, 1], mesh.triangles[triangle, 2]
-    return vertex_at(mesh, a, share), vertex_at(mesh, b, share), vertex_at(mesh, c, share)
 
 
-@inline
-def blend(corners: Corners, weights: Vec3) -> Vec3:
-    return corners[0] * weights.x + corners[1] * weights.y + corners[2] * weights.z
 
-
-@inline
-def area_vector(corners: Corners) -> Vec3:
-    return cross(corners[1] - corners[0], corners[2] - corners[0])
 
 
 @inline
@@ -122,7 +95,7 @@ def is_smooth(terrain: Terrain, triangle: int, corners: Corners, normal: Vec3, s
 @routine
 def is_hidden(terrain: Terrain, triangle: int, corners: Corners, push: Vec3, share: float) -> bool:
     """Whether a push leans out over an edge where the surface goes on: that would be a bump on smooth ground."""
-    normal, most, leaned_over = normalized(area_vector(corners)), _LEVEL_EDGE, -1
+    normal, most, leaned_over = normalized(facing_of(corners)), _LEVEL_EDGE, -1
     for side in range(3):
         lean = dot(push, normalized(cross(corners[(side + 1) % 3] - corners[side], normal)))
         if lean > most:

@@ -44,7 +44,7 @@ def chassis_piece(
     trim: Sequence[np.ndarray] = (),
 ) -> Piece:
     """`centre` is that of the empty car, and `trim` has the points of each further part that collides: world space."""
-    turn, origin = Rotation.from_quat(np.roll(body.orientation, -1)).as_matrix(), np.asarray(body.position)
+    turn, origin = Rotation.from_quat(body.orientation, scalar_first=True).as_matrix(), np.asarray(body.position)
     vertices = body.vertices @ turn.T + origin
     centre = usual_centre(layout, np.concatenate([vertices, *trim])) if centre is None else centre
     masses = np.array([settings.mass, *(load.mass for load in loads)])

@@ -10,6 +10,7 @@ import numpy as np
 from ..errors import FlotsamError
 from ..remembered import remembered
 from .settings import MAX_WHEELS
+from ..geometry.surface import unit
 
 SMALLEST_RADIUS = 1e-3  # m
 CLEARLY_ROUND = 0.08  # how far a wheel's faces must favour one axis for that to count as its axle
@@ -136,7 +137,7 @@ class _Surface:
     def wheel(self, left: np.ndarray) -> Wheel:
         lean = self.axis @ left
         axle = self.axis * np.sign(lean) if self.roundness > CLEARLY_ROUND and 0.6 < abs(lean) < 0.9999 else left
-        first = _unit(np.cross(axle, np.eye(3)[np.argmin(abs(axle))]))
+        first = unit(np.cross(axle, np.eye(3)[np.argmin(abs(axle))]))
         plane = np.array([first, np.cross(axle, first)])
         flat, along = (self.points - self.centre) @ plane.T, (self.points - self.centre) @ axle
         # The outline alone places the hub: spokes, valves and brakes would pull a mean aside.
@@ -177,15 +178,13 @@ def _across(surfaces: list[_Surface], centres: np.ndarray, up: np.ndarray, nose:
     left = vectors[:, 2] if values[2] > CLEARLY_ROUND / 2 else asked
     if np.linalg.norm(left) < 1e-6:
         left = np.linalg.svd(centres - centres.mean(axis=0))[2][1]
-    left = _unit(left)
+    left = unit(left)
 
     # Wheels may be modelled turned, so the lines from each to its opposite have the last word.
     gaps = centres[None] - centres[:, None]
     squareness = (gaps @ left) / np.maximum(np.linalg.norm(gaps, axis=2), 1e-12)
     pairs = [gaps[row, other] for row, other in enumerate(squareness.argmax(axis=1)) if squareness[row, other] > 0.85]
-    left = _unit(level @ np.sum(pairs, axis=0)) if pairs else left
+    left = unit(level @ np.sum(pairs, axis=0)) if pairs else left
     return left if left @ asked >= 0 else -left
 
 
-def _unit(vector: np.ndarray) -> np.ndarray:
-    return vector / np.linalg.norm(vector)

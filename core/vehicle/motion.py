@@ -29,7 +29,7 @@ class CarMotion:
         def between(name: str, rows: int | slice) -> np.ndarray:
             return track[name][before, rows] * (1 - share) + track[name][after, rows] * share
 
-        turn = Rotation.from_quat(np.roll(between("turn", self.number), -1, axis=-1)).as_matrix()
+        turn = Rotation.from_quat(between("turn", self.number), scalar_first=True).as_matrix()
         body = _about(turn, track["rest_centre"][0, self.number], between("centre", self.number))[:, None]
         lift, steer, spin = (between(name, self.wheels)[..., None] for name in ("lift", "steer", "spin"))
         steered = _turns((steer - self._modelled_steer[:, None]) * self._up)

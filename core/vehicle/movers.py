@@ -6,6 +6,7 @@ from ..compute.jit import inline, routine
 from ..compute.rotation import Mat3, apply
 from ..compute.vec import Vec3, cross, dot, load3, store3, vec3
 from .records import CHASSIS, Record, get, put
+from ..rigid.inertia import mobility
 
 
 @inline
@@ -22,15 +23,13 @@ def reset(mover: Record, body: int, centre: Vec3, inverse_mass: float, inverse_i
 
 
 @inline
-def _turned(mover: Record, turning: Vec3) -> Vec3:
-    rows = mover.inverse_inertia
-    return apply((load3(rows, 0), load3(rows, 1), load3(rows, 2)), turning)
+def _inverse_inertia(mover: Record) -> Mat3:
+    return load3(mover.inverse_inertia, 0), load3(mover.inverse_inertia, 1), load3(mover.inverse_inertia, 2)
 
 
 @inline
-def _give(mover: Record, point: Vec3, direction: Vec3) -> float:
-    lever = cross(point - get(mover.centre), direction)
-    return mover.inverse_mass + dot(lever, _turned(mover, lever))
+def _mobility(mover: Record, point: Vec3, direction: Vec3) -> float:
+    return mobility(mover.inverse_mass, _inverse_inertia(mover), point - get(mover.centre), direction)
 
 
 @inline
@@ -42,7 +41,7 @@ def _velocity_at(mover: Record, point: Vec3) -> Vec3:
 def push(mover: Record, point: Vec3, impulse: Vec3) -> None:
     turning = cross(point - get(mover.centre), impulse)
     put(mover.velocity, get(mover.velocity) + impulse * mover.inverse_mass)
-    put(mover.spin, get(mover.spin) + _turned(mover, turning))
+    put(mover.spin, get(mover.spin) + apply(_inverse_inertia(mover), turning))
     put(mover.impulse, get(mover.impulse) + impulse)
     put(mover.turning, get(mover.turning) + turning)
 
@@ -51,7 +50,7 @@ def push(mover: Record, point: Vec3, impulse: Vec3) -> None:
 def contact_give(movers: np.ndarray, wheel: Record, direction: Vec3) -> float:
     """The speed at which a unit impulse parts the chassis from the ground."""
     point = get(wheel.point)
-    return _give(movers[CHASSIS], point, direction) + _give(movers[wheel.ground], point, direction)
+    return _mobility(movers[CHASSIS], point, direction) + _mobility(movers[wheel.ground], point, direction)
 
 
 @routine

@@ -14,18 +14,12 @@ from .assembly import chassis_piece
 from .fitting import Layout, Wheel
 from .settings import VehicleSettings
 from .setup import Path, Vehicle, VehicleSetup
+from ..geometry.box import box_mesh
 
 WHEELBASE, TRACK = 2.6, 1.6
 _AXES = np.array([[0.0, -1.0, 0.0], [1.0, 0.0, 0.0], [0.0, 0.0, 1.0]])
 
 
-def block(size: Sequence[float], at: Sequence[float] = (0.0, 0.0, 0.0)) -> tuple[np.ndarray, np.ndarray]:
-    """The vertices and triangles of a box."""
-    corners = np.array(list(product((-0.5, 0.5), repeat=3)))
-    triangles = ConvexHull(corners).simplices
-    inward = np.linalg.det(corners[triangles]) < 0
-    triangles[inward] = triangles[inward, ::-1]
-    return corners * size + at, triangles
 
 
 def road(size: float = 4000.0, friction: float = 0.5) -> Collider:
@@ -48,7 +42,7 @@ def plain_car(
     settings = settings or VehicleSettings()
     hubs = [np.array([x, y, radius]) + at for y in (-WHEELBASE / 2, WHEELBASE / 2) for x in (TRACK / 2, -TRACK / 2)]
     layout = Layout(_AXES, tuple(Wheel("Wheel", hub, _AXES[1], radius, 0.22) for hub in hubs))
-    body = Piece("Car", *block((1.3, 4.0, 0.6), (0, 0, 0.7)), position=tuple(at), velocity=(0.0, -speed, 0.0))
+    body = Piece("Car", *box_mesh((1.3, 4.0, 0.6), (0, 0, 0.7)), position=tuple(at), velocity=(0.0, -speed, 0.0))
     piece = chassis_piece(body, layout, settings, np.array([0.0, -ahead, 0.5]) + at)
     return piece, Vehicle("Car", 0, layout, settings, path)
 

@@ -16,6 +16,7 @@ from .movers import exchange, push, reset
 from .records import CHASSIS, IMMOVABLE, Record, get, put
 from .suspension import dropped, solve_spring, spring_force
 from .tyres import reconcile, roll, solve_tyre, tread_response
+from ..rigid.inertia import plus
 
 ITERATIONS = 4
 LONGEST_DIVE = 1.5  # s; a longer fall would become a tumble
@@ -126,8 +127,7 @@ def _solve_wheels(fleet: Fleet, car: Record, step: float) -> None:
 
 @routine
 def _copy_chassis(movers: np.ndarray, bodies: Bodies, loads: Loads, body: int) -> None:
-    own, added = inverse(load_mat(bodies.inverse_inertia, body)), load_mat(loads.added_inertia, body)
-    inverse_inertia = inverse((own[0] + added[0], own[1] + added[1], own[2] + added[2]))
+    inverse_inertia = inverse(plus(inverse(load_mat(bodies.inverse_inertia, body)), load_mat(loads.added_inertia, body)))
     centre, chassis = load3(bodies.centre, body), movers[CHASSIS]
     reset(chassis, body, centre, 1 / (bodies.mass[body] + loads.added_mass[body]), inverse_inertia, 1.0)
     put(chassis.velocity, load3(bodies.velocity, body))

@@ -10,7 +10,7 @@ from flotsam.core.compute.rotation import apply, inverse, mat_from_quat, quat_fr
 from flotsam.core.compute.sources import source_hash
 from flotsam.core.compute.threads import parallel_for
 from flotsam.core.compute.vec import cross, length, load3, normalized, perpendicular, select, store3, vec3
-from flotsam.core.geometry.bvh import build_bvh, find_overlaps, join_bvhs, load_box
+from flotsam.core.geometry.bvh import build_bvh, first_overlap, join_bvhs, load_box, next_overlap
 from flotsam.core.geometry.closest import closest_between_segments, closest_on_triangle
 from scipy.spatial.transform import Rotation
 
@@ -122,7 +122,10 @@ def test_a_damaged_kernel_file_is_compiled_again(tmp_path, monkeypatch):
 @kernel
 def query(tree, box, found):
     low, high = load_box(box, 0)
-    return find_overlaps(tree, low, high, found)
+    count, walk = 0, first_overlap(tree, low, high)
+    while walk.item >= 0:
+        found[count], count, walk = walk.item, count + 1, next_overlap(tree, low, high, walk)
+    return count
 
 
 @pytest.mark.parametrize("count", [0, 1, 5, 500])

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from flotsam.core.errors import FlotsamError
 from flotsam.core.vehicle.fitting import WheelMesh, fit_wheels
-from flotsam.core.vehicle.testbed import block
+from flotsam.core.geometry.box import box_mesh
 from scipy.spatial import ConvexHull
 from scipy.spatial.transform import Rotation
 
@@ -34,7 +34,7 @@ def test_wheels_are_fitted_however_the_car_stands(width, sides):
 
 def test_loose_vertices_and_detail_on_one_side_do_not_move_the_hub():
     meshes = four()
-    valve, faces = block((0.1, 0.1, 0.1), (0.9, -1.3, 0.5))
+    valve, faces = box_mesh((0.1, 0.1, 0.1), (0.9, -1.3, 0.5))
     vertices = np.concatenate([meshes[0].vertices, valve, [[9, 9, 9]]])
     meshes[0] = WheelMesh("Wheel", vertices, np.concatenate([meshes[0].triangles, faces + 48]))
     fitted = fit_wheels("Car", meshes, BODY, NOSE).wheels[0]
@@ -63,7 +63,7 @@ def test_a_lorry_turns_about_the_middle_of_its_rear_axles():
         (four() * 9, "has 36 wheels"),
         ([*four()[:3], WheelMesh("Dot", np.zeros((3, 3)), np.array([[0, 1, 2]]))], '"Dot" has no size'),
         ([*four()[:3], WheelMesh("Bare", np.zeros((0, 3)), np.zeros((0, 3), int))], '"Bare" has no size'),
-        ([*four()[:3], WheelMesh("Plank", *block((0.2, 2, 0.05), (-0.8, 1.3, 0.33)))], '"Plank" is not round'),
+        ([*four()[:3], WheelMesh("Plank", *box_mesh((0.2, 2, 0.05), (-0.8, 1.3, 0.33)))], '"Plank" is not round'),
         ([wheel(0, y) for y in range(4)], "in one line"),
         ([wheel(0, 0)] * 4, "in one line"),
     ],

@@ -8,7 +8,8 @@ import pytest
 from driving import drive
 from flotsam.core.colliders import Collider
 from flotsam.core.vehicle.settings import PRESETS, VehicleSettings
-from flotsam.core.vehicle.testbed import block, plain_car, road
+from flotsam.core.geometry.box import box_mesh
+from flotsam.core.vehicle.testbed import plain_car, road
 
 GRAVITY = 9.81
 
@@ -20,7 +21,7 @@ def tilted(degrees, towards=(0, -1)):
 
 
 def slab(size, at):
-    return Collider("Slab", *block(size, at))
+    return Collider("Slab", *box_mesh(size, at))
 
 
 @pytest.mark.parametrize("preset", PRESETS)

@@ -12,14 +12,15 @@ from flotsam.core.rigid.setup import Piece
 from flotsam.core.vehicle.assembly import PointLoad, chassis_piece
 from flotsam.core.vehicle.settings import Controls, VehicleSettings
 from flotsam.core.vehicle.setup import Path
-from flotsam.core.vehicle.testbed import block, plain_car, road, traffic
+from flotsam.core.geometry.box import box_mesh
+from flotsam.core.vehicle.testbed import plain_car, road, traffic
 from flotsam.core.world import World
 
 NO_AIR = VehicleSettings(drag_area=0.0)
 
 
 def loose(size, at, **settings):
-    return Piece("Block", *block(size), position=at, **settings)
+    return Piece("Block", *box_mesh(size), position=at, **settings)
 
 
 def rubble(count=60, seed=1):
@@ -31,7 +32,7 @@ def rubble(count=60, seed=1):
 
 def test_wheels_push_a_raft_back_and_momentum_is_kept():
     raft = loose((4, 40, 0.2), (0, -10, -0.1), mass=2000.0)
-    ice = Collider("Ice", *block((100, 200, 1), (0, 0, -0.7)), friction=0.0)
+    ice = Collider("Ice", *box_mesh((100, 200, 1), (0, 0, -0.7)), friction=0.0)
     bodies = drive(plain_car(NO_AIR), 2, ground=[ice], others=[raft], throttle=0.7).world.domains["rigid"].bodies
     car, under = bodies.mass * bodies.velocity[:, 1]
     assert car < -4000
@@ -53,7 +54,7 @@ def test_both_momenta_are_kept_when_it_lands_on_a_slab_in_space():
 
 def test_its_weight_tips_a_seesaw():
     plank = loose((3, 12, 0.1), (0, -3, 0.45), mass=300.0, centre=(0, 0, 0))
-    supports = [Collider("Support", *block((4, 0.3, 0.4), (0, y, 0.2))) for y in (-4, 2.5)]
+    supports = [Collider("Support", *box_mesh((4, 0.3, 0.4), (0, y, 0.2))) for y in (-4, 2.5)]
     run = drive(plain_car(at=(0, 0, 0.5)), 4, ground=[road(), *supports], others=[plank], control="DRIVER", speed=2)
     assert run.frames[-1]["rigid"]["position"][1, 2] > 0.5
     assert run.pitch[-1] < -0.05
@@ -76,7 +77,7 @@ def test_parked_on_loose_slabs_on_a_slope_it_does_not_creep():
 
 
 def test_a_moving_deck_carries_it():
-    vertices, triangles = block((10, 20, 1), (0, 0, -0.5))
+    vertices, triangles = box_mesh((10, 20, 1), (0, 0, -0.5))
     setup = traffic([plain_car(NO_AIR)], [Collider("Ferry", vertices, triangles, moves=True)])
 
     def inputs(frame):
@@ -91,7 +92,7 @@ def test_a_moving_deck_carries_it():
 
 
 def test_a_wall_stops_it():
-    wall = Collider("Wall", *block((10, 0.2, 3), (0, -10, 1.5)))
+    wall = Collider("Wall", *box_mesh((10, 0.2, 3), (0, -10, 1.5)))
     run = drive(plain_car(speed=15), 3, ground=[road(), wall], throttle=0.5)
     assert run.centre[:, 1].min() > -8.0
     assert run.centre[:, 2].max() < 1.0
@@ -110,7 +111,7 @@ def test_cars_shunt_each_other_and_keep_their_momentum():
 def test_point_loads_move_the_centre_of_mass():
     _, vehicle = plain_car()
     cargo = PointLoad(np.array([0.0, 1.3, 0.9]), 325.0)
-    body = Piece("Car", *block((1.3, 4.0, 0.6), (0, 0, 0.7)))
+    body = Piece("Car", *box_mesh((1.3, 4.0, 0.6), (0, 0, 0.7)))
     piece = chassis_piece(body, vehicle.layout, vehicle.settings, np.array([0, 0, 0.5]), [cargo])
     run = drive((piece, vehicle), 1)
     assert run.centre[-1] == pytest.approx((0, 0.26, 0.58), abs=1e-4)
