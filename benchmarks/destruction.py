@@ -8,8 +8,8 @@ from scipy.spatial import ConvexHull
 from ..core.colliders import Collider
 from ..core.destruction import warmup
 from ..core.destruction.actors import first_actors
-from ..core.destruction.blocks import block
 from ..core.destruction.setup import Breakable, DestructionSetup, Impact
+from ..core.destruction.testbed import block
 from ..core.fracture.build import structure_of
 from ..core.fracture.settings import FractureSettings
 from ..core.rigid.setup import Piece, RigidSetup

@@ -6,11 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .compute.jit import kernel
-from .compute.vec import load3, maximum, minimum
+from .compute.jit import inline, kernel
+from .compute.vec import Vec3, lerp, load3, maximum, minimum
 from .geometry.bvh import Bvh, build_bvh, join_bvhs, refit, store_box, triangle_boxes
-from .compute.jit import inline
-from .compute.vec import Vec3, lerp
 from .geometry.triangle import Corners
 
 
@@ -42,6 +40,7 @@ class Interval(NamedTuple):
     first: float  # the shares of the frame at which it begins
     last: float  # and ends
     duration: float  # s
+
 
 class Colliders:
     """Still colliders come first in `members` and in all arrays, so the moving part is one slice."""
@@ -92,10 +91,14 @@ def _sweep(mesh: ColliderMesh, first: int) -> None:
             )
             low, high = minimum(low, minimum(start, end)), maximum(high, maximum(start, end))
         store_box(mesh.tree.boxes, triangle, low, high)
+
+
 @inline
 def vertex_at(mesh: ColliderMesh, vertex: int, share: float) -> Vec3:
     """At that share of the frame."""
     return lerp(load3(mesh.start, vertex), load3(mesh.end, vertex), share)
+
+
 @inline
 def corners_at(mesh: ColliderMesh, triangle: int, share: float) -> Corners:
     a, b, c = mesh.triangles[triangle, 0], mesh.triangles[triangle, 1], mesh.triangles[triangle, 2]

@@ -8,10 +8,9 @@ from .fingerprint import fingerprint
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
-_MOST = 256  # results of one function
 
 
-def remembered(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+def remembered(function: Callable[Arguments, Result], most: int = 256) -> Callable[Arguments, Result]:
     """Like `lru_cache`, for arguments that hold arrays. Callers must not change the result."""
     results: dict[bytes, Result] = {}
 
@@ -19,7 +18,7 @@ def remembered(function: Callable[Arguments, Result]) -> Callable[Arguments, Res
     def recall(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
         key = fingerprint((args, kwargs))
         results[key] = results.pop(key) if key in results else function(*args, **kwargs)
-        if len(results) > _MOST:
+        if len(results) > most:
             del results[next(iter(results))]
         return results[key]
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 from flotsam.core.colliders import Collider
-from flotsam.core.destruction.blocks import block, block_structure
+from flotsam.core.destruction.testbed import block, block_structure
 from flotsam.core.events import frame_events, join_events
 from flotsam.core.world import Setup, World
 

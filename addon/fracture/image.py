@@ -10,8 +10,8 @@ from bpy.types import Image, Material, Mesh, Object
 from ...core.errors import FlotsamError
 from ...core.fracture.atlas import atlas_of
 from ...core.fracture.shards import Shards
+from ...core.fracture.texturing import flat_maps
 from ...core.geometry.runs import owners_of
-from ...core.fracture.surfaces import flat_maps
 from ..blender.materials import Shader, principled
 from ..blender.units import metres_in_a_unit
 from ..read.fracture import read_shards

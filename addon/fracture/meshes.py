@@ -9,8 +9,8 @@ from bpy.types import Material, Mesh
 
 from ...core.fracture.cut import Fracture
 from ...core.fracture.shards import Shards
+from ...core.fracture.texturing import edges_of, face_normals, flat_maps, weights_in
 from ...core.geometry.runs import owners_of
-from ...core.fracture.surfaces import edges_of, face_normals, flat_maps, weights_in
 from ...core.geometry.surface import area_vectors, unit
 from ..stored.chunks import CRACK, REST
 from .source import BLENDABLE, Layer, Original

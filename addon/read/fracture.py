@@ -13,8 +13,8 @@ from ...core.fracture.build import DOWN, Placed, all_bonds, assemble
 from ...core.fracture.cut import Source, surface_field
 from ...core.fracture.moments import masses_of
 from ...core.fracture.shards import Shards
-from ...core.geometry.runs import owners_of, starts_of
 from ...core.fracture.structure import WORLD, Bonds, Structure
+from ...core.geometry.runs import owners_of, starts_of
 from ..objects import Cast
 from ..stored.chunks import CRACK, check_version, chunks_of
 from .mesh import (

@@ -7,7 +7,7 @@ import numpy as np
 from ..cloth.contact.recoil import KICK, PULL, SHIFT, Recoil
 from ..compute.jit import inline, kernel
 from ..compute.rotation import Quat, compose, load_quat, quat_from_turn, rotate, store_quat, unit_quat
-from ..compute.vec import Vec3, add3, lerp, load3, store3, vec3
+from ..compute.vec import Vec3, add3, lerp, load3, store3
 from ..rigid.bodies import Bodies
 
 # The rows of a body's departure from its course. Each is followed by its like for rotation.

@@ -14,13 +14,13 @@ from scipy.spatial.transform import Rotation
 
 from ..cloth.contact.recoil import NO_RECOIL, Recoil
 from ..compute.jit import kernel
-from ..compute.vec import length, like, load3, maximum, minimum, vec3
+from ..compute.vec import length, like, load3, maximum, minimum
 from ..domain import Arrays, Span
+from ..geometry.runs import starts_of
 from ..geometry.surface import norms, sum_by
 from ..rigid.bodies import Bodies, Pieces, to_world
 from .body_courses import ACCELERATION, VELOCITY, Courses, begin_step, end_step, hand_back, place_points
 from .carried_pins import CarriedPins
-from ..geometry.runs import starts_of
 
 if TYPE_CHECKING:
     from ..cloth.domain import ClothDomain

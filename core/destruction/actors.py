@@ -3,15 +3,13 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import coo_matrix
-from scipy.sparse.csgraph import connected_components
 
 from ..compute.jit import kernel, routine
 from ..fracture.structure import WORLD, Bonds
+from ..geometry.surface import components
 from ..rigid.bodies import FIXED, Bodies
 from .graph import Graph
 from .health import Health, across
-from ..geometry.surface import components
 
 
 def first_actors(piece_count: int, bonds: Bonds) -> tuple[np.ndarray, np.ndarray]:

@@ -9,7 +9,7 @@ from ..events import IMPACT, Events
 from ..rigid.bodies import Contacts
 from ..rigid.domain import RigidDomain
 from .actors import find_parts, make_parts
-from .collisions import make_blows, take_blows
+from .blows import make_blows, take_blows
 from .equilibrium import make_workspace
 from .graph import build_graph, piece_materials
 from .health import sound_health
@@ -21,7 +21,7 @@ from .stress import bear_loads, carry, make_stress, take_loads
 
 _CHECK_PERIOD = 1 / 24  # s over which loads are averaged and between checks of stress, at any frame rate
 _CRACKS_A_CHECK = 8  # how often stress may break bonds and be solved again in one check
-_URGE = 2.5  # how much more a struck piece takes in, each time that a tick is solved again
+_ESCALATION = 2.5  # how much more a struck piece takes in, each time that a tick is solved again
 _SETTLING_TIME = 0.5  # s; what gives way by itself before this could never stand
 _SAVED_STRESS = ("carried", "applied", "twist", "pressure", "usage", "peak")
 
@@ -115,8 +115,8 @@ class DestructionDomain:
         """Returns whether to solve the tick again. Loads and impacts are taken from the solve that stands."""
         rigid = self.rigid
         if len(self._bonded):
-            urge = _URGE**rigid.attempt
-            take_blows(self.graph, self.health, rigid.bodies, rigid.pieces.body, contacts, urge, self._blows)
+            escalation = _ESCALATION**rigid.attempt
+            take_blows(self.graph, self.health, rigid.bodies, rigid.pieces.body, contacts, escalation, self._blows)
             if self.health.broken_count[0]:
                 broken, loosened = self._split()
                 self._disturbed[self.graph.ends[broken, 0]] = True

@@ -15,12 +15,12 @@ from typing import NamedTuple
 import numpy as np
 
 from ..compute.jit import inline, routine
-from ..compute.rotation import Mat3, apply, inverse, load_mat, store_mat
-from ..compute.vec import Vec3, add3, cross, dot, load3, store3, vec3
+from ..compute.rotation import apply, inverse, load_mat, store_mat
+from ..compute.vec import Vec3, add3, cross, load3, store3, vec3
 from ..fracture.structure import WORLD
-from .graph import Graph
-from .groups import NO_NODE, Tree, grow_tree, make_tree
 from ..rigid.inertia import plus, point_inertia, scaled
+from .aggregates import NO_NODE, Aggregates, aggregate, make_aggregates
+from .graph import Graph
 
 SHIFT, TURN = 0, 1  # the halves of a twist
 FORCE, TORQUE = 0, 1  # and of a wrench
@@ -33,7 +33,7 @@ _MOST_ITERATIONS = 300
 class Workspace(NamedTuple):
     """Nodes are the actor's pieces, followed by the groups that hold them."""
 
-    tree: Tree
+    groups: Aggregates
     node: np.ndarray  # (n,) int32: of each piece
     ends: np.ndarray  # (b, 2) int32: the nodes of each spring
     stiffness: np.ndarray  # (b,) m
@@ -53,7 +53,7 @@ class Workspace(NamedTuple):
 def make_workspace(pieces: int, bonds: int) -> Workspace:
     nodes = 2 * pieces
     return Workspace(
-        make_tree(pieces, bonds),
+        make_aggregates(pieces, bonds),
         np.zeros(pieces, np.int32),
         np.zeros((bonds, 2), np.int32),
         *(np.zeros((count, *shape)) for count in (bonds, nodes) for shape in ((), (3,), (3, 3))),
@@ -78,7 +78,7 @@ def solve(
         _store6(work.twist, node, load3(twist, (piece, SHIFT)) - cross(turn, arm), turn)
         _store6(work.residual, node, force, load3(load, (piece, TORQUE)) + cross(arm, force))
     springs = _gather_springs(graph, health, pieces, origin, work)
-    nodes = grow_tree(work.tree, count, work.ends[:springs], work.stiffness)
+    nodes = aggregate(work.groups, count, work.ends[:springs], work.stiffness)
     _find_supports(work, nodes, springs)
     iterations = _conjugate_gradients(work, count, nodes, springs)
     for node in range(count):
@@ -126,14 +126,10 @@ def _wrench(work: Workspace, spring: int, shift: Vec3, turn: Vec3) -> tuple[Vec3
     return force, cross(arm, force) + apply(load_mat(work.bending, spring), turn)
 
 
-
-
-
-
 @routine
 def _find_supports(work: Workspace, nodes: int, springs: int) -> None:
     """Fills `give`, `pivot` and `swing`, which first hold the sums that they are made from."""
-    parent, zero = work.tree.parent, vec3(0.0, 0.0, 0.0)
+    parent, zero = work.groups.parent, vec3(0.0, 0.0, 0.0)
     for node in range(nodes):
         work.give[node] = 0.0
         store3(work.pivot, node, zero)
@@ -162,7 +158,7 @@ def _find_supports(work: Workspace, nodes: int, springs: int) -> None:
 @routine
 def _precondition(work: Workspace, count: int, nodes: int) -> None:
     """`guess` = the sum, over a piece and the groups that hold it, of how each alone would yield to `residual`."""
-    residual, guess, parent, zero = work.residual, work.guess, work.tree.parent, vec3(0.0, 0.0, 0.0)
+    residual, guess, parent, zero = work.residual, work.guess, work.groups.parent, vec3(0.0, 0.0, 0.0)
     for node in range(count, nodes):
         _store6(residual, node, zero, zero)
     for node in range(nodes):

@@ -9,9 +9,9 @@ from scipy.spatial import cKDTree
 
 from ..events import MATERIALS
 from ..fracture.structure import WORLD
+from ..geometry.runs import starts_of
 from ..rigid.bodies import Pieces
 from .setup import DestructionSetup
-from ..geometry.runs import starts_of
 
 # A collision cracks a solid into lumps well beyond the zone that it shatters. Where the artist has made no hierarchy,
 # chunks are grouped at random: (chunks in a lump, how much more readily the faces between such lumps crack).
@@ -100,8 +100,6 @@ def piece_materials(setup: DestructionSetup, count: int) -> np.ndarray:
     for breakable in setup.breakables:
         materials[breakable.pieces] = MATERIALS.index(breakable.material.kind)
     return materials
-
-
 
 
 def _ancestors(setup: DestructionSetup, count: int) -> tuple[np.ndarray, np.ndarray]:

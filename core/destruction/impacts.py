@@ -10,13 +10,12 @@ import numpy as np
 from ..compute.jit import inline, kernel, routine
 from ..compute.rotation import apply, load_mat
 from ..compute.vec import Vec3, dot, length, lerp, load3, normalized, store3, vec3
-from ..geometry.closest import closest_on_triangle
+from ..geometry.triangle import blend, nearest_weights
 from ..rigid.bodies import FREE, Bodies, apply_impulse, to_rest, to_world
-from ..rigid.hulls import Hulls
+from ..rigid.shapes.hulls import Hulls
 from .graph import Graph
 from .health import Health, strike
 from .setup import Impact
-from ..geometry.triangle import blend, nearest_weights
 
 _OFF_CENTRE = 0.2  # the push lands this share of the way to a piece's nearest point, and so sets it tumbling
 

@@ -11,7 +11,7 @@ from ..compute.rotation import apply, load_mat, load_quat, rotate, unrotate
 from ..compute.vec import Vec3, dot, load3, store3, vec3
 from ..events import BREAK, IMPACT, NO_PIECE, REST, SPLIT, Events, join_events, make_events
 from ..rigid.bodies import Bodies, Contacts, to_world, velocity_at
-from .collisions import body_or_collider, is_free, push_of
+from .blows import body_or_collider, is_free, push_of
 from .graph import Graph
 
 _SLOWEST_IMPACT = 0.5  # m/s; a settling pile would otherwise fill the stream

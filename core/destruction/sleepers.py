@@ -3,8 +3,7 @@
 import numpy as np
 
 from ..domain import Arrays
-from ..rigid.bodies import FIXED, FREE, Bodies, Contacts
-from ..rigid.report import empty_contacts
+from ..rigid.bodies import FIXED, FREE, Bodies, Contacts, empty_contacts
 
 
 class Sleepers:

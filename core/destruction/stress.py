@@ -1,4 +1,4 @@
-"""Stress from weight and loads, and the damage that it does over time."""
+"""The stress in the bonds, from weight, contacts and inertia."""
 
 from __future__ import annotations
 
@@ -11,16 +11,15 @@ from ..compute.jit import inline, kernel, routine
 from ..compute.rotation import apply, inverse, load_mat, load_quat, unrotate
 from ..compute.vec import Vec3, add3, cross, dot, length, load3, store3, vec3
 from ..fracture.structure import WORLD
-from ..rigid.bodies import FIXED, FREE, Bodies, Contacts, to_rest
-from .equilibrium import FORCE, SHIFT, TORQUE, TURN, Workspace, solve
-from ..rigid.inertia import plus, point_inertia
-from .graph import Graph
-from .health import Health, wear
 from ..geometry.runs import owners_of
+from ..rigid.bodies import FIXED, FREE, Bodies, Contacts, to_rest
+from ..rigid.inertia import plus, point_inertia
+from .equilibrium import FORCE, SHIFT, TORQUE, TURN, Workspace, solve
+from .graph import Graph
+from .health import Health
+from .overload import wear_overloaded
 
-_FAILING_TIME = 0.03  # s for which a sound bond would last at twice its limit
 _CRACK_FRICTION = 0.6  # pressure on a face adds this much to its strength in shear
-_TOGETHER = 1.25  # bonds that are due to fail within this factor of the first one's time do so before the next solve
 _CHANGE_OF_LOAD = 0.05  # of all the load on an actor: less is not worth a new solve
 _CHANGE_ON_PIECE = 0.005  # nor is less than this share of what the piece's strongest bond can bear
 
@@ -34,7 +33,7 @@ class Stress(NamedTuple):
     pressure: np.ndarray  # (b,) Pa: the largest normal stress on the face, pulling or pushing
     usage: np.ndarray  # (b,) 1 is the limit of a sound bond
     peak: np.ndarray  # (n,) the largest usage among the bonds whose first piece this is
-    time_left: np.ndarray  # (n,) s of the present check for which the piece's bonds have yet to suffer
+    time_left: np.ndarray  # (n,) s of the present check for which the piece's bonds are yet to be worn
     load: np.ndarray  # N: scratch
     grip: np.ndarray  # (n,) N: what the piece's strongest bond bears in tension
 
@@ -104,7 +103,7 @@ def bear_loads(
     stress: Stress,
     work: Workspace,
 ) -> None:
-    """Solves the marked actors, and lets each overloaded one suffer until its first bonds fail or its time is up."""
+    """Solves the marked actors, and wears each overloaded one until its first bonds fail or its time is up."""
     first = 0
     while first < len(order):
         fixed, pieces = bodies.mode[body_of[order[first]]] == FIXED, order[first : _actor_end(body_of, order, first)]
@@ -116,13 +115,13 @@ def bear_loads(
         if shaken and (fixed or len(pieces) > 1):
             if fixed:
                 solve(graph, health.left, pieces, stress.applied, stress.twist, work)
-            elif _balance(graph, pieces, stress):
+            elif _relieve_inertia(graph, pieces, stress):
                 solve(graph, health.left, pieces, stress.load, stress.twist, work)
             _measure(graph, health, pieces, stress)
         for piece in pieces:
             peak = max(peak, stress.peak[piece])
         if peak > 0.5 and stress.time_left[pieces[0]] > 0:  # no bond is ever weakened by more than half
-            _suffer(graph, health, pieces, stress)
+            wear_overloaded(graph, health, pieces, stress.usage, stress.time_left)
 
 
 @inline
@@ -153,8 +152,8 @@ def _gather_load(
 
 
 @routine
-def _balance(graph: Graph, pieces: np.ndarray, stress: Stress) -> bool:
-    """A free actor gives way to its load: `stress.load` is what remains once each piece has been accelerated.
+def _relieve_inertia(graph: Graph, pieces: np.ndarray, stress: Stress) -> bool:
+    """Inertia relief, for a free actor: `stress.load` is what remains once each piece has been accelerated.
 
     Returns false, with no twist, if that is far too little to break the weakest piece's hold, even through a lever.
     """
@@ -219,28 +218,3 @@ def _measure_bond(graph: Graph, bond: int, stress: Stress) -> None:
     stress.usage[bond] = max(
         (bending - pull) / limits.x, (bending + pull) / limits.y, shear / (limits.z - _CRACK_FRICTION * min(pull, 0.0))
     )
-
-
-@inline
-def _damage_rate(graph: Graph, health: Health, stress: Stress, bond: int) -> float:
-    """Per second. A damaged bond bears less: down to half, just before it breaks."""
-    overload = stress.usage[bond] * 2 / (1 + health.left[bond] / graph.sound_health[bond]) - 1
-    return overload * graph.strength[bond] / _FAILING_TIME
-
-
-@routine
-def _suffer(graph: Graph, health: Health, pieces: np.ndarray, stress: Stress) -> None:
-    """A crack relieves its neighbours and loads its tip, so time only passes until the next bonds fail."""
-    duration = stress.time_left[pieces[0]]
-    for harming in (False, True):
-        for piece in pieces:
-            if harming:
-                stress.time_left[piece] -= duration
-            for link in range(graph.link_starts[piece], graph.link_starts[piece + 1]):
-                bond = graph.links[link]
-                if graph.ends[bond, 0] == piece and health.left[bond] > 0:
-                    rate = _damage_rate(graph, health, stress, bond)
-                    if rate > 0 and harming:
-                        wear(graph, health, bond, rate * duration)
-                    elif rate > 0:
-                        duration = min(duration, _TOGETHER * health.left[bond] / rate)

@@ -2,8 +2,8 @@
 
 from ..fracture import warmup as fracture
 from ..world import Setup, World
-from .blocks import block_structure
 from .setup import Impact
+from .testbed import block_structure
 
 
 def run() -> None:

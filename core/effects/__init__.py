@@ -1,1 +1,5 @@
-"""What is made from the stream of events: debris, dust, sound, navigation, markers and an export."""
+"""What is made from the stream in `core/events.py`. The effects do not depend on each other, so read any first.
+
+`debris` and `dust` use `rays`. `navigation` turns `spans` into a `walkable` surface. `sound`, `markers` and `export`
+stand alone.
+"""

@@ -6,16 +6,15 @@ touches are built again: floors with headroom, joined within a step, and worn ba
 
 from collections import defaultdict
 from collections.abc import Sequence
-from itertools import product
 
 import numpy as np
 
 from ..errors import FlotsamError
+from ..geometry.box import box_corners
 from ..geometry.surface import coincident, cone_volumes, edge_numbers, norms
 from .settings import Agent
 from .spans import Spans, merged, spans_of
 from .walkable import Walkable, in_next_column
-from ..geometry.box import box_corners
 
 MOST_CELLS = 1_000_000
 _RINGS = 2  # cells worn from each edge; the centre of the next is 2.5 cells from it
@@ -135,8 +134,6 @@ def _oriented(vertices: np.ndarray, triangles: np.ndarray) -> tuple[np.ndarray, 
     if not is_closed:
         is_closed = bool((edge_numbers(coincident(vertices, 1e-5)[triangles])[1] % 2 == 0).all())
     return (corners[:, ::-1] if is_closed and cone_volumes(corners).sum() < 0 else corners), is_closed
-
-
 
 
 def _moved(points: np.ndarray, motions: np.ndarray) -> np.ndarray:

@@ -2,12 +2,9 @@
 
 import numpy as np
 
-from ..compute.jit import kernel
-from ..compute.vec import cross, dot, load3, maximum, minimum, normalized, store3
-from ..geometry.bvh import Bvh, build_bvh, overlaps
-from ..compute.jit import inline
-from ..compute.vec import Vec3, vec3
-from ..geometry.bvh import bvh_around, first_overlap, next_overlap
+from ..compute.jit import inline, kernel
+from ..compute.vec import Vec3, cross, dot, load3, maximum, minimum, normalized, store3, vec3
+from ..geometry.bvh import Bvh, bvh_around, first_overlap, next_overlap
 from ..geometry.triangle import Corners, facing_of, load_corners, seen_from
 
 
@@ -40,6 +37,7 @@ def _cast(
                 shares[ray] = share
                 store3(normals, ray, normalized(facing_of(triangle)) * (1.0 if closing < 0 else -1.0))
             walk = next_overlap(tree, low, high, walk)
+
 
 @inline
 def _crossing(triangle: Corners, way: Vec3) -> float:

@@ -3,13 +3,12 @@
 from typing import NamedTuple
 
 import numpy as np
+from numba import int64
 
-from ..compute.indices import as_index
 from ..compute.jit import kernel
 from ..compute.vec import vec3
 from ..geometry.polygon import clip_polygon, polygon_scratch, start_polygon
 from ..geometry.surface import area_vectors, unit
-from numba import int64
 
 _GRAZE = 1e-4  # of a cell
 

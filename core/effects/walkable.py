@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..geometry.surface import components, norms, sum_by
 from ..geometry.runs import owners_of, rows_of, starts_of
+from ..geometry.surface import components, norms, sum_by
 
 _CORNERS = np.array([(0, 0), (1, 0), (1, 1), (0, 1)])
 

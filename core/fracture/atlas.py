@@ -3,7 +3,7 @@
 import numpy as np
 
 from .shards import Shards
-from .surfaces import charts_of, flat_maps
+from .texturing import charts_of, flat_maps
 
 _TRIES = 14
 

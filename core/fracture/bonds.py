@@ -3,11 +3,11 @@
 import numpy as np
 from manifold3d import ManifoldError
 
+from ..geometry.runs import owners_of, starts_of
 from ..geometry.solids import solid_arrays
 from ..geometry.surface import area_vectors, components, norms, sum_by, unit
-from .moments import Masses, Patches, patches_of
+from .moments import AreaMoments, Masses, areas_of
 from .shards import Shards, boxes_of, solid_of, take, triangulated
-from ..geometry.runs import owners_of, starts_of
 from .structure import Bonds, join_bonds
 from .touching import touching
 
@@ -28,8 +28,8 @@ def facing_shards(shards: Shards, cells: np.ndarray, cell_count: int, tolerance:
     unsure = np.flatnonzero((counts[here] > 1) | (counts[there] > 1))
     if len(unsure):
         faces = inner[unsure]
-        pairs, patches = touching(shards.points[shards.corners.reshape(-1, 3)[faces]], here[unsure], tolerance)
-        by_area = np.argsort(patches.areas, kind="stable")  # the last write wins
+        pairs, moments = touching(shards.points[shards.corners.reshape(-1, 3)[faces]], here[unsure], tolerance)
+        by_area = np.argsort(moments.areas, kind="stable")  # the last write wins
         face, other = np.stack([pairs[by_area], pairs[by_area, ::-1]], axis=1).reshape(-1, 2).T
         right = there[unsure[face]] == here[unsure[other]]
         across[unsure[face[right]]] = owners[faces[other[right]]]
@@ -50,13 +50,13 @@ def crack_bonds(shards: Shards, volumes: np.ndarray) -> Bonds:
     faces = np.flatnonzero(owners < ~shards.tags)
     labels = np.full(len(owners), -1)
     pairs, labels[faces] = pair_numbers(owners[faces], ~shards.tags[faces])
-    return _substantial(bonds_over(pairs, patches_of(shards, labels, len(pairs))), volumes)
+    return _substantial(bonds_over(pairs, areas_of(shards, labels, len(pairs))), volumes)
 
 
 def standing_bonds(shards: Shards, volumes: np.ndarray) -> Bonds:
     """The bonds of chunks that may have been moved since the cut: both sides of a crack must still be in one place."""
-    pairs, patches, _ = crack_sides(shards)
-    sides = bonds_over(pairs, patches)
+    pairs, moments, _ = crack_sides(shards)
+    sides = bonds_over(pairs, moments)
     keys, opposite = (pairs.astype(np.int64) @ order for order in ((1 << 32, 1), (1, 1 << 32)))
     twins = np.minimum(np.searchsorted(keys, opposite), len(keys) - 1)
     apart = norms(sides.centroids - sides.centroids[twins])
@@ -64,12 +64,12 @@ def standing_bonds(shards: Shards, volumes: np.ndarray) -> Bonds:
     return with_contacts(shards, volumes, _substantial(sides[meet & (pairs[:, 0] < pairs[:, 1])], volumes))
 
 
-def crack_sides(shards: Shards) -> tuple[np.ndarray, Patches, np.ndarray]:
-    """Each side of each crack: its shard and the one across, and its patch. Then each face's side, or -1."""
+def crack_sides(shards: Shards) -> tuple[np.ndarray, AreaMoments, np.ndarray]:
+    """Each side of each crack: its shard and the one across, and its moments. Then each face's side, or -1."""
     owners, inner = owners_of(shards.face_starts), shards.tags < 0
     labels = np.full(len(owners), -1)
     pairs, labels[inner] = pair_numbers(owners[inner], ~shards.tags[inner])
-    return pairs, patches_of(shards, labels, len(pairs)), labels
+    return pairs, areas_of(shards, labels, len(pairs)), labels
 
 
 def with_contacts(shards: Shards, volumes: np.ndarray, bonds: Bonds) -> Bonds:
@@ -81,12 +81,12 @@ def with_contacts(shards: Shards, volumes: np.ndarray, bonds: Bonds) -> Bonds:
     return join_bonds([bonds, contact_bonds(shards, volumes, islands, gap)])
 
 
-def bonds_over(pairs: np.ndarray, patches: Patches) -> Bonds:
-    areas = np.maximum(patches.areas, 1e-300)
-    centroids = patches.firsts / areas[:, None]
-    spreads = patches.seconds / areas[:, None, None] - centroids[:, :, None] * centroids[:, None]
-    normals = unit(patches.vectors + (0, 0, 1e-9) * areas[:, None])  # a plug is held from all sides
-    return Bonds(pairs, patches.areas, centroids, normals, spreads, np.ones(len(pairs)), np.zeros(len(pairs), bool))
+def bonds_over(pairs: np.ndarray, moments: AreaMoments) -> Bonds:
+    areas = np.maximum(moments.areas, 1e-300)
+    centroids = moments.firsts / areas[:, None]
+    spreads = moments.seconds / areas[:, None, None] - centroids[:, :, None] * centroids[:, None]
+    normals = unit(moments.vectors + (0, 0, 1e-9) * areas[:, None])  # a plug is held from all sides
+    return Bonds(pairs, moments.areas, centroids, normals, spreads, np.ones(len(pairs)), np.zeros(len(pairs), bool))
 
 
 def square_bonds(pairs: np.ndarray, areas: np.ndarray, centroids: np.ndarray, normals: np.ndarray) -> Bonds:
@@ -101,14 +101,16 @@ def contact_bonds(shards: Shards, volumes: np.ndarray, groups: np.ndarray, gap: 
     shards = triangulated(shards)
     faces = np.flatnonzero(shards.tags >= 0)
     owners = owners_of(shards.face_starts)[faces]
-    touches, patches = touching(shards.points[shards.corners.reshape(-1, 3)[faces]], groups[owners], gap)
+    touches, moments = touching(shards.points[shards.corners.reshape(-1, 3)[faces]], groups[owners], gap)
     pairs, labels = pair_numbers(*owners[touches].T)
     sums = (
         sum_by(labels, each.reshape(len(each), size), len(pairs))
-        for each, size in zip(patches, (1, 3, 3, 9), strict=True)
+        for each, size in zip(moments, (1, 3, 3, 9), strict=True)
     )
     areas, vectors, firsts, seconds = sums
-    return _substantial(bonds_over(pairs, Patches(areas[:, 0], vectors, firsts, seconds.reshape(-1, 3, 3))), volumes)
+    return _substantial(
+        bonds_over(pairs, AreaMoments(areas[:, 0], vectors, firsts, seconds.reshape(-1, 3, 3))), volumes
+    )
 
 
 def overlap_bonds(shards: Shards, masses: Masses, groups: np.ndarray, known: Bonds) -> Bonds:

@@ -3,11 +3,11 @@
 import numpy as np
 
 from ..errors import FlotsamError
+from ..geometry.runs import starts_of
 from ..geometry.solids import solid_arrays
 from .patterns import Region
 from .settings import MOST_CHUNKS, FractureSettings
 from .shards import Shards
-from ..geometry.runs import starts_of
 
 _SHAPE = np.array([1.0, 0.48, 0.33])  # length, depth and height of a common brick with its joints
 

@@ -5,15 +5,15 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ..geometry.runs import owners_of, starts_of
 from ..geometry.surface import norms
 from .bonds import CONTACT_GAP, contact_bonds, overlap_bonds
+from .collision_hulls import hulls_of
 from .cut import Source, fracture
-from .hulls import hulls_of
 from .moments import Masses, masses_of
 from .pins import anchor_pins, base_pins, one_pin_each
 from .settings import FractureSettings
 from .shards import Shards, join, take
-from ..geometry.runs import owners_of, starts_of
 from .structure import Bonds, Structure, join_bonds
 
 DOWN = np.array([0.0, 0.0, -1.0])

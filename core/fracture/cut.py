@@ -8,13 +8,13 @@ from manifold3d import Manifold, ManifoldError
 from scipy.spatial import cKDTree
 
 from ..errors import FlotsamError
-from ..geometry.repair import repair
+from ..geometry.repair.pipeline import repair
 from ..geometry.solids import box_between, solid_arrays
 from ..geometry.surface import area_vectors, norms, sample_surface, unit
 from . import patterns
 from .bonds import crack_bonds, facing_shards, with_contacts
+from .booleans import cut_by_cells
 from .bricks import brick_cells
-from .cutting import cut_by_cells
 from .hierarchy import ancestors_of
 from .moments import Masses, masses_of
 from .patterns import Region, Seeds
@@ -23,7 +23,7 @@ from .settings import MOST_CHUNKS, MOST_TRIANGLES, FractureSettings, expected_tr
 from .shards import Shards, from_solids, take
 from .slivers import without_slivers
 from .structure import Bonds
-from .surfaces import weights_in
+from .texturing import weights_in
 from .voronoi import voronoi_cells
 
 Progress = Callable[[float], None]  # is told the share done, and may raise to cancel

@@ -3,17 +3,16 @@
 from typing import NamedTuple
 
 import numpy as np
-
-from ..compute.indices import as_index
-from ..compute.jit import inline, kernel
-from ..compute.vec import Vec3, add3, cross, dot, length, load3
-from .shards import Shards, boxes_of
-from ..geometry.triangle import add_second_moment
 from numba import int64
 
+from ..compute.jit import inline, kernel
+from ..compute.vec import Vec3, add3, cross, dot, length, load3
+from ..geometry.triangle import add_second_moment
+from .shards import Shards, boxes_of
 
-class Patches(NamedTuple):
-    """Pieces of surface. Moments are about the origin, so that those of several pieces add up."""
+
+class AreaMoments(NamedTuple):
+    """Of pieces of surface. They are about the origin, so that those of several pieces add up."""
 
     areas: np.ndarray  # (n,)
     vectors: np.ndarray  # (n, 3): ∫ normal dA
@@ -27,15 +26,15 @@ class Masses(NamedTuple):
     inertias: np.ndarray  # (n, 3, 3) about the centre, at a density of 1
 
 
-def no_patches(count: int) -> Patches:
-    return Patches(np.zeros(count), np.zeros((count, 3)), np.zeros((count, 3)), np.zeros((count, 3, 3)))
+def no_areas(count: int) -> AreaMoments:
+    return AreaMoments(np.zeros(count), np.zeros((count, 3)), np.zeros((count, 3)), np.zeros((count, 3, 3)))
 
 
-def patches_of(shards: Shards, labels: np.ndarray, count: int) -> Patches:
+def areas_of(shards: Shards, labels: np.ndarray, count: int) -> AreaMoments:
     """Sums the faces by their labels. Those with a negative one are left out."""
-    patches = no_patches(count)
-    _add_faces(shards, labels.astype(np.int32), patches)
-    return patches
+    moments = no_areas(count)
+    _add_faces(shards, labels.astype(np.int32), moments)
+    return moments
 
 
 def masses_of(shards: Shards) -> Masses:
@@ -49,23 +48,21 @@ def masses_of(shards: Shards) -> Masses:
 
 def dents_of(shards: Shards) -> np.ndarray:
     """How far each shard is from convex: the most that it juts out in front of one of its faces, over its size."""
-    vectors = patches_of(shards, np.arange(len(shards.tags)), len(shards.tags)).vectors
+    vectors = areas_of(shards, np.arange(len(shards.tags)), len(shards.tags)).vectors
     sizes = np.linalg.norm(np.ptp(boxes_of(shards), axis=1), axis=1)
     dents = np.zeros(shards.size)
     _find_dents(shards, vectors, 1e-8 * sizes**2, dents)
     return dents / np.maximum(sizes, 1e-30)
 
 
-
-
 @inline
-def add_triangle(patches: Patches, row: int, a: Vec3, b: Vec3, c: Vec3) -> None:
+def add_triangle(moments: AreaMoments, row: int, a: Vec3, b: Vec3, c: Vec3) -> None:
     vector = cross(b - a, c - a) * 0.5
     area = length(vector)
-    patches.areas[row] += area
-    add3(patches.vectors, row, vector)
-    add3(patches.firsts, row, (a + b + c) * (area / 3))
-    add_second_moment(patches.seconds, row, a, b, c, area / 12)
+    moments.areas[row] += area
+    add3(moments.vectors, row, vector)
+    add3(moments.firsts, row, (a + b + c) * (area / 3))
+    add_second_moment(moments.seconds, row, a, b, c, area / 12)
 
 
 @inline
@@ -74,13 +71,13 @@ def _corner(shards: Shards, corner: int) -> Vec3:
 
 
 @kernel
-def _add_faces(shards: Shards, labels: np.ndarray, patches: Patches) -> None:
+def _add_faces(shards: Shards, labels: np.ndarray, moments: AreaMoments) -> None:
     for face in range(len(labels)):
         if labels[face] >= 0:
             first = int64(shards.corner_starts[face])
             for corner in range(first + 2, shards.corner_starts[face + 1]):
                 a, b, c = _corner(shards, first), _corner(shards, corner - 1), _corner(shards, corner)
-                add_triangle(patches, int64(labels[face]), a, b, c)
+                add_triangle(moments, int64(labels[face]), a, b, c)
 
 
 @kernel

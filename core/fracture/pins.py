@@ -4,12 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from .bonds import bonds_over, square_bonds
-from .moments import Masses, patches_of
-from .shards import Shards, boxes_of
 from ..geometry.runs import owners_of
+from .bonds import bonds_over, square_bonds
+from .moments import Masses, areas_of
+from .shards import Shards, boxes_of
 from .structure import WORLD, Bonds, join_bonds
-from .surfaces import face_normals
+from .texturing import face_normals
 
 _BASE = 0.01  # of an object's height: what comes this near to its lowest point is its base
 
@@ -26,7 +26,7 @@ def base_pins(shards: Shards, masses: Masses, down: np.ndarray) -> Bonds:
     rows[lowest] = np.arange(len(lowest))
     face_tops = np.maximum.reduceat(heights[shards.corners], shards.corner_starts[:-1])
     is_sole = (shards.tags >= 0) & (face_tops <= level) & (face_normals(shards) @ down > 0.5)
-    soles = patches_of(shards, np.where(is_sole, rows[owners_of(shards.face_starts)], -1), len(lowest))
+    soles = areas_of(shards, np.where(is_sole, rows[owners_of(shards.face_starts)], -1), len(lowest))
     flat = bonds_over(_to_world(lowest), soles)
     sections = masses.volumes[lowest] ** (2 / 3)
     if (flat.areas > 0.05 * sections).any():

@@ -3,11 +3,10 @@
 from typing import NamedTuple
 
 import numpy as np
+from numba import int64
 
-from ..compute.indices import as_index
 from ..compute.jit import inline, routine
 from ..compute.vec import Vec3, dot, lerp, load3, store3
-from numba import int64
 
 POINTS, FACES = 0, 1  # places in `Polytope.counts`
 _ATTEMPTS = 6

@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from ..geometry.runs import next_in_loop, owners_of, starts_of
 from ..geometry.surface import sum_by, unit
 from .shards import Shards, from_solids, solid_of
-from ..geometry.runs import next_in_loop, owners_of, starts_of
 
 _WAVES = 12
 DEPTH = 0.06  # the root mean square displacement at full roughness, as a share of a chunk's size

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from manifold3d import Manifold
 
+from ..geometry.runs import owners_of, select_runs, starts_of
 from ..geometry.solids import solid_arrays, to_solid
-from ..geometry.runs import starts_of, owners_of, select_runs
 
 
 class Shards(NamedTuple):
@@ -23,14 +23,6 @@ class Shards(NamedTuple):
     @property
     def size(self) -> int:
         return len(self.point_starts) - 1
-
-
-
-
-
-
-
-
 
 
 def from_triangles(meshes: Sequence[tuple[np.ndarray, np.ndarray, np.ndarray]]) -> Shards:

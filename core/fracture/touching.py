@@ -2,32 +2,30 @@
 
 import numpy as np
 
-from ..compute.indices import as_index
 from ..compute.jit import inline, kernel
 from ..compute.vec import cross, dot, load3, normalized
-from ..geometry.bvh import Bvh, build_bvh, find_overlaps, load_box
+from ..geometry.bvh import Bvh, bvh_around, first_overlap, load_box, next_overlap
 from ..geometry.polygon import clip_polygon, polygon_scratch, start_polygon
-from .moments import Patches, add_triangle, no_patches
-from ..geometry.bvh import bvh_around, first_overlap, next_overlap
 from ..geometry.triangle import facing_of, load_corners
+from .moments import AreaMoments, add_triangle, no_areas
 
 _FACING = -0.985  # the cosine between two normals that count as opposite: within 10°
 
 
-def touching(corners: np.ndarray, groups: np.ndarray, gap: float) -> tuple[np.ndarray, Patches]:
+def touching(corners: np.ndarray, groups: np.ndarray, gap: float) -> tuple[np.ndarray, AreaMoments]:
     """Pairs of the (n, 3, 3) triangles that face each other within the gap, and the part of the first that is covered.
 
     The first of a pair is in a lower group than the second.
     """
     corners, groups = np.ascontiguousarray(corners, float), groups.astype(np.int32)
     if len(corners) < 2:
-        return np.empty((0, 2), np.int32), no_patches(0)
+        return np.empty((0, 2), np.int32), no_areas(0)
     tree, polygon, room = bvh_around(corners, gap / 2), polygon_scratch(), 2 * len(corners)
     while True:
-        pairs, patches = np.empty((room, 2), np.int32), no_patches(room)
-        count = _find_pairs(corners, groups, gap, tree, polygon, pairs, patches)
+        pairs, moments = np.empty((room, 2), np.int32), no_areas(room)
+        count = _find_pairs(corners, groups, gap, tree, polygon, pairs, moments)
         if count <= room:
-            return pairs[:count], Patches(*(each[:count] for each in patches))
+            return pairs[:count], AreaMoments(*(each[:count] for each in moments))
         room = count
 
 
@@ -39,7 +37,7 @@ def _find_pairs(
     tree: Bvh,
     polygon: np.ndarray,
     pairs: np.ndarray,
-    patches: Patches,
+    moments: AreaMoments,
 ) -> int:
     count = 0
     for first in range(len(corners)):
@@ -54,7 +52,7 @@ def _find_pairs(
                 pairs[count, 0], pairs[count, 1] = first, second
                 for side in range(2, sides):
                     a, b, c = load3(polygon, (1, 0)), load3(polygon, (1, side - 1)), load3(polygon, (1, side))
-                    add_triangle(patches, count, a, b, c)
+                    add_triangle(moments, count, a, b, c)
             count += 1
     return count
 

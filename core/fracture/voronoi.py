@@ -8,16 +8,14 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
+from numba import int64
 from scipy.spatial import cKDTree
 
-from ..compute.indices import as_index
 from ..compute.jit import inline, kernel, routine
 from ..compute.vec import Vec3, dot, length, like, load3, maximum, normalized, store3
-from ..geometry.bvh import Bvh, build_bvh, load_box
+from ..geometry.bvh import Bvh, bvh_around, load_box, skip, slots_of
 from .polytope import FACES, POINTS, Polytope, clip, room_for
 from .shards import Shards, join
-from ..geometry.bvh import bvh_around, items_of, skip
-from numba import int64
 
 _NEAREST = 14
 _BATCH = 2000  # cells between two reports of progress
@@ -114,7 +112,8 @@ def _nearer_site(sites: _Sites, site: int, point: Vec3) -> int:
         if dot(gap, gap) >= best:
             node = skip(tree, node)
             continue
-        for other in items_of(tree, node):
+        for slot in slots_of(tree, node):
+            other = tree.items[slot]
             there = load3(sites.points, other)
             square = dot(point - there, point - there)
             if square < best and sites.last_cut[other] != site:  # noqa: SIM102

@@ -1,1 +1,6 @@
-"""Topology, spatial queries and mesh repair."""
+"""Meshes and spatial queries that several domains share.
+
+In numpy: `surface` (measures and connectivity), `runs` (ragged arrays), `box`, `crossings`, `convex_parts`.
+For kernels: `closest`, `triangle`, `polygon`, `bvh`, `geodesic`.
+With manifold3d: `solids`, then `repair/`.
+"""

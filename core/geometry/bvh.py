@@ -7,10 +7,10 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+from numba import int64
 
 from ..compute.jit import allocating_kernel, inline, kernel, routine
 from ..compute.vec import Vec3, load3, maximum, minimum, store3
-from numba import int64
 
 LEAF_SIZE = 4
 
@@ -44,6 +44,7 @@ def bvh_around(corners: np.ndarray, margin: float = 0.0) -> Bvh:
     """Over (n, k, 3) groups of points, such as triangles. The boxes allow for their own rounding to float32."""
     margin += 2e-7 * np.abs(corners).max(initial=0)
     return build_bvh(np.stack([corners.min(axis=1) - margin, corners.max(axis=1) + margin], axis=1))
+
 
 def join_bvhs(trees: Sequence[Bvh]) -> Bvh:
     """Several trees as one. Their boxes are numbered on from one to the next; the first one's nodes stay first."""
@@ -150,21 +151,23 @@ def refit(tree: Bvh, first_node: int) -> None:
         store_box(tree.bounds, node, low, high)
 
 
-
 @inline
-def items_of(tree: Bvh, node: int) -> np.ndarray:
-    """Empty unless the node is a leaf."""
-    return tree.items[tree.links[node, 1] : tree.links[node, 1] + tree.links[node, 2]]
+def slots_of(tree: Bvh, node: int) -> range:
+    """Its places in `tree.items`: none unless the node is a leaf."""
+    return range(tree.links[node, 1], tree.links[node, 1] + tree.links[node, 2])
+
 
 @inline
 def skip(tree: Bvh, node: int) -> int:
     """The node after this one's subtree. A search that enters the subtree goes on to `node + 1` instead."""
     return int64(tree.links[node, 0])
 
+
 @inline
 def first_overlap(tree: Bvh, low: Vec3, high: Vec3) -> Walk:
     """Begins a search for the boxes that touch the given one."""
     return next_overlap(tree, low, high, Walk(-1, 0, 0))
+
 
 @routine
 def next_overlap(tree: Bvh, low: Vec3, high: Vec3, walk: Walk) -> Walk:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 from manifold3d import Manifold, Mesh64, OpType
+
 from .box import TRIANGLES, box_corners
 
 _TAG_OFFSET = 1 << 24  # tags may be negative; face ids may not

@@ -7,12 +7,12 @@ from scipy.spatial.transform import Rotation
 
 from ..errors import FlotsamError
 from ..geometry.convex_parts import convex_parts
+from ..geometry.runs import owners_of, starts_of
 from ..remembered import remembered
 from .bodies import Pieces
-from .hulls import Hulls, build_hulls, turned
-from ..geometry.runs import owners_of, starts_of
-from .mass import measure_meshes
 from .setup import Piece
+from .shapes.hulls import Hulls, build_hulls, turned
+from .shapes.mass import measure_meshes
 
 _parts_of = remembered(convex_parts)  # a hundred copies of a cup are cut up once
 _CONVEX = 0.005  # a piece whose volume is within this share of its hull's needs no closer look

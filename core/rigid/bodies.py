@@ -8,10 +8,21 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..compute.jit import inline
-from ..compute.rotation import apply, load_mat, load_quat, rotate, unrotate
+from ..compute.jit import inline, kernel
+from ..compute.rotation import (
+    apply,
+    inverse,
+    load_mat,
+    load_quat,
+    mat_from_quat,
+    product,
+    rotate,
+    store_mat,
+    transposed,
+    unrotate,
+)
 from ..compute.vec import Vec3, add3, cross, load3
-from .inertia import mobility
+from .inertia import mobility, scaled
 
 FREE, FIXED, HELD = 0, 1, 2  # moved by forces; bonded to the world; following its keyframes
 
@@ -96,6 +107,7 @@ def mobility_at(bodies: Bodies, body: int, point: Vec3, direction: Vec3) -> floa
     arm = point - load3(bodies.centre, body)
     return mobility(bodies.inverse_mass[body], load_mat(bodies.inverse_inertia, body), arm, direction)
 
+
 @inline
 def keep_awake(bodies: Bodies, body: int) -> None:
     """Restarts the body's wait for sleep. If it sleeps, it wakes for the next tick with all that it touches."""
@@ -109,3 +121,22 @@ def apply_impulse(bodies: Bodies, body: int, impulse: Vec3, point: Vec3) -> None
     add3(bodies.velocity, body, impulse * bodies.inverse_mass[body])
     add3(bodies.spin, body, apply(load_mat(bodies.inverse_inertia, body), turning))
     keep_awake(bodies, body)
+
+
+@inline
+def update_inverses(bodies: Bodies, body: int) -> None:
+    turn, scale = mat_from_quat(load_quat(bodies.orientation, body)), 1.0 if bodies.mode[body] == FREE else 0.0
+    at_rest = scaled(inverse(load_mat(bodies.inertia, body)), scale)
+    bodies.inverse_mass[body] = scale / bodies.mass[body]
+    store_mat(bodies.inverse_inertia, body, product(product(turn, at_rest), transposed(turn)))
+
+
+@kernel
+def set_mode(bodies: Bodies, body: int, mode: int) -> None:
+    """Frees a body or takes hold of it, and wakes it."""
+    bodies.mode[body], bodies.awake[body], bodies.still_time[body] = mode, True, 0.0
+    update_inverses(bodies, body)
+
+
+def empty_contacts(room: int) -> Contacts:
+    return Contacts(np.empty((room, 2), np.int32), *np.empty((3, room, 3)), np.empty(room))  # type: ignore[call-arg]

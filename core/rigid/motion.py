@@ -1,4 +1,4 @@
-"""Moves the bodies: by what the solver found, or along their keyframes."""
+"""Moves the bodies by what the solver found, and the pieces with their bodies."""
 
 import math
 
@@ -10,27 +10,21 @@ from ..compute.rotation import (
     Quat,
     apply,
     compose,
-    conjugate,
     inverse,
     load_mat,
     load_quat,
-    mat_from_quat,
-    product,
     quat_from_turn,
     rotate,
-    store_mat,
     store_quat,
-    transposed,
     unit_quat,
     unrotate,
 )
 from ..compute.threads import parallel_for
 from ..compute.vec import Vec3, add3, dot, length, like, load3, store3
-from .batches import MOVER_ROWS, Plan, is_touching, node_of, regions_an_item
-from .bodies import FIXED, FREE, HELD, Bodies, Pieces, to_world
-from .constraints import SHIFT, SPIN, TURN, VELOCITY, Work, remember
+from .bodies import Bodies, Pieces, to_world, update_inverses
+from .solver.batches import MOVER_ROWS, Plan, is_touching, node_of, regions_an_item
+from .solver.constraints import SHIFT, SPIN, TURN, VELOCITY, Work, store_impulses
 from .tolerances import TREMOR
-from .inertia import scaled
 
 _LARGEST_TURN = 0.2  # rad in one step of free tumbling
 _MOST_TURNS = 32
@@ -38,39 +32,24 @@ _SLIGHT_TURN = 1e-3  # rad in a tick, below which the spin is simply kept
 _BODIES_AN_ITEM = 64
 
 
-@inline
-def update_inverses(bodies: Bodies, body: int) -> None:
-    turn, scale = mat_from_quat(load_quat(bodies.orientation, body)), 1.0 if bodies.mode[body] == FREE else 0.0
-    at_rest = scaled(inverse(load_mat(bodies.inertia, body)), scale)
-    bodies.inverse_mass[body] = scale / bodies.mass[body]
-    store_mat(bodies.inverse_inertia, body, product(product(turn, at_rest), transposed(turn)))
-
-
-@kernel
-def set_mode(bodies: Bodies, body: int, mode: int) -> None:
-    """Frees a body or takes hold of it, and wakes it."""
-    bodies.mode[body], bodies.awake[body], bodies.still_time[body] = mode, True, 0.0
-    update_inverses(bodies, body)
-
-
 @kernel
 def move_bodies(work: Work, plan: Plan, patches: np.ndarray, bodies: Bodies, gravity: np.ndarray, dt: float) -> None:
     """Commits the tick."""
     size = regions_an_item(plan)
-    parallel_for(_remember_regions, len(plan.regions) // size, (size, work, plan, patches))
+    parallel_for(_store_regions, len(plan.regions) // size, (size, work, plan, patches))
     size = _BODIES_AN_ITEM if size == 1 and len(plan.regions) > 1 else len(bodies.mode)
     items, g = (len(bodies.mode) + size - 1) // size, length(load3(gravity, ()))
     parallel_for(_move_some, items, (size, work.motion, plan, bodies, g, dt))
 
 
 @routine
-def _remember_regions(item: int, size: int, work: Work, plan: Plan, patches: np.ndarray) -> None:
+def _store_regions(item: int, size: int, work: Work, plan: Plan, patches: np.ndarray) -> None:
     """Each region also takes the nodes whose first region it is."""
     for region in range(item * size, (item + 1) * size):
         node = node_of(plan, region)
         while node:
             for batch in range(plan.node_start[node], plan.node_start[node + 1]):
-                remember(work, batch, patches)
+                store_impulses(work, batch, patches)
             node = 0 if node & 1 else node >> 1
 
 
@@ -85,7 +64,7 @@ def _move_some(item: int, size: int, motion: np.ndarray, plan: Plan, bodies: Bod
             orientation, spin = _tumble(bodies, body, spin, turn, dt)
             add3(bodies.centre, body, load3(motion, row + SHIFT))
             velocity = like(spin, load3(motion, row + VELOCITY))
-            kept = _calming(bodies, body, velocity, spin, g, dt) if is_touching(plan, body) else 1.0
+            kept = _tremor_damping(bodies, body, velocity, spin, g, dt) if is_touching(plan, body) else 1.0
             store3(bodies.velocity, body, velocity * kept)
             store3(bodies.spin, body, spin * kept)
         else:
@@ -96,7 +75,7 @@ def _move_some(item: int, size: int, motion: np.ndarray, plan: Plan, bodies: Bod
 
 
 @inline
-def _calming(bodies: Bodies, body: int, velocity: Vec3, spin: Vec3, g: float, dt: float) -> float:
+def _tremor_damping(bodies: Bodies, body: int, velocity: Vec3, spin: Vec3, g: float, dt: float) -> float:
     """The share of its new speed that a body keeps. This stills the tremor of a heavy body on a light one.
 
     It acts only while the body slows, so it holds back nothing that begins to slide or topple.
@@ -137,45 +116,6 @@ def _tumble(bodies: Bodies, body: int, spin: Vec3, turn: Vec3, dt: float) -> tup
             scale = math.sqrt(energy / dot(momentum, wandered))
             momentum, wandered = momentum * scale, wandered * scale
     return orientation, wandered
-
-
-@inline
-def _turn_between(start: Quat, end: Quat) -> Vec3:
-    """The shorter way, as an axis times an angle."""
-    w, axis = compose(end, conjugate(start))
-    sine = length(axis)
-    return axis * (math.copysign(2 * math.atan2(sine, abs(w)), w) / sine) if sine > 1e-12 else axis * 0
-
-
-@kernel
-def follow_keys(
-    bodies: Bodies,
-    pieces: Pieces,
-    keyed: np.ndarray,
-    held: np.ndarray,
-    position: np.ndarray,
-    orientation: np.ndarray,
-    time_left: float,
-) -> None:
-    """Gives each held body the steady motion that brings its piece to this pose in the time left; lets others go."""
-    for key in range(len(keyed)):
-        piece, body = keyed[key], int64(pieces.body[keyed[key]])
-        if bodies.mode[body] == FIXED:
-            continue
-        if held[key] or bodies.mode[body] == HELD:
-            set_mode(bodies, body, HELD if held[key] else FREE)
-        if held[key]:
-            target = compose(unit_quat(load_quat(orientation, key)), conjugate(load_quat(pieces.orientation, piece)))
-            centre = load3(position, key) + rotate(
-                target, load3(bodies.rest_centre, body) - load3(pieces.position, piece)
-            )
-            shift, turn = (
-                centre - load3(bodies.centre, body),
-                _turn_between(load_quat(bodies.orientation, body), target),
-            )
-            bodies.awake[body] = length(shift) + length(turn) * bodies.radius[body] > 1e-6 * bodies.radius[body]
-            store3(bodies.velocity, body, shift * (bodies.awake[body] / time_left))
-            store3(bodies.spin, body, turn * (bodies.awake[body] / time_left))
 
 
 @kernel

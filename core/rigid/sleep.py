@@ -3,20 +3,24 @@
 from typing import NamedTuple
 
 import numpy as np
-from numba import int64
 
 from ..compute.jit import inline, kernel, routine
 from ..compute.rotation import compose, conjugate, load_quat, store_quat
 from ..compute.vec import length, like, load3, store3
-from .batches import FIRST_LISTED, FIRST_SHARED, LISTED_END, MOVER_ROWS, OTHER, OWN, OWN_END, Plan, is_touching
 from .bodies import FREE, Bodies
+from .solver.batches import (
+    Plan,
+    bodies_of,
+    is_touching,
+    listed_rows,
+)
 from .tolerances import ADRIFT, LARGEST_STIR, SLEEP_AFTER, STIR
 
 _FARTHEST = 1e12  # m
 _MOMENT = 1e-9  # s; a still time of 0 is a call to wake up
 
 
-class Rest(NamedTuple):
+class SleepState(NamedTuple):
     """By body."""
 
     centre: np.ndarray  # (b, 3): its pose when it last stirred
@@ -27,9 +31,9 @@ class Rest(NamedTuple):
     fell_asleep: np.ndarray  # (b,) int32: a list
 
 
-def make_rest(count: int) -> Rest:
+def make_sleep_state(count: int) -> SleepState:
     numbers, flags = np.arange(count, dtype=np.int32), np.zeros(count, bool)
-    return Rest(np.zeros((count, 3)), np.zeros((count, 4)), numbers, flags, flags.copy(), numbers.copy())
+    return SleepState(np.zeros((count, 3)), np.zeros((count, 4)), numbers, flags, flags.copy(), numbers.copy())
 
 
 @kernel
@@ -54,31 +58,32 @@ def wake_islands(
 
 
 @kernel
-def settle(bodies: Bodies, rest: Rest, plan: Plan, dt: float) -> int:
+def settle(bodies: Bodies, state: SleepState, plan: Plan, dt: float) -> int:
     """Once a frame. Returns the number of bodies that fell asleep, or -1 - b if the body b has diverged."""
     any_is_ready = False
     for body in range(len(bodies.mode)):
         if not bodies.awake[body]:
             continue
-        rest.moved[body] = True
+        state.moved[body] = True
         centre, orientation = load3(bodies.centre, body), load_quat(bodies.orientation, body)
         if not length(centre) + abs(orientation[0]) + length(load3(bodies.velocity, body)) < _FARTHEST:
             return -1 - body
-        angle = 2 * length(compose(orientation, conjugate(load_quat(rest.orientation, body)))[1])
-        strayed = length(centre - load3(rest.centre, body)) + angle * bodies.radius[body]
+        angle = 2 * length(compose(orientation, conjugate(load_quat(state.orientation, body)))[1])
+        strayed = length(centre - load3(state.centre, body)) + angle * bodies.radius[body]
         allowed = min(STIR * bodies.radius[body], LARGEST_STIR) * (1.0 if is_touching(plan, body) else ADRIFT)
         if strayed > allowed or bodies.still_time[body] == 0:
-            store3(rest.centre, body, centre)
-            store_quat(rest.orientation, body, orientation)
+            store3(state.centre, body, centre)
+            store_quat(state.orientation, body, orientation)
             bodies.still_time[body] = _MOMENT
         else:
             bodies.still_time[body] += dt
         any_is_ready |= bodies.still_time[body] > SLEEP_AFTER
-    return _put_to_sleep(bodies, rest, plan) if any_is_ready else 0
+    return _put_to_sleep(bodies, state, plan) if any_is_ready else 0
 
 
 @inline
 def _root(island: np.ndarray, body: int) -> int:
+    """Union-find, with path halving."""
     while island[body] != body:
         island[body] = island[island[body]]
         body = island[body]
@@ -86,22 +91,20 @@ def _root(island: np.ndarray, body: int) -> int:
 
 
 @routine
-def _put_to_sleep(bodies: Bodies, rest: Rest, plan: Plan) -> int:
-    island, is_restless, count = rest.island, rest.flag, 0
+def _put_to_sleep(bodies: Bodies, state: SleepState, plan: Plan) -> int:
+    island, is_restless, count = state.island, state.flag, 0
     for body in range(len(island)):
         if plan.mover_of[body, 0]:
             island[body], is_restless[body] = body, bodies.still_time[body] <= SLEEP_AFTER
-    for region in range(len(plan.regions)):
-        own = plan.regions[region]
-        for first, end in ((own[FIRST_LISTED], own[OWN_END]), (own[FIRST_SHARED], own[LISTED_END])):
-            for index in range(first, end):
-                one, other = plan.listed[index, OWN] // MOVER_ROWS, plan.listed[index, OTHER] // MOVER_ROWS
-                if not plan.movers[other, 1]:
-                    a, b = _root(island, int64(plan.movers[one, 0])), _root(island, int64(plan.movers[other, 0]))
-                    island[max(a, b)], is_restless[min(a, b)] = min(a, b), is_restless[a] or is_restless[b]
+    for run in range(2 * len(plan.regions)):
+        for row in listed_rows(plan, run):
+            one, other, both_move = bodies_of(plan, row)
+            if both_move:
+                a, b = _root(island, one), _root(island, other)
+                island[max(a, b)], is_restless[min(a, b)] = min(a, b), is_restless[a] or is_restless[b]
     for body in range(len(island)):
         if plan.mover_of[body, 0] and not is_restless[_root(island, body)]:
-            island[body], bodies.awake[body], rest.fell_asleep[count] = _root(island, body), False, body
+            island[body], bodies.awake[body], state.fell_asleep[count] = _root(island, body), False, body
             store3(bodies.velocity, body, like(load3(bodies.velocity, body), 0))
             store3(bodies.spin, body, like(load3(bodies.spin, body), 0))
             count += 1

@@ -5,9 +5,8 @@ import numpy as np
 from ..colliders import Collider
 from ..domain import Inputs
 from ..world import Setup, World
-from .bodies import FREE
+from .bodies import FREE, set_mode
 from .domain import RigidDomain
-from .motion import set_mode
 from .setup import Piece, RigidInputs, RigidSetup
 
 

@@ -6,14 +6,13 @@ import numpy as np
 
 from ..domain import Arrays, Inputs, Span, Surroundings
 from ..errors import DivergedError
-from ..rigid.bodies import Contacts
-from ..rigid.report import empty_contacts
-from .records import CONTROLS, MOVER, WAYPOINT
+from ..rigid.bodies import Contacts, empty_contacts
+from .records import CONTROLS, MOVER, WAYPOINT, Fleet
 from .route import Route, plan_route
 from .settings import Controls
 from .setup import Path, Vehicle, VehicleSetup
 from .starting import depth_sunk, seat, start_engine
-from .tick import Clock, Fleet, advance, sound
+from .tick import Clock, advance, probe_wheels
 from .tuning import tune
 
 SUBSTEP_RATE = 280.0  # Hz, at least
@@ -50,7 +49,7 @@ class VehicleDomain:
         shown = {name: cars[name].copy() for name in _CAR_READINGS}
         shown |= {name: wheels[name].copy() for name in _WHEEL_READINGS}
         # The substeps saw the chassis a moment ago. Looking again keeps the tyres exactly on the ground.
-        lifts = self._sound(0.0)[0]
+        lifts = self._probe(0.0)[0]
         lifts = np.where(wheels["touches"] & (lifts >= wheels["lowest"]), lifts, np.maximum(lifts, wheels["lift"]))
         return shown | {
             "centre": bodies.centre[rows],
@@ -164,9 +163,9 @@ class VehicleDomain:
             )
         return route
 
-    def _sound(self, headroom: float) -> tuple[np.ndarray, np.ndarray]:
+    def _probe(self, headroom: float) -> tuple[np.ndarray, np.ndarray]:
         lifts, grips = np.empty((2, len(self.fleet.wheels)))
-        sound(self.fleet, self.rigid.scene(), self._share, headroom, lifts, grips)
+        probe_wheels(self.fleet, self.rigid.scene(), self._share, headroom, lifts, grips)
         return lifts, grips
 
     def _set_down(self) -> None:
@@ -174,13 +173,13 @@ class VehicleDomain:
         bodies, shares = self._bodies(), [slice(car["first_wheel"], car["end_wheel"]) for car in self.fleet.cars]
         raised = np.zeros(len(bodies))
         for _ in range(3):  # a wheel that is deep in a slab finds its underside first
-            lifts = self._sound(0.0)[0]
-            lifts = np.where(np.isfinite(lifts), lifts, self._sound(DEEPEST)[0])
+            lifts = self._probe(0.0)[0]
+            lifts = np.where(np.isfinite(lifts), lifts, self._probe(DEEPEST)[0])
             depths = np.array([depth_sunk(self.fleet.wheels[own], lifts[own]) for own in shares])
             self.rigid.bodies.centre[bodies] += depths[:, None] * [each.layout.axes[2] for each in self.setup.vehicles]
             self.rigid.wake(bodies)
             raised += depths
-        lifts, grips = self._sound(0.0)
+        lifts, grips = self._probe(0.0)
         for number, (vehicle, own) in enumerate(zip(self.setup.vehicles, shares, strict=True)):
             seat(self.fleet.cars[number], self.fleet.wheels[own], lifts[own], grips[own])
             start_engine(self.fleet.cars[number], self.fleet.controls[0, number])

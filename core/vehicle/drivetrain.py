@@ -117,8 +117,8 @@ def solve_drivetrain(car: Record, wheels: np.ndarray, step: float) -> None:
     share = 0.0  # the driven wheels share alike
     for index in range(car.first_wheel, car.end_wheel):
         share = max(share, wheels[index].drive_share)
-    give = 1 / car.engine_inertia + ratio * ratio * car.efficiency * share / car.rim_mass
-    impulse = car.clutch_impulse + (car.revs - ratio * _shaft_speed(car, wheels)) / give
+    mobility = 1 / car.engine_inertia + ratio * ratio * car.efficiency * share / car.rim_mass
+    impulse = car.clutch_impulse + (car.revs - ratio * _shaft_speed(car, wheels)) / mobility
     impulse = min(max(impulse, car.clutch_least), car.clutch_most)
     _drive(car, wheels, impulse - car.clutch_impulse)
     car.clutch_impulse = impulse

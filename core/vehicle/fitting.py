@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ..errors import FlotsamError
+from ..geometry.surface import unit
 from ..remembered import remembered
 from .settings import MAX_WHEELS
-from ..geometry.surface import unit
 
 SMALLEST_RADIUS = 1e-3  # m
 CLEARLY_ROUND = 0.08  # how far a wheel's faces must favour one axis for that to count as its axle
@@ -186,5 +186,3 @@ def _across(surfaces: list[_Surface], centres: np.ndarray, up: np.ndarray, nose:
     pairs = [gaps[row, other] for row, other in enumerate(squareness.argmax(axis=1)) if squareness[row, other] > 0.85]
     left = unit(level @ np.sum(pairs, axis=0)) if pairs else left
     return left if left @ asked >= 0 else -left
-
-

@@ -10,7 +10,7 @@ from ..compute.rotation import load_mat
 from ..compute.vec import Vec3, cross, dot, load3, normalized, perpendicular, vec3
 from ..rigid.bodies import keep_awake
 from ..rigid.queries import cast
-from .movers import contact_give, reset
+from .movers import contact_mobility, reset
 from .records import IMMOVABLE, Record, get, put
 
 LEAST_FACING = 0.35  # steeper ground is a wall, which the chassis meets
@@ -107,6 +107,6 @@ def touch(
     put(wheel.along, along)
     put(wheel.across, cross(normal, along))
     put(wheel.ground_velocity, hit.velocity)
-    wheel.give[0] = contact_give(movers, wheel, along)
-    wheel.give[1] = contact_give(movers, wheel, get(wheel.across))
-    wheel.give[2] = contact_give(movers, wheel, normal)
+    wheel.mobility[0] = contact_mobility(movers, wheel, along)
+    wheel.mobility[1] = contact_mobility(movers, wheel, get(wheel.across))
+    wheel.mobility[2] = contact_mobility(movers, wheel, normal)

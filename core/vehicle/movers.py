@@ -4,9 +4,9 @@ import numpy as np
 
 from ..compute.jit import inline, routine
 from ..compute.rotation import Mat3, apply
-from ..compute.vec import Vec3, cross, dot, load3, store3, vec3
-from .records import CHASSIS, Record, get, put
+from ..compute.vec import Vec3, cross, load3, store3, vec3
 from ..rigid.inertia import mobility
+from .records import CHASSIS, Record, get, put
 
 
 @inline
@@ -47,7 +47,7 @@ def push(mover: Record, point: Vec3, impulse: Vec3) -> None:
 
 
 @routine
-def contact_give(movers: np.ndarray, wheel: Record, direction: Vec3) -> float:
+def contact_mobility(movers: np.ndarray, wheel: Record, direction: Vec3) -> float:
     """The speed at which a unit impulse parts the chassis from the ground."""
     point = get(wheel.point)
     return _mobility(movers[CHASSIS], point, direction) + _mobility(movers[wheel.ground], point, direction)

@@ -3,12 +3,13 @@
 A wheel's spin is kept as its *rim speed* in m/s, and torques as forces at the rim, so wheels of any size mix.
 """
 
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
 from ..compute.jit import inline
 from ..compute.vec import Vec3, vec3
+from ..rigid.bodies import Contacts
 from .settings import MAX_GEARS, TORQUE_POINTS
 
 Record: TypeAlias = Any  # one row of a table
@@ -123,7 +124,7 @@ WHEEL = np.dtype(
         ("ground_velocity", _VECTOR),  # as the tick began
         ("facing", _REAL),  # the cosine between the normal and the car's up
         ("grip", _REAL),  # the friction coefficient
-        ("give", _VECTOR),  # 1/kg: the change of speed for an impulse along, across and normal
+        ("mobility", _VECTOR),  # 1/kg: the change of speed for an impulse along, across and normal
         ("spring_force", _REAL),
         # Impulses of the last substep, N s, from which the next one starts
         ("push", _REAL),
@@ -172,3 +173,14 @@ def get(field: np.ndarray) -> Vec3:
 @inline
 def put(field: np.ndarray, vector: Vec3) -> None:
     field[0], field[1], field[2] = vector.x, vector.y, vector.z
+
+
+class Fleet(NamedTuple):
+    cars: np.ndarray  # of CAR
+    wheels: np.ndarray  # of WHEEL
+    waypoints: np.ndarray  # of WAYPOINT
+    movers: np.ndarray  # of MOVER: scratch for one car at a time
+    responses: np.ndarray  # (wheels, 2): scratch for `tread_response`
+    controls: np.ndarray  # (2, cars) of CONTROLS, at both ends of the frame
+    presses: Contacts  # a row for each wheel and substep of the last tick in which it stood on a rigid piece
+    frame_time: float  # s

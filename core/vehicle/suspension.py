@@ -34,15 +34,15 @@ def dropped(wheel: Record, step: float) -> float:
 @routine
 def solve_spring(movers: np.ndarray, wheel: Record, step: float) -> None:
     """The ground pushes along its normal, by as much as has the suspension's force along the strut."""
-    normal, give, facing = get(wheel.normal), wheel.give[2], wheel.facing
-    parting = dot(contact_velocity(movers, wheel), normal) - give * wheel.push  # without this wheel's own push
+    normal, mobility, facing = get(wheel.normal), wheel.mobility[2], wheel.facing
+    parting = dot(contact_velocity(movers, wheel), normal) - mobility * wheel.push  # without this wheel's own push
     resistance = (wheel.damping + step * wheel.stiffness) / facing
-    sprung = step * (wheel.spring_force - resistance * parting) / (facing + step * resistance * give)
+    sprung = step * (wheel.spring_force - resistance * parting) / (facing + step * resistance * mobility)
     sprung = min(sprung, step * (wheel.spring_force + DAMPER_LIMIT * wheel.preload) / facing)
 
     gap = (wheel.highest - wheel.lift) * facing
     least_parting = -gap / step if gap > 0 else min(-gap * STOP_RECOVERY / step, FASTEST_RECOVERY * wheel.radius)
-    stopped = min((least_parting - parting) / give, STOP_LIMIT * wheel.preload * step)
+    stopped = min((least_parting - parting) / mobility, STOP_LIMIT * wheel.preload * step)
 
     push = max(sprung, stopped, 0.0)
     exchange(movers, wheel, normal * (push - wheel.push))

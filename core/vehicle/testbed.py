@@ -2,24 +2,20 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import product
 
 import numpy as np
-from scipy.spatial import ConvexHull
 
 from ..colliders import Collider
+from ..geometry.box import box_mesh
 from ..rigid.setup import Piece, RigidSetup
 from ..world import Setup
 from .assembly import chassis_piece
 from .fitting import Layout, Wheel
 from .settings import VehicleSettings
 from .setup import Path, Vehicle, VehicleSetup
-from ..geometry.box import box_mesh
 
 WHEELBASE, TRACK = 2.6, 1.6
 _AXES = np.array([[0.0, -1.0, 0.0], [1.0, 0.0, 0.0], [0.0, 0.0, 1.0]])
-
-
 
 
 def road(size: float = 4000.0, friction: float = 0.5) -> Collider:

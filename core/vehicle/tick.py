@@ -7,16 +7,17 @@ import numpy as np
 
 from ..compute.jit import inline, kernel, routine
 from ..compute.rotation import Quat, compose, inverse, load_mat, load_quat, quat_from_turn, rotate, unit_quat
-from ..compute.vec import Vec3, add3, clamp, cross, dot, length, load3, store3
-from ..rigid.bodies import Bodies, Contacts, Loads, keep_awake
-from .driver import Motion, feel_grip, follow_progress, safe_speed, steer, work_pedals
-from .drivetrain import choose_gear, run_engine, solve_drivetrain
-from .ground import HEADROOM, Pose, ackermann, probe, touch
+from ..compute.vec import Vec3, add3, cross, dot, length, load3, store3
+from ..rigid.bodies import Bodies, Loads, keep_awake
+from ..rigid.inertia import plus
+from .controls import take_controls
+from .drivetrain import run_engine, solve_drivetrain
+from .ground import HEADROOM, Pose, probe, touch
 from .movers import exchange, push, reset
-from .records import CHASSIS, IMMOVABLE, Record, get, put
+from .records import CHASSIS, IMMOVABLE, Fleet, Record, get, put
+from .steering import Motion
 from .suspension import dropped, solve_spring, spring_force
 from .tyres import reconcile, roll, solve_tyre, tread_response
-from ..rigid.inertia import plus
 
 ITERATIONS = 4
 LONGEST_DIVE = 1.5  # s; a longer fall would become a tumble
@@ -29,17 +30,6 @@ class Clock(NamedTuple):
     substeps: int
 
 
-class Fleet(NamedTuple):
-    cars: np.ndarray  # of CAR
-    wheels: np.ndarray  # of WHEEL
-    waypoints: np.ndarray  # of WAYPOINT
-    movers: np.ndarray  # of MOVER: scratch for one car at a time
-    responses: np.ndarray  # (wheels, 2): scratch for `tread_response`
-    controls: np.ndarray  # (2, cars) of CONTROLS, at both ends of the frame
-    presses: Contacts  # a row for each wheel and substep of the last tick in which it stood on a rigid piece
-    frame_time: float  # s
-
-
 @inline
 def _pose(car: Record, centre: Vec3, turn: Quat) -> Pose:
     forward, left = rotate(turn, get(car.forward)), rotate(turn, get(car.left))
@@ -49,37 +39,6 @@ def _pose(car: Record, centre: Vec3, turn: Quat) -> Pose:
 @inline
 def _body_pose(bodies: Bodies, body: int, car: Record) -> Pose:
     return _pose(car, load3(bodies.centre, body), load_quat(bodies.orientation, body))
-
-
-@routine
-def _take_controls(fleet: Fleet, number: int, motion: Motion, share: float, tick: float) -> None:
-    car, before, after = fleet.cars[number], fleet.controls[0, number], fleet.controls[1, number]
-    car.speed, car.asked_gear = dot(motion.velocity, motion.forward), int(before.gear)
-    car.handbrake = before.handbrake + (after.handbrake - before.handbrake) * share
-    feel_grip(car, fleet.wheels, tick)
-    target = before.speed + (after.speed - before.speed) * share
-    slowing = (before.speed - after.speed) * math.copysign(1.0, target) / fleet.frame_time
-    if before.driver and car.waypoint_count:
-        follow_progress(car, fleet.waypoints, motion.centre)
-        car.joined |= car.stray < 0.25 * car.wheelbase
-        car.worst_stray = max(car.worst_stray, car.stray * car.joined)
-        steer(car, fleet.waypoints, motion, target < 0, tick)
-        safe, braking = safe_speed(car, fleet.waypoints, motion, target)
-        if safe != target:
-            target, slowing = safe, braking
-    else:
-        car.steering = before.steering + (after.steering - before.steering) * share
-        if car.waypoint_count:  # so that the driver can take over
-            follow_progress(car, fleet.waypoints, motion.centre)
-    car.steering = clamp(car.steering, -car.max_steering, car.max_steering)
-    if before.driver:
-        work_pedals(car, fleet.wheels, motion, target, slowing, tick)
-    else:
-        car.throttle = before.throttle + (after.throttle - before.throttle) * share
-        car.brake = before.brake + (after.brake - before.brake) * share
-    choose_gear(car, tick)
-    for index in range(car.first_wheel, car.end_wheel):
-        fleet.wheels[index].steer = ackermann(car, fleet.wheels[index])
 
 
 @inline
@@ -127,7 +86,9 @@ def _solve_wheels(fleet: Fleet, car: Record, step: float) -> None:
 
 @routine
 def _copy_chassis(movers: np.ndarray, bodies: Bodies, loads: Loads, body: int) -> None:
-    inverse_inertia = inverse(plus(inverse(load_mat(bodies.inverse_inertia, body)), load_mat(loads.added_inertia, body)))
+    inverse_inertia = inverse(
+        plus(inverse(load_mat(bodies.inverse_inertia, body)), load_mat(loads.added_inertia, body))
+    )
     centre, chassis = load3(bodies.centre, body), movers[CHASSIS]
     reset(chassis, body, centre, 1 / (bodies.mass[body] + loads.added_mass[body]), inverse_inertia, 1.0)
     put(chassis.velocity, load3(bodies.velocity, body))
@@ -185,7 +146,7 @@ def advance(fleet: Fleet, scene: Any, loads: Loads, gravity: np.ndarray, clock: 
         _copy_chassis(movers, bodies, loads, body)
         turn, pose = load_quat(bodies.orientation, body), _body_pose(bodies, body, car)
         motion = Motion(pose.centre, get(chassis.velocity), get(chassis.spin), pose.forward, pose.left, get(gravity))
-        _take_controls(fleet, number, motion, (clock.first + clock.last) / 2, clock.tick)
+        take_controls(fleet, number, motion, (clock.first + clock.last) / 2, clock.tick)
         pull = (get(gravity) * bodies.mass[body] + load3(loads.force, body)) * (chassis.inverse_mass * step)
 
         car.air_time += clock.tick
@@ -206,7 +167,7 @@ def advance(fleet: Fleet, scene: Any, loads: Loads, gravity: np.ndarray, clock: 
 
 
 @kernel
-def sound(fleet: Fleet, scene: Any, share: float, headroom: float, lifts: np.ndarray, grips: np.ndarray) -> None:
+def probe_wheels(fleet: Fleet, scene: Any, share: float, headroom: float, lifts: np.ndarray, grips: np.ndarray) -> None:
     """The lift at which each wheel touches, as the bodies stand now, looking from `headroom` radii further up."""
     for number in range(len(fleet.cars)):
         car = fleet.cars[number]

@@ -52,19 +52,19 @@ def _ground_speeds(movers: np.ndarray, wheel: Record) -> tuple[float, float]:
 
 
 @routine
-def _within_circle(x: float, y: float, give_x: float, give_y: float, limit: float) -> tuple[float, float]:
+def _within_circle(x: float, y: float, mobility_x: float, mobility_y: float, limit: float) -> tuple[float, float]:
     """The impulse that cancels the slip (x, y) or, if that is past the limit, the one that opposes what remains."""
     if limit <= 0:
         return 0.0, 0.0
     sliding = 0.0  # the remaining slip for each unit of impulse
-    along, across = -x / give_x, -y / give_y
+    along, across = -x / mobility_x, -y / mobility_y
     size = math.sqrt(along * along + across * across)
     for _ in range(3):  # Newton's method on 1 / size, which is nearly linear
         if size <= limit:
             return along, across
-        slope = along * along / (give_x + sliding) + across * across / (give_y + sliding)
+        slope = along * along / (mobility_x + sliding) + across * across / (mobility_y + sliding)
         sliding += (size / limit - 1) * size * size / slope
-        along, across = -x / (give_x + sliding), -y / (give_y + sliding)
+        along, across = -x / (mobility_x + sliding), -y / (mobility_y + sliding)
         size = math.sqrt(along * along + across * across)
     return along * limit / size, across * limit / size
 
@@ -74,8 +74,8 @@ def solve_tyre(movers: np.ndarray, car: Record, wheel: Record, response: tuple[f
     """Tyre and brake together: first as if the brake held the wheel still and, if it cannot, with it slipping."""
     brake_force = max(car.brake * wheel.brake_force, car.handbrake * wheel.handbrake_force)
     brake_limit = brake_force * step + car.rolling_resistance * wheel.push
-    rim_give = 1 / car.rim_mass
-    free_rim = wheel.rim_speed + (wheel.traction[0] - wheel.braking) * rim_give
+    rim_mobility = 1 / car.rim_mass
+    free_rim = wheel.rim_speed + (wheel.traction[0] - wheel.braking) * rim_mobility
     along = across = 0.0
     braking = min(max(-free_rim * car.rim_mass, -brake_limit), brake_limit)
     if wheel.touches:
@@ -83,20 +83,22 @@ def solve_tyre(movers: np.ndarray, car: Record, wheel: Record, response: tuple[f
         stiff_x, stiff_y = _stiffness(car, wheel)
         softness, memory = relaxed / (step * (step + lag)), (1 - lag * relaxed / (step + lag)) / step
         x, y = _ground_speeds(movers, wheel)
-        x += memory * wheel.shear[0] - wheel.give[0] * wheel.traction[0]
-        y += memory * wheel.shear[1] - wheel.give[1] * wheel.traction[1]
-        give_x, give_y = wheel.give[0] + softness / stiff_x, wheel.give[1] + softness / stiff_y
+        x += memory * wheel.shear[0] - wheel.mobility[0] * wheel.traction[0]
+        y += memory * wheel.shear[1] - wheel.mobility[1] * wheel.traction[1]
+        mobility_x, mobility_y = wheel.mobility[0] + softness / stiff_x, wheel.mobility[1] + softness / stiff_y
         limit = wheel.grip * wheel.push
 
-        along, across = _within_circle(x, y, give_x, give_y, limit)
+        along, across = _within_circle(x, y, mobility_x, mobility_y, limit)
         braking = along - free_rim * car.rim_mass
         if abs(braking) > brake_limit:
             braking = math.copysign(brake_limit, braking)
-            along, across = _within_circle(x - free_rim - braking * rim_give, y, give_x + rim_give, give_y, limit)
+            along, across = _within_circle(
+                x - free_rim - braking * rim_mobility, y, mobility_x + rim_mobility, mobility_y, limit
+            )
         change = get(wheel.along) * (along - wheel.traction[0]) + get(wheel.across) * (across - wheel.traction[1])
         exchange(movers, wheel, change)
     wheel.traction[0], wheel.traction[1], wheel.braking = along, across, braking
-    wheel.rim_speed = free_rim + (braking - along) * rim_give
+    wheel.rim_speed = free_rim + (braking - along) * rim_mobility
 
 
 @routine

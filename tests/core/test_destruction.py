@@ -5,9 +5,9 @@ import pytest
 from destruction_scenes import FLOOR, actor_sizes, health, positions, run, shot, wall, with_bonds, world_of
 from flotsam.core.colliders import Collider
 from flotsam.core.compute import threads
-from flotsam.core.destruction.blocks import block, block_structure
 from flotsam.core.destruction.settings import PRESETS, Material
 from flotsam.core.destruction.setup import Impact
+from flotsam.core.destruction.testbed import block, block_structure
 from flotsam.core.domain import Inputs
 from flotsam.core.events import BREAK, IMPACT, MATERIALS, REST, SPLIT
 from flotsam.core.rigid.setup import RigidInputs

@@ -3,10 +3,10 @@ import pytest
 from flotsam.core.errors import FlotsamError
 from flotsam.core.fracture.cut import Source, fracture
 from flotsam.core.fracture.settings import FractureSettings
-from flotsam.core.geometry.repair import repair
+from flotsam.core.geometry.repair.pipeline import repair
+from flotsam.core.geometry.repair.self_union import buried_share
 from flotsam.core.geometry.solids import solid_arrays
 from flotsam.core.geometry.surface import area_vectors, unit
-from flotsam.core.geometry.untangle import buried_share
 from manifold3d import CrossSection, Manifold
 
 

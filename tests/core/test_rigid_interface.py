@@ -10,10 +10,10 @@ from flotsam.core.compute.jit import kernel
 from flotsam.core.compute.vec import load3, vec3
 from flotsam.core.domain import Inputs
 from flotsam.core.errors import FlotsamError
-from flotsam.core.rigid.hulls import build_hulls
-from flotsam.core.rigid.mass import measure_meshes
 from flotsam.core.rigid.queries import cast
 from flotsam.core.rigid.setup import Piece, RigidInputs
+from flotsam.core.rigid.shapes.hulls import build_hulls
+from flotsam.core.rigid.shapes.mass import measure_meshes
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from rigid_scenes import WEIGHTLESS, ball, box, box_mesh, cup, floor, grid, heap, momenta, play, rock, start, turn

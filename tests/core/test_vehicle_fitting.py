@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 from flotsam.core.errors import FlotsamError
-from flotsam.core.vehicle.fitting import WheelMesh, fit_wheels
 from flotsam.core.geometry.box import box_mesh
+from flotsam.core.vehicle.fitting import WheelMesh, fit_wheels
 from scipy.spatial import ConvexHull
 from scipy.spatial.transform import Rotation
 

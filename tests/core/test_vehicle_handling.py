@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 from driving import drive
 from flotsam.core.colliders import Collider
-from flotsam.core.vehicle.settings import PRESETS, VehicleSettings
 from flotsam.core.geometry.box import box_mesh
+from flotsam.core.vehicle.settings import PRESETS, VehicleSettings
 from flotsam.core.vehicle.testbed import plain_car, road
 
 GRAVITY = 9.81

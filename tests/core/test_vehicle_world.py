@@ -8,11 +8,11 @@ from driving import drive
 from flotsam.core.colliders import Collider
 from flotsam.core.compute import threads
 from flotsam.core.domain import Inputs
+from flotsam.core.geometry.box import box_mesh
 from flotsam.core.rigid.setup import Piece
 from flotsam.core.vehicle.assembly import PointLoad, chassis_piece
 from flotsam.core.vehicle.settings import Controls, VehicleSettings
 from flotsam.core.vehicle.setup import Path
-from flotsam.core.geometry.box import box_mesh
 from flotsam.core.vehicle.testbed import plain_car, road, traffic
 from flotsam.core.world import World
 

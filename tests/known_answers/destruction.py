@@ -1,7 +1,7 @@
 import numpy as np
 from destruction_scenes import health, world_of
-from flotsam.core.destruction.blocks import block_structure
 from flotsam.core.destruction.setup import Impact
+from flotsam.core.destruction.testbed import block_structure
 
 from . import known_answer
 

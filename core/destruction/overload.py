@@ -1,0 +1,37 @@
+"""The damage that stress beyond the limit does over time."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ..compute.jit import inline, routine
+from .graph import Graph
+from .health import Health, wear
+
+_FAILING_TIME = 0.03  # s for which a sound bond would last at twice its limit
+_TOGETHER = 1.25  # bonds that are due to fail within this factor of the first one's time do so before the next solve
+
+
+@inline
+def _damage_rate(graph: Graph, health: Health, usage: np.ndarray, bond: int) -> float:
+    """Per second. A damaged bond bears less: down to half, just before it breaks."""
+    overload = usage[bond] * 2 / (1 + health.left[bond] / graph.sound_health[bond]) - 1
+    return overload * graph.strength[bond] / _FAILING_TIME
+
+
+@routine
+def wear_overloaded(graph: Graph, health: Health, pieces: np.ndarray, usage: np.ndarray, time_left: np.ndarray) -> None:
+    """A crack relieves its neighbours and loads its tip, so time only passes until the next bonds fail."""
+    duration = time_left[pieces[0]]
+    for harming in (False, True):
+        for piece in pieces:
+            if harming:
+                time_left[piece] -= duration
+            for link in range(graph.link_starts[piece], graph.link_starts[piece + 1]):
+                bond = graph.links[link]
+                if graph.ends[bond, 0] == piece and health.left[bond] > 0:
+                    rate = _damage_rate(graph, health, usage, bond)
+                    if rate > 0 and harming:
+                        wear(graph, health, bond, rate * duration)
+                    elif rate > 0:
+                        duration = min(duration, _TOGETHER * health.left[bond] / rate)

@@ -1,0 +1,154 @@
+"""Contact points of two convex shapes: the face of one, cut to the outline of a face of the other."""
+
+import numpy as np
+from numba import float32, int64
+
+from ...compute.jit import inline, routine
+from ...compute.lanes import load_lanes, splat
+from ...compute.reductions import greatest
+from ...compute.rotation import Mat3, apply, apply_transposed
+from ...compute.vec import Real, Vec3, cross, dot, lerp, load3, store3
+from ..shapes.convex import (
+    FACE_ROWS,
+    FAR,
+    LEVEL,
+    Convex,
+    corner_of,
+    lane_of,
+    load_vectors,
+    lowest_vertex,
+    outline_of,
+    vector_at,
+)
+from ..shapes.quickhull import MOST_VERTICES
+from .patch import store4
+from .separation import NO_FACE, Axis
+
+_RUN = 2 * MOST_VERTICES + 8  # the longest outline that a cut can leave
+POINT_ROWS = 3 * _RUN  # the scratch that `face_contact` needs
+
+
+@routine
+def _support_face(shape: Convex, direction: Vec3, margin: Real) -> int:
+    """Of the faces around the farthest vertex, the one that looks most nearly that way."""
+    tip, best, face = splat(lowest_vertex(shape, -direction)), float32(-np.inf), 8 * shape.faces
+    for row in range(shape.faces, shape.edges, FACE_ROWS):
+        normals = load_vectors(shape.rows, row)
+        scores = dot(normals, splat(direction)) + (dot(normals, tip) - load_lanes(shape.rows, row + LEVEL)) * (
+            4 / margin
+        )
+        score = greatest(scores)
+        face = 8 * row + lane_of(scores, score) if score > best else face
+        best = max(best, score)
+    return face
+
+
+@routine
+def face_contact(
+    first: Convex, second: Convex, turn: Mat3, shift: Vec3, axis: Axis, margin: Real, points: np.ndarray
+) -> int:
+    """Writes points on the first shape with their gaps along the axis. There are none if the faces miss each other."""
+    direction, back = axis.direction, apply_transposed(turn, -axis.direction)
+    if first.ball or second.ball:
+        store4(
+            points, 0, direction * first.ball if first.ball else shift - direction * (second.ball + axis.gap), axis.gap
+        )
+        return 1
+    first_face = _support_face(first, direction, margin) if axis.first_face == NO_FACE else axis.first_face
+    second_face = _support_face(second, back, margin) if axis.second_face == NO_FACE else axis.second_face
+    first_normal, second_normal = vector_at(first.rows, first_face), apply(turn, vector_at(second.rows, second_face))
+
+    # The face that is squarer to the axis is the reference; the other is clipped to it.
+    first_is_reference = dot(first_normal + second_normal, direction) > 1e-6
+    first_row, second_row = (2 * _RUN, _RUN) if first_is_reference else (_RUN, 2 * _RUN)
+    outline, first_sides = outline_of(first, first_face)
+    for corner in range(first_sides):
+        store3(points, first_row + corner, corner_of(first, outline, corner))
+    outline, second_sides = outline_of(second, second_face)
+    for corner in range(second_sides):
+        store3(points, second_row + corner, apply(turn, corner_of(second, outline, corner)) + shift)
+    sides, count = (first_sides, second_sides) if first_is_reference else (second_sides, first_sides)
+    normal, up = (first_normal, direction) if first_is_reference else (second_normal, -direction)
+
+    source, start = int64(_RUN), load3(points, 2 * _RUN + sides - 1)
+    for corner in range(sides):
+        end = load3(points, 2 * _RUN + corner)
+        count = _cut(points, source, count, start, cross(end - start, up))
+        source, start = _RUN - source, end
+    # A triangle's origin is on its plane and near the hull; its corners may be kilometres away.
+    level = dot(normal, start if first_is_reference or second.inner_radius else shift)
+    slant = float32(1) / max(dot(normal, up), float32(0.01))
+    for index in range(count):
+        point = load3(points, source + index)
+        gap = (dot(normal, point) - level) * slant
+        store4(points, index, point - up * gap if first_is_reference else point, max(gap, axis.gap))
+    return count
+
+
+@inline
+def _cut(points: np.ndarray, source: int, count: int, origin: Vec3, outward: Vec3) -> int:
+    """Copies the part of a polygon behind a plane from one run of rows to the other. Has no branch to mispredict."""
+    target = first = _RUN - source
+    before = load3(points, source + max(count - 1, 0))
+    height_before = dot(before - origin, outward)
+    for row in range(source, source + count):
+        point = load3(points, row)
+        height = dot(point - origin, outward)
+        store3(points, target, lerp(before, point, height_before / (height_before - height)))
+        target += (height <= 0) != (height_before <= 0)
+        store3(points, target, point)
+        target = min(target + (height <= 0), first + _RUN - 2)
+        before, height_before = point, height
+    return target - first
+
+
+@routine
+def vertex_contact(first: Convex, second: Convex, turn: Mat3, shift: Vec3, axis: Axis, points: np.ndarray) -> int:
+    """For shapes that meet corner to corner: the smaller one's nearest vertex."""
+    if 0 < second.inner_radius < first.inner_radius:
+        tip = apply(turn, lowest_vertex(second, apply_transposed(turn, axis.direction))) + shift
+        store4(points, 0, tip - axis.direction * axis.gap, axis.gap)
+    else:
+        store4(points, 0, lowest_vertex(first, -axis.direction), axis.gap)
+    return 1
+
+
+@inline
+def _swap(points: np.ndarray, a: int, b: int) -> None:
+    point, gap = load3(points, a), points[a, 3]
+    store4(points, a, load3(points, b), points[b, 3])
+    store4(points, b, point, gap)
+
+
+@routine
+def keep_four(points: np.ndarray, count: int, normal: Vec3, near: Real) -> int:
+    """Moves to the front the deepest point, and three that span the most area with it.
+
+    Points within `near` of the deepest come first: those farther off are unlikely to touch during this tick.
+    """
+    if count <= 4:
+        return count
+    deepest = 0
+    for index in range(count):
+        deepest = index if points[index, 3] < points[deepest, 3] else deepest
+    _swap(points, int64(0), deepest)
+    origin, least = load3(points, 0), points[0, 3]
+    for place in range(1, 4):
+        second, third = load3(points, 1) - origin, load3(points, 2) - origin
+        inward = normal if dot(cross(second, third), normal) > 0 else -normal
+        best, best_score = place, float32(-FAR)
+        for index in range(place, count):
+            arm = load3(points, index) - origin
+            if place == 1:
+                score = dot(arm, arm)
+            elif place == 2:
+                score = abs(dot(cross(second, arm), normal))
+            else:  # the area that it adds outside the triangle
+                beyond = min(dot(cross(second, arm), inward), dot(cross(arm, third), inward))
+                score = max(-min(beyond, dot(cross(third - second, arm - second), inward)), float32(0))
+            excess = (points[index, 3] - least) / near
+            score /= float32(1) + excess * excess
+            best = index if score > best_score else best
+            best_score = max(best_score, score)
+        _swap(points, place, best)
+    return 4

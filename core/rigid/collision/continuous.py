@@ -1,0 +1,95 @@
+"""Two duties towards colliders besides contact: waking what they move into, and never letting a hull through."""
+
+from typing import Any
+
+import numpy as np
+from numba import int64
+
+from ...colliders import ColliderMesh, Interval, corners_at
+from ...compute.jit import kernel, routine
+from ...compute.threads import parallel_for
+from ...compute.vec import Vec3, add3, dot, length, lerp, load3, maximum, minimum, normalized
+from ...geometry.bvh import first_overlap, next_overlap
+from ...geometry.triangle import blend, facing_of, nearest_weights
+from ..bodies import Bodies, to_world
+from .placement import ASLEEP, AWAKE, Shapes
+from .terrain import Terrain, first_moving_overlap
+from .tree import Tree, box_of
+
+_HULLS_AN_ITEM = 64
+
+
+@kernel
+def stir_sleepers(shapes: Shapes, tree: Tree, terrain: Terrain, still_time: np.ndarray) -> None:
+    """Resets the still time of each sleeper that a triangle moves near during this frame."""
+    mesh = terrain.mesh
+    for leaf in range(len(tree.order)):
+        low, high = box_of(tree, leaf)
+        hull, walk = shapes.hulls[tree.order[leaf]], first_moving_overlap(terrain, low, high)
+        while walk.item >= 0 and hull.state == ASLEEP and still_time[hull.body]:
+            start, end = corners_at(mesh, walk.item, 0.0), corners_at(mesh, walk.item, 1.0)
+            moved = max(length(end[0] - start[0]), length(end[1] - start[1]), length(end[2] - start[2]))
+            position = load3(hull.position, ())
+            nearest = blend(start, nearest_weights(start, position))
+            if moved > 0 and length(nearest - position) < moved + hull.radius + hull.margin:
+                still_time[hull.body] = 0.0
+            walk = next_overlap(mesh.tree, low, high, walk)
+
+
+@kernel
+def stop_tunnelling(shapes: Shapes, mesh: ColliderMesh, bodies: Bodies, tick: Interval, crossed: np.ndarray) -> None:
+    """Takes back each body that has carried a hull's centre through a triangle.
+
+    Contacts are made for the motion that a body has when the tick begins, so this catches one that was struck during
+    it, or crushed. `crossed` is (h,) scratch.
+    """
+    items = (len(crossed) + _HULLS_AN_ITEM - 1) // _HULLS_AN_ITEM
+    parallel_for(_check_some, items, (shapes, mesh, bodies, tick, crossed))
+    for number in range(len(crossed)):
+        if crossed[number]:
+            hull = shapes.hulls[number]
+            body = int64(hull.body)
+            end = to_world(bodies, body, load3(shapes.rest_centre, number))
+            share, back, normal, speed = first_crossing(mesh, hull, load3(hull.position, ()), end, tick)
+            if share <= 1:
+                add3(bodies.centre, body, back)
+                add3(bodies.velocity, body, normal * max(speed - dot(load3(bodies.velocity, body), normal), 0.0))
+
+
+@routine
+def _check_some(
+    item: int, shapes: Shapes, mesh: ColliderMesh, bodies: Bodies, tick: Interval, crossed: np.ndarray
+) -> None:
+    for number in range(item * _HULLS_AN_ITEM, min((item + 1) * _HULLS_AN_ITEM, len(crossed))):
+        hull = shapes.hulls[number]
+        crossed[number] = hull.state == AWAKE
+        if crossed[number]:
+            end = to_world(bodies, int64(hull.body), load3(shapes.rest_centre, number))
+            crossed[number] = first_crossing(mesh, hull, load3(hull.position, ()), end, tick)[0] <= 1
+
+
+@routine
+def first_crossing(
+    mesh: ColliderMesh, hull: Any, start: Vec3, end: Vec3, tick: Interval
+) -> tuple[float, Vec3, Vec3, float]:
+    """The share of the tick (over 1 for none), the way back, the triangle's normal, and its speed along that."""
+    low, high = minimum(start, end) - 0.01 * hull.margin, maximum(start, end) + 0.01 * hull.margin
+    first, back, normal, speed = 2.0, start * 0, start * 0, 0.0
+    walk = first_overlap(mesh.tree, low, high)
+    while walk.item >= 0:
+        triangle, walk = walk.item, next_overlap(mesh.tree, low, high, walk)
+        before, after = corners_at(mesh, triangle, tick.first), corners_at(mesh, triangle, tick.last)
+        facing = normalized(facing_of(after))
+        above, below = dot(start - before[0], normalized(facing_of(before))), dot(end - after[0], facing)
+        if above * below >= 0 or abs(above) < 1e-4 * hull.radius or above / (above - below) > first:
+            continue
+        share = above / (above - below)
+        point = lerp(start, end, share)
+        corners = corners_at(mesh, triangle, tick.first + (tick.last - tick.first) * share)
+        weights = nearest_weights(corners, point)
+        if length(blend(corners, weights) - point) < 0.5 * hull.inner_radius:
+            first, normal = share, facing if above > 0 else -facing
+            moved = blend(after, weights) - blend(before, weights)
+            back = (start + moved - end) * (1 - share * max(1 - hull.inner_radius / abs(above), 0.0))
+            speed = dot(moved, normal) / tick.duration
+    return first, back, normal, speed

@@ -1,0 +1,195 @@
+"""Contacts between hulls."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numba import float32, int64
+
+from ...compute.jit import inline, kernel, routine
+from ...compute.memory import stack_floats
+from ...compute.prefetch import prefetch
+from ...compute.rotation import Quat, apply_transposed, compose, conjugate, mat_from_quat, rotate, unrotate
+from ...compute.threads import parallel_for
+from ...compute.vec import Real, Vec3, dot, length, load3, normalized, store3, vec3
+from ..tolerances import REUSE, SLOP
+from .clipping import POINT_ROWS, face_contact, keep_four, vertex_contact
+from .pairs import COUNT, FIRST, Pairs, update_list
+from .patch import (
+    MADE_SHIFT,
+    MADE_TURN,
+    NORMAL,
+    OFFSET,
+    PATCH_ROWS,
+    PLANE,
+    POINTS,
+    SIZES,
+    UNUSED,
+    has_shifted,
+    last_push,
+    least_gap,
+    may_strike,
+    set_anchors,
+    store4,
+    update_points,
+)
+from .placement import ASLEEP, AWAKE, DRIVEN, Shapes, convex_of, narrow, orientation_of
+from .separation import gap_along, time_of_impact
+from .tree import Tree
+
+_HULLS_AN_ITEM = 16
+
+
+class _Relative(NamedTuple):
+    """The other hull of a pair, against its owner."""
+
+    turn: Quat  # in the owner's frame
+    apart: Vec3  # m from the owner, along the world's axes
+    seen_from_other: Vec3  # the owner's place in the other's frame
+    travel: Vec3  # m in this tick, along the world's axes
+
+
+@kernel
+def collide_hulls(
+    shapes: Shapes, tree: Tree, pairs: Pairs, centre: np.ndarray, still_time: np.ndarray, only_add: bool
+) -> None:
+    """Updates the pairs and patches of each hull that moves. A sleeper that is touched has its still time reset.
+
+    With `only_add`, the patches that there are stay as they are.
+    """
+    items = (len(tree.order) + _HULLS_AN_ITEM - 1) // _HULLS_AN_ITEM
+    parallel_for(_collide_some, items, (shapes, tree, pairs, centre, still_time, only_add))
+
+
+@routine
+def _collide_some(
+    item: int, shapes: Shapes, tree: Tree, pairs: Pairs, centre: np.ndarray, still_time: np.ndarray, only_add: bool
+) -> None:
+    points = stack_floats(POINT_ROWS, 4)
+    end = min((item + 1) * _HULLS_AN_ITEM, len(tree.order))
+    for leaf in range(item * _HULLS_AN_ITEM, end):
+        hull, run = shapes.hulls[tree.order[leaf]], pairs.lists[tree.order[leaf]]
+        if hull.state < DRIVEN:
+            continue
+        if leaf + 1 < end:
+            _prefetch_pairs(shapes, pairs, tree.order[leaf + 1])
+        update_list(shapes, tree, pairs, leaf, only_add)
+        for slot in range(int64(run[FIRST]), run[FIRST] + run[COUNT]):
+            link = pairs.links[slot]
+            other = shapes.hulls[link.other]
+            if only_add and link.touches:
+                continue
+            link.touches = _collide(shapes, hull, other, link, pairs.patches, slot * PATCH_ROWS, centre, points)
+            if not link.touches:
+                link.allowance = 0.0
+            elif other.state == ASLEEP:
+                still_time[other.body] = 0.0
+
+
+@inline
+def _prefetch_pairs(shapes: Shapes, pairs: Pairs, number: int) -> None:
+    """Fetches a hull's patches, and if it moves fast enough to need them, its neighbours' shapes."""
+    hull, run = shapes.hulls[number], pairs.lists[number]
+    is_fast = length(load3(hull.travel, ())) + hull.swing > 0.25 * hull.margin
+    for slot in range(run[FIRST], run[FIRST] + run[COUNT] * (hull.state == AWAKE)):
+        for row in range(0, PATCH_ROWS if pairs.links[slot].touches else 0, 4):
+            prefetch(pairs.patches, slot * PATCH_ROWS + row)
+        parts = shapes.hulls[pairs.links[slot].other].parts
+        for row in range(parts[0], min(parts[2], parts[0] + 32) if is_fast else 0, 2):
+            prefetch(shapes.rows, row)
+    for row in range(
+        hull.parts[0], min(hull.parts[3] + 48, hull.parts[0] + 160, len(shapes.rows)) if is_fast else 0, 2
+    ):
+        prefetch(shapes.rows, row)
+
+
+@inline
+def _collide(
+    shapes: Shapes,
+    hull: Any,
+    other: Any,
+    link: Any,
+    patches: np.ndarray,
+    row: int,
+    centre: np.ndarray,
+    points: np.ndarray,
+) -> bool:
+    """Brings the pair's patch up to date. Returns whether they touch, or are about to."""
+    own_turn, other_turn = orientation_of(hull), orientation_of(other)
+    apart = narrow(load3(other.position, ()) - load3(hull.position, ()))
+    travel = load3(other.travel, ()) - load3(hull.travel, ())
+    pose, share = (
+        _Relative(compose(conjugate(own_turn), other_turn), apart, unrotate(other_turn, -apart), travel),
+        float32(0),
+    )
+    if not (link.touches and _may_reuse(hull, other, pose, patches, row)):
+        share = _make_patch(shapes, hull, other, pose, link, patches, row, points)
+        if share < 0:
+            return False
+    own_centre = load3(centre, hull.body)
+    normal = rotate(other_turn, load3(patches, row + PLANE))
+    update_points(patches, row, own_turn, normal, -apart, narrow(load3(hull.position, ()) - own_centre))
+    offset = narrow(own_centre - load3(centre, other.body)) - travel * share
+    store4(patches, row + OFFSET, offset, max(hull.restitution, other.restitution))
+    patches[row + NORMAL, 3] = hull.grip * other.grip
+    if link.allowance:
+        link.allowance = min(link.allowance, max(-least_gap(patches, row), 0))
+        for point in range(4):
+            patches[row + POINTS + point, 3] += link.allowance
+    if hull.knot and hull.knot == other.knot and hull.family != other.family:
+        return _push_centres_apart(patches, row, offset)
+    return True
+
+
+@inline
+def _may_reuse(hull: Any, other: Any, pose: _Relative, patches: np.ndarray, row: int) -> bool:
+    """Whether the points of the last tick will do: the two are slow, and have hardly shifted since those were made."""
+    margin, limit = min(hull.margin, other.margin), REUSE * min(hull.radius, other.radius)
+    made_turn, made_shift = (
+        (patches[row + MADE_TURN, 3], load3(patches, row + MADE_TURN)),
+        load3(patches, row + MADE_SHIFT),
+    )
+    return not (
+        hull.ball + other.ball > 0
+        or may_strike(patches, row, pose.travel, margin)
+        or length(pose.travel) + hull.swing + other.swing > margin
+        or has_shifted(pose.turn, pose.seen_from_other, made_turn, made_shift, hull.radius, limit)
+    )
+
+
+@inline
+def _make_patch(
+    shapes: Shapes, hull: Any, other: Any, pose: _Relative, link: Any, patches: np.ndarray, row: int, points: np.ndarray
+) -> Real:
+    """Returns the share of the tick at which the two meet, which is negative if they do not."""
+    first, second, turn = convex_of(shapes, hull), convex_of(shapes, other), mat_from_quat(pose.turn)
+    shift, sweep = unrotate(orientation_of(hull), pose.apart), unrotate(orientation_of(hull), pose.travel)
+    margin, old_axis = min(hull.margin, other.margin), load3(link.axis, ())
+    reach = margin + hull.swing + other.swing
+    if not link.touches and gap_along(first, second, turn, shift, old_axis) + min(dot(old_axis, sweep), 0) > reach:
+        return float32(-1)
+    is_pressed = link.touches != 0 and last_push(patches, row) > 0
+    axis, share = time_of_impact(first, second, turn, shift, sweep, margin, reach, is_pressed)
+    store3(link.axis, (), axis.direction)
+    if share < 0:
+        return share
+    shift += sweep * share
+    near = float32(SLOP) * margin + hull.swing + other.swing
+    count = face_contact(first, second, turn, shift, axis, margin, points)
+    count = keep_four(points, count or vertex_contact(first, second, turn, shift, axis, points), axis.direction, near)
+    is_warm = link.touches != 0 and dot(old_axis, axis.direction) > 0.7
+    set_anchors(patches, row, points, count, -axis.direction, shift, is_warm)
+    store3(patches, row + PLANE, apply_transposed(turn, -axis.direction))
+    store3(patches, row + SIZES, vec3(min(hull.radius, other.radius), max(hull.ball, other.ball), 0))
+    store4(patches, row + MADE_TURN, pose.turn[1], pose.turn[0])
+    store3(patches, row + MADE_SHIFT, pose.seen_from_other)
+    return share
+
+
+@routine
+def _push_centres_apart(patches: np.ndarray, row: int, apart: Vec3) -> bool:
+    gap, zero = least_gap(patches, row), float32(0)
+    for point in range(4):
+        store4(patches, row + POINTS + point, apart * 0, float32(UNUSED) if point else gap - patches[row + SIZES, 0])
+    store4(patches, row + NORMAL, normalized(apart + vec3(zero, 0, float32(1e-9))), zero)
+    store4(patches, row + OFFSET, apart * 0, zero)
+    return gap < 0

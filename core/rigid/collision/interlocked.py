@@ -1,0 +1,54 @@
+"""Parts concave bodies that begin woven into each other.
+
+Their hulls push every way at once and would hold each other for ever. So while two such bodies overlap, their
+contacts only push their centres apart.
+"""
+
+import numpy as np
+
+from ...geometry.runs import owners_of, rows_of, starts_of
+from ...geometry.surface import components
+from ..tolerances import SLOP
+from .pairs import COUNT, FIRST, Pairs
+from .patch import NORMAL, PATCH_ROWS, POINTS
+from .placement import AWAKE
+
+_OPPOSED = -0.2  # the cosine between one push and the mean, below which they work against each other
+
+
+def _overlaps(hulls: np.ndarray, pairs: Pairs) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The two hulls of each overlap between free bodies, and its depth as a vector towards the first."""
+    owner, slots = owners_of(starts_of(pairs.lists[:, COUNT])), rows_of(pairs.lists[:, FIRST], pairs.lists[:, COUNT])
+    touching = pairs.links["touches"][slots] != 0
+    owner, slots = owner[touching], slots[touching]
+    other, patches = pairs.links["other"][slots], pairs.patches.reshape(-1, PATCH_ROWS, 4)
+    depth = -patches[slots, POINTS : POINTS + 4, 3].min(axis=1, initial=0)
+    counts = (depth > 0) & (hulls["state"][owner] == AWAKE) & (hulls["state"][other] == AWAKE)
+    return owner[counts], other[counts], (patches[slots, NORMAL, :3] * depth[:, None])[counts]
+
+
+def find_knots(hulls: np.ndarray, pairs: Pairs) -> bool:
+    """Gives the hulls of each knot of bodies a number of its own in `knot`. Returns whether there is any."""
+    owner, other, push = _overlaps(hulls, pairs)
+    depth = np.linalg.norm(push, axis=1)
+    is_deep = depth > SLOP * np.minimum(hulls["margin"][owner], hulls["margin"][other])
+    first, second = hulls["body"][owner[is_deep]].astype(np.int64), hulls["body"][other[is_deep]].astype(np.int64)
+    push = (push / np.maximum(depth, 1e-30)[:, None])[is_deep] * np.sign(second - first)[:, None]
+    keys, couple = np.unique(np.minimum(first, second) * len(hulls) + np.maximum(first, second), return_inverse=True)
+    mean = np.zeros((len(keys), 3))
+    np.add.at(mean, couple, push)
+    is_opposed = (mean[couple] * push).sum(axis=1) <= _OPPOSED * np.linalg.norm(mean, axis=1)[couple]
+    if not is_opposed.any():
+        return False
+    first, second = first[is_opposed], second[is_opposed]
+    knot = components(len(hulls), first, second)
+    hulls["knot"] = np.where(np.bincount(knot)[knot] > 1, knot + 1, 0)[hulls["body"]]
+    return True
+
+
+def release_knots(hulls: np.ndarray, pairs: Pairs) -> bool:
+    """Frees the bodies that no longer overlap any of their knot. Returns whether any is left."""
+    owner, other, _ = _overlaps(hulls, pairs)
+    is_caught = hulls["knot"][owner] == hulls["knot"][other]
+    hulls["knot"] *= np.isin(hulls["body"], hulls["body"][np.concatenate([owner[is_caught], other[is_caught]])])
+    return bool(hulls["knot"].any())

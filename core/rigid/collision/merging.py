@@ -1,0 +1,117 @@
+"""Merges a hull's contact points on many triangles into a few patches, one for each way in which they push."""
+
+from typing import Any
+
+import numpy as np
+from numba import float32, int64
+
+from ...compute.jit import inline, routine
+from ...compute.memory import stack_floats
+from ...compute.rotation import rotate
+from ...compute.vec import Real, Vec3, cross, dot, like, load3, store3, vec3
+from ..tolerances import SAME_PATCH, SLOP
+from .clipping import keep_four
+from .pairs import MESH_PATCHES, ON_MESH, Pairs, first_mesh_slot
+from .patch import (
+    NORMAL,
+    OFFSET,
+    PATCH_ROWS,
+    PLANE,
+    SIZES,
+    SURFACE_SPIN,
+    SURFACE_VELOCITY,
+    copy_patch,
+    set_anchors,
+    store4,
+)
+from .placement import orientation_of
+from .terrain import Terrain
+
+# A group of points is drafted as rows: the points, then three rows about the deepest of them.
+_GROUP_POINTS = 36
+_DIRECTION, _VELOCITY, _SPIN, _GROUP_ROWS = range(_GROUP_POINTS, _GROUP_POINTS + 4)  # with gap, count, collider
+DRAFT_ROWS = MESH_PATCHES * _GROUP_ROWS
+_OLD_ROWS = MESH_PATCHES * PATCH_ROWS
+
+
+@inline
+def near_gap(hull: Any) -> Real:
+    """m beyond the deepest point, within which another may touch during this tick."""
+    return float32(SLOP) * hull.margin + hull.swing
+
+
+@routine
+def add_to_group(
+    draft: np.ndarray,
+    groups: int,
+    points: np.ndarray,
+    count: int,
+    direction: Vec3,
+    velocity: Vec3,
+    spin: Vec3,
+    collider: int,
+    near: Real,
+) -> int:
+    """Puts points into the group that faces their way. When all groups are taken, the farthest gives way."""
+    gap = points[0, 3]
+    for point in range(count):
+        gap = min(gap, points[point, 3])
+    likest, likeness, farthest = 0, -1.0, 0
+    for first in range(0, groups * _GROUP_ROWS, _GROUP_ROWS):
+        cosine = dot(load3(draft, first + _DIRECTION), direction)
+        if cosine > likeness and draft[first + _SPIN, 3] == collider:
+            likest, likeness = first, cosine
+        farthest = first if draft[first + _DIRECTION, 3] > draft[farthest + _DIRECTION, 3] else farthest
+    first = likest
+    has_room = groups < MESH_PATCHES or gap + near < draft[farthest + _DIRECTION, 3]
+    if likeness < (SAME_PATCH if has_room else 0.95):
+        if groups == MESH_PATCHES and gap >= draft[farthest + _DIRECTION, 3]:
+            return groups
+        first, groups = groups * _GROUP_ROWS if groups < MESH_PATCHES else farthest, min(groups + 1, MESH_PATCHES)
+        draft[first + _DIRECTION, 3], draft[first + _VELOCITY, 3] = np.inf, 0
+    held = int64(draft[first + _VELOCITY, 3])
+    if held + count > _GROUP_POINTS:
+        held = keep_four(draft[first:], held, direction, near)
+    for point in range(count):
+        store4(draft, first + held + point, load3(points, point), points[point, 3])
+    draft[first + _VELOCITY, 3] = held + count
+    if gap < draft[first + _DIRECTION, 3]:
+        store4(draft, first + _DIRECTION, direction, gap)
+        store3(draft, first + _VELOCITY, velocity)
+        store4(draft, first + _SPIN, spin, float32(collider))
+    return groups
+
+
+@routine
+def make_patches(
+    hull: Any, number: int, pairs: Pairs, terrain: Terrain, draft: np.ndarray, groups: int, from_centre: Vec3
+) -> None:
+    """Each group inherits the impulses of the old patch that faced most nearly its way."""
+    patches, old, old_count = pairs.patches, stack_floats(_OLD_ROWS, 4), pairs.lists[number, ON_MESH]
+    for patch in range(old_count):
+        copy_patch(patches, (first_mesh_slot(number) + patch) * PATCH_ROWS, old, patch * PATCH_ROWS)
+    for group in range(groups):
+        rows, slot = draft[group * _GROUP_ROWS :], first_mesh_slot(number) + group
+        direction, collider, row = load3(rows, _DIRECTION), int64(rows[_SPIN, 3]), slot * PATCH_ROWS
+        normal, likest, likeness = rotate(orientation_of(hull), -direction), -1, 0.7
+        for first in range(0, old_count * PATCH_ROWS, PATCH_ROWS):
+            if dot(load3(old, first + PLANE), normal) > likeness:
+                likest, likeness = first, dot(load3(old, first + PLANE), normal)
+        if likest >= 0:
+            copy_patch(old, likest, patches, row)
+            store3(old, likest + PLANE, like(normal, 0))
+        count = keep_four(rows, int64(rows[_VELOCITY, 3]), direction, near_gap(hull))
+        set_anchors(patches, row, rows, count, -direction, like(normal, 0), likest >= 0)
+        store3(patches, row + PLANE, normal)
+        store3(patches, row + SIZES, vec3(hull.radius, hull.ball, 0))
+        store4(
+            patches,
+            row + OFFSET,
+            like(normal, 0),
+            float32(max(hull.restitution, terrain.mesh.restitution[collider])),
+        )
+        patches[row + NORMAL, 3] = hull.grip * np.sqrt(max(terrain.mesh.friction[collider], 0.0))
+        store3(patches, row + SURFACE_VELOCITY, load3(rows, _VELOCITY) - cross(load3(rows, _SPIN), from_centre))
+        store3(patches, row + SURFACE_SPIN, load3(rows, _SPIN))
+        pairs.links[slot].other, pairs.links[slot].touches = -1 - collider, 1
+    pairs.lists[number, ON_MESH] = groups

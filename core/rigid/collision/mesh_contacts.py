@@ -1,0 +1,162 @@
+"""Contacts between hulls and colliders. Triangles have two sides."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numba import boolean, float32, int64
+
+from ...colliders import Interval, corners_at
+from ...compute.jit import inline, kernel, routine
+from ...compute.memory import stack_floats
+from ...compute.rotation import Mat3, apply, apply_transposed, load_quat, mat_from_quat, store_quat
+from ...compute.threads import parallel_for
+from ...compute.vec import Vec3, cross, dot, length, like, load3, normalized, store3, vec3
+from ...geometry.bvh import first_overlap, next_overlap
+from ...geometry.triangle import blend, facing_of, nearest_weights, spin_of
+from ..shapes.convex import Convex, lowest
+from ..shapes.triangle_shape import FRONT_FACE, TRIANGLE_ROWS, blank_triangle, set_edges, set_faces
+from ..tolerances import REUSE
+from .clipping import POINT_ROWS, face_contact, keep_four, vertex_contact
+from .merging import DRAFT_ROWS, add_to_group, make_patches, near_gap
+from .pairs import ON_MESH, Pairs, first_mesh_slot
+from .patch import (
+    PATCH_ROWS,
+    PLANE,
+    has_shifted,
+    may_strike,
+    update_points,
+)
+from .placement import AWAKE, STILL, Shapes, convex_of, narrow, orientation_of
+from .separation import NO_FACE, Axis, time_of_impact
+from .terrain import Terrain, first_moving_overlap, is_hidden, is_smooth
+from .tree import Tree, box_of
+
+_HULLS_AN_ITEM = 16
+
+
+class MeshMemory(NamedTuple):
+    """Each hull's pose when its patches were made."""
+
+    position: np.ndarray  # (h, 3); infinite if they cannot be used again
+    orientation: np.ndarray  # (h, 4) float32
+
+
+@kernel
+def collide_meshes(
+    shapes: Shapes, tree: Tree, pairs: Pairs, terrain: Terrain, memory: MeshMemory, centre: np.ndarray, tick: Interval
+) -> None:
+    items = (len(tree.order) + _HULLS_AN_ITEM - 1) // _HULLS_AN_ITEM
+    parallel_for(_collide_some, items, (shapes, tree, pairs, terrain, memory, centre, tick))
+
+
+@routine
+def _collide_some(
+    item: int,
+    shapes: Shapes,
+    tree: Tree,
+    pairs: Pairs,
+    terrain: Terrain,
+    memory: MeshMemory,
+    centre: np.ndarray,
+    tick: Interval,
+) -> None:
+    draft, points, mesh = stack_floats(DRAFT_ROWS, 4), stack_floats(POINT_ROWS, 4), terrain.mesh
+    flat = blank_triangle(stack_floats(TRIANGLE_ROWS, 8))
+    for leaf in range(item * _HULLS_AN_ITEM, min((item + 1) * _HULLS_AN_ITEM, len(tree.order))):
+        number = int64(tree.order[leaf])
+        hull = shapes.hulls[number]
+        if hull.state != AWAKE and hull.state != STILL:
+            continue
+        low, high = box_of(tree, leaf)
+        low, high = low - hull.margin * 0.5, high + hull.margin * 0.5
+        is_near_motion = first_moving_overlap(terrain, low, high).item >= 0
+        if hull.state == STILL and not is_near_motion:  # a fixed hull only needs to know what may break it
+            pairs.lists[number, ON_MESH] = 0
+            continue
+        position, turn = load3(hull.position, ()), orientation_of(hull)
+        from_centre = narrow(position - load3(centre, hull.body))
+        is_calm = length(load3(hull.travel, ())) + hull.swing < 0.5 * hull.margin and not (hull.ball or is_near_motion)
+        slots = range(first_mesh_slot(number), first_mesh_slot(number) + pairs.lists[number, ON_MESH])
+        for slot in slots:
+            is_calm = is_calm and not may_strike(pairs.patches, slot * PATCH_ROWS, -load3(hull.travel, ()), hull.margin)
+        shift, old_turn = narrow(position - load3(memory.position, number)), load_quat(memory.orientation, number)
+        if not is_calm or has_shifted(turn, shift, old_turn, like(shift, 0), hull.radius, REUSE * hull.radius):
+            groups, walk, shape = int64(0), first_overlap(mesh.tree, low, high), convex_of(shapes, hull)
+            while walk.item >= 0:
+                groups = _collide_triangle(hull, shape, terrain, walk.item, flat, tick, points, draft, groups)
+                walk = next_overlap(mesh.tree, low, high, walk)
+            if groups or pairs.lists[number, ON_MESH]:
+                make_patches(hull, number, pairs, terrain, draft, groups, from_centre)
+            store3(memory.position, number, position if is_calm else like(position, np.inf))
+            store_quat(memory.orientation, number, turn)
+            shift = like(shift, 0)
+        for slot in range(first_mesh_slot(number), first_mesh_slot(number) + pairs.lists[number, ON_MESH]):
+            row = slot * PATCH_ROWS
+            update_points(pairs.patches, row, turn, load3(pairs.patches, row + PLANE), shift, from_centre)
+
+
+@routine
+def _collide_triangle(
+    hull: Any,
+    shape: Convex,
+    terrain: Terrain,
+    triangle: int,
+    flat: Convex,
+    tick: Interval,
+    points: np.ndarray,
+    draft: np.ndarray,
+    groups: int,
+) -> int:
+    """Adds the hull's points on one triangle to the draft, in the hull's frame. Returns the number of groups."""
+    position, turn = load3(hull.position, ()), mat_from_quat(orientation_of(hull))
+    corners, later = corners_at(terrain.mesh, triangle, tick.first), corners_at(terrain.mesh, triangle, tick.last)
+    area = facing_of(corners)
+    if not dot(area, area) > 1e-30:
+        return groups
+    weights = nearest_weights(corners, position)
+    nearest, moves = blend(corners, weights), (later[0] - corners[0], later[1] - corners[1], later[2] - corners[2])
+    moved, turned = blend(moves, weights), spin_of(corners, moves)
+    is_behind = dot(area, nearest - position) > 1e-4 * hull.radius * length(area)
+    outward = normalized(-area if is_behind else area)  # towards the hull's centre
+
+    shift, normal = apply_transposed(turn, narrow(nearest - position)), apply_transposed(turn, narrow(outward))
+    sweep = apply_transposed(turn, narrow(moved) - load3(hull.travel, ()))
+    reach = float32(hull.margin + hull.swing + min(length(turned), 1.0) * hull.radius)
+    gap, closing = lowest(shape, normal) - dot(normal, shift), dot(normal, sweep)
+    if gap - max(closing, 0) > reach or length(shift) - length(sweep) - hull.radius > reach:
+        return groups
+
+    a, b = _local(turn, corners[0] - nearest), _local(turn, corners[2 if is_behind else 1] - nearest)
+    outline = a, b, _local(turn, corners[1 if is_behind else 2] - nearest)
+    set_faces(flat.rows, outline, normal)
+    unturned = vec3(like(gap, 1), 0, 0), vec3(0, like(gap, 1), 0), vec3(0, 0, like(gap, 1))
+    share = min(gap / closing, float32(1)) if gap > 0 and closing > hull.margin else float32(0)
+    axis, is_exact = Axis(gap - closing * share, -normal, int64(NO_FACE), int64(FRONT_FACE)), False
+    if hull.ball or gap < -0.5 * hull.inner_radius or not is_smooth(terrain, triangle, corners, outward, tick.first):
+        set_edges(flat.rows, outline, normal)
+        found, found_share = time_of_impact(shape, flat, unturned, shift, sweep, hull.margin, reach, boolean(False))
+        if found_share < 0:
+            return groups
+        is_exact = not is_hidden(terrain, triangle, corners, like(area, apply(turn, -found.direction)), tick.first)
+        if is_exact:
+            axis, share = found, found_share
+        elif hull.ball or gap < min(found.gap, 0) - hull.margin:
+            return groups
+    count = face_contact(shape, flat, unturned, shift + sweep * share, axis, hull.margin, points)
+    if not count and is_exact and axis.second_face != FRONT_FACE:
+        count = vertex_contact(shape, flat, unturned, shift + sweep * share, axis, points)
+    count = keep_four(points, count, axis.direction, near_gap(hull))
+    for point in range(count):
+        points[point, 3] -= dot(axis.direction, sweep) * share
+    velocity = narrow(moved + cross(turned, position - nearest)) / tick.duration
+    collider, spin = int64(terrain.mesh.owner[triangle]), narrow(turned) / tick.duration
+    return (
+        add_to_group(draft, groups, points, count, axis.direction, velocity, spin, collider, near_gap(hull))
+        if count
+        else groups
+    )
+
+
+@inline
+def _local(turn: Mat3, arm: Vec3) -> Vec3:
+    return apply_transposed(turn, narrow(arm))

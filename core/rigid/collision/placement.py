@@ -1,0 +1,129 @@
+"""Where each hull is during a tick, and the box that it sweeps."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numba import float32, int64
+
+from ...compute.jit import inline, kernel, routine
+from ...compute.lanes import splat
+from ...compute.memory import aligned_zeros
+from ...compute.reductions import greatest, least
+from ...compute.rotation import Mat3, Quat, load_quat, mat_from_quat
+from ...compute.threads import parallel_for
+from ...compute.vec import Vec3, dot, length, like, load3, maximum, minimum, store3, vec3
+from ..bodies import FREE, Bodies, Pieces, to_world, velocity_at
+from ..shapes.convex import FAR, VERTEX_ROWS, Convex, ball_radii, load_vectors, pack_hulls
+from ..shapes.hulls import Hulls
+from ..tolerances import LEAST_MARGIN, MARGIN
+from .tree import Tree, refit, set_leaf
+
+STILL, ASLEEP, DRIVEN, AWAKE = range(4)  # a hull of a body that cannot move; sleeps; follows its keys; moves freely
+_HULLS_AN_ITEM = 64
+
+HULL = np.dtype(
+    [
+        ("position", "f8", 3),
+        ("turn_w", "f4"),
+        ("turn", "f4", 3),
+        ("travel", "f4", 3),  # m that its centre would move in this tick, if nothing touched it
+        ("swing", "f4"),  # m that turning adds for its other points, at most
+        ("body", "i4"),
+        ("state", "i4"),
+        ("parts", "i4", 4),  # as in `Convex`
+        ("radius", "f4"),
+        ("inner_radius", "f4"),
+        ("ball", "f4"),
+        ("margin", "f4"),
+        ("grip", "f4"),  # the square root of its friction
+        ("restitution", "f4"),
+        ("piece", "i4"),
+        ("family", "i4"),  # its body at time zero
+        ("is_newborn", "i4"),  # its body was split off in this tick
+        ("knot", "i4"),  # the knot of bodies that it began in, or 0
+        ("spare", "i4", 2),  # fills the second cache line
+    ]
+)
+
+
+class Shapes(NamedTuple):
+    hulls: np.ndarray  # (h,) HULL
+    rest_centre: np.ndarray  # (h, 3)
+    rows: np.ndarray  # see `Convex`
+
+
+def make_shapes(hulls: Hulls, pieces: Pieces) -> Shapes:
+    table = aligned_zeros((len(hulls.piece),), HULL)
+    rows, table["parts"] = pack_hulls(hulls)
+    table["position"], table["piece"], table["family"] = hulls.centre, hulls.piece, pieces.body[hulls.piece]
+    table["radius"], table["inner_radius"], table["ball"] = hulls.radius, hulls.inner_radius, ball_radii(hulls)
+    table["margin"] = MARGIN * hulls.radius + LEAST_MARGIN
+    table["grip"], table["restitution"] = np.sqrt(pieces.friction[hulls.piece]), pieces.restitution[hulls.piece]
+    return Shapes(table, np.ascontiguousarray(hulls.centre), rows)
+
+
+@inline
+def convex_of(shapes: Shapes, hull: Any) -> Convex:
+    parts = hull.parts
+    vertices, faces, edges, outlines = int64(parts[0]), int64(parts[1]), int64(parts[2]), int64(parts[3])
+    return Convex(shapes.rows, vertices, faces, edges, outlines, hull.inner_radius, hull.ball)
+
+
+@inline
+def orientation_of(hull: Any) -> Quat:
+    return hull.turn_w, load3(hull.turn, ())
+
+
+@inline
+def narrow(vector: Vec3) -> Vec3:
+    return like(vec3(float32(0), 0, 0), vector)
+
+
+@kernel
+def place_hulls(shapes: Shapes, tree: Tree, bodies: Bodies, hull_body: np.ndarray, dt: float, every: bool) -> int:
+    """Updates the hulls that move or have just stopped, or every hull. Returns how many move."""
+    items = (len(tree.order) + _HULLS_AN_ITEM - 1) // _HULLS_AN_ITEM
+    parallel_for(_place_some, items, (shapes, tree, bodies, hull_body, dt, every))
+    refit(tree)
+    moving = 0
+    for hull in range(len(tree.order)):
+        moving += bodies.awake[hull_body[hull]]
+    return moving
+
+
+@routine
+def _place_some(
+    item: int, shapes: Shapes, tree: Tree, bodies: Bodies, hull_body: np.ndarray, dt: float, every: bool
+) -> None:
+    for slot in range(item * _HULLS_AN_ITEM, min((item + 1) * _HULLS_AN_ITEM, len(tree.order))):
+        number = tree.order[slot]
+        hull, body = shapes.hulls[number], int64(hull_body[number])
+        if not (every or bodies.awake[body] or hull.state >= DRIVEN):
+            continue
+        position = to_world(bodies, body, load3(shapes.rest_centre, number))
+        angle = length(load3(bodies.spin, body)) * dt
+        arc = 0.5 * angle * length(position - load3(bodies.centre, body))  # its path bends away from the tangent
+        hull.body, hull.state = body, 2 * bodies.awake[body] + (bodies.mode[body] == FREE)
+        hull.turn_w, turn = load_quat(bodies.orientation, body)
+        hull.swing = min(angle, 1.0) * (arc + (0.0 if hull.ball else hull.radius))
+        store3(hull.position, (), position)
+        store3(hull.turn, (), turn)
+        store3(hull.travel, (), velocity_at(bodies, body, position) * dt)
+
+        low, high = _extent(convex_of(shapes, hull), mat_from_quat(orientation_of(hull)))
+        travel, padding = load3(hull.travel, ()), 0.5 * hull.margin + hull.swing + 2e-7 * length(position)
+        low, high = low - padding + minimum(travel, 0), high + padding + maximum(travel, 0)
+        set_leaf(tree, slot, position + low, position + high, body)
+
+
+@inline
+def _extent(shape: Convex, turn: Mat3) -> tuple[Vec3, Vec3]:
+    if shape.ball:
+        return like(turn[0], -shape.ball), like(turn[0], shape.ball)
+    low = splat(like(turn[0], FAR))
+    high = -low
+    for row in range(shape.vertices, shape.faces, VERTEX_ROWS):
+        points = load_vectors(shape.rows, row)
+        turned = vec3(dot(points, splat(turn[0])), dot(points, splat(turn[1])), dot(points, splat(turn[2])))
+        low, high = minimum(low, turned), maximum(high, turned)
+    return vec3(least(low.x), least(low.y), least(low.z)), vec3(greatest(high.x), greatest(high.y), greatest(high.z))

@@ -1,0 +1,75 @@
+"""The colliders' triangles with their neighbours, which tell a true edge from a seam in smooth ground."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ...colliders import ColliderMesh, Colliders, vertex_at
+from ...compute.jit import inline, routine
+from ...compute.vec import Vec3, cross, dot, length, normalized
+from ...geometry.bvh import Walk, next_overlap
+from ...geometry.triangle import Corners, facing_of
+
+_LEVEL_EDGE = 0.01  # the sine of a bend too slight to count
+_GENTLE_BEND = 0.3
+
+
+class Terrain(NamedTuple):
+    mesh: ColliderMesh
+    beyond: np.ndarray  # (t, 3) int32: the far vertex of the triangle across the edge that starts at each corner, or -1
+    first_moving_node: int  # of the mesh's tree
+
+
+def make_terrain(colliders: Colliders) -> Terrain:
+    """Vertices at the same place count as one, so that a mesh split for its UVs or normals is still smooth."""
+    mesh = colliders.mesh
+    group = np.maximum(np.arange(len(mesh.start)) - colliders.first_moving_vertex + 1, 0)
+    group = np.searchsorted(colliders.vertex_starts, np.arange(len(group)), "right") * (group > 0)
+    order = np.lexsort((*mesh.start.T, group))
+    is_new = (np.diff(mesh.start[order], axis=0) != 0).any(axis=1) | (np.diff(group[order]) != 0)
+    welded = np.zeros(len(order), np.int64)
+    welded[order[1:]] = np.cumsum(is_new)
+
+    start, end = welded[mesh.triangles].ravel(), welded[np.roll(mesh.triangles, -1, axis=1)].ravel()
+    keys = np.minimum(start, end) * len(welded) + np.maximum(start, end)
+    order = np.argsort(keys, kind="stable")
+    same = np.concatenate([[False], np.diff(keys[order]) == 0, [False]])
+    twins = np.flatnonzero(same[1:-1] & ~same[:-2] & ~same[2:])  # edges of exactly two triangles
+    far, beyond = np.roll(mesh.triangles, -2, axis=1).ravel(), np.full(len(keys), -1, np.int32)
+    beyond[order[twins]], beyond[order[twins + 1]] = far[order[twins + 1]], far[order[twins]]
+    return Terrain(mesh, beyond.reshape(-1, 3), int(mesh.tree.links[0, 0]) if colliders.first_moving_triangle else 0)
+
+
+@inline
+def first_moving_overlap(terrain: Terrain, low: Vec3, high: Vec3) -> Walk:
+    """As `first_overlap`, among the triangles of moving colliders alone."""
+    return next_overlap(terrain.mesh.tree, low, high, Walk(-1, terrain.first_moving_node, 0))
+
+
+@routine
+def is_smooth(terrain: Terrain, triangle: int, corners: Corners, normal: Vec3, share: float) -> bool:
+    """Whether the surface goes on over every edge, level or bending gently towards the side that `normal` points to."""
+    for side in range(3):
+        if terrain.beyond[triangle, side] < 0:
+            return False
+        arm = vertex_at(terrain.mesh, terrain.beyond[triangle, side], share) - corners[side]
+        width = length(cross(arm, normalized(corners[(side + 1) % 3] - corners[side])))
+        if not -_LEVEL_EDGE * width <= dot(arm, normal) <= _GENTLE_BEND * width:
+            return False
+    return True
+
+
+@routine
+def is_hidden(terrain: Terrain, triangle: int, corners: Corners, push: Vec3, share: float) -> bool:
+    """Whether a push leans out over an edge where the surface goes on: that would be a bump on smooth ground."""
+    normal, most, leaned_over = normalized(facing_of(corners)), _LEVEL_EDGE, -1
+    for side in range(3):
+        lean = dot(push, normalized(cross(corners[(side + 1) % 3] - corners[side], normal)))
+        if lean > most:
+            most, leaned_over = lean, side
+    if leaned_over < 0 or terrain.beyond[triangle, leaned_over] < 0:
+        return False
+    start, end = corners[leaned_over], corners[(leaned_over + 1) % 3]
+    arm = vertex_at(terrain.mesh, terrain.beyond[triangle, leaned_over], share) - start
+    rise = dot(push, arm) - max(dot(push, end - start), 0.0)
+    return rise > _LEVEL_EDGE * length(cross(arm, normalized(end - start)))

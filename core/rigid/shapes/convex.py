@@ -1,0 +1,169 @@
+"""A convex shape laid out in rows of eight lanes, so that eight vertices, faces or edges are tested at once.
+
+A shape's rows are its vertex blocks, face blocks, edge blocks and outlines, in that order. A *feature* is a block's
+first row x 8 + a lane. A ball is one vertex with a radius.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numba import float32, int64
+
+from ...compute.jit import inline, routine
+from ...compute.lanes import lane_bits, load_lanes, splat
+from ...compute.memory import aligned_zeros
+from ...compute.reductions import least, lowest_bit
+from ...compute.vec import Real, Vec3, cross, dot, length, like, minimum, normalized, vec3
+from ...geometry.closest import closest_on_segment
+from ...geometry.runs import owners_of, starts_of
+from .hulls import Hulls
+
+VERTEX_ROWS = 3
+LEVEL, OUTLINE, SIDES, FACE_ROWS = 3, 4, 5, 6  # after the normal: its plane's d, its outline's first row and length
+SECOND_NORMAL, ON_EDGE, BULGE, EDGE_FACES, EDGE_ROWS = 3, 6, 9, 10, 12  # bulge: 1 / cos(half the normals' angle)
+FAR = 1e18  # where unused lanes are put
+
+_ROUND = 0.965  # inner over outer radius, above which a hull is taken for the ball that it was meant to be
+
+
+class Convex(NamedTuple):
+    """Row numbers within a shape count from its first row, as float32 cannot hold large whole numbers."""
+
+    rows: np.ndarray  # (n, 8) float32
+    vertices: int  # the first row of each part
+    faces: int
+    edges: int
+    outlines: int
+    inner_radius: float  # of a sphere about the origin that is inside it
+    ball: float  # its radius, or 0
+
+
+def ball_radii(hulls: Hulls) -> np.ndarray:
+    return np.where(hulls.inner_radius > _ROUND * hulls.radius, np.cbrt(hulls.volume * 3 / (4 * np.pi)), 0.0)
+
+
+def pack_hulls(hulls: Hulls) -> tuple[np.ndarray, np.ndarray]:
+    """The rows of all hulls, and (h, 4): where each one's vertices, faces, edges and outlines begin."""
+    of_face, sides = owners_of(hulls.face_start), np.diff(hulls.corner_start)
+    outline_start = starts_of(_blocks(hulls.corner_start) * VERTEX_ROWS)
+    sizes = [_blocks(hulls.vertex_start) * VERTEX_ROWS, _blocks(hulls.face_start) * FACE_ROWS]
+    sizes += [_blocks(hulls.edge_start) * EDGE_ROWS, np.diff(outline_start[hulls.face_start])]
+    *begins, total = starts_of(np.column_stack(sizes).ravel())
+    first = np.reshape(begins, (-1, 4))
+    rows = aligned_zeros((total, 8))
+
+    outline = outline_start[:-1] + (first[:, 3] - outline_start[hulls.face_start[:-1]])[of_face]
+    number = np.arange(len(of_face)) - hulls.face_start[of_face]
+    feature = (first[of_face, 1] - first[of_face, 0] + number // 8 * FACE_ROWS) * 8 + number % 8
+    left, right = hulls.planes[hulls.edges[:, 1], :3], hulls.planes[hulls.edges[:, 2], :3]
+    bulge = 2 / np.maximum(np.linalg.norm(left + right, axis=1), 1e-6)
+    faces = np.column_stack([hulls.planes, outline - first[of_face, 0], sides])
+    edges = np.column_stack([left, right, hulls.vertices[hulls.edges[:, 0]], bulge, feature[hulls.edges[:, 1:]]])
+    _pack(rows, first[:, 0], hulls.vertex_start, hulls.vertices)
+    _pack(rows, first[:, 1], hulls.face_start, faces, [0, 0, 1, FAR, 0, 0])
+    _pack(rows, first[:, 2], hulls.edge_start, edges, [0, 0, 1, 0, 0, 1, 0, 0, FAR, 1, 0, 0])
+    _pack(rows, outline, hulls.corner_start, hulls.vertices[hulls.corners])
+    return rows, first
+
+
+def _blocks(start: np.ndarray) -> np.ndarray:
+    return (np.diff(start) + 7) // 8
+
+
+def _pack(
+    rows: np.ndarray, first_row: np.ndarray, start: np.ndarray, items: np.ndarray, filler: list[float] | None = None
+) -> None:
+    """Spare lanes take the filler, or else repeat the group's last item."""
+    block_start, width = starts_of(_blocks(start)), items.shape[1]
+    group = owners_of(block_start)
+    block = np.arange(len(group)) - block_start[group]
+    wanted, last = (start[group] + 8 * block)[:, None] + np.arange(8), start[group + 1, None] - 1
+    lanes = items.astype(np.float32)[np.minimum(wanted, last)]
+    if filler:
+        lanes[wanted > last] = filler
+    rows[(first_row[group] + width * block)[:, None] + np.arange(width)] = lanes.transpose(0, 2, 1)
+
+
+@inline
+def load_vectors(rows: np.ndarray, row: int) -> Vec3:
+    """The vectors in this row and the two after it."""
+    return vec3(load_lanes(rows, row), load_lanes(rows, row + 1), load_lanes(rows, row + 2))
+
+
+@inline
+def number_at(rows: np.ndarray, feature: int) -> Real:
+    return rows[np.uint64(feature) >> np.uint64(3), np.uint64(feature & 7)]
+
+
+@inline
+def vector_at(rows: np.ndarray, feature: int) -> Vec3:
+    return vec3(number_at(rows, feature), number_at(rows, feature + 8), number_at(rows, feature + 16))
+
+
+@inline
+def lane_of(wide: Real, value: Real) -> int:
+    """The first lane that holds the value."""
+    return lowest_bit(lane_bits(wide == value)) & 7
+
+
+@inline
+def lowest(shape: Convex, direction: Vec3) -> Real:
+    """The least of direction · x over the shape."""
+    if shape.ball:
+        return -shape.ball
+    along, low = splat(direction), splat(FAR)
+    for row in range(shape.vertices, shape.faces, VERTEX_ROWS):
+        low = minimum(low, dot(load_vectors(shape.rows, row), along))
+    return least(low)
+
+
+@routine
+def lowest_vertex(shape: Convex, direction: Vec3) -> Vec3:
+    low, feature = float32(FAR), 8 * shape.vertices
+    for row in range(shape.vertices, shape.faces, VERTEX_ROWS):
+        heights = dot(load_vectors(shape.rows, row), splat(direction))
+        height = least(heights)
+        feature = 8 * row + lane_of(heights, height) if height < low else feature
+        low = minimum(low, height)
+    return vector_at(shape.rows, feature)
+
+
+@inline
+def outline_of(shape: Convex, face: int) -> tuple[int, int]:
+    """The first row of a face's outline, and its number of corners."""
+    first, sides = number_at(shape.rows, face + 8 * OUTLINE), number_at(shape.rows, face + 8 * SIDES)
+    return shape.vertices + int64(first), int64(sides)
+
+
+@inline
+def corner_of(shape: Convex, outline: int, corner: int) -> Vec3:
+    return vector_at(shape.rows, 8 * (outline + (corner >> 3) * VERTEX_ROWS) + (corner & 7))
+
+
+@routine
+def distance_to(shape: Convex, point: Vec3) -> tuple[Real, Vec3]:
+    """From the surface to the point, negative inside, and the outward direction there."""
+    if shape.ball:
+        return length(point) - shape.ball, normalized(point + vec3(0, 0, float32(1e-12)))
+    highest, nearest, direction = float32(-FAR), float32(FAR), like(point, 0)
+    for row in range(shape.faces, shape.edges, FACE_ROWS):
+        for face in range(8 * row, 8 * row + 8):
+            normal = vector_at(shape.rows, face)
+            height = dot(normal, point) - number_at(shape.rows, face + 8 * LEVEL)
+            if height > highest and nearest == float32(FAR):
+                highest, direction = height, normal
+            if not 0 < height < nearest:
+                continue
+            outline, sides = outline_of(shape, face)
+            start, is_over_face = corner_of(shape, outline, sides - 1), sides > 2
+            for corner in range(sides):
+                end = corner_of(shape, outline, corner)
+                if dot(cross(end - start, normal), point - start) > 0 or sides < 3:
+                    away = point - start - (end - start) * closest_on_segment(point, start, end)
+                    is_over_face = False
+                    if length(away) < nearest:
+                        nearest, direction = length(away), normalized(away + normal * height * 1e-3)
+                start = end
+            if is_over_face:
+                return height, normal
+    return (highest if highest <= 0 else nearest), direction

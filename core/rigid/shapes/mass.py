@@ -1,0 +1,66 @@
+"""Volume, centre and inertia of a triangle mesh."""
+
+import numpy as np
+
+from ...compute.jit import inline, kernel
+from ...compute.vec import Vec3, add3, cross, dot, length, load3
+from ...geometry.triangle import add_second_moment
+
+SHELL_THICKNESS = 0.01  # of the square root of the area, for a mesh that encloses nothing
+_LARGEST_OPENING = 0.1  # of the area, for a mesh to count as a solid with a flaw
+_FIRST, _SIZE = 3, 4  # the rows of a mesh's moments, after the three of ∫ x xᵀ: ∫ x and ∫ 1
+
+
+def measure_meshes(
+    vertices: np.ndarray, triangles: np.ndarray, vertex_start: np.ndarray, triangle_start: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each mesh's volume, centre, and inertia about that at density 1. Each numbers its own vertices from 0."""
+    vertices, count = np.ascontiguousarray(vertices, float), len(vertex_start) - 1
+    origin = np.add.reduceat(vertices, vertex_start[:-1]) / np.diff(vertex_start)[:, None]
+    solid, shell, opening = np.zeros((count, 5, 3)), np.zeros((count, 5, 3)), np.zeros((count, 3))
+    starts = np.stack([vertex_start, triangle_start]).astype(np.int64)
+    _sum_moments(vertices, np.ascontiguousarray(triangles, np.int32), starts, origin, solid, shell, opening)
+
+    area = shell[:, _SIZE, 0].copy()
+    solid *= np.sign(solid[:, _SIZE, 0])[:, None, None]  # a mesh may be inside out
+    shell *= SHELL_THICKNESS * np.sqrt(area)[:, None, None]
+    is_solid = (np.linalg.norm(opening, axis=1) < _LARGEST_OPENING * area) & (solid[:, _SIZE, 0] > 1e-6 * area**1.5)
+    is_solid &= np.linalg.eigvalsh(_about_centre(solid)[2])[:, 0] > 0  # not so if faces point both ways
+    volume, centre, spread = _about_centre(np.where(is_solid[:, None, None], solid, shell))
+    return volume, origin + centre, np.trace(spread, axis1=1, axis2=2)[:, None, None] * np.eye(3) - spread
+
+
+def _about_centre(moments: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    volume, first, second = moments[:, _SIZE, 0], moments[:, _FIRST], moments[:, :3]
+    centre = first / np.maximum(volume, 1e-300)[:, None]
+    return volume, centre, second - first[:, :, None] * centre[:, None, :]
+
+
+@kernel
+def _sum_moments(
+    vertices: np.ndarray,
+    triangles: np.ndarray,
+    starts: np.ndarray,
+    origin: np.ndarray,
+    solid: np.ndarray,
+    shell: np.ndarray,
+    opening: np.ndarray,
+) -> None:
+    """The integrals of 1, x and x xᵀ, over the cones from the origin and over the triangles themselves."""
+    for mesh in range(len(origin)):
+        first, middle = starts[0, mesh], load3(origin, mesh)
+        for triangle in range(starts[1, mesh], starts[1, mesh + 1]):
+            a = load3(vertices, first + triangles[triangle, 0]) - middle
+            b = load3(vertices, first + triangles[triangle, 1]) - middle
+            c = load3(vertices, first + triangles[triangle, 2]) - middle
+            area = cross(b - a, c - a) * 0.5
+            _add_simplex(solid, mesh, dot(area, a) / 3, 4.0, a, b, c)
+            _add_simplex(shell, mesh, length(area), 3.0, a, b, c)
+            add3(opening, mesh, area)
+
+
+@inline
+def _add_simplex(moments: np.ndarray, mesh: int, size: float, corners: float, a: Vec3, b: Vec3, c: Vec3) -> None:
+    add_second_moment(moments, mesh, a, b, c, size / (corners * (corners + 1)))
+    add3(moments, (mesh, _FIRST), (a + b + c) * (size / corners))
+    moments[mesh, _SIZE, 0] += size

@@ -1,0 +1,4 @@
+"""Solves the contacts of a tick.
+
+Read `driver`, then `soft_step`, which sweeps `preparation` and `constraints` over the `batches`.
+"""
