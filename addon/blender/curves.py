@@ -1,13 +1,13 @@
-"""Writes animation curves in bulk, with or without slotted actions."""
+"""Finds animation curves and writes them in bulk, with or without slotted actions."""
 
 from collections.abc import Iterator
 from typing import Any
 
 import bpy
 import numpy as np
-from bpy.types import ID, Action, FCurve
+from bpy.types import ID, Action, FCurve, Object
 
-CONSTANT, LINEAR = 0, 1  # Blender's numbers for a keyframe's interpolation
+_LINEAR = 1  # Blender's number for that interpolation
 _HAS_SLOTS = bpy.app.version >= (4, 4)
 
 
@@ -24,7 +24,7 @@ class NewAction:
         else:
             self.curves = self.action.fcurves
 
-    def add_curve(self, path: str, index: int, frames: Any, values: Any, interpolation: int = LINEAR) -> FCurve:
+    def add_curve(self, path: str, index: int, frames: Any, values: Any) -> FCurve:
         """`frames` must rise."""
         curve, count = self.curves.new(path, index=index), len(frames)
         points = np.empty((count, 2), np.float32)
@@ -33,7 +33,7 @@ class NewAction:
         keys.add(count)
         for field in ("co", "handle_left", "handle_right"):
             keys.foreach_set(field, points.ravel())
-        keys.foreach_set("interpolation", np.full(count, interpolation, np.int32))
+        keys.foreach_set("interpolation", np.full(count, _LINEAR, np.int32))
         return curve
 
     def play_on(self, data: ID) -> None:
@@ -56,3 +56,27 @@ def curves_of(data: ID) -> Iterator[FCurve]:
             for strip in layer.strips:
                 if bag := strip.channelbag(animation.action_slot):
                     yield from bag.fcurves
+
+
+def all_curves(action: Action) -> list[FCurve]:
+    """Of all its slots."""
+    if not _HAS_SLOTS:
+        return list(action.fcurves)
+    bags = (bag for layer in action.layers for strip in layer.strips for bag in strip.channelbags)
+    return [curve for bag in bags for curve in bag.fcurves]
+
+
+def editable_curves(obj: Object) -> Any:
+    """Makes whatever the object lacks to hold curves. An action from a library cannot take any, so it is copied."""
+    animation = obj.animation_data_create()
+    if not animation.action:
+        animation.action = bpy.data.actions.new(f"{obj.name}Action")
+    elif animation.action.library:
+        animation.action = animation.action.copy()
+    action = animation.action
+    if not _HAS_SLOTS:
+        return action.fcurves
+    animation.action_slot = animation.action_slot or action.slots.new("OBJECT", obj.name)
+    layer = action.layers[0] if action.layers else action.layers.new("Layer")
+    strip = layer.strips[0] if layer.strips else layer.strips.new(type="KEYFRAME")
+    return strip.channelbag(animation.action_slot, ensure=True).fcurves

@@ -3,29 +3,35 @@
 from typing import Any
 
 import bpy
-from bpy.types import Material, Mesh
+from bpy.types import Material, Mesh, NodeSocket
 
-from .nodes import Graph
+from .nodes import Inputs, Nodes
 
 
-class Shader(Graph):
-    """A new material, with Blender's own Principled BSDF as `surface`."""
+class Shader(Nodes):
+    """A new material. `finish` sets the inputs of its Principled BSDF."""
 
     def __init__(self, name: str) -> None:
         self.material = bpy.data.materials.new(name)
-        if bpy.app.version < (5, 0):
-            self.material.use_nodes = True
-        self.tree = self.material.node_tree
-        self.surface = principled(self.material)
-        for node in self.tree.nodes:
-            node.location.x += 1800
+        super().__init__(node_tree(self.material))
 
-    def feed(self, inputs: dict[str, Any]) -> None:
-        for name, value in inputs.items():
-            if isinstance(value, bpy.types.NodeSocket):
-                self.tree.links.new(value, self.surface.inputs[name])
-            else:
-                self.surface.inputs[name].default_value = value
+    def attribute(self, name: str, **settings: Any) -> NodeSocket:
+        """A number from the mesh."""
+        return self.add("ShaderNodeAttribute", attribute_name=name, **settings).outputs[2]
+
+    def finish(self, inputs: Inputs, in_viewport: Any) -> Material:
+        """`in_viewport` is its colour in Solid shading."""
+        self.connect(principled(self.material), inputs)
+        self.arrange()
+        self.material.diffuse_color = in_viewport
+        return self.material
+
+
+def node_tree(owner: Any) -> Any:
+    """Of a material or a world. Before Blender 5.0, nodes must be asked for."""
+    if bpy.app.version < (5, 0):
+        owner.use_nodes = True
+    return owner.node_tree
 
 
 def principled(material: Material | None) -> Any:

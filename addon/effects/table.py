@@ -6,7 +6,7 @@ import bpy
 import numpy as np
 from bpy.types import Mesh
 
-from ..read.mesh import read_array
+from ..blender.attributes import read_attribute, write_attribute
 
 FOREVER = 1e9  # stands for an infinite time
 # By a column's width, and whether it holds integers.
@@ -26,11 +26,8 @@ def write_columns(mesh: Mesh, domain: str, columns: Mapping[str, np.ndarray]) ->
         is_whole = values.dtype.kind in "iu"
         kind = _KINDS[values.shape[1] if values.ndim > 1 else 1, is_whole]
         attribute = mesh.attributes.get(name) or mesh.attributes.new(name, kind, domain)
-        flat = values.astype(np.int32) if is_whole else np.minimum(values, FOREVER).astype(np.float32)
-        attribute.data.foreach_set("vector" if kind == "FLOAT_VECTOR" else "value", flat.ravel())
+        write_attribute(attribute, values if is_whole else np.minimum(values, FOREVER))
 
 
 def read_column(mesh: Mesh, name: str) -> np.ndarray:
-    attribute = mesh.attributes[name]
-    width, is_whole = next(key for key, kind in _KINDS.items() if kind == attribute.data_type)
-    return read_array(attribute.data, "vector" if width == 3 else "value", np.int32 if is_whole else np.float32, width)
+    return read_attribute(mesh.attributes[name])

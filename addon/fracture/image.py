@@ -12,7 +12,8 @@ from ...core.fracture.atlas import atlas_of
 from ...core.fracture.shards import Shards
 from ...core.fracture.texturing import flat_maps
 from ...core.geometry.runs import owners_of
-from ..blender.materials import Shader, principled
+from ..blender.attributes import read_attribute
+from ..blender.materials import Shader, node_tree, principled
 from ..blender.units import metres_in_a_unit
 from ..read.fracture import read_shards
 from ..read.mesh import read_array
@@ -34,9 +35,8 @@ def use_image(source: Object, size: int) -> None:
         raise FlotsamError(f'"{source.name}" has too many cracks for an image of {size} pixels. Choose a larger one.')
     image = _baked(f"{source.name} Inside", material, shards, atlas, size)
     shader, model = Shader(f"{source.name} Inside Image"), principled(material)
-    shader.feed({name: model.inputs[name].default_value for name in _KEPT_INPUTS} if model else {})
-    shader.feed({"Base Color": shader.out("ShaderNodeTexImage", image=image)})
-    shader.material.diffuse_color = material.diffuse_color
+    surface = {name: model.inputs[name].default_value for name in _KEPT_INPUTS} if model else {}
+    shader.finish(surface | {"Base Color": shader.out("ShaderNodeTexImage", image=image)}, material.diffuse_color)
     drop_material(source, "image_material")
     _map_inner_faces(chunks, shards, atlas)
     source.flotsam.fracture.image_material = made_here(shader.material)
@@ -54,7 +54,7 @@ def _at_rest(source: Object) -> tuple[list[Object], Shards]:
     shards = read_shards(chunks, np.tile(np.eye(4), (len(chunks), 1, 1))) if chunks else None
     if shards is None or not (shards.tags < 0).any():
         raise FlotsamError(f'"{source.name}" has no inner faces. Fracture it into more chunks.')
-    rest = np.concatenate([read_array(chunk.data.attributes[REST].data, "vector", np.float32, 3) for chunk in chunks])
+    rest = np.concatenate([read_attribute(chunk.data.attributes[REST]) for chunk in chunks])
     # Faces name chunks by number, and some may have been deleted: those get rows past the end.
     numbers, inner = np.array([chunk.flotsam.chunk.lineage[0] for chunk in chunks]), shards.tags < 0
     rows = np.minimum(np.searchsorted(numbers, ~shards.tags[inner]), len(chunks) - 1)
@@ -107,9 +107,8 @@ def _baked(name: str, material: Material, shards: Shards, atlas: np.ndarray, siz
 def _glowing(material: Material, target: Image) -> Material:
     """A copy that emits its base colour, which bakes alike for matt, metal and glass."""
     copy = material.copy()
-    if bpy.app.version < (5, 0):
-        copy.use_nodes = True
-    nodes, links = copy.node_tree.nodes, copy.node_tree.links
+    tree = node_tree(copy)
+    nodes, links = tree.nodes, tree.links
     colours = (node.inputs.get("Base Color") or node.inputs.get("Color") for node in nodes if "BSDF" in node.type)
     colour, emission = next(filter(None, colours), None), nodes.new("ShaderNodeEmission")
     emission.inputs[0].default_value = colour.default_value if colour else material.diffuse_color

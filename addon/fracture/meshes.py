@@ -12,14 +12,11 @@ from ...core.fracture.shards import Shards
 from ...core.fracture.texturing import edges_of, face_normals, flat_maps, weights_in
 from ...core.geometry.runs import owners_of
 from ...core.geometry.surface import area_vectors, unit
+from ..blender.attributes import LAYOUTS
 from ..stored.chunks import CRACK, REST
-from .source import BLENDABLE, Layer, Original
+from .source import Layer, Original
 
 _FREE_NORMALS = bpy.app.version >= (4, 5)  # which stores custom normals as plain vectors
-_FIELDS = {"INT": "value", "BOOLEAN": "value", "INT32_2D": "value"} | {
-    kind: each[0] for kind, each in BLENDABLE.items()
-}
-_DTYPES = {"INT": np.int32, "INT32_2D": np.int32, "BOOLEAN": bool}
 
 
 class _Column(NamedTuple):
@@ -27,6 +24,11 @@ class _Column(NamedTuple):
     kind: str
     domain: str
     values: np.ndarray  # a row for each element of all chunks
+
+    def fill(self, starts: np.ndarray) -> tuple[str, str, np.ndarray, list[int]]:
+        """For `foreach_set`: its name, its field, its values in one row, and where each chunk's begin among those."""
+        field, dtype, width = LAYOUTS[self.kind]
+        return self.name, field, np.ascontiguousarray(self.values, dtype).ravel(), (starts * width).tolist()
 
 
 def chunk_meshes(original: Original, cut: Fracture, inner: Material | None, name: str) -> Generator[Mesh, None, None]:
@@ -47,11 +49,7 @@ def chunk_meshes(original: Original, cut: Fracture, inner: Material | None, name
         *looks,
     ]
     loop_starts = chunks.corner_starts[:-1] - corner_starts[owners["FACE"]]
-    flat = [np.ascontiguousarray(each.values, _DTYPES.get(each.kind, np.float32)) for each in columns]
-    fills = [
-        (each.name, _FIELDS[each.kind], values.ravel(), (starts[each.domain] * (values.size // len(values))).tolist())
-        for each, values in zip(columns, flat, strict=True)
-    ]
+    fills = [each.fill(starts[each.domain]) for each in columns]
     counts = np.stack([np.diff(each) - 1 for each in starts.values()], axis=1).tolist()  # the template has one of each
     texture_middles = (original.texture_space[0] - centres).tolist()
 
@@ -89,12 +87,12 @@ def _template(original: Original, columns: list[_Column], inner: Material | None
     for column in columns:
         if column.name not in mesh.attributes:
             mesh.attributes.new(column.name, column.kind, column.domain)
-    maps, colours, roles = mesh.uv_layers, mesh.color_attributes, original.roles
-    maps.active = maps.get(roles["active map"], maps[0])
-    maps.get(roles["render map"], maps[0]).active_render = True
+    maps, colours, chosen = mesh.uv_layers, mesh.color_attributes, original.chosen
+    maps.active = maps.get(chosen.active_map, maps[0])
+    maps.get(chosen.render_map, maps[0]).active_render = True
     if colours:
-        colours.active_color_name = roles["active colour"] or colours[0].name
-        colours.default_color_name = roles["render colour"] or colours[0].name
+        colours.active_color_name = chosen.active_colour or colours[0].name
+        colours.default_color_name = chosen.render_colour or colours[0].name
     mesh.use_auto_texspace = False
     mesh.texspace_size = original.texture_space[1].tolist()
     return mesh

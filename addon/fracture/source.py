@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from bpy.types import Depsgraph, Material, Mesh, Object
@@ -11,6 +11,7 @@ from mathutils import Matrix
 from ...core.errors import FlotsamError
 from ...core.fracture.cut import Source
 from ...core.fracture.settings import FractureSettings
+from ..blender.attributes import LAYOUTS, read_attribute
 from ..read.fracture import evaluated_mesh
 from ..read.mesh import (
     group_weights,
@@ -23,14 +24,7 @@ from ..read.mesh import (
 )
 from ..read.stage import settings_from
 
-# The attribute types that can be blended, with the name and width of their values.
-BLENDABLE = {
-    "FLOAT": ("value", 1),
-    "FLOAT2": ("vector", 2),
-    "FLOAT_VECTOR": ("vector", 3),
-    "FLOAT_COLOR": ("color", 4),
-    "BYTE_COLOR": ("color", 4),
-}
+_BLENDABLE = {kind for kind, layout in LAYOUTS.items() if layout.dtype is np.float32}
 
 
 @dataclass(frozen=True)
@@ -40,6 +34,15 @@ class Layer:
     domain: str  # POINT, CORNER or FACE
     values: np.ndarray  # (triangles, 3, width): at each corner of the source's triangles
     is_map: bool  # a UV map
+
+
+class ChosenLayers(NamedTuple):
+    """The names of the UV maps and the colours that are active, and that render."""
+
+    active_map: str
+    render_map: str
+    active_colour: str
+    render_colour: str
 
 
 @dataclass(frozen=True)
@@ -57,7 +60,7 @@ class Original:
     smooth: np.ndarray  # (triangles,) bool
     normals: np.ndarray | None  # (triangles, 3, 3); None if all faces are flat
     layers: list[Layer]
-    roles: dict[str, str]  # the names of the UV maps and colours that are active, and that render
+    chosen: ChosenLayers
     texture_space: np.ndarray  # (2, 3) in Blender units: the middle and half size of its Generated coordinates
 
 
@@ -118,7 +121,7 @@ def read_original(obj: Object, depsgraph: Depsgraph, metres: float, options: dic
             smooth,
             normals,
             list(_layers(mesh, {"POINT": triangles, "CORNER": loops, "FACE": np.repeat(faces[:, None], 3, axis=1)})),
-            _roles(mesh),
+            _chosen_layers(mesh),
             np.array([space.texspace_location, space.texspace_size]) * shape.diagonal(),
         )
 
@@ -153,17 +156,13 @@ def _layers(mesh: Mesh, rows: dict[str, np.ndarray]) -> Iterator[Layer]:
     for attribute in mesh.attributes:
         name, kind = attribute.name, attribute.data_type
         is_blenders = name.startswith((".", "flotsam_")) or name in ("position", "custom_normal")
-        if kind in BLENDABLE and attribute.domain in rows and not is_blenders:
-            field, width = BLENDABLE[kind]
-            values = read_array(attribute.data, field, np.float32, width).reshape(-1, width)
+        if kind in _BLENDABLE and attribute.domain in rows and not is_blenders:
+            values = read_attribute(attribute).reshape(len(attribute.data), -1)
             yield Layer(name, kind, attribute.domain, values[rows[attribute.domain]], name in mesh.uv_layers)
 
 
-def _roles(mesh: Mesh) -> dict[str, str]:
+def _chosen_layers(mesh: Mesh) -> ChosenLayers:
     maps, colours = mesh.uv_layers, mesh.color_attributes
-    return {
-        "active map": maps.active.name if maps.active else "",
-        "render map": next((layer.name for layer in maps if layer.active_render), ""),
-        "active colour": colours.active_color_name,
-        "render colour": colours.default_color_name,
-    }
+    active = maps.active.name if maps.active else ""
+    rendered = next((layer.name for layer in maps if layer.active_render), "")
+    return ChosenLayers(active, rendered, colours.active_color_name, colours.default_color_name)

@@ -52,7 +52,7 @@ def save_sheet(tiles: Sequence[np.ndarray], path: Path, columns: int = 3) -> Non
     for index, tile in enumerate(tiles):
         top, left = index // columns * (tall + _GAP), index % columns * (wide + _GAP)
         sheet[top : top + tall, left : left + wide] = tile
-    image = bpy.data.images.new("Contact Sheet", sheet.shape[1], sheet.shape[0])
+    image: Any = bpy.data.images.new("Contact Sheet", sheet.shape[1], sheet.shape[0])
     try:
         image.pixels.foreach_set(sheet[::-1].ravel())
         image.file_format = "PNG"
@@ -132,7 +132,7 @@ def _subject(scene: bpy.types.Scene, frames: Sequence[int]) -> tuple[Vector, flo
 
 
 def _read_picture(file: Path) -> np.ndarray:
-    image = bpy.data.images.load(str(file))
+    image: Any = bpy.data.images.load(str(file))
     try:
         pixels = np.empty((image.size[1], image.size[0], 4), np.float32)
         image.pixels.foreach_get(pixels.ravel())

@@ -48,10 +48,8 @@ def _explode_tree(chunks: list[Object]) -> NodeTree:
     origins = [mesh.attributes[REST].data[0].vector - mesh.vertices[0].co for mesh in meshes]
     middle = [(min(along) + max(along)) / 2 for along in zip(*origins, strict=True)] or [0, 0, 0]
     graph = Graph(f".{_EXPLODE}")
-    offset = graph.out("GeometryNodeInputNamedAttribute", {"Name": REST}, data_type="FLOAT_VECTOR")
-    for less in (graph.out("GeometryNodeInputPosition"), middle):
-        offset = graph.out("ShaderNodeVectorMath", {0: offset, 1: less}, operation="SUBTRACT")
-    offset = graph.out("ShaderNodeVectorMath", {0: offset}, operation="SCALE", name="Amount")
+    origin = graph.vector("SUBTRACT", graph.attribute(REST, "FLOAT_VECTOR"), graph.out("GeometryNodeInputPosition"))
+    offset = graph.vector("SCALE", graph.vector("SUBTRACT", origin, middle), name="Amount")
     return made_here(graph.finish(graph.out("GeometryNodeSetPosition", {"Geometry": graph.source, "Offset": offset})))
 
 

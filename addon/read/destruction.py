@@ -1,9 +1,6 @@
 """Reads materials and impacts. The chunks and their bonds have been read with the rigid bodies."""
 
-from __future__ import annotations
-
 from dataclasses import replace
-from typing import TYPE_CHECKING, cast
 
 import numpy as np
 from bpy.types import Depsgraph, Object
@@ -14,16 +11,14 @@ from ...core.events import MATERIALS
 from ..properties.destruction import MEGAPASCAL, STRESS_LIMITS
 from .colliders import refuse_if_carried
 from .motion import may_move
+from .rigid import RigidReading
 from .stage import Reading, Stage, settings_from
-
-if TYPE_CHECKING:
-    from .rigid import RigidReading
 
 
 def read(stage: Stage) -> Reading | None:
     if "rigid" not in stage.readings:
         return None
-    solids, empties = cast("RigidReading", stage.readings["rigid"]), stage.cast.by_role["IMPACT"]
+    solids, empties = stage.reading(RigidReading), stage.cast.by_role["IMPACT"]
     materials = np.array([MATERIALS.index(obj.flotsam.rigid.material) for obj in solids.piece_objects], np.int8)
     setup = DestructionSetup(impacts=tuple(_impact(obj, stage) for obj in empties), materials=materials)
     if chunks := solids.chunks:

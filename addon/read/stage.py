@@ -14,6 +14,7 @@ from .clock import Clock
 from .mesh import world_matrix
 
 Settings = TypeVar("Settings")
+SomeReading = TypeVar("SomeReading", bound="Reading")
 
 
 @dataclass(kw_only=True)
@@ -39,6 +40,10 @@ class Stage:
         self.start_frame: int = scene.flotsam.start_frame
         self.readings: dict[str, Reading] = {}  # of the domains read so far
         self.warnings: list[str] = []
+
+    def reading(self, kind: type[SomeReading]) -> SomeReading:
+        """That of a domain which has been read."""
+        return next(each for each in self.readings.values() if isinstance(each, kind))
 
     def matrix(self, obj: Object, depsgraph: Depsgraph | None = None) -> np.ndarray:
         """(4, 4), from the object's own space to world space in metres."""

@@ -13,6 +13,7 @@ from ...core.vehicle.settings import Controls, VehicleSettings
 from ...core.vehicle.setup import Vehicle, VehicleSetup
 from .car import CarModel
 from .motion import is_animated
+from .rigid import RigidReading
 from .solid import solid_piece
 from .stage import Reading, Stage, settings_from
 
@@ -39,7 +40,7 @@ def read(stage: Stage) -> VehicleReading | None:
         model, own = _model(stage, chassis), chassis.flotsam.vehicle
         is_driven = own.control == "DRIVER" or is_animated(chassis)
         path = model.path(own.path, stage.warnings) if own.path and is_driven else None
-        piece = stage.readings["rigid"].piece_of[chassis]
+        piece = stage.reading(RigidReading).piece_of[chassis]
         vehicles.append(Vehicle(chassis.name, piece, model.layout, _settings(chassis), path))
         watched += filter(None, (own.path, own.centre_of_mass, *(load.place for load in own.loads), *model.trim))
 

@@ -27,11 +27,10 @@ def _check(obj: Object) -> None:
 def stand_down(source: Object) -> None:
     """Its chunks are seen in its place. It stays as a box, by which the artist can select and move them all."""
     recorder = Recorder(source, "role_record")
-    changes = {"display_type": "BOUNDS", "show_in_front": False, "hide_render": True}
-    for name, value in (
-        changes | {f"visible_{ray}": False for ray in _RAYS}
-    ).items():  # Cycles' viewport draws any type
+    for name, value in {"display_type": "BOUNDS", "show_in_front": False, "hide_render": True}.items():
         recorder.set(source, name, value)
+    for ray in _RAYS:  # Cycles' viewport ignores the display type
+        recorder.set(source, f"visible_{ray}", False)
     if not source.flotsam.body.is_property_set("density"):
         source.flotsam.body.density = DENSITY
 

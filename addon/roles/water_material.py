@@ -1,14 +1,15 @@
 """The ready material: glossy water with fine ripples, and lacy foam where the attribute "foam" asks for it."""
 
-from typing import Any
-
 import bpy
 from bpy.types import Material
+
+from ..blender.materials import Shader
 
 _MARK = "flotsam_water"
 _COLOUR = (0.006, 0.04, 0.05, 1.0)
 _AERATED = (0.07, 0.28, 0.3, 1.0)  # under thin foam
 _FOAM = (0.85, 0.88, 0.88, 1.0)
+_IN_VIEWPORT = (0.03, 0.2, 0.28, 1.0)
 
 
 def is_water_material(material: Material | None) -> bool:
@@ -22,42 +23,23 @@ def water_material() -> Material:
 
 
 def _build() -> Material:
-    material = bpy.data.materials.new("Flotsam Water")
-    material[_MARK] = 1
-    material.diffuse_color, material.roughness = (0.03, 0.2, 0.28, 1.0), 0.25  # broad highlights show the waves
-    if material.node_tree is None:  # before Blender 5.0, nodes must be asked for
-        material.use_nodes = True
-    tree = material.node_tree
-
-    def node(kind: str, place: tuple[int, int], label: str, inputs: dict[Any, Any], **settings: Any) -> Any:
-        made = tree.nodes.new(f"ShaderNode{kind}")
-        made.location, made.label = (220 * place[0], 300 - 260 * place[1]), label
-        for name, value in settings.items():
-            setattr(made, name, value)
-        feed(made, inputs)
-        return made.outputs
-
-    def feed(target: Any, inputs: dict[Any, Any]) -> None:
-        for name, value in inputs.items():
-            if isinstance(value, bpy.types.NodeSocket):
-                tree.links.new(value, target.inputs[name])
-            else:
-                target.inputs[name].default_value = value
-
-    amount = node("Attribute", (-5, 0), "Foam", {}, attribute_name="foam")[2]
-    place = node("NewGeometry", (-6, 1), "", {})["Position"]
+    shader = Shader("Flotsam Water")
+    amount, place = shader.attribute("foam", label="Foam"), shader.out("ShaderNodeNewGeometry")
     # Thin foam survives only along the lines where a noise crosses its middle value, which draws a lace.
-    noise = node("TexNoise", (-5, 1), "Foam Pattern", {"Vector": place, "Scale": 7.0, "Detail": 4.0, "Roughness": 0.7})
-    gap = node("Math", (-4, 1), "", {0: noise[0], 1: 0.5}, operation="SUBTRACT")[0]
-    gap = node("Math", (-3, 1), "", {0: gap}, operation="ABSOLUTE")[0]
-    excess = node("Math", (-4, 0), "", {0: gap, 1: -4.0, 2: amount}, operation="MULTIPLY_ADD")[0]
-    cover = node("MapRange", (-3, 0), "Foam Cover", {0: excess, 1: 0.05, 2: 0.6}, interpolation_type="SMOOTHSTEP")[0]
+    pattern = {"Vector": place, "Scale": 7.0, "Detail": 4.0, "Roughness": 0.7}
+    noise = shader.out("ShaderNodeTexNoise", pattern, label="Foam Pattern")
+    excess = shader.math("MULTIPLY_ADD", shader.math("ABSOLUTE", shader.math("SUBTRACT", noise, 0.5)), -4.0, amount)
+    edge = {"Value": excess, "From Min": 0.05, "From Max": 0.6}
+    cover = shader.out("ShaderNodeMapRange", edge, interpolation_type="SMOOTHSTEP", label="Foam Cover")
 
-    water = node("Mix", (-2, -1), "Water Colour", {0: amount, 6: _COLOUR, 7: _AERATED}, data_type="RGBA")[2]
-    colour = node("Mix", (-1, -1), "Foam Colour", {0: cover, 6: water, 7: _FOAM}, data_type="RGBA")[2]
-    roughness = node("MapRange", (-1, 0), "Roughness", {0: cover, 3: 0.04, 4: 0.7})[0]
-    ripples = node("TexNoise", (-2, 2), "Ripples", {"Vector": place, "Scale": 3.0, "Detail": 2.0})[0]
-    normal = node("Bump", (-1, 2), "", {"Height": ripples, "Strength": 0.5, "Distance": 0.02})[0]
-    shader = next(each for each in tree.nodes if each.type == "BSDF_PRINCIPLED")
-    feed(shader, {"Base Color": colour, "Roughness": roughness, "IOR": 1.333, "Normal": normal})
+    water = shader.out(
+        "ShaderNodeMix", {0: amount, "A": _COLOUR, "B": _AERATED}, data_type="RGBA", label="Water Colour"
+    )
+    colour = shader.out("ShaderNodeMix", {0: cover, "A": water, "B": _FOAM}, data_type="RGBA", label="Foam Colour")
+    roughness = shader.out("ShaderNodeMapRange", {"Value": cover, "To Min": 0.04, "To Max": 0.7}, label="Roughness")
+    ripples = shader.out("ShaderNodeTexNoise", {"Vector": place, "Scale": 3.0, "Detail": 2.0}, label="Ripples")
+    normal = shader.out("ShaderNodeBump", {"Height": ripples, "Strength": 0.5, "Distance": 0.02})
+    surface = {"Base Color": colour, "Roughness": roughness, "IOR": 1.333, "Normal": normal}
+    material = shader.finish(surface, _IN_VIEWPORT)
+    material[_MARK], material.roughness = 1, 0.25  # in the viewport, broad highlights show the waves
     return material

@@ -5,9 +5,10 @@ import json
 from collections.abc import Iterable
 from typing import Any
 
-import bpy
 import numpy as np
 from bpy.types import Action, FCurve, Object
+
+from ..blender.curves import all_curves, editable_curves
 
 _NOTE = "flotsam_curves"  # on a bake's action: the data paths that the bake owns, and a digest of each other curve
 _NOTE_VERSION = 1
@@ -23,7 +24,7 @@ _CURVE_FIELDS = ("extrapolation", "mute", "auto_smoothing")
 def note_curves(action: Action, baked_paths: Iterable[str]) -> None:
     """Call it once the bake's action is complete."""
     baked = sorted(baked_paths)
-    digests = {name: _digest(curve) for name, curve in _named(_all_curves(action), baked).items()}
+    digests = {name: _digest(curve) for name, curve in _named(all_curves(action), baked).items()}
     action[_NOTE] = json.dumps({"version": _NOTE_VERSION, "baked": baked, "digests": digests})
 
 
@@ -32,12 +33,12 @@ def keep_edited_curves(obj: Object, baked: Action) -> None:
     if not baked.get(_NOTE):
         return
     note = json.loads(baked[_NOTE])
-    now = _named(_all_curves(baked), note["baked"])
+    now = _named(all_curves(baked), note["baked"])
     edited = {name: curve for name, curve in now.items() if _digest(curve) != note["digests"].get(name)}
     deleted = note["digests"].keys() - now.keys()
     if not (edited or deleted):
         return
-    own = _own_curves(obj)
+    own = editable_curves(obj)
     for name, curve in _named(own, ()).items():
         if name in edited or name in deleted:
             own.remove(curve)
@@ -47,30 +48,6 @@ def keep_edited_curves(obj: Object, baked: Action) -> None:
 
 def _named(curves: Iterable[FCurve], leaving_out: Iterable[str]) -> dict[str, FCurve]:
     return {f"{each.data_path}[{each.array_index}]": each for each in curves if each.data_path not in leaving_out}
-
-
-def _all_curves(action: Action) -> list[FCurve]:
-    """A bake's action has one slot at most."""
-    if not hasattr(action, "slots"):
-        return list(action.fcurves)
-    bags = (bag for layer in action.layers for strip in layer.strips for bag in strip.channelbags)
-    return [curve for bag in bags for curve in bag.fcurves]
-
-
-def _own_curves(obj: Object) -> Any:
-    """Makes whatever the object lacks to hold curves. An action from a library cannot take any, so it is copied."""
-    animation = obj.animation_data_create()
-    if not animation.action:
-        animation.action = bpy.data.actions.new(f"{obj.name}Action")
-    elif animation.action.library:
-        animation.action = animation.action.copy()
-    action = animation.action
-    if not hasattr(action, "slots"):
-        return action.fcurves
-    animation.action_slot = animation.action_slot or action.slots.new("OBJECT", obj.name)
-    layer = action.layers[0] if action.layers else action.layers.new("Layer")
-    strip = layer.strips[0] if layer.strips else layer.strips.new(type="KEYFRAME")
-    return strip.channelbag(animation.action_slot, ensure=True).fcurves
 
 
 def _keys(curve: FCurve) -> dict[str, np.ndarray]:

@@ -3,22 +3,13 @@
 import json
 import zlib
 
-import numpy as np
-from bpy.types import Attribute, Mesh, Object
+from bpy.types import Mesh, Object
 
+from ..blender.attributes import LAYOUTS, read_attribute, write_attribute
 from ..blender.materials import copy_materials
 
 _AS_BAKED = "flotsam_as_baked"  # on the baked mesh: a checksum of each of those things
 _MATERIALS, _WEIGHTS = "/materials", "/weights"  # stand beside the attributes' names
-_LAYOUTS = {
-    "FLOAT": ("value", "f", 1),
-    "INT": ("value", "i", 1),
-    "BOOLEAN": ("value", "?", 1),
-    "FLOAT2": ("vector", "f", 2),
-    "FLOAT_VECTOR": ("vector", "f", 3),
-    "FLOAT_COLOR": ("color", "f", 4),
-    "BYTE_COLOR": ("color", "f", 4),
-}
 
 Weights = dict[str, list[tuple[int, float]]]
 
@@ -67,13 +58,6 @@ def _counts(mesh: Mesh) -> tuple[int, ...]:
     return len(mesh.vertices), len(mesh.edges), len(mesh.loops)
 
 
-def _values(attribute: Attribute) -> np.ndarray:
-    field, dtype, width = _LAYOUTS[attribute.data_type]
-    values = np.empty(len(attribute.data) * width, dtype)
-    attribute.data.foreach_get(field, values)
-    return values
-
-
 def _weights(obj: Object) -> Weights:
     names = obj.vertex_groups.keys()
     weights: Weights = {name: [] for name in names}
@@ -87,7 +71,7 @@ def _weights(obj: Object) -> Weights:
 def _checksums(obj: Object) -> dict[str, int]:
     mesh = obj.data
     visible = (each for each in mesh.attributes if each.name[0] != "." and each.name != "position")
-    sums = {each.name: zlib.crc32(_values(each)) for each in visible if each.data_type in _LAYOUTS}
+    sums = {each.name: zlib.crc32(read_attribute(each)) for each in visible if each.data_type in LAYOUTS}
     lists = {_MATERIALS: [each and each.name for each in mesh.materials], _WEIGHTS: _weights(obj)}
     return sums | {name: zlib.crc32(json.dumps(value).encode()) for name, value in lists.items()}
 
@@ -98,5 +82,5 @@ def _copy_attribute(source: Mesh, target: Mesh, name: str) -> None:
         target.attributes.remove(present)
     if edited:
         copy = target.attributes.get(name) or target.attributes.new(name, edited.data_type, edited.domain)
-        copy.data.foreach_set(_LAYOUTS[edited.data_type][0], _values(edited))
+        write_attribute(copy, read_attribute(edited))
     target.update()

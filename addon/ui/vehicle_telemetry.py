@@ -1,6 +1,7 @@
 """The panel that shows a car's speed, revs and gear, and each wheel's load and slip."""
 
 from os.path import commonprefix
+from typing import Any
 
 from bpy.types import Context, Object, UILayout
 
@@ -18,7 +19,8 @@ def readings(context: Context, chassis: Object) -> list[tuple[Object, dict[str, 
     names = [(chassis, CAR_READINGS), *((wheel, WHEEL_READINGS) for wheel in wheels)]
     if is_baked(chassis):
         return [(obj, {name: obj.get(PREFIX + name, 0) for name in own}) for obj, own in names]
-    reading, index = session.shot.stage.readings.get("vehicle") if session.shot else None, position_of(context.scene)
+    reading: Any = session.shot.stage.readings.get("vehicle") if session.shot else None
+    index = position_of(context.scene)
     if not (reading and chassis in reading.objects and index < session.frames_ready()):
         return []
     output, number = session.simulation.frames[max(int(index), 0)]["vehicle"], reading.objects.index(chassis)

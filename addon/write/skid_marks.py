@@ -7,13 +7,16 @@ import numpy as np
 from bpy.types import Material, NodeTree, Object
 
 from ...core.domain import Arrays
+from ..blender.materials import Shader
 from ..blender.nodes import Graph
 from .writer import Bake
 
 _MATERIAL = "Flotsam Skid Marks"
 _FAINTEST = 0.05
+_WIDEST = 0.9  # of the tyre's width
 _HOVER = 0.015  # tyre widths above the ground
 _DARKEST = 0.85
+_RUBBER = (0.008, 0.008, 0.008, 1)
 
 
 def add_skid_marks(bake: Bake, chassis: Object, track: Arrays, widths: Sequence[float]) -> None:
@@ -26,12 +29,8 @@ def add_skid_marks(bake: Bake, chassis: Object, track: Arrays, widths: Sequence[
     for wheel, first, last in ribbons:
         points, normals, skid = (track[name][first:last, wheel] for name in ("contact", "normal", "skid"))
         across = np.cross(np.gradient(points, axis=0), normals)
-        across *= (
-            0.45
-            * widths[wheel]
-            * np.sqrt(skid)[:, None]
-            / np.maximum(np.linalg.norm(across, axis=1, keepdims=True), 1e-12)
-        )
+        across /= np.maximum(np.linalg.norm(across, axis=1, keepdims=True), 1e-12)
+        across *= _WIDEST / 2 * widths[wheel] * np.sqrt(skid)[:, None]
         middles = points + normals * widths[wheel] * _HOVER * (1 + wheel / len(widths))  # ribbons cross
         corner = 2 * (len(darkness) + np.arange(len(points) - 1))[:, None]
         faces += (corner + np.array([0, 1, 3, 2])).tolist()
@@ -61,24 +60,11 @@ def _runs(marked: np.ndarray) -> list[tuple[int, int]]:
 
 def _appearing() -> NodeTree:
     graph = Graph("Flotsam Skid Marks")
-    laid = graph.out("GeometryNodeInputNamedAttribute", {"Name": "frame"}, data_type="FLOAT")
-    is_to_come = graph.math("GREATER_THAN", laid, graph.add("GeometryNodeInputSceneTime").outputs["Frame"])
-    inputs = {"Geometry": graph.source, "Selection": is_to_come}
-    return graph.finish(graph.out("GeometryNodeDeleteGeometry", {**inputs}, domain="FACE"))
+    return graph.finish(graph.without(graph.math("GREATER_THAN", graph.attribute("frame"), graph.frame()), "FACE"))
 
 
 def _rubber() -> Material:
-    material = bpy.data.materials.new(_MATERIAL)
-    material.diffuse_color, material.roughness = (0.03, 0.03, 0.03, 1.0), 0.9
-    if material.node_tree is None:  # before Blender 5.0, nodes must be asked for
-        material.use_nodes = True
-    nodes, links = material.node_tree.nodes, material.node_tree.links
-    shader = next(node for node in nodes if node.type == "BSDF_PRINCIPLED")
-    shader.inputs["Base Color"].default_value = (0.008, 0.008, 0.008, 1.0)
-    shader.inputs["Roughness"].default_value = 0.9
-    skid, scaled = nodes.new("ShaderNodeAttribute"), nodes.new("ShaderNodeMath")
-    skid.attribute_name, skid.location = "skid", (-500, 200)
-    scaled.operation, scaled.inputs[1].default_value, scaled.location = "MULTIPLY", _DARKEST, (-300, 200)
-    links.new(skid.outputs[2], scaled.inputs[0])
-    links.new(scaled.outputs[0], shader.inputs["Alpha"])
-    return material
+    shader = Shader(_MATERIAL)
+    shader.material.roughness = 0.9
+    alpha = shader.math("MULTIPLY", shader.attribute("skid"), _DARKEST)
+    return shader.finish({"Base Color": _RUBBER, "Roughness": 0.9, "Alpha": alpha}, (0.03, 0.03, 0.03, 1))

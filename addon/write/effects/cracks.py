@@ -8,12 +8,13 @@ from bpy.types import NodeTree, Object, Scene
 from ....core.events import BREAK, Events
 from ...blender.datablocks import delete_unused
 from ...blender.materials import is_see_through
+from ...blender.nodes import Graph
 from ...effects.table import FOREVER, read_column, write_columns
 from ...objects import Cast, is_baked
+from ...read.rigid import RigidReading
 from ...read.stage import Stage
 from ...stored.chunks import CRACK, made_here
 from ..writer import Bake
-from .timed_graph import TimedGraph
 
 _OPENS = "flotsam_opens"  # on faces: the frame from which each is rendered
 _BAKED, _LIVE = "Flotsam Shut Cracks", "Flotsam Shut Cracks Preview"
@@ -25,8 +26,8 @@ class Cracks:
 
     def __init__(self, stage: Stage, source: Object) -> None:
         self._stage, self._source = stage, source
-        self._pairs = stage.readings["destruction"].setup.bonds.chunks
-        piece_of = stage.readings["rigid"].piece_of
+        solids = stage.reading(RigidReading)
+        self._pairs, piece_of = solids.chunks.bonds.chunks, solids.piece_of
         chunks = [each for each in stage.cast.members[source] if each in piece_of and CRACK in each.data.attributes]
         named = {chunk.flotsam.chunk.lineage[0] + 1: piece_of[chunk] for chunk in reversed(chunks)}
         self._bond_of = {frozenset(pair): bond for bond, pair in enumerate(self._pairs.tolist())}
@@ -72,8 +73,8 @@ def _is_glass(source: Object, cast: Cast) -> bool:
 
 
 def _tree() -> NodeTree:
-    graph = TimedGraph(_BAKED)
-    return graph.finish(graph.without(graph.math("LESS_THAN", graph.frame, graph.column(_OPENS)), "FACE"))
+    graph = Graph(_BAKED)
+    return graph.finish(graph.without(graph.math("LESS_THAN", graph.frame(), graph.attribute(_OPENS)), "FACE"))
 
 
 def _set_up(modifier: Any, tree: NodeTree) -> None:

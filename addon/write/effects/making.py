@@ -20,13 +20,15 @@ from ....core.wind import air_velocities
 from ...effects.log import claim, write_log
 from ...objects import owner_of, role_of
 from ...read.forces import is_air_field, read_fields, read_gravity
+from ...read.rigid import RigidReading
 from ...read.stage import Stage, settings_from
 from ...rotations import motions_between
 from ..writer import Bake
 from . import timeline
 from .cracks import Cracks
+from .debris import add_debris
+from .dust import add_dust
 from .navigation import add_surface
-from .particles import add_debris, add_dust
 
 _NAVIGATION_PERIOD = 0.25  # s between two updates
 _NO_TURN = np.array([1.0, 0.0, 0.0, 0.0])
@@ -58,7 +60,7 @@ def make_effects(bake: Bake, cracks: dict[Object, Cracks]) -> Iterator[float]:
 class _Maker:
     def __init__(self, bake: Bake) -> None:
         self.bake, self.stage, self.settings = bake, bake.stage, bake.scene.flotsam.effects
-        self.objects = bake.stage.readings["rigid"].piece_objects
+        self.objects = bake.stage.reading(RigidReading).piece_objects
         numbers: dict[Any, int] = {}
         self.owner_of_piece = np.array([numbers.setdefault(owner_of(obj), len(numbers)) for obj in self.objects])
         self.owners = list(numbers)
@@ -157,7 +159,7 @@ class _Maker:
 
 
 def _pieces(stage: Stage) -> list[Solid]:
-    pieces = stage.readings["rigid"].setup.pieces
+    pieces = stage.reading(RigidReading).setup.pieces
     poses = (np.array([getattr(piece, name) for piece in pieces], float) for name in ("position", "orientation"))
     matrices = motions_between(np.zeros(3), _NO_TURN, *poses)
     return [(p.vertices @ m[:3, :3].T + m[:3, 3], p.triangles) for p, m in zip(pieces, matrices, strict=True)]

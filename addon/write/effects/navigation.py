@@ -4,10 +4,10 @@ from bpy.types import Object
 
 from ....core.effects.walkable import Walkable
 from ...blender.materials import Shader
+from ...blender.nodes import Graph
 from ...effects.surface import surface_mesh
 from ..writer import Bake
-from .particles import show_table
-from .timed_graph import TimedGraph
+from .tables import present_rows, show_table
 
 _HOVER = 0.15  # cell sizes above the floor
 _COLOUR = (0.05, 0.55, 0.9, 1.0)
@@ -16,15 +16,14 @@ _COLOUR = (0.05, 0.55, 0.9, 1.0)
 def add_surface(bake: Bake, owners: list[Object], surface: Walkable) -> None:
     """It stays until the last of the owners is freed."""
     recorder = bake.recorder(owners[0])
-    mesh, shader = recorder.own(surface_mesh(bake.stage, surface)), Shader("Navigation")
-    shader.feed({"Base Color": _COLOUR})
-    shader.material.diffuse_color = _COLOUR
-    mesh.materials.append(recorder.own(shader.material))
+    mesh = recorder.own(surface_mesh(bake.stage, surface))
+    material = recorder.own(Shader("Navigation").finish({"Base Color": _COLOUR}, _COLOUR))
+    mesh.materials.append(material)
 
-    graph = TimedGraph("Flotsam Navigation")
-    tree = graph.finish(graph.present("FACE"))
+    graph = Graph("Flotsam Navigation")
+    tree = graph.finish(present_rows(graph, "FACE"))
     obj = show_table(bake, recorder, "Navigation", mesh, tree)
     obj.hide_render, obj.location.z = True, _HOVER * surface.cell_size / bake.stage.metres
     for owner in owners[1:]:
-        for data in (obj, mesh, tree, shader.material):
+        for data in (obj, mesh, tree, material):
             bake.recorder(owner).own(data)

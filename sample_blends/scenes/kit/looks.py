@@ -7,6 +7,7 @@ from typing import Any
 import bpy
 import numpy as np
 
+from ....addon.blender.materials import node_tree
 from ....addon.stored.chunks import REST
 
 
@@ -14,12 +15,6 @@ def linear(colour: str) -> tuple[float, ...]:
     """A hex code such as #c0392b, as the linear RGBA that Blender stores."""
     channels = [byte / 255 for byte in bytes.fromhex(colour.removeprefix("#"))]
     return (*(c / 12.92 if c <= 0.04045 else ((c + 0.055) / 1.055) ** 2.4 for c in channels), 1.0)
-
-
-def node_tree(owner: Any) -> Any:
-    if owner.node_tree is None:  # before Blender 5.0, nodes must be asked for
-        owner.use_nodes = True
-    return owner.node_tree
 
 
 def material(

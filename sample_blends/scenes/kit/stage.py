@@ -5,7 +5,8 @@ import math
 import bpy
 from mathutils import Vector
 
-from .looks import linear, material, node_tree, paint
+from ....addon.blender.materials import node_tree
+from .looks import linear, material, paint
 from .roles import make
 from .shapes import Triple, grid, link
 
