@@ -14,7 +14,7 @@ from ..core.cache import DamagedCacheError
 from ..core.errors import FlotsamError
 from . import compiler, edits
 from .objects import role_of
-from .read.clock import Clock, animation_frame, is_working, view_layer_of, working
+from .read.clock import Clock, animation_frame, is_working, last_index, view_layer_of, working
 from .session import Session, hide_previews, session_of, sessions, solver_lock
 from .stored.preview_modifier import match_materials
 
@@ -54,6 +54,8 @@ def refresh(scene: Scene, depsgraph: Depsgraph | None = None, may_wait: bool = F
                 break
         if not in_viewport and session.is_previewing:
             view_layer.update()  # or these writes would pass for the artist's edits
+        if is_done and position_of(scene) >= session.frames_ready() - 1:
+            session.look_ahead(last_index(scene))
     _waiting_scene = None if is_done else scene.session_uid
     if not is_done and not bpy.app.timers.is_registered(_carry_on):
         bpy.app.timers.register(_carry_on, first_interval=0.01)

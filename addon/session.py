@@ -104,6 +104,11 @@ class Session:
             simulation.feed(shot.inputs(clock, simulation.confirmed))
             yield
 
+    def look_ahead(self, last: int) -> None:
+        """Simulates one more frame, up to `last`, while Blender evaluates and draws the one that is shown."""
+        if self.shot and self.simulation and not self.shot.is_animated and 1 < self.simulation.confirmed <= last:
+            self.simulation.look_ahead()
+
     def show(self, position: float, depsgraph: Depsgraph) -> None:
         """Previews the time `position`, in frames after time zero, or the nearest that has been simulated."""
         if not (self.simulation and self.frames_ready()):

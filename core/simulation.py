@@ -1,15 +1,27 @@
 """A world with a memory: it is fed each frame's inputs in order, and simulates only what it has not seen."""
 
-from functools import cached_property
+from concurrent.futures import Future
+from functools import cached_property, partial
 from pathlib import Path
+from typing import NamedTuple
 
 from .cache import DEFAULT_CAP, DamagedCacheError, FrameCache
 from .checkpoint import Checkpoint, read_checkpoint, write_checkpoint
+from .compute.background import in_background
 from .compute.sources import source_hash
-from .domain import Inputs
+from .compute.threads import thread_count
+from .domain import Frame, Inputs
 from .errors import FlotsamError
 from .fingerprint import fingerprint
 from .world import Setup, World
+
+
+class _HeadStart(NamedTuple):
+    """The step after the last cached frame, begun before its inputs were fed."""
+
+    step: Future[Frame]
+    mark: bytes  # the fingerprint of the inputs that it assumed
+    warnings: list[str]  # from before it, since a world cannot be asked in mid-step
 
 
 class Simulation:
@@ -30,6 +42,7 @@ class Simulation:
         self._first_inputs = Inputs()
         self._last_fed: tuple[Inputs, bytes] | None = None
         self._failure: tuple[int, bytes, str] | None = None  # so that the same failure is not simulated again
+        self._head_start: _HeadStart | None = None
         self._checkpoint_path = folder / "checkpoint.npz" if folder else None
         self._resumable = self._take_up_checkpoint()
 
@@ -48,7 +61,7 @@ class Simulation:
         self.frames.truncate(0)
         self._fingerprints.clear()
         self.confirmed = self.frames_resumed = 0
-        self.world = self._resumable = self._failure = None
+        self.world = self._resumable = self._failure = self._head_start = None
 
     def feed(self, inputs: Inputs) -> None:
         """Takes the inputs of frame number `confirmed`. That count then grows by one, or falls back to zero."""
@@ -61,12 +74,13 @@ class Simulation:
             return
         if self._failure and self._failure[:2] == (index, mark):
             raise FlotsamError(self._failure[2])
-        if index < len(self.frames) or not (self.world or self._resumable):
+        has_gone_astray = index < len(self.frames) or (self._head_start and self._head_start.mark != mark)
+        if has_gone_astray or not (self.world or self._resumable):
             self.forget()
             if index:
                 return
         try:
-            self.frames.append(self._simulate(inputs, previous[0] if previous else inputs).frame)
+            self.frames.append(self._simulate(inputs, previous[0] if previous else inputs))
         except BaseException as error:
             self.world = None  # left in mid-step
             self._failure = (index, mark, str(error)) if isinstance(error, FlotsamError) else None
@@ -74,28 +88,42 @@ class Simulation:
         self._fingerprints.append(mark)
         self._last_fed, self.confirmed = (inputs, mark), index + 1
 
+    def look_ahead(self) -> None:
+        """Starts on the next frame in the background, if there is a core for it, with the inputs as they last were.
+
+        Other inputs would start the world again, so this is for shots in which nothing is animated.
+        """
+        is_at_the_end = self.confirmed == len(self.frames) and not self._head_start
+        if self.world and self._last_fed and is_at_the_end and thread_count() > 1:
+            (inputs, mark), warnings = self._last_fed, self.world.warnings()
+            self._head_start = _HeadStart(in_background(partial(self.world.step, inputs)), mark, warnings)
+
     def warnings(self) -> list[str]:
+        if self._head_start:
+            return self._head_start.warnings
         return self.world.warnings() if self.world else self._resumable.warnings if self._resumable else []
 
     def write_checkpoint(self) -> None:
-        if self.world and self._checkpoint_path:
+        if self.world and self._checkpoint_path and not self._head_start:
             self.frames.flush()
             saved = Checkpoint(
                 self.identity, self._fingerprints, self.frames.on_disk, self.world.save(), self.warnings()
             )
             write_checkpoint(self._checkpoint_path, saved)
 
-    def _simulate(self, inputs: Inputs, before: Inputs) -> World:
+    def _simulate(self, inputs: Inputs, before: Inputs) -> Frame:
+        if self._head_start:
+            step, self._head_start = self._head_start.step, None
+            return step.result()
         if self.confirmed == 0:
             self.world = World(self.setup, inputs)
-            return self.world
+            return self.world.frame
         if self.world is None:
             assert self._resumable is not None
             self.world = World(self.setup, self._first_inputs)
             self.world.load(self._resumable.state, self.confirmed - 1, before)
             self._resumable = None
-        self.world.step(inputs)
-        return self.world
+        return self.world.step(inputs)
 
     def _take_up_checkpoint(self) -> Checkpoint | None:
         found = read_checkpoint(self._checkpoint_path, self.identity) if self._checkpoint_path else None
