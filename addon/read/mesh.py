@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import bmesh
 import numpy as np
 from bpy.types import Depsgraph, Mesh, Object
 
@@ -52,12 +53,15 @@ def group_weights(obj: Object, mesh: Mesh, name: str, purpose: str) -> np.ndarra
     group = obj.vertex_groups.get(name)
     if group is None:
         raise FlotsamError(f'"{obj.name}" has no vertex group "{name}". Choose another {purpose}, or clear it.')
-    weights, number = np.zeros(len(mesh.vertices)), group.index
-    for vertex in mesh.vertices:
-        for entry in vertex.groups:
-            if entry.group == number:
-                weights[vertex.index] = entry.weight
-    return weights
+    copy, number = bmesh.new(), group.index  # twice as quick as going through `mesh.vertices`
+    try:
+        copy.from_mesh(mesh, face_normals=False, vertex_normals=False)
+        layer = copy.verts.layers.deform.active
+        return (
+            np.array([vertex[layer].get(number, 0.0) for vertex in copy.verts]) if layer else np.zeros(len(copy.verts))
+        )
+    finally:
+        copy.free()
 
 
 def world_matrix(obj: Object, depsgraph: Depsgraph, metres: float) -> np.ndarray:

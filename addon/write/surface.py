@@ -107,10 +107,11 @@ class SurfaceWriter:
 def _to_local(obj: Object, positions: np.ndarray, matrix: np.ndarray) -> np.ndarray:
     if (matrix == _IDENTITY).all():
         return positions
+    from ...core.compute.points import points_in_frame  # late: hiding a preview needs no numba
+
     if not abs(np.linalg.det(matrix)) > 1e-30:
         raise FlotsamError(f'"{obj.name}" is scaled to zero during the shot. Keep its scale above zero.')
-    # The move comes first, so that float32 loses nothing far from the origin.
-    return (positions - matrix[:3, 3].astype("f")) @ np.linalg.inv(matrix[:3, :3]).T.astype("f")
+    return points_in_frame(positions, matrix[:3, 3], np.linalg.inv(matrix[:3, :3]))
 
 
 def _shaped_copy(output: SurfaceOutput, refreshed: Callable[[], bpy.types.Depsgraph]) -> Mesh:

@@ -18,17 +18,24 @@ class Controls:
         self._still_targets = np.concatenate([cloth.positions[cloth.pin_weights > 0] for cloth in cloths])
         self.warm_up = np.array([cloth.settings.warm_up for cloth in cloths], float)
         self._fitting_time = np.array([max(cloth.settings.fitting_time, 1e-6) for cloth in cloths])
+        self._all_fitted = float((self._fitting_time - self.warm_up).max())  # s
 
     def progress(self, time: float) -> np.ndarray:
         """Of the fitting: eased from 0 to 1."""
-        share = np.clip((time + self.warm_up) / self._fitting_time, 0, 1)
+        if time >= self._all_fitted:
+            return np.ones(len(self._cloths))
+        share = np.minimum(np.maximum((time + self.warm_up) / self._fitting_time, 0), 1)
         return share * share * (3 - 2 * share)
 
     def pin_targets(self, span: Span, share: float) -> np.ndarray:
+        if span.before is span.after:
+            return self._targets(span.after)
         before, after = self._targets(span.before), self._targets(span.after)
         return before + (after - before) * share
 
     def value(self, name: str, span: Span, share: float) -> np.ndarray:
+        if span.before is span.after:
+            return self._values(name, span.after)
         before, after = self._values(name, span.before), self._values(name, span.after)
         return before + (after - before) * share
 

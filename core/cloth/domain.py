@@ -6,15 +6,17 @@ import math
 
 import numpy as np
 
+from ..compute.background import side_by_side
+from ..compute.points import gather_points
 from ..domain import TICK_RATE, Arrays, Span, Surroundings
 from ..errors import DivergedError
+from ..particles.state import make_particles
 from ..wind import make_wind
 from .advance import Stepper
 from .air import PRESSURE, WEIGHT
 from .controls import Controls
 from .fabric import Fabric, make_fabric
 from .fitting import Fitting
-from .material import make_links
 from .model import make_model
 from .net import Net, make_net
 from .pace import Gauge, rate_limits, whole_ticks
@@ -74,11 +76,15 @@ class ClothDomain:
 
     def output(self) -> Arrays:
         self._begin()
-        world = self.particles.rows + np.append(self.origin, 0).astype(np.float32)
-        arrays = {f"positions/{number}": _pick(world, rows) for number, rows in enumerate(self.net.particle_of)}
+        rows, origin = self.particles.rows, self.origin
+        arrays = {
+            f"positions/{number}": gather_points(rows, own, origin) for number, own in enumerate(self.net.particle_of)
+        }
         if self._tears:
             for number in self._tears.numbers:
-                arrays[f"corners/{number}"] = _pick(world, self._tears.corner_particles(number, self.net))
+                arrays[f"corners/{number}"] = gather_points(
+                    rows, self._tears.corner_particles(number, self.net), origin
+                )
                 arrays[f"torn/{number}"] = self._tears.torn_edges(number, self._torn)
         return arrays
 
@@ -113,19 +119,21 @@ class ClothDomain:
 
     def _build(self, positions: np.ndarray, velocity: np.ndarray | float) -> None:
         fabric, net = self.fabric, self.net
-        links = make_links(fabric, net)
-        self.model = make_model(
-            fabric, net, links, positions, self._sewn_pose, 1 / whole_ticks(self._limits[:, 0].max())
-        )
-        self.particles = self.model.particles
+        self.particles = make_particles(positions, 1 / net.mass)
         self.particles.velocity[: net.count, :3] = velocity
+        self.stepper = Stepper(self, self.surroundings)
+        longest_substep = 1 / whole_ticks(self._limits[:, 0].max())
+        (self.model, links), _ = side_by_side(
+            lambda: make_model(fabric, net, self.particles, self._sewn_pose, longest_substep),
+            # Rigid bodies join the contact scene later, and it would be built again.
+            lambda: "rigid" in self.surroundings.domains or self.stepper.contact.prepare(),
+        )
         self._fitting = Fitting(fabric, net, self.model)
         self._gauge = Gauge(fabric, net, links, self.model.strands, self._limits)
         self._is_airtight = (
             np.bincount(fabric.owner[fabric.triangles.ravel()[self._torn]], minlength=len(self.cloths)) == 0
         )
         self._pressure = np.zeros(len(self.cloths))
-        self.stepper = Stepper(self, self.surroundings)
 
     def _begin(self) -> None:
         """Warms up, once the world has coupled the cloth to what it may settle on."""
@@ -233,7 +241,3 @@ def _imperfection(fabric: Fabric, net: Net) -> np.ndarray:
     chosen = (is_flat & (True, True, False))[net.owner]
     velocity[chosen] = np.random.default_rng(0).uniform(-1e-3, 1e-3, chosen.sum())
     return velocity
-
-
-def _pick(rows: np.ndarray, chosen: np.ndarray) -> np.ndarray:
-    return np.ascontiguousarray(rows.take(chosen, axis=0)[:, :3])

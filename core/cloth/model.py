@@ -4,16 +4,17 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..compute.background import side_by_side
 from ..geometry.surface import unit
 from ..particles.distance import Distances, make_distances
 from ..particles.springs import Springs, make_springs
-from ..particles.state import Particles, make_particles, padded_rows
+from ..particles.state import Particles, padded_rows
 from ..particles.strands import Strands, make_strands
 from ..particles.tracing import Paths, trace_paths
 from .air import Air, Medium, make_air
 from .bending import Bends, make_bends
 from .fabric import Fabric, spans
-from .material import DIAGONAL, ROPE, STANDARD_GRAVITY, Links, buckling_loads, make_folds, rope_rigidity
+from .material import DIAGONAL, ROPE, STANDARD_GRAVITY, Links, buckling_loads, make_folds, make_links, rope_rigidity
 from .net import Net
 from .pins import HELD, Pins, make_pins
 from .tethers import Tethers, make_tethers
@@ -36,48 +37,55 @@ class Model(NamedTuple):
     seams: Distances
 
 
-def make_model(fabric: Fabric, net: Net, links: Links, positions: np.ndarray, sewn_pose: np.ndarray, h: float) -> Model:
+def make_model(fabric: Fabric, net: Net, particles: Particles, sewn_pose: np.ndarray, h: float) -> tuple[Model, Links]:
     """`sewn_pose` has the fabric's vertices with the closed seams shut, and `h` is the longest substep."""
-    solver = fabric.setting("solver")[net.owner]
-    sprung = solver == "MASS_SPRING"
-    pose = sewn_pose[net.vertex]
-    paths = trace_paths(links.ends, links.kinds, _outward(fabric, net, links, sewn_pose), links.kinds == ROPE)
-    hard = (solver == "PBD")[links.ends[:, 0]] & (links.kinds != DIAGONAL)
-    compliance = np.where(hard, 0, 1 / np.maximum(links.stiffness, 1e-12))
+    sprung = (fabric.setting("solver") == "MASS_SPRING")[net.owner]
+    pose, seams = sewn_pose[net.vertex], net.of_vertex[fabric.seams]
     pins = make_pins(fabric, net)
     held = np.zeros(net.count, bool)
     held[pins.particles[pins.weights >= HELD]] = True
-    folds = make_folds(fabric, net, held)
-    hinged = ~sprung[folds.particles[:, 0]]
-    lag = _LAG * fabric.setting("damping")[net.owner]
-    seams = net.of_vertex[fabric.seams]
-    return Model(
-        particles=make_particles(positions, 1 / net.mass),
-        air=make_air(fabric, net),
-        medium=Medium(padded_rows(net.count), padded_rows(net.count)),
-        pins=pins,
-        tethers=make_tethers(fabric, net, held & ~sprung, pose),
-        strands=make_strands(
-            links.ends,
-            links.rest,
-            compliance,
-            buckling_loads(fabric, net, links),
-            lag[links.ends[:, 0]],
-            paths.through(~sprung[links.ends[:, 0]]),
-        ),
-        hinges=make_bends(
-            folds.particles[hinged],
-            net.patch,
-            folds.rest_angle[hinged],
-            folds.stiffness[hinged],
-            lag[folds.particles[hinged, 0]],
-        ),
-        joints=_make_joints(fabric, net, links, paths, (links.kinds == ROPE) & ~sprung[links.ends[:, 0]], held),
-        springs=_make_springs(fabric, net, links, paths, sprung[links.ends[:, 0]], h),
-        seams=make_distances(
-            seams, fabric.lengths(fabric.seams), np.zeros(len(seams)), pose[: seams.max(initial=-1) + 1]
-        ),
+
+    def along_links() -> tuple[Links, Strands, Bends, Springs]:
+        links = make_links(fabric, net)
+        paths = trace_paths(links.ends, links.kinds, _outward(fabric, net, links, sewn_pose), links.kinds == ROPE)
+        is_spring = sprung[links.ends[:, 0]]
+        return (
+            links,
+            _make_strands(fabric, net, links, paths.through(~is_spring)),
+            _make_joints(fabric, net, links, paths, (links.kinds == ROPE) & ~is_spring, held),
+            _make_springs(fabric, net, links, paths, is_spring, h),
+        )
+
+    (links, strands, joints, springs), hinges, tethers, air = side_by_side(
+        along_links,
+        lambda: _make_hinges(fabric, net, held, ~sprung),
+        lambda: make_tethers(fabric, net, held & ~sprung, pose),
+        lambda: make_air(fabric, net),
     )
+    medium = Medium(padded_rows(net.count), padded_rows(net.count))
+    threads = make_distances(
+        seams, fabric.lengths(fabric.seams), np.zeros(len(seams)), pose[: seams.max(initial=-1) + 1]
+    )
+    return Model(particles, air, medium, pins, tethers, strands, hinges, joints, springs, threads), links
+
+
+def _lag(fabric: Fabric, net: Net, particles: np.ndarray) -> np.ndarray:
+    return _LAG * fabric.setting("damping")[net.owner[particles]]
+
+
+def _make_strands(fabric: Fabric, net: Net, links: Links, paths: Paths) -> Strands:
+    first = links.ends[:, 0]
+    hard = (fabric.setting("solver") == "PBD")[net.owner[first]] & (links.kinds != DIAGONAL)
+    compliance = np.where(hard, 0, 1 / np.maximum(links.stiffness, 1e-12))
+    return make_strands(
+        links.ends, links.rest, compliance, buckling_loads(fabric, net, links), _lag(fabric, net, first), paths
+    )
+
+
+def _make_hinges(fabric: Fabric, net: Net, held: np.ndarray, chosen: np.ndarray) -> Bends:
+    folds = make_folds(fabric, net, held)
+    particles, rest_angle, stiffness = (each[chosen[folds.particles[:, 0]]] for each in folds)
+    return make_bends(particles, net.patch, rest_angle, stiffness, _lag(fabric, net, particles[:, 0]))
 
 
 def _outward(fabric: Fabric, net: Net, links: Links, sewn_pose: np.ndarray) -> np.ndarray:
@@ -135,5 +143,5 @@ def _make_springs(fabric: Fabric, net: Net, links: Links, paths: Paths, chosen: 
     total = np.bincount(ends.ravel(), np.repeat(stiffness, 2), net.count)
     room = (budget / np.maximum(total, 1e-30))[ends].min(axis=1)
     stiffness *= np.minimum(room, 1)
-    lag = _LAG * fabric.setting("damping")[net.owner[ends[:, 0]]]
+    lag = _lag(fabric, net, ends[:, 0])
     return make_springs(ends, rest, stiffness, stiffness * np.minimum(lag, np.maximum(room, 1) * h / 2), net.patch)

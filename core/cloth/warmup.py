@@ -3,6 +3,7 @@
 import numpy as np
 
 from ..colliders import Collider
+from ..compute import points
 from ..domain import Inputs
 from ..world import Setup, World
 from .contact import warmup as contact
@@ -20,3 +21,4 @@ def run() -> None:
     for frame in range(1, 5):
         world.step(Inputs(colliders=(floor.vertices + (0, 0, 0.04 * frame),)))
     contact.run()
+    points.warm_up()

@@ -1,6 +1,7 @@
 """Compiles water's kernels."""
 
 from ..colliders import Collider
+from ..compute import points
 from ..domain import Inputs
 from ..fields import force_fields
 from ..world import Setup, World
@@ -17,3 +18,4 @@ def run() -> None:
         domains={"water": WaterInputs(vortices=(Vortex((0, 0, 0)),))},
     )
     World(Setup({"water": WaterSetup(ponds)}, (stone,)), inputs).step()
+    points.warm_up()

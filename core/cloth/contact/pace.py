@@ -1,7 +1,7 @@
 """How long contact steps and substeps may be. This is all that contact remembers from one span to the next."""
 
 import math
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -72,7 +72,7 @@ class Pace:
             self.rate = rate
 
     def save(self) -> Arrays:
-        return {"contact/pace": np.array(astuple(self)[1:])}
+        return {"contact/pace": np.array([self.step_time, self.rate, self.age, self.may_be_crossed, self.is_resting])}
 
     def load(self, state: Arrays) -> None:
         self.step_time, self.rate, self.age, crossed, resting = state["contact/pace"].tolist()

@@ -43,6 +43,13 @@ class ContactStepper:
     def add_solids(self, solids: Solids) -> None:
         self._solids, self._search = solids, None
 
+    def prepare(self) -> Search | None:
+        """Builds what contact needs, unless it has been. None if the cloth has nothing to touch."""
+        if self._search is None and self._has_work():
+            scene = Scene(self._rest, self._joined, self._sheets, self._colliders, self._solids)
+            self._search = Search(scene, self._particles, self._sheets[0].name)
+        return self._search
+
     def save(self) -> Arrays:
         return self.pace.save() | {"contact/crossed": self._crossed.copy()}
 
@@ -63,13 +70,10 @@ class ContactStepper:
 
     def advance(self, span: Span, substeps: int, least: int, origin: np.ndarray, run: Substeps) -> None:
         """The cloth alone would take the `least` substeps. `origin` is where in the world its particles have zero."""
-        if not self._has_work():
+        search, substep = self.prepare(), span.duration / substeps
+        if search is None:
             run(0, substeps, NO_CONSTRAINTS, NO_RECOIL)
             return
-        if self._search is None:
-            scene = Scene(self._rest, self._joined, self._sheets, self._colliders, self._solids)
-            self._search = Search(scene, self._particles, self._sheets[0].name)
-        search, substep = self._search, span.duration / substeps
         if self._solids:
             self._solids.begin(span)
         search.prepare(origin)
@@ -82,7 +86,8 @@ class ContactStepper:
                 search.end_step(count * substep, looks_ahead=horizon > 0)
             else:
                 search.begin_span(self.pace.may_be_crossed)
-            self._crossed[int(self.pace.age > 0), search.tangled_cloths()] = True
+            if search.had_trouble or not done:
+                self._crossed[int(self.pace.age > 0), search.tangled_cloths()] = True
             if not horizon:
                 break
             constraints, lifetime = search.constraints(Timing(substep, horizon, self.pace.push_speed))
