@@ -33,6 +33,7 @@ class Fabric:
     ropes: np.ndarray  # (r, 2)
     seams: np.ndarray  # (s, 2)
     spacing: np.ndarray  # (cloths,) m: a typical edge
+    size: np.ndarray  # (cloths,) m: the longest side of its box
 
     def setting(self, name: str) -> np.ndarray:
         """Its value for each cloth."""
@@ -120,6 +121,7 @@ def _clean(cloth: Cloth) -> dict[str, np.ndarray]:
         "ropes": loose[~is_seam],
         "seams": loose[is_seam],
         "spacing": np.array([spacing]),
+        "size": np.array([max(np.ptp(column) for column in rest.T)]),
     }
 
 

@@ -11,6 +11,7 @@ from .net import Net, next_corner
 STANDARD_GRAVITY = 9.81  # m/s²: a bending length is measured on Earth
 EDGE, DIAGONAL, ROPE = range(3)
 
+_LAG = 0.025  # s by which strain follows stress, at a damping of 1
 _THINNEST = 0.02  # of a typical edge squared: the area that a sliver counts as
 _TRIANGLE_FACTOR = 1.25  # a strip of triangles can also curl across its width, which makes it this much softer
 _SIDE = np.array([0.53, 0.31, 0.79])  # any direction that no grid is likely to lie across
@@ -115,6 +116,11 @@ def buckling_loads(fabric: Fabric, net: Net, links: Links) -> np.ndarray:
     bending_length = fabric.setting("bending_length")[fabric.owner[first]] * fabric.stiffening[first]
     weight = STANDARD_GRAVITY * (net.mass[links.ends[:, 0]] + net.mass[links.ends[:, 1]]) / 2
     return weight * (5 + 50 * (bending_length / links.rest) ** 3)
+
+
+def damping_lag(fabric: Fabric, net: Net, particles: np.ndarray) -> np.ndarray:
+    """Damping over stiffness, in s, at these particles."""
+    return _LAG * fabric.setting("damping")[net.owner[particles]]
 
 
 def rope_rigidity(fabric: Fabric, vertices: np.ndarray) -> np.ndarray:

@@ -7,21 +7,18 @@ import numpy as np
 from ..compute.background import side_by_side
 from ..geometry.surface import unit
 from ..particles.distance import Distances, make_distances
-from ..particles.springs import Springs, make_springs
+from ..particles.springs import Springs
 from ..particles.state import Particles, padded_rows
 from ..particles.strands import Strands, make_strands
 from ..particles.tracing import Paths, trace_paths
 from .air import Air, Medium, make_air
 from .bending import Bends, make_bends
 from .fabric import Fabric, spans
-from .material import DIAGONAL, ROPE, STANDARD_GRAVITY, Links, buckling_loads, make_folds, make_links, rope_rigidity
+from .material import DIAGONAL, ROPE, Links, buckling_loads, damping_lag, make_folds, make_links, rope_rigidity
 from .net import Net
 from .pins import HELD, Pins, make_pins
+from .springs import make_cloth_springs
 from .tethers import Tethers, make_tethers
-
-_LAG = 0.025  # s by which strain follows stress, at a damping of 1
-_SPRING_BUDGET = 0.9  # Σ k h² / m at a particle. With dampers of k h / 2, Verlet is stable below 1.
-_BEND_SPRING = 64.0  # k l³ / (E I) of a spring that skips a particle: as stiff as the material when bent by 0.5 rad
 
 
 class Model(NamedTuple):
@@ -53,7 +50,7 @@ def make_model(fabric: Fabric, net: Net, particles: Particles, sewn_pose: np.nda
             links,
             _make_strands(fabric, net, links, paths.through(~is_spring)),
             _make_joints(fabric, net, links, paths, (links.kinds == ROPE) & ~is_spring, held),
-            _make_springs(fabric, net, links, paths, is_spring, h),
+            make_cloth_springs(fabric, net, links, paths, is_spring, h),
         )
 
     (links, strands, joints, springs), hinges, tethers, air = side_by_side(
@@ -69,23 +66,19 @@ def make_model(fabric: Fabric, net: Net, particles: Particles, sewn_pose: np.nda
     return Model(particles, air, medium, pins, tethers, strands, hinges, joints, springs, threads), links
 
 
-def _lag(fabric: Fabric, net: Net, particles: np.ndarray) -> np.ndarray:
-    return _LAG * fabric.setting("damping")[net.owner[particles]]
-
-
 def _make_strands(fabric: Fabric, net: Net, links: Links, paths: Paths) -> Strands:
     first = links.ends[:, 0]
     hard = (fabric.setting("solver") == "PBD")[net.owner[first]] & (links.kinds != DIAGONAL)
     compliance = np.where(hard, 0, 1 / np.maximum(links.stiffness, 1e-12))
     return make_strands(
-        links.ends, links.rest, compliance, buckling_loads(fabric, net, links), _lag(fabric, net, first), paths
+        links.ends, links.rest, compliance, buckling_loads(fabric, net, links), damping_lag(fabric, net, first), paths
     )
 
 
 def _make_hinges(fabric: Fabric, net: Net, held: np.ndarray, chosen: np.ndarray) -> Bends:
     folds = make_folds(fabric, net, held)
     particles, rest_angle, stiffness = (each[chosen[folds.particles[:, 0]]] for each in folds)
-    return make_bends(particles, net.patch, rest_angle, stiffness, _lag(fabric, net, particles[:, 0]))
+    return make_bends(particles, net.patch, rest_angle, stiffness, damping_lag(fabric, net, particles[:, 0]))
 
 
 def _outward(fabric: Fabric, net: Net, links: Links, sewn_pose: np.ndarray) -> np.ndarray:
@@ -105,16 +98,9 @@ def _outward(fabric: Fabric, net: Net, links: Links, sewn_pose: np.ndarray) -> n
     return outward
 
 
-def _successions(links: Links, paths: Paths, chosen: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each two chosen links that continue one another: their three particles in a row, and the two links."""
-    end = np.flatnonzero((paths.onward > np.arange(len(paths.onward))) & np.repeat(chosen, 2))
-    onward = paths.onward[end]
-    return links.ends.ravel()[np.c_[end ^ 1, end, onward ^ 1]], np.c_[end, onward] >> 1
-
-
 def _make_joints(fabric: Fabric, net: Net, links: Links, paths: Paths, chosen: np.ndarray, held: np.ndarray) -> Bends:
     """A kink of depth C between links l₁ and l₂ is a curvature of 2 C / (l₁ l₂), over half of both."""
-    particles, pairs = _successions(links, paths, chosen)
+    particles, pairs = paths.successions(links.ends, chosen)
     first, second = links.rest[pairs.T]
     share = first / (first + second)
     a, b, c = net.rest[particles.T]
@@ -122,26 +108,3 @@ def _make_joints(fabric: Fabric, net: Net, links: Links, paths: Paths, chosen: n
     stiffness = 2 * rope_rigidity(fabric, net.vertex[particles[:, 1]]) * (first + second) / (first * second) ** 2
     stiffness[held[particles].sum(axis=1) == 2] *= 2  # at a clamp, the bend spans half a link
     return make_bends(particles, net.patch, np.where(kink > 1e-4 * first, kink, 0), stiffness, share)
-
-
-def _make_springs(fabric: Fabric, net: Net, links: Links, paths: Paths, chosen: np.ndarray, h: float) -> Springs:
-    """Structural and shear springs on the links, and bend springs that skip one particle of a strand."""
-    particles, pairs = _successions(links, paths, chosen & (links.kinds != DIAGONAL))
-    reach = links.rest[pairs].mean(axis=1)
-    vertices = net.vertex[particles]
-    bending_length = fabric.setting("bending_length")[net.owner[particles[:, 1]]] * fabric.stiffening[vertices[:, 1]]
-    bend = _BEND_SPRING * net.mass[particles[:, 1]] * STANDARD_GRAVITY * bending_length**3 / reach**4
-    skipped = np.minimum(fabric.lengths(vertices[:, ::2]), 2 * reach)
-    across_seam = ~np.isclose(fabric.lengths(vertices[:, :2]) + fabric.lengths(vertices[:, 1:]), 2 * reach)
-
-    ends = np.concatenate([links.ends[chosen], particles[:, ::2]])
-    rest = np.concatenate([links.rest[chosen], np.where(across_seam, 2 * reach, skipped)])
-    stiffness = np.concatenate([links.stiffness[chosen], bend])
-    # No spring may be stiffer than the step can follow. Soft ones keep their stiffness; the rest share what is left.
-    budget = _SPRING_BUDGET * net.mass / h**2
-    stiffness = np.minimum(stiffness, budget[ends].min(axis=1) / 4)
-    total = np.bincount(ends.ravel(), np.repeat(stiffness, 2), net.count)
-    room = (budget / np.maximum(total, 1e-30))[ends].min(axis=1)
-    stiffness *= np.minimum(room, 1)
-    lag = _lag(fabric, net, ends[:, 0])
-    return make_springs(ends, rest, stiffness, stiffness * np.minimum(lag, np.maximum(room, 1) * h / 2), net.patch)

@@ -25,17 +25,16 @@ def rate_limits(fabric: Fabric, net: Net) -> np.ndarray:
     """(cloths, 2) Hz: the rate that each needs unloaded, and the rate past which more would not help."""
     limits = []
     for number, cloth in enumerate(fabric.cloths):
-        settings, spacing = cloth.settings, fabric.spacing[number]
-        size = float(np.ptp(cloth.positions, axis=0).max())
+        settings, spacing, size = cloth.settings, fabric.spacing[number], fabric.size[number]
         load = STANDARD_GRAVITY * size + abs(settings.pressure) / settings.area_density * size / 4  # tension / ρ
         ripple = math.sqrt(load) / spacing  # edges that a wave across the cloth passes in a second
+        painted = fabric.stiffening[slice(*fabric.vertex_starts[number : number + 2])].max()
+        bending = math.sqrt(STANDARD_GRAVITY * (settings.bending_length * painted) ** 3) / spacing**2  # rad/s
+        affordable = _MOST_WORK / net.count
         if settings.solver == "MASS_SPRING":
-            least = most = 25 * ripple
+            least = most = max(25 * ripple, min(20 * bending, affordable))
         else:
-            painted = fabric.stiffening[slice(*fabric.vertex_starts[number : number + 2])].max()
-            bending = math.sqrt(STANDARD_GRAVITY * (settings.bending_length * painted) ** 3) / spacing**2
             sound = math.sqrt(settings.stretch_stiffness / settings.area_density) / spacing
-            affordable = _MOST_WORK / net.count
             # Hinges are right from 2.1 times their frequency on; those at light border particles from 3 times.
             stiff = max(min(2.1 * bending, affordable), min(3 * bending, affordable / 10))
             least = max(13 * math.sqrt(ripple), stiff, _LEAST_RATE)

@@ -25,6 +25,12 @@ class Paths(NamedTuple):
         kept = chosen[self.entries[self.starts[:-1]] >> 1]
         return Paths(self.entries[np.repeat(kept, links)], np.append(0, np.cumsum(links[kept])), self.onward)
 
+    def successions(self, ends: np.ndarray, chosen: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Each two chosen links that continue one another: their three particles in a row, and the two links."""
+        end = np.flatnonzero((self.onward > np.arange(len(self.onward))) & np.repeat(chosen, 2))
+        onward = self.onward[end]
+        return ends.ravel()[np.c_[end ^ 1, end, onward ^ 1]], np.c_[end, onward] >> 1
+
 
 def trace_paths(ends: np.ndarray, kinds: np.ndarray, outward: np.ndarray, is_rope: np.ndarray) -> Paths:
     """`outward` has the unit direction in which the link leaves each end.

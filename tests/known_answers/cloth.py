@@ -38,6 +38,11 @@ def cantilever():
     return cantilever_angle(12)
 
 
+@known_answer("Cantilever, mass-spring", "the same strip on springs: droop", 41.5, "°", 5.0)
+def sprung_cantilever():
+    return cantilever_angle(12, solver="MASS_SPRING")
+
+
 @known_answer("Rope cantilever", "rope, overhang twice its bending length: droop", 41.5, "°", 2.0)
 def rope_cantilever():
     along = np.arange(-1, 13) * 0.2 / 12
