@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
 
 import numpy as np
@@ -44,6 +44,7 @@ class Span:
     last: float  # and at which it ends
     before: Inputs  # at the frame's beginning
     after: Inputs  # at the frame's end
+    is_coupled: bool = False  # whether other domains may push on this one meanwhile
 
     def split(self, rate: float = TICK_RATE) -> list[Span]:
         """Equal parts, about `rate` a second or more. A part does not split again at the same rate."""
@@ -51,7 +52,9 @@ class Span:
         shares = [self.first + (self.last - self.first) * part / count for part in range(count)] + [self.last]
         duration = self.duration / count
         return [
-            Span(self.time + part * duration, duration, shares[part], shares[part + 1], self.before, self.after)
+            replace(
+                self, time=self.time + part * duration, duration=duration, first=shares[part], last=shares[part + 1]
+            )
             for part in range(count)
         ]
 

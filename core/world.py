@@ -5,7 +5,7 @@ from __future__ import annotations
 import importlib
 import time
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -91,7 +91,7 @@ class World:
         """Domains that may meet take turns tick by tick. The others take the frame at their own pace."""
         meeting = {pair: coupling for pair, coupling in self.couplings.items() if coupling.may_meet(frame)}
         ticking = [name for name in self.domains if any(name in pair for pair in meeting)]
-        for tick in frame.split() if meeting else ():
+        for tick in replace(frame, is_coupled=True).split() if meeting else ():
             for coupling in meeting.values():
                 coupling.before_tick(tick)
             for name in ticking:

@@ -8,13 +8,14 @@ from ..compute.elementary import arctan2, nearest_integer
 from ..compute.jit import inline, routine
 from ..compute.lanes import gather_rows, load_lanes, scatter_rows, store_lanes
 from ..compute.threads import parallel_for
-from ..compute.vec import Real, cross, dot, length, maximum, sqrt
+from ..compute.vec import Real, cross, dot, length, maximum, minimum, sqrt
 from ..particles.batching import Batches, in_lanes, make_batches
 from ..particles.damping import damped
 
 REST, COMPLIANCE, LAG = range(3)
 SHARE = LAG  # joints have this in its place
 _TURN = 2 * np.pi
+_FADING = 0.4  # rad before a flat fold. There the moment changes its sign, and at full strength it would chatter.
 
 
 class Bends(NamedTuple):
@@ -72,6 +73,7 @@ def _solve_hinges(item: int, first: int, rows: np.ndarray, hinges: Bends, h: flo
             hinges.values, (batch, REST)
         )
         error -= _TURN * nearest_integer(error * (1 / _TURN))
+        error *= minimum((np.pi - abs(error)) * (1 / _FADING), 1)
 
         # The gradients, times minus the edge's length
         at_c, at_d = left * (1 / maximum(dot(left, left), 1e-6)), right * (1 / maximum(dot(right, right), 1e-6))

@@ -8,6 +8,7 @@ from ..domain import Inputs, Span
 from .setup import Cloth
 
 _MOST_SHRINK = 0.9
+_ANIMATED = ("pin_strength", "pressure", "shrink")
 
 
 class Controls:
@@ -43,6 +44,11 @@ class Controls:
         """Each cloth's size at the span's end, as a share of its size when cut."""
         shrink = np.minimum(self.value("shrink", span, span.last), _MOST_SHRINK)
         return 1 - shrink * self.progress(span.time + span.duration)
+
+    def change_during(self, span: Span) -> bool:
+        if span.time < self._all_fitted or not np.array_equal(self._targets(span.before), self._targets(span.after)):
+            return True
+        return any((self._values(name, span.before) != self._values(name, span.after)).any() for name in _ANIMATED)
 
     def _targets(self, inputs: Inputs) -> np.ndarray:
         given = inputs.domains.get("cloth")

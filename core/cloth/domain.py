@@ -22,6 +22,7 @@ from .net import Net, make_net
 from .pace import Gauge, rate_limits, whole_ticks
 from .pins import aim_pins
 from .setup import ClothSetup
+from .sleep import Sleep
 from .substep import Clock
 from .tearing import Tears
 
@@ -58,6 +59,8 @@ class ClothDomain:
     def step(self, span: Span) -> None:
         """A frame in which the solver let the cloth stretch is taken again in finer substeps."""
         self._begin()
+        if self._sleep.lasts_through(span, self.origin):
+            return
         may_repeat = len(span.split()) > 1  # a single tick may have pushed on another domain
         start = self._motion() if may_repeat else {}
         while True:
@@ -70,6 +73,7 @@ class ClothDomain:
             if not (again and may_repeat):
                 break
             self._load_motion(start)
+        self._sleep.watch(span, self.particles.rows, self.origin, self.stepper.contact.pace.is_resting)
         if span.last == 1:
             self._follow_with_origin()
             self._sew_and_tear(span.time + span.duration, tearing)
@@ -95,7 +99,7 @@ class ClothDomain:
         state = {"origin": self.origin, "torn": self._torn, "closed": self._closed, "rate": np.array([self.rate])}
         if self._closed.any():
             state["sewn_pose"] = self._sewn_pose
-        return {name: array.copy() for name, array in state.items()} | self._motion()
+        return {name: array.copy() for name, array in state.items()} | self._motion() | self._sleep.save()
 
     def load(self, state: Arrays) -> None:
         self._has_begun = True
@@ -105,6 +109,7 @@ class ClothDomain:
         self.net = make_net(self.fabric, self._torn, self._closed)
         self._build(state["rows"][: self.net.count, :3], 0.0)
         self._load_motion(state)
+        self._sleep.load(state)
 
     def _motion(self) -> Arrays:
         state = {"rows": self.particles.rows, "velocity": self.particles.velocity, "scale": self._scale}
@@ -128,6 +133,7 @@ class ClothDomain:
             # Rigid bodies join the contact scene later, and it would be built again.
             lambda: "rigid" in self.surroundings.domains or self.stepper.contact.prepare(),
         )
+        self._sleep = Sleep(fabric, net, self._controls)
         self._fitting = Fitting(fabric, net, self.model)
         self._gauge = Gauge(fabric, net, links, self.model.strands, self._limits)
         self._is_airtight = (

@@ -5,6 +5,8 @@ import bpy
 import numpy as np
 import pytest
 from flotsam.addon.session import session_of
+from flotsam.core.compute import threads
+from flotsam.core.compute.background import in_background
 from flotsam.sample_blends.scenes import kit
 from observe import hang, inventory, played, sheet, shown
 
@@ -95,6 +97,18 @@ def test_an_edit_that_changes_nothing_keeps_the_frames(scene):
     shown(cloth, 5)
     assert session_of(scene).simulation.world is world
     assert world.frames_stepped == 9
+
+
+@pytest.mark.parametrize("edit", EDITS)
+def test_an_edit_overtakes_the_frame_that_was_begun_ahead(scene, edit):
+    cloth = hang()
+    with threads.limited_to(2):
+        played(cloth, range(1, 5))
+        assert in_background(lambda: session_of(scene).simulation.world.frames_stepped).result() == 4
+        EDITS[edit](cloth)
+        after = played(cloth, range(5, 9))[-1]
+    with threads.limited_to(1):
+        assert np.array_equal(after, afresh(cloth, 8))
 
 
 def collider_heights(scene):

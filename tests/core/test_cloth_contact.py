@@ -43,7 +43,14 @@ def test_a_sheet_heaps_up_without_crossing_and_then_lies_still(mesh):
     frames = film(world, 48)[-12:]
     assert frames[..., 2].max() < 0.25
     assert np.percentile(np.linalg.norm(np.diff(frames, axis=0), axis=2), 90) < 3e-4
+    assert not np.diff(film(world, 48)[-12:], axis=0).any()
     assert world.warnings() == []
+
+
+def test_flat_folds_without_self_collision_do_not_chatter():
+    cloth = sheet(60, 2.0, (0, 0, 1.1), self_collision=False)
+    frames = film(world_of(cloth, colliders=[ball(0.3, (0, 0, 0.3)), plate()]), 168)
+    assert np.linalg.norm(np.diff(frames[-24:], axis=0), axis=2).max() < 0.002
 
 
 @pytest.mark.parametrize("solver", ["XPBD", "PBD", "MASS_SPRING"])

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import pytest
 from flotsam.core.cache import FrameCache
+from flotsam.core.compute import threads
+from flotsam.core.compute.background import in_background
 from flotsam.core.domain import Inputs
 from flotsam.core.errors import FlotsamError
 from flotsam.core.simulation import Simulation
@@ -76,6 +78,27 @@ def test_a_divergence_names_the_frame_and_keeps_the_frames_before_it():
             run(simulation, broken)
         assert (len(simulation.frames), Falling.steps) == (4, steps)
     assert run(simulation, PULLS)[0] == run(Simulation(SETUP), PULLS)[0]
+
+
+@pytest.mark.parametrize("next_pull", [-1.0, 5.0], ids=["as assumed", "changed"])
+def test_looking_ahead_changes_no_frame(next_pull):
+    simulation, pulls = Simulation(SETUP), [-1.0, -1.0, -1.0, next_pull, -2.0]
+    run(simulation, pulls[:3])
+    with threads.limited_to(2):
+        simulation.look_ahead()
+    assert in_background(lambda: simulation.world.frames_stepped).result() == 3
+    assert (simulation.confirmed, len(simulation.frames)) == (3, 3)
+    assert run(simulation, pulls)[0] == run(Simulation(SETUP), pulls)[0]
+
+
+def test_a_failure_ahead_is_raised_only_at_its_own_frame():
+    simulation = Simulation(SETUP)
+    run(simulation, [np.inf])
+    with threads.limited_to(2):
+        simulation.look_ahead()
+    assert simulation.warnings() == []
+    with pytest.raises(FlotsamError, match="unstable at frame 102"):
+        run(simulation, [np.inf] * 2)
 
 
 def interrupted(folder):
