@@ -69,7 +69,7 @@ class FlotsamFracture(PropertyGroup):
     report: bookkeeping(StringProperty, description="What was repaired before the last cut")
     source_triangles: bookkeeping(IntProperty, description="At the last cut")
     inner_slot: bookkeeping(IntProperty, description="The material slot of inner faces")
-    collection: PointerProperty(type=Collection, name="Chunks", description="Holds the leaf chunks", update=None)
+    collection: bookkeeping(PointerProperty, type=Collection, name="Chunks", description="Holds the leaf chunks")
 
     # These take effect at the next cut.
     chunks: IntProperty(**CHUNKS, update=None)
@@ -154,7 +154,10 @@ class FlotsamFracture(PropertyGroup):
         type=Material, name="Inner Material", description="Of the broken faces", update=_reassign
     )
     image_material: PointerProperty(
-        type=Material, description="Stands in for the inner material, with an image baked from it", update=_reassign
+        type=Material,
+        description="Stands in for the inner material, with an image baked from it",
+        options={"HIDDEN"},
+        update=_reassign,
     )
     explode: number(
         "Explode",

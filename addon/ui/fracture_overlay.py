@@ -32,7 +32,7 @@ def bond_marks(scene: Scene, cast: Cast, depsgraph: Depsgraph) -> tuple[np.ndarr
     return np.empty((0, 3)), np.empty((0, 3))
 
 
-def _shapes(context: Context) -> list[Shape]:
+def shapes(context: Context) -> list[Shape]:
     cast = known_cast(context)
     shown = tuple(obj.session_uid for obj in cast.by_role.get("FRACTURE", ()) if obj.flotsam.fracture.show_bonds)
     return _measured(cast, shown) if shown and position_of(context.scene) <= 0 else []
@@ -53,5 +53,5 @@ def _diamonds(pins: np.ndarray, lines: np.ndarray) -> np.ndarray:
 
 
 def register(undo: ExitStack) -> None:
-    add_overlay(undo, _shapes)
+    add_overlay(undo, shapes)
     undo.callback(_measured.cache_clear)

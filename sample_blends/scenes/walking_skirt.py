@@ -9,7 +9,7 @@ from . import kit
 from .kit.sewing import stitch
 
 FRAMES, STRIDE, SPEED = 96, 28, 1.0  # STRIDE is in frames, SPEED in m/s
-WAIST, HIP, KNEE = 1.06, 0.92, 0.5  # m above the ground
+HIP, KNEE = 0.92, 0.5  # m above the ground
 ACROSS, DOWN = 45, 33  # vertices of a panel
 
 
