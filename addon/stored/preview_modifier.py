@@ -13,6 +13,7 @@ from bpy.types import Modifier, Object
 from ..blender.datablocks import delete_unused
 from ..blender.materials import copy_materials
 from ..blender.nodes import Graph
+from .records import added_modifiers
 
 SOURCE_POSITION, SOURCE_INDEX = "flotsam_source", "flotsam_source_index"
 _MARK, _VERSION = "flotsam_preview", 1  # on the tree: the version and the arguments that it was built with
@@ -67,6 +68,10 @@ def set_showing(modifier: Modifier, showing: bool) -> None:
     switch = modifier.node_group.nodes.get(_SHOWING)
     if switch and switch.inputs[0].default_value != showing:
         switch.inputs[0].default_value = showing
+    # Blender would evaluate Make Water's subdivision at every frame, for the carrier to take its place.
+    for subdivision in added_modifiers(modifier.id_data, "role_record"):
+        if subdivision.show_viewport == showing:
+            subdivision.show_viewport = not showing
 
 
 def use_world_space(modifier: Modifier, world: bool) -> None:

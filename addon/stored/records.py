@@ -90,7 +90,7 @@ class Withdrawal:
         created = []
         for obj, changes, _ in self._taken:
             for change in changes:
-                if change.kind == "MODIFIER" and (modifier := find_modifier(obj, change.modifier)):
+                if change.kind == "MODIFIER" and (modifier := _find_modifier(obj, change.modifier)):
                     obj.modifiers.remove(modifier)
                 elif change.kind == "CREATED" and change.data:
                     created.append(change.data)
@@ -116,7 +116,13 @@ def restore(objects: Iterable[Object], record: str = "bake_record") -> None:
     Withdrawal(objects, record).discard()
 
 
-def find_modifier(obj: Object, uid: int) -> Modifier | None:
+def added_modifiers(obj: Object, record: str) -> list[Modifier]:
+    """Those of the record that the artist has not deleted."""
+    uids = {change.modifier for change in getattr(obj.flotsam, record).changes if change.kind == "MODIFIER"}
+    return [modifier for modifier in obj.modifiers if modifier.persistent_uid in uids]
+
+
+def _find_modifier(obj: Object, uid: int) -> Modifier | None:
     return next((modifier for modifier in obj.modifiers if modifier.persistent_uid == uid), None)
 
 
@@ -140,7 +146,7 @@ def _swap(obj: Object, change: Change) -> Change:
         undo = _current_action(obj)
         _put_action(obj, change.data, json.loads(change.value))
         return undo
-    holder: Any = find_modifier(obj, change.modifier) if change.modifier else obj
+    holder: Any = _find_modifier(obj, change.modifier) if change.modifier else obj
     if holder is None:  # the artist has deleted it since
         return change
     if change.kind == "MODIFIER":

@@ -1,4 +1,5 @@
 import bpy
+import flotsam
 import numpy as np
 import pytest
 from flotsam.sample_blends.scenes import kit
@@ -34,6 +35,28 @@ def test_a_bare_plane_shows_waves_after_one_click_and_remove_gives_it_back():
     bpy.ops.flotsam.remove()
     assert inventory() == before
     assert not (plane.modifiers or plane.material_slots or plane.data.polygons[0].use_smooth)
+
+
+@pytest.mark.parametrize("foam", [0, 1])
+def test_the_one_click_subdivision_rests_while_the_preview_stands_in_for_it(foam, tmp_path):
+    kit.timeline(6)
+    subdivision = kit.make("water", kit.grid("Plane", 2, 4), foam=foam).modifiers[0]
+    kit.add("vortex", (0, 0, 0))
+    subdivision.levels = 5
+    assert len(shown(subdivision.id_data, 6)) == 33**2 and not subdivision.show_viewport
+    subdivision.levels = 4
+    live = shown(subdivision.id_data, 6)
+    assert len(live) == 17**2 and np.ptp(live[:, 2]) > 0.001
+
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "pond.blend"))
+    bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "pond.blend"))
+    bpy.ops.flotsam.bake()
+    plane = bpy.data.objects["Plane"]
+    assert np.allclose(shown(plane, 6), live, atol=1e-6)
+    bpy.ops.flotsam.free_bake()
+    assert np.allclose(shown(plane, 6), live, atol=1e-6)
+    flotsam.unregister()
+    assert plane.modifiers[0].show_viewport
 
 
 def test_the_artists_material_stays_until_they_ask_for_ours():
