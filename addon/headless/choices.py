@@ -12,11 +12,14 @@ from bpy.types import Object, Scene
 from ...batch.shots import Override
 from ...core.errors import FlotsamError
 from ..blender.curves import curves_of
-from ..objects import DOMAIN_OF_ROLE, ROLE_LABELS, Cast, carrier_of, owner_of, role_of
+from ..objects import DOMAIN_OF_ROLE, Cast, carrier_of, owner_of, role_of
 from ..properties.common import FlotsamObject
+from ..properties.declare import UNITLESS_SUFFIX
+from ..properties.fracture import FOR_THE_NEXT_CUT
 
 _BOOLEANS = {"true": True, "on": True, "yes": True, "1": True, "false": False, "off": False, "no": False, "0": False}
-_WITH_A_BODY = (*DOMAIN_OF_ROLE, "COLLIDER")
+# The roles that use each group of `object.flotsam`, where that is not just the role of the same name.
+_USERS = {"body": (*DOMAIN_OF_ROLE, "COLLIDER"), "rigid": ("RIGID", "FRACTURE"), "destruction": ("FRACTURE",)}
 
 
 @contextmanager
@@ -70,6 +73,8 @@ def _holders(scene: Scene, override: Override) -> list[Any]:
     own = [each.identifier for each in FlotsamObject.bl_rna.properties if _is_group(each)]
     if group not in (*own, "field"):
         raise FlotsamError(f'There is no group "{group}".{_suggestion(group, [*own, "field", "scene"])}')
+    if group == "fracture" and override.name in FOR_THE_NEXT_CUT:
+        raise FlotsamError("It takes effect at the next cut, and a bake does not cut. Fracture the object in Blender.")
     named = override.owner and _named(scene.objects, override.owner, "object in the scene")
     objects = [obj for obj in ([owner_of(named)] if named else scene.objects) if _concerns(group, obj)]
     if not objects:
@@ -79,18 +84,19 @@ def _holders(scene: Scene, override: Override) -> list[Any]:
 
 def _is_group(setting: Any) -> bool:
     is_pointer = setting.type == "POINTER" and setting.is_readonly
-    return is_pointer and setting.identifier != "rna_type" and not setting.identifier.endswith("_record")
+    return is_pointer and setting.identifier != "rna_type" and bool(_settings(setting.fixed_type))
 
 
 def _concerns(group: str, obj: Object) -> bool:
     if group == "field":
         return bool(obj.field) and obj.field.type != "NONE"
-    return role_of(obj) == group.upper() if group.upper() in ROLE_LABELS else role_of(obj) in _WITH_A_BODY
+    return role_of(obj) in _USERS.get(group, (group.upper(),))
 
 
 def _settings(holder: Any) -> dict[str, Any]:
     offered = [each for each in holder.bl_rna.properties if not (each.is_readonly or each.is_hidden)]
-    return {each.identifier: each for each in offered if each.identifier != "name"}
+    unwanted = {"name", *(each.identifier + UNITLESS_SUFFIX for each in offered)}
+    return {each.identifier: each for each in offered if each.identifier not in unwanted}
 
 
 def _assign(holder: Any, name: str, text: str) -> None:
@@ -128,14 +134,18 @@ def _parse(setting: Any, text: str) -> Any:
                 raise FlotsamError("It takes true or false.")
             return _BOOLEANS[word.lower()]
         case "ENUM":
-            choice, choices = word.upper().replace("-", "_").replace(" ", "_"), setting.enum_items.keys()
-            if choice not in choices:
-                raise FlotsamError(f"It takes one of {', '.join(choices)}.")
-            return choice
+            choices = {_plain(item.identifier): item.identifier for item in setting.enum_items}
+            if _plain(word) not in choices:
+                raise FlotsamError(f"It takes one of {', '.join(choices.values())}.")
+            return choices[_plain(word)]
         case "POINTER":
             blocks = bpy.data.user_map(key_types={setting.fixed_type.identifier.upper()})
             return _named(blocks, text, f"{setting.fixed_type.name.lower()} in the file") if text else None
     return _number(setting, word)
+
+
+def _plain(choice: str) -> str:
+    return choice.upper().replace("-", "_").replace(" ", "_")
 
 
 def _number(setting: Any, word: str) -> float:

@@ -35,10 +35,14 @@ def bookkeeping(kind: Callable[..., Any], **options: Any) -> Any:
 def complete(group: type) -> None:
     """Fills in what the group's settings leave unsaid.
 
-    A setting makes the cache stale unless it has `update=None`, and takes keyframes only with `options=KEYED`.
-    Without a default it takes that of its namesake in the group's `defaults`, which are the core's settings.
+    A setting makes the cache stale unless it has `update=None`, or its group has `makes_stale = False`. It takes
+    keyframes only with `options=KEYED`. Without a default it takes that of its namesake in the group's `defaults`,
+    which are the core's settings.
     """
-    annotations, defaults = vars(group).get("__annotations__", {}), getattr(group, "defaults", ())
+    for base in group.__bases__:
+        if base not in (bpy.types.PropertyGroup, object):  # a part of the group, mixed in
+            complete(base)
+    annotations, defaults = vars(group).get("__annotations__", {}), vars(group).get("defaults", ())
     for name, declared in list(annotations.items()):
         keywords = getattr(declared, "keywords", None)
         if keywords is None:
@@ -47,7 +51,7 @@ def complete(group: type) -> None:
         for settings in defaults:
             if getattr(settings, name, None) is not None:
                 keywords.setdefault("default", getattr(settings, name))
-        if declared.function is not bpy.props.CollectionProperty and "get" not in keywords:
+        if declared.function is not bpy.props.CollectionProperty and vars(group).get("makes_stale", True):
             keywords.setdefault("update", note_edit)
         if keywords.get("update") is None:
             keywords.pop("update", None)

@@ -28,11 +28,12 @@ def _sounds(name: str) -> Any:
 
 class FlotsamAgent(PropertyGroup):
     defaults = (Agent(),)
+    makes_stale = False
 
-    radius: number("Agent Radius", "How far it keeps from walls and edges", (0.001, 1000), unit="LENGTH", update=None)
-    height: number("Agent Height", "The headroom that it needs", (0.001, 1000), unit="LENGTH", update=None)
-    step: number("Step", "The highest that it climbs", (0.001, 1000), unit="LENGTH", update=None)
-    slope: number("Slope", "The steepest that it walks on", (0, radians(85)), subtype="ANGLE", update=None)
+    radius: number("Agent Radius", "How far it keeps from walls and edges", (0.001, 1000), unit="LENGTH")
+    height: number("Agent Height", "The headroom that it needs", (0.001, 1000), unit="LENGTH")
+    step: number("Step", "The highest that it climbs", (0.001, 1000), unit="LENGTH")
+    slope: number("Slope", "The steepest that it walks on", (0, radians(85)), subtype="ANGLE")
 
 
 class FlotsamMarker(PropertyGroup):

@@ -61,21 +61,16 @@ def _reassign(settings: PropertyGroup, _: Context) -> None:
     fracture_display.assign_inner_material(settings.id_data)
 
 
-class FlotsamFracture(PropertyGroup):
+class _NextCut:
+    """The settings that take effect only when the object is cut again."""
+
     defaults = (_DEFAULT,)
+    makes_stale = False
 
-    version: bookkeeping(IntProperty, description="The format of its chunks")
-    family: bookkeeping(IntProperty, description="Shared by objects that were fractured together")
-    report: bookkeeping(StringProperty, description="What was repaired before the last cut")
-    source_triangles: bookkeeping(IntProperty, description="At the last cut")
-    inner_slot: bookkeeping(IntProperty, description="The material slot of inner faces")
-    collection: bookkeeping(PointerProperty, type=Collection, name="Chunks", description="Holds the leaf chunks")
-
-    # These take effect at the next cut.
-    chunks: IntProperty(**CHUNKS, update=None)
-    levels: IntProperty(**LEVELS, update=None)
-    pattern: EnumProperty(**PATTERN, update=None)
-    seed: IntProperty(**SEED, update=None)
+    chunks: IntProperty(**CHUNKS)
+    levels: IntProperty(**LEVELS)
+    pattern: EnumProperty(**PATTERN)
+    seed: IntProperty(**SEED)
     fill: EnumProperty(
         name="Fill",
         items=[
@@ -83,7 +78,6 @@ class FlotsamFracture(PropertyGroup):
             ("SOLID", "Solid", "Close every opening", 1),
             ("SHELL", "Shell", "Give the surface a thickness, and leave the inside empty", 2),
         ],
-        update=None,
     )
     thickness: number(
         "Thickness",
@@ -91,10 +85,9 @@ class FlotsamFracture(PropertyGroup):
         (0, 100),
         soft_max=0.5,
         unit="LENGTH",
-        update=None,
     )
     focus_object: PointerProperty(
-        type=Object, name="Focus", description="The cracks centre on it. Without one, on the middle", update=None
+        type=Object, name="Focus", description="The cracks centre on it. Without one, on the middle"
     )
     focus_offset: FloatVectorProperty(
         name="Offset",
@@ -102,28 +95,20 @@ class FlotsamFracture(PropertyGroup):
         min=-1e5,
         max=1e5,
         subtype="TRANSLATION",
-        update=None,
     )
     spread: number(
-        "Spread",
-        "The size of a region of small chunks, as a share of the object's",
-        (0.01, 1),
-        subtype="FACTOR",
-        update=None,
+        "Spread", "The size of a region of small chunks, as a share of the object's", (0.01, 1), subtype="FACTOR"
     )
-    clusters: IntProperty(name="Clusters", description="How many pockets", min=1, max=1000, update=None)
+    clusters: IntProperty(name="Clusters", description="How many pockets", min=1, max=1000)
     grain: EnumProperty(
         name="Grain",
         items=[
             ("AUTO", "Longest", "Along the object's longest direction", 0),
             *((axis, axis, f"Along its own {axis} axis", place) for place, axis in enumerate("XYZ", 1)),
         ],
-        update=None,
     )
-    stretch: number("Stretch", "A splinter's length over its width", (1, 50), update=None)
-    use_brick_size: BoolProperty(
-        name="Set Brick Size", description="Give the size of a brick instead of their number", update=None
-    )
+    stretch: number("Stretch", "A splinter's length over its width", (1, 50))
+    use_brick_size: BoolProperty(name="Set Brick Size", description="Give the size of a brick instead of their number")
     brick_size: FloatVectorProperty(
         name="Brick Size",
         description="Length, depth and height. They are adjusted a little, so that whole courses fit",
@@ -131,20 +116,28 @@ class FlotsamFracture(PropertyGroup):
         min=0.001,
         max=1000,
         subtype="XYZ_LENGTH",
-        update=None,
     )
     paint_group: StringProperty(
-        name="Paint Group", description="Where it is heavy, chunks are small. By default the active group", update=None
+        name="Paint Group", description="Where it is heavy, chunks are small. By default the active group"
     )
     points_object: PointerProperty(
-        type=Object, name="Points", description="Each of its vertices is the seed of a chunk", update=None
+        type=Object, name="Points", description="Each of its vertices is the seed of a chunk"
     )
-    roughness: number("Roughness", "How much cracks wander from flat", (0, 1), subtype="FACTOR", update=None)
-    detail: IntProperty(
-        name="Detail", description="Segments along each edge of a rough crack", min=1, max=8, update=None
-    )
+    roughness: number("Roughness", "How much cracks wander from flat", (0, 1), subtype="FACTOR")
+    detail: IntProperty(name="Detail", description="Segments along each edge of a rough crack", min=1, max=8)
 
-    # These take effect at once.
+
+FOR_THE_NEXT_CUT = frozenset(_NextCut.__annotations__)
+
+
+class FlotsamFracture(_NextCut, PropertyGroup):
+    version: bookkeeping(IntProperty, description="The format of its chunks")
+    family: bookkeeping(IntProperty, description="Shared by objects that were fractured together")
+    report: bookkeeping(StringProperty, description="What was repaired before the last cut")
+    source_triangles: bookkeeping(IntProperty, description="At the last cut")
+    inner_slot: bookkeeping(IntProperty, description="The material slot of inner faces")
+    collection: bookkeeping(PointerProperty, type=Collection, name="Chunks", description="Holds the leaf chunks")
+
     pin_base: BoolProperty(name="Pin Base", description="Bond the lowest chunks to the world")
     strength_group: StringProperty(
         name="Strength Group",

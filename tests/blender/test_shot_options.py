@@ -10,6 +10,7 @@ from flotsam.addon.headless.choices import apply_override, chosen_objects
 from flotsam.batch.shots import EXPORT_SUFFIXES, Override
 from flotsam.core.errors import FlotsamError
 from flotsam.sample_blends.scenes import kit
+from flotsam.sample_blends.scenes.kit.cars import car
 from observe import hang, inventory, sheet, shown
 from shot_files import LAST, stage_sheet
 
@@ -58,6 +59,24 @@ def test_a_bad_setting_is_refused_and_not_clamped(scene, override, complaint):
     kit.keyframes(kit.wind(1).field, "strength", {1: 1, 5: 3})
     with pytest.raises(FlotsamError, match=complaint):
         apply_override(scene, Override(*override))
+
+
+def test_solids_take_their_own_settings_but_not_those_of_a_cut(scene):
+    wall, chassis, _ = kit.box("Wall", 1, (9, 0, 1)), car(), hang()
+    kit.fracture(wall, chunks=2)
+    apply_override(scene, Override("Wall", "rigid", "keyframed", "true"))
+    apply_override(scene, Override(None, "fracture", "pin_base", "true"))
+    assert wall.flotsam.rigid.keyframed and wall.flotsam.fracture.pin_base
+    for nose in ("+y", "-x"):
+        apply_override(scene, Override(None, "vehicle", "nose", nose))
+        assert chassis.flotsam.vehicle.nose == nose.upper()
+    for override, complaint in [
+        ((None, "fracture", "seed", "2"), "does not cut"),
+        (("Sheet", "destruction", "strength", "2"), "has no destruction settings"),
+        ((None, "chunk", "lineage", "1,1,1,1"), "no group"),
+    ]:
+        with pytest.raises(FlotsamError, match=complaint):
+            apply_override(scene, Override(*override))
 
 
 def test_an_object_that_is_not_simulated_cannot_be_chosen(scene):
