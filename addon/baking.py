@@ -13,7 +13,7 @@ from ..core.cache import DamagedCacheError
 from ..core.errors import FlotsamError
 from . import playback
 from .discovery import modules_by_part
-from .objects import DOMAIN_OF_ROLE, Cast, carrier_of, is_baked, owner_of, role_of
+from .objects import DOMAIN_OF_ROLE, MEMBER_ROLES, Cast, carrier_of, is_baked, is_linked, owner_of, role_of
 from .read.clock import Clock, last_index, working
 from .read.hidden import keep_evaluated
 from .roles.role import check_editable
@@ -140,7 +140,7 @@ def bake_scope(scene: Scene, objects: Sequence[Object] | None = None) -> list[Ob
     """The owners to bake. What rides on a simulated solid can only be baked together with it."""
     cast = Cast(scene)
     if objects is None:
-        owners = [obj for obj in cast.simulated() if not (obj.library and is_baked(obj))]
+        owners = [obj for obj in cast.simulated() if not (is_linked(obj) and is_baked(obj))]
     else:
         carriers = [carrier for obj in objects if role_of(obj) != "NONE" and (carrier := carrier_of(obj))]
         chosen = {owner_of(obj) for obj in (*objects, *carriers)}
@@ -150,13 +150,24 @@ def bake_scope(scene: Scene, objects: Sequence[Object] | None = None) -> list[Ob
         raise FlotsamError(f"{where} nothing to simulate. Make a mesh into cloth, water, a solid or a vehicle first.")
     for obj in owners:
         check_editable(obj)
+    for obj in cast.with_members(owners):
+        if role_of(obj) in ("RIGID", "VEHICLE", *MEMBER_ROLES):
+            _check_plays_an_action(obj)
     return owners
+
+
+def _check_plays_an_action(obj: Object) -> None:
+    animation = obj.animation_data
+    if animation and (animation.use_tweak_mode or any(track.is_solo for track in animation.nla_tracks)):
+        raise FlotsamError(
+            f'"{obj.name}" is tweaking or soloing in the NLA editor, which would hide its bake. Switch that off first.'
+        )
 
 
 def free_bakes(scene: Scene, objects: Sequence[Object] | None = None) -> list[Object]:
     """Restores those objects, or all. Returns the ones that had a bake."""
     cast = Cast(scene)
-    chosen = [obj for obj in cast.simulated() if not obj.library] if objects is None else map(owner_of, objects)
+    chosen = [obj for obj in cast.simulated() if not is_linked(obj)] if objects is None else map(owner_of, objects)
     owners = [obj for obj in dict.fromkeys(chosen) if role_of(obj) in DOMAIN_OF_ROLE and is_baked(obj)]
     for obj in owners:
         check_editable(obj)

@@ -41,6 +41,16 @@ def is_baked(obj: Object) -> bool:
     return role_of(obj) != "NONE" and owner_of(obj).flotsam.bake_record.version > 0
 
 
+def is_linked(obj: Object) -> bool:
+    """From a library, with or without an override."""
+    return bool(obj.library or obj.override_library)
+
+
+def is_deleted(obj: Object) -> bool:
+    """Deleting only takes an object out of its collections while chunks or wheels still point at it."""
+    return not (obj.users_collection or obj.library)
+
+
 def carrier_of(obj: Object) -> Object | None:
     """The nearest parent that Flotsam is moving as a solid."""
     while obj := obj.parent:
@@ -60,6 +70,11 @@ class Cast:
                 self.by_role[role].append(obj)
                 if role in MEMBER_ROLES and obj.flotsam.owner:
                     self.members[obj.flotsam.owner].append(obj)
+        # Chunks go on without the box that stood for their source.
+        present = set(self.by_role.get("FRACTURE", ()))
+        for owner in self.members:
+            if owner not in present and role_of(owner) == "FRACTURE" and is_deleted(owner):
+                self.by_role["FRACTURE"].append(owner)
 
     def everyone(self) -> list[Object]:
         return [obj for objects in self.by_role.values() for obj in objects]

@@ -17,6 +17,7 @@ from ...core.fracture.structure import WORLD, Bonds, Structure
 from ...core.geometry.runs import owners_of, starts_of
 from ..objects import Cast
 from ..stored.chunks import CRACK, check_version, chunks_of
+from .checks import check_scale
 from .mesh import (
     FARTHEST,
     group_weights,
@@ -68,6 +69,7 @@ def read_bonds(cast: Cast, depsgraph: Depsgraph, metres: float) -> tuple[Bonds, 
 
 def _chunks(source: Object, cast: Cast) -> list[Object]:
     check_version(source)
+    check_scale(source)
     return [chunk for chunk in chunks_of(source, cast.members.get(source, ())) if chunk.data.polygons]
 
 

@@ -6,7 +6,7 @@ from ...core.domain import Inputs
 from ...core.errors import FlotsamError
 from ...core.world import Setup
 from ..discovery import modules_by_part
-from ..objects import Cast, is_baked, role_of
+from ..objects import Cast, is_baked, is_linked, role_of
 from ..properties.common import SETTINGS_VERSION
 from .clock import Clock
 from .colliders import ColliderReader, refuse_if_carried
@@ -57,15 +57,14 @@ class Shot:
         return self._read_inputs(clock.at(index)) if index and self.is_animated else self._first
 
     def _read_inputs(self, depsgraph: Depsgraph) -> Inputs:
-        stage = self.stage
+        stage, first = self.stage, self._first
+        fields = first.fields if first and self._fields_are_fixed else read_fields(self._fields, stage, depsgraph)
         return Inputs(
             gravity=read_gravity(depsgraph.scene_eval, stage.metres),
-            fields=self._first.fields
-            if self._first and self._fields_are_fixed
-            else read_fields(self._fields, stage, depsgraph),
+            fields=fields,
             colliders=self._colliders.vertices(depsgraph),
             domains={
-                part: self._first.domains[part] if self._first and not reading.animated else reading.inputs(depsgraph)
+                part: first.domains[part] if first and not reading.animated else reading.inputs(depsgraph)
                 for part, reading in stage.readings.items()
                 if reading.inputs
             },
@@ -78,6 +77,9 @@ def _check_readable(cast: Cast) -> None:
             raise FlotsamError(f'"{obj.name}" was set up by a newer Flotsam. Update the extension.')
         if obj.type == "MESH" and obj.data.is_editmode:  # its arrays are out of date until it leaves
             raise FlotsamError(f'"{obj.name}" is in Edit Mode. Switch to Object Mode to go on simulating.')
+    for obj in cast.with_members(cast.live()):
+        if role_of(obj) not in ("FRACTURE", "CHUNK") and obj.type != "MESH":
+            raise FlotsamError(f'"{obj.name}" is no longer a mesh. Convert it back, or click Remove.')
     for obj in cast.live():
-        if obj.library or obj.override_library:
+        if is_linked(obj):
             raise FlotsamError(f'"{obj.name}" is linked from a library. Bake it in its own file, or make it local.')

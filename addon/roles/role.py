@@ -11,7 +11,7 @@ from bpy.types import Object, Scene
 
 from ...core.errors import FlotsamError
 from ..discovery import modules_in
-from ..objects import DOMAIN_OF_ROLE, ROLE_LABELS, Cast, is_baked, owner_of, role_of
+from ..objects import ROLE_LABELS, Cast, is_deleted, is_linked, owner_of, role_of
 from ..properties.common import SETTINGS_VERSION
 from ..read.checks import check_scale
 from ..stored.records import restore
@@ -35,7 +35,7 @@ def all_roles() -> dict[str, Role]:
 
 
 def check_editable(obj: Object) -> None:
-    if obj.library or obj.override_library:
+    if is_linked(obj):
         raise FlotsamError(f'"{obj.name}" is linked from a library. Make it local first (Object > Relations).')
     if obj.mode != "OBJECT":
         mode = obj.mode.replace("_", " ").title()
@@ -95,8 +95,10 @@ def take_role(scene: Scene, objects: Sequence[Object]) -> None:
     for owner in owners:
         check_editable(owner)
     cast = Cast(scene)
-    restore(cast.with_members([owner for owner in owners if role_of(owner) in DOMAIN_OF_ROLE and is_baked(owner)]))
+    restore(cast.with_members(owners))
     for owner in owners:
+        if role_of(owner) == "FRACTURE" and is_deleted(owner):  # or nothing would be left, once its chunks have gone
+            scene.collection.objects.link(owner)
         role, everyone = all_roles().get(role_of(owner)), cast.with_members([owner])
         if role:
             role.take(owner)

@@ -58,7 +58,8 @@ def _take(obj: Object) -> None:
     detach_preview(obj)
     mesh, water = obj.data, obj.flotsam.water
     was_flat, water.was_flat = water.was_flat, False
-    if mesh.library or any(each != obj and each.data == mesh and role_of(each) == "WATER" for each in bpy.data.objects):
+    is_shared = any(each != obj and each.data == mesh and role_of(each) == "WATER" for each in bpy.data.objects)
+    if obj.type != "MESH" or mesh.library or is_shared:
         return
     if was_flat:
         mesh.shade_flat()

@@ -1,6 +1,7 @@
 """Carries what an artist does to a baked mesh (materials, shading, UVs, paint, weights) back to their own."""
 
 import json
+import re
 import zlib
 
 from bpy.types import Mesh, Object
@@ -10,6 +11,7 @@ from ..blender.materials import copy_materials
 
 _AS_BAKED = "flotsam_as_baked"  # on the baked mesh: a checksum of each of those things
 _MATERIALS, _WEIGHTS = "/materials", "/weights"  # stand beside the attributes' names
+_BAKED_KEY = re.compile(r"Basis|Frame -?\d+")  # the shape keys that a bake makes
 
 Weights = dict[str, list[tuple[int, float]]]
 
@@ -25,25 +27,34 @@ class LookEdits:
     def __init__(self, obj: Object) -> None:
         self._obj, self._baked = obj, obj.data
         self._changed: list[str] = []
+        self._has_added_keys = False
         if obj.type == "MESH" and obj.data.get(_AS_BAKED):
+            keys = obj.data.shape_keys.key_blocks.keys() if obj.data.shape_keys else ()
+            self._has_added_keys = not all(map(_BAKED_KEY.fullmatch, keys))
             then, now = json.loads(obj.data[_AS_BAKED]), _checksums(obj)
             self._changed = [name for name in then | now if then.get(name) != now.get(name)]
         self._weights = _weights(obj) if _WEIGHTS in self._changed else {}
 
     def carry_over(self) -> None:
-        """Onto the mesh that the object has now. If the two differ in topology, the baked one stays in the file."""
+        """Onto the mesh that the object has now. The baked one stays in the file if anything does not fit."""
         own, baked = self._obj.data, self._baked
+        if self._has_added_keys:
+            baked.use_fake_user = True
         if _MATERIALS in self._changed:
             copy_materials(baked, own)
         per_element = [name for name in self._changed if name != _MATERIALS]
         if per_element and _counts(own) != _counts(baked):
             if per_element == ["sharp_face"]:
-                own.shade_flat() if baked.polygons and not baked.polygons[0].use_smooth else own.shade_smooth()
+                is_flat = baked.polygons and not baked.polygons[0].use_smooth
+                (own.shade_flat if is_flat else own.shade_smooth)()
             else:
                 baked.use_fake_user = True
             return
         for name in per_element:
-            self._copy_weights() if name == _WEIGHTS else _copy_attribute(baked, own, name)
+            if name == _WEIGHTS:
+                self._copy_weights()
+            else:
+                _copy_attribute(baked, own, name)
 
     def _copy_weights(self) -> None:
         groups = self._obj.vertex_groups

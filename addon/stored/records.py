@@ -77,6 +77,8 @@ class Withdrawal:
         for obj in recorded:
             if getattr(obj.flotsam, record).version > RECORD_VERSION:
                 raise FlotsamError(f'"{obj.name}" was set up by a newer Flotsam. Update the extension to change it.')
+            if getattr(obj.animation_data, "use_tweak_mode", False) and _swaps_action(getattr(obj.flotsam, record)):
+                raise FlotsamError(f'"{obj.name}" is being tweaked in the NLA editor. Leave Tweak Mode first.')
         self._taken = [(obj, *self._withdraw(obj)) for obj in recorded]
 
     def put_back(self) -> None:
@@ -126,6 +128,10 @@ def _find_modifier(obj: Object, uid: int) -> Modifier | None:
     return next((modifier for modifier in obj.modifiers if modifier.persistent_uid == uid), None)
 
 
+def _swaps_action(record: Any) -> bool:
+    return any(change.kind == "ACTION" for change in record.changes)
+
+
 def _holding(place: Change, value: Any) -> Change:
     if value is None or isinstance(value, ID):
         return place._replace(kind="POINTER", data=value)
@@ -156,11 +162,18 @@ def _swap(obj: Object, change: Change) -> Change:
     owner_path, _, name = change.path.rpartition(".")
     with suppress(ValueError):  # likewise
         holder = holder.path_resolve(owner_path) if owner_path else holder
-        if holder is not None and (change.data or name != "data"):
+        if holder is not None and (name != "data" or _fits(obj, change.data)):
             undo = _holding(change, getattr(holder, name))
             _put_value(holder, name, change)
             return undo
     return change
+
+
+def _fits(obj: Object, mesh: ID | None) -> bool:
+    """An object that has been converted since cannot take its mesh back, so that stays in the file."""
+    if mesh and obj.type != "MESH":
+        mesh.use_fake_user = True
+    return mesh is not None and obj.type == "MESH"
 
 
 def _put_value(holder: Any, name: str, change: Change) -> None:

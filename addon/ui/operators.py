@@ -14,6 +14,7 @@ from ..objects import Cast, is_baked, owner_of, role_of
 from ..read.clock import working
 from ..roles.role import check_editable, take_role
 from ..session import hide_previews, session_of
+from ..write.pose_preview import hide_poses
 from .base.operators import (
     FlotsamOperator,
     LongOperator,
@@ -56,7 +57,9 @@ class FLOTSAM_OT_remove(FlotsamOperator):
 
     def run(self, context: Context) -> None:
         with working():
-            hide_previews(Cast(context.scene))
+            cast = Cast(context.scene)
+            hide_previews(cast)
+            hide_poses(cast.by_role["WHEEL"])  # also those whose car has been deleted
             take_role(context.scene, selection(context))
         baking.settle(context.scene)
 
