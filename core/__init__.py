@@ -1,1 +1,4 @@
-"""The solvers. Nothing here imports `bpy`; all is in SI units and world space."""
+"""The solvers. They work in SI units and world space, and never import `bpy`.
+
+Read `domain` (the contracts), `world` and `simulation`, then any domain's package.
+"""

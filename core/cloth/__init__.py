@@ -1,1 +1,6 @@
-"""Cloth and ropes."""
+"""Cloth and ropes.
+
+Read `settings` and `setup`. Building goes from `fabric` (the meshes as cut) to `net` (particles) to `material`
+(stiffness) to `model` (all that a substep needs). Then `domain`, `stepper` and `substep`, which calls `air`, `pins`,
+`tethers`, `bending` and the constraints of `particles/`. Between frames: `substep_rate`, `fitting`, `tearing`, `sleep`.
+"""

@@ -12,18 +12,18 @@ from ..domain import TICK_RATE, Arrays, Span, Surroundings
 from ..errors import DivergedError
 from ..particles.state import make_particles
 from ..wind import make_wind
-from .advance import Stepper
 from .air import PRESSURE, WEIGHT
 from .controls import Controls
 from .fabric import Fabric, make_fabric
 from .fitting import Fitting
 from .model import make_model
 from .net import Net, make_net
-from .pace import Gauge, rate_limits, whole_ticks
 from .pins import aim_pins
 from .setup import ClothSetup
 from .sleep import Sleep
+from .stepper import Stepper
 from .substep import Clock
+from .substep_rate import Gauge, rate_limits, whole_ticks
 from .tearing import Tears
 
 _FACING_RATE = 2 * TICK_RATE  # Hz

@@ -7,6 +7,7 @@ import numpy as np
 from scipy.spatial import cKDTree
 
 from ..errors import FlotsamError
+from ..geometry.edges import edge_keys, half_edges, spans
 from ..geometry.surface import area_vectors, components, norms
 from ..particles.batching import compact_patches
 from .setup import Cloth
@@ -16,8 +17,6 @@ _DOUBLED = 1e-3  # of a typical edge: vertices this close are one
 
 @dataclass(frozen=True)
 class Fabric:
-    """Half-edge 3 t + k runs from corner k of triangle t to its next corner."""
-
     cloths: Sequence[Cloth]
     vertex_starts: np.ndarray  # (cloths + 1,)
     rest: np.ndarray  # (v, 3) m, in world space
@@ -59,21 +58,6 @@ def make_fabric(cloths: Sequence[Cloth]) -> Fabric:
     return Fabric(cloths, starts, **{name: np.concatenate([part[name] for part in parts]) for name in parts[0]})
 
 
-def spans(positions: np.ndarray, pairs: np.ndarray) -> np.ndarray:
-    """The vector from the first of each pair to the second."""
-    return positions.take(pairs[:, 1], axis=0) - positions.take(pairs[:, 0], axis=0)
-
-
-def half_edges(triangles: np.ndarray) -> np.ndarray:
-    return triangles.take([0, 1, 1, 2, 2, 0], axis=1).reshape(-1, 2)
-
-
-def pair_keys(pairs: np.ndarray) -> np.ndarray:
-    """One integer for each pair, whichever way round it is."""
-    first, second = pairs.astype(np.int64).T
-    return np.minimum(first, second) << 32 | np.maximum(first, second)
-
-
 def lowest_joined(count: int, pairs: np.ndarray) -> np.ndarray:
     """For each of `count` items, the lowest item that the pairs connect it to."""
     if not len(pairs):
@@ -97,7 +81,7 @@ def _clean(cloth: Cloth) -> dict[str, np.ndarray]:
 
     triangles = welded[np.asarray(cloth.triangles, np.int64).reshape(-1, 3)]
     ordered = np.sort(triangles, axis=1)
-    order = np.lexsort((ordered[:, 2], pair_keys(ordered[:, :2])))
+    order = np.lexsort((ordered[:, 2], edge_keys(*ordered[:, :2].T)))
     sound = (ordered[:, 0] != ordered[:, 1]) & (ordered[:, 1] != ordered[:, 2])
     sound[order[1:]] &= (ordered[order[1:]] != ordered[order[:-1]]).any(axis=1)
     triangles, faces = triangles[sound], np.asarray(cloth.triangle_faces, np.int64)[sound]
@@ -134,7 +118,7 @@ def _weld(positions: np.ndarray, reach: float) -> np.ndarray:
 
 
 def _loose_edges(edges: np.ndarray, triangles: np.ndarray) -> np.ndarray:
-    keys = pair_keys(edges)
-    of_faces = np.append(np.sort(pair_keys(half_edges(triangles))), np.iinfo(np.int64).max)
+    keys = edge_keys(*edges.T)
+    of_faces = np.append(np.sort(edge_keys(*half_edges(triangles).T)), np.iinfo(np.int64).max)
     loose = (of_faces[np.searchsorted(of_faces, keys)] != keys) & (edges[:, 0] != edges[:, 1])
     return edges[loose][np.unique(keys[loose], return_index=True)[1]]

@@ -4,9 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..geometry.edges import half_edges, next_corner, spans
 from ..geometry.surface import norms
-from .fabric import Fabric, half_edges, spans
-from .net import Net, next_corner
+from .fabric import Fabric
+from .net import Net
 
 STANDARD_GRAVITY = 9.81  # m/s²: a bending length is measured on Earth
 EDGE, DIAGONAL, ROPE = range(3)

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..compute.background import side_by_side
+from ..geometry.edges import spans
 from ..geometry.surface import unit
 from ..particles.distance import Distances, make_distances
 from ..particles.springs import Springs
@@ -13,7 +14,7 @@ from ..particles.strands import Strands, make_strands
 from ..particles.tracing import Paths, trace_paths
 from .air import Air, Medium, make_air
 from .bending import Bends, make_bends
-from .fabric import Fabric, spans
+from .fabric import Fabric
 from .material import DIAGONAL, ROPE, Links, buckling_loads, damping_lag, make_folds, make_links, rope_rigidity
 from .net import Net
 from .pins import HELD, Pins, make_pins

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .fabric import Fabric, half_edges, lowest_joined, pair_keys
+from ..geometry.edges import edge_keys, half_edges, next_corner
+from .fabric import Fabric, lowest_joined
 
 ROPE_WIDTH = 0.006  # m, as the air meets it
 _LIGHTEST = 0.1  # of a cloth's median particle: a few tiny faces must not set the step for all
@@ -48,11 +49,11 @@ def make_net(fabric: Fabric, torn: np.ndarray, closed: np.ndarray) -> Net:
     triangles, ropes = particle[corner_labels].reshape(-1, 3), of_vertex[fabric.ropes]
 
     halves = half_edges(triangles)
-    keys = pair_keys(halves)
+    keys = edge_keys(*halves.T)
     keys[torn] = -1 - np.flatnonzero(torn)  # a slit one edge long keeps both its particles, but has no hinge
     edge_of, firsts, hinges = _group(keys)
     if closed.any():
-        hinges = _without_false_hinges(hinges, pair_keys(half_edges(fabric.triangles)))
+        hinges = _without_false_hinges(hinges, edge_keys(*half_edges(fabric.triangles).T))
     mass, area = _masses(fabric, triangles, ropes, fabric.owner[vertex])
     return Net(
         count=len(labels),
@@ -73,10 +74,6 @@ def make_net(fabric: Fabric, torn: np.ndarray, closed: np.ndarray) -> Net:
         first_halves=firsts,
         hinges=hinges,
     )
-
-
-def next_corner(corner: np.ndarray, steps: int = 1) -> np.ndarray:
-    return corner - corner % 3 + (corner + steps) % 3
 
 
 def _group(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -114,7 +111,7 @@ def _split_at_tears(fabric: Fabric, torn: np.ndarray) -> tuple[np.ndarray, np.nd
     halves = half_edges(fabric.triangles)
     on_tear = np.bincount(halves[torn].ravel(), minlength=len(vertices)) > 0
     whole = np.flatnonzero(on_tear[halves].any(axis=1) & ~torn)
-    left, right = whole[_group(pair_keys(halves[whole]))[2].T]
+    left, right = whole[_group(edge_keys(*halves[whole].T))[2].T]
     same_way = corner_vertex[left] == corner_vertex[right]
     at_start = np.c_[left, np.where(same_way, right, next_corner(right))]
     at_end = np.c_[next_corner(left), np.where(same_way, next_corner(right), right)]

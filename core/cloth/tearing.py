@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from ..geometry.edges import edge_keys, half_edges
 from ..geometry.surface import norms, sum_by
-from .fabric import Fabric, half_edges, pair_keys
+from .fabric import Fabric
 from .net import Net
 
 
@@ -15,7 +16,7 @@ class Tears:
         halves = half_edges(fabric.triangles)
         self._limits = fabric.setting("tear_strain")[fabric.owner[halves[:, 0]]]
         self.numbers = [number for number, cloth in enumerate(fabric.cloths) if cloth.settings.tear_strain > 0]
-        self._keys = pair_keys(halves)
+        self._keys = edge_keys(*halves.T)
         self._reach_as_cut = np.maximum(self._reach(fabric.rest[fabric.triangles]), 1e-9)
         self._edge_keys: dict[int, np.ndarray] = {}
         self._corners: dict[int, np.ndarray] = {}
@@ -23,7 +24,7 @@ class Tears:
         first_faces = np.cumsum([0, *(len(cloth.face_starts) for cloth in fabric.cloths)])
         for number in self.numbers:
             cloth, welded = fabric.cloths[number], fabric.welded[fabric.vertex_starts[number] :]
-            self._edge_keys[number] = keys = pair_keys(welded[cloth.edges])
+            self._edge_keys[number] = keys = edge_keys(*welded[cloth.edges].T)
             self._may_tear |= np.isin(self._keys, keys if cloth.tearable is None else keys[cloth.tearable])
             faces = first_faces[number] + np.repeat(np.arange(len(cloth.face_starts) - 1), np.diff(cloth.face_starts))
             self._corners[number] = _find(

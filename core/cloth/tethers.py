@@ -12,9 +12,10 @@ from ..compute.lanes import gather_rows, lane_bits, load_lanes, load_rows, store
 from ..compute.numbers import LANES
 from ..compute.threads import parallel_for
 from ..compute.vec import dot, select, sqrt
+from ..geometry.edges import half_edges
 from ..geometry.geodesic import geodesic_distances
 from ..particles.state import block_bounds, block_count, padded_rows
-from .fabric import Fabric, half_edges, lowest_joined
+from .fabric import Fabric, lowest_joined
 from .material import STANDARD_GRAVITY
 from .net import Net
 

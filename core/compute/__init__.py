@@ -1,1 +1,5 @@
-"""What kernels are made of: compilation, vector maths, vector instructions and threads."""
+"""What kernels are made of.
+
+To write one, read `jit`, `vec`, `lanes` and `threads`. `numbers`, `atomics`, `parts`, `kernel_cache` and `sources` are
+the machinery beneath them.
+"""

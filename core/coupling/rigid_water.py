@@ -9,12 +9,14 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from ..domain import Arrays, Span
+from ..geometry.runs import starts_of
 from ..geometry.surface import norms
 from ..rigid.setup import Piece, RigidSetup
 from ..water.buoyancy import PROBE_COLUMNS, RESULT_ROWS
-from ..water.hulls import Hull, hull_of, with_convex_parts
+from ..water.floating_hull import Hull, hull_of, with_convex_parts
+from ..water.meshes import is_closed
 from ..water.setup import WaterSetup
-from ..water.shapes import Shapes, is_closed, no_shapes, reach_of, skin_of, starts_of
+from ..water.shapes import Shapes, no_shapes, reach_of, skin_of
 from ..water.testbed import box, pond_of
 from ..world import Setup, World
 from .floaters import Exchange, Floaters, add_pond, any_near, give_loads, pose, take_stock
@@ -132,7 +134,7 @@ def _wheels(cars: VehicleDomain | None) -> dict[int, list[np.ndarray]]:
 
 def _join(hulls: list[Hull], radii: np.ndarray) -> tuple[Floaters, Shapes]:
     rest = np.concatenate([hull.vertices for hull in hulls])
-    vertex_starts = starts_of([hull.vertices for hull in hulls])
+    vertex_starts = starts_of([len(hull.vertices) for hull in hulls])
     triangles = [hull.triangles + first for hull, first in zip(hulls, vertex_starts, strict=False)]
     thin, middle, _ = np.array([hull.size for hull in hulls]).T
     hollow = np.array([hull.swamped < hull.fullness for hull in hulls])
@@ -153,7 +155,7 @@ def _join(hulls: list[Hull], radii: np.ndarray) -> tuple[Floaters, Shapes]:
         end=rest.copy(),
         triangles=np.concatenate(triangles).astype(np.int32),
         vertex_starts=vertex_starts,
-        triangle_starts=starts_of(triangles),
+        triangle_starts=starts_of([len(each) for each in triangles]),
         reach=reach.copy(),
         skin=skin_of(thin, middle),
         hollow=hollow,

@@ -10,13 +10,14 @@ import numpy as np
 from ..colliders import Collider
 from ..domain import Arrays
 from ..errors import DivergedError, FlotsamError
+from .dry_vessels import keep_dry
 from .flow import SPEED, carry, set_flow
 from .grid import Fields, calm_fields, f32
 from .layout import distance_to, lay_grid
 from .obstacles import Obstacles
 from .setup import Pond
 from .shapes import Shapes
-from .stirring import TOO_LARGE, Stroke, keep_dry, stir
+from .stirring import TOO_LARGE, Stroke, stir
 from .surface import Ageing, compose, foam_ageing, set_ambient
 from .swell import Swell
 from .vertices import Vertices

@@ -1,21 +1,21 @@
 """The shapes that displace water, whether a collider or a rigid body moves them."""
 
-from collections.abc import Sequence
-from typing import NamedTuple, TypeAlias
+import math
+from typing import NamedTuple
 
 import numpy as np
-from scipy.spatial import ConvexHull, QhullError
 
 from ..colliders import Colliders
 from ..compute.jit import inline
-from ..compute.vec import Vec3, load3
-from ..geometry.surface import area_vectors, cone_volumes, norms, sample_surface
+from ..compute.vec import Vec3, lerp, load3, maximum, minimum, vec3
+from ..geometry.runs import starts_of
+from ..geometry.surface import cone_volumes
+from ..geometry.triangle import Corners
+from .grid import Grid
+from .meshes import extents, simplified
+from .vessels import vessel_hull
 
 HEAVE_DAMPING = 0.2  # of √(g reach): the speed that scales the linear drag between a shape and the surface
-MOST_TRIANGLES = 800  # of a floating shape, before it is simplified
-_MAP_CELLS = 32
-
-Corners: TypeAlias = tuple[Vec3, Vec3, Vec3]
 
 
 class Shapes(NamedTuple):
@@ -24,8 +24,8 @@ class Shapes(NamedTuple):
     start: np.ndarray  # (n, 3) m
     end: np.ndarray  # (n, 3) m
     triangles: np.ndarray  # (t, 3) int32
-    vertex_starts: np.ndarray  # (s + 1,) int64
-    triangle_starts: np.ndarray  # (s + 1,) int64
+    vertex_starts: np.ndarray  # (s + 1,) int32
+    triangle_starts: np.ndarray  # (s + 1,) int32
     reach: np.ndarray  # (s,) m: the scale of the waves that it makes. From twice this depth it makes none
     skin: np.ndarray  # (s,) m, added to each side of a thin shape: a paddle moves far more water than its volume
     hollow: np.ndarray  # (s,) bool: a vessel that keeps the water out
@@ -37,8 +37,26 @@ def corners_of(vertices: np.ndarray, triangle: np.ndarray) -> Corners:
     return load3(vertices, triangle[0]), load3(vertices, triangle[1]), load3(vertices, triangle[2])
 
 
+@inline
+def swept_box(shapes: Shapes, shape: int, first: float, last: float) -> tuple[Vec3, Vec3, float]:
+    """The corners of the box that it sweeps, and the farthest that a vertex moves sideways."""
+    low, high, travel = vec3(np.inf, np.inf, np.inf), vec3(-np.inf, -np.inf, -np.inf), 0.0
+    for vertex in range(shapes.vertex_starts[shape], shapes.vertex_starts[shape + 1]):
+        start, end = load3(shapes.start, vertex), load3(shapes.end, vertex)
+        before, after = lerp(start, end, first), lerp(start, end, last)
+        low, high = minimum(low, minimum(before, after)), maximum(high, maximum(before, after))
+        travel = max(travel, (after.x - before.x) ** 2 + (after.y - before.y) ** 2)
+    return low, high, math.sqrt(travel)
+
+
+@inline
+def is_basin(grid: Grid, shapes: Shapes, shape: int, size: Vec3) -> bool:
+    """A vessel as wide as the pond holds it, and does not float in it."""
+    return bool(shapes.hollow[shape]) and size.x > 0.9 * grid.width and size.y > 0.9 * grid.length
+
+
 def no_shapes() -> Shapes:
-    points, starts, sizes, flags = np.empty((0, 3)), np.zeros(1, np.int64), np.empty(0), np.empty(0, bool)
+    points, starts, sizes, flags = np.empty((0, 3)), np.zeros(1, np.int32), np.empty(0), np.empty(0, bool)
     return Shapes(points, points, np.empty((0, 3), np.int32), starts, starts, sizes, sizes, flags, flags)
 
 
@@ -61,17 +79,13 @@ def collider_shapes(colliders: Colliders, cell: float) -> Shapes:
         start=colliders.mesh.start,
         end=colliders.mesh.end,
         triangles=np.concatenate([np.empty((0, 3), int), *parts]).astype(np.int32),
-        vertex_starts=colliders.vertex_starts[still:].astype(np.int64),
-        triangle_starts=starts_of(parts),
+        vertex_starts=colliders.vertex_starts[still:].astype(np.int32),
+        triangle_starts=starts_of([len(part) for part in parts]),
         reach=reach_of(middle),
         skin=skin_of(thin, middle),
         hollow=np.array(hollow, bool),
         active=np.array([len(part) > 0 for part in parts], bool),
     )
-
-
-def starts_of(parts: Sequence[np.ndarray]) -> np.ndarray:
-    return np.cumsum([0, *map(len, parts)], dtype=np.int64)
 
 
 def reach_of(middle_extent: np.ndarray) -> np.ndarray:
@@ -80,71 +94,3 @@ def reach_of(middle_extent: np.ndarray) -> np.ndarray:
 
 def skin_of(least_extent: np.ndarray, middle_extent: np.ndarray) -> np.ndarray:
     return 0.5 * np.maximum(0.2 * middle_extent - least_extent, 0)
-
-
-def extents(points: np.ndarray) -> np.ndarray:
-    """The sides, shortest first, of a box around the points: along their principal axes, or the world's if smaller."""
-    if not len(points):
-        return np.zeros(3)
-    centred = points - points.mean(axis=0)
-    axes = np.linalg.eigh(centred.T @ centred)[1]
-    return np.sort(min(np.ptp(centred, axis=0), np.ptp(centred @ axes, axis=0), key=np.sum))
-
-
-def simplified(vertices: np.ndarray, triangles: np.ndarray, spacing: float) -> np.ndarray:
-    """Triangles on fewer of the same vertices, about one in each cube of this side. A closed mesh stays closed."""
-    if not spacing > 0:
-        return triangles[:0]
-    cubes = np.minimum((vertices - vertices.min(axis=0)) / spacing, 2**20 - 1).astype(np.int64)
-    _, chosen, cube = np.unique(cubes @ [1, 2**20, 2**40], return_index=True, return_inverse=True)
-    merged = chosen[cube[triangles]]
-    return merged[(merged != np.roll(merged, 1, axis=1)).all(axis=1)]
-
-
-def is_closed(corners: np.ndarray) -> bool:
-    """Whether these (t, 3, 3) triangles are closed enough that an even pressure on them has no net force."""
-    areas = area_vectors(corners)
-    return bool(norms(areas.sum(axis=0)) < 1e-5 * norms(areas).sum())
-
-
-def convex_hull(points: np.ndarray) -> np.ndarray | None:
-    """Its triangles, anticlockwise from outside. None for points in one plane."""
-    try:
-        hull = ConvexHull(points - points[0])
-    except QhullError:
-        return None
-    a, b, c = points[hull.simplices.T]
-    outward = np.einsum("ij,ij->i", np.cross(b - a, c - a), hull.equations[:, :3]) > 0
-    return np.where(outward[:, None], hull.simplices, hull.simplices[:, ::-1])
-
-
-def vessel_hull(vertices: np.ndarray, triangles: np.ndarray) -> np.ndarray | None:
-    """If the mesh would hold water as it stands, like a boat or a bowl, the triangles of its hull with a lid on."""
-    if not len(triangles) or not np.ptp(vertices, axis=0).min() > 0:
-        return None
-    low, size = vertices.min(axis=0), np.ptp(vertices, axis=0)
-    corners = vertices[triangles] - low
-    if is_closed(corners) and abs(cone_volumes(corners).sum()) > 0.45 * size.prod():  # too solid: spare the work
-        return None
-    points = np.concatenate([vertices, sample_surface(vertices[triangles], 30_000)[0]]) - low
-    top = np.full((_MAP_CELLS + 2, _MAP_CELLS + 2), -1.0 * size[2])
-    cells = 1 + np.minimum(points[:, :2] / size[:2] * _MAP_CELLS, _MAP_CELLS - 1).astype(int)
-    order = np.argsort(points[:, 2])
-    top[tuple(cells[order].T)] = points[order, 2]  # the last, so the highest, stays
-
-    # Pour water over it, and let each cell drain to its lowest neighbour.
-    poured = top.copy()
-    poured[1:-1, 1:-1] = size[2]
-    for _ in range(2 * _MAP_CELLS):
-        lowest = np.minimum.reduce([poured[:-2, 1:-1], poured[2:, 1:-1], poured[1:-1, :-2], poured[1:-1, 2:]])
-        np.maximum(top[1:-1, 1:-1], np.minimum(poured[1:-1, 1:-1], lowest), out=poured[1:-1, 1:-1])
-    held = poured - top
-    rim = poured.flat[held.argmax()]
-    if not rim > 0 or held.sum() < 0.1 * rim * np.count_nonzero(top >= 0):
-        return None
-    body = np.flatnonzero(vertices[:, 2] - low[2] <= 1.5 * rim)  # with a raised bow, without a mast
-    hull = convex_hull(vertices[body])
-    if hull is not None and len(hull) > MOST_TRIANGLES:  # fewer corners, and convex again
-        body = body[np.unique(simplified(vertices[body] / np.ptp(vertices[body], axis=0), hull, 1 / 10))]
-        hull = convex_hull(vertices[body])
-    return None if hull is None else body[hull]

@@ -7,9 +7,10 @@ import numpy as np
 
 from ..compute.jit import inline, kernel, routine
 from ..compute.threads import parallel_for
-from ..compute.vec import Vec3, clamp, cross, length, lerp, load3, maximum, minimum, vec3
+from ..compute.vec import Vec3, clamp, length, lerp, vec3
+from ..geometry.triangle import Corners, facing_of
 from .grid import Fields, Grid, locate, read, spread
-from .shapes import HEAVE_DAMPING, Corners, Shapes, corners_of
+from .shapes import HEAVE_DAMPING, Shapes, corners_of, is_basin, swept_box
 
 _DRY, _WIDE, TOO_LARGE = -1, -2, -3  # in place of a strip
 _STRIP = 24  # rows
@@ -63,24 +64,6 @@ def _posed(shapes: Shapes, triangle: int, share: float) -> Corners:
     return lerp(start[0], end[0], share), lerp(start[1], end[1], share), lerp(start[2], end[2], share)
 
 
-@inline
-def _extent(shapes: Shapes, shape: int, first: float, last: float) -> tuple[Vec3, Vec3, float]:
-    """The corners of the box that it sweeps, and the farthest that a vertex moves sideways."""
-    low, high, travel = vec3(np.inf, np.inf, np.inf), vec3(-np.inf, -np.inf, -np.inf), 0.0
-    for vertex in range(shapes.vertex_starts[shape], shapes.vertex_starts[shape + 1]):
-        start, end = load3(shapes.start, vertex), load3(shapes.end, vertex)
-        before, after = lerp(start, end, first), lerp(start, end, last)
-        low, high = minimum(low, minimum(before, after)), maximum(high, maximum(before, after))
-        travel = max(travel, (after.x - before.x) ** 2 + (after.y - before.y) ** 2)
-    return low, high, math.sqrt(travel)
-
-
-@inline
-def _is_basin(grid: Grid, shapes: Shapes, shape: int, size: Vec3) -> bool:
-    """A vessel as wide as the pond holds it, and does not float in it."""
-    return bool(shapes.hollow[shape]) and size.x > 0.9 * grid.width and size.y > 0.9 * grid.length
-
-
 @kernel
 def stir(grid: Grid, fields: Fields, shapes: Shapes, stroke: Stroke, strips: np.ndarray) -> None:
     """Adds to `displaced`, `potential` and `foam`. Sets each shape's entry in `strips`, which may be TOO_LARGE.
@@ -98,12 +81,12 @@ def stir(grid: Grid, fields: Fields, shapes: Shapes, stroke: Stroke, strips: np.
 
 @inline
 def _strip_of(grid: Grid, shapes: Shapes, shape: int, stroke: Stroke) -> int:
-    low, high, travel = _extent(shapes, shape, stroke.first, stroke.last)
+    low, high, travel = swept_box(shapes, shape, stroke.first, stroke.last)
     rows, columns = grid.wet.shape
     over_grid = high.x > grid.x and low.x < grid.x + columns * grid.cell
     over_grid &= high.y > grid.y and low.y < grid.y + rows * grid.cell
     in_reach = over_grid and low.z < grid.level + stroke.highest and high.z > grid.level - grid.depth
-    if not in_reach or _is_basin(grid, shapes, shape, high - low - travel):
+    if not in_reach or is_basin(grid, shapes, shape, high - low - travel):
         return _DRY
     if max(high.x - low.x, high.y - low.y) - travel > 2 * max(rows, columns) * grid.cell:
         return TOO_LARGE
@@ -124,7 +107,7 @@ def _stir_strip(
 
 @routine
 def _stir_shape(grid: Grid, fields: Fields, shapes: Shapes, shape: int, stroke: Stroke) -> None:
-    low, high, travel = _extent(shapes, shape, stroke.first, stroke.last)
+    low, high, travel = swept_box(shapes, shape, stroke.first, stroke.last)
     reach, middle = max(shapes.reach[shape], grid.cell), (low + high) * 0.5
     clearance = grid.level + read(fields.ambient, locate(grid, middle.x, middle.y)) - high.z
     if clearance >= 2 * reach:
@@ -156,7 +139,7 @@ def _at(corners: Corners, along: float, across: float) -> Vec3:
 @routine
 def _stir_triangle(grid: Grid, fields: Fields, part: _Pass, before: Corners, now: Corners) -> None:
     """Samples it in rows across its length, so that a sliver costs as little as its area."""
-    area = cross(now[1] - now[0], now[2] - now[0]) * 0.5
+    area = facing_of(now) * 0.5
     if (length(area) if part.skin > 0 else abs(area.z)) <= 0.002 * length(area):  # upright: it displaces nothing
         return
     seen = vec3(1.0, 1.0, 1.0 if part.skin > 0 else min(1.0, 4 * grid.cell / part.reach))
@@ -195,9 +178,8 @@ def _stir_at(grid: Grid, fields: Fields, part: _Pass, was: Vec3, point: Vec3, ar
 
     elapsed = part.duration * part.weight
     rise = nearness * read(fields.rise, spot)
-    was += vec3(
-        0, 0, (rise + nearness * read(fields.swell_velocity[2], spot)) * elapsed
-    )  # what rides a wave does not enter it
+    # What rides a wave does not enter it.
+    was += vec3(0, 0, (rise + nearness * read(fields.swell_velocity[2], spot)) * elapsed)
     velocity = (point - was) / elapsed - vec3(read(fields.flow[0], spot), read(fields.flow[1], spot), 0)
     froude = length(velocity) / part.wave_speed
     churn = max(froude - _FOAMING_SPEED, 0.0) * clamp(froude, 1.0, 2.0) * part.wave_speed * nearness**2 * elapsed
@@ -217,37 +199,3 @@ def _stir_at(grid: Grid, fields: Fields, part: _Pass, was: Vec3, point: Vec3, ar
     if churn > 0:
         point += area * (_FOAM_THROW * part.reach / length(area))  # or it would all be hidden under the hull
         spread(grid, fields.foam, point.x, point.y, _CHURN * part.foam * covered * wetted * churn / part.reach)
-
-
-@kernel
-def keep_dry(grid: Grid, shapes: Shapes, positions: np.ndarray) -> None:
-    """Moves the water's vertices that are inside a vessel to just under its bottom, so that no water shows in it."""
-    for shape in range(len(shapes.active)):
-        if not (shapes.active[shape] and shapes.hollow[shape]):
-            continue
-        low, high, _ = _extent(shapes, shape, 1.0, 1.0)
-        if _is_basin(grid, shapes, shape, high - low):
-            continue
-        for vertex in range(len(positions)):
-            x, y, z = positions[vertex, 0], positions[vertex, 1], positions[vertex, 2]
-            if low.x < x < high.x and low.y < y < high.y and low.z < z < high.z:
-                bottom, top = _column(shapes, shape, x, y)
-                if bottom < z < top:
-                    positions[vertex, 2] = bottom - grid.cell  # so that the faces between clear a round bilge
-
-
-@inline
-def _column(shapes: Shapes, shape: int, x: float, y: float) -> tuple[float, float]:
-    """Where the vertical through a point enters and leaves a convex shape."""
-    bottom, top = -np.inf, np.inf
-    for triangle in range(shapes.triangle_starts[shape], shapes.triangle_starts[shape + 1]):
-        a, b, c = corners_of(shapes.end, shapes.triangles[triangle])
-        normal = cross(b - a, c - a)
-        inside = normal.x * (a.x - x) + normal.y * (a.y - y)
-        if normal.z < 0:
-            bottom = max(bottom, a.z + inside / normal.z)
-        elif normal.z > 0 or inside < 0:
-            top = min(top, a.z + inside / abs(normal.z))
-        if bottom >= top:
-            break
-    return bottom, top

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from .meshes import convex_hull
 from .settings import WaterSettings
 from .setup import Pond
-from .shapes import convex_hull
 
 
 def pond_of(

@@ -3,8 +3,8 @@
 import numpy as np
 
 from ...errors import DivergedError
+from .broad import Overlaps, find_overlaps
 from .narrow import REACH, SKIN, Findings, Look, inspect, new_queues
-from .overlaps import Overlaps, find_overlaps
 from .pairs import PairLists, pair_lists
 from .surface import Surface
 from .tangles import find_crossed_edges

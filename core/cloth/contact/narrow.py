@@ -9,6 +9,7 @@ from ...compute.lanes import lane, lane_bits, splat
 from ...compute.reductions import lowest_bit
 from ...compute.threads import parallel_for
 from ...compute.vec import Real, Vec3, clamp, cross, length, maximum, minimum, normalized, select
+from .broad import Overlaps
 from .features import (
     between,
     farthest_move,
@@ -20,7 +21,6 @@ from .features import (
     squareness,
     weighted,
 )
-from .overlaps import Overlaps
 from .pairs import GAP, NORMAL, PairLists
 from .prune import features_in_range, unparted_pairs
 from .surface import Surface

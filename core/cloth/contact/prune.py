@@ -1,18 +1,15 @@
 """Between the broad and the narrow phase: drops pairs of triangles that a plane parts, and features out of range."""
 
-from typing import TypeAlias
-
 import numpy as np
 
 from ...compute.jit import inline, routine
 from ...compute.lanes import gather_rows, lane_bits, splat
 from ...compute.reductions import lowest_bit
-from ...compute.vec import Real, Vec3, cross, dot, length, load3, maximum, minimum, normalized
+from ...compute.vec import Real, Vec3, dot, length, load3, maximum, minimum, normalized
 from ...geometry.closest import closest_on_segment
+from ...geometry.triangle import Corners, facing_of
 from .surface import Surface
 from .tree import Paths, Tree, leaf_box
-
-Corners: TypeAlias = tuple[Vec3, Vec3, Vec3]
 
 _FIRST_OF_THREE = np.array([sum(1 << 3 * b for b in range(8) if bits >> b & 1) for bits in range(256)], np.int64)
 
@@ -24,7 +21,7 @@ def unparted_pairs(
     """Tries two planes for each pair: one along the second triangle, and one across it. Reaches are in thicknesses."""
     now, radius = _eight_triangles(surface, paths.now, second)
     safe, ahead = _eight_triangles(surface, paths.safe, second)[0], _eight_triangles(surface, paths.ahead, second)[0]
-    normal, centre = normalized(cross(now[1] - now[0], now[2] - now[0])), now[0] + now[1] + now[2]
+    normal, centre = normalized(facing_of(now)), now[0] + now[1] + now[2]
     kept = 0
     while pairs:
         shift = lowest_bit(pairs) & 56

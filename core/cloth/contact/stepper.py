@@ -20,7 +20,7 @@ from .constraints import Constraints, Timing
 from .pace import Pace, heaviest_load
 from .recoil import NO_RECOIL, Recoil
 from .scene import Scene, Sheet, Solids
-from .search import NO_CONSTRAINTS, Search
+from .tracker import NO_CONSTRAINTS, Tracker
 
 # Runs `count` substeps from the `first` of the span on, solving these contacts in each.
 Substeps: TypeAlias = Callable[[int, int, Constraints, Recoil], None]
@@ -36,19 +36,19 @@ class ContactStepper:
         self._rest = np.pad(rest, ((0, spare), (0, 0)), "edge")
         self._joined = np.pad(np.unique(kin, return_inverse=True)[1], (0, spare), "edge")
         self._solids: Solids | None = None
-        self._search: Search | None = None
+        self._tracker: Tracker | None = None
         self.pace = Pace(len(rest))
         self._crossed = np.zeros((2, len(sheets)), bool)  # which cloths began crossed, and which were crossed later
 
     def add_solids(self, solids: Solids) -> None:
-        self._solids, self._search = solids, None
+        self._solids, self._tracker = solids, None
 
-    def prepare(self) -> Search | None:
+    def prepare(self) -> Tracker | None:
         """Builds what contact needs, unless it has been. None if the cloth has nothing to touch."""
-        if self._search is None and self._has_work():
+        if self._tracker is None and self._has_work():
             scene = Scene(self._rest, self._joined, self._sheets, self._colliders, self._solids)
-            self._search = Search(scene, self._particles, self._sheets[0].name)
-        return self._search
+            self._tracker = Tracker(scene, self._particles, self._sheets[0].name)
+        return self._tracker
 
     def save(self) -> Arrays:
         return self.pace.save() | {"contact/crossed": self._crossed.copy()}
@@ -70,27 +70,27 @@ class ContactStepper:
 
     def advance(self, span: Span, substeps: int, least: int, origin: np.ndarray, run: Substeps) -> None:
         """The cloth alone would take the `least` substeps. `origin` is where in the world its particles have zero."""
-        search, substep = self.prepare(), span.duration / substeps
-        if search is None:
+        tracker, substep = self.prepare(), span.duration / substeps
+        if tracker is None:
             run(0, substeps, NO_CONSTRAINTS, NO_RECOIL)
             return
         if self._solids:
             self._solids.begin(span)
-        search.prepare(origin)
+        tracker.prepare(origin)
         done, count, burden, constraints = 0, 0, 0.0, NO_CONSTRAINTS
         while True:
             horizon = _even_share(substeps - done, self.pace.step_time / substep)
             now, ahead = (span.first + (span.last - span.first) * each / substeps for each in (done, done + horizon))
-            recoil = search.take_pose(now, ahead, substep, horizon)
+            recoil = tracker.take_pose(now, ahead, substep, horizon)
             if done:
-                search.end_step(count * substep, looks_ahead=horizon > 0)
+                tracker.end_step(count * substep, looks_ahead=horizon > 0)
             else:
-                search.begin_span(self.pace.may_be_crossed)
-            if search.had_trouble or not done:
-                self._crossed[int(self.pace.age > 0), search.tangled_cloths()] = True
+                tracker.begin_span(self.pace.may_be_crossed)
+            if tracker.had_trouble or not done:
+                self._crossed[int(self.pace.age > 0), tracker.tangled_cloths()] = True
             if not horizon:
                 break
-            constraints, lifetime = search.constraints(Timing(substep, horizon, self.pace.push_speed))
+            constraints, lifetime = tracker.constraints(Timing(substep, horizon, self.pace.push_speed))
             count = min(horizon, _even_share(substeps - done, lifetime))
             run(done, count, constraints, recoil)
             if self._solids:
@@ -101,7 +101,7 @@ class ContactStepper:
         velocity = self._particles.velocity
         speed = float(np.abs(velocity[:: len(velocity) // 256 + 1, :3]).sum(axis=1).mean())
         self.pace.after_span(span.duration, substeps, least, heaviest_load(constraints), burden, speed)
-        self.pace.may_be_crossed = search.had_trouble
+        self.pace.may_be_crossed = tracker.had_trouble
 
     def _has_work(self) -> bool:
         sheets = [sheet for sheet in self._sheets if len(sheet.triangles) + len(sheet.ropes)]

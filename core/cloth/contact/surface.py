@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ...geometry.edges import edge_keys
 from ...geometry.surface import area_vectors, components, unit
 from .flatness import BRANCH, Neighbourhood, find_neighbourhood
 
@@ -125,7 +126,7 @@ def _owned_features(triangles: np.ndarray, filled: np.ndarray, normals: np.ndarr
     """
     here, onward = triangles.ravel().astype(np.int64), np.roll(triangles, -1, axis=1).ravel()
     real = np.flatnonzero(np.repeat(filled, 3) & (here != onward))
-    keys = (np.minimum(here, onward) << 32) + np.maximum(here, onward)
+    keys = edge_keys(here, onward)
     real = real[np.argsort(keys[real], kind="stable")]
     firsts = np.flatnonzero(np.diff(keys[real], prepend=-1))
     edges = np.zeros(len(here), bool)

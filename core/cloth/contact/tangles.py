@@ -10,8 +10,9 @@ from ...compute.jit import inline, kernel, routine
 from ...compute.reductions import lowest_bit
 from ...compute.threads import parallel_for
 from ...compute.vec import cross, dot, load3, normalized
+from ...geometry.edges import edge_keys, ends_of_keys
 from ...geometry.surface import components, norms
-from .overlaps import Overlaps
+from .broad import Overlaps
 from .pairs import GAP, NORMAL, PARTING, PairLists, Pairs
 from .surface import Surface
 from .tree import Paths
@@ -116,10 +117,10 @@ class Tangles:
         behind, front = rows[chosen, 0], rows[chosen + 1, 0]
         if self._edges is None:
             corners = self._surface.corners[: 8 * self._surface.cloth_branches]
-            self._edges = np.unique(_edge_keys(corners, np.roll(corners, 1, axis=1)))
-        keys, edge, times = np.unique(_edge_keys(behind, front), return_inverse=True, return_counts=True)
+            self._edges = np.unique(edge_keys(corners, np.roll(corners, 1, axis=1)))
+        keys, edge, times = np.unique(edge_keys(behind, front), return_inverse=True, return_counts=True)
         uncut = np.delete(self._edges, np.searchsorted(self._edges, keys[times % 2 == 1]))
-        piece = components(count, uncut >> 32, uncut & 0xFFFFFFFF)
+        piece = components(count, *ends_of_keys(uncut))
         sizes = np.bincount(piece)
         bias = np.where(rows[chosen, 1] < count, 1, _FRONT_BIAS)
         front_is_wrong = bias * sizes[piece[front]] < sizes[piece[behind]]
@@ -134,14 +135,10 @@ class Tangles:
 
     def _grazing(self, rows: np.ndarray, values: np.ndarray) -> np.ndarray:
         """An edge of cloth that goes in and out again is lifted by both ends, each off the face nearest to it."""
-        keys = _edge_keys(rows[::2, 0], rows[1::2, 0])
+        keys = edge_keys(rows[::2, 0], rows[1::2, 0])
         _, edge, times = np.unique(keys, return_inverse=True, return_counts=True)
         chosen = np.flatnonzero(np.repeat(times[edge] % 2 == 0, 2) & (rows[:, 0] < self._surface.cloth_rows))
         distance = norms(np.einsum("ij,ijk->ik", values[chosen, :NORMAL], self._paths.now[rows[chosen], :3]))
         chosen = chosen[np.argsort(distance, kind="stable")]
         ends = edge[chosen // 2] * 2 + (rows[chosen, 0] < rows[chosen ^ 1, 0])
         return chosen[np.unique(ends, return_index=True)[1]]
-
-
-def _edge_keys(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    return (np.minimum(first, second).astype(np.int64) << 32) + np.maximum(first, second)

@@ -1,7 +1,8 @@
 """Boxes around the surface at three moments, and which of its triangles lie in smooth cloth.
 
 Rows move in straight lines from `safe` to `now` and are expected to go on to `ahead`. Two boxes that are apart along
-one axis at all three moments are apart throughout, so motion that they share makes no work.
+one axis at all three moments are apart throughout, so motion that they share makes no work. That, and testing
+eight children at once, is why this is not `geometry/bvh.py`.
 """
 
 from typing import NamedTuple

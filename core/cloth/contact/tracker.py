@@ -6,7 +6,7 @@ from ...compute.jit import kernel
 from ...compute.lanes import load_rows, store_rows
 from ...compute.reductions import greatest, least
 from ...compute.vec import load3, maximum, minimum, store3, vec3
-from ...geometry.bvh import Bvh, overlaps
+from ...geometry.bvh import Bvh, first_overlap
 from ...particles.state import Particles
 from .constraints import URGENCIES, Constraints, Timing, describe, empty_constraints
 from .detector import Detector
@@ -26,7 +26,7 @@ _REPAIR_TIME = 0.005  # s at least over which a repair turns into velocity: a ha
 _RESOLUTION = 3e-7  # of the largest coordinate
 
 
-class Search:
+class Tracker:
     """What is worked out afresh from the positions in each span, and so is never saved."""
 
     def __init__(self, scene: Scene, particles: Particles, name: str) -> None:
@@ -42,9 +42,8 @@ class Search:
 
     def prepare(self, origin: np.ndarray) -> None:
         self.scene.choose_solids()
-        _follow(
-            self._particles, self.scene.paths, 0.0, self._box
-        )  # forgets the last span, which a resumed run never saw
+        # Forgets the last span, which a resumed run never saw.
+        _follow(self._particles, self.scene.paths, 0.0, self._box)
         if not np.array_equal(origin, self.scene.origin):
             self.scene.move_origin(origin)
             self._detector.refit_still_colliders()
@@ -157,15 +156,7 @@ def _follow(particles: Particles, paths: Paths, lookahead: float, box: np.ndarra
 
 @kernel
 def _touches_any(tree: Bvh, box: np.ndarray) -> bool:
-    node, low, high = 0, load3(box, 0), load3(box, 1)
-    while node < len(tree.links):
-        if not overlaps(tree.bounds, node, low, high):
-            node = tree.links[node, 0]
-        elif tree.links[node, 2]:
-            return True
-        else:
-            node += 1
-    return False
+    return first_overlap(tree, load3(box, 0), load3(box, 1)).item >= 0
 
 
 @kernel

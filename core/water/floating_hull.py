@@ -5,8 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..geometry.edges import edge_keys
 from ..geometry.surface import cone_volumes, norms
-from .shapes import MOST_TRIANGLES, convex_hull, extents, is_closed, simplified, vessel_hull
+from .meshes import MOST_TRIANGLES, convex_hull, extents, is_closed, simplified
+from .vessels import vessel_hull
 
 _LONGEST_EDGE = 4.0  # cells
 _EDGES_ALONG = 6  # enough for a body to feel the waves under it, however large
@@ -80,7 +82,7 @@ def _refined(vertices: np.ndarray, triangles: np.ndarray, longest: float) -> tup
             return vertices, triangles
         turned = (lengths[too_long].argmax(axis=1)[:, None] + np.arange(3)) % 3
         a, b, c = np.take_along_axis(triangles[too_long], turned, axis=1).T
-        _, first, edge = np.unique((np.minimum(a, b) << 32) + np.maximum(a, b), return_index=True, return_inverse=True)
+        _, first, edge = np.unique(edge_keys(a, b), return_index=True, return_inverse=True)
         middle = len(vertices) + edge
         vertices = np.concatenate([vertices, (vertices[a[first]] + vertices[b[first]]) / 2])
         triangles = np.concatenate([triangles[~too_long], np.c_[a, middle, c], np.c_[middle, b, c]])
