@@ -48,3 +48,9 @@ def sheet(name="Sheet", count=7, at=(0, 0, 2)):
 
 def hang(obj=None, **settings):
     return kit.make("cloth", obj or sheet(), **{"pin_group": "Pin", "self_collision": False, **settings})
+
+
+def torn_sheet():
+    """It tears off its pins within its 12 frames."""
+    kit.timeline(12)
+    return hang(tearing="ANYWHERE", tear_strain=0.01, stretch_stiffness=20, area_density=2)

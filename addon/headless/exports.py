@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 import bpy
-from bpy.types import Scene
+from bpy.types import LayerCollection, Object, Scene
 
 from ...core.errors import FlotsamError
 from ..effects.files import export_events
@@ -66,18 +66,28 @@ def export(name: str, scene: Scene, path: Path) -> None:
     if name == "events":
         export_events(scene, path)
         return
-    for obj in bpy.context.view_layer.objects:  # FBX has no other way to leave out the source of a fracture
-        obj.select_set(not obj.hide_render)
     operator = _operator(name)
     known = operator.get_rna_type().properties.keys()
     options = _OPTIONS[name] | {"start": scene.frame_start, "end": scene.frame_end}
     try:
-        outcome = operator(filepath=str(path), **{key: value for key, value in options.items() if key in known})
+        # FBX can leave out what does not render, such as the source of a fracture, only by its selection.
+        with bpy.context.temp_override(selected_objects=list(_rendered(bpy.context.view_layer.layer_collection))):
+            outcome = operator(filepath=str(path), **{key: value for key, value in options.items() if key in known})
     except RuntimeError as error:
         lines = [line for line in str(error).strip().splitlines() if not line.startswith("Location:")]
         raise FlotsamError(f"The {_LABELS[name]} export failed: {lines[-1]}") from error
     if outcome != {"FINISHED"} or not path.exists():
         raise FlotsamError(f"The {_LABELS[name]} export wrote nothing. Is there space in {path.parent}?")
+
+
+def _rendered(layer: LayerCollection) -> dict[Object, None]:
+    """In order, and each once."""
+    if layer.exclude or layer.collection.hide_render:
+        return {}
+    found = dict.fromkeys(obj for obj in layer.collection.objects if not obj.hide_render)
+    for child in layer.children:
+        found |= _rendered(child)
+    return found
 
 
 def _operator(name: str) -> Any:

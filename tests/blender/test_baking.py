@@ -123,37 +123,6 @@ def test_a_bake_plays_without_the_extension_and_frees_after_reopening(scene, tmp
     assert np.array_equal(shown(cloth, LAST), live[-1])
 
 
-EXCHANGES = {
-    "glb": (
-        lambda path: bpy.ops.export_scene.gltf(filepath=path, export_animation_mode="ACTIVE_ACTIONS"),
-        lambda path: bpy.ops.import_scene.gltf(filepath=path),
-    ),
-    "fbx": (
-        lambda path: bpy.ops.export_scene.fbx(
-            filepath=path, bake_anim_use_all_actions=False, bake_anim_use_nla_strips=False
-        ),
-        lambda path: bpy.ops.import_scene.fbx(filepath=path, anim_offset=0),
-    ),
-    "abc": (
-        lambda path: bpy.ops.wm.alembic_export(filepath=path, as_background_job=False),
-        lambda path: bpy.ops.wm.alembic_import(filepath=path, as_background_job=False),
-    ),
-}
-
-
-@pytest.mark.parametrize("suffix", EXCHANGES)
-def test_a_bake_survives_export(tmp_path, suffix):
-    cloth = hang()
-    bpy.ops.flotsam.bake()
-    lowest = played(cloth, [1, 6])[..., 2].min(axis=1)
-    export, load = EXCHANGES[suffix]
-    export(str(tmp_path / f"shot.{suffix}"))
-    bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
-    load(str(tmp_path / f"shot.{suffix}"))
-    [imported] = bpy.context.scene.objects
-    assert played(imported, [1, 6])[..., 2].min(axis=1) == pytest.approx(lowest, abs=1e-3)
-
-
 @pytest.mark.parametrize("baked_before", [False, True])
 @pytest.mark.parametrize("stage", ["Simulating", "Writing"])
 def test_a_cancelled_bake_changes_nothing(scene, stage, baked_before):

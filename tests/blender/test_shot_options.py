@@ -11,7 +11,7 @@ from flotsam.batch.shots import EXPORT_SUFFIXES, Override
 from flotsam.core.errors import FlotsamError
 from flotsam.sample_blends.scenes import kit
 from flotsam.sample_blends.scenes.kit.cars import car
-from observe import hang, inventory, sheet, shown
+from observe import hang, inventory, sheet, shown, torn_sheet
 from shot_files import LAST, stage_sheet
 
 
@@ -98,8 +98,19 @@ def falling_chunk():
     return kit.fracture(kit.box("Block", 1, (4, 0, 3), (0.3, 0, 0)), chunks=3, levels=1)[0]
 
 
+def hidden_crate():
+    """It renders, but cannot be seen or selected in the viewport. With the other it is the reverse."""
+    kit.timeline(LAST)
+    crate, other = kit.make("rigid", kit.box("Crate", 1, (0, 0, 3))), kit.box("Other", 1)
+    crate.hide_select, other.hide_render = True, True
+    crate.hide_set(True)
+    return crate
+
+
 @pytest.mark.parametrize("name", IMPORTERS)
-@pytest.mark.parametrize(("stage", "visible"), [(stage_sheet, 2), (falling_chunk, 3)], ids=["cloth", "chunks"])
+@pytest.mark.parametrize(
+    ("stage", "visible"), [(stage_sheet, 2), (falling_chunk, 3), (torn_sheet, 1), (hidden_crate, 1)]
+)
 def test_an_export_holds_the_motion_and_shows_only_what_renders(scene, name, stage, visible, tmp_path):
     subject, path = stage(), tmp_path / f"shot{EXPORT_SUFFIXES[name]}"
     subject.name = subject.data.name = "Subject"
