@@ -13,11 +13,25 @@ import bpy
 import numpy as np
 
 sys.path.insert(0, str(Path(__file__).parent))
-from hands import click, do, in_viewport, open_sidebar, pause, press, screenshot, unhandled, until, viewport, window
+from hands import (
+    click,
+    do,
+    in_viewport,
+    open_sidebar,
+    pause,
+    press,
+    region,
+    screenshot,
+    unhandled,
+    until,
+    viewport,
+    window,
+)
 
 ZIP, FOLDER, *CHOSEN = sys.argv[sys.argv.index("--") + 1 :]
 FOLDER = Path(FOLDER)
 EXTENSION = "bl_ext.user_default.flotsam"
+EVERY_ROLE = Path(__file__).parents[1] / "formats" / "version_1" / "every_role.blend"
 LONGEST_FREEZE = 10  # s; loading the compiled solvers on a busy machine, far below compiling them
 ops = bpy.ops
 
@@ -264,6 +278,7 @@ def water():
     yield from click("make_water")
     yield from play_to(30)
     assert np.ptp(at_frame("Plane", 30)[:, 2]) > 0.01
+    assert not (session().needs_reading or bpy.data.objects["Plane"].modifiers[0].show_viewport)
     yield from snap("water-live")
     yield from click("add_vortex")
     yield from snap("vortex")
@@ -300,7 +315,74 @@ def examples():
     yield from snap("example")
 
 
-STEPS = (cloth, escape, editing, files, rendering, destruction, water, vehicle, examples)
+def overlays():
+    """Each one changes what the viewport shows."""
+    yield from default_cube()
+    wall = bpy.data.objects["Cube"]
+    wall.scale = 0.3, 3, 1.5
+    yield from do(ops.flotsam.fracture, chunks=60)
+    wall.flotsam.fracture.pin_base = True
+    yield from do(ops.flotsam.add_impact, location=(0.3, 1, 0.5))
+    impact = bpy.context.view_layer.objects.active.flotsam.impact
+    impact.frame, impact.damage, impact.radius_max = 2, 1.5, 2.5
+    yield from choose("Cube")
+    yield from play_to(10)
+
+    def changes_the_view(name, settings, setting, value):
+        off = getattr(settings, setting)
+        yield from snap("overlay-off")
+        setattr(settings, setting, value)
+        yield from snap(f"overlay-{name}")
+        setattr(settings, setting, off)
+        before, after = (viewport_pixels(FOLDER / f"overlay-{each}.png") for each in ("off", name))
+        assert (np.abs(after - before).max(axis=2) > 0.1).sum() > 1000, name
+
+    at_frame("Cube", 1)
+    yield from changes_the_view("bonds", wall.flotsam.fracture, "show_bonds", True)
+    at_frame("Cube", 10)
+    for mode in ("HEALTH", "STRESS"):
+        yield from changes_the_view(mode.lower(), scene().flotsam.destruction, "overlay", mode)
+
+
+def viewport_pixels(picture):
+    """Those to the left of the sidebar."""
+    image = bpy.data.images.load(str(picture))
+    pixels = np.array(image.pixels[:]).reshape(image.size[1], image.size[0], 4)
+    bpy.data.images.remove(image)
+    return pixels[:, : region("UI").x]
+
+
+def panels():
+    """With every panel open, each role draws, live and baked. The Crossings panel counts by itself."""
+    addon("registration").unregister()
+    for module in addon("discovery").modules_in("ui"):
+        for panel in (each for each in getattr(module, "CLASSES", ()) if issubclass(each, bpy.types.Panel)):
+            panel.bl_options = getattr(panel, "bl_options", set()) - {"DEFAULT_CLOSED"}
+    addon("registration").register()
+    bpy.context.preferences.view.ui_scale = 0.6
+    yield from default_cube()
+    ops.wm.open_mainfile(filepath=str(EVERY_ROLE), load_ui=False)
+    yield from pause(0.5)
+    yield from open_sidebar()
+    for switch in ("debris", "dust", "sound", "navigation"):
+        setattr(scene().flotsam.effects, f"use_{switch}", True)
+    yield from play_to(5)
+    roles = {obj.flotsam.role: obj.name for obj in scene().objects if not is_baked(obj.name)}
+    for name in (*roles.values(), "Baked Sheet", "Baked Crate"):
+        yield from choose(name)
+        yield from snap(f"panels-{name}")
+
+    yield from choose("Sheet")
+    at_frame("Sheet", 1)
+    bpy.data.objects["Sheet"].location = 0, 0, 2
+    counts, uid = addon("ui.cloth_crossings")._counts, bpy.data.objects["Sheet"].session_uid
+    yield from pause()
+    yield from until(lambda: uid in counts, "the count of crossings")
+    assert counts[uid][1] > 0
+    yield from snap("crossings")
+
+
+STEPS = (cloth, escape, editing, files, rendering, destruction, water, vehicle, examples, overlays, panels)
 
 
 def everything():
