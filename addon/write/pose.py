@@ -54,10 +54,15 @@ class PoseWriter:
         times: np.ndarray,
         motions_of: Callable[[np.ndarray], np.ndarray],
         extra_curves: Mapping[Object, Sequence[Curve]] | None = None,
+        among: np.ndarray | None = None,
     ) -> Iterator[float]:
-        """`times` are in frames after time zero, and `motions_of(numbers)` is (times, numbers, 4, 4)."""
+        """`times` are in frames after time zero, and `motions_of(numbers)` is (times, numbers, 4, 4).
+
+        `among` limits it to the objects with those numbers.
+        """
         placement, times = self._placement, np.asarray(times, float)
         chosen = np.flatnonzero([owner in bake.owners for owner in self._owners])
+        chosen = chosen if among is None else np.intersect1d(chosen, among)
         drifting = chosen[placement.drifts[chosen]]
         tracks = np.empty((bake.count if len(drifting) else 0, len(drifting), 4, 4), np.float32)
         for index, track in enumerate(tracks):

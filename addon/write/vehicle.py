@@ -1,6 +1,7 @@
 """Previews and bakes vehicles: poses, telemetry and skid marks."""
 
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 from bpy.types import Object, Scene
@@ -23,7 +24,7 @@ _USUAL_KEYS_A_FRAME = 4  # for the estimate of a bake's size
 
 
 def writer(stage: Stage, reading: VehicleReading) -> Writer:
-    return VehicleWriter([_CarWriter(stage, reading, number) for number in range(len(reading.objects))])
+    return VehicleWriter(stage, reading)
 
 
 def hide(cast: Cast) -> None:
@@ -39,63 +40,62 @@ def tidy(scene: Scene) -> None:
                 obj.pop(PREFIX + name, None)
 
 
-class _CarWriter:
-    def __init__(self, stage: Stage, reading: VehicleReading, number: int) -> None:
-        from ...core.vehicle.motion import CarMotion  # late: it brings in scipy
+class VehicleWriter:
+    def __init__(self, stage: Stage, reading: VehicleReading) -> None:
+        from ...core.vehicle.motion import PartMotions  # late: it brings in scipy
 
-        self.chassis, self.wheels, self._stage = reading.objects[number], reading.wheels[number], stage
-        self.motion = CarMotion([vehicle.layout for vehicle in reading.setup.vehicles], number)
-        self.poses = PoseWriter(stage, [self.chassis, *self.wheels])
-        arms = np.array([stage.matrix(wheel)[:3, 3] for wheel in self.wheels]) - self.motion.hubs
-        off_axle = np.linalg.norm(np.cross(arms, self.motion.axles), axis=1)
+        self._stage, self._cars, self._wheels = stage, reading.objects, [obj for own in reading.wheels for obj in own]
+        self._layouts = [vehicle.layout for vehicle in reading.setup.vehicles]
+        self._parts = parts = PartMotions(self._layouts)
+        self._poses = PoseWriter(stage, [*self._cars, *self._wheels])
+        arms = np.array([stage.matrix(wheel)[:3, 3] for wheel in self._wheels]) - parts.hubs
+        off_axle = np.linalg.norm(np.cross(arms, parts.axles), axis=1)
+        radii = np.concatenate([layout.radii for layout in self._layouts])
         # A chord across the angle a of a circle of radius r falls short by r a² / 8.
-        self._steps = np.minimum(np.sqrt(8 * _WOBBLE * self.motion.layout.radii / (off_axle + 1e-12)), _WIDEST_STEP)
+        self._steps = np.minimum(np.sqrt(8 * _WOBBLE * radii / (off_axle + 1e-12)), _WIDEST_STEP)
 
-    def bake(self, bake: Bake, track: Arrays) -> Iterator[float]:
-        times = self._key_times(track["spin"][:, self.motion.wheels])
-        motions = self.motion.motions(track, times)
-        curves = {self.chassis: _telemetry(self.chassis, CAR_READINGS, track, self.motion.number)}
-        for row, wheel in enumerate(self.wheels, self.motion.wheels.start):
+    def show(self, moment: Moment) -> None:
+        before, after = moment.before["vehicle"], moment.after["vehicle"]
+        track = {name: np.array([before[name], after[name]]) for name in before}
+        everything = np.arange(len(self._cars) + len(self._wheels))
+        self._poses.show(self._parts.motions(track, np.array([moment.share]), everything)[0], moment.depsgraph)
+
+    def bake_bytes(self, owners: set[Object], count: int) -> int:
+        return self._poses.bake_bytes(owners, count * _USUAL_KEYS_A_FRAME)
+
+    def bake(self, bake: Bake) -> Iterator[float]:
+        cars = [car for car, chassis in enumerate(self._cars) if chassis in bake.owners]
+        if not cars:
+            return
+        outputs = [bake.frames[index]["vehicle"] for index in range(bake.count)]
+        track = {name: np.array([output[name] for output in outputs]) for name in outputs[0]}
+        for done, car in enumerate(cars):
+            for share in self._bake_car(bake, car, track):
+                yield (done + share) / len(cars)
+
+    def _bake_car(self, bake: Bake, car: int, track: Arrays) -> Iterator[float]:
+        chassis, rows = self._cars[car], slice(*self._parts.wheel_starts[car : car + 2])
+        times = self._key_times(track["spin"], rows)
+        curves = {chassis: _telemetry(chassis, CAR_READINGS, track, car)}
+        for row, wheel in enumerate(self._wheels[rows], rows.start):
             curves[wheel] = _telemetry(wheel, WHEEL_READINGS, track, row)
-        yield from self.poses.bake(bake, times, lambda numbers: motions[:, numbers], curves)
-        if self.chassis.flotsam.vehicle.skid_marks:
-            own = {name: track[name][:, self.motion.wheels] for name in ("contact", "normal", "skid")}
-            add_skid_marks(bake, self.chassis, own, [wheel.width for wheel in self.motion.layout.wheels])
+        motions_of = partial(self._parts.motions, track, times)
+        yield from self._poses.bake(bake, times, motions_of, curves, among=self._parts.parts_of(car))
+        if chassis.flotsam.vehicle.skid_marks:
+            own = {name: track[name][:, rows] for name in ("contact", "normal", "skid")}
+            add_skid_marks(bake, chassis, own, [wheel.width for wheel in self._layouts[car].wheels])
 
-    def _key_times(self, spin: np.ndarray) -> np.ndarray:
-        needed = abs(np.diff(spin, axis=0)) / self._steps
-        if needed.max() > _MOST_KEYS_A_FRAME and self._steps.min() < _WIDEST_STEP:
+    def _key_times(self, spin: np.ndarray, rows: slice) -> np.ndarray:
+        steps = self._steps[rows]
+        needed = abs(np.diff(spin[:, rows], axis=0)) / steps
+        if needed.max() > _MOST_KEYS_A_FRAME and steps.min() < _WIDEST_STEP:
             self._stage.warnings.append(
-                f'The origin of "{self.wheels[self._steps.argmin()].name}" is so far from its hub that it will wobble '
+                f'The origin of "{self._wheels[rows][steps.argmin()].name}" is so far from its hub that it will wobble '
                 "in motion blur. Use Object > Set Origin > Origin to Geometry."
             )
         counts = np.clip(np.ceil(needed.max(axis=1)), 1, _MOST_KEYS_A_FRAME).astype(int)
         ends = np.r_[0, np.cumsum(counts)]
         return np.interp(np.arange(ends[-1] + 1), ends, np.arange(len(spin)))
-
-
-class VehicleWriter:
-    def __init__(self, cars: list[_CarWriter]) -> None:
-        self._cars = cars
-
-    def show(self, moment: Moment) -> None:
-        before, after = moment.before["vehicle"], moment.after["vehicle"]
-        track = {name: np.array([before[name], after[name]]) for name in before}
-        for car in self._cars:
-            car.poses.show(car.motion.motions(track, np.array([moment.share]))[0], moment.depsgraph)
-
-    def bake_bytes(self, owners: set[Object], count: int) -> int:
-        return sum(car.poses.bake_bytes(owners, count * _USUAL_KEYS_A_FRAME) for car in self._cars)
-
-    def bake(self, bake: Bake) -> Iterator[float]:
-        cars = [car for car in self._cars if car.chassis in bake.owners]
-        if not cars:
-            return
-        outputs = [bake.frames[index]["vehicle"] for index in range(bake.count)]
-        track = {name: np.array([output[name] for output in outputs]) for name in outputs[0]}
-        for number, car in enumerate(cars):
-            for share in car.bake(bake, track):
-                yield (number + share) / len(cars)
 
 
 def _telemetry(obj: Object, readings: dict[str, str], track: Arrays, row: int) -> list[Curve]:

@@ -6,35 +6,44 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from ..domain import Arrays
+from ..geometry.runs import owners_of, starts_of
 from .fitting import Layout
 
 
-class CarMotion:
-    """One vehicle's share of the output. Its parts are the body, then the wheels."""
+class PartMotions:
+    """The parts are all the bodies, and then all the wheels in the order of the output."""
 
-    def __init__(self, layouts: Sequence[Layout], number: int) -> None:
-        self.layout, self.number = layouts[number], number
-        first = sum(len(layout.wheels) for layout in layouts[:number])
-        self.wheels = slice(first, first + len(self.layout.wheels))
-        forward, left, self._up = self.layout.axes
-        self.hubs = np.array([wheel.hub for wheel in self.layout.wheels])
-        self.axles = np.array([wheel.axle for wheel in self.layout.wheels])
-        self._modelled_steer = np.arctan2(-self.axles @ forward, self.axles @ left)
+    def __init__(self, layouts: Sequence[Layout]) -> None:
+        self.wheel_starts = starts_of([len(layout.wheels) for layout in layouts])
+        car_of_wheel = owners_of(self.wheel_starts)
+        self._car_of_part = np.concatenate([np.arange(len(layouts)), car_of_wheel])
+        forward, left, self._up = np.array([layout.axes for layout in layouts])[car_of_wheel].swapaxes(0, 1)
+        self.hubs = np.array([wheel.hub for layout in layouts for wheel in layout.wheels])
+        self.axles = np.array([wheel.axle for layout in layouts for wheel in layout.wheels])
+        self._modelled_steer = np.arctan2(-(self.axles * forward).sum(axis=1), (self.axles * left).sum(axis=1))
 
-    def motions(self, track: Arrays, times: np.ndarray) -> np.ndarray:
+    def parts_of(self, car: int) -> np.ndarray:
+        return np.flatnonzero(self._car_of_part == car)
+
+    def motions(self, track: Arrays, times: np.ndarray, parts: np.ndarray) -> np.ndarray:
         """(times, parts, 4, 4) from where they were modelled. `track` has the outputs of frames, stacked."""
-        before = np.minimum(times.astype(int), len(track["spin"]) - 1)
-        after, share = np.minimum(before + 1, len(track["spin"]) - 1), (times - before)[:, None]
+        before = np.minimum(times.astype(int), len(track["spin"]) - 1)[:, None]
+        after, share = np.minimum(before + 1, len(track["spin"]) - 1), (times[:, None] - before)[..., None]
 
-        def between(name: str, rows: int | slice) -> np.ndarray:
-            return track[name][before, rows] * (1 - share) + track[name][after, rows] * share
+        def between(name: str, rows: np.ndarray) -> np.ndarray:
+            values = np.atleast_3d(track[name])
+            return values[before, rows] * (1 - share) + values[after, rows] * share
 
-        turn = Rotation.from_quat(between("turn", self.number), scalar_first=True).as_matrix()
-        body = _about(turn, track["rest_centre"][0, self.number], between("centre", self.number))[:, None]
-        lift, steer, spin = (between(name, self.wheels)[..., None] for name in ("lift", "steer", "spin"))
-        steered = _turns((steer - self._modelled_steer[:, None]) * self._up)
-        wheels = _about(steered @ _turns(spin * self.axles), self.hubs, self.hubs + lift * self._up)
-        return np.concatenate([body, body @ wheels], axis=1)
+        cars, is_wheel = self._car_of_part[parts], parts >= len(self.wheel_starts) - 1
+        turn = Rotation.from_quat(between("turn", cars).reshape(-1, 4), scalar_first=True).as_matrix()
+        motions = _about(turn.reshape(len(times), -1, 3, 3), track["rest_centre"][0, cars], between("centre", cars))
+        if len(wheels := parts[is_wheel] - (len(self.wheel_starts) - 1)):
+            lift, steer, spin = (between(name, wheels) for name in ("lift", "steer", "spin"))
+            up, hubs = self._up[wheels], self.hubs[wheels]
+            steered = _turns((steer - self._modelled_steer[wheels, None]) * up)
+            on_body = _about(steered @ _turns(spin * self.axles[wheels]), hubs, hubs + lift * up)
+            motions[:, is_wheel] = motions[:, is_wheel] @ on_body
+        return motions
 
 
 def _turns(vectors: np.ndarray) -> np.ndarray:
