@@ -5,12 +5,14 @@ from __future__ import annotations
 import math
 import threading
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from bpy.types import Depsgraph, Scene
 
 from ..core.cache import DamagedCacheError
+from ..core.domain import Inputs
 from ..core.errors import FlotsamError
 from .discovery import modules_by_part
 from .objects import Cast
@@ -100,14 +102,20 @@ class Session:
         assert shot and simulation
         if last > MOST_FRAMES:
             raise FlotsamError(f"Flotsam simulates up to {MOST_FRAMES:,} frames. Move its Start Frame closer.")
-        while simulation.confirmed <= last:
-            simulation.feed(shot.inputs(clock, simulation.confirmed))
+        read_ahead: dict[int, Inputs] = {}
+        while (index := simulation.confirmed) <= last:
+            inputs = read_ahead.pop(index, None) or shot.inputs(clock, index)
+            # Blender evaluates the next frame's rigs while the solver takes this one.
+            if shot.is_animated and index < last and simulation.look_ahead(inputs):
+                with suppress(FlotsamError):  # it is raised again in that frame's turn
+                    read_ahead = {index + 1: shot.inputs(clock, index + 1)}
+            simulation.feed(inputs)
             yield
 
     def look_ahead(self, last: int) -> None:
         """Simulates one more frame, up to `last`, while Blender evaluates and draws the one that is shown."""
         if self.shot and self.simulation and not self.shot.is_animated and 1 < self.simulation.confirmed <= last:
-            self.simulation.look_ahead()
+            self.simulation.look_ahead(self.shot.first_inputs)
 
     def show(self, position: float, depsgraph: Depsgraph) -> None:
         """Previews the time `position`, in frames after time zero, or the nearest that has been simulated."""

@@ -20,7 +20,8 @@ class _HeadStart(NamedTuple):
     """The step after the last cached frame, begun before its inputs were fed."""
 
     step: Future[Frame]
-    mark: bytes  # the fingerprint of the inputs that it assumed
+    inputs: Inputs
+    mark: bytes  # their fingerprint
     warnings: list[str]  # from before it, since a world cannot be asked in mid-step
 
 
@@ -66,7 +67,7 @@ class Simulation:
     def feed(self, inputs: Inputs) -> None:
         """Takes the inputs of frame number `confirmed`. That count then grows by one, or falls back to zero."""
         index, previous = self.confirmed, self._last_fed
-        mark = previous[1] if previous and previous[0] is inputs else fingerprint(inputs)
+        mark = self._mark_of(inputs)
         if index == 0:
             self._first_inputs = inputs
         if index < len(self.frames) and self._fingerprints[index] == mark:
@@ -88,15 +89,16 @@ class Simulation:
         self._fingerprints.append(mark)
         self._last_fed, self.confirmed = (inputs, mark), index + 1
 
-    def look_ahead(self) -> None:
-        """Starts on the next frame in the background, if there is a core for it, with the inputs as they last were.
+    def look_ahead(self, inputs: Inputs) -> bool:
+        """Starts on frame number `confirmed` in the background, if it is new and there is a core for it.
 
-        Other inputs would start the world again, so this is for shots in which nothing is animated.
+        Give the inputs that will be fed: any others would start the world again.
         """
-        is_at_the_end = self.confirmed == len(self.frames) and not self._head_start
-        if self.world and self._last_fed and is_at_the_end and thread_count() > 1:
-            (inputs, mark), warnings = self._last_fed, self.world.warnings()
-            self._head_start = _HeadStart(in_background(partial(self.world.step, inputs)), mark, warnings)
+        is_new = self.confirmed == len(self.frames) and not self._head_start
+        if self.world and is_new and thread_count() > 1:
+            mark, warnings = self._mark_of(inputs), self.world.warnings()
+            self._head_start = _HeadStart(in_background(partial(self.world.step, inputs)), inputs, mark, warnings)
+        return self._head_start is not None
 
     def warnings(self) -> list[str]:
         if self._head_start:
@@ -110,6 +112,11 @@ class Simulation:
                 self.identity, self._fingerprints, self.frames.on_disk, self.world.save(), self.warnings()
             )
             write_checkpoint(self._checkpoint_path, saved)
+
+    def _mark_of(self, inputs: Inputs) -> bytes:
+        if self._head_start and self._head_start.inputs is inputs:
+            return self._head_start.mark
+        return self._last_fed[1] if self._last_fed and self._last_fed[0] is inputs else fingerprint(inputs)
 
     def _simulate(self, inputs: Inputs, before: Inputs) -> Frame:
         if self._head_start:

@@ -49,12 +49,11 @@ class Shot:
             or not self._fields_are_fixed
         )
         self._first: Inputs | None = None
-        self._first = self._read_inputs(clock.refreshed())
+        self._first = self.first_inputs = self._read_inputs(clock.refreshed())
 
     def inputs(self, clock: Clock, index: int) -> Inputs:
         """The inputs that many frames after time zero. The scene goes there only if something is animated."""
-        assert self._first is not None
-        return self._read_inputs(clock.at(index)) if index and self.is_animated else self._first
+        return self._read_inputs(clock.at(index)) if index and self.is_animated else self.first_inputs
 
     def _read_inputs(self, depsgraph: Depsgraph) -> Inputs:
         stage, first = self.stage, self._first

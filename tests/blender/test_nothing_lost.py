@@ -48,7 +48,7 @@ def test_a_killed_bake_resumes_with_the_same_bits_and_a_bad_checkpoint_is_not_us
         shutil.copytree(kept, checkpoints)
         return report["resumed_from"]
 
-    assert resumed_from() == 7
+    assert resumed_from() in (6, 7)  # with a second thread, the trap is read while the frame before it is simulated
     assert np.array_equal(baked_motion(output), unbroken)
     assert visible_and_drafts(output.parent) == ["shot.blend"]
 

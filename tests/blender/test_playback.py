@@ -111,6 +111,14 @@ def test_an_edit_overtakes_the_frame_that_was_begun_ahead(scene, edit):
         assert np.array_equal(after, afresh(cloth, 8))
 
 
+def test_reading_ahead_of_the_solver_changes_no_frame():
+    cloth, results = carried_sheet(), []
+    for count in (1, 2):
+        with threads.limited_to(count):
+            results.append(afresh(cloth, 10))
+    assert np.array_equal(*results)
+
+
 def collider_heights(scene):
     return [vertices[:, 2].mean() for vertices in session_of(scene).simulation.world.inputs.colliders]
 

@@ -85,7 +85,7 @@ def test_looking_ahead_changes_no_frame(next_pull):
     simulation, pulls = Simulation(SETUP), [-1.0, -1.0, -1.0, next_pull, -2.0]
     run(simulation, pulls[:3])
     with threads.limited_to(2):
-        simulation.look_ahead()
+        assert simulation.look_ahead(Inputs(gravity=np.array([0, 0, -1.0])))
     assert in_background(lambda: simulation.world.frames_stepped).result() == 3
     assert (simulation.confirmed, len(simulation.frames)) == (3, 3)
     assert run(simulation, pulls)[0] == run(Simulation(SETUP), pulls)[0]
@@ -95,7 +95,7 @@ def test_a_failure_ahead_is_raised_only_at_its_own_frame():
     simulation = Simulation(SETUP)
     run(simulation, [np.inf])
     with threads.limited_to(2):
-        simulation.look_ahead()
+        assert simulation.look_ahead(Inputs(gravity=np.array([0, 0, np.inf])))
     assert simulation.warnings() == []
     with pytest.raises(FlotsamError, match="unstable at frame 102"):
         run(simulation, [np.inf] * 2)
