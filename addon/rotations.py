@@ -1,32 +1,6 @@
-"""Rigid motions and rotations of many objects at once, as numpy arrays."""
+"""Rotation matrices of many objects at once, in the forms that Blender stores."""
 
 import numpy as np
-
-
-def motions_between(
-    position0: np.ndarray, orientation0: np.ndarray, position: np.ndarray, orientation: np.ndarray
-) -> np.ndarray:
-    """(..., 4, 4): the rigid transforms from the first poses to the second. Quaternions are w first.
-
-    Where the two poses have the same bits, the motion is exactly none.
-    """
-    moved = (position != position0).any(axis=-1) | (orientation != orientation0).any(axis=-1)
-    poses = (position0, orientation0, position, orientation)
-    start, facing0, end, facing = (np.broadcast_to(each, (*moved.shape, each.shape[-1]))[moved] for each in poses)
-    turn = _matrices(facing) @ _matrices(facing0).swapaxes(1, 2)
-    motions = np.tile(np.eye(4), (*moved.shape, 1, 1))
-    motions[moved, :3] = np.concatenate([turn, end[:, :, None] - turn @ start[:, :, None]], axis=2)
-    return motions
-
-
-def _matrices(quaternions: np.ndarray) -> np.ndarray:
-    w, x, y, z = np.moveaxis(np.asarray(quaternions, float), -1, 0)
-    rows = [
-        [w * w + x * x - y * y - z * z, 2 * (x * y - w * z), 2 * (x * z + w * y)],
-        [2 * (x * y + w * z), w * w - x * x + y * y - z * z, 2 * (y * z - w * x)],
-        [2 * (x * z - w * y), 2 * (y * z + w * x), w * w - x * x - y * y + z * z],
-    ]
-    return np.moveaxis(np.array(rows) / (w * w + x * x + y * y + z * z), (0, 1), (-2, -1))
 
 
 def quaternions_of(turns: np.ndarray) -> np.ndarray:

@@ -13,13 +13,13 @@ from ...core.errors import FlotsamError
 from ..objects import owner_of
 from ..read.motion import is_animated
 from ..read.stage import Stage
-from ..rotations import motions_between, quaternions_of
+from ..rotations import quaternions_of
 from .placement import Placement
 from .pose_keys import Curve, blank_action, continuous, key_poses, needed_keys
 from .pose_preview import PosePreview, hide_poses
 from .writer import Bake
 
-__all__ = ["PoseWriter", "hide_poses", "motions_between"]
+__all__ = ["PoseWriter", "hide_poses"]
 
 _POSE_BYTES = 7 * 72  # Blender's keyframes are large
 _MOST_POSES = 20_000_000  # 10 GB of keys

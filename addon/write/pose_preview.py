@@ -103,7 +103,7 @@ class PosePreview:
         rows = order[np.searchsorted(uids, self._uids[numbers], sorter=order) % len(uids)]
         if (uids[rows] != self._uids[numbers]).any():
             raise ReferenceError("a posed object has been deleted")
-        _set_rows("delta_location", rows, shifts)
+        _set_rows("delta_location", len(uids), rows, shifts)
         for mode, has_mode in self._modes.items():
             if not (chosen := has_mode[numbers]).any():
                 continue
@@ -113,13 +113,15 @@ class PosePreview:
                     axis, angle = Quaternion(quaternion).to_axis_angle()
                     self._objects[number].rotation_axis_angle = angle, axis.x, axis.y, axis.z
             else:
-                _set_rows(_turning_channel(mode), rows[chosen], values)
+                _set_rows(_turning_channel(mode), len(uids), rows[chosen], values)
         objects = self._objects
         for number in numbers.tolist():
             objects[number].update_tag(refresh=_TRANSFORM)
 
 
-def _set_rows(channel: str, rows: np.ndarray, values: np.ndarray) -> None:
-    everyone = read_array(bpy.data.objects, channel, np.float32, values.shape[1])
+def _set_rows(channel: str, count: int, rows: np.ndarray, values: np.ndarray) -> None:
+    """`count` is that of all objects, which Blender could only find by walking their list again."""
+    everyone = np.empty((count, values.shape[1]), np.float32)
+    bpy.data.objects.foreach_get(channel, everyone.ravel())
     everyone[rows] = values
     bpy.data.objects.foreach_set(channel, everyone.ravel())

@@ -8,7 +8,7 @@ from bpy.types import Object
 from ..objects import Cast
 from ..read.rigid import RigidReading
 from ..read.stage import Stage
-from .pose import PoseWriter, hide_poses, motions_between
+from .pose import PoseWriter, hide_poses
 from .writer import Bake, Moment, Writer
 
 
@@ -20,6 +20,8 @@ class RigidWriter:
         self._first: tuple[np.ndarray, np.ndarray] | None = None
 
     def show(self, moment: Moment) -> None:
+        from ...core.rigid.displacement import motions_between  # late: hiding a preview needs no numba
+
         self._first = self._first or (moment.frames[0]["rigid"]["position"], moment.frames[0]["rigid"]["orientation"])
         motions = motions_between(*self._first, moment.blend("rigid", "position"), moment.blend("rigid", "orientation"))
         self._poses.show(motions, moment.depsgraph, left_alone=moment.index + moment.share <= self._releases)
@@ -28,6 +30,8 @@ class RigidWriter:
         return self._poses.bake_bytes(owners, count)
 
     def bake(self, bake: Bake) -> Iterator[float]:
+        from ...core.rigid.displacement import motions_between
+
         positions, orientations = (np.empty((bake.count, len(self._releases), width), np.float32) for width in (3, 4))
         for index in range(bake.count):
             output = bake.frames[index]["rigid"]

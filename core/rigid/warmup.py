@@ -6,6 +6,7 @@ from ..colliders import Collider
 from ..domain import Inputs
 from ..world import Setup, World
 from .bodies import FREE, set_mode
+from .displacement import motions_between
 from .domain import RigidDomain
 from .setup import Piece, RigidInputs, RigidSetup
 
@@ -23,5 +24,6 @@ def run() -> None:
     rigid = world.domains["rigid"]
     assert isinstance(rigid, RigidDomain)
     rigid.after_solve.append(lambda tick, contacts: False)
-    world.step()
+    poses = world.step()["rigid"]
+    motions_between(poses["position"], poses["orientation"], poses["position"], poses["orientation"])
     set_mode(rigid.bodies, 0, FREE)

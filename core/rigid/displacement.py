@@ -1,0 +1,43 @@
+"""Turns the poses in the domain's output into the transforms that move the artist's objects."""
+
+import numpy as np
+
+from ..compute.jit import kernel
+from ..compute.rotation import apply, compose, conjugate, load_quat, mat_from_quat, store_mat, unit_quat
+from ..compute.vec import dot, load3
+
+
+def motions_between(
+    position0: np.ndarray, orientation0: np.ndarray, position: np.ndarray, orientation: np.ndarray
+) -> np.ndarray:
+    """(..., 4, 4): the rigid transforms from the first poses to the second. Quaternions are w first.
+
+    Where the two poses have the same bits, the motion is exactly none.
+    """
+    shape = np.shape(position)[:-1]
+    poses = (position0, orientation0, position, orientation)
+    rows = [
+        np.broadcast_to(each, (*shape, each.shape[-1])).astype(float, "C").reshape(-1, each.shape[-1]) for each in poses
+    ]
+    motions = np.zeros((len(rows[0]), 4, 4))
+    _fill(rows[0], rows[1], rows[2], rows[3], motions)
+    return motions.reshape(*shape, 4, 4)
+
+
+@kernel
+def _fill(starts: np.ndarray, facings: np.ndarray, ends: np.ndarray, turned: np.ndarray, motions: np.ndarray) -> None:
+    for row in range(len(motions)):
+        start, end, before, after = (
+            load3(starts, row),
+            load3(ends, row),
+            load_quat(facings, row),
+            load_quat(turned, row),
+        )
+        for axis in range(4):
+            motions[row, axis, axis] = 1
+        change = abs(end - start) + abs(after[1] - before[1]) + abs(after[0] - before[0])
+        if dot(change, change) > 0:
+            turn = mat_from_quat(unit_quat(compose(after, conjugate(before))))
+            shift = end - apply(turn, start)
+            store_mat(motions, row, turn)
+            motions[row, 0, 3], motions[row, 1, 3], motions[row, 2, 3] = shift.x, shift.y, shift.z
