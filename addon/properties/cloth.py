@@ -101,7 +101,7 @@ class FlotsamCloth(PropertyGroup):
     )
     hide_tears: BoolProperty(
         name="Hide Tears to Come",
-        description="Add a Weld modifier to the bake, so that edges shade as one until they tear. Switch off for FBX",
+        description="Add a Weld modifier to the bake, so that edges shade as one until they tear",
         default=True,
     )
 
