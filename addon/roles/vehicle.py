@@ -1,8 +1,10 @@
 """Makes a body and its wheels into a vehicle."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from dataclasses import asdict
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 import bpy
 import numpy as np
@@ -14,11 +16,13 @@ from ...core.vehicle.settings import preset_for
 from ..blender.units import metres_in_a_unit
 from ..objects import Cast, is_baked, owner_of, role_of
 from ..properties.vehicle import all_ratios
-from ..read.car import CarModel
 from ..read.checks import check_not_in_rigid_body_world
 from ..read.motion import is_animated
 from ..stored.records import Recorder
 from .role import Role, check_free_for, check_mesh, mark, prepare_scene
+
+if TYPE_CHECKING:
+    from ..read.car import CarModel
 
 _MARK = "flotsam_marker"
 
@@ -45,10 +49,10 @@ def make_vehicle(scene: Scene, depsgraph: Depsgraph, chassis: Object, wheels: Se
     """On a vehicle, it replaces the wheels and keeps the settings. Previews must be hidden."""
     check_parts(chassis, wheels)
     nose = chassis.flotsam.vehicle.nose if chassis.is_property_set("flotsam") else "-Y"
-    model = CarModel(chassis, wheels, nose, depsgraph, metres_in_a_unit(scene))
+    model = _model(scene, depsgraph, chassis, wheels, nose)
     if not model.points_forward(nose):
         nose = model.likely_nose()
-        model = CarModel(chassis, wheels, nose, depsgraph, metres_in_a_unit(scene))
+        model = _model(scene, depsgraph, chassis, wheels, nose)
 
     is_new, own, body = role_of(chassis) == "NONE", chassis.flotsam.vehicle, chassis.flotsam.body
     for former in Cast(scene).members[chassis]:
@@ -66,8 +70,13 @@ def make_vehicle(scene: Scene, depsgraph: Depsgraph, chassis: Object, wheels: Se
 
 
 def measure(scene: Scene, depsgraph: Depsgraph, chassis: Object) -> CarModel:
-    wheels = Cast(scene).members[chassis]
-    return CarModel(chassis, wheels, chassis.flotsam.vehicle.nose, depsgraph, metres_in_a_unit(scene))
+    return _model(scene, depsgraph, chassis, Cast(scene).members[chassis], chassis.flotsam.vehicle.nose)
+
+
+def _model(scene: Scene, depsgraph: Depsgraph, chassis: Object, wheels: Sequence[Object], nose: str) -> CarModel:
+    from ..read.car import CarModel  # late: it brings in scipy
+
+    return CarModel(chassis, wheels, nose, depsgraph, metres_in_a_unit(scene))
 
 
 def apply_preset(chassis: Object, preset: str) -> None:
