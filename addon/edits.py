@@ -2,8 +2,9 @@
 
 from bpy.types import Collection, Depsgraph, Object, Scene
 
+from .blender.curves import curves_of
 from .blender.units import metres_in_a_unit
-from .objects import role_of
+from .objects import carrier_of, role_of
 from .read.clock import is_working
 from .read.forces import is_air_field
 from .read.motion import is_animated
@@ -30,7 +31,7 @@ def has_pending_edits(depsgraph: Depsgraph | None) -> bool:
 
 def scene_settings_changed(session: Session, scene: Scene) -> bool:
     render = scene.render
-    gravity = None if is_animated(scene) else (scene.use_gravity, scene.gravity.to_tuple())
+    gravity = None if _gravity_is_animated(scene) else (scene.use_gravity, scene.gravity.to_tuple())
     timing = render.fps, render.fps_base, render.frame_map_old, render.frame_map_new
     before, session.signature = session.signature, (gravity, timing, metres_in_a_unit(scene))
     return before != session.signature
@@ -42,12 +43,25 @@ def inputs_were_edited(session: Session, scene: Scene, depsgraph: Depsgraph) -> 
     for update in depsgraph.updates:
         data = update.id.original
         if isinstance(data, Object):
-            matters = data.session_uid in watched or role_of(data) != "NONE" or is_air_field(data)
-            if matters and (update.is_updated_transform or update.is_updated_geometry):
+            # A key or a driver on a setting, such as a throttle or a wind's strength, changes neither of these two.
+            has_changed = update.is_updated_transform or update.is_updated_geometry or is_animated(data)
+            if has_changed and (data.session_uid in watched or _may_be_an_input(data)):
                 return True
         elif isinstance(data, Collection) and _has_lost_any(scene, watched):
             return True
     return is_animated(scene) and depsgraph.id_type_updated("ACTION")
+
+
+def _may_be_an_input(obj: Object) -> bool:
+    is_trim = obj.type == "MESH" and role_of(carrier_of(obj)) == "VEHICLE"
+    return role_of(obj) != "NONE" or is_air_field(obj) or is_trim
+
+
+def _gravity_is_animated(scene: Scene) -> bool:
+    if not is_animated(scene):
+        return False
+    curves = *curves_of(scene), *scene.animation_data.drivers
+    return bool(scene.animation_data.nla_tracks) or any(curve.data_path.endswith("gravity") for curve in curves)
 
 
 def _has_lost_any(scene: Scene, watched: set[int]) -> bool:
