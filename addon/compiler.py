@@ -1,4 +1,4 @@
-"""Compiles the solvers in a child process, so that Blender stays responsive the first time that they are used."""
+"""Compiles the solvers in child processes, so that Blender stays responsive the first time that they are used."""
 
 import json
 import shutil
@@ -6,6 +6,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
 from ..core.compute import sources
@@ -29,9 +30,10 @@ for module, function, receipt in job["steps"]:
     pathlib.Path(receipt).touch()
 """
 
-_child: subprocess.Popen[bytes] | None = None
+_children: list[subprocess.Popen[bytes]] = []
 _began = 0.0
-_settled: set[str] = set()  # compiled, or left to this process because a child has had its try
+_compiled: set[str] = set()
+_tried: set[str] = set()  # what a child failed at is left to this process
 
 
 def _warm_ups(roles: Iterable[str]) -> dict[str, str]:
@@ -50,32 +52,46 @@ def _receipt(module: str) -> Path:
 
 def is_ready(roles: Iterable[str]) -> bool:
     """Whether these roles can be simulated without a wait. If not, it sees that they are being compiled."""
-    global _child, _began
+    global _began
     wanted = _warm_ups(roles)
-    if seconds_compiling() is not None:
-        return all(_receipt(module).exists() for module in wanted)
-    missing = [module for module in wanted if module not in _settled and not _receipt(module).exists()]
-    _settled.update(wanted)
-    if not missing:
-        return True
-    _delete_outdated_kernels()
+    missing = [module for module in wanted if module not in _compiled and not _receipt(module).exists()]
+    _compiled.update(wanted.keys() - missing)
+    if seconds_compiling() is None:
+        untried = [module for module in missing if module not in _tried]
+        if groups := _independent_groups(untried):
+            _delete_outdated_kernels()
+        _children.clear()
+        for group in groups:
+            _tried.update(group)
+            _start_child({module: wanted[module] for module in group})
+        _began = time.monotonic()
+    return not missing or seconds_compiling() is None
+
+
+def _independent_groups(modules: list[str]) -> list[list[str]]:
+    """Cloth, water and the solids compile side by side. Couplings need them all, so they wait for the next call."""
+    domains = [module for module in modules if not module.startswith("coupling.")]
+    surfaces = [module for module in domains if module.startswith(("cloth.", "water."))]
+    solids = [module for module in domains if module not in surfaces]
+    groups = [solids, *([module] for module in surfaces)] if domains else [modules]
+    return [group for group in groups if group]
+
+
+def _start_child(warm_ups: dict[str, str]) -> None:
     job = {
         "path": sys.path,  # with the extension's bundled wheels
         "package": sources.PACKAGE,
         "init": str(_ROOT / "__init__.py"),
         "kernels": str(sources.kernel_root()),
-        "steps": [(module, wanted[module], str(_receipt(module))) for module in missing],
+        "steps": [(module, function, str(_receipt(module))) for module, function in warm_ups.items()],
     }
-    try:
+    with suppress(OSError):  # then this process compiles them
         no_console = getattr(subprocess, "CREATE_NO_WINDOW", 0)
-        _child = subprocess.Popen([sys.executable, "-c", _CHILD], stdin=subprocess.PIPE, creationflags=no_console)
-        assert _child.stdin
-        with _child.stdin as pipe:
+        child = subprocess.Popen([sys.executable, "-c", _CHILD], stdin=subprocess.PIPE, creationflags=no_console)
+        _children.append(child)
+        assert child.stdin
+        with child.stdin as pipe:
             pipe.write(json.dumps(job).encode())
-    except OSError:
-        return True
-    _began = time.monotonic()
-    return False
 
 
 def _delete_outdated_kernels() -> None:
@@ -89,12 +105,13 @@ def _delete_outdated_kernels() -> None:
 
 def seconds_compiling() -> float | None:
     """None when no child is at work."""
-    return time.monotonic() - _began if _child and _child.poll() is None else None
+    return time.monotonic() - _began if any(child.poll() is None for child in _children) else None
 
 
 def stop() -> None:
     """What has been compiled so far is kept."""
-    if _child and _child.poll() is None:
-        _child.kill()
-        _child.wait()
-    _settled.clear()
+    while _children:
+        child = _children.pop()
+        child.kill()
+        child.wait()
+    _tried.clear()
