@@ -10,10 +10,11 @@ from ..compute.rotation import load_mat
 from ..compute.vec import Vec3, cross, dot, load3, normalized, perpendicular, vec3
 from ..rigid.bodies import keep_awake
 from ..rigid.queries import cast
-from .movers import contact_mobility, reset
+from .movers import contact_mobility, contact_velocity, reset
 from .records import IMMOVABLE, Record, get, put
 
 LEAST_FACING = 0.35  # steeper ground is a wall, which the chassis meets
+EDGE_BITE = 2.0  # a tread wraps round a kerb or a stone: the grip that an upright edge adds, as a multiple
 HEADROOM = 0.5  # wheel radii above the top of the travel at which a cast begins
 # A stone under a tyre is held by the ground beneath it, so it gives way no faster than this share of the car would.
 PINNED_MASS = 0.15
@@ -96,7 +97,8 @@ def touch(
         wheel.lift, wheel.push, wheel.ground = lowest, 0.0, IMMOVABLE
         wheel.traction[0] = wheel.traction[1] = 0.0
         return
-    wheel.lift, wheel.facing, wheel.grip = lift, facing, math.sqrt(car.friction * hit.friction)
+    wheel.lift, wheel.facing = lift, facing
+    wheel.grip = math.sqrt(car.friction * hit.friction) * (1 + EDGE_BITE * dot(normal, pose.forward) ** 2)
     wheel.ground = _mover_of(scene, movers, car, hit.body, -pose.up)
     wheel.piece = hit.piece
     wheel.on_collider = hit.body < 0 and dot(hit.velocity, hit.velocity) == 0
@@ -107,6 +109,8 @@ def touch(
     put(wheel.along, along)
     put(wheel.across, cross(normal, along))
     put(wheel.ground_velocity, hit.velocity)
+    velocity = contact_velocity(movers, wheel)
+    wheel.run_in = max(-dot(velocity - pose.up * dot(velocity, pose.up), normal), 0.0)
     wheel.mobility[0] = contact_mobility(movers, wheel, along)
     wheel.mobility[1] = contact_mobility(movers, wheel, get(wheel.across))
     wheel.mobility[2] = contact_mobility(movers, wheel, normal)

@@ -5,9 +5,9 @@ import math
 import numpy as np
 
 from ..compute.jit import inline, routine
-from ..compute.vec import clamp, dot, length
+from ..compute.vec import Vec3, clamp, dot, length
 from .drivetrain import engine_drag, full_torque, gearing
-from .records import Record
+from .records import Record, get
 from .steering import LEARNING, USABLE_GRIP, Motion
 
 # In s for each √m of wheelbase:
@@ -48,6 +48,15 @@ def _wheelspin(car: Record, wheels: np.ndarray) -> float:
     return max(fastest - 1.15 * abs(car.speed), 0.0)
 
 
+@inline
+def _obstruction(car: Record, wheels: np.ndarray, heading: Vec3) -> float:
+    """N with which kerbs and stones push the wheels back. A driver who falls behind the wanted speed answers that."""
+    force = 0.0
+    for index in range(car.first_wheel, car.end_wheel):
+        force -= wheels[index].load * dot(get(wheels[index].normal), heading)
+    return max(force, 0.0)
+
+
 @routine
 def work_pedals(car: Record, wheels: np.ndarray, motion: Motion, target: float, slowing: float, tick: float) -> None:
     pace = math.sqrt(car.wheelbase)
@@ -63,6 +72,7 @@ def work_pedals(car: Record, wheels: np.ndarray, motion: Motion, target: float, 
     wanted = error / (SPEED_RESPONSE * pace) - slowing + car.effort + resisted
     leverage = max(sign * gearing(car), 0.0) * car.efficiency
     force = car.mass * (wanted - sign * dot(motion.gravity, motion.forward))
+    force += clamp(2 * error / max(abs(target), 1e-9), 0.0, 1.0) * _obstruction(car, wheels, motion.forward * sign)
     coasting = leverage * engine_drag(car)
     driving = car.spare_drive / (1 + 2 * _wheelspin(car, wheels) ** 2 / car.wheelbase)
     braking = car.spare_brake * car.brake_force

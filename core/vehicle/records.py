@@ -123,6 +123,7 @@ WHEEL = np.dtype(
         ("across", _VECTOR),
         ("ground_velocity", _VECTOR),  # as the tick began
         ("facing", _REAL),  # the cosine between the normal and the car's up
+        ("run_in", _REAL),  # m/s along the normal at which its travel, and not its fall, takes it into the ground
         ("grip", _REAL),  # the friction coefficient
         ("mobility", _VECTOR),  # 1/kg: the change of speed for an impulse along, across and normal
         ("spring_force", _REAL),

@@ -10,6 +10,7 @@ from .records import Record, get
 # As multiples of the weight that the wheel carries at rest:
 DAMPER_LIMIT = 6.0  # a real damper's valve opens, or every kerb would throw the car
 STOP_LIMIT = 60.0  # and a real tyre squashes
+SQUASH = 0.2  # wheel radii of a kerb that the tyre swallows once the stop is reached, and that would else throw the car
 STOP_RECOVERY = 0.1  # the share of an overshoot that is undone in a substep
 FASTEST_RECOVERY = 2.0  # wheel radii a second
 SLOWEST_DROP, FASTEST_DROP = 3.0, 15.0  # wheel radii a second
@@ -42,6 +43,7 @@ def solve_spring(movers: np.ndarray, wheel: Record, step: float) -> None:
 
     gap = (wheel.highest - wheel.lift) * facing
     least_parting = -gap / step if gap > 0 else min(-gap * STOP_RECOVERY / step, FASTEST_RECOVERY * wheel.radius)
+    least_parting -= min(wheel.run_in, max(gap + SQUASH * wheel.radius * facing, 0.0) / step)
     stopped = min((least_parting - parting) / mobility, STOP_LIMIT * wheel.preload * step)
 
     push = max(sprung, stopped, 0.0)

@@ -98,6 +98,15 @@ def test_it_climbs_a_kerb_and_ignores_a_rail_beside_its_tyres():
         assert abs(rail.lift).max() < 0.005
 
 
+@pytest.mark.parametrize("speed", [1, 3, 15])
+def test_a_high_kerb_neither_stalls_nor_throws_it(speed):
+    ground = [road(), slab((10, 200, 0.17), (0, -104, 0.085))]
+    run = drive(plain_car(speed=speed), 3 + 6 / speed, ground=ground, control="DRIVER", speed=speed)
+    assert run.centre[-1, 2] == pytest.approx(0.67, abs=0.01)
+    assert run.centre[:, 2].max() < 0.8
+    assert run.speed[-1] == pytest.approx(speed, rel=0.05)
+
+
 def test_the_stops_hold_a_hard_landing():
     run = drive(plain_car(at=(0, 0, 2.0)), 4, fps=72)
     assert run.centre[:, 2].min() > 0.5 - 0.12 - 0.05
