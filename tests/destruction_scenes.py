@@ -39,6 +39,12 @@ def positions(world):
     return world.frame["rigid"]["position"].astype(float)
 
 
+def last_velocity(world):
+    """Of the last piece, which is the shot."""
+    rigid = world.domains["rigid"]
+    return rigid.bodies.velocity[rigid.pieces.body[-1]]
+
+
 def health(world):
     return world.domains["destruction"].health.left
 

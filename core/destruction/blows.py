@@ -71,7 +71,7 @@ def take_blows(
 ) -> None:
     """Damages the struck actors. Where bonds break, the two parties lose the speed that this has cost them.
 
-    `escalation` scales what a piece takes in. It grows with each new solve of a tick, so that a jam soon clears.
+    `escalation` scales what a piece takes in. It grows with the last solves of a tick, so that a jam clears.
     """
     _relay(bodies, body_of, contacts, blows)
     for contact in range(len(contacts.pieces)):

@@ -21,7 +21,9 @@ from .stress import bear_loads, carry, make_stress, take_loads
 
 _CHECK_PERIOD = 1 / 24  # s over which loads are averaged and between checks of stress, at any frame rate
 _CRACKS_A_CHECK = 8  # how often stress may break bonds and be solved again in one check
-_ESCALATION = 2.5  # how much more a struck piece takes in, each time that a tick is solved again
+# Long ticks take more solves than short ones, so a struck piece takes in more only when the solves are running out.
+_PLAIN_ATTEMPTS, _ESCALATION = 3, 5.0
+_SLICK_TIME = 0.15  # s without friction for what a blow knocks loose
 _SETTLING_TIME = 0.5  # s; what gives way by itself before this could never stand
 _SAVED_STRESS = ("carried", "applied", "twist", "pressure", "usage", "peak")
 
@@ -115,10 +117,12 @@ class DestructionDomain:
         """Returns whether to solve the tick again. Loads and impacts are taken from the solve that stands."""
         rigid = self.rigid
         if len(self._bonded):
-            escalation = _ESCALATION**rigid.attempt
+            escalation = _ESCALATION ** max(rigid.attempt - _PLAIN_ATTEMPTS + 1, 0)
             take_blows(self.graph, self.health, rigid.bodies, rigid.pieces.body, contacts, escalation, self._blows)
             if self.health.broken_count[0]:
                 broken, loosened = self._split()
+                # Real fragments crumble as they are driven out. Rigid ones would jam in their hole, or not, by chance.
+                rigid.make_slick(rigid.pieces.body[loosened], _SLICK_TIME)
                 self._disturbed[self.graph.ends[broken, 0]] = True
                 self._report(tick.time, broken, loosened)
                 return True

@@ -118,6 +118,10 @@ class RigidDomain:
         self._has_split = True
         return children
 
+    def make_slick(self, bodies: np.ndarray, duration: float) -> None:
+        """For so long, these bodies have no friction with other bodies. They keep that with colliders."""
+        self._collision.make_slick(bodies, duration)
+
     def step(self, span: Span) -> None:
         for tick in span.split():
             if len(self._keyed):

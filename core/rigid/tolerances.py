@@ -13,6 +13,12 @@ LARGEST_BURDEN = 8.0  # times its own mass, beyond which a body under a load is 
 BLOW = 0.5  # unless something meets it at these m/s
 SLOWEST_BOUNCE = 0.3  # m/s
 
+HARD_BLOW = 1.0  # m/s. A body that is struck so fast gets extra passes,
+HARD_PATCHES = 3  # if that is in so many patches at once,
+HARD_MASS_RATIO = 4.0  # or by a body so many times as heavy,
+SETTLED = 0.03  # until a pass changes no speed by these m/s
+MOST_EXTRA_PASSES = 48
+
 MARGIN = 0.04  # contacts are made this far ahead,
 LEAST_MARGIN = 0.002  # plus these metres: a tick's fall from rest
 SLOP = 0.1  # of the margin: an overlap this thin is a seam to slide over, not a step

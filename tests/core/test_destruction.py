@@ -2,7 +2,18 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from destruction_scenes import FLOOR, actor_sizes, health, positions, run, shot, wall, with_bonds, world_of
+from destruction_scenes import (
+    FLOOR,
+    actor_sizes,
+    health,
+    last_velocity,
+    positions,
+    run,
+    shot,
+    wall,
+    with_bonds,
+    world_of,
+)
 from flotsam.core.colliders import Collider
 from flotsam.core.compute import threads
 from flotsam.core.destruction.settings import PRESETS, Material
@@ -12,6 +23,7 @@ from flotsam.core.domain import Inputs
 from flotsam.core.events import BREAK, IMPACT, MATERIALS, REST, SPLIT
 from flotsam.core.rigid.setup import RigidInputs
 from flotsam.core.world import Setup, World
+from rigid_scenes import ball
 from scipy.spatial.transform import Rotation
 
 WEIGHTLESS = Inputs(gravity=np.zeros(3))
@@ -210,6 +222,27 @@ def test_a_shot_breaks_alike_at_24_and_60_fps():
     (first, reach), (second, other_reach) = outcomes
     assert (first & second).sum() > 0.65 * (first | second).sum()
     assert reach == pytest.approx(other_reach, rel=0.15)
+
+
+@pytest.mark.parametrize("make", [shot, lambda speed, at: ball(0.35, at, density=7800, velocity=(0, speed, 0))])
+def test_a_marginal_shot_leaves_as_fast_at_any_frame_rate(make):
+    speeds = []
+    for fps in (24, 25, 30, 60):
+        world = world_of(wall(others=[make(8, at=(0.03, -0.63, 1.3))]), fps)
+        run(world, 0.25)
+        speeds.append(last_velocity(world)[1])
+    assert min(speeds) > 3
+    assert np.ptp(speeds) < 1
+
+
+@pytest.mark.parametrize("fps", [24, 30, 60])
+@pytest.mark.parametrize("distance", [0.6, 0.63, 0.67])
+def test_a_wall_that_holds_does_not_throw_a_crate_back(distance, fps):
+    unbreakable = Material("STONE", 2700, 1e15, 1e15, 1e15, 1e9)
+    domains = wall(material=unbreakable, others=[shot(8, at=(0.03, -distance, 1.3))])
+    world = World(Setup(domains, (), 1 / fps), WEIGHTLESS)
+    run(world, 0.2)
+    assert np.linalg.norm(last_velocity(world)) < 0.2
 
 
 def test_events_tell_the_story_in_order():

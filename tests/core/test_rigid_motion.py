@@ -6,6 +6,7 @@ from flotsam.core.colliders import Collider
 from flotsam.core.domain import Inputs
 from flotsam.core.rigid.setup import RigidInputs
 from rigid_scenes import WEIGHTLESS, ball, box, box_mesh, cup, floor, grid, heap, momenta, play, start, turn
+from scipy.spatial.transform import Rotation
 
 
 def is_asleep(world):
@@ -29,9 +30,23 @@ def test_a_tall_dry_wall_barely_settles():
 
 
 def test_a_heap_comes_to_rest_above_the_floor():
-    world = start(heap(120), [floor()])
-    assert play(world, 168)[:, :, 2].min() > 0.02
+    rocks = heap(120)
+    world, corners, lowest = start(rocks, [floor()]), np.array([each.vertices for each in rocks]), []
+    for _ in range(168):
+        pose = world.step()["rigid"]
+        ups = Rotation.from_quat(pose["orientation"], scalar_first=True).as_matrix()[:, 2]
+        lowest.append((np.einsum("nj,nvj->nv", ups, corners) + pose["position"][:, 2:]).min())
+    assert min(lowest) > -0.02
+    assert lowest[-1] > -0.003
     assert is_asleep(world)
+
+
+@pytest.mark.parametrize("fps", [24, 60])
+@pytest.mark.parametrize("ratio", [5, 50, 300])
+def test_a_light_box_is_no_spring_for_a_heavy_ball(ratio, fps):
+    hammer = ball(0.3, (0, 0, 0.7), mass=10.0 * ratio, velocity=(0, 0, -5))
+    path = play(start([box(0.3, (0, 0, 0.15), mass=10.0), hammer], [floor()], WEIGHTLESS, fps), fps // 2)
+    assert abs(path[-1, 1, 2] - path[-2, 1, 2]) * fps < 0.6
 
 
 def test_a_heavy_box_rests_on_a_light_one():

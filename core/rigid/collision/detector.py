@@ -18,7 +18,7 @@ from .tree import empty_tree, sort_hulls
 
 _SORT_AFTER = 12  # ticks of motion, on average over the hulls
 _MOST_PAIRS, _MOST_PAIRS_A_HULL = 100_000, 40  # a dense heap has about 12 a hull
-_KEPT = ("is_newborn", "knot")  # the fields of a hull that its body does not decide
+_KEPT = ("is_newborn", "knot", "slick")  # the fields of a hull that its body does not decide
 
 
 class Collision:
@@ -35,7 +35,7 @@ class Collision:
         self._crossed = np.zeros(count, bool)
         self._unsorted = 0  # the sum over ticks of the hulls that moved
         self._all_are_stale, self._has_newborn = True, False
-        self._has_knots = False
+        self._has_knots = self._has_slick = False
         sort_hulls(self.tree.order, self.shapes.rest_centre)
 
     def regroup(self, changed: np.ndarray) -> None:
@@ -43,6 +43,9 @@ class Collision:
         np.take(self._pieces.body, self.hull_piece, out=self.hull_body)
         self.shapes.hulls["is_newborn"][np.isin(self.hull_body, changed)] = 1
         self._all_are_stale = self._has_newborn = True
+
+    def make_slick(self, bodies: np.ndarray, duration: float) -> None:
+        self.shapes.hulls["slick"][np.isin(self.hull_body, bodies)], self._has_slick = duration, True
 
     def place(self, dt: float, velocity: np.ndarray | None = None) -> int:
         """Sweeps the hulls at their bodies' velocities, or at others. Returns the number of hulls that move."""
@@ -81,6 +84,9 @@ class Collision:
             self.shapes.hulls["is_newborn"], self._has_newborn = 0, False
         if self._has_knots:
             self._has_knots = release_knots(self.shapes.hulls, self.pairs)
+        if self._has_slick:
+            slick = self.shapes.hulls["slick"]
+            self._has_slick = bool(np.maximum(slick - tick.duration, 0, out=slick).any())
         self._unsorted += moving
         if self._unsorted > _SORT_AFTER * len(self.hull_body) > _SORT_AFTER * 8:
             sort_hulls(self.tree.order, np.ascontiguousarray(self.shapes.hulls["position"]))
@@ -97,7 +103,7 @@ class Collision:
         self.tree.order[:], self._unsorted = state["order"], int(state["unsorted"][0])
         for name in _KEPT:
             self.shapes.hulls[name] = state[name]
-        self._has_knots = bool(state["knot"].any())
+        self._has_knots, self._has_slick = bool(state["knot"].any()), bool(state["slick"].any())
         links = np.ascontiguousarray(state["links"]).view(LINK)
         self.pairs = repacked(state["lists"], links, state["patches"], self.tree.order)
         for name, array in self._memory._asdict().items():

@@ -130,7 +130,7 @@ def _collide(
     update_points(patches, row, own_turn, normal, -apart, narrow(load3(hull.position, ()) - own_centre))
     offset = narrow(own_centre - load3(centre, other.body)) - travel * share
     store4(patches, row + OFFSET, offset, max(hull.restitution, other.restitution))
-    patches[row + NORMAL, 3] = hull.grip * other.grip
+    patches[row + NORMAL, 3] = 0 if hull.slick + other.slick > 0 else hull.grip * other.grip
     if link.allowance:
         link.allowance = min(link.allowance, max(-least_gap(patches, row), 0))
         for point in range(4):

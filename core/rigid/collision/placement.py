@@ -41,7 +41,8 @@ HULL = np.dtype(
         ("family", "i4"),  # its body at time zero
         ("is_newborn", "i4"),  # its body was split off in this tick
         ("knot", "i4"),  # the knot of bodies that it began in, or 0
-        ("spare", "i4", 2),  # fills the second cache line
+        ("slick", "f4"),  # s for which it has yet to slip without friction
+        ("spare", "i4"),  # fills the second cache line
     ]
 )
 

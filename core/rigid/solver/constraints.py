@@ -10,11 +10,20 @@ import numpy as np
 from numba import int64
 
 from ...compute.jit import inline, routine
-from ...compute.lanes import gather_rows, load_lanes, load_lanes3, scatter_rows, splat, store_lanes, store_lanes3
+from ...compute.lanes import (
+    gather_rows,
+    lane_bits,
+    load_lanes,
+    load_lanes3,
+    scatter_rows,
+    splat,
+    store_lanes,
+    store_lanes3,
+)
 from ...compute.rotation import Mat3, apply
 from ...compute.vec import Real, Vec3, cross, dot, maximum, minimum, select, sqrt, vec3
 from ..collision import patch
-from ..tolerances import CONTACT_DAMPING, CONTACT_FREQUENCY, SLOWEST_BOUNCE
+from ..tolerances import CONTACT_DAMPING, CONTACT_FREQUENCY, SETTLED, SLOWEST_BOUNCE
 from .batches import OTHER, OWN, PATCH
 
 # A mover's rows in `motion`: the last two are sums over the substeps so far.
@@ -119,13 +128,21 @@ def warm_start(work: Work, batch: int) -> None:
 
 
 @routine
-def solve(work: Work, batch: int, inverse_h: Any, is_relaxing: bool) -> None:
-    """One pass. Relaxing leaves out the springs, which takes back the speed that pushing overlaps apart has added."""
-    rows, counts = work.batches[batch], splat(1 if is_relaxing else 0)
+def solve(work: Work, batch: int, inverse_h: Any, is_relaxing: bool, is_extra: bool) -> int:
+    """One pass. Relaxing leaves out the springs, which takes back the speed that pushing overlaps apart has added.
+
+    The last relaxing pass of a substep, which is not an extra one, adds its impulses to those of the tick. Returns a bit
+    for each lane that has not settled.
+    """
+    rows, springs, counts = (
+        work.batches[batch],
+        splat(0 if is_relaxing else 1),
+        splat(1 if is_relaxing and not is_extra else 0),
+    )
     motion, moved = load_motion(work, batch, int64(VELOCITY)), load_motion(work, batch, int64(SHIFT))
-    normal, rate, firm = load_lanes3(rows, (), NORMAL), (1 - counts) * _RATE * inverse_h, 1 - (1 - counts) * _SOFTNESS
-    offset_lever = cross(load_lanes3(rows, (), OFFSET), normal)
-    for turn in range(int64(rows[REPEATS, 0])):
+    normal, rate, firm = load_lanes3(rows, (), NORMAL), springs * _RATE * inverse_h, 1 - springs * _SOFTNESS
+    offset_lever, unsettled = cross(load_lanes3(rows, (), OFFSET), normal), 0
+    for turn in range(1 if is_extra else int64(rows[REPEATS, 0])):
         landing = splat(1) if turn else firm  # what is left from the last substep fades, but a new blow stops in full
         for row in range(POINTS, BATCH_ROWS, POINT_ROWS):
             own_lever = cross(load_lanes3(rows, (), row), normal)
@@ -137,7 +154,9 @@ def solve(work: Work, batch: int, inverse_h: Any, is_relaxing: bool) -> None:
             push = maximum(kept - mass * bias - mass * parting_speed(motion, normal, own_lever, other_lever), 0)
             motion = _pushed(motion, rows, normal, own_lever, other_lever, push - before)
             store_lanes(rows, row + PUSH, push)
+            unsettled |= lane_bits(abs(push - before) > mass * SETTLED)
     _store_motion(work, batch, _solve_friction(rows, motion, counts))
+    return unsettled
 
 
 @inline

@@ -6,7 +6,7 @@ It works on copies of the bodies' motion, so a tick can be solved again before a
 from typing import NamedTuple
 
 import numpy as np
-from numba import float32, int64
+from numba import boolean, float32, int64
 
 from ...compute.atomics import fetch_add
 from ...compute.jit import inline, kernel, routine
@@ -44,6 +44,7 @@ from .constraints import (
     solve,
     warm_start,
 )
+from .hard_blows import mark_hard_blows, relax_hard_blows
 from .preparation import prepare
 
 _PREPARE, _WARM_START, _SOLVE, _RELAX, _BOUNCE = range(5)
@@ -98,7 +99,7 @@ def _load_regions(
             for part in range(MOVER_ROWS):
                 store3(work.motion, row + part, zero)
                 store3(work.response, row + part, zero)
-            work.response[row + DIAGONAL, 3] = 0
+            work.response[row + DIAGONAL, 3] = work.response[row + OFF_DIAGONAL, 3] = 0
             if body < 0:
                 store3(work.motion, row + VELOCITY, load3(patches, patch + SURFACE_VELOCITY))
                 store3(work.motion, row + SPIN, load3(patches, patch + SURFACE_SPIN))
@@ -144,8 +145,10 @@ def _sweep(item: int, size: int, work: Work, plan: Plan, patches: np.ndarray, st
 
 @routine
 def _solve_node(work: Work, plan: Plan, node: int, patches: np.ndarray, stage: int, stepping: Stepping) -> None:
-    inverse_h = float32(1 / stepping.h)
-    for batch in range(plan.node_start[node], plan.node_start[node + 1]):
+    first, end, inverse_h = plan.node_start[node], plan.node_start[node + 1], float32(1 / stepping.h)
+    if stage == _RELAX:
+        relax_hard_blows(work, first, end, inverse_h)
+    for batch in range(first, end):
         if stage == _PREPARE:
             prepare(work, batch, patches, stepping.substeps)
         elif stage == _WARM_START:
@@ -153,7 +156,9 @@ def _solve_node(work: Work, plan: Plan, node: int, patches: np.ndarray, stage: i
         elif stage == _BOUNCE:
             bounce(work, batch, inverse_h)
         else:
-            solve(work, batch, inverse_h, stage == _RELAX)
+            solve(work, batch, inverse_h, stage == _RELAX, boolean(False))
+    if stage == _PREPARE:
+        mark_hard_blows(work, first, end, stepping.h * (stepping.substeps + 1))
 
 
 @inline
