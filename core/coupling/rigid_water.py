@@ -27,6 +27,9 @@ if TYPE_CHECKING:
     from ..water.domain import WaterDomain
 
 _SEALED = 0.8  # of its fullness: with more water aboard than that, a vessel shows it
+# Drag and added mass act at the middle of each triangle. A plate with two to a side would have neither as it rocks
+# about their diagonal, and would never stop. So a small flat body is divided as if it were so many cells wide.
+_FLAT, _CELLS_ACROSS = 0.25, 6
 
 
 def couple(rigid: RigidDomain, water: WaterDomain) -> RigidInWater:
@@ -117,7 +120,11 @@ class RigidInWater:
         hulls = []
         for number, piece in enumerate(setup.pieces):
             may_be_vessel = alone[number] and (concave[number] or not is_closed(piece.vertices[piece.triangles]))
-            hull = hull_of(self._surface(number), piece.triangles, volumes[number], cell, may_be_vessel)
+            solid = self._surface(number), piece.triangles, volumes[number]
+            hull = hull_of(*solid, cell, may_be_vessel)
+            thin, middle, _ = hull.size
+            if thin < _FLAT * middle and _CELLS_ACROSS * cell > middle:
+                hull = hull_of(*solid, middle / _CELLS_ACROSS, may_be_vessel)
             hulls.append(with_convex_parts(hull, self._wheels.get(number, ())))
         return hulls
 

@@ -247,3 +247,12 @@ def test_any_small_scene_stays_finite_or_says_why_not(seed):
             assert np.linalg.norm(world.domains["rigid"].bodies.velocity) < 1000
     except FlotsamError as error:
         assert "too quick to follow" in str(error)
+
+
+@pytest.mark.parametrize("density", [20, 100, 500])
+@pytest.mark.parametrize("size", [(0.3, 0.3, 0.01), (0.3, 0.05, 0.003), (2, 0.2, 0.02)])
+def test_a_thin_float_stops_rocking(size, density):
+    world = afloat(solid(box(size), (0.03, 0.02, 0.05), density=density, orientation=rolled(0.04)))
+    track(world, 5)
+    spins = [world.domains["rigid"].bodies.spin[0, :2].copy() for _ in frames(world, 1)]
+    assert np.abs(spins).max() < 0.03

@@ -131,8 +131,8 @@ def warm_start(work: Work, batch: int) -> None:
 def solve(work: Work, batch: int, inverse_h: Any, is_relaxing: bool, is_extra: bool) -> int:
     """One pass. Relaxing leaves out the springs, which takes back the speed that pushing overlaps apart has added.
 
-    The last relaxing pass of a substep, which is not an extra one, adds its impulses to those of the tick. Returns a bit
-    for each lane that has not settled.
+    The last relaxing pass of a substep, which is not an extra one, adds its impulses to those of the tick.
+    Returns a bit for each lane that has not settled.
     """
     rows, springs, counts = (
         work.batches[batch],
