@@ -18,7 +18,7 @@ from .read.clock import Clock, last_index, working
 from .read.hidden import keep_evaluated
 from .roles.role import check_editable
 from .session import MOST_FRAMES, Session, hide_previews, session_of, solver_lock
-from .stored.records import Recorder, Withdrawal, restore
+from .stored.records import Recorder, Withdrawal, restore, take_plain_names
 from .write.writer import Bake
 
 _SIMULATING_SHARE = 0.85  # of the progress bar
@@ -73,7 +73,8 @@ class BakeJob:
         playback.stop_waiting()
         try:
             with solver_lock, Clock(scene) as clock, ExitStack() as on_failure:
-                earlier = Withdrawal(Cast(scene).with_members(owners))
+                everyone = Cast(scene).with_members(owners)
+                earlier = Withdrawal(everyone)
                 on_failure.callback(earlier.put_back)
                 on_failure.callback(lambda: hide_previews(Cast(scene)))
                 self._read(session, clock, owners)
@@ -84,6 +85,7 @@ class BakeJob:
                 yield from self._write(session, clock, owners, on_failure, on_success)
                 on_failure.pop_all()
                 earlier.discard()
+                take_plain_names(everyone)
                 on_success.close()
         except DamagedCacheError as error:
             session.close()

@@ -1,5 +1,6 @@
-"""Deletes datablocks that are no longer needed."""
+"""Deletes and renames the datablocks that Flotsam has made."""
 
+import re
 from collections.abc import Iterable
 
 import bpy
@@ -12,6 +13,12 @@ def delete_unused(candidates: Iterable[ID]) -> None:
     while unused := {data for data in left if data.users <= _links(data)}:
         left -= unused
         bpy.data.batch_remove(unused)
+
+
+def drop_number(data: ID) -> None:
+    """Renames "Name.001" to "Name". If that is taken, Blender gives it a number again."""
+    if numbered := re.fullmatch(r"(.+)\.\d{3,}", data.name):
+        data.name = numbered[1]
 
 
 def _links(data: ID) -> int:

@@ -37,7 +37,7 @@ class FlotsamCloth(PropertyGroup):
         precision=3,
         unit="LENGTH",
     )
-    rope_density: number("Rope Weight (kg/m)", "Mass of a metre of loose edge", (1e-4, 100), precision=3, step=1)
+    rope_density: number("Rope (kg/m)", "Mass of a metre of loose edge", (1e-4, 100), precision=3, step=1)
     damping: number("Damping", "How soon it stops bouncing and quivering. 1 is like fabric", (0, 20), soft_max=4)
     air_drag: number("Air Drag", "How strongly air and wind act on it. 1 is real air", (0, 10), soft_max=2)
     stiffness_group: StringProperty(name="Stiffness Group", description="Vertices where it is stiffer")

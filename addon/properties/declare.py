@@ -13,11 +13,12 @@ _SCALED_UNITS = {"LENGTH": "m", "AREA": "m²", "VOLUME": "m³", "VELOCITY": "m/s
 _SCALED_SUBTYPES = {"DISTANCE": "m", "TRANSLATION": "m", "VELOCITY": "m/s", "XYZ_LENGTH": "m"}
 
 edit_listeners: list[Callable[[], None]] = []
+_is_relaying = False
 
 
 def note_edit(_group: object = None, _context: object = None) -> None:
     """Makes the cache stale. A setting with an `update` of its own calls this, unless it only changes the display."""
-    for listener in edit_listeners:
+    for listener in () if _is_relaying else edit_listeners:
         listener()
 
 
@@ -61,10 +62,20 @@ def complete(group: type) -> None:
 
 def _unitless_twin(name: str, declared: Any, symbol: str) -> Any:
     """What the panel shows in place of a setting when the scene's unit scale would falsify its value."""
+
+    def relay(group: Any, value: Any) -> None:
+        """Keys on the twin set it too, which is no edit. Blender calls the twin's own `update` for those that are."""
+        global _is_relaying
+        _is_relaying = True
+        try:
+            setattr(group, name, value)
+        finally:
+            _is_relaying = False
+
     kept = ("description", "default", "min", "max", "soft_min", "soft_max", "precision", "step", "size", "options")
     return declared.function(
         name=f"{declared.keywords.get('name', name)} ({symbol})",
         get=lambda group: getattr(group, name),
-        set=lambda group, value: setattr(group, name, value),
-        **{key: value for key, value in declared.keywords.items() if key in kept},
+        set=relay,
+        **{key: value for key, value in declared.keywords.items() if key in (*kept, "update")},
     )

@@ -42,8 +42,7 @@ class FlotsamWater(PropertyGroup):
         max=50,
         soft_min=-5,
         soft_max=5,
-        subtype="XYZ",
-        unit="VELOCITY",
+        subtype="VELOCITY",
         options=KEYED,
     )
     calming_time: number(

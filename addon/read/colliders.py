@@ -4,8 +4,8 @@ import numpy as np
 from bpy.types import Depsgraph, Object
 
 from ...core.colliders import Collider
-from ...core.errors import FlotsamError
-from ..objects import carrier_of, is_baked, owner_of, role_of
+from ..objects import is_baked, owner_of, role_of
+from .followers import refuse_if_carried
 from .mesh import local_positions, mesh_triangles, outward, world_positions
 from .motion import may_deform, may_move
 from .stage import Stage
@@ -37,7 +37,9 @@ class ColliderReader:
         mesh, matrix = obj.evaluated_get(self._stage.depsgraph).data, self._stage.matrix(obj)
         if not mesh.polygons:
             if not is_baked(obj):
-                self._stage.warnings.append(f'"{obj.name}" has no faces, so nothing collides with it.')
+                self._stage.warnings.append(
+                    f'"{obj.name}" has no faces, so nothing collides with it. Realise any instances.'
+                )
             return None
         local, deforms, body = local_positions(mesh), may_deform(obj), owner_of(obj).flotsam.body
         moves = deforms or may_move(obj)
@@ -46,13 +48,4 @@ class ColliderReader:
         triangles = outward(mesh_triangles(mesh), matrix)
         return Collider(
             obj.name, world_positions(obj, local, matrix), triangles, body.friction, body.restitution, moves
-        )
-
-
-def refuse_if_carried(obj: Object) -> None:
-    """An input that followed a simulated solid would depend on the result that it helps to make."""
-    if carrier := carrier_of(obj):
-        raise FlotsamError(
-            f'"{obj.name}" is parented to "{carrier.name}", which is being simulated. '
-            f'Clear its parent, or bake "{owner_of(carrier).name}" first.'
         )

@@ -9,7 +9,7 @@ from ...core.destruction.settings import Material
 from ...core.destruction.setup import Breakable, DestructionSetup, Impact
 from ...core.events import MATERIALS
 from ..properties.destruction import MEGAPASCAL, STRESS_LIMITS
-from .colliders import refuse_if_carried
+from .followers import refuse_if_carried
 from .motion import may_move
 from .rigid import RigidReading
 from .stage import Reading, Stage, settings_from

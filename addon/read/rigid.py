@@ -12,7 +12,7 @@ from ..discovery import modules_by_part
 from ..objects import owner_of
 from ..rotations import quaternions_of
 from .chunks import Chunks, read_chunks
-from .colliders import refuse_if_carried
+from .followers import refuse_if_carried
 from .motion import last_keyed_move
 from .solid import solid_piece
 from .stage import Reading, Stage

@@ -1,15 +1,16 @@
 """Reads a whole scene."""
 
-from bpy.types import Depsgraph, Scene
+from bpy.types import Depsgraph, Object, Scene
 
 from ...core.domain import Inputs
 from ...core.errors import FlotsamError
 from ...core.world import Setup
 from ..discovery import modules_by_part
-from ..objects import Cast, is_baked, is_linked, role_of
+from ..objects import Cast, carrier_of, is_baked, is_linked, role_of
 from ..properties.common import SETTINGS_VERSION
 from .clock import Clock
-from .colliders import ColliderReader, refuse_if_carried
+from .colliders import ColliderReader
+from .followers import following_warning, refuse_if_carried
 from .forces import is_air_field, read_fields, read_gravity
 from .hidden import keep_evaluated
 from .motion import is_animated, may_move
@@ -22,7 +23,7 @@ class Shot:
     def __init__(self, scene: Scene, clock: Clock, cast: Cast) -> None:
         _check_readable(cast)
         self._fields = [obj for obj in scene.objects if is_air_field(obj)]
-        for obj in self._fields:
+        for obj in (*self._fields, *cast.by_role["VORTEX"]):
             refuse_if_carried(obj)
         # A fractured source is hidden on purpose, and only its chunks are read.
         inputs = [obj for obj in cast.everyone() if role_of(obj) != "FRACTURE"] + self._fields
@@ -30,6 +31,7 @@ class Shot:
         clock.refreshed()
 
         self.stage = stage = Stage(scene, clock, cast)
+        stage.warnings += filter(None, map(following_warning, (*_read_at_every_frame(cast), *self._fields)))
         self._colliders = ColliderReader(stage)
         for part, reader in modules_by_part("read").items():
             if reading := reader.read(stage):
@@ -68,6 +70,12 @@ class Shot:
                 if reading.inputs
             },
         )
+
+
+def _read_at_every_frame(cast: Cast) -> list[Object]:
+    pinned = [obj for obj in cast.live("CLOTH") if obj.flotsam.cloth.pin_group and not carrier_of(obj)]
+    keyframed = [obj for role in ("RIGID", "FRACTURE") for obj in cast.live(role) if obj.flotsam.rigid.keyframed]
+    return [*pinned, *keyframed, *(obj for role in ("COLLIDER", "IMPACT", "VORTEX") for obj in cast.by_role[role])]
 
 
 def _check_readable(cast: Cast) -> None:

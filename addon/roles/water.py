@@ -58,9 +58,12 @@ def _take(obj: Object) -> None:
     detach_preview(obj)
     mesh, water = obj.data, obj.flotsam.water
     was_flat, water.was_flat = water.was_flat, False
-    is_shared = any(each != obj and each.data == mesh and role_of(each) == "WATER" for each in bpy.data.objects)
-    if obj.type != "MESH" or mesh.library or is_shared:
+    if obj.type != "MESH" or mesh.library:
         return
+    for twin in bpy.data.objects:
+        if twin != obj and twin.data == mesh and role_of(twin) == "WATER":  # the last of them restores the mesh
+            twin.flotsam.water.was_flat |= was_flat
+            return
     if was_flat:
         mesh.shade_flat()
     if len(mesh.materials) == 1 and is_water_material(material := mesh.materials[0]):

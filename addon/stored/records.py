@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, TypeVar
 from bpy.types import ID, Action, Modifier, Object
 
 from ...core.errors import FlotsamError
-from ..blender.datablocks import delete_unused
+from ..blender.datablocks import delete_unused, drop_number
 from .kept_keys import keep_edited_curves
 from .kept_looks import LookEdits
 
@@ -116,6 +116,14 @@ class Withdrawal:
 
 def restore(objects: Iterable[Object], record: str = "bake_record") -> None:
     Withdrawal(objects, record).discard()
+
+
+def take_plain_names(objects: Iterable[Object]) -> None:
+    """A bake is made while the last one still holds the names, so its data first gets those with ".001"."""
+    for obj in objects:
+        for change in obj.flotsam.bake_record.changes:
+            if change.kind == "CREATED" and change.data:
+                drop_number(change.data)
 
 
 def added_modifiers(obj: Object, record: str) -> list[Modifier]:

@@ -8,7 +8,7 @@ from flotsam.addon.blender.curves import curves_of
 from flotsam.addon.session import session_of
 from flotsam.sample_blends.scenes import kit
 from flotsam.sample_blends.scenes.kit.cars import car
-from observe import hang, shown
+from observe import hang, played, shown
 
 
 def last_key(data):
@@ -98,3 +98,20 @@ def test_selecting_and_moving_the_camera_are_no_edits(scene):
     camera.location.x += 1
     bpy.context.view_layer.update()
     assert not session_of(scene).needs_reading
+
+
+def test_keys_set_in_the_panel_at_another_unit_scale_play_without_being_edits(scene):
+    """There the panel shows a twin of each setting that has a unit."""
+    scene.unit_settings.scale_length = 1.1
+    kit.ground()
+    chassis, motions = car(control="DRIVER"), []
+    for name in ("speed", "speed_si"):
+        chassis.animation_data_clear()
+        kit.keyframes(chassis.flotsam.vehicle, name, {1: 0, 8: 0.9}, linear=True)
+        scene.frame_set(1)
+        shot = session_of(scene).shot
+        motions.append(played(chassis, range(1, 12)))
+        assert session_of(scene).shot is shot
+    assert np.array_equal(*motions) and np.ptp(motions[0][:, 0, 1]) > 0.01
+    chassis.flotsam.vehicle.mass_si = 900
+    assert chassis.flotsam.vehicle.mass == 900 and session_of(scene).needs_reading

@@ -3,11 +3,12 @@
 import bpy
 import numpy as np
 import pytest
+from flotsam.addon.baking import BakeJob
 from flotsam.addon.objects import is_baked, role_of
 from flotsam.addon.session import session_of
 from flotsam.sample_blends.scenes import kit
 from flotsam.sample_blends.scenes.kit.cars import car
-from observe import hang, played, sheet, shown
+from observe import hang, inventory, played, sheet, shown
 
 LAST = 6
 HEROES = {
@@ -144,3 +145,71 @@ def test_a_flattened_source_is_named_and_not_its_chunk(scene):
     source.scale.z = 0
     scene.frame_set(2)
     assert '"Hero" is scaled to zero' in session_of(scene).error
+
+
+def by_constraint(cloth, leader):
+    constraint = cloth.constraints.new("CHILD_OF")
+    constraint.target, constraint.inverse_matrix = leader, leader.matrix_world.inverted()
+
+
+def by_hook(cloth, leader):
+    hook, handle = cloth.modifiers.new("Hook", "HOOK"), kit.box("Handle", 0.1)
+    kit.parent(leader, handle)
+    hook.object, hook.vertex_group = handle, "Pin"
+
+
+def by_driver(cloth, leader):
+    driver = cloth.driver_add("location", 2).driver
+    driver.type, variable = "SUM", driver.variables.new()
+    variable.type = "TRANSFORMS"
+    variable.targets[0].id, variable.targets[0].transform_type = leader, "LOC_Z"
+
+
+@pytest.mark.parametrize("tie", [by_constraint, by_hook, by_driver])
+def test_pins_that_follow_a_live_solid_are_reported_and_the_cure_works(scene, tie):
+    leader, cloth = HEROES["rigid"](), sheet(at=(3, 0, 2))
+    tie(cloth, leader)
+    hang(cloth)
+    [warning] = BakeJob(scene).check().warnings
+    assert warning.startswith('"Sheet" follows "Hero"')
+    for obj in (leader, cloth):
+        kit.select(obj)
+        bpy.ops.flotsam.bake(scope="SELECTED")
+    assert not BakeJob(scene, [cloth]).check().warnings
+    assert shown(cloth, LAST)[-1, 2] == pytest.approx(shown(leader, LAST)[:, 2].mean(), abs=1e-3)
+
+
+def test_what_only_shares_a_cloths_place_or_acts_on_its_result_is_not_reported(scene):
+    cloth, solid = hang(), HEROES["rigid"]()
+    kit.parent(cloth, kit.make("collider", kit.box("Pole", 0.1)))
+    cloth.modifiers.new("Wrap", "SHRINKWRAP").target = solid
+    assert not BakeJob(scene).check().warnings
+
+
+def test_a_vortex_on_a_live_solid_is_refused():
+    HEROES["water"]()
+    kit.parent(kit.make("rigid", kit.box("Boat", 0.5)), kit.add("vortex", (0, 0, 0)))
+    with pytest.raises(RuntimeError, match='"Vortex" is parented to "Boat"'):
+        bpy.ops.flotsam.bake()
+
+
+def test_the_last_of_two_ponds_that_share_a_mesh_restores_it(scene):
+    first = kit.grid("Pond", 2, 4)
+    second = kit.shapes.link("Twin", first.data, (9, 0, 0))
+    kit.make("water", first, second)
+    for pond, is_smooth in ((first, True), (second, False)):
+        kit.select(pond)
+        bpy.ops.flotsam.remove()
+        assert pond.data.polygons[0].use_smooth == bool(pond.data.materials) == is_smooth
+
+
+def test_baking_again_keeps_the_names_and_the_look_of_the_dust(scene):
+    hang(sheet(at=(5, 0, 2)))
+    kit.fracture(kit.box("Wall", 1), chunks=6)
+    kit.add("impact", (0, 0, 0), frame=2)
+    scene.flotsam.effects.use_dust = scene.flotsam.effects.use_debris = True
+    bpy.ops.flotsam.bake()
+    bpy.data.materials["Wall Dust"].roughness, names = 0.25, inventory()
+    bpy.ops.flotsam.bake()
+    names.pop("shape_keys")  # Blender names those
+    assert names.items() <= inventory().items() and bpy.data.materials["Wall Dust"].roughness == 0.25

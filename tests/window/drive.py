@@ -360,8 +360,7 @@ def panels():
             panel.bl_options = getattr(panel, "bl_options", set()) - {"DEFAULT_CLOSED"}
     addon("registration").register()
     bpy.context.preferences.view.ui_scale = 0.6
-    yield from default_cube()
-    ops.wm.open_mainfile(filepath=str(EVERY_ROLE), load_ui=False)
+    ops.wm.open_mainfile(filepath=str(EVERY_ROLE), load_ui=True)  # a sidebar that has not seen the panels closed
     yield from pause(0.5)
     yield from open_sidebar()
     for switch in ("debris", "dust", "sound", "navigation"):

@@ -1,5 +1,6 @@
 """Dust, as a table of puffs."""
 
+import bpy
 import numpy as np
 from bpy.types import Material, NodeTree, Object
 
@@ -7,6 +8,7 @@ from ....core.effects.dust import BRAKING, Puffs
 from ...blender.materials import Shader
 from ...blender.nodes import Graph
 from ...effects.table import point_table
+from ...stored.chunks import MADE_HERE, made_here
 from ..writer import Bake
 from .tables import present_rows, random_vector, show_table
 
@@ -33,9 +35,11 @@ def add_dust(bake: Bake, source: Object, puffs: Puffs) -> None:
 
 
 def _dust_material(name: str, inside: Material | None) -> Material:
-    """Paler than what it comes from."""
+    """The last bake's, with whatever the artist has made of it. A new one is paler than what it comes from."""
+    if (earlier := bpy.data.materials.get((name, None))) and MADE_HERE in earlier:
+        return earlier
     colour = *(0.5 + 0.45 * np.array(inside.diffuse_color[:3] if inside else (0.5,) * 3)), 1
-    return Shader(name).finish({"Base Color": colour, "Roughness": 1, "Specular IOR Level": 0}, colour)
+    return made_here(Shader(name).finish({"Base Color": colour, "Roughness": 1, "Specular IOR Level": 0}, colour))
 
 
 def _dust_tree(material: Material, braking_frames: float) -> NodeTree:

@@ -10,7 +10,6 @@ from ..writer import Bake
 
 def show_table(bake: Bake, recorder: Recorder, name: str, mesh: Mesh, tree: NodeTree) -> Object:
     obj = recorder.own(bpy.data.objects.new(name, mesh))
-    bake.on_success.callback(setattr, obj, "name", name)  # until then the last bake's object has it
     obj.modifiers.new("Play", "NODES").node_group = recorder.own(tree)
     bake.scene.collection.objects.link(obj)
     return obj

@@ -1,0 +1,63 @@
+"""Finds inputs that follow what is being simulated. They would depend on the result that they help to make."""
+
+from collections.abc import Iterator
+
+from bpy.types import Modifier, Object
+
+from ...core.errors import FlotsamError
+from ..objects import DOMAIN_OF_ROLE, MEMBER_ROLES, carrier_of, is_baked, owner_of, role_of
+from ..stored.preview_modifier import find_preview
+
+# A fractured source stays where it is; its chunks move.
+_MOVED = {*DOMAIN_OF_ROLE, *MEMBER_ROLES} - {"FRACTURE"}
+_SURFACES = ("CLOTH", "WATER")
+
+
+def refuse_if_carried(obj: Object) -> None:
+    if carrier := carrier_of(obj):
+        cure = "Free its bake too" if is_baked(obj) else "Clear its parent"
+        raise FlotsamError(
+            f'"{obj.name}" is parented to "{carrier.name}", which is being simulated. '
+            f'{cure}, or bake "{owner_of(carrier).name}" first.'
+        )
+
+
+def following_warning(obj: Object) -> str | None:
+    """A constraint, a modifier or a driver may point at an object and take nothing from it, so this is no error."""
+    seen, pending = {obj}, [obj]
+    while pending:
+        for target, takes_shape in _targets(pending.pop()):
+            role = role_of(target)
+            if target != obj and role in _MOVED and (takes_shape or role not in _SURFACES) and not is_baked(target):
+                return (
+                    f'"{obj.name}" follows "{target.name}", which is being simulated, so a bake will differ from '
+                    f'playback. Use Bake Selected on "{owner_of(target).name}" first, and then on the rest.'
+                )
+            if target not in seen:
+                seen.add(target)
+                pending.append(target)
+    return None
+
+
+def _targets(obj: Object) -> Iterator[tuple[Object, bool]]:
+    """What moves or shapes the object, and whether by its vertices: cloth and water move only those."""
+    if obj.parent:
+        yield obj.parent, obj.parent_type.startswith("VERTEX")
+    bones = obj.pose.bones if obj.pose else ()
+    for constraint in (each for holder in (obj, *bones) for each in holder.constraints if not each.mute):
+        if target := getattr(constraint, "target", None):
+            yield target, constraint.type == "SHRINKWRAP" or bool(getattr(constraint, "subtarget", ""))
+    for modifier in _shaping_modifiers(obj):
+        for name in ("object", "target"):
+            if isinstance(target := getattr(modifier, name, None), Object):
+                yield target, modifier.type != "HOOK"
+    for curve in obj.animation_data.drivers if obj.animation_data else ():
+        for variable in curve.driver.variables if not curve.mute else ():
+            if variable.type in ("TRANSFORMS", "LOC_DIFF", "ROTATION_DIFF"):
+                yield from ((each.id, False) for each in variable.targets if isinstance(each.id, Object))
+
+
+def _shaping_modifiers(obj: Object) -> list[Modifier]:
+    """Those below a preview act only on the result."""
+    modifiers, preview = list(obj.modifiers), find_preview(obj)
+    return [each for each in modifiers[: modifiers.index(preview) if preview else None] if each.show_viewport]
