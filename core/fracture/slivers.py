@@ -1,11 +1,15 @@
 """Merges each sliver into the neighbour that it shares most surface with."""
 
 import numpy as np
+from manifold3d import Manifold
 
+from ..geometry.solids import solid_arrays
+from ..geometry.surface import area_vectors, norms
 from .shards import Shards, from_solids, join, solid_of, take, triangulated
 from .structure import Bonds
 
 _SLIVER = 0.03  # of the volume of its neighbours
+_CRACK_CHANGE = 2e-5  # of the merged area
 _NUDGE = 2e-6  # of the solid's size: a union needs the two to overlap, not just to touch within rounding
 
 
@@ -30,7 +34,8 @@ def without_slivers(shards: Shards, volumes: np.ndarray, bonds: Bonds, size: flo
     into, towards = np.arange(shards.size), np.concatenate([bonds.normals, -bonds.normals])
     for sliver, host, normal in zip(own[offers], other[offers], towards[offers], strict=True):
         merged = solids[host] + solids[sliver].translate(tuple(normal * _NUDGE * size))
-        if len(merged.decompose()) == 1:
+        within = ~np.flatnonzero((into == host) | (into == sliver))
+        if len(merged.decompose()) == 1 and _keeps_cracks(merged, solids[host], solids[sliver], within):
             solids[host] = merged
             into[into == sliver] = host
             del solids[sliver]
@@ -42,3 +47,15 @@ def without_slivers(shards: Shards, volumes: np.ndarray, bonds: Bonds, size: flo
     inner = result.tags < 0
     result.tags[inner] = ~np.searchsorted(kept, into)[~result.tags[inner]]
     return result
+
+
+def _keeps_cracks(merged: Manifold, host: Manifold, sliver: Manifold, within: np.ndarray) -> bool:
+    """Whether the union still has as much face towards each other chunk. Tags in `within` do not count.
+
+    Where a sliver is thinner than the nudge, or rough faces nearly coincide, the union may hand one's face to another.
+    """
+    meshes = [solid_arrays(each) for each in (merged, host, sliver)]
+    areas = [norms(area_vectors(vertices[triangles])) for vertices, triangles, _ in meshes]
+    tags, rows = np.unique(np.concatenate([tags for _, _, tags in meshes]), return_inverse=True)
+    change = np.bincount(rows, np.concatenate([areas[0], -areas[1], -areas[2]]))
+    return bool((np.abs(change[(tags < 0) & ~np.isin(tags, within)]) < _CRACK_CHANGE * areas[0].sum()).all())

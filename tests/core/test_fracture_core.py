@@ -80,7 +80,7 @@ def check_random_fracture(seed):
         assert components(len(volumes), *bonds.chunks[inside].T).max() + 1 == len(np.unique(parents))
 
 
-@pytest.mark.parametrize("seed", range(48))
+@pytest.mark.parametrize("seed", [*range(48), 555, 612, 873, 1083])  # the last have rough slivers
 def test_random_solids_give_closed_chunks_that_fill_them_and_share_their_bonds(seed):
     check_random_fracture(seed)
 
