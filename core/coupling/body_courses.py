@@ -6,9 +6,20 @@ import numpy as np
 
 from ..cloth.contact.recoil import KICK, PULL, SHIFT, Recoil
 from ..compute.jit import inline, kernel
-from ..compute.rotation import Quat, compose, load_quat, quat_from_turn, rotate, store_quat, unit_quat
+from ..compute.rotation import (
+    Quat,
+    apply,
+    compose,
+    inverse,
+    load_mat,
+    load_quat,
+    quat_from_turn,
+    rotate,
+    store_quat,
+    unit_quat,
+)
 from ..compute.vec import Vec3, add3, lerp, load3, store3
-from ..rigid.bodies import Bodies
+from ..rigid.bodies import Bodies, update_inverses
 
 # The rows of a body's departure from its course. Each is followed by its like for rotation.
 OFFSET, VELOCITY, ACCELERATION = 0, 2, 4
@@ -81,7 +92,10 @@ def hand_back(courses: Courses, chosen: np.ndarray, bodies: Bodies) -> None:
     for row in chosen:
         body = courses.body[row]
         centre, orientation = _pose(courses, row, courses.duration, 0.0)
+        spin = load3(bodies.spin, body) + load3(courses.departure, (row, VELOCITY + 1))
+        momentum = apply(inverse(load_mat(bodies.inverse_inertia, body)), spin)
         store3(bodies.centre, body, centre)
         store_quat(bodies.orientation, body, orientation)
         add3(bodies.velocity, body, load3(courses.departure, (row, VELOCITY)))
-        add3(bodies.spin, body, load3(courses.departure, (row, VELOCITY + 1)))
+        update_inverses(bodies, body)  # its inertia has turned with it, so the same momentum is another spin
+        store3(bodies.spin, body, apply(load_mat(bodies.inverse_inertia, body), momentum))

@@ -19,7 +19,7 @@ from ..domain import Arrays, Span
 from ..geometry.runs import starts_of
 from ..geometry.surface import norms, sum_by
 from ..rigid.bodies import Bodies, Pieces, to_world
-from .body_courses import ACCELERATION, VELOCITY, Courses, begin_step, end_step, hand_back, place_points
+from .body_courses import ACCELERATION, OFFSET, VELOCITY, Courses, begin_step, end_step, hand_back, place_points
 from .carried_pins import CarriedPins
 
 if TYPE_CHECKING:
@@ -28,6 +28,8 @@ if TYPE_CHECKING:
 
 _FRAME_MARGIN, _TICK_MARGIN = 0.5, 0.1  # m, for what may speed up meanwhile
 _LENT_SHARE = 0.3  # of each tick's force goes into the steady part
+# A blow is not steady. Lent and taken off again, it would bend the course, and so cost angular momentum.
+_STEADY_GROWTH = 50.0  # m/s² by which a push may exceed the steady part, and still count in full
 _WAKING = 0.02  # of gravity: a weaker push leaves a body asleep
 
 
@@ -81,13 +83,17 @@ class BodiesInCloth:
         free = np.flatnonzero(self._inverse_mass > 0)
         body, departure = courses.body[free], courses.departure[free]
         gained = departure[:, VELOCITY : VELOCITY + 2] / tick.duration - departure[:, ACCELERATION:]  # from the cloth
-        strength = norms(gained[:, 0]) + norms(gained[:, 1]) * bodies.radius[body]
+        strength, lent_strength = (
+            norms(each[:, 0]) + norms(each[:, 1]) * bodies.radius[body]
+            for each in (gained, departure[:, ACCELERATION:])
+        )
         is_felt = strength > max(_WAKING * norms(self.rigid.gravity), 1e-9)
         hand_back(courses, free[is_felt | bodies.awake[body]], bodies)
         self.rigid.wake(body[is_felt])
 
         torque = np.linalg.solve(self._inverse_inertia[free], gained[:, 1, :, None])[..., 0]
         wrench = np.stack([gained[:, 0] * bodies.mass[body, None], torque], axis=1)
+        wrench *= np.minimum((lent_strength + _STEADY_GROWTH) / np.maximum(strength, 1e-9), 1)[:, None, None]
         self._steady[body] = (lent[body] + _LENT_SHARE * (wrench - lent[body])) * (strength > 1e-9)[:, None, None]
 
     def save(self) -> Arrays:
@@ -150,7 +156,9 @@ class BodiesInCloth:
     def push(self, points: np.ndarray, places: np.ndarray, impulses: np.ndarray) -> None:
         if courses := self._courses:
             row, count = self.body[points], len(courses.body)
-            moment = sum_by(row, np.cross(places - courses.centres[1, row], impulses), count)
+            (start, end), share = courses.centres, self._time / courses.duration
+            centres = start + (end - start) * share + courses.departure[:, OFFSET]
+            moment = sum_by(row, np.cross(places - centres[row], impulses), count)
             courses.departure[:, VELOCITY] += sum_by(row, impulses, count) * self._inverse_mass[:, None]
             courses.departure[:, VELOCITY + 1] += np.einsum("nij,nj->ni", self._inverse_inertia, moment)
 

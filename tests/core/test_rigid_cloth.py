@@ -12,7 +12,7 @@ from flotsam.core.errors import FlotsamError
 from flotsam.core.geometry.crossings import crossing_pairs
 from flotsam.core.rigid.setup import RigidSetup
 from flotsam.core.world import Setup, World
-from rigid_scenes import WEIGHTLESS, ball, box, floor
+from rigid_scenes import WEIGHTLESS, ball, box, floor, turn
 from scipy.spatial.transform import Rotation
 
 
@@ -76,7 +76,17 @@ def test_a_ball_that_hits_a_loose_sheet_shares_its_momentum(speed):
         assert crossings_with_body(world) == 0
     assert -world.domains["rigid"].bodies.velocity[0, 2] < 0.85 * speed
     assert momenta(world)[0] == pytest.approx(linear, abs=0.002 * np.linalg.norm(linear))
-    assert momenta(world)[1] == pytest.approx(angular, abs=0.15 * np.linalg.norm(angular))
+    assert momenta(world)[1] == pytest.approx(angular, abs=(0.01 if speed < 10 else 0.04) * np.linalg.norm(angular))
+
+
+def test_a_rod_that_glances_off_a_loose_sheet_keeps_the_angular_momentum():
+    rod = box((0.5, 0.06, 0.06), (0.1, 0.05, 0.5), orientation=turn(0.1, 0.4, 0.3), mass=0.3, velocity=(0, 3, -10))
+    world = world_of([sheet(21, 1.0, air_drag=0.0)], [rod], inputs=WEIGHTLESS)
+    angular = momenta(world)[1]
+    for _ in range(12):
+        world.step()
+    assert np.linalg.norm(world.domains["rigid"].bodies.spin[0]) > 1
+    assert np.linalg.norm(momenta(world)[1] - angular) < 0.02 * np.linalg.norm(angular)
 
 
 def flag(**settings):
