@@ -74,7 +74,7 @@ class Collision:
 
     def collide_meshes(self, tick: Interval) -> None:
         if self.has_triangles:
-            collide_meshes(self.shapes, self.tree, self.pairs, self.terrain, self._memory, self._bodies.centre, tick)
+            collide_meshes(self.shapes, self.tree, self.pairs, self.terrain, self._memory, self._bodies, tick)
 
     def finish(self, tick: Interval, moving: int) -> None:
         """Called once the bodies have moved."""

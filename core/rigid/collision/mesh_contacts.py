@@ -8,12 +8,13 @@ from numba import boolean, float32, int64
 from ...colliders import Interval, corners_at
 from ...compute.jit import inline, kernel, routine
 from ...compute.memory import stack_floats
-from ...compute.rotation import Mat3, apply, apply_transposed, load_quat, mat_from_quat, store_quat
+from ...compute.rotation import Mat3, apply, apply_transposed, load_quat, mat_from_quat, store_quat, unrotate
 from ...compute.threads import parallel_for
 from ...compute.vec import Vec3, cross, dot, length, like, load3, normalized, store3, vec3
 from ...geometry.bvh import first_overlap, next_overlap
-from ...geometry.triangle import blend, facing_of, nearest_weights, spin_of
-from ..shapes.convex import Convex, lowest
+from ...geometry.triangle import Corners, blend, facing_of, nearest_weights, spin_of
+from ..bodies import Bodies
+from ..shapes.convex import Convex, lowest, lowest_vertex
 from ..shapes.triangle_shape import FRONT_FACE, TRIANGLE_ROWS, blank_triangle, set_edges, set_faces
 from ..tolerances import REUSE
 from .clipping import POINT_ROWS, face_contact, keep_four, vertex_contact
@@ -24,6 +25,7 @@ from .patch import (
     PLANE,
     has_shifted,
     may_strike,
+    store4,
     update_points,
 )
 from .placement import AWAKE, STILL, Shapes, convex_of, narrow, orientation_of
@@ -43,10 +45,10 @@ class MeshMemory(NamedTuple):
 
 @kernel
 def collide_meshes(
-    shapes: Shapes, tree: Tree, pairs: Pairs, terrain: Terrain, memory: MeshMemory, centre: np.ndarray, tick: Interval
+    shapes: Shapes, tree: Tree, pairs: Pairs, terrain: Terrain, memory: MeshMemory, bodies: Bodies, tick: Interval
 ) -> None:
     items = (len(tree.order) + _HULLS_AN_ITEM - 1) // _HULLS_AN_ITEM
-    parallel_for(_collide_some, items, (shapes, tree, pairs, terrain, memory, centre, tick))
+    parallel_for(_collide_some, items, (shapes, tree, pairs, terrain, memory, bodies.centre, bodies.spin, tick))
 
 
 @routine
@@ -58,6 +60,7 @@ def _collide_some(
     terrain: Terrain,
     memory: MeshMemory,
     centre: np.ndarray,
+    spin: np.ndarray,
     tick: Interval,
 ) -> None:
     draft, points, mesh = stack_floats(DRAFT_ROWS, 4), stack_floats(POINT_ROWS, 4), terrain.mesh
@@ -82,8 +85,9 @@ def _collide_some(
         shift, old_turn = narrow(position - load3(memory.position, number)), load_quat(memory.orientation, number)
         if not is_calm or has_shifted(turn, shift, old_turn, like(shift, 0), hull.radius, REUSE * hull.radius):
             groups, walk, shape = int64(0), first_overlap(mesh.tree, low, high), convex_of(shapes, hull)
+            rolled = unrotate(turn, narrow(load3(spin, hull.body) * tick.duration))
             while walk.item >= 0:
-                groups = _collide_triangle(hull, shape, terrain, walk.item, flat, tick, points, draft, groups)
+                groups = _collide_triangle(hull, shape, rolled, terrain, walk.item, flat, tick, points, draft, groups)
                 walk = next_overlap(mesh.tree, low, high, walk)
             if groups or pairs.lists[number, ON_MESH]:
                 make_patches(hull, number, pairs, terrain, draft, groups, from_centre)
@@ -99,6 +103,7 @@ def _collide_some(
 def _collide_triangle(
     hull: Any,
     shape: Convex,
+    rolled: Vec3,
     terrain: Terrain,
     triangle: int,
     flat: Convex,
@@ -107,7 +112,10 @@ def _collide_triangle(
     draft: np.ndarray,
     groups: int,
 ) -> int:
-    """Adds the hull's points on one triangle to the draft, in the hull's frame. Returns the number of groups."""
+    """Adds the hull's points on one triangle to the draft, in the hull's frame. Returns the number of groups.
+
+    `rolled` is the turn that the hull would make in this tick.
+    """
     position, turn = load3(hull.position, ()), mat_from_quat(orientation_of(hull))
     corners, later = corners_at(terrain.mesh, triangle, tick.first), corners_at(terrain.mesh, triangle, tick.last)
     area = facing_of(corners)
@@ -146,6 +154,8 @@ def _collide_triangle(
     if not count and is_exact and axis.second_face != FRONT_FACE:
         count = vertex_contact(shape, flat, unturned, shift + sweep * share, axis, points)
     count = keep_four(points, count, axis.direction, near_gap(hull))
+    if count and axis.second_face == FRONT_FACE and hull.swing > 0.5 * hull.margin and not hull.ball:
+        count = _add_next_corner(shape, rolled, outline, normal, shift + sweep * share, points, count)
     for point in range(count):
         points[point, 3] -= dot(axis.direction, sweep) * share
     velocity = narrow(moved + cross(turned, position - nearest)) / tick.duration
@@ -155,6 +165,26 @@ def _collide_triangle(
         if count
         else groups
     )
+
+
+@inline
+def _add_next_corner(
+    shape: Convex, rolled: Vec3, outline: Corners, normal: Vec3, origin: Vec3, points: np.ndarray, count: int
+) -> int:
+    """A tumbling hull comes down on a corner that is not on its lowest face. The farthest point makes room for it."""
+    tip = lowest_vertex(shape, normal - cross(rolled, normal))
+    for side in range(3):
+        if dot(cross(outline[(side + 1) % 3] - outline[side], tip - origin - outline[side]), normal) < 0:
+            return count
+    farthest = int64(0)
+    for point in range(count):
+        if length(load3(points, point) - tip) < 0.01 * shape.inner_radius:
+            return count
+        farthest = point if points[point, 3] > points[farthest, 3] else farthest
+    gap = dot(normal, tip - origin)
+    if count < 4 or gap < points[farthest, 3]:
+        store4(points, count if count < 4 else farthest, tip, gap)
+    return min(count + 1, 4)
 
 
 @inline
