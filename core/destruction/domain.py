@@ -6,15 +6,16 @@ import numpy as np
 
 from ..domain import Arrays, Span, Surroundings
 from ..events import IMPACT, Events
-from ..rigid.bodies import Contacts
+from ..rigid.bodies import FIXED, Contacts
 from ..rigid.domain import RigidDomain
 from .actors import find_parts, make_parts
 from .blows import make_blows, take_blows
-from .equilibrium import make_workspace
+from .equilibrium import FORCE, make_workspace
 from .graph import build_graph, piece_materials
 from .health import sound_health
 from .impacts import damage_bonds, make_blast, push_bodies
 from .journal import Journal
+from .self_weight import SETTLING_TIME, SelfWeight
 from .setup import DestructionSetup
 from .sleepers import Sleepers
 from .stress import bear_loads, carry, make_stress, take_loads
@@ -24,7 +25,6 @@ _CRACKS_A_CHECK = 8  # how often stress may break bonds and be solved again in o
 # Long ticks take more solves than short ones, so a struck piece takes in more only when the solves are running out.
 _PLAIN_ATTEMPTS, _ESCALATION = 3, 5.0
 _SLICK_TIME = 0.15  # s without friction for what a blow knocks loose
-_SETTLING_TIME = 0.5  # s; what gives way by itself before this could never stand
 _SAVED_STRESS = ("carried", "applied", "twist", "pressure", "usage", "peak")
 
 
@@ -45,8 +45,8 @@ class DestructionDomain:
         self._unchecked = 0.0  # s since the last check of stress
         self._last_contacts: Contacts | None = None
         self._sleepers = Sleepers(self.rigid.bodies, pieces.body)
-        self._disturbed = np.zeros(count, bool)  # pieces that something has hit
-        self._overload = np.zeros(len(setup.breakables))  # of those that cannot carry themselves
+        is_pinned = self.rigid.bodies.mode[pieces.body] == FIXED
+        self._self_weight = SelfWeight(setup.breakables, pieces.mass, is_pinned)
         self.rigid.before_tick.append(self._set_off_impacts)
         self.rigid.after_solve.append(self._take_contacts)
         self.rigid.after_tick.append(self._end_tick)
@@ -72,18 +72,12 @@ class DestructionDomain:
         }
 
     def warnings(self) -> list[str]:
-        weak = [
-            f'"{breakable.name}" cannot carry its own weight: its stress is {overload:.1f} times what it can bear. '
-            "Raise its Strength, choose a stronger material, or give it more support."
-            for breakable, overload in zip(self.setup.breakables, self._overload, strict=True)
-            if overload > 1
-        ]
         inverted = [
             f'"{impact.name}" has its inner radius outside its outer one, so it acts in full up to the outer radius.'
             for impact in self.setup.impacts
             if impact.radius_min > impact.radius_max
         ]
-        return weak + inverted
+        return self._self_weight.warnings() + inverted
 
     def save(self) -> Arrays:
         state = {name: array.copy() for name, array in self._state().items()}
@@ -98,7 +92,7 @@ class DestructionDomain:
 
     def _state(self) -> Arrays:
         stress = {name: getattr(self.stress, name) for name in _SAVED_STRESS}
-        notes = {"disturbed": self._disturbed, "overload": self._overload}
+        notes = {"disturbed": self._self_weight.disturbed, "overload": self._self_weight.overload}
         return {"health": self.health.left, "shaken": self.health.shaken, **stress, **notes}
 
     def _set_off_impacts(self, tick: Span) -> None:
@@ -107,7 +101,7 @@ class DestructionDomain:
             if 0 <= (max(impact.time, 0.0) - tick.time) / tick.duration + 1e-4 < 1:
                 blast = make_blast(impact, impact.centre if centres is None else centres[number], len(self.graph.mass))
                 damage_bonds(self.graph, self.health, rigid.bodies, rigid.pieces.body, rigid.hulls, blast)
-                self._disturbed |= blast.distance < blast.radius_max
+                self._self_weight.disturbed |= blast.distance < blast.radius_max
                 broken, loosened = self._split()
                 push_bodies(self.graph, rigid.bodies, rigid.pieces.body, blast)
                 self._report(tick.time, broken, loosened)
@@ -123,7 +117,7 @@ class DestructionDomain:
                 broken, loosened = self._split()
                 # Real fragments crumble as they are driven out. Rigid ones would jam in their hole, or not, by chance.
                 rigid.make_slick(rigid.pieces.body[loosened], _SLICK_TIME)
-                self._disturbed[self.graph.ends[broken, 0]] = True
+                self._self_weight.disturbed[self.graph.ends[broken, 0]] = True
                 self._report(tick.time, broken, loosened)
                 return True
         self._journal.impacts(tick.time, contacts)
@@ -153,11 +147,14 @@ class DestructionDomain:
     def _check_stress(self, now: float, period: float, gravity: np.ndarray) -> None:
         graph, bodies, body_of = self.graph, self.rigid.bodies, self.rigid.pieces.body
         order = self._by_actor()
+        if 0 < now < SETTLING_TIME:  # so early, the rest frame is still the world's
+            self._self_weight.note_loads(self.stress.carried[:, FORCE] / period, np.array(gravity, float))
         take_loads(graph, bodies, body_of, order, np.array(gravity, float), period, self.health, self.stress)
         for crack in range(_CRACKS_A_CHECK):
             bear_loads(graph, bodies, body_of, order, self.health, self.stress, self._workspace)
-            if crack == 0 and now < _SETTLING_TIME and (now == 0 or self.health.broken_count[0]):
-                self._note_overloads()
+            if crack == 0 and now < SETTLING_TIME and (now == 0 or self.health.broken_count[0]):
+                self._note_disturbance(self._journal.peek())
+                self._self_weight.judge(self.stress.peak, now == 0)
             if not self.health.broken_count[0]:
                 break
             self._report(now, *self._split())
@@ -168,13 +165,7 @@ class DestructionDomain:
 
     def _note_disturbance(self, events: Events) -> None:
         hit = events.pieces[events.kind == IMPACT]
-        self._disturbed[hit[hit >= 0]] = True
-
-    def _note_overloads(self) -> None:
-        self._note_disturbance(self._journal.peek())
-        for number, breakable in enumerate(self.setup.breakables):
-            if self._overload[number] <= 1 and not self._disturbed[breakable.pieces].any():
-                self._overload[number] = self.stress.peak[breakable.pieces].max(initial=0.0)
+        self._self_weight.disturbed[hit[hit >= 0]] = True
 
     def _split(self) -> tuple[np.ndarray, np.ndarray]:
         """Gives a body to each part that has come loose. Returns the broken bonds, and one piece of each new body."""

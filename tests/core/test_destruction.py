@@ -21,7 +21,11 @@ from flotsam.core.destruction.setup import Impact
 from flotsam.core.destruction.testbed import block, block_structure
 from flotsam.core.domain import Inputs
 from flotsam.core.events import BREAK, IMPACT, MATERIALS, REST, SPLIT
+from flotsam.core.geometry.box import box_mesh
 from flotsam.core.rigid.setup import RigidInputs
+from flotsam.core.vehicle.settings import VehicleSettings
+from flotsam.core.vehicle.setup import VehicleSetup
+from flotsam.core.vehicle.testbed import plain_car
 from flotsam.core.world import Setup, World
 from rigid_scenes import ball
 from scipy.spatial.transform import Rotation
@@ -145,6 +149,24 @@ def test_a_load_stresses_a_beam_even_asleep(density, holds):
         assert REST in events.kind
         bending = density * 0.016 * 9.81 * 1.9 / (0.2**3 / 6)
         assert world.domains["destruction"].stress.pressure.max() == pytest.approx(1.413e6 + bending, rel=0.03)
+
+
+def test_a_beam_is_not_blamed_for_its_load():
+    world = world_of(beam(2, others=[block("Load", (0.2, 0.2, 0.4), (1.9, 0, 2.4), density=50_000)]))
+    assert BREAK in run(world, 0.4).kind
+    assert world.warnings() == []
+
+
+def test_a_bridge_is_not_blamed_for_a_car():
+    def bridge(*others):
+        return block_structure((2, 5, 0.15), (4, 10, 1), (-1, -2.5, 1), None, others=others)
+
+    banks = tuple(Collider("Bank", *box_mesh((4, 0.6, 1), (0, y, 0.5))) for y in (-2.5, 2.5))
+    assert BREAK not in run(world_of(bridge(), colliders=banks), 0.4).kind
+    chassis, car = plain_car(VehicleSettings(mass=9000.0), at=(0, 0, 1.15))
+    world = world_of({**bridge(chassis), "vehicle": VehicleSetup((replace(car, piece=40),))}, colliders=banks)
+    assert BREAK in run(world, 0.4).kind
+    assert world.warnings() == []
 
 
 def test_stress_takes_as_long_to_break_a_bond_at_any_frame_rate():
