@@ -4,6 +4,7 @@ import importlib
 import os
 import tempfile
 from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,7 @@ import bpy
 from bpy.types import Scene, Sound
 
 from ....core.effects.markers import Highlight
-from ....core.effects.sound import RATE, VARIANTS, Cue, synthesise, wav_bytes
+from ....core.effects.sound import VARIANTS, Cue, synthesise, wav_bytes
 from ....core.events import BREAK, IMPACT, KINDS, MATERIALS
 from ...blender.datablocks import delete_unused
 from ...effects.log import living_claims
@@ -58,37 +59,50 @@ def add_strips(stage: Stage, cues: Sequence[tuple[Cue, str]], files: dict[int, l
     if cues and scene.sequence_editor is None:
         scene.sequence_editor_create()
         scene[_MADE_EDITOR] = True
-    lowest = max((strip.channel for strip in _strips(scene)), default=0) + 1
-    busy: dict[int, list[tuple[int, float]]] = {
-        each: [] for each in range(lowest, min(lowest + _VOICES, _CHANNELS + 1))
-    }
-    sounds: dict[str, Sound] = {}
+    voices, sounds = _Voices(scene), dict[str, Sound]()
+    seconds_of = cache(_seconds)
     with tempfile.TemporaryDirectory() as folder:
-        lengths: dict[str, float] = {}
-        for number, (cue, claim) in enumerate(cues):
-            label, own = f"{MATERIALS[cue.material]} {KINDS[cue.kind]}".title(), files[cue.kind]
-            file = own[number % len(own)] if own else str(Path(folder, f"{label} {number % VARIANTS + 1}.wav"))
-            if file not in lengths and own:
-                lengths[file] = _seconds(file)
-            elif file not in lengths:
-                samples = synthesise(cue.kind, cue.material, number % VARIANTS)
-                Path(file).write_bytes(wav_bytes(samples))
-                lengths[file] = len(samples) / RATE
+        for turn, (cue, claim) in enumerate(cues):
+            own = files[cue.kind]
+            file = own[turn % len(own)] if own else _synthesised(cue, turn % VARIANTS, Path(folder))
             first = _timeline_frame(stage, cue.time)
-            end = first + lengths[file] / stage.frame_time + 1
-            channel = next((each for each, taken in busy.items() if all(b <= first or end <= a for a, b in taken)), 0)
-            if not channel:
-                continue
-            busy[channel].append((first, end))
-            strip = _strips(scene).new_sound(label, file, channel, first)
-            strip[_CLAIM], strip.volume = claim, cue.volume * scene.flotsam.effects.volume
-            loaded = strip.sound
-            if sounds.setdefault(file, loaded) != loaded:  # a new strip may load a copy of its own
-                strip.sound = sounds[file]
-                delete_unused([loaded])
+            if channel := voices.take(first, first + seconds_of(file) / stage.frame_time + 1):
+                strip = _strips(scene).new_sound(_label(cue), file, channel, first)
+                strip[_CLAIM], strip.volume = claim, cue.volume * scene.flotsam.effects.volume
+                loaded = strip.sound
+                if sounds.setdefault(file, loaded) != loaded:  # a new strip may load a copy of its own
+                    strip.sound = sounds[file]
+                    delete_unused([loaded])
         for file in set(sounds) - {*files[BREAK], *files[IMPACT]}:
             sounds[file].pack()
             sounds[file].filepath = f"//{Path(file).name}"
+
+
+class _Voices:
+    """The channels above the artist's own strips, and the frames for which each is taken."""
+
+    def __init__(self, scene: Scene) -> None:
+        lowest = max((strip.channel for strip in _strips(scene)), default=0) + 1
+        channels = range(lowest, min(lowest + _VOICES, _CHANNELS + 1))
+        self._taken: dict[int, list[tuple[int, float]]] = {channel: [] for channel in channels}
+
+    def take(self, first: int, end: float) -> int | None:
+        for channel, spans in self._taken.items():
+            if all(other_end <= first or end <= other_first for other_first, other_end in spans):
+                spans.append((first, end))
+                return channel
+        return None
+
+
+def _label(cue: Cue) -> str:
+    return f"{MATERIALS[cue.material]} {KINDS[cue.kind]}".title()
+
+
+def _synthesised(cue: Cue, variant: int, folder: Path) -> str:
+    file = folder / f"{_label(cue)} {variant + 1}.wav"
+    if not file.exists():
+        file.write_bytes(wav_bytes(synthesise(cue.kind, cue.material, variant)))
+    return str(file)
 
 
 def add_markers(stage: Stage, found: Sequence[tuple[Highlight, str]], names: Sequence[str]) -> None:

@@ -36,14 +36,6 @@ def material(
     return made
 
 
-def water_material(colour: str = "#1d6a7d") -> bpy.types.Material:
-    """Glossy and opaque, so that it renders quickly and cleanly."""
-    made = material("Water", colour, roughness=0.08)
-    made.roughness = 0.25  # in the viewport, broad highlights show the waves
-    made.node_tree.nodes["Principled BSDF"].inputs["IOR"].default_value = 1.33
-    return made
-
-
 def paint(
     obj: bpy.types.Object, look: bpy.types.Material, where: Callable[..., np.ndarray] | None = None
 ) -> bpy.types.Object:

@@ -82,9 +82,3 @@ def wind(speed: float, towards: Triple = (1, 0, 0), at: Triple = ORIGIN) -> bpy.
     bpy.ops.object.effector_add(type="WIND", location=at, rotation=Vector(towards).to_track_quat("Z", "Y").to_euler())
     bpy.context.object.field.strength = speed
     return bpy.context.object
-
-
-def turbulence(speed: float, size: float = 1.0, at: Triple = ORIGIN) -> bpy.types.Object:
-    bpy.ops.object.effector_add(type="TURBULENCE", location=at)
-    bpy.context.object.field.strength, bpy.context.object.field.size = speed, size
-    return bpy.context.object
