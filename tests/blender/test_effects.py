@@ -6,6 +6,7 @@ import pytest
 from flotsam.addon.baking import BakeJob
 from flotsam.addon.effects.surface import baked_surface
 from flotsam.addon.read.clock import working
+from flotsam.addon.session import session_of
 from flotsam.addon.stored.chunks import CRACK
 from flotsam.core.effects.sound import wav_bytes
 from flotsam.sample_blends.scenes import kit
@@ -163,23 +164,28 @@ def test_glass_renders_only_the_cracks_that_have_broken(scene, is_baked):
     glass.node_tree.nodes["Principled BSDF"].inputs["Transmission Weight"].default_value = 1
     chunks = list(breached_wall(glass).flotsam.fracture.collection.objects)
     names, before = [chunk.data.attributes.keys() for chunk in chunks], inventory()
-    scene.frame_set(2)
+    scene.frame_set(BLOW + 1)
+    session = session_of(scene)
+    pairs, after_blow = session.shot.setup.domains["destruction"].bonds.chunks, session.simulation.frames[BLOW]
+    shut = {frozenset(pair) for pair in pairs[after_blow["destruction"]["health"] > 0].tolist() if min(pair) >= 0}
+    bonded = {frozenset(pair) for pair in pairs.tolist() if min(pair) >= 0}
     if is_baked:
         bpy.ops.flotsam.bake()
 
-    def inner_faces(frame):
+    def rendered_cracks(frame):
+        """Each as the numbers of its two chunks."""
         scene.frame_set(frame)
         with working():
             for chunk in chunks:
                 (modifier,) = chunk.modifiers
                 modifier.show_viewport = modifier.show_render
             meshes = [chunk.evaluated_get(bpy.context.evaluated_depsgraph_get()).data for chunk in chunks]
-        return np.array([sum(bool(each.value) for each in mesh.attributes[CRACK].data) for mesh in meshes])
+        faces = ((number, face.value) for number, mesh in enumerate(meshes) for face in mesh.attributes[CRACK].data)
+        return {frozenset((number, across - 1)) for number, across in faces if across}
 
-    far = np.array([abs(chunk.location.x) > 2.6 for chunk in chunks])
-    assert inner_faces(BLOW + 1).sum() > 100
-    assert np.median(inner_faces(BLOW + 1)[far]) == 0
-    assert inner_faces(BLOW - 1).sum() == 0
+    assert len(shut) > 20 and len(bonded - shut) > 100
+    assert rendered_cracks(BLOW + 1) == bonded - shut
+    assert not rendered_cracks(BLOW - 1)
     scene.flotsam.effects.hide_cracks = False
     bpy.ops.flotsam.free_bake()
     scene.frame_set(1)
