@@ -10,6 +10,7 @@ from bpy.props import PointerProperty
 
 from ..core.compute import sources
 from . import compiler, edits, playback
+from .blender.handlers import add_handler
 from .discovery import modules_in
 from .objects import Cast
 from .properties import declare
@@ -52,9 +53,7 @@ def _register() -> None:
             module.register(_undo)
 
     for event, handler in playback.HANDLERS.items():
-        # First in line: other add-ons' handlers then see the simulated frame, and their writes are not taken for edits.
-        getattr(bpy.app.handlers, event).insert(0, handler)
-        _undo.callback(getattr(bpy.app.handlers, event).remove, handler)
+        add_handler(_undo, event, handler)
     declare.edit_listeners.append(edits.note_setting_changed)
     _undo.callback(declare.edit_listeners.clear)
     _undo.callback(_stop_simulating)

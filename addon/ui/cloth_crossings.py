@@ -12,6 +12,7 @@ from bpy.types import Context, Mesh, Object, UILayout
 
 from ...core.errors import FlotsamError
 from .. import playback
+from ..blender.handlers import add_handler
 from ..read.mesh import mesh_edges, mesh_faces
 from .base.operators import FlotsamOperator, active_owner
 from .base.panels import Subpanel, draw_message
@@ -129,9 +130,7 @@ def _forget_counts(*_: object) -> None:
 def register(undo: ExitStack) -> None:
     undo.callback(_forget_counts)
     for event in ("depsgraph_update_post", "frame_change_post", "load_post"):
-        handlers = getattr(bpy.app.handlers, event)
-        handlers.append(_forget_counts)
-        undo.callback(handlers.remove, _forget_counts)
+        add_handler(undo, event, _forget_counts)
 
 
 CLASSES = (FLOTSAM_OT_count_crossings, FLOTSAM_OT_select_crossings, FLOTSAM_PT_cloth_crossings)

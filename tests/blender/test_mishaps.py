@@ -1,6 +1,7 @@
 """What Blender lets an artist do to a simulated object ends in a working scene, or in an error that says what to do."""
 
 import bpy
+import flotsam
 import numpy as np
 import pytest
 from flotsam.addon.baking import BakeJob
@@ -213,3 +214,11 @@ def test_baking_again_keeps_the_names_and_the_look_of_the_dust(scene):
     bpy.ops.flotsam.bake()
     names.pop("shape_keys")  # Blender names those
     assert names.items() <= inventory().items() and bpy.data.materials["Wall Dust"].roughness == 0.25
+
+
+def test_enabling_again_mends_a_script_that_cleared_the_handlers():
+    hero = HEROES["rigid"]()
+    bpy.app.handlers.frame_change_post.clear()
+    flotsam.unregister()
+    flotsam.register()
+    assert shown(hero, LAST)[:, 2].mean() < 1.9

@@ -26,6 +26,7 @@ def test_a_setting_reaches_all_that_use_it_or_the_one_named(scene):
         (None, "scene", "start_frame", "-5"),
         (None, "scene", "fps", "30"),
         (None, "scene", "rigid.quality", "2"),
+        (None, "scene", "effects.agent.radius", "0.5"),
     ]:
         apply_override(scene, Override(*override))
     assert one.flotsam.cloth.solver == other.flotsam.cloth.solver == "MASS_SPRING"
@@ -33,7 +34,7 @@ def test_a_setting_reaches_all_that_use_it_or_the_one_named(scene):
     assert other.flotsam.body.velocity[:] == pytest.approx((1, -2, 0.3))
     assert bpy.data.objects["Ball"].flotsam.body.friction == 2
     assert (wind.field.strength, scene.flotsam.start_frame, scene.render.fps) == (7, -5, 30)
-    assert scene.flotsam.rigid.quality == 2
+    assert scene.flotsam.rigid.quality == 2 and scene.flotsam.effects.agent.radius == 0.5
 
 
 @pytest.mark.parametrize(
