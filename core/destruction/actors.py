@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+from numba import int64
 
 from ..compute.jit import kernel, routine
 from ..fracture.structure import WORLD, Bonds
@@ -41,7 +42,7 @@ def find_parts(graph: Graph, health: Health, bodies: Bodies, body_of: np.ndarray
     """Returns their number. Of each body's parts the largest keeps it, unless that has lost its hold on the world."""
     for piece in range(len(parts.label)):
         parts.label[piece] = parts.heir[piece] = -1
-    count = 0
+    count = int64(0)
     for broken in range(health.broken_count[0]):
         for side in range(2):
             piece = graph.ends[health.broken[broken], side]

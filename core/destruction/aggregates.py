@@ -7,6 +7,7 @@ motions that it allows are found in one step.
 from typing import NamedTuple
 
 import numpy as np
+from numba import int64
 
 from ..compute.jit import inline, routine
 
@@ -33,7 +34,7 @@ def make_aggregates(pieces: int, bonds: int) -> Aggregates:
 @routine
 def aggregate(groups: Aggregates, count: int, ends: np.ndarray, stiffness: np.ndarray) -> int:
     """Level by level, each node joins its closest neighbour. Returns the number of nodes."""
-    links = 0
+    links = int64(0)
     for spring in range(len(ends)):
         if ends[spring, 1] != NO_NODE:
             for side in range(2):
@@ -54,7 +55,7 @@ def aggregate(groups: Aggregates, count: int, ends: np.ndarray, stiffness: np.nd
                     groups.parent[neighbour] = top
                     top += 1
                 groups.parent[node] = groups.parent[neighbour]
-        kept = 0
+        kept = int64(0)
         for link in range(links):
             node, neighbour = groups.parent[groups.ends[link, 0]], groups.parent[groups.ends[link, 1]]
             if node != neighbour:

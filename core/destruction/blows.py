@@ -6,6 +6,7 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+from numba import int64
 
 from ..compute.jit import inline, kernel, routine
 from ..compute.vec import Vec3, dot, length, load3
@@ -79,7 +80,7 @@ def take_blows(
             piece, other = contacts.pieces[contact, side], contacts.pieces[contact, 1 - side]
             if piece < 0 or graph.toughness[piece] == 0:
                 continue
-            body, shattering = body_of[piece], graph.mass[piece] * graph.toughness[piece]
+            body, shattering = int64(body_of[piece]), graph.mass[piece] * graph.toughness[piece]
             energy, speed, source = _blow_on(bodies, body, body_or_collider(body_of, other), contacts, contact, blows)
             hold = _hold(graph, health, piece) if energy > _LEAST_DAMAGE * shattering else 0.0
             if hold > 0:
@@ -134,7 +135,7 @@ def _relay(bodies: Bodies, body_of: np.ndarray, contacts: Contacts, blows: Blows
                         _note_blow(blows, body, impulse, speed, source)
                 elif relay > 0 and is_free(bodies, source) and blows.source[source] != body:
                     handed_on = min(impulse, blows.impulse[source])
-                    _note_blow(blows, body, handed_on, blows.speed[source], blows.source[source])
+                    _note_blow(blows, body, handed_on, blows.speed[source], int64(blows.source[source]))
 
 
 @inline
@@ -178,7 +179,7 @@ def _spread(
         if damage < _LEAST_DAMAGE:
             return
         for link in range(graph.link_starts[piece], graph.link_starts[piece + 1]):
-            bond = graph.links[link]
+            bond = int64(graph.links[link])
             other = across(graph, bond, piece)
             strike(graph, health, bond, damage * graph.brittleness[bond])
             if other != WORLD and body_of[other] == body_of[piece] and blows.seen[other] != blows.walk[0]:

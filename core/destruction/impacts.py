@@ -6,6 +6,7 @@ import math
 from typing import Any, NamedTuple
 
 import numpy as np
+from numba import int64
 
 from ..compute.jit import inline, kernel, routine
 from ..compute.rotation import apply, load_mat
@@ -86,7 +87,7 @@ def damage_bonds(graph: Graph, health: Health, bodies: Bodies, body_of: np.ndarr
 def push_bodies(graph: Graph, bodies: Bodies, body_of: np.ndarray, blast: Blast) -> None:
     """Each piece takes its own impulse, so a large actor that the blast only grazes hardly moves."""
     for piece in range(len(body_of)):
-        body, speed = body_of[piece], blast.push * _share(blast, blast.distance[piece])
+        body, speed = int64(body_of[piece]), blast.push * _share(blast, blast.distance[piece])
         if speed != 0 and bodies.mode[body] == FREE:
             centre = load3(graph.centre, piece)
             outward = to_world(bodies, body, centre) - load3(blast.centre, 0)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 import numpy as np
+from numba import int64
 
 from ..compute.jit import inline, kernel, routine
 from ..compute.rotation import apply, load_mat, load_quat, rotate, unrotate
@@ -69,7 +70,7 @@ class Journal:
 
 @routine
 def _write(page: _Page, row: int, piece: int, other: int, point: Vec3, normal: Vec3) -> None:
-    events, body = page.events, page.body_of[piece]
+    events, body = page.events, int64(page.body_of[piece])
     events.pieces[row, 0], events.pieces[row, 1] = piece, max(other, NO_PIECE)
     events.material[row], events.mass[row], events.area[row] = page.materials[piece], page.bodies.mass[body], 0.0
     store3(events.position, row, point)
@@ -80,11 +81,11 @@ def _write(page: _Page, row: int, piece: int, other: int, point: Vec3, normal: V
 @kernel
 def _write_breaks(page: _Page, graph: Graph, bonds: np.ndarray) -> None:
     for row, bond in enumerate(bonds):
-        piece = int(graph.ends[bond, 0])
-        body = page.body_of[piece]
+        piece = int64(graph.ends[bond, 0])
+        body = int64(page.body_of[piece])
         normal = rotate(load_quat(page.bodies.orientation, body), load3(graph.normal, bond))
         point = to_world(page.bodies, body, load3(graph.face_centre, bond))
-        _write(page, row, piece, int(graph.ends[bond, 1]), point, normal)
+        _write(page, row, piece, int64(graph.ends[bond, 1]), point, normal)
         page.events.area[row] = graph.area[bond]
         # The work of shattering is shared by the pyramids that stand on the faces.
         density = graph.mass[piece] / graph.volume[piece]
@@ -96,8 +97,8 @@ def _write_breaks(page: _Page, graph: Graph, bonds: np.ndarray) -> None:
 def _write_bodies(page: _Page, pieces: np.ndarray) -> None:
     bodies = page.bodies
     for row, piece in enumerate(pieces):
-        body = page.body_of[piece]
-        _write(page, row, piece, NO_PIECE, load3(bodies.centre, body), vec3(0.0, 0.0, 0.0))
+        body = int64(page.body_of[piece])
+        _write(page, row, piece, int64(NO_PIECE), load3(bodies.centre, body), vec3(0.0, 0.0, 0.0))
         velocity = load3(bodies.velocity, body)
         spin = unrotate(load_quat(bodies.orientation, body), load3(bodies.spin, body))
         turning = dot(spin, apply(load_mat(bodies.inertia, body), spin))
@@ -119,9 +120,9 @@ def _write_impacts(page: _Page, contacts: Contacts, row_of_body: np.ndarray, lou
         energy = 0.5 * push_of(contacts, contact) * contacts.approach[contact]
         if contacts.approach[contact] > _SLOWEST_IMPACT and energy > 0:
             first, second = contacts.pieces[contact, 0], contacts.pieces[contact, 1]
-            side = _lighter_side(page.bodies, page.body_of[first], body_or_collider(page.body_of, second))
-            piece, other = int(contacts.pieces[contact, side]), int(contacts.pieces[contact, 1 - side])
-            row = int(row_of_body[page.body_of[piece]])
+            side = _lighter_side(page.bodies, int64(page.body_of[first]), body_or_collider(page.body_of, second))
+            piece, other = int64(contacts.pieces[contact, side]), int64(contacts.pieces[contact, 1 - side])
+            row = int64(row_of_body[page.body_of[piece]])
             if row < 0:
                 row = row_of_body[page.body_of[piece]] = count
                 page.events.energy[row] = loudest[row] = 0.0

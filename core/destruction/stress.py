@@ -6,6 +6,7 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+from numba import int64
 
 from ..compute.jit import inline, kernel, routine
 from ..compute.rotation import apply, inverse, load_mat, load_quat, unrotate
@@ -76,7 +77,7 @@ def take_loads(
 
     `order` has the pieces of each actor in turn.
     """
-    first, zero = 0, vec3(0.0, 0.0, 0.0)
+    first, zero = int64(0), vec3(0.0, 0.0, 0.0)
     while first < len(order):
         body, pieces = body_of[order[first]], order[first : _actor_end(body_of, order, first)]
         first += len(pieces)
@@ -104,7 +105,7 @@ def bear_loads(
     work: Workspace,
 ) -> None:
     """Solves the marked actors, and wears each overloaded one until its first bonds fail or its time is up."""
-    first = 0
+    first = int64(0)
     while first < len(order):
         fixed, pieces = bodies.mode[body_of[order[first]]] == FIXED, order[first : _actor_end(body_of, order, first)]
         first += len(pieces)

@@ -1,6 +1,7 @@
 """Where triangles lie flat against one another."""
 
 import numpy as np
+from numba import int64
 
 from ..compute.jit import inline, kernel
 from ..compute.vec import cross, dot, load3, normalized
@@ -39,7 +40,7 @@ def _find_pairs(
     pairs: np.ndarray,
     moments: AreaMoments,
 ) -> int:
-    count = 0
+    count = int64(0)
     for first in range(len(corners)):
         low, high = load_box(tree.boxes, first)
         walk = first_overlap(tree, low, high)

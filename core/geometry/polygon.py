@@ -1,6 +1,7 @@
 """A convex polygon in a kernel's scratch array, (2, corners, 3), which each cut moves from one row to the other."""
 
 import numpy as np
+from numba import int64
 
 from ..compute.jit import inline, routine
 from ..compute.vec import Vec3, dot, lerp, load3, store3
@@ -15,7 +16,7 @@ def start_polygon(polygon: np.ndarray, corners: np.ndarray, triangle: int) -> in
     """Puts one of the (n, 3, 3) triangles in row 0, and returns its count of corners."""
     for corner in range(3):
         store3(polygon, (0, corner), load3(corners, (triangle, corner)))
-    return 3
+    return int64(3)
 
 
 @routine

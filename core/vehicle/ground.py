@@ -4,6 +4,7 @@ import math
 from typing import Any, NamedTuple
 
 import numpy as np
+from numba import int64
 
 from ..compute.jit import inline, routine
 from ..compute.rotation import load_mat
@@ -46,7 +47,7 @@ def probe(scene: Any, car: Record, wheel: Record, pose: Pose, share: float, top:
     A sphere as large as the wheel is wider than the tyre. When it meets something beside the tread, or a wall, a
     sphere as narrow as the tyre takes its place.
     """
-    hub, body = modelled_hub(pose, wheel), scene.pieces.body[car.piece]
+    hub, body = modelled_hub(pose, wheel), int64(scene.pieces.body[car.piece])
     axle = pose.left * math.cos(wheel.steer) - pose.forward * math.sin(wheel.steer)
     narrow = min(wheel.half_width, 0.5 * wheel.radius)
     for attempt in range(0 if car.uses_sphere else 2, 3):

@@ -4,6 +4,7 @@ import math
 from typing import Any, NamedTuple
 
 import numpy as np
+from numba import int64
 
 from ..compute.jit import inline, kernel, routine
 from ..compute.rotation import Quat, compose, inverse, load_mat, load_quat, quat_from_turn, rotate, unit_quat
@@ -138,10 +139,10 @@ def _drag(car: Record, chassis: Record, step: float) -> None:
 @kernel
 def advance(fleet: Fleet, scene: Any, loads: Loads, gravity: np.ndarray, clock: Clock) -> int:
     """Returns the number of presses."""
-    bodies, movers, step, pressed = scene.bodies, fleet.movers, clock.tick / clock.substeps, 0
+    bodies, movers, step, pressed = scene.bodies, fleet.movers, clock.tick / clock.substeps, int64(0)
     for number in range(len(fleet.cars)):
         car, chassis = fleet.cars[number], movers[CHASSIS]
-        body = scene.pieces.body[car.piece]
+        body = int64(scene.pieces.body[car.piece])
         keep_awake(bodies, body)
         _copy_chassis(movers, bodies, loads, body)
         turn, pose = load_quat(bodies.orientation, body), _body_pose(bodies, body, car)
@@ -171,7 +172,7 @@ def probe_wheels(fleet: Fleet, scene: Any, share: float, headroom: float, lifts:
     """The lift at which each wheel touches, as the bodies stand now, looking from `headroom` radii further up."""
     for number in range(len(fleet.cars)):
         car = fleet.cars[number]
-        pose = _body_pose(scene.bodies, scene.pieces.body[car.piece], car)
+        pose = _body_pose(scene.bodies, int64(scene.pieces.body[car.piece]), car)
         for index in range(car.first_wheel, car.end_wheel):
             wheel = fleet.wheels[index]
             top = wheel.highest + (HEADROOM + headroom) * wheel.radius

@@ -107,9 +107,9 @@ def vertex_contact(first: Convex, second: Convex, turn: Mat3, shift: Vec3, axis:
     """For shapes that meet corner to corner: the smaller one's nearest vertex."""
     if 0 < second.inner_radius < first.inner_radius:
         tip = apply(turn, lowest_vertex(second, apply_transposed(turn, axis.direction))) + shift
-        store4(points, 0, tip - axis.direction * axis.gap, axis.gap)
+        store4(points, int64(0), tip - axis.direction * axis.gap, axis.gap)
     else:
-        store4(points, 0, lowest_vertex(first, -axis.direction), axis.gap)
+        store4(points, int64(0), lowest_vertex(first, -axis.direction), axis.gap)
     return 1
 
 
@@ -128,7 +128,7 @@ def keep_four(points: np.ndarray, count: int, normal: Vec3, near: Real) -> int:
     """
     if count <= 4:
         return count
-    deepest = 0
+    deepest = int64(0)
     for index in range(count):
         deepest = index if points[index, 3] < points[deepest, 3] else deepest
     _swap(points, int64(0), deepest)

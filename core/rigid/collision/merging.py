@@ -93,7 +93,7 @@ def make_patches(
     for group in range(groups):
         rows, slot = draft[group * _GROUP_ROWS :], first_mesh_slot(number) + group
         direction, collider, row = load3(rows, _DIRECTION), int64(rows[_SPIN, 3]), slot * PATCH_ROWS
-        normal, likest, likeness = rotate(orientation_of(hull), -direction), -1, 0.7
+        normal, likest, likeness = rotate(orientation_of(hull), -direction), int64(-1), 0.7
         for first in range(0, old_count * PATCH_ROWS, PATCH_ROWS):
             if dot(load3(old, first + PLANE), normal) > likeness:
                 likest, likeness = first, dot(load3(old, first + PLANE), normal)

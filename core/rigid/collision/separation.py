@@ -120,7 +120,7 @@ def _best_edges(first: Convex, second: Convex, turn: Mat3, shift: Vec3, axis: Ax
     if not count:
         return axis
     centre, vertex = apply_transposed(turn, -shift), apply_transposed(turn, lowest_vertex(first, -direction) - shift)
-    first_edge = second_edge = -1
+    first_edge = second_edge = int64(-1)
     for row in range(second.edges, second.outlines, EDGE_ROWS):
         waiting = _likely_edges(second, row, first, centre, vertex, best)
         while waiting:

@@ -168,7 +168,7 @@ def _reassign(points: np.ndarray, draft: _Draft, fresh_count: int) -> int:
 def _add_vertex(points: np.ndarray, draft: _Draft, triangles: int, vertex: int) -> tuple[int, int]:
     """Replaces the triangles that it sees by a cone. Returns the number of triangles, and of those in the cone."""
     hidden, fresh, rim_next = draft.notes[0], draft.notes[1], draft.notes[2]
-    apex, count, rim = load3(points, draft.source[vertex]), 0, 0
+    apex, count, rim = load3(points, draft.source[vertex]), 0, int64(0)
     for triangle in range(triangles):
         n, arm = _area_vector(points, draft, triangle), apex - _corner(points, draft, triangle, int64(0))
         volume = int(n.x) * int(arm.x) + int(n.y) * int(arm.y) + int(n.z) * int(arm.z)
@@ -181,7 +181,7 @@ def _add_vertex(points: np.ndarray, draft: _Draft, triangles: int, vertex: int) 
                 count += 1
         if hidden[triangle]:
             draft.corners[triangle, 3] = -2  # the row is free
-    row = 0
+    row = int64(0)
     for made in range(count):
         while row < triangles and draft.corners[row, 3] != -2:
             row += 1
@@ -197,7 +197,7 @@ def _merge_coplanar(points: np.ndarray, draft: _Draft, triangles: int, planes: n
     """Grows each face from the largest triangle that is left. Returns the number of faces."""
     queue, faces = draft.notes[0], 0
     while True:
-        seed, largest = -1, -1.0
+        seed, largest = int64(-1), -1.0
         for triangle in range(triangles):
             if draft.corners[triangle, 3] == -1 and draft.planes[triangle, 3] > largest:
                 seed, largest = triangle, draft.planes[triangle, 3]
