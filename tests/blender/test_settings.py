@@ -86,6 +86,7 @@ def use_everything(scene, folder):
     bpy.ops.flotsam.remove()
 
 
+@pytest.mark.skipif(not bpy.app.build_options.audaspace, reason="this Blender has no sound")
 def test_every_stored_property_is_read(scene, reads, tmp_path):
     use_everything(scene, tmp_path)
     declared = {(group.__name__, each.identifier) for group in groups() for each in stored(group)}
