@@ -7,7 +7,7 @@ from .blender.units import metres_in_a_unit
 from .objects import carrier_of, role_of
 from .read.clock import is_working
 from .read.forces import is_air_field
-from .read.motion import is_animated
+from .read.motion import is_animated, may_have_keyed_settings
 from .session import Session, sessions
 
 # Not SCENE: moving the playhead tags that too.
@@ -39,12 +39,13 @@ def scene_settings_changed(session: Session, scene: Scene) -> bool:
 
 def inputs_were_edited(session: Session, scene: Scene, depsgraph: Depsgraph) -> bool:
     """Whether the evaluation that has just ended touched anything that the simulation was read from."""
-    watched = session.shot.watched if session.shot else set()
+    watched, keyed = (session.shot.watched, session.shot.keyed) if session.shot else (set(), set())
     for update in depsgraph.updates:
         data = update.id.original
         if isinstance(data, Object):
-            # A key or a driver on a setting, such as a throttle or a wind's strength, changes neither of these two.
-            has_changed = update.is_updated_transform or update.is_updated_geometry or is_animated(data)
+            # A key or a driver on a setting, such as a throttle or a wind's strength, changes no transform or geometry.
+            is_keyed = data.session_uid in keyed or may_have_keyed_settings(data)
+            has_changed = update.is_updated_transform or update.is_updated_geometry or is_keyed
             if has_changed and (data.session_uid in watched or _may_be_an_input(data)):
                 return True
         elif isinstance(data, Collection) and _has_lost_any(scene, watched):

@@ -3,6 +3,10 @@
 from bpy.types import ID, Modifier, Object
 
 from ..blender.curves import curves_of
+from ..objects import is_baked, role_of
+from .forces import is_air_field
+
+_ROLES_WITH_KEYED_SETTINGS = ("CLOTH", "WATER", "VORTEX", "VEHICLE")
 
 # These depend only on their settings and on the objects that they point at.
 _TIMELESS_MODIFIERS = {
@@ -16,6 +20,11 @@ def is_animated(data: ID | None) -> bool:
     """Whether it has keyframes or drivers."""
     animation = getattr(data, "animation_data", None)
     return bool(animation and (animation.action or animation.drivers or animation.nla_tracks))
+
+
+def may_have_keyed_settings(obj: Object) -> bool:
+    takes_keys = role_of(obj) in _ROLES_WITH_KEYED_SETTINGS and not is_baked(obj)
+    return is_animated(obj) and (takes_keys or is_air_field(obj))
 
 
 def last_keyed_move(obj: Object) -> int | None:

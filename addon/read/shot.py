@@ -13,7 +13,7 @@ from .colliders import ColliderReader
 from .followers import following_warning, refuse_if_carried
 from .forces import is_air_field, read_fields, read_gravity
 from .hidden import keep_evaluated
-from .motion import is_animated, may_move
+from .motion import is_animated, may_have_keyed_settings, may_move
 from .stage import Stage
 
 
@@ -43,6 +43,7 @@ class Shot:
         extras = [obj for reading in readings.values() for obj in reading.watched]
         keep_evaluated(scene, clock.view_layer, inputs + extras)
         self.watched = {obj.session_uid for obj in (*cast.everyone(), *self._fields, *extras)}
+        self.keyed = {obj.session_uid for obj in inputs if may_have_keyed_settings(obj)}
         self._fields_are_fixed = not any(may_move(obj) for obj in self._fields)
         self.is_animated = (
             is_animated(scene)

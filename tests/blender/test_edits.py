@@ -33,6 +33,12 @@ def a_muted_curve(scene):
     return cloth, lambda: setattr(next(curves_of(cloth)), "mute", True)
 
 
+def all_keys_cleared(scene):
+    chassis = keyed_car()
+    kit.keyframes(chassis.flotsam.vehicle, "throttle", {1: 0, 6: 0, 8: 1})
+    return chassis, lambda: (chassis.animation_data_clear(), chassis.update_tag())  # as docs/scripting.md asks
+
+
 def a_key_of_the_wind(scene):
     wind = kit.wind(1)
     kit.keyframes(wind.field, "strength", {1: 1, 5: 1})
@@ -70,6 +76,7 @@ def new_trim(scene):
     [
         a_key_of_the_throttle,
         a_muted_curve,
+        all_keys_cleared,
         a_key_of_the_wind,
         the_controller_of_a_driven_throttle,
         gravity_in_a_scene_with_other_keys,
@@ -97,6 +104,18 @@ def test_selecting_and_moving_the_camera_are_no_edits(scene):
         kit.select(obj)
     camera.location.x += 1
     bpy.context.view_layer.update()
+    assert not session_of(scene).needs_reading
+
+
+def test_a_new_light_is_no_edit_to_a_bake_or_a_moving_collider(scene):
+    """It makes Blender list every object as updated."""
+    kit.timeline(6)
+    kit.make("rigid", kit.box("Crate", 1, (5, 0, 0)))
+    bpy.ops.flotsam.bake()
+    kit.keyframes(kit.make("collider", kit.ball("Ball", 0.2)), "location", {1: (0, 0, 0), 6: (1, 0, 0)})
+    hang()
+    scene.frame_set(5)
+    bpy.ops.object.light_add()
     assert not session_of(scene).needs_reading
 
 
