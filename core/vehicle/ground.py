@@ -1,4 +1,7 @@
-"""Finds what each wheel stands on."""
+"""Finds what each wheel stands on.
+
+All that takes the scene is inlined: a call copies its dozens of arrays, which can make a tick four times as slow.
+"""
 
 import math
 from typing import Any, NamedTuple
@@ -6,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba import int64
 
-from ..compute.jit import inline, routine
+from ..compute.jit import inline
 from ..compute.rotation import load_mat
 from ..compute.vec import Vec3, cross, dot, load3, normalized, perpendicular, vec3
 from ..rigid.bodies import keep_awake
@@ -40,7 +43,7 @@ def ackermann(car: Record, wheel: Record) -> float:
     return math.atan2(wheel.ahead * curvature, max(1 - wheel.aside * curvature, 0.05))
 
 
-@routine
+@inline
 def probe(scene: Any, car: Record, wheel: Record, pose: Pose, share: float, top: float) -> tuple[float, Any]:
     """Lowers the wheel from the lift `top`. Returns the lift at which it touches, or -inf, and the hit.
 
@@ -65,7 +68,7 @@ def probe(scene: Any, car: Record, wheel: Record, pose: Pose, share: float, top:
     return -math.inf, hit
 
 
-@routine
+@inline
 def _mover_of(scene: Any, movers: np.ndarray, car: Record, body: int, down: Vec3) -> int:
     """The row of a body in the movers, which gain one if it is new."""
     bodies = scene.bodies
@@ -84,7 +87,7 @@ def _mover_of(scene: Any, movers: np.ndarray, car: Record, body: int, down: Vec3
     return row
 
 
-@routine
+@inline
 def touch(
     scene: Any, movers: np.ndarray, car: Record, wheel: Record, pose: Pose, lowest: float, share: float, elapsed: float
 ) -> None:
