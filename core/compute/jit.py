@@ -7,6 +7,7 @@ or assume that numbers are finite, so results repeat and NaN can be detected.
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
+from numba import types
 from numba.core.registry import CPUDispatcher
 
 from .kernel_cache import KernelCache
@@ -28,6 +29,16 @@ class _KernelsOnly(CPUDispatcher):
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         raise TypeError(f"{self.py_func.__name__} can only be called from a kernel")
+
+    def get_call_template(self, args: Any, kws: Any) -> Any:
+        """numba would compile it again for each constant that is passed, such as the 0 that a counter starts from."""
+        return super().get_call_template([_without_constants(each) for each in args], kws)
+
+
+def _without_constants(kind: Any) -> Any:
+    if isinstance(kind, types.BaseAnonymousTuple):
+        return types.Tuple([_without_constants(each) for each in kind])
+    return types.unliteral(kind)
 
 
 def kernel(function: Function) -> Function:
