@@ -4,6 +4,8 @@ First each pair is pushed apart along its normal. If that keeps making new hits,
 move as one from the safe pose, and within such a zone nothing can cross. Both ways keep the cloth's momentum.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from ...compute.jit import kernel
@@ -18,6 +20,14 @@ _PUSHING_ROUNDS = 8
 _MOST_ROUNDS = 40
 
 
+class Reactions(NamedTuple):
+    """What a round did to obstacles."""
+
+    rows: np.ndarray  # (k,) one row of each
+    places: np.ndarray  # (k, 3) m: where it was pushed
+    pushes: np.ndarray  # (k, 3) kg m
+
+
 class Repair:
     """The rounds that end one contact step."""
 
@@ -28,7 +38,7 @@ class Repair:
         self._known = 0  # hits that earlier rounds saw
         self._first_in_zones = 0
         self._zones = np.empty(0, int)
-        self.reactions: list[tuple[np.ndarray, np.ndarray]] = []  # rows of obstacles, and kg m that each was pushed by
+        self.reactions: list[Reactions] = []
 
     def begin(self) -> None:
         self.hits.clear()
@@ -59,7 +69,10 @@ class Repair:
         last = rows.max(axis=1)
         on_obstacle = np.flatnonzero((last >= len(self._cloth)) & (pushes > 0))
         side = np.where(rows[on_obstacle, 0] < len(self._cloth), -1, 1) * pushes[on_obstacle]
-        self.reactions.append((last[on_obstacle], values[on_obstacle, NORMAL:GAP] * side[:, None]))
+        rows, values = rows[on_obstacle], values[on_obstacle]
+        weights = np.abs(values[:, :NORMAL]) * (rows >= len(self._cloth))
+        places = np.einsum("ij,ijk->ik", weights, self._paths.now[rows, :3])
+        self.reactions.append(Reactions(last[on_obstacle], places, values[:, NORMAL:GAP] * side[:, None]))
 
     def _join(self) -> bool:
         """False if the zones did not grow: then pins or obstacles pull one of them two ways."""
@@ -90,7 +103,9 @@ class Repair:
 
         obstacle = np.full(zones, -1)
         np.maximum.at(obstacle, zone[leader], rows.max(axis=1))
-        self.reactions.append((obstacle[obstacle >= count], -sum_by(zone, mass * change, zones)[obstacle >= count]))
+        centres = sum_by(zone, mass * now[members, :3], zones) / sum_by(zone, mass, zones)
+        of_zones = obstacle, centres, -sum_by(zone, mass * change, zones)
+        self.reactions.append(Reactions(*(each[obstacle >= count] for each in of_zones)))
         return True
 
 

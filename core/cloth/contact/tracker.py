@@ -126,13 +126,11 @@ class Tracker:
 
     def _pass_on_reactions(self, duration: float) -> None:
         scene = self.scene
-        for rows, pushes in self._repair.reactions if scene.solids else ():
+        for rows, places, pushes in self._repair.reactions if scene.solids else ():
             solid = rows >= scene.first_solid
             if scene.solids and solid.any():
                 scene.solids.push(
-                    rows[solid] - scene.first_solid,
-                    scene.paths.now[rows[solid], :3] + scene.origin,
-                    pushes[solid] / duration,
+                    rows[solid] - scene.first_solid, places[solid] + scene.origin, pushes[solid] / duration
                 )
 
 
