@@ -11,7 +11,8 @@ import numpy as np
 
 from ..errors import FlotsamError
 from ..geometry.box import box_corners
-from ..geometry.surface import coincident, cone_volumes, edge_numbers, norms
+from ..geometry.edges import edge_numbers
+from ..geometry.surface import coincident, cone_volumes, norms
 from .settings import Agent
 from .spans import Spans, merged, spans_of
 from .walkable import Walkable, in_next_column

@@ -1,6 +1,6 @@
 """Meshes and spatial queries that several domains share.
 
-In numpy: `surface` (measures and connectivity), `runs` (ragged arrays), `box`, `crossings`, `convex_parts`.
+In numpy: `surface` (measures and connectivity), `edges`, `runs` (ragged arrays), `box`, `crossings`, `convex_parts`.
 For kernels: `closest`, `triangle`, `polygon`, `bvh`, `geodesic`.
 With manifold3d: `solids`, then `repair/`.
 """

@@ -10,7 +10,8 @@ from itertools import combinations
 import numpy as np
 from scipy.spatial import ConvexHull, QhullError
 
-from .surface import area_vectors, coincident, cone_volumes, edge_numbers, norms, sample_surface, unit, winding_number
+from .edges import edge_numbers
+from .surface import area_vectors, coincident, cone_volumes, norms, sample_surface, unit, winding_number
 
 _SAMPLES = 96
 _SHEET_OPENING = 0.04  # an open mesh that leaves more of its hull uncovered is a vessel, not a solid with a flaw

@@ -21,6 +21,12 @@ def ends_of_keys(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return keys >> 32, keys & 0xFFFFFFFF
 
 
+def edge_numbers(triangles: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The edge of each half-edge, and how many half-edges lie on each edge."""
+    _, edges, counts = np.unique(edge_keys(*half_edges(triangles).T), return_inverse=True, return_counts=True)
+    return edges, counts
+
+
 def spans(positions: np.ndarray, pairs: np.ndarray) -> np.ndarray:
     """The vector from the first of each pair to the second."""
     return positions.take(pairs[:, 1], axis=0) - positions.take(pairs[:, 0], axis=0)

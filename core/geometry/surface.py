@@ -45,19 +45,6 @@ def coincident(points: np.ndarray, distance: float) -> np.ndarray:
     return components(len(points), pairs[:, 0], pairs[:, 1])
 
 
-def edge_ends(triangles: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Where each half-edge starts and ends. Half-edge 3 t + k leaves corner k of triangle t."""
-    return triangles.ravel(), triangles[:, _NEXT].ravel()
-
-
-def edge_numbers(triangles: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The edge of each half-edge, and how many half-edges lie on each edge."""
-    start, end = edge_ends(triangles.astype(np.int64))
-    keys = (np.minimum(start, end) << 32) + np.maximum(start, end)
-    _, edges, counts = np.unique(keys, return_inverse=True, return_counts=True)
-    return edges, counts
-
-
 def sample_surface(corners: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
     """Points spread evenly by area, the same on each call, and the triangle of each."""
     areas, steps = np.cumsum(norms(area_vectors(corners))), np.arange(count) + 0.5

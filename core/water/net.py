@@ -8,7 +8,8 @@ from scipy.spatial import cKDTree
 from ..compute.jit import kernel
 from ..compute.vec import vec3
 from ..domain import Arrays
-from ..geometry.surface import edge_ends, norms
+from ..geometry.edges import half_edges
+from ..geometry.surface import norms
 from ..particles.distance import Distances, make_distances, project_distances, set_rest_lengths
 from ..particles.state import Particles, derive_velocity, drift, make_particles
 from .grid import Fields, f32
@@ -37,7 +38,7 @@ class Net:
         self.particles = make_particles(np.concatenate([local, local]), np.repeat([1.0, 0.0], count))
         self.free, self.anchors = self.particles.rows[:count, :3], self.particles.rows[count : 2 * count, :3]
 
-        self.edges = pond.edges if len(pond.edges) else np.unique(np.sort(edge_ends(pond.triangles), axis=0).T, axis=0)
+        self.edges = pond.edges if len(pond.edges) else np.unique(np.sort(half_edges(pond.triangles), axis=1), axis=0)
         self.ends = np.concatenate([np.arange(count)[:, None] + [0, count], self.edges]).astype(np.int32)
         self._tether = min(settings.buoyancy_length, pond.typical_edge() / 4)
         softness = compliance(settings.buoyancy, 1), compliance(settings.tension, 2)

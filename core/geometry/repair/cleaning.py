@@ -6,7 +6,8 @@ from itertools import pairwise
 import numpy as np
 from scipy.spatial import cKDTree
 
-from ..surface import area_vectors, coincident, components, edge_ends, edge_numbers, norms
+from ..edges import edge_numbers, half_edges, next_corner
+from ..surface import area_vectors, coincident, components, norms
 
 _MOST_STITCHED = 50_000  # open edges; a mesh with more is not a model with a few T-junctions
 
@@ -33,10 +34,6 @@ class Surface:
         return replace(self, triangles=self.triangles[:, ::-1])
 
 
-def _following(half_edges: np.ndarray) -> np.ndarray:
-    return half_edges - half_edges % 3 + (half_edges + 1) % 3
-
-
 def _twins(triangles: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The two half-edges of each edge that has exactly two."""
     edges, counts = edge_numbers(triangles)
@@ -52,7 +49,7 @@ def open_half_edges(triangles: np.ndarray) -> np.ndarray:
 
 def welded(surface: Surface, distance: float) -> tuple[Surface, int]:
     """Joins open borders that meet, and counts the vertices that went. Closed parts stay apart even if they touch."""
-    border = np.unique(np.stack(edge_ends(surface.triangles))[:, open_half_edges(surface.triangles)])
+    border = np.unique(half_edges(surface.triangles).T[:, open_half_edges(surface.triangles)])
     if not len(border):
         return surface, 0
     labels = coincident(surface.vertices[border], distance)
@@ -66,13 +63,13 @@ def stitched(surface: Surface, distance: float) -> tuple[Surface, int]:
     """Splits open edges at the border vertices that lie on them, and counts those."""
     total = 0
     for _ in range(3):  # one edge of a triangle at a time
-        half_edges, vertices, shares = _junctions(surface, distance)
-        if not len(half_edges):
+        halves, vertices, shares = _junctions(surface, distance)
+        if not len(halves):
             break
         triangles, tags, keep = [], [], np.ones(len(surface.tags), bool)
-        order = np.lexsort((shares, half_edges))
-        for group in np.split(order, np.flatnonzero(np.diff(half_edges[order])) + 1):
-            face, corner = divmod(half_edges[group[0]], 3)
+        order = np.lexsort((shares, halves))
+        for group in np.split(order, np.flatnonzero(np.diff(halves[order])) + 1):
+            face, corner = divmod(halves[group[0]], 3)
             if keep[face]:
                 start, end, apex = np.roll(surface.triangles[face], -corner)
                 triangles += [(a, b, apex) for a, b in pairwise([start, *vertices[group], end])]
@@ -84,10 +81,10 @@ def stitched(surface: Surface, distance: float) -> tuple[Surface, int]:
 
 def _junctions(surface: Surface, distance: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Open half-edges, a border vertex that lies on each, and how far along."""
-    half_edges = open_half_edges(surface.triangles)
-    if not 0 < len(half_edges) <= _MOST_STITCHED:
-        return half_edges[:0], half_edges[:0], np.empty(0)
-    ends = np.stack(edge_ends(surface.triangles))[:, half_edges]
+    halves = open_half_edges(surface.triangles)
+    if not 0 < len(halves) <= _MOST_STITCHED:
+        return halves[:0], halves[:0], np.empty(0)
+    ends = half_edges(surface.triangles).T[:, halves]
     border, (start, end) = np.unique(ends), surface.vertices[ends]
     near = cKDTree(surface.vertices[border]).query_ball_point((start + end) / 2, norms(end - start) / 2)
     rows, vertices = (
@@ -97,8 +94,8 @@ def _junctions(surface: Surface, distance: float) -> tuple[np.ndarray, np.ndarra
     along, offsets = (end - start)[rows], surface.vertices[vertices] - start[rows]
     shares = np.einsum("ij,ij->i", along, offsets) / np.maximum(norms(along) ** 2, 1e-300)
     lies_on = (norms(offsets - along * shares[:, None]) < distance) & (np.abs(shares - 0.5) < 0.4999)
-    lies_on &= (surface.triangles[half_edges[rows] // 3] != vertices[:, None]).all(axis=1)
-    return half_edges[rows[lies_on]], vertices[lies_on], shares[lies_on]
+    lies_on &= (surface.triangles[halves[rows] // 3] != vertices[:, None]).all(axis=1)
+    return halves[rows[lies_on]], vertices[lies_on], shares[lies_on]
 
 
 def snapped(surface: Surface, distance: float) -> Surface:
@@ -142,7 +139,7 @@ def patches_in(surface: Surface) -> list[Surface]:
     """Parts the surface at edges with over two faces, at one-sided twists, and where fans share only a vertex."""
     starts, (a, b) = surface.triangles.ravel(), _twins(surface.triangles)
     a, b = a[starts[a] != starts[b]], b[starts[a] != starts[b]]
-    fans = components(len(starts), np.r_[a, b], np.r_[_following(b), _following(a)])
+    fans = components(len(starts), np.r_[a, b], np.r_[next_corner(b), next_corner(a)])
     vertices = np.empty((fans.max() + 1, 3))
     vertices[fans] = surface.vertices[starts]
     whole = Surface(vertices, fans.reshape(-1, 3), surface.tags)

@@ -3,20 +3,21 @@
 import numpy as np
 from manifold3d import triangulate
 
-from ..surface import area_vectors, edge_ends, norms, sum_by, unit
+from ..edges import half_edges
+from ..surface import area_vectors, norms, sum_by, unit
 from .cleaning import Surface, open_half_edges
 
 
 def borders(patch: Surface) -> list[np.ndarray]:
     """The half-edges around each hole, in order."""
-    starts, ends = edge_ends(patch.triangles)
-    half_edges = open_half_edges(patch.triangles).tolist()
+    starts, ends = half_edges(patch.triangles).T
+    halves = open_half_edges(patch.triangles).tolist()
     leaving: dict[int, list[int]] = {}
-    for half_edge in half_edges:
-        leaving.setdefault(starts[half_edge], []).append(half_edge)
+    for half in halves:
+        leaving.setdefault(starts[half], []).append(half)
     loops = []
-    for half_edge in half_edges:
-        loop, vertex = [], starts[half_edge]
+    for half in halves:
+        loop, vertex = [], starts[half]
         while leaving.get(vertex):
             loop.append(leaving[vertex].pop())
             vertex = ends[loop[-1]]
@@ -30,9 +31,9 @@ def capped(patch: Surface, loops: list[np.ndarray]) -> Surface:
     starts = patch.triangles.ravel()
     triangles, tags = [patch.triangles], [patch.tags]
     for rings, flat in _flat_outlines(patch, [loop[::-1] for loop in loops]):
-        half_edges = np.concatenate(rings)[np.asarray(triangulate(flat, allow_convex=False), int).reshape(-1, 3)]
-        triangles.append(starts[half_edges])
-        tags.append(patch.tags[half_edges[:, 0] // 3])
+        halves = np.concatenate(rings)[np.asarray(triangulate(flat, allow_convex=False), int).reshape(-1, 3)]
+        triangles.append(starts[halves])
+        tags.append(patch.tags[halves[:, 0] // 3])
     return Surface(patch.vertices, np.concatenate(triangles), np.concatenate(tags))
 
 
@@ -74,7 +75,7 @@ def thickened(patch: Surface, thickness: float) -> Surface:
     offsets = thickness * unit(mean) / np.maximum(norms(mean), 0.5)[:, None]
 
     rim = open_half_edges(patch.triangles)
-    a, b = (ends[rim] for ends in edge_ends(patch.triangles))
+    a, b = (ends[rim] for ends in half_edges(patch.triangles).T)
     walls = np.stack([b, a, a + count, b, a + count, b + count], axis=1).reshape(-1, 3)
     return Surface(
         np.concatenate([patch.vertices, patch.vertices - offsets]),
