@@ -6,16 +6,15 @@ import math
 
 import numpy as np
 
-from ..compute.background import side_by_side
 from ..compute.points import gather_points
 from ..domain import TICK_RATE, Arrays, Span, Surroundings
 from ..errors import DivergedError
-from ..particles.state import make_particles
 from ..wind import make_wind
 from .air import PRESSURE, WEIGHT
 from .controls import Controls
 from .fabric import Fabric, make_fabric
 from .fitting import Fitting
+from .material import make_links
 from .model import make_model
 from .net import Net, make_net
 from .pins import aim_pins
@@ -124,15 +123,11 @@ class ClothDomain:
 
     def _build(self, positions: np.ndarray, velocity: np.ndarray | float) -> None:
         fabric, net = self.fabric, self.net
-        self.particles = make_particles(positions, 1 / net.mass)
+        links, longest_substep = make_links(fabric, net), 1 / whole_ticks(self._limits[:, 0].max())
+        self.model = make_model(fabric, net, links, positions, self._sewn_pose, longest_substep)
+        self.particles = self.model.particles
         self.particles.velocity[: net.count, :3] = velocity
         self.stepper = Stepper(self, self.surroundings)
-        longest_substep = 1 / whole_ticks(self._limits[:, 0].max())
-        (self.model, links), _ = side_by_side(
-            lambda: make_model(fabric, net, self.particles, self._sewn_pose, longest_substep),
-            # Rigid bodies join the contact scene later, and it would be built again.
-            lambda: "rigid" in self.surroundings.domains or self.stepper.contact.prepare(),
-        )
         self._sleep = Sleep(fabric, net, self._controls)
         self._fitting = Fitting(fabric, net, self.model)
         self._gauge = Gauge(fabric, net, links, self.model.strands, self._limits)

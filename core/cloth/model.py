@@ -4,18 +4,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..compute.background import side_by_side
 from ..geometry.edges import spans
 from ..geometry.surface import unit
 from ..particles.distance import Distances, make_distances
 from ..particles.springs import Springs
-from ..particles.state import Particles, padded_rows
+from ..particles.state import Particles, make_particles, padded_rows
 from ..particles.strands import Strands, make_strands
 from ..particles.tracing import Paths, trace_paths
 from .air import Air, Medium, make_air
 from .bending import Bends, make_bends
 from .fabric import Fabric
-from .material import DIAGONAL, ROPE, Links, buckling_loads, damping_lag, make_folds, make_links, rope_rigidity
+from .material import DIAGONAL, ROPE, Links, buckling_loads, damping_lag, make_folds, rope_rigidity
 from .net import Net
 from .pins import HELD, Pins, make_pins
 from .springs import make_cloth_springs
@@ -35,7 +34,7 @@ class Model(NamedTuple):
     seams: Distances
 
 
-def make_model(fabric: Fabric, net: Net, particles: Particles, sewn_pose: np.ndarray, h: float) -> tuple[Model, Links]:
+def make_model(fabric: Fabric, net: Net, links: Links, positions: np.ndarray, sewn_pose: np.ndarray, h: float) -> Model:
     """`sewn_pose` has the fabric's vertices with the closed seams shut, and `h` is the longest substep."""
     sprung = (fabric.setting("solver") == "MASS_SPRING")[net.owner]
     pose, seams = sewn_pose[net.vertex], net.of_vertex[fabric.seams]
@@ -43,28 +42,22 @@ def make_model(fabric: Fabric, net: Net, particles: Particles, sewn_pose: np.nda
     held = np.zeros(net.count, bool)
     held[pins.particles[pins.weights >= HELD]] = True
 
-    def along_links() -> tuple[Links, Strands, Bends, Springs]:
-        links = make_links(fabric, net)
-        paths = trace_paths(links.ends, links.kinds, _outward(fabric, net, links, sewn_pose), links.kinds == ROPE)
-        is_spring = sprung[links.ends[:, 0]]
-        return (
-            links,
-            _make_strands(fabric, net, links, paths.through(~is_spring)),
-            _make_joints(fabric, net, links, paths, (links.kinds == ROPE) & ~is_spring, held),
-            make_cloth_springs(fabric, net, links, paths, is_spring, h),
-        )
-
-    (links, strands, joints, springs), hinges, tethers, air = side_by_side(
-        along_links,
-        lambda: _make_hinges(fabric, net, held, ~sprung),
-        lambda: make_tethers(fabric, net, held & ~sprung, pose),
-        lambda: make_air(fabric, net),
+    paths = trace_paths(links.ends, links.kinds, _outward(fabric, net, links, sewn_pose), links.kinds == ROPE)
+    is_spring = sprung[links.ends[:, 0]]
+    return Model(
+        particles=make_particles(positions, 1 / net.mass),
+        air=make_air(fabric, net),
+        medium=Medium(padded_rows(net.count), padded_rows(net.count)),
+        pins=pins,
+        tethers=make_tethers(fabric, net, held & ~sprung, pose),
+        strands=_make_strands(fabric, net, links, paths.through(~is_spring)),
+        hinges=_make_hinges(fabric, net, held, ~sprung),
+        joints=_make_joints(fabric, net, links, paths, (links.kinds == ROPE) & ~is_spring, held),
+        springs=make_cloth_springs(fabric, net, links, paths, is_spring, h),
+        seams=make_distances(
+            seams, fabric.lengths(fabric.seams), np.zeros(len(seams)), pose[: seams.max(initial=-1) + 1]
+        ),
     )
-    medium = Medium(padded_rows(net.count), padded_rows(net.count))
-    threads = make_distances(
-        seams, fabric.lengths(fabric.seams), np.zeros(len(seams)), pose[: seams.max(initial=-1) + 1]
-    )
-    return Model(particles, air, medium, pins, tethers, strands, hinges, joints, springs, threads), links
 
 
 def _make_strands(fabric: Fabric, net: Net, links: Links, paths: Paths) -> Strands:

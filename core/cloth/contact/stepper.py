@@ -43,7 +43,7 @@ class ContactStepper:
     def add_solids(self, solids: Solids) -> None:
         self._solids, self._tracker = solids, None
 
-    def prepare(self) -> Tracker | None:
+    def _ready_tracker(self) -> Tracker | None:
         """Builds what contact needs, unless it has been. None if the cloth has nothing to touch."""
         if self._tracker is None and self._has_work():
             scene = Scene(self._rest, self._joined, self._sheets, self._colliders, self._solids)
@@ -70,7 +70,7 @@ class ContactStepper:
 
     def advance(self, span: Span, substeps: int, least: int, origin: np.ndarray, run: Substeps) -> None:
         """The cloth alone would take the `least` substeps. `origin` is where in the world its particles have zero."""
-        tracker, substep = self.prepare(), span.duration / substeps
+        tracker, substep = self._ready_tracker(), span.duration / substeps
         if tracker is None:
             run(0, substeps, NO_CONSTRAINTS, NO_RECOIL)
             return
