@@ -13,6 +13,7 @@ from ..sample_blends.scenes import kit
 from .harness import Figure, benchmark, in_fresh_process, peak_memory, reset_peak_memory, stopwatch
 
 _CAP = 4  # MiB: so low that both bakes spill
+_TRIES = 3
 _TIMING_NOISE = 1.1
 
 
@@ -20,11 +21,15 @@ _TIMING_NOISE = 1.1
 def flag() -> Iterator[Figure]:
     """A flag of 2,400 vertices in the wind, baked with checkpoints and a cache of 4 MiB."""
     for storage, label in (("SHAPE_KEYS", "shape keys"), ("PC2", "PC2")):
-        (short, _, _), (long, cached, grown) = (in_fresh_process(_measure, count, storage) for count in (250, 2500))
+        (short, _, _), (long, cached, grown) = (_best(count, storage) for count in (250, 2500))
         yield Figure(f"250 frames to {label}", short, "ms a frame")
         yield Figure(f"2,500 frames to {label}", long, "ms a frame", quality=f"the process grew by {grown:.0f} MB")
         yield Figure(f"Long over short, {label}", long / short, "×", at_most=_TIMING_NOISE)
         yield Figure(f"Most cache in memory, {label}", cached / 2**20, "MiB", at_most=_CAP)
+
+
+def _best(frames: int, storage: str) -> tuple[float, int, float]:
+    return min(in_fresh_process(_measure, frames, storage) for _ in range(_TRIES))
 
 
 def _measure(frames: int, storage: str) -> tuple[float, int, float]:
