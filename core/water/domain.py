@@ -26,6 +26,7 @@ class WaterDomain:
         boxes = [[(column.min(), column.max()) for column in pond.positions.T] for pond in setup.ponds]
         self.low, self.high = np.reshape(boxes, (-1, 3, 2)).astype(float).transpose(2, 0, 1)  # (ponds, 3) each, at rest
         self._recent: list[tuple[Inputs, tuple[np.ndarray, ...]]] = []  # both ends of the frame, for its ticks
+        self._steady: tuple[tuple[np.ndarray, ...], list[Weather]] | None = None  # while nothing of it changes
         members = surroundings.colliders.members
         still = [member for member in members if not member.moves]
         weather = self._weather(surroundings.inputs, surroundings.inputs, 0.0)
@@ -94,6 +95,8 @@ class WaterDomain:
 
     def _weather(self, before: Inputs, after: Inputs, share: float) -> list[Weather]:
         first, last = self._animated(before), self._animated(after)
+        if first is last and self._steady and self._steady[0] is last:
+            return self._steady[1]
         gravity, winds, currents, vortices = (a + (b - a) * share for a, b in zip(first, last, strict=True))
         owners = self._owners(vortices)
         weather = []
@@ -101,12 +104,13 @@ class WaterDomain:
             own = np.ascontiguousarray(vortices[:, [0, 1, 3, 4]])
             own[owners != number, SPEED] = 0
             weather.append(Weather(max(float(gravity), 0.0), wind, current, own))
+        self._steady = (last, weather) if first is last else None
         return weather
 
     def _animated(self, inputs: Inputs) -> tuple[np.ndarray, ...]:
         """Gravity; each pond's wind and current; and the vortices, as rows of x, y, z, radius, speed."""
         for known, values in self._recent:
-            if known is inputs:
+            if _have_the_same_weather(known, inputs):
                 return values
         own = inputs.domains.get("water") or WaterInputs()
         currents = np.array(own.currents, float) if own.currents else np.zeros((len(self.low), 2))
@@ -125,6 +129,12 @@ class WaterDomain:
         within_reach = np.linalg.norm(gaps[..., :2], axis=2) < 10 * vortices[:, 3:4]
         distances = np.where(within_reach, np.linalg.norm(gaps * [10, 10, 1], axis=2), np.inf)
         return np.where(within_reach.any(axis=1), distances.argmin(axis=1), -1)
+
+
+def _have_the_same_weather(first: Inputs, second: Inputs) -> bool:
+    """What is not animated is passed on from frame to frame as the very same object."""
+    is_shared = first.fields is second.fields and first.domains.get("water") is second.domains.get("water")
+    return bool(is_shared and first.gravity[2] == second.gravity[2])
 
 
 def _mean_winds(fields: ForceFields, points: np.ndarray) -> np.ndarray:

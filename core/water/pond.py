@@ -1,7 +1,7 @@
 """One water surface in motion."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple, Protocol
 
@@ -25,6 +25,7 @@ from .waves import Waves
 from .whirls import Whirls
 
 _MOST_SUBSTEPS = 2000
+_BLOCK = 2**22  # float32
 
 
 class Weather(NamedTuple):
@@ -64,6 +65,7 @@ class LivePond:
         self.name, self.settings, self.weather = pond.name, pond.settings, weather
         self.grid = lay_grid(pond, still_colliders)
         self.vertices = Vertices(self.grid, pond.positions)
+        self._outputs = _fresh_arrays(4 * len(pond.positions))
         self.whirls = Whirls(self.grid, len(weather.vortices), pond.typical_edge())
         self.net = None
         if pond.settings.model == "NET":
@@ -134,7 +136,9 @@ class LivePond:
 
     def output(self, movers: Sequence[Mover]) -> Arrays:
         self._twist()
-        positions, foam = self.vertices.place(self.fields.shown, self.fields.foam)
+        positions, foam = self.vertices.place(
+            self.fields.shown, self.fields.foam, None if self.net else next(self._outputs)
+        )
         if self.net:
             positions = self.net.positions()
         for axis in range(2) if self.swell else ():
@@ -211,3 +215,9 @@ class LivePond:
     def _twist(self) -> None:
         turning = self.whirls.twist.any()
         self.vertices.twist(self.whirls.twists(self.weather.vortices, self.clearance) if turning else np.empty((0, 5)))
+
+
+def _fresh_arrays(size: int) -> Iterator[np.ndarray]:
+    """Cached frames always take new memory. A large block gets huge pages, which spares a page fault every 4 KiB."""
+    while True:
+        yield from np.empty((min(_BLOCK // size + 1, 16), size), f32)

@@ -38,9 +38,13 @@ class Vertices:
         _sample(self._footing, field.ravel(), field.shape[1], values)
         return values
 
-    def place(self, height: np.ndarray, other: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The vertices raised by one field, and their values of another."""
-        positions, values = np.empty_like(self.rest), np.empty(len(self.rest), f32)
+    def place(
+        self, height: np.ndarray, other: np.ndarray, memory: np.ndarray | None = None
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The vertices raised by one field, and their values of another. `memory` has four float32 for each."""
+        count = len(self.rest)
+        memory = np.empty(4 * count, f32) if memory is None else memory
+        positions, values = memory[: 3 * count].reshape(-1, 3), memory[3 * count :]
         _place(self._footing, height.ravel(), other.ravel(), height.shape[1], positions, values)
         return positions, values
 
