@@ -10,6 +10,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from .colliders import Collider, Colliders
+from .compute.blas import blas_on_one_thread
 from .domain import (
     COUPLED_PAIRS,
     DOMAINS,
@@ -37,6 +38,7 @@ class Setup:
 
 
 class World:
+    @blas_on_one_thread()
     def __init__(self, setup: Setup, inputs: Inputs | None = None) -> None:
         self.setup = setup
         self.inputs = inputs or Inputs()

@@ -2,6 +2,7 @@
 
 from bpy.types import Depsgraph, Object, Scene
 
+from ...core.compute.blas import blas_on_one_thread
 from ...core.domain import Inputs
 from ...core.errors import FlotsamError
 from ...core.world import Setup
@@ -20,6 +21,7 @@ from .stage import Stage
 class Shot:
     """A scene's setup, and the means to read its inputs at any frame. It holds objects, so undo invalidates it."""
 
+    @blas_on_one_thread()
     def __init__(self, scene: Scene, clock: Clock, cast: Cast) -> None:
         _check_readable(cast)
         self._fields = [obj for obj in scene.objects if is_air_field(obj)]

@@ -3,7 +3,7 @@ import sys
 
 import numpy as np
 import pytest
-from flotsam.core.compute import threads
+from flotsam.core.compute import blas, threads
 from flotsam.core.compute.jit import kernel, routine
 from flotsam.core.compute.lanes import gather_rows, lane, lane_bits, load_rows, scatter_rows, store_rows
 from flotsam.core.compute.rotation import apply, inverse, mat_from_quat, quat_from_turn, rotate
@@ -48,6 +48,15 @@ def turn_three_ways(rows):
     store3(rows, 2, rotate(q, v))
     store3(rows, 3, apply(mat_from_quat(q), v))
     store3(rows, 4, apply(inverse(mat_from_quat(q)), v))
+
+
+def test_numpy_gets_its_threads_back():
+    if not (controls := blas._thread_controls()):
+        pytest.skip("this numpy has no OpenBLAS")
+    count, before = controls[0], controls[0]()
+    with blas.blas_on_one_thread():
+        assert count() == 1
+    assert count() == before
 
 
 def test_rotations_agree_with_scipy():
