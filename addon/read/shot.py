@@ -53,15 +53,16 @@ class Shot:
             or any(collider.moves for collider in self.setup.colliders)
             or not self._fields_are_fixed
         )
-        self._first: Inputs | None = None
-        self._first = self.first_inputs = self._read_inputs(clock.refreshed())
+        self.first_inputs = self._read_inputs(clock.refreshed(), None)
 
     def inputs(self, clock: Clock, index: int) -> Inputs:
         """The inputs that many frames after time zero. The scene goes there only if something is animated."""
-        return self._read_inputs(clock.at(index)) if index and self.is_animated else self.first_inputs
+        first = self.first_inputs
+        return self._read_inputs(clock.at(index), first) if index and self.is_animated else first
 
-    def _read_inputs(self, depsgraph: Depsgraph) -> Inputs:
-        stage, first = self.stage, self._first
+    def _read_inputs(self, depsgraph: Depsgraph, first: Inputs | None) -> Inputs:
+        """What is not animated is taken from `first`."""
+        stage = self.stage
         fields = first.fields if first and self._fields_are_fixed else read_fields(self._fields, stage, depsgraph)
         return Inputs(
             gravity=read_gravity(depsgraph.scene_eval, stage.metres),

@@ -25,7 +25,7 @@ class Controls:
         """Of the fitting: eased from 0 to 1."""
         if time >= self._all_fitted:
             return np.ones(len(self._cloths))
-        share = np.minimum(np.maximum((time + self.warm_up) / self._fitting_time, 0), 1)
+        share = np.clip((time + self.warm_up) / self._fitting_time, 0, 1)
         return share * share * (3 - 2 * share)
 
     def pin_targets(self, span: Span, share: float) -> np.ndarray:

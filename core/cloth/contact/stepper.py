@@ -86,8 +86,7 @@ class ContactStepper:
                 tracker.end_step(count * substep, looks_ahead=horizon > 0)
             else:
                 tracker.begin_span(self.pace.may_be_crossed)
-            if tracker.had_trouble or not done:
-                self._crossed[int(self.pace.age > 0), tracker.tangled_cloths()] = True
+            self._crossed[int(self.pace.age > 0), tracker.tangled_cloths()] = True
             if not horizon:
                 break
             constraints, lifetime = tracker.constraints(Timing(substep, horizon, self.pace.push_speed))
