@@ -9,13 +9,14 @@ from typing import NamedTuple
 
 from bpy.types import Object, Scene
 
-from ..core.cache import DamagedCacheError
 from ..core.errors import FlotsamError
+from ..core.world.cache import DamagedCacheError
 from . import playback
 from .discovery import modules_by_part
 from .objects import DOMAIN_OF_ROLE, MEMBER_ROLES, Cast, carrier_of, is_baked, is_linked, owner_of, role_of
-from .read.clock import Clock, last_index, working
+from .read.clock import Clock, working
 from .read.hidden import keep_evaluated
+from .read.timeline import last_index
 from .roles.role import check_editable
 from .session import MOST_FRAMES, Session, hide_previews, session_of, solver_lock
 from .stored.records import Recorder, Withdrawal, restore, take_plain_names

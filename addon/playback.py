@@ -10,25 +10,19 @@ import bpy
 from bpy.app.handlers import persistent
 from bpy.types import Depsgraph, Scene
 
-from ..core.cache import DamagedCacheError
 from ..core.errors import FlotsamError
+from ..core.world.cache import DamagedCacheError
 from . import compiler, edits
 from .objects import role_of
-from .read.clock import Clock, animation_frame, is_working, last_index, view_layer_of, working
+from .read.clock import Clock, is_working, view_layer_of, working
+from .read.timeline import last_index, position_of
 from .session import Session, hide_previews, session_of, sessions, solver_lock
 from .stored.preview_modifier import match_materials
 
 PATIENCE = 0.1  # s of simulating between two redraws, when an artist is waiting
-_WHOLE = 1e-4  # of a frame: rounding errors below this do not make a subframe
 
 _edits_were_pending = False
 _waiting_scene: int | None = None  # the session_uid of the scene that is catching up in the background
-
-
-def position_of(scene: Scene) -> float:
-    """The scene's time, in frames after time zero."""
-    position = animation_frame(scene, scene.frame_current + scene.frame_subframe) - scene.flotsam.start_frame
-    return round(position) if abs(position - round(position)) < _WHOLE else position
 
 
 def refresh(scene: Scene, depsgraph: Depsgraph | None = None, may_wait: bool = False) -> None:

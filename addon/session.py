@@ -11,16 +11,16 @@ from typing import TYPE_CHECKING
 
 from bpy.types import Depsgraph, Scene
 
-from ..core.cache import DamagedCacheError
 from ..core.domain import Inputs
 from ..core.errors import FlotsamError
+from ..core.world.cache import DamagedCacheError
 from .discovery import modules_by_part
 from .objects import Cast
 from .read.clock import Clock
 from .write.writer import Moment, Writer
 
 if TYPE_CHECKING:
-    from ..core.simulation import Simulation
+    from ..core.world.simulation import Simulation
     from .read.shot import Shot
 
 MOST_FRAMES = 100_000  # after time zero
@@ -74,7 +74,7 @@ class Session:
         cast = self.cast(scene)
         if not cast.live():
             return
-        from ..core.simulation import Simulation  # late: these bring in numba
+        from ..core.world.simulation import Simulation  # late: these bring in numba
         from .read.shot import Shot
 
         if not scene.flotsam.has_start:  # its objects were appended from another file
@@ -114,8 +114,8 @@ class Session:
 
     def look_ahead(self, last: int) -> None:
         """Simulates one more frame, up to `last`, while Blender evaluates and draws the one that is shown."""
-        if self.shot and self.simulation and not self.shot.is_animated and 1 < self.simulation.confirmed <= last:
-            self.simulation.look_ahead(self.shot.first_inputs)
+        if self.shot and self.simulation and not self.shot.is_animated and 2 < self.simulation.confirmed <= last:
+            self.simulation.look_ahead(self.shot.steady_inputs)
 
     def show(self, position: float, depsgraph: Depsgraph) -> None:
         """Previews the time `position`, in frames after time zero, or the nearest that has been simulated."""

@@ -9,7 +9,8 @@ from scipy.spatial import Delaunay
 from ..core.cloth.settings import ClothSettings
 from ..core.cloth.setup import Cloth, ClothSetup
 from ..core.geometry.surface import norms
-from ..core.world import Setup, World
+from ..core.world.setup import Setup
+from ..core.world.world import World
 from .harness import Figure, benchmark, peak_memory, reset_peak_memory
 
 FRAMES = 48

@@ -9,11 +9,12 @@ import numpy as np
 from ..core.cloth import warmup
 from ..core.cloth.settings import ClothSettings
 from ..core.cloth.setup import Cloth, ClothSetup
-from ..core.colliders import Collider
 from ..core.geometry.crossings import crossing_pairs
 from ..core.geometry.surface import norms
+from ..core.scene.collider import Collider
 from ..core.water.testbed import ball, box
-from ..core.world import Setup, World
+from ..core.world.setup import Setup
+from ..core.world.world import World
 from .cloth import square_sheet
 from .harness import Figure, benchmark, peak_memory, reset_peak_memory
 

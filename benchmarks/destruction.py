@@ -5,7 +5,6 @@ from collections.abc import Iterator
 import numpy as np
 from scipy.spatial import ConvexHull
 
-from ..core.colliders import Collider
 from ..core.destruction import warmup
 from ..core.destruction.actors import first_actors
 from ..core.destruction.setup import Breakable, DestructionSetup, Impact
@@ -13,7 +12,9 @@ from ..core.destruction.testbed import block
 from ..core.fracture.build import structure_of
 from ..core.fracture.settings import FractureSettings
 from ..core.rigid.setup import Piece, RigidSetup
-from ..core.world import Setup, World
+from ..core.scene.collider import Collider
+from ..core.world.setup import Setup
+from ..core.world.world import World
 from .harness import Figure, benchmark, ms_per_call, peak_memory, reset_peak_memory
 
 _CHUNKS_A_METRE = 100

@@ -4,10 +4,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ..core.colliders import Collider
 from ..core.rigid import warmup
 from ..core.rigid.setup import Piece, RigidSetup
-from ..core.world import Setup, World
+from ..core.scene.collider import Collider
+from ..core.world.setup import Setup
+from ..core.world.world import World
 from .harness import Figure, benchmark, ms_per_call, peak_memory, reset_peak_memory, stopwatch
 from .races.solids import tower_chunks
 

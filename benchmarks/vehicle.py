@@ -5,13 +5,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ..core.colliders import Collider
 from ..core.domain import Inputs
+from ..core.scene.collider import Collider
 from ..core.vehicle import warmup
 from ..core.vehicle.settings import Controls
 from ..core.vehicle.setup import Path
 from ..core.vehicle.testbed import plain_car, traffic
-from ..core.world import World
+from ..core.world.world import World
 from .harness import Figure, benchmark, peak_memory, reset_peak_memory
 
 CELLS, SIZE = 224, 336.0  # 100,352 triangles

@@ -6,15 +6,17 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..core.colliders import Collider
 from ..core.coupling import rigid_water
 from ..core.domain import Inputs
-from ..core.fields import force_fields
 from ..core.rigid.setup import Piece, RigidSetup
+from ..core.scene.collider import Collider
+from ..core.scene.fields import force_fields
+from ..core.scene.trajectory import Trajectory
 from ..core.water import warmup
 from ..core.water.setup import Vortex, WaterInputs, WaterSetup
 from ..core.water.testbed import ball, box, pond_of
-from ..core.world import Setup, World
+from ..core.world.setup import Setup
+from ..core.world.world import World
 from .harness import Figure, benchmark, peak_memory, reset_peak_memory
 
 FRAMES = 100
@@ -24,11 +26,11 @@ def _plough(side: int, inputs: Inputs | None = None) -> tuple[float, float, floa
     """A ball crosses a pond of 20 m. Returns ms a frame with the set-up, the solver's MB, and the highest wave."""
     pond, (points, triangles) = pond_of(side, 20), ball(0.5, 42)
     hull = Collider("Ball", points + [-8, 0, 0], triangles, moves=True)
-    inputs = replace(inputs or Inputs(), colliders=(hull.vertices,))
+    inputs = replace(inputs or Inputs(), colliders=(Trajectory.to(hull.vertices),))
     held, began = reset_peak_memory(), time.perf_counter()
     world = World(Setup({"water": WaterSetup((pond,))}, (hull,)), inputs)
     for frame in range(1, FRAMES + 1):
-        world.step(replace(inputs, colliders=(hull.vertices + [16 * frame / FRAMES, 0, 0],)))
+        world.step(replace(inputs, colliders=(Trajectory.to(hull.vertices + [16 * frame / FRAMES, 0, 0]),)))
     ms = 1000 * (time.perf_counter() - began) / FRAMES
     return ms, peak_memory() - held, float(np.abs(world.frame["water"]["positions/0"][:, 2]).max())
 

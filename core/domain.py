@@ -9,10 +9,12 @@ from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
 
 import numpy as np
 
-from .fields import ForceFields, force_fields
+from .scene.fields import ForceFields, force_fields
+from .scene.trajectory import Trajectory
 
 if TYPE_CHECKING:
-    from .colliders import Colliders
+    from .ports.solids import Solids
+    from .scene.colliders import Colliders
 
 Arrays: TypeAlias = dict[str, np.ndarray]  # numbers only: this is what goes into caches and checkpoints
 Frame: TypeAlias = dict[str, Arrays]  # each domain's output
@@ -30,8 +32,9 @@ class Inputs:
 
     gravity: np.ndarray = field(default_factory=lambda: np.array([0.0, 0.0, -9.81]))  # m/s²
     fields: ForceFields = field(default_factory=force_fields)
-    colliders: tuple[np.ndarray, ...] = ()  # (n, 3) vertices of each collider that moves, in the setup's order
+    colliders: tuple[Trajectory, ...] = ()  # of each collider that moves, in the setup's order
     domains: Mapping[str, Any] = field(default_factory=dict)  # each domain's own: pins, vortices, pedals
+    duration: float | None = None  # s simulated since the frame before, if not the setup's `frame_time`
 
 
 @dataclass(frozen=True)
@@ -58,15 +61,25 @@ class Span:
             for part in range(count)
         ]
 
+    def since(self, first: float) -> Span:
+        """From an earlier fraction of the same frame to this span's end."""
+        earlier = self.duration * (self.first - first) / (self.last - self.first)
+        return replace(self, time=self.time - earlier, duration=self.duration + earlier, first=first)
+
 
 @dataclass(frozen=True)
 class Surroundings:
     """What a domain starts in."""
 
-    frame_time: float  # s
+    frame_time: float  # s, at a time scale of 1. Frames may be shorter or longer
     inputs: Inputs  # at time zero
     colliders: Colliders  # the world moves them before each frame
     domains: Mapping[str, Any]  # those started earlier: vehicles and destruction build on "rigid"
+    media: list[Any] = field(default_factory=list)  # water adds each pond, for the domains that start later
+
+    @property
+    def solids(self) -> Solids | None:
+        return self.domains.get("rigid")
 
 
 class Resumable(Protocol):
@@ -77,6 +90,12 @@ class Resumable(Protocol):
 
 
 class Domain(Resumable, Protocol):
+    """`core/<name>/domain.py` has it as `<Name>Domain(setup, surroundings)`.
+
+    Within a domain, what never touches does not change a bit of each other's motion. So the same object moves alike
+    in any group that holds all that it touches.
+    """
+
     def step(self, span: Span) -> None:
         """Advances over the span, in as many substeps as that takes. Raises `DivergedError` if it cannot."""
 
@@ -86,11 +105,11 @@ class Domain(Resumable, Protocol):
     def warnings(self) -> list[str]:
         """What the artist should know of the run so far, each naming its object."""
 
+    def reach(self) -> np.ndarray:
+        """(n, 2, 3) boxes, in m. Nothing outside them had a part in the last frame, or at time zero in the start."""
 
-class DomainSetup(Protocol):
-    """A frozen dataclass of numbers, text, arrays, tuples and other such dataclasses, so that it can be hashed."""
-
-    def start(self, surroundings: Surroundings) -> Domain: ...
+    def is_asleep(self) -> bool:
+        """Whether a frame can be left out, with the same bits, if no input changes and nothing stirs in its reach."""
 
 
 class Coupling(Resumable, Protocol):

@@ -7,7 +7,8 @@ from flotsam.core.compute.jit import kernel
 from flotsam.core.compute.vec import load3
 from flotsam.core.particles.distance import make_distances, project_distances
 from flotsam.core.particles.state import derive_velocity, drift, make_particles
-from flotsam.core.world import Setup, World
+from flotsam.core.world.setup import Setup
+from flotsam.core.world.world import World
 from scipy.spatial import Delaunay
 
 

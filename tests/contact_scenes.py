@@ -2,8 +2,8 @@
 
 import numpy as np
 from cloth_scenes import cloth_of, quads
-from flotsam.core.colliders import Collider
 from flotsam.core.geometry.crossings import crossing_pairs
+from flotsam.core.scene.collider import Collider
 from scipy.spatial import ConvexHull
 from scipy.spatial.transform import Rotation
 

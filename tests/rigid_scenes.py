@@ -1,10 +1,11 @@
 """Small scenes of rigid bodies, built without Blender."""
 
 import numpy as np
-from flotsam.core.colliders import Collider
 from flotsam.core.domain import Inputs
 from flotsam.core.rigid.setup import Piece, RigidSetup
-from flotsam.core.world import Setup, World
+from flotsam.core.scene.collider import Collider
+from flotsam.core.world.setup import Setup
+from flotsam.core.world.world import World
 from scipy.spatial import ConvexHull
 from scipy.spatial.transform import Rotation
 

@@ -3,14 +3,16 @@
 from dataclasses import replace
 
 import numpy as np
-from flotsam.core.colliders import Collider
 from flotsam.core.domain import Inputs
 from flotsam.core.rigid.setup import Piece, RigidSetup
+from flotsam.core.scene.collider import Collider
+from flotsam.core.scene.trajectory import Trajectory
 from flotsam.core.water.setup import WaterInputs, WaterSetup
 from flotsam.core.water.testbed import ball as ball
 from flotsam.core.water.testbed import box
 from flotsam.core.water.testbed import pond_of as pond_of
-from flotsam.core.world import Setup, World
+from flotsam.core.world.setup import Setup
+from flotsam.core.world.world import World
 
 
 def tub(size):
@@ -30,7 +32,7 @@ def mover(shape, at, name="Mover"):
 def world_of(*ponds, pieces=(), colliders=(), vortices=(), current=None, fps=24, domains=None, **inputs):
     setups = {"water": WaterSetup(ponds), **({"rigid": RigidSetup(tuple(pieces))} if pieces else {}), **(domains or {})}
     own = WaterInputs(tuple(vortices), (current,) * len(ponds) if current else ())
-    moving = tuple(each.vertices for each in colliders if each.moves)
+    moving = tuple(Trajectory.to(each.vertices) for each in colliders if each.moves)
     return World(Setup(setups, tuple(colliders), 1 / fps), Inputs(colliders=moving, domains={"water": own}, **inputs))
 
 
@@ -38,7 +40,9 @@ def frames(world, seconds, velocity=(0, 0, 0)):
     """Steps the world, with its moving colliders at this velocity, and yields each frame."""
     move = np.multiply(velocity, world.setup.frame_time)
     for _ in range(round(seconds / world.setup.frame_time)):
-        yield world.step(replace(world.inputs, colliders=tuple(each + move for each in world.inputs.colliders)))
+        yield world.step(
+            replace(world.inputs, colliders=tuple(Trajectory.to(each.end + move) for each in world.inputs.colliders))
+        )
 
 
 def heights(world, seconds, velocity=(0, 0, 0), pond=0):

@@ -13,7 +13,7 @@ from bpy.props import (
 from bpy.types import ID, Object, PropertyGroup
 
 from ..objects import ROLE_ITEMS
-from .declare import bookkeeping, note_edit, number
+from .declare import KEYED, bookkeeping, note_edit, number
 
 SETTINGS_VERSION = 1
 _KINDS_OF_CHANGE = ("VALUE", "POINTER", "ACTION", "MODIFIER", "CREATED")  # stored by place: add only at the end
@@ -86,6 +86,15 @@ class FlotsamScene(PropertyGroup):
         update=_start_was_set,
     )
     has_start: bookkeeping(BoolProperty)
+    time_scale: number(
+        "Time Scale",
+        "The speed of simulated time: 0.1 is slow motion, and 0 freezes. Animation keeps its own speed",
+        (-100, 100),  # so that a negative key is refused, and not taken for 0
+        default=1.0,
+        soft_min=0,
+        soft_max=2,
+        options=KEYED,
+    )
     cache_memory: IntProperty(
         name="Cache Memory (MB)",
         description="Simulated frames beyond this go to a temporary file",

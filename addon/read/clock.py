@@ -1,11 +1,12 @@
 """Takes the scene to other frames, to read what is animated there, and brings it back."""
 
-import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 import bpy
 from bpy.types import Depsgraph, Scene, ViewLayer
+
+from .timeline import timeline_of
 
 _depth = 0
 
@@ -30,16 +31,6 @@ def view_layer_of(scene: Scene) -> ViewLayer:
     return context.view_layer if getattr(context, "scene", None) == scene else scene.view_layers[0]
 
 
-def animation_frame(scene: Scene, frame: float) -> float:
-    """Where keyframes are read at a frame of the timeline. They differ under Time Stretching."""
-    return frame * scene.render.frame_map_old / scene.render.frame_map_new
-
-
-def last_index(scene: Scene) -> int:
-    """How many frames after time zero the scene ends."""
-    return math.ceil(animation_frame(scene, scene.frame_end)) - scene.flotsam.start_frame
-
-
 class Clock:
     """Inputs always come from the viewport's evaluation, also during a render, so that both give the same motion."""
 
@@ -61,9 +52,9 @@ class Clock:
         finally:
             self._working.__exit__(None, None, None)
 
-    def at(self, index: int) -> Depsgraph:
+    def at(self, index: float) -> Depsgraph:
         """The scene, that many frames after time zero."""
-        whole, part = divmod((self.scene.flotsam.start_frame + index) / animation_frame(self.scene, 1), 1)
+        whole, part = divmod(timeline_of(self.scene).read_frame(index), 1)
         if self._at != (whole, part):
             self._at = int(whole), part
             self.scene.frame_set(int(whole), subframe=part)

@@ -12,6 +12,7 @@ from ..objects import owner_of, role_of
 from ..stored.preview_modifier import attach_preview
 from .mesh import group_weights, mesh_edges, mesh_faces, mesh_triangles, read_array, triangle_faces
 from .motion import is_animated
+from .rigid import RigidReading
 from .stage import Reading, Stage, settings_from
 from .surface import Surface
 
@@ -28,7 +29,7 @@ def read(stage: Stage) -> ClothReading | None:
     for obj in objects:
         attach_preview(obj, keeps_source=True)
     surfaces = [Surface(obj, stage) for obj in objects]
-    cloths = tuple(_read_cloth(surface) for surface in surfaces)
+    cloths = tuple(_read_cloth(surface, stage) for surface in surfaces)
     pinned = [(surface, np.flatnonzero(cloth.pin_weights)) for surface, cloth in zip(surfaces, cloths, strict=True)]
 
     def inputs(depsgraph: Depsgraph) -> tuple[ClothInputs, ...]:
@@ -38,7 +39,7 @@ def read(stage: Stage) -> ClothReading | None:
     return ClothReading(setup=ClothSetup(cloths), objects=objects, inputs=inputs, animated=animated, surfaces=surfaces)
 
 
-def _read_cloth(surface: Surface) -> Cloth:
+def _read_cloth(surface: Surface, stage: Stage) -> Cloth:
     obj = surface.obj
     settings = obj.flotsam.cloth
     with surface.mesh() as mesh:
@@ -57,15 +58,21 @@ def _read_cloth(surface: Surface) -> Cloth:
             settings=settings_from(ClothSettings, settings, obj.flotsam.body, tear_strain=tear_strain),
             stiffness_weights=group_weights(obj, mesh, stiff, "Stiffness Group") if stiff else None,
             tearable=_marked_edges(obj, mesh) if settings.tearing == "MARKED" else None,
-            carrier=_body_name(surface.carrier),
+            carrier=_carrying_piece(obj, surface.carrier, stage),
         )
 
 
-def _body_name(carrier: Object | None) -> str:
+def _carrying_piece(obj: Object, carrier: Object | None, stage: Stage) -> int:
     """A wheel is no body of its own: it is part of its car."""
     if carrier is None:
-        return ""
-    return (owner_of(carrier) if role_of(carrier) == "WHEEL" else carrier).name
+        return -1
+    body = owner_of(carrier) if role_of(carrier) == "WHEEL" else carrier
+    if "rigid" not in stage.readings or body not in stage.reading(RigidReading).piece_of:
+        raise FlotsamError(
+            f'"{obj.name}" is pinned to "{body.name}", which is not a simulated body. '
+            "Parent it to a rigid body, a chunk or a chassis."
+        )
+    return stage.reading(RigidReading).piece_of[body]
 
 
 def _marked_edges(obj: Object, mesh: Mesh) -> np.ndarray:

@@ -3,7 +3,8 @@
 import numpy as np
 from bpy.types import Depsgraph, Object
 
-from ...core.colliders import Collider
+from ...core.scene.collider import Collider
+from ...core.scene.trajectory import Trajectory
 from ..objects import is_baked, owner_of, role_of
 from .followers import refuse_if_carried
 from .mesh import local_positions, mesh_triangles, outward, world_positions
@@ -22,14 +23,14 @@ class ColliderReader:
         found = (self._read(obj) for obj in (*cast.by_role["COLLIDER"], *solid) if obj.type == "MESH")
         self.colliders = tuple(collider for collider in found if collider)
 
-    def vertices(self, depsgraph: Depsgraph) -> tuple[np.ndarray, ...]:
+    def vertices(self, depsgraph: Depsgraph) -> tuple[Trajectory, ...]:
         """Those of each collider that moves."""
         moved = []
         for obj, rest, deforms in self._moving:
             local = local_positions(obj.evaluated_get(depsgraph).data) if deforms else rest
             if len(local) != len(rest):
                 raise topology_changed(obj, depsgraph)
-            moved.append(world_positions(obj, local, self._stage.matrix(obj, depsgraph)))
+            moved.append(Trajectory.to(world_positions(obj, local, self._stage.matrix(obj, depsgraph))))
         return tuple(moved)
 
     def _read(self, obj: Object) -> Collider | None:

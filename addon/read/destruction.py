@@ -46,8 +46,11 @@ def _material(source: Object) -> Material:
 
 def _impact(obj: Object, stage: Stage) -> Impact:
     refuse_if_carried(obj)
-    frames = obj.flotsam.impact.frame - stage.start_frame
-    if frames < 0:
+    frame = obj.flotsam.impact.frame
+    if frame < stage.start_frame:
         stage.warnings.append(f'"{obj.name}" is set to a frame before the simulation starts, so it goes off at once.')
     centre = tuple(stage.matrix(obj)[:3, 3].tolist())
-    return settings_from(Impact, obj.flotsam.impact, name=obj.name, time=frames * stage.frame_time, centre=centre)
+    time = (
+        stage.time_scale.seconds_at(stage.clock, stage.timeline.index_at(frame)) if frame > stage.start_frame else 0.0
+    )
+    return settings_from(Impact, obj.flotsam.impact, name=obj.name, time=time, centre=centre)

@@ -3,7 +3,7 @@
 import numpy as np
 from bpy.types import Depsgraph, Object, Scene
 
-from ...core.fields import TURBULENCE, WIND, ForceFields, force_fields
+from ...core.scene.fields import TURBULENCE, WIND, ForceFields, force_fields
 from .stage import Stage
 
 _KINDS = {"WIND": WIND, "TURBULENCE": TURBULENCE}

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -52,7 +53,7 @@ def read(stage: Stage) -> RigidReading | None:
     for number in _first_of_each_free_body(setup, posed_count):
         owner = owner_of(objects[number])
         if owner.flotsam.rigid.keyframed:
-            release = owner.flotsam.rigid.release_frame - stage.start_frame
+            release = math.ceil(stage.timeline.index_at(owner.flotsam.rigid.release_frame))
             leaders.add(owner, pieces[number], release)
             pieces[number] = replace(pieces[number], keyframed=True)
             if owner == objects[number]:
@@ -105,7 +106,7 @@ class _Leaders:
 
     def inputs(self, depsgraph: Depsgraph) -> RigidInputs:
         scene = depsgraph.scene_eval
-        index = round(scene.frame_current_final) - self._stage.start_frame
+        index = math.floor(self._stage.timeline.index_at(scene.frame_current_final) + 0.01)
         position = np.array([piece.position for _, _, piece, _ in self.rows], float)
         orientation = np.tile([1.0, 0.0, 0.0, 0.0], (len(self.rows), 1))
         for row, (obj, inverse, _, release) in enumerate(self.rows):

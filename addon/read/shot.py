@@ -1,11 +1,13 @@
 """Reads a whole scene."""
 
+from dataclasses import replace
+
 from bpy.types import Depsgraph, Object, Scene
 
 from ...core.compute.blas import blas_on_one_thread
 from ...core.domain import Inputs
 from ...core.errors import FlotsamError
-from ...core.world import Setup
+from ...core.world.setup import Setup
 from ..discovery import modules_by_part
 from ..objects import Cast, carrier_of, is_baked, is_linked, role_of
 from ..properties.common import SETTINGS_VERSION
@@ -40,7 +42,7 @@ class Shot:
                 stage.readings[part] = reading
         readings = stage.readings
         domains = {part: reading.setup for part, reading in readings.items() if reading.setup}
-        self.setup = Setup(domains, self._colliders.colliders, stage.frame_time, stage.start_frame)
+        self.setup = Setup(domains, self._colliders.colliders, stage.time_scale.frame_time, stage.timeline.origin)
 
         extras = [obj for reading in readings.values() for obj in reading.watched]
         keep_evaluated(scene, clock.view_layer, inputs + extras)
@@ -53,12 +55,19 @@ class Shot:
             or any(collider.moves for collider in self.setup.colliders)
             or not self._fields_are_fixed
         )
-        self.first_inputs = self._read_inputs(clock.refreshed(), None)
+        self.first_inputs = self.steady_inputs = self._read_inputs(clock.refreshed(), None)
 
     def inputs(self, clock: Clock, index: int) -> Inputs:
         """The inputs that many frames after time zero. The scene goes there only if something is animated."""
         first = self.first_inputs
-        return self._read_inputs(clock.at(index), first) if index and self.is_animated else first
+        if not index:
+            return first
+        duration = self.stage.time_scale.duration(clock, index)
+        if self.is_animated:
+            return replace(self._read_inputs(clock.at(index), first), duration=duration)
+        if self.steady_inputs.duration != duration:
+            self.steady_inputs = replace(first, duration=duration)
+        return self.steady_inputs
 
     def _read_inputs(self, depsgraph: Depsgraph, first: Inputs | None) -> Inputs:
         """What is not animated is taken from `first`."""

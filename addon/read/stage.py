@@ -7,11 +7,12 @@ from typing import Any, TypeVar
 import numpy as np
 from bpy.types import Depsgraph, Object, Scene
 
-from ...core.domain import DomainSetup
 from ..blender.units import metres_in_a_unit
 from ..objects import Cast
 from .clock import Clock
 from .mesh import world_matrix
+from .time_scale import TimeScale
+from .timeline import timeline_of
 
 Settings = TypeVar("Settings")
 SomeReading = TypeVar("SomeReading", bound="Reading")
@@ -21,7 +22,7 @@ SomeReading = TypeVar("SomeReading", bound="Reading")
 class Reading:
     """A domain subclasses this to tell its writer more."""
 
-    setup: DomainSetup | None  # None for a part that the world does not step
+    setup: Any  # None for a part that the world does not step
     objects: list[Object]  # the owners that it simulates
     inputs: Callable[[Depsgraph], Any] | None = None  # its share of `Inputs.domains`, at the depsgraph's frame
     animated: bool = False  # whether `inputs` can differ between frames; if not it is called once
@@ -36,7 +37,8 @@ class Stage:
         self.clock = clock  # good only while the scene is being read, as is `depsgraph`
         self.depsgraph = clock.at(0)
         self.metres = metres_in_a_unit(scene)
-        self.frame_time = scene.render.fps_base / scene.render.fps
+        self.frame_time = scene.render.fps_base / scene.render.fps  # s an animation frame, at a time scale of 1
+        self.timeline, self.time_scale = timeline_of(scene), TimeScale(scene)
         self.start_frame: int = scene.flotsam.start_frame
         self.readings: dict[str, Reading] = {}  # of the domains read so far
         self.warnings: list[str] = []

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from bpy.types import Scene
 
-from .. import playback
 from ..blender.units import metres_in_a_unit
+from ..read.timeline import position_of
 from ..session import session_of
 from .base.overlays import Shape, add_overlay
 
@@ -42,7 +42,7 @@ def bond_lines(scene: Scene) -> Lines:
     solids: Any = session.shot.stage.readings.get("rigid") if session.frames_ready() else None
     if mode == "NONE" or not (solids and solids.chunks):
         return np.empty((0, 3)), np.empty((0, 4))
-    frame = session.simulation.frames[int(np.clip(playback.position_of(scene), 0, session.frames_ready() - 1))]
+    frame = session.simulation.frames[int(np.clip(position_of(scene), 0, session.frames_ready() - 1))]
     holding = frame["destruction"]["health"] > 0
     bonds = solids.chunks.bonds[holding]
     ends = np.where(bonds.chunks[..., None] >= 0, frame["rigid"]["position"][bonds.chunks], bonds.centroids[:, None])

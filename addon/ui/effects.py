@@ -8,8 +8,8 @@ from bpy.props import BoolProperty, StringProperty
 from bpy.types import Context, Event, UILayout
 
 from ...core.errors import FlotsamError
-from ..playback import position_of
 from ..properties.effects import PATH_OPTIONS
+from ..read.timeline import position_of
 from .base.operators import FlotsamOperator, known_cast
 from .base.panels import SidebarPanel, draw_message, draw_settings
 

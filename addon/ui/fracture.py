@@ -14,7 +14,7 @@ from .. import baking
 from ..blender.units import metres_in_a_unit
 from ..objects import is_baked, owner_of, role_of
 from ..properties.fracture import CHUNKS, LEVELS, PATTERN, SEED
-from ..read.clock import last_index
+from ..read.timeline import last_index
 from ..roles.role import all_roles, check_editable, check_free_for
 from .base.operators import (
     AddEmpty,

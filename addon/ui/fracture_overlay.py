@@ -10,7 +10,7 @@ from bpy.types import Context, Depsgraph, Scene
 from ...core.errors import FlotsamError
 from ..blender.units import metres_in_a_unit
 from ..objects import Cast
-from ..playback import position_of
+from ..read.timeline import position_of
 from .base.operators import known_cast
 from .base.overlays import Shape, add_overlay
 

@@ -7,7 +7,7 @@ from bpy.types import Context, Object, UILayout
 from ...core.errors import FlotsamError
 from .. import compiler, playback
 from ..objects import DOMAIN_OF_ROLE, MEMBER_ROLES, ROLE_ICONS, ROLE_LABELS, SOLID_ROLES, is_baked, owner_of, role_of
-from ..read.clock import last_index
+from ..read.timeline import last_index, timeline_of
 from ..session import Session, session_of
 from .base.operators import MOST_CHECKED_AT_REDRAW, LongOperator, known_cast
 from .base.panels import RolePanel, SidebarPanel, draw_message, draw_settings
@@ -66,7 +66,7 @@ def _draw_status(layout: UILayout, context: Context, session: Session) -> None:
         row.label(text="Stale: press Play" if session.simulation else "Live: press Play", icon="PLAY")
         row.operator("flotsam.update", text="", icon="FILE_REFRESH")
     else:
-        ready, start = session.frames_ready(), scene.flotsam.start_frame
+        ready, start = session.frames_ready(), timeline_of(scene).origin
         state = "Stopped" if session.error else "Catching up" if playback.is_waiting() else "Live"
         text = f"{state}: cached to frame {start + ready - 1}" if ready else state
         row.progress(factor=min(1, ready / max(1, last_index(scene) + 1)), text=text)
@@ -153,7 +153,7 @@ class FLOTSAM_PT_bake(ScenePanel):
     def draw(self, context: Context) -> None:
         layout, scene = self.layout, context.scene
         layout.use_property_split, layout.use_property_decorate = True, False
-        draw_settings(layout, scene.flotsam, "start_frame", "cache_memory", "surface_storage")
+        draw_settings(layout, scene.flotsam, "start_frame", "time_scale", "cache_memory", "surface_storage")
         if scene.flotsam.surface_storage == "PC2":
             draw_settings(layout, scene.flotsam, "pc2_folder")
         session = session_of(scene)

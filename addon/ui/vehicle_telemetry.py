@@ -6,7 +6,7 @@ from typing import Any
 from bpy.types import Context, Object, UILayout
 
 from ..objects import is_baked
-from ..playback import position_of
+from ..read.timeline import position_of
 from ..session import session_of
 from ..stored.telemetry import CAR_READINGS, PREFIX, WHEEL_READINGS
 from .base.panels import Subpanel, draw_message

@@ -65,7 +65,7 @@ def key_poses(
     bake: Bake, blank: NewAction, obj: Object, times: np.ndarray, poses: np.ndarray, extras: Sequence[Curve]
 ) -> None:
     """`poses` are rows of a location and a quaternion. The artist's other curves are copied, and go on playing."""
-    recorder, start = bake.recorder(obj), bake.stage.start_frame
+    recorder, keyed_frame = bake.recorder(obj), bake.stage.timeline.keyed_frame
     _take_over(recorder, obj)
     replaced = _POSING | {path for path, *_ in extras}
     own = obj.animation_data if any(curves_of(obj)) else None
@@ -75,9 +75,9 @@ def key_poses(
     bake.on_success.callback(note_curves, action.action, replaced)
     for column, values in enumerate(poses.T):
         path, index = ("location", column) if column < 3 else ("rotation_quaternion", column - 3)
-        action.add_curve(path, index, start + times, values)
+        action.add_curve(path, index, keyed_frame(times), values)
     for path, index, extra_times, values in extras:
-        action.add_curve(path, index, start + np.asarray(extra_times), values)
+        action.add_curve(path, index, keyed_frame(np.asarray(extra_times)), values)
 
 
 def _take_over(recorder: Recorder, obj: Object) -> None:

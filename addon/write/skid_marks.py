@@ -36,7 +36,7 @@ def add_skid_marks(bake: Bake, chassis: Object, track: Arrays, widths: Sequence[
         faces += (corner + np.array([0, 1, 3, 2])).tolist()
         vertices += list(np.stack([middles - across, middles + across], axis=1).reshape(-1, 3) / bake.stage.metres)
         darkness += [0.0, *skid[1:-1], 0.5 * skid[-1]]
-        frames += list(bake.stage.start_frame + np.arange(first, last - 1) + 0.5)
+        frames += list(bake.stage.timeline.keyed_frame(np.arange(first, last - 1) + 0.5))
     if not faces:
         return
 

@@ -55,13 +55,15 @@ def _write_shape_keys(bake: Bake, recorder: Recorder, obj: Object, shapes: Shape
     action = NewAction(f"{recorder.obj.name} Bake", "KEY")
     recorder.own(action.action)
     for index in range(bake.count):
-        frame = bake.stage.start_frame + index
+        frame = bake.stage.timeline.origin + index
         key = obj.shape_key_add(name=f"Frame {frame}", from_mix=False)
         key.points.foreach_set("co", _flat(shapes(index)))
         key.value = 0
         # Without their outer zeros, the first and the last key hold before and after the bake.
         steps = np.arange(-1 if index else 0, 2 if index < bake.count - 1 else 1)
-        action.add_curve(f'key_blocks["{key.name}"].value', 0, frame + steps, steps == 0)
+        action.add_curve(
+            f'key_blocks["{key.name}"].value', 0, bake.stage.timeline.keyed_frame(index + steps), steps == 0
+        )
         yield index / bake.count
     action.play_on(obj.data.shape_keys)
 
@@ -92,7 +94,8 @@ def _write_pc2(bake: Bake, recorder: Recorder, obj: Object, shapes: Shapes) -> I
     name, kind = "Flotsam Bake", "MESH_CACHE"
     player = recorder.add_modifier(name, kind) if obj == recorder.obj else obj.modifiers.new(name, kind)
     obj.modifiers.move(len(obj.modifiers) - 1, 0)
-    player.cache_format, player.frame_start = "PC2", bake.stage.start_frame
+    timeline = bake.stage.timeline  # it plays the sample frame_scale × frame − frame_start
+    player.cache_format, player.frame_start, player.frame_scale = "PC2", timeline.origin, 1 / timeline.stretch
     player.filepath = bpy.path.relpath(str(path)) if bake.scene.flotsam.pc2_folder.startswith("//") else str(path)
 
 

@@ -10,15 +10,15 @@ from typing import TYPE_CHECKING, Protocol
 import numpy as np
 from bpy.types import Depsgraph, Object, Scene
 
-from ...core.cache import FrameCache
 from ...core.domain import Frame
+from ...core.world.cache import FrameCache
 from ..read.clock import Clock
 from ..read.motion import may_move
 from ..read.stage import Stage
 from ..stored.records import Recorder
 
 if TYPE_CHECKING:
-    from ...core.world import Setup
+    from ...core.world.setup import Setup
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ class Bake:
     setup: Setup
     clock: Clock
     frames: FrameCache
-    count: int  # of frames to write; frame i plays at `stage.start_frame + i`
+    count: int  # of frames to write; frame i plays at `stage.timeline.keyed_frame(i)`
     owners: set[Object]  # the objects in its scope
     on_failure: ExitStack  # `.callback(...)` for changes that no object's record can hold
     on_success: ExitStack

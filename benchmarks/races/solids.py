@@ -46,9 +46,10 @@ def pile_with_blender(size: float) -> Lap:
 
 
 def pile_with_core(size: float) -> Lap:
-    from ...core.colliders import Collider
     from ...core.rigid.setup import Piece, RigidSetup
-    from ...core.world import Setup, World
+    from ...core.scene.collider import Collider
+    from ...core.world.setup import Setup
+    from ...core.world.world import World
 
     pieces = [
         Piece("Chunk", chunk.corners, chunk.triangles, chunk.centre, density=_DENSITY, friction=_FRICTION)

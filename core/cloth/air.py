@@ -12,7 +12,7 @@ from ..compute.vec import Real, Vec3, cross, dot, length, maximum
 from ..geometry.surface import cone_volumes, sum_by
 from ..particles.batching import Batches, make_batches
 from ..particles.state import Particles, block_bounds, block_count, coast, padded_rows
-from ..wind import Wind, air_velocity
+from ..scene.wind import Wind, air_velocity
 from .fabric import Fabric, lowest_joined
 from .net import ROPE_WIDTH, Net
 

@@ -9,7 +9,7 @@ import numpy as np
 from ..compute.points import gather_points
 from ..domain import TICK_RATE, Arrays, Span, Surroundings
 from ..errors import DivergedError
-from ..wind import make_wind
+from ..scene.wind import make_wind
 from .air import PRESSURE, WEIGHT
 from .controls import Controls
 from .fabric import Fabric, make_fabric
@@ -94,6 +94,14 @@ class ClothDomain:
     def warnings(self) -> list[str]:
         return self.stepper.warnings()
 
+    def reach(self) -> np.ndarray:
+        points, speed = self.particles.rows[: self.net.count, :3], np.abs(self.particles.velocity[:, :3]).max()
+        margin = 0.5 + 3 * speed * self.surroundings.frame_time
+        return np.array([[points.min(axis=0) - margin, points.max(axis=0) + margin]]) + self.origin
+
+    def is_asleep(self) -> bool:
+        return False
+
     def save(self) -> Arrays:
         state = {"origin": self.origin, "torn": self._torn, "closed": self._closed, "rate": np.array([self.rate])}
         if self._closed.any():
@@ -128,7 +136,7 @@ class ClothDomain:
         self.particles = self.model.particles
         self.particles.velocity[: net.count, :3] = velocity
         self.stepper = Stepper(self, self.surroundings)
-        self._sleep = Sleep(fabric, net, self._controls)
+        self._sleep = Sleep(fabric, net, self._controls, self.surroundings.colliders)
         self._fitting = Fitting(fabric, net, self.model)
         self._gauge = Gauge(fabric, net, links, self.model.strands, self._limits)
         self._is_airtight = (

@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
-from ..domain import Domain, Surroundings
+from ..scene.trajectory import Trajectory
 from .settings import ClothSettings
 
 
 @dataclass(frozen=True)
 class Cloth:
-    name: str
+    name: str = field(compare=False)
     positions: np.ndarray  # (n, 3) m, at time zero
     edges: np.ndarray  # (e, 2) every edge, loose ones too
     corners: np.ndarray  # (c,) the vertices of each face in turn
@@ -23,7 +23,9 @@ class Cloth:
     settings: ClothSettings = ClothSettings()
     stiffness_weights: np.ndarray | None = None  # (n,) 0 to 1: how much of `settings.stiffening` applies
     tearable: np.ndarray | None = None  # (e,) bool: the edges that may tear; by default all
-    carrier: str = ""  # the simulated body that the pins ride on
+    carrier: int = -1  # the number of the rigid piece that the pins ride on
+    uid: int = 0  # of its object
+    ignore: tuple[int, ...] = ()  # the uids of what it passes through
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,7 @@ class ClothInputs:
     pin_strength: float | None = None
     pressure: float | None = None
     shrink: float | None = None
+    pin_trajectory: Trajectory | None = None  # of points, if the targets jump or do not come in straight lines
 
 
 @dataclass(frozen=True)
@@ -46,8 +49,3 @@ class ClothSetup:
     """
 
     cloths: tuple[Cloth, ...]
-
-    def start(self, surroundings: Surroundings) -> Domain:
-        from .domain import ClothDomain
-
-        return ClothDomain(self, surroundings)

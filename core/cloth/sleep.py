@@ -6,6 +6,7 @@ Contacts are found afresh in each step, which alone would keep a pile trembling 
 import numpy as np
 
 from ..domain import Arrays, Span
+from ..scene.colliders import Colliders
 from .controls import Controls
 from .fabric import Fabric
 from .net import Net
@@ -18,8 +19,8 @@ _STRAY_SHARES = 0.0005, 0.003  # of a cloth's size: the bounds of that distance
 class Sleep:
     """All cloths sleep and wake together. Belongs to one net."""
 
-    def __init__(self, fabric: Fabric, net: Net, controls: Controls) -> None:
-        self._controls, self._count = controls, net.count
+    def __init__(self, fabric: Fabric, net: Net, controls: Controls, colliders: Colliders) -> None:
+        self._controls, self._count, self._colliders = controls, net.count, colliders
         self._stray = np.clip(_STRAY, *np.outer(_STRAY_SHARES, fabric.size))[net.owner, None]
         self._reach = float((fabric.spacing + fabric.setting("thickness")).max())  # m
         self._calm_time, self._calm_pose = 0.0, np.empty((0, 3), np.float32)
@@ -53,9 +54,8 @@ class Sleep:
 
     def _is_brushed(self, span: Span, origin: np.ndarray) -> bool:
         """Whether a collider moves within the cloth's box."""
-        pairs = zip(span.before.colliders, span.after.colliders, strict=True)
-        swept = [_box(np.concatenate(ends)) for ends in pairs if not np.array_equal(*ends)]
-        if not swept:
+        swept = self._colliders.stirred
+        if not len(swept):
             return False
         low, high = _box(self._calm_pose) + origin + [[-self._reach], [self._reach]]
         return any((box[0] < high).all() and (box[1] > low).all() for box in swept)

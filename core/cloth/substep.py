@@ -10,7 +10,7 @@ from ..particles.distance import project_distances
 from ..particles.springs import apply_springs
 from ..particles.state import derive_velocity
 from ..particles.strands import solve_strands
-from ..wind import Wind
+from ..scene.wind import Wind
 from .air import drift_in_air, face_the_air, sample_wind
 from .bending import solve_bends
 from .model import Model

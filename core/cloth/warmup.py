@@ -2,10 +2,12 @@
 
 import numpy as np
 
-from ..colliders import Collider
 from ..compute import points
 from ..domain import Inputs
-from ..world import Setup, World
+from ..scene.collider import Collider
+from ..scene.trajectory import Trajectory
+from ..world.setup import Setup
+from ..world.world import World
 from .contact import warmup as contact
 from .setup import Cloth, ClothSetup
 
@@ -17,8 +19,8 @@ def run() -> None:
     edges = np.c_[corners, np.roll(corners, -1)]
     cloth = Cloth("warm-up", square, edges, corners, np.array([0, 4]), triangles, np.zeros(2, int), 1.0 * (corners < 2))
     floor = Collider("floor", 4 * square - (1, 1, 0.05), triangles, moves=True)
-    world = World(Setup({"cloth": ClothSetup((cloth,))}, (floor,)), Inputs(colliders=(floor.vertices,)))
+    world = World(Setup({"cloth": ClothSetup((cloth,))}, (floor,)), Inputs(colliders=(Trajectory.to(floor.vertices),)))
     for frame in range(1, 5):
-        world.step(Inputs(colliders=(floor.vertices + (0, 0, 0.04 * frame),)))
+        world.step(Inputs(colliders=(Trajectory.to(floor.vertices + (0, 0, 0.04 * frame)),)))
     contact.run()
     points.warm_up()

@@ -22,6 +22,14 @@ _CHECKSUM_BYTES = hashlib.sha256().digest_size
 _NUMPY_MAJOR = np.__version__.partition(".")[0]
 
 
+def _described(kind: Any) -> object:
+    """numba's name for a named tuple leaves out its module and its fields, which a kernel's file need not import."""
+    if not isinstance(kind, numba.types.BaseTuple):
+        return str(kind)
+    named = getattr(kind, "instance_class", None)
+    return named and (named.__module__, named.__qualname__, named._fields), [_described(each) for each in kind]
+
+
 class KernelCache(caching.NullCache):
     def __init__(self, function: Callable[..., Any]) -> None:
         self._function = function
@@ -55,7 +63,7 @@ class KernelCache(caching.NullCache):
 
     def _file(self, signature: Any, codegen: Any) -> Path:
         function = self._function
-        arguments = [str(each) for each in getattr(signature, "args", signature)]
+        arguments = [_described(each) for each in getattr(signature, "args", signature)]
         recipe = (arguments, codegen.magic_tuple(), numba.__version__, _NUMPY_MAJOR, numba.config.BOUNDSCHECK)
         key = hashlib.sha256(repr(recipe).encode()).hexdigest()[:16]
         module = function.__module__.rpartition(".")[2]

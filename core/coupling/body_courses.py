@@ -19,7 +19,7 @@ from ..compute.rotation import (
     unit_quat,
 )
 from ..compute.vec import Vec3, add3, lerp, load3, store3
-from ..rigid.bodies import Bodies, update_inverses
+from ..ports.bodies import Bodies, update_inverses
 
 # The rows of a body's departure from its course. Each is followed by its like for rotation.
 OFFSET, VELOCITY, ACCELERATION = 0, 2, 4

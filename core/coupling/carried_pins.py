@@ -2,13 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ..errors import FlotsamError
-from ..rigid.setup import Piece
 from .body_courses import Courses, place_points
 
 if TYPE_CHECKING:
@@ -18,17 +15,10 @@ _HEAVIEST = 300.0  # times its own mass: a heavier particle would not move enoug
 
 
 class CarriedPins:
-    def __init__(self, cloth: ClothDomain, pieces: Sequence[Piece]) -> None:
+    def __init__(self, cloth: ClothDomain) -> None:
         self._cloth = cloth
-        numbers = {piece.name: number for number, piece in enumerate(pieces)}
-        for each in cloth.cloths:
-            if each.carrier and each.carrier not in numbers:
-                raise FlotsamError(
-                    f'"{each.name}" is pinned to "{each.carrier}", which is not a simulated body. '
-                    "Parent it to a rigid body, a chunk or a chassis."
-                )
         pins = cloth.model.pins
-        carriers = np.array([numbers[each.carrier] if each.carrier else -1 for each in cloth.cloths])
+        carriers = np.array([each.carrier for each in cloth.cloths])
         carriers = carriers[cloth.net.owner[pins.particles]]
         self._pins = np.flatnonzero(carriers >= 0)
         self.particles, self.pieces = pins.particles[self._pins], carriers[self._pins]

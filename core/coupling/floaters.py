@@ -8,7 +8,7 @@ from ..compute.jit import inline, kernel, routine
 from ..compute.rotation import apply, load_quat, mat_from_quat
 from ..compute.threads import parallel_for
 from ..compute.vec import Vec3, add3, cross, dot, length, load3, maximum, store3, vec3
-from ..rigid.bodies import FREE, Bodies, Loads, Pieces, keep_awake, to_world, velocity_at
+from ..ports.bodies import FREE, Bodies, Loads, Pieces, keep_awake, to_world, velocity_at
 from ..water.buoyancy import (
     ADDED_INERTIA,
     ADDED_MASS,

@@ -18,7 +18,7 @@ from ..compute.vec import length, like, load3, maximum, minimum
 from ..domain import Arrays, Span
 from ..geometry.runs import starts_of
 from ..geometry.surface import norms, sum_by
-from ..rigid.bodies import Bodies, Pieces, to_world
+from ..ports.bodies import Bodies, Pieces, to_world
 from .body_courses import ACCELERATION, OFFSET, VELOCITY, Courses, begin_step, end_step, hand_back, place_points
 from .carried_pins import CarriedPins
 
@@ -164,7 +164,7 @@ class BodiesInCloth:
 
     def _join_cloth(self) -> None:
         """Again after each tear or seam, which renumbers the particles."""
-        self._stepper, self._pins = self.cloth.stepper, CarriedPins(self.cloth, self.rigid.setup.pieces)
+        self._stepper, self._pins = self.cloth.stepper, CarriedPins(self.cloth)
         groups = self.rigid.setup.piece_bodies
         owner = np.repeat(np.arange(len(self._sizes)) if groups is None else groups, self._sizes)
         carrier = owner[self._starts[self._pins.pieces]]
@@ -231,11 +231,12 @@ def warm_up() -> None:
     """A triangle of cloth lies on a body, and is pinned to it."""
     from ..cloth.setup import Cloth, ClothSetup
     from ..rigid.setup import Piece, RigidSetup
-    from ..world import Setup, World
+    from ..world.setup import Setup
+    from ..world.world import World
 
     corners, faces = np.vstack([np.zeros(3), np.eye(3)]), np.array([[0, 2, 1], [0, 1, 3], [0, 3, 2], [1, 2, 3]])
     face, edges = np.arange(3), np.array([[0, 1], [1, 2], [0, 2]])
     patch = Cloth(
-        "cloth", corners[1:] * 1.01, edges, face, np.array([0, 3]), face[None], face[:1], np.eye(3)[0], carrier="body"
+        "cloth", corners[1:] * 1.01, edges, face, np.array([0, 3]), face[None], face[:1], np.eye(3)[0], carrier=0
     )
     World(Setup({"rigid": RigidSetup((Piece("body", corners, faces),)), "cloth": ClothSetup((patch,))})).step()

@@ -18,12 +18,12 @@ from ..water.meshes import is_closed
 from ..water.setup import WaterSetup
 from ..water.shapes import Shapes, no_shapes, reach_of, skin_of
 from ..water.testbed import box, pond_of
-from ..world import Setup, World
+from ..world.setup import Setup
+from ..world.world import World
 from .floaters import Exchange, Floaters, add_pond, any_near, give_loads, pose, take_stock
 
 if TYPE_CHECKING:
     from ..rigid.domain import RigidDomain
-    from ..vehicle.domain import VehicleDomain
     from ..water.domain import WaterDomain
 
 _SEALED = 0.8  # of its fullness: with more water aboard than that, a vessel shows it
@@ -48,7 +48,7 @@ class RigidInWater:
         self.exchange = Exchange(*(np.zeros((count, *size)) for size in sizes))
         self.momentum = np.zeros((1, 3))  # kg m/s that the water has taken from the bodies, buoyancy included
         self._turns = Rotation.from_quat(rigid.pieces.orientation, scalar_first=True).as_matrix()
-        self._wheels = _wheels(water.surroundings.domains.get("vehicle"))
+        self._wheels = rigid.wheels
         outlines = (np.concatenate([self._surface(piece), *self._wheels.get(piece, ())]) for piece in range(count))
         self._radii = np.array(
             [norms(each - centre).max() for each, centre in zip(outlines, rigid.pieces.centre, strict=True)]
@@ -127,16 +127,6 @@ class RigidInWater:
                 hull = hull_of(*solid, middle / _CELLS_ACROSS, may_be_vessel)
             hulls.append(with_convex_parts(hull, self._wheels.get(number, ())))
         return hulls
-
-
-def _wheels(cars: VehicleDomain | None) -> dict[int, list[np.ndarray]]:
-    """By the piece of their chassis, points on the rims of the wheels: in a ford they may be all that is wet."""
-    if cars is None:
-        return {}
-    from ..vehicle.assembly import drum
-
-    layouts = {car.piece: car.layout for car in cars.setup.vehicles}
-    return {piece: [drum(each, each.hub, each.radius) for each in layout.wheels] for piece, layout in layouts.items()}
 
 
 def _join(hulls: list[Hull], radii: np.ndarray) -> tuple[Floaters, Shapes]:

@@ -16,7 +16,8 @@ from ..water.grid import Fields, Grid, locate, read, spread, water_velocity
 from ..water.settings import WATER_DENSITY
 from ..water.setup import WaterSetup
 from ..water.testbed import pond_of
-from ..world import Setup, World
+from ..world.setup import Setup
+from ..world.world import World
 
 if TYPE_CHECKING:
     from ..cloth.domain import ClothDomain

@@ -8,7 +8,7 @@ from numba import int64
 from ..compute.jit import kernel, routine
 from ..fracture.structure import WORLD, Bonds
 from ..geometry.surface import components
-from ..rigid.bodies import FIXED, Bodies
+from ..ports.bodies import FIXED, Bodies
 from .graph import Graph
 from .health import Health, across
 

@@ -11,7 +11,7 @@ from numba import int64
 from ..compute.jit import inline, kernel, routine
 from ..compute.vec import Vec3, dot, length, load3
 from ..fracture.structure import WORLD
-from ..rigid.bodies import FREE, Bodies, Contacts, apply_impulse, mobility_at, to_rest, velocity_at
+from ..ports.bodies import FREE, Bodies, Contacts, apply_impulse, mobility_at, to_rest, velocity_at
 from .graph import Graph
 from .health import Health, across, strike
 

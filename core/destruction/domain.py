@@ -6,7 +6,7 @@ import numpy as np
 
 from ..domain import Arrays, Span, Surroundings
 from ..events import IMPACT, Events
-from ..rigid.bodies import FIXED, Contacts
+from ..ports.bodies import FIXED, Contacts
 from ..rigid.domain import RigidDomain
 from .actors import find_parts, make_parts
 from .blows import make_blows, take_blows
@@ -78,6 +78,12 @@ class DestructionDomain:
             if impact.radius_min > impact.radius_max
         ]
         return self._self_weight.warnings() + inverted
+
+    def reach(self) -> np.ndarray:
+        return np.empty((0, 2, 3))
+
+    def is_asleep(self) -> bool:
+        return False
 
     def save(self) -> Arrays:
         state = {name: array.copy() for name, array in self._state().items()}

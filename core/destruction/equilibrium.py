@@ -18,7 +18,7 @@ from ..compute.jit import inline, routine
 from ..compute.rotation import apply, inverse, load_mat, store_mat
 from ..compute.vec import Vec3, add3, cross, load3, store3, vec3
 from ..fracture.structure import WORLD
-from ..rigid.inertia import plus, point_inertia, scaled
+from ..ports.inertia import plus, point_inertia, scaled
 from .aggregates import NO_NODE, Aggregates, aggregate, make_aggregates
 from .graph import Graph
 

@@ -10,7 +10,7 @@ from scipy.spatial import cKDTree
 from ..events import MATERIALS
 from ..fracture.structure import WORLD
 from ..geometry.runs import starts_of
-from ..rigid.bodies import Pieces
+from ..ports.bodies import Pieces
 from .setup import DestructionSetup
 
 # A collision cracks a solid into lumps well beyond the zone that it shatters. Where the artist has made no hierarchy,

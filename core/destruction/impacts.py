@@ -12,7 +12,7 @@ from ..compute.jit import inline, kernel, routine
 from ..compute.rotation import apply, load_mat
 from ..compute.vec import Vec3, dot, length, lerp, load3, normalized, store3, vec3
 from ..geometry.triangle import blend, nearest_weights
-from ..rigid.bodies import FREE, Bodies, apply_impulse, to_rest, to_world
+from ..ports.bodies import FREE, Bodies, apply_impulse, to_rest, to_world
 from ..rigid.shapes.hulls import Hulls
 from .graph import Graph
 from .health import Health, strike

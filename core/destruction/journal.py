@@ -11,7 +11,7 @@ from ..compute.jit import inline, kernel, routine
 from ..compute.rotation import apply, load_mat, load_quat, rotate, unrotate
 from ..compute.vec import Vec3, dot, load3, store3, vec3
 from ..events import BREAK, IMPACT, NO_PIECE, REST, SPLIT, Events, join_events, make_events
-from ..rigid.bodies import Bodies, Contacts, to_world, velocity_at
+from ..ports.bodies import Bodies, Contacts, to_world, velocity_at
 from .blows import body_or_collider, is_free, push_of
 from .graph import Graph
 

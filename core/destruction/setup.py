@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ..domain import Domain, Surroundings
 from ..fracture.structure import Bonds, join_bonds
 from .settings import Material
 
@@ -15,7 +14,7 @@ from .settings import Material
 class Breakable:
     """The chunks of one fractured object."""
 
-    name: str
+    name: str = field(compare=False)
     pieces: np.ndarray  # (n,)
     material: Material = Material()
     ancestors: np.ndarray | None = None  # (n, levels - 1): the larger chunks that each is part of, largest first
@@ -25,7 +24,7 @@ class Breakable:
 class Impact:
     """A blast that the artist has placed."""
 
-    name: str
+    name: str = field(compare=False)
     time: float  # s from time zero
     centre: tuple[float, float, float]  # m
     damage: float = 2.0  # 1 breaks a sound bond
@@ -48,8 +47,3 @@ class DestructionSetup:
     bonds: Bonds = field(default_factory=lambda: join_bonds([]))  # an anchor's pins yield to impacts alone
     impacts: tuple[Impact, ...] = ()
     materials: np.ndarray | None = None  # (pieces,) places in `events.MATERIALS`, for pieces outside any structure
-
-    def start(self, surroundings: Surroundings) -> Domain:
-        from .domain import DestructionDomain
-
-        return DestructionDomain(self, surroundings)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..domain import Arrays
-from ..rigid.bodies import FIXED, FREE, Bodies, Contacts, empty_contacts
+from ..ports.bodies import FIXED, FREE, Bodies, Contacts, empty_contacts
 
 
 class Sleepers:

@@ -13,8 +13,8 @@ from ..compute.rotation import apply, inverse, load_mat, load_quat, unrotate
 from ..compute.vec import Vec3, add3, cross, dot, length, load3, store3, vec3
 from ..fracture.structure import WORLD
 from ..geometry.runs import owners_of
-from ..rigid.bodies import FIXED, FREE, Bodies, Contacts, to_rest
-from ..rigid.inertia import plus, point_inertia
+from ..ports.bodies import FIXED, FREE, Bodies, Contacts, to_rest
+from ..ports.inertia import plus, point_inertia
 from .equilibrium import FORCE, SHIFT, TORQUE, TURN, Workspace, solve
 from .graph import Graph
 from .health import Health

@@ -1,7 +1,8 @@
 """Compiles every kernel of destruction."""
 
 from ..fracture import warmup as fracture
-from ..world import Setup, World
+from ..world.setup import Setup
+from ..world.world import World
 from .setup import Impact
 from .testbed import block_structure
 

@@ -8,8 +8,8 @@ from scipy.spatial.transform import Rotation
 from ..errors import FlotsamError
 from ..geometry.convex_parts import convex_parts
 from ..geometry.runs import owners_of, starts_of
+from ..ports.bodies import Pieces
 from ..remembered import remembered
-from .bodies import Pieces
 from .setup import Piece
 from .shapes.hulls import Hulls, build_hulls, turned
 from .shapes.mass import measure_meshes

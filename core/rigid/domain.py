@@ -7,17 +7,18 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ..colliders import Interval
 from ..domain import Arrays, Span, Surroundings
 from ..errors import DivergedError
+from ..ports.bodies import FIXED, FREE, Contacts, Loads
+from ..scene.colliders import Interval
 from .assembly import assemble
-from .bodies import FIXED, FREE, Contacts, Loads
 from .collision.detector import Collision
 from .grouping import split_bodies, unused_bodies, weigh
 from .keyframes import follow_keys
 from .lifting import Lifting
 from .motion import move_bodies, pose_pieces
 from .queries import Scene
+from .reach import Reach
 from .sleep import make_sleep_state, settle, wake_islands
 from .solver.driver import Solver
 from .solver.knock_ons import find_struck
@@ -44,7 +45,10 @@ class RigidDomain:
         self.gravity = np.array(surroundings.inputs.gravity, float)
         self.pieces, self.hulls = assemble(setup.pieces)
         count = len(setup.pieces)
+        self.solids, self.is_concave = setup.pieces, np.bincount(self.hulls.piece, minlength=count) > 1
+        self.wheels: dict[int, list[np.ndarray]] = {}
         self.pieces.body[:] = np.arange(count) if setup.piece_bodies is None else setup.piece_bodies
+        self.first_bodies = self.pieces.body.copy()
         self.bodies, self.body_count = unused_bodies(count), int(self.pieces.body.max()) + 1
         self._start_bodies()
         self._load_memory = np.zeros(16 * count)
@@ -78,6 +82,7 @@ class RigidDomain:
         inputs = surroundings.inputs
         self._dt = Span(0.0, surroundings.frame_time, 0.0, 1.0, inputs, inputs).split()[0].duration
         self._is_placed = self._has_split = False
+        self._reach = Reach(self.bodies, self.gravity, self._dt)
 
     def _start_bodies(self) -> None:
         """A body takes the momentum of its pieces."""
@@ -127,6 +132,7 @@ class RigidDomain:
             if len(self._keyed):
                 self._follow_keys(tick)
             if tick.first == 0.0:
+                self._reach.restart(tick.duration)
                 self._begin_frame(tick)
             if self._lifting.is_busy:
                 self._lifting.step(tick.duration)
@@ -137,6 +143,7 @@ class RigidDomain:
             if self.bodies.awake.any() or self._may_be_rammed():
                 self._tick(tick)
             self._load_memory.fill(0.0)
+            self._reach.widen(tick.duration)
             for hook in self.after_tick:
                 hook(tick)
 
@@ -232,6 +239,12 @@ class RigidDomain:
 
     def warnings(self) -> list[str]:
         return []
+
+    def reach(self) -> np.ndarray:
+        return self._reach.boxes()
+
+    def is_asleep(self) -> bool:
+        return False
 
     def _state(self) -> Arrays:
         rest = {f"last_{name}": getattr(self._sleep, name) for name in ("centre", "orientation", "island", "moved")}

@@ -6,8 +6,8 @@ from numba import int64
 from ..compute.jit import kernel
 from ..compute.rotation import load_mat, store_mat
 from ..compute.vec import add3, length, load3, store3
-from .bodies import FIXED, FREE, Bodies, Pieces, to_world, update_inverses, velocity_at
-from .inertia import plus, point_inertia
+from ..ports.bodies import FIXED, FREE, Bodies, Pieces, to_world, update_inverses, velocity_at
+from ..ports.inertia import plus, point_inertia
 
 
 def unused_bodies(count: int) -> Bodies:

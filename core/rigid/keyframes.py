@@ -15,7 +15,7 @@ from ..compute.rotation import (
     unit_quat,
 )
 from ..compute.vec import Vec3, length, load3, store3
-from .bodies import FIXED, FREE, HELD, Bodies, Pieces, set_mode
+from ..ports.bodies import FIXED, FREE, HELD, Bodies, Pieces, set_mode
 
 
 @inline

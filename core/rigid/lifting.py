@@ -7,11 +7,11 @@ the floor, and clamp a concave one around it.
 import numpy as np
 from numba import int64
 
-from ..colliders import ColliderMesh, Interval
 from ..compute.jit import kernel
 from ..compute.rotation import rotate, unrotate
 from ..compute.vec import dot, load3
-from .bodies import FREE, HELD, Bodies, set_mode
+from ..ports.bodies import FREE, HELD, Bodies, set_mode
+from ..scene.colliders import ColliderMesh, Interval
 from .collision.continuous import first_crossing
 from .collision.placement import Shapes, convex_of, narrow, orientation_of
 from .shapes.convex import lowest_vertex

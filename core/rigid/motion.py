@@ -21,7 +21,7 @@ from ..compute.rotation import (
 )
 from ..compute.threads import parallel_for
 from ..compute.vec import Vec3, add3, dot, length, like, load3, store3
-from .bodies import Bodies, Pieces, to_world, update_inverses
+from ..ports.bodies import Bodies, Pieces, to_world, update_inverses
 from .solver.batches import MOVER_ROWS, Plan, is_touching, node_of, regions_an_item
 from .solver.constraints import SHIFT, SPIN, TURN, VELOCITY, Work, store_impulses
 from .tolerances import TREMOR

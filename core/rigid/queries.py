@@ -5,13 +5,13 @@ from typing import NamedTuple
 import numpy as np
 from numba import float64, int64
 
-from ..colliders import ColliderMesh, corners_at
 from ..compute.jit import inline, routine
 from ..compute.rotation import rotate, unrotate
 from ..compute.vec import Vec3, dot, length, like, load3, maximum, minimum, normalized
 from ..geometry.bvh import first_overlap, next_overlap
 from ..geometry.triangle import blend, facing_of, nearest_weights
-from .bodies import Bodies, Pieces, velocity_at
+from ..ports.bodies import Bodies, Pieces, velocity_at
+from ..scene.colliders import ColliderMesh, corners_at
 from .collision.placement import Shapes, convex_of, narrow, orientation_of
 from .collision.tree import Tree, first_hull, next_hull
 from .shapes.convex import distance_to

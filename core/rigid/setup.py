@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import TypeAlias
 
 import numpy as np
 
-from ..domain import Domain, Surroundings
+from ..scene.trajectory import Trajectory
 
 Numbers: TypeAlias = np.ndarray | tuple[float, ...]
 
@@ -16,7 +17,7 @@ Numbers: TypeAlias = np.ndarray | tuple[float, ...]
 class Piece:
     """A plain object, a chassis or a leaf chunk. Its geometry is in its own frame, in metres, with scale applied."""
 
-    name: str
+    name: str = field(compare=False)
     vertices: np.ndarray  # (n, 3) its real surface, which gives its mass and its buoyancy
     triangles: np.ndarray  # (t, 3) anticlockwise from outside; an open or flat mesh counts as a thin shell
     position: Numbers = (0.0, 0.0, 0.0)  # of its frame at time zero
@@ -31,6 +32,10 @@ class Piece:
     centre: Numbers | None = None  # of mass, in place of the surface's
     inertia: np.ndarray | None = None  # (3, 3) kg m² about the centre, in place of the surface's
     keyframed: bool = False  # if so, each frame's `RigidInputs` has a row for it
+    uid: int = 0  # of its object; chunks share their source's
+    ignore: tuple[int, ...] = ()  # the uids of what it passes through
+    gravity_scale: float = 1.0
+    air_drag: float = 1.0  # 1 is real air
 
 
 @dataclass(frozen=True)
@@ -44,6 +49,8 @@ class RigidInputs:
     position: np.ndarray  # (k, 3)
     orientation: np.ndarray  # (k, 4)
     held: np.ndarray  # (k,) bool
+    # By row, for those that jump or do not move steadily: the matrices that take the world at time zero to their place.
+    trajectories: Mapping[int, Trajectory] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -57,8 +64,3 @@ class RigidSetup:
     piece_bodies: np.ndarray | None = None  # (pieces,) the body of each, from 0 without gaps; by default one each
     fixed: np.ndarray | None = None  # (bodies,) bool: bonded to the world
     quality: float = 1.0  # multiplies the number of substeps
-
-    def start(self, surroundings: Surroundings) -> Domain:
-        from .domain import RigidDomain
-
-        return RigidDomain(self, surroundings)

@@ -7,7 +7,7 @@ import numpy as np
 from ..compute.jit import inline, kernel, routine
 from ..compute.rotation import compose, conjugate, load_quat, store_quat
 from ..compute.vec import length, like, load3, store3
-from .bodies import FREE, Bodies
+from ..ports.bodies import FREE, Bodies
 from .solver.batches import (
     Plan,
     bodies_of,

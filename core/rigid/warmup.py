@@ -2,10 +2,12 @@
 
 import numpy as np
 
-from ..colliders import Collider
 from ..domain import Inputs
-from ..world import Setup, World
-from .bodies import FREE, set_mode
+from ..ports.bodies import FREE, set_mode
+from ..scene.collider import Collider
+from ..scene.trajectory import Trajectory
+from ..world.setup import Setup
+from ..world.world import World
 from .displacement import motions_between
 from .domain import RigidDomain
 from .setup import Piece, RigidInputs, RigidSetup
@@ -19,7 +21,7 @@ def run() -> None:
     keys = RigidInputs(corners[3:], np.array([[1.0, 0.0, 0.0, 0.0]]), np.array([True]))
     world = World(
         Setup({"rigid": RigidSetup(pieces, fixed=np.array([False, False, True]))}, (floor,)),
-        Inputs(colliders=(corners[:3],), domains={"rigid": keys}),
+        Inputs(colliders=(Trajectory.to(corners[:3]),), domains={"rigid": keys}),
     )
     rigid = world.domains["rigid"]
     assert isinstance(rigid, RigidDomain)

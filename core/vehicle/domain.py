@@ -6,7 +6,8 @@ import numpy as np
 
 from ..domain import Arrays, Inputs, Span, Surroundings
 from ..errors import DivergedError
-from ..rigid.bodies import Contacts, empty_contacts
+from ..ports.bodies import Contacts, empty_contacts
+from .assembly import drum
 from .records import CONTROLS, MOVER, WAYPOINT, Fleet
 from .route import Route, plan_route
 from .settings import Controls
@@ -34,6 +35,8 @@ class VehicleDomain:
         self._rest_centres = self.rigid.pieces.centre[self.fleet.cars["piece"]]
         self._read_controls(surroundings.inputs, surroundings.inputs)
         self._set_down()
+        for car in setup.vehicles:
+            self.rigid.wheels[car.piece] = [drum(each, each.hub, each.radius) for each in car.layout.wheels]
         self.rigid.before_tick.append(self._tick)
 
     def step(self, span: Span) -> None:
@@ -72,6 +75,18 @@ class VehicleDomain:
                     "Lower its Speed or Daring, or widen the bends."
                 )
         return found
+
+    def reach(self) -> np.ndarray:
+        """The wheels, and the ground that they look for, lie beyond the chassis."""
+        margin = max(
+            np.linalg.norm(wheel.hub - centre) + (2 + DEEPEST) * wheel.radius
+            for vehicle, centre in zip(self.setup.vehicles, self._rest_centres, strict=True)
+            for wheel in vehicle.layout.wheels
+        )
+        return np.asarray(self.rigid.reach() + [[-margin], [margin]])
+
+    def is_asleep(self) -> bool:
+        return False
 
     def save(self) -> Arrays:
         return {"cars": self.fleet.cars.view(np.int64).copy(), "wheels": self.fleet.wheels.view(np.int64).copy()}

@@ -1,7 +1,7 @@
 """Finds hubs, radii, axles and the car's own axes from the wheels' faces, in world space."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
@@ -26,7 +26,7 @@ class WheelMesh(NamedTuple):
 
 @dataclass(frozen=True)
 class Wheel:
-    name: str
+    name: str = field(compare=False)
     hub: np.ndarray  # (3,) m, at time zero
     axle: np.ndarray  # (3,) unit, towards the car's left; a wheel may be modelled turned or cambered
     radius: float  # m

@@ -12,7 +12,7 @@ from numba import int64
 from ..compute.jit import inline
 from ..compute.rotation import load_mat
 from ..compute.vec import Vec3, cross, dot, load3, normalized, perpendicular, vec3
-from ..rigid.bodies import keep_awake
+from ..ports.bodies import keep_awake
 from ..rigid.queries import cast
 from .movers import contact_mobility, contact_velocity, reset
 from .records import IMMOVABLE, Record, get, put

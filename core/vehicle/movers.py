@@ -5,7 +5,7 @@ import numpy as np
 from ..compute.jit import inline, routine
 from ..compute.rotation import Mat3, apply
 from ..compute.vec import Vec3, cross, load3, store3, vec3
-from ..rigid.inertia import mobility
+from ..ports.inertia import mobility
 from .records import CHASSIS, Record, get, put
 
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..compute.jit import inline
 from ..compute.vec import Vec3, vec3
-from ..rigid.bodies import Contacts
+from ..ports.bodies import Contacts
 from .settings import MAX_GEARS, TORQUE_POINTS
 
 Record: TypeAlias = Any  # one row of a table

@@ -2,25 +2,24 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
-from ..domain import Domain, Surroundings
 from .fitting import Layout
 from .settings import VehicleSettings
 
 
 @dataclass(frozen=True)
 class Path:
-    name: str
+    name: str = field(compare=False)
     points: np.ndarray  # (n, 3) m
     closed: bool = False
 
 
 @dataclass(frozen=True)
 class Vehicle:
-    name: str
+    name: str = field(compare=False)
     piece: int  # the number of its chassis in the rigid setup
     layout: Layout
     settings: VehicleSettings = VehicleSettings()
@@ -43,8 +42,3 @@ class VehicleSetup:
     """
 
     vehicles: tuple[Vehicle, ...]
-
-    def start(self, surroundings: Surroundings) -> Domain:
-        from .domain import VehicleDomain
-
-        return VehicleDomain(self, surroundings)

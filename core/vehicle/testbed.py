@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..colliders import Collider
 from ..geometry.box import box_mesh
 from ..rigid.setup import Piece, RigidSetup
-from ..world import Setup
+from ..scene.collider import Collider
+from ..world.setup import Setup
 from .assembly import chassis_piece
 from .fitting import Layout, Wheel
 from .settings import VehicleSettings

@@ -9,8 +9,8 @@ from numba import int64
 from ..compute.jit import inline, kernel, routine
 from ..compute.rotation import Quat, compose, inverse, load_mat, load_quat, quat_from_turn, rotate, unit_quat
 from ..compute.vec import Vec3, add3, cross, dot, length, load3, store3
-from ..rigid.bodies import Bodies, Loads, keep_awake
-from ..rigid.inertia import plus
+from ..ports.bodies import Bodies, Loads, keep_awake
+from ..ports.inertia import plus
 from .controls import take_controls
 from .drivetrain import run_engine, solve_drivetrain
 from .ground import HEADROOM, Pose, probe, touch

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..world import World
+from ..world.world import World
 from .setup import Path
 from .testbed import plain_car, road, traffic
 

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ..domain import Arrays, Inputs, Span, Surroundings
-from ..fields import WIND, ForceFields
-from ..wind import air_velocities
+from ..scene.fields import WIND, ForceFields
+from ..scene.wind import air_velocities
 from .flow import SPEED
 from .pond import LivePond, Mover, Weather
 from .setup import WaterInputs, WaterSetup
@@ -78,6 +78,12 @@ class WaterDomain:
             for source in self._sources
             for shape in np.flatnonzero(source.too_large)
         ]
+
+    def reach(self) -> np.ndarray:
+        return self.boxes()
+
+    def is_asleep(self) -> bool:
+        return False
 
     def save(self) -> Arrays:
         marks = {f"too_large/{number}": source.too_large.copy() for number, source in enumerate(self._sources)}

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import ndimage
 
-from ..colliders import Collider
 from ..compute.jit import inline, kernel
+from ..scene.collider import Collider
 from .grid import MARGIN, Grid, f32
 from .setup import Pond
 

@@ -7,9 +7,9 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from ..colliders import Collider
 from ..domain import Arrays
 from ..errors import DivergedError, FlotsamError
+from ..scene.collider import Collider
 from .dry_vessels import keep_dry
 from .flow import SPEED, carry, set_flow
 from .grid import Fields, calm_fields, f32

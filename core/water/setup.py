@@ -3,16 +3,12 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ..domain import Domain, Surroundings
 from ..errors import FlotsamError
+from ..scene.collider import Collider
 from .settings import LEAST_DEPTH, WaterSettings
-
-if TYPE_CHECKING:
-    from ..colliders import Collider
 
 MOST_VERTICES = 4_200_000
 _SAMPLED_TRIANGLES = 1000
@@ -22,11 +18,13 @@ _SAMPLED_TRIANGLES = 1000
 class Pond:
     """Any roughly level mesh. Its holes are islands."""
 
-    name: str
+    name: str = field(compare=False)
     positions: np.ndarray  # (n, 3) m, at rest
     triangles: np.ndarray  # (t, 3), facing up or down
     edges: np.ndarray = field(default_factory=lambda: np.empty((0, 2), np.int32))  # (e, 2); only model NET needs them
     settings: WaterSettings = WaterSettings()
+    uid: int = 0  # of its object
+    ignore: tuple[int, ...] = ()  # the uids of what it leaves alone
 
     def check(self) -> None:
         """Raises `FlotsamError` unless this can be water."""
@@ -104,16 +102,9 @@ class WaterSetup:
         """The beds, on which heavy things come to rest."""
         return tuple(_bed(pond) for pond in self.ponds)
 
-    def start(self, surroundings: Surroundings) -> Domain:
-        from .domain import WaterDomain
-
-        return WaterDomain(self, surroundings)
-
 
 def _bed(pond: Pond) -> Collider:
     """A polygon through the pond's outermost points."""
-    from ..colliders import Collider
-
     pond.check()
     angles = (np.arange(12) + 0.5) * np.pi / 12
     x, y = (np.array(pond.positions[:, axis] - pond.positions[0, axis], np.float32) for axis in range(2))
@@ -122,4 +113,4 @@ def _bed(pond: Pond) -> Collider:
     corners = pond.positions[list(dict.fromkeys(outermost.tolist()))].astype(float)
     corners[:, 2] = pond.level() - pond.settings.depth
     fan = np.array([(0, corner, corner + 1) for corner in range(1, len(corners) - 1)], np.int32).reshape(-1, 3)
-    return Collider(f"Bed of {pond.name}", corners, fan, friction=0.7)
+    return Collider(f"Bed of {pond.name}", corners, fan, friction=0.7, uid=pond.uid, ignore=pond.ignore)

@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..colliders import Colliders
 from ..compute.jit import inline
 from ..compute.vec import Vec3, lerp, load3, maximum, minimum, vec3
 from ..geometry.runs import starts_of
 from ..geometry.surface import cone_volumes
 from ..geometry.triangle import Corners
+from ..scene.colliders import Colliders
 from .grid import Grid
 from .meshes import extents, simplified
 from .vessels import vessel_hull

@@ -1,10 +1,12 @@
 """Compiles water's kernels."""
 
-from ..colliders import Collider
 from ..compute import points
 from ..domain import Inputs
-from ..fields import force_fields
-from ..world import Setup, World
+from ..scene.collider import Collider
+from ..scene.fields import force_fields
+from ..scene.trajectory import Trajectory
+from ..world.setup import Setup
+from ..world.world import World
 from .setup import Vortex, WaterInputs, WaterSetup
 from .testbed import box, pond_of
 
@@ -14,7 +16,7 @@ def run() -> None:
     stone = Collider("Stone", *box(0.4), moves=True)
     inputs = Inputs(
         fields=force_fields({"speed": 5.0}),
-        colliders=(stone.vertices,),
+        colliders=(Trajectory.to(stone.vertices),),
         domains={"water": WaterInputs(vortices=(Vortex((0, 0, 0)),))},
     )
     World(Setup({"water": WaterSetup(ponds)}, (stone,)), inputs).step()

@@ -47,11 +47,12 @@ def test_time_zero_is_the_first_frame_and_then_stays_put(scene, first):
     assert np.allclose(shown(cloth, first - 3)[:, 2], 2)
 
 
-def test_time_stretching_slows_the_motion(scene):
-    cloth = carried_sheet()
-    expected = shown(cloth, 6)
-    scene.render.frame_map_new = 200
-    assert np.allclose(shown(cloth, 12), expected, atol=1e-5)
+def test_time_stretching_simulates_each_frame_that_it_shows(scene):
+    cloth = hang()
+    scene.render.fps = 48
+    expected = shown(cloth, 10)
+    scene.render.fps, scene.render.frame_map_new = 24, 200  # time zero is now at frame 2
+    assert np.array_equal(shown(cloth, 11), expected)
 
 
 def test_unit_scale_does_not_change_the_motion(scene):
@@ -120,7 +121,7 @@ def test_reading_ahead_of_the_solver_changes_no_frame():
 
 
 def collider_heights(scene):
-    return [vertices[:, 2].mean() for vertices in session_of(scene).simulation.world.inputs.colliders]
+    return [path.end[:, 2].mean() for path in session_of(scene).simulation.world.inputs.colliders]
 
 
 @pytest.mark.parametrize("hiding", ["eye", "viewport", "collection", "excluded", "keyed"])

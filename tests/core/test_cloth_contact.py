@@ -6,10 +6,11 @@ import numpy as np
 import pytest
 from cloth_scenes import cloth_of, film, irregular, quads, rope, stretch, world_of
 from contact_scenes import ball, crossings, hull, placed, plate, positions, sheet
-from flotsam.core.colliders import Collider
 from flotsam.core.compute import threads
 from flotsam.core.domain import Inputs
 from flotsam.core.geometry.crossings import crossing_pairs
+from flotsam.core.scene.collider import Collider
+from flotsam.core.scene.trajectory import Trajectory
 
 WEIGHTLESS = Inputs(gravity=np.zeros(3))
 
@@ -22,7 +23,7 @@ def animated(cloths, collider, vertices_at, still=(), gravity=(0, 0, -9.81)):
     """A world in which the collider follows `vertices_at(frame)`, and its inputs."""
 
     def inputs(frame):
-        return Inputs(gravity=np.array(gravity, float), colliders=(vertices_at(frame),))
+        return Inputs(gravity=np.array(gravity, float), colliders=(Trajectory.to(vertices_at(frame)),))
 
     collider = replace(collider, vertices=vertices_at(0), moves=True)
     return world_of(*cloths, colliders=[*still, collider], inputs=inputs(0)), inputs

@@ -9,9 +9,11 @@ from cloth_scenes import film, world_of
 from contact_scenes import ball, plate, sheet
 from flotsam.core.cloth.setup import ClothInputs, ClothSetup
 from flotsam.core.domain import Inputs
-from flotsam.core.fields import force_fields
 from flotsam.core.rigid.setup import RigidSetup
-from flotsam.core.world import Setup, World
+from flotsam.core.scene.fields import force_fields
+from flotsam.core.scene.trajectory import Trajectory
+from flotsam.core.world.setup import Setup
+from flotsam.core.world.world import World
 
 RUG = sheet(12, 1.0, (0, 0, 0.003), pinned=lambda x: (x[:, 0] > 0.49) & (x[:, 1] > 0.49))
 PIN = RUG.positions[RUG.pin_weights > 0]
@@ -20,7 +22,7 @@ BROOM = replace(ball(0.2, (-2, 0, 0.05)), moves=True)
 
 def inputs(lift=0.0, sweep=0.0, shrink=None, **others):
     own = (ClothInputs(PIN + (0, 0, lift), shrink=shrink),)
-    return Inputs(colliders=(BROOM.vertices + (sweep, 0, 0),), domains={"cloth": own}, **others)
+    return Inputs(colliders=(Trajectory.to(BROOM.vertices + (sweep, 0, 0)),), domains={"cloth": own}, **others)
 
 
 def sleeping_rug():

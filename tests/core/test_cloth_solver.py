@@ -10,7 +10,7 @@ from flotsam.core.cloth.setup import ClothInputs
 from flotsam.core.compute import threads
 from flotsam.core.domain import Inputs, Span
 from flotsam.core.errors import FlotsamError
-from flotsam.core.fields import force_fields
+from flotsam.core.scene.fields import force_fields
 from hypothesis import given, settings
 from hypothesis import strategies as st
 

@@ -14,7 +14,6 @@ from destruction_scenes import (
     with_bonds,
     world_of,
 )
-from flotsam.core.colliders import Collider
 from flotsam.core.compute import threads
 from flotsam.core.destruction.settings import PRESETS, Material
 from flotsam.core.destruction.setup import Impact
@@ -23,10 +22,13 @@ from flotsam.core.domain import Inputs
 from flotsam.core.events import BREAK, IMPACT, MATERIALS, REST, SPLIT
 from flotsam.core.geometry.box import box_mesh
 from flotsam.core.rigid.setup import RigidInputs
+from flotsam.core.scene.collider import Collider
+from flotsam.core.scene.trajectory import Trajectory
 from flotsam.core.vehicle.settings import VehicleSettings
 from flotsam.core.vehicle.setup import VehicleSetup
 from flotsam.core.vehicle.testbed import plain_car
-from flotsam.core.world import Setup, World
+from flotsam.core.world.setup import Setup
+from flotsam.core.world.world import World
 from rigid_scenes import ball
 from scipy.spatial.transform import Rotation
 
@@ -199,7 +201,7 @@ def test_a_bullet_far_smaller_than_a_chunk_counts():
 
 def test_an_animated_collider_ploughs_through_a_pinned_wall():
     ram = block("Ram", 0.6, (0, 0, 0))
-    places = [Inputs(colliders=(ram.vertices + (0, -0.6 + 0.1 * frame, 1.3),)) for frame in range(16)]
+    places = [Inputs(colliders=(Trajectory.to(ram.vertices + (0, -0.6 + 0.1 * frame, 1.3)),)) for frame in range(16)]
     colliders = FLOOR, Collider("Ram", places[0].colliders[0], ram.triangles, moves=True)
     world = World(Setup(wall(), colliders), places[0])
     for inputs in places[1:]:
@@ -218,7 +220,7 @@ def test_a_keyframed_body_does_too():
 
 def test_a_collider_that_slides_along_a_wall_leaves_it_whole():
     ram = block("Ram", 0.6, (0, 0, 0))
-    places = [Inputs(colliders=(ram.vertices + (0.1 * frame, -0.425, 1.3),)) for frame in range(6)]
+    places = [Inputs(colliders=(Trajectory.to(ram.vertices + (0.1 * frame, -0.425, 1.3)),)) for frame in range(6)]
     world = World(Setup(wall(), (Collider("Ram", places[0].colliders[0], ram.triangles, moves=True),)), places[0])
     for inputs in places[1:]:
         world.step(inputs)

@@ -8,10 +8,10 @@ from cloth_scenes import stretch
 from contact_scenes import sheet
 from flotsam.core.cloth.setup import ClothSetup
 from flotsam.core.compute import threads
-from flotsam.core.errors import FlotsamError
 from flotsam.core.geometry.crossings import crossing_pairs
 from flotsam.core.rigid.setup import RigidSetup
-from flotsam.core.world import Setup, World
+from flotsam.core.world.setup import Setup
+from flotsam.core.world.world import World
 from rigid_scenes import WEIGHTLESS, ball, box, floor, turn
 from scipy.spatial.transform import Rotation
 
@@ -91,7 +91,7 @@ def test_a_rod_that_glances_off_a_loose_sheet_keeps_the_angular_momentum():
 
 def flag(**settings):
     cloth = sheet(13, 0.6, (0.3, 0, 0), (np.pi / 2, 0, 0), pinned=lambda x: x[:, 0] < 1e-6, **settings)
-    return replace(cloth, carrier="box")
+    return replace(cloth, carrier=0)
 
 
 def test_pinned_cloth_pulls_its_body_along():
@@ -116,7 +116,7 @@ def test_a_pennant_stays_on_a_fast_body_far_from_where_it_began():
 
 def test_the_grounds_friction_holds_a_body_that_cloth_hangs_from():
     table = floor(0.2)
-    cloth = replace(sheet(13, 0.6, (0.42, 0, 0.02), pinned=lambda x: x[:, 0] < 0.121), carrier="box")
+    cloth = replace(sheet(13, 0.6, (0.42, 0, 0.02), pinned=lambda x: x[:, 0] < 0.121), carrier=0)
     world = world_of([cloth], [box((0.18, 0.18, 0.04), (0, 0, 0.02), mass=1.0)], (table,))
     places = np.array([world.step()["rigid"]["position"][0] for _ in range(96)])
     assert np.linalg.norm(places[-1] - places[48]) < 1e-3
@@ -156,8 +156,3 @@ def test_a_resumed_run_has_the_same_bits_on_other_threads():
             frame = resumed.step()
         assert np.array_equal(frame["cloth"]["positions/0"], expected["cloth"]["positions/0"])
         assert np.array_equal(frame["rigid"]["position"], expected["rigid"]["position"])
-
-
-def test_an_unknown_carrier_is_named():
-    with pytest.raises(FlotsamError, match='"box", which is not a simulated body'):
-        world_of([flag()], [ball(0.1, (0, 0, 0))])

@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from flotsam.core.colliders import Collider
 from flotsam.core.compute import threads
 from flotsam.core.compute.jit import kernel
 from flotsam.core.compute.vec import load3, vec3
@@ -14,6 +13,8 @@ from flotsam.core.rigid.queries import cast
 from flotsam.core.rigid.setup import Piece, RigidInputs
 from flotsam.core.rigid.shapes.hulls import build_hulls
 from flotsam.core.rigid.shapes.mass import measure_meshes
+from flotsam.core.scene.collider import Collider
+from flotsam.core.scene.trajectory import Trajectory
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from rigid_scenes import WEIGHTLESS, ball, box, box_mesh, cup, floor, grid, heap, momenta, play, rock, start, turn
@@ -102,11 +103,13 @@ def test_a_hook_can_break_a_fixed_body_before_it_stops_anything(driver):
     def inputs(frame):
         at = np.array([[frame / 2.4 - 2, 0, 0]])
         keys = {"rigid": RigidInputs(at, turn(0, 0, 0)[None], np.array([True]))}
-        return Inputs(np.zeros(3), colliders=(box_mesh(1)[0] + at,) if driver == "collider" else (), domains=keys)
+        return Inputs(
+            np.zeros(3), colliders=(Trajectory.to(box_mesh(1)[0] + at),) if driver == "collider" else (), domains=keys
+        )
 
     pieces, colliders = [box(0.2, (0, 0, 0), density=10)], []
     if driver == "collider":
-        colliders.append(Collider("ram", *inputs(0).colliders, box_mesh(1)[1], moves=True))
+        colliders.append(Collider("ram", inputs(0).colliders[0].end, box_mesh(1)[1], moves=True))
     else:
         pieces.append(box(1, (-2, 0, 0), velocity=(10, 0, 0), keyframed=driver == "keyframed"))
     world, speeds = start(pieces, colliders, inputs(0), fixed=np.arange(len(pieces)) == 0), []

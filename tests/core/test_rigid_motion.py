@@ -2,9 +2,10 @@
 
 import numpy as np
 import pytest
-from flotsam.core.colliders import Collider
 from flotsam.core.domain import Inputs
 from flotsam.core.rigid.setup import RigidInputs
+from flotsam.core.scene.collider import Collider
+from flotsam.core.scene.trajectory import Trajectory
 from rigid_scenes import WEIGHTLESS, ball, box, box_mesh, cup, floor, grid, heap, momenta, play, start, turn
 from scipy.spatial.transform import Rotation
 
@@ -156,7 +157,7 @@ def test_a_heap_settles_on_rough_ground():
 def moving(mesh, pose):
     vertices, triangles = mesh
     collider = Collider("mover", pose(vertices, 0.0), triangles, friction=1.0, moves=True)
-    return collider, lambda frame: Inputs(colliders=(pose(vertices, frame / 24),))
+    return collider, lambda frame: Inputs(colliders=(Trajectory.to(pose(vertices, frame / 24)),))
 
 
 def test_a_lift_wakes_a_sleeper_and_carries_it():

@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 import pytest
-from flotsam.core.cache import FrameCache
 from flotsam.core.compute import threads
 from flotsam.core.compute.background import in_background
 from flotsam.core.domain import Inputs
 from flotsam.core.errors import FlotsamError
-from flotsam.core.simulation import Simulation
-from flotsam.core.world import Setup
+from flotsam.core.world.cache import FrameCache
+from flotsam.core.world.setup import Setup
+from flotsam.core.world.simulation import Simulation
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from driving import drive
-from flotsam.core.colliders import Collider
 from flotsam.core.geometry.box import box_mesh
+from flotsam.core.scene.collider import Collider
 from flotsam.core.vehicle.settings import PRESETS, VehicleSettings
 from flotsam.core.vehicle.testbed import plain_car, road
 

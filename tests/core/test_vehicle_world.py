@@ -5,16 +5,17 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from driving import drive
-from flotsam.core.colliders import Collider
 from flotsam.core.compute import threads
 from flotsam.core.domain import Inputs
 from flotsam.core.geometry.box import box_mesh
 from flotsam.core.rigid.setup import Piece
+from flotsam.core.scene.collider import Collider
+from flotsam.core.scene.trajectory import Trajectory
 from flotsam.core.vehicle.assembly import PointLoad, chassis_piece
 from flotsam.core.vehicle.settings import Controls, VehicleSettings
 from flotsam.core.vehicle.setup import Path
 from flotsam.core.vehicle.testbed import plain_car, road, traffic
-from flotsam.core.world import World
+from flotsam.core.world.world import World
 
 NO_AIR = VehicleSettings(drag_area=0.0)
 
@@ -82,7 +83,7 @@ def test_a_moving_deck_carries_it():
 
     def inputs(frame):
         shift = np.array([1.0, 1.0, 0.3]) * (frame / 24) ** 2 / 2
-        return Inputs(colliders=(vertices + shift,), domains={"vehicle": (Controls(brake=1),)})
+        return Inputs(colliders=(Trajectory.to(vertices + shift),), domains={"vehicle": (Controls(brake=1),)})
 
     world = World(setup, inputs(0))
     for frame in range(1, 97):

@@ -4,11 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from flotsam.core.colliders import Collider
 from flotsam.core.compute.threads import limited_to
 from flotsam.core.errors import FlotsamError
-from flotsam.core.fields import force_fields
 from flotsam.core.geometry.surface import area_vectors
+from flotsam.core.scene.collider import Collider
+from flotsam.core.scene.fields import force_fields
 from flotsam.core.water.dispersion import fit_levels, response
 from flotsam.core.water.net import REFERENCE_STEP, compliance
 from flotsam.core.water.setup import Pond, Vortex, WaterInputs

@@ -2,8 +2,8 @@
 
 import numpy as np
 import pytest
-from flotsam.core.fields import TURBULENCE, force_fields
-from flotsam.core.wind import air_velocities
+from flotsam.core.scene.fields import TURBULENCE, force_fields
+from flotsam.core.scene.wind import air_velocities
 
 POINTS = np.random.default_rng(0).uniform(-20, 20, (4000, 3))
 

@@ -1,5 +1,5 @@
 import numpy as np
-from flotsam.core.colliders import Collider
+from flotsam.core.scene.collider import Collider
 from rigid_scenes import ball, box, floor, play, start, turn
 from scipy.spatial.transform import Rotation
 

@@ -79,6 +79,6 @@ def test_pip_installs_the_same_files_from_a_git_url(wheel, tmp_path):
     installed = {file.relative_to(target).as_posix() for file in (target / "flotsam").rglob("*") if file.is_file()}
     with zipfile.ZipFile(wheel) as archive:
         assert installed == {name for name in archive.namelist() if name.startswith("flotsam/")}
-    where = "import flotsam.core.world as world; print(world.__file__)"
+    where = "import flotsam.core.errors as world; print(world.__file__)"
     found = run(NEWEST.program(), "-c", where, cwd=tmp_path, more={"PYTHONPATH": os.fspath(target)}, quiet=True)
     assert Path(found.strip()).is_relative_to(target)

@@ -17,7 +17,7 @@ from ....core.effects.settings import Agent
 from ....core.effects.sound import sound_cues
 from ....core.events import Events, frame_events, join_events
 from ....core.rigid.displacement import motions_between
-from ....core.wind import air_velocities
+from ....core.scene.wind import air_velocities
 from ...effects.log import claim, write_log
 from ...objects import owner_of, role_of
 from ...read.forces import is_air_field, read_fields, read_gravity

@@ -16,7 +16,6 @@ from ....core.effects.sound import VARIANTS, Cue, synthesise, wav_bytes
 from ....core.events import BREAK, IMPACT, KINDS, MATERIALS
 from ...blender.datablocks import delete_unused
 from ...effects.log import living_claims
-from ...read.clock import animation_frame
 from ...read.stage import Stage
 
 _CLAIM, _MADE_EDITOR = "flotsam_claim", "flotsam_made_sequencer"
@@ -141,4 +140,4 @@ def _strips(scene: Scene) -> Any:
 
 
 def _timeline_frame(stage: Stage, time: float) -> int:
-    return round((stage.start_frame + time / stage.frame_time) / animation_frame(stage.scene, 1))
+    return round((stage.start_frame + time / stage.frame_time) / stage.timeline.stretch)

@@ -6,11 +6,11 @@ from typing import Protocol
 
 import numpy as np
 
-from ...colliders import Colliders
 from ...compute.jit import kernel
 from ...compute.vec import lerp, load3, store3, vec3
 from ...domain import Span
 from ...geometry.surface import norms
+from ...scene.colliders import Colliders
 from .constraints import Materials
 from .recoil import Recoil
 from .surface import Part, build_surface

@@ -13,9 +13,9 @@ from typing import TypeAlias
 
 import numpy as np
 
-from ...colliders import Colliders
 from ...domain import Arrays, Span
 from ...particles.state import Particles
+from ...scene.colliders import Colliders
 from .constraints import Constraints, Timing
 from .pace import Pace, heaviest_load
 from .recoil import NO_RECOIL, Recoil

@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from ...colliders import Collider, Colliders
 from ...domain import Inputs, Span
 from ...particles.state import make_particles
+from ...scene.collider import Collider
+from ...scene.colliders import Colliders
 from .constraints import Constraints
 from .recoil import Recoil
 from .scene import Sheet

@@ -5,13 +5,13 @@ from typing import Any
 import numpy as np
 from numba import int64
 
-from ...colliders import ColliderMesh, Interval, corners_at
 from ...compute.jit import kernel, routine
 from ...compute.threads import parallel_for
 from ...compute.vec import Vec3, add3, dot, length, lerp, load3, maximum, minimum, normalized
 from ...geometry.bvh import first_overlap, next_overlap
 from ...geometry.triangle import blend, facing_of, nearest_weights
-from ..bodies import Bodies, to_world
+from ...ports.bodies import Bodies, to_world
+from ...scene.colliders import ColliderMesh, Interval, corners_at
 from .placement import ASLEEP, AWAKE, Shapes
 from .terrain import Terrain, first_moving_overlap
 from .tree import Tree, box_of

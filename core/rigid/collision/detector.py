@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from ...colliders import Colliders, Interval
 from ...domain import Arrays
 from ...errors import FlotsamError
-from ..bodies import Bodies, Pieces
+from ...ports.bodies import Bodies, Pieces
+from ...scene.colliders import Colliders, Interval
 from ..shapes.hulls import Hulls
 from .continuous import stir_sleepers, stop_tunnelling
 from .hull_contacts import collide_hulls

@@ -5,7 +5,6 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba import boolean, float32, int64
 
-from ...colliders import Interval, corners_at
 from ...compute.jit import inline, kernel, routine
 from ...compute.memory import stack_floats
 from ...compute.rotation import Mat3, apply, apply_transposed, load_quat, mat_from_quat, store_quat, unrotate
@@ -13,7 +12,8 @@ from ...compute.threads import parallel_for
 from ...compute.vec import Vec3, cross, dot, length, like, load3, normalized, store3, vec3
 from ...geometry.bvh import first_overlap, next_overlap
 from ...geometry.triangle import Corners, blend, facing_of, nearest_weights, spin_of
-from ..bodies import Bodies
+from ...ports.bodies import Bodies
+from ...scene.colliders import Interval, corners_at
 from ..shapes.convex import Convex, lowest, lowest_vertex
 from ..shapes.triangle_shape import FRONT_FACE, TRIANGLE_ROWS, blank_triangle, set_edges, set_faces
 from ..tolerances import REUSE

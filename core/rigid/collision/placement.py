@@ -12,7 +12,7 @@ from ...compute.reductions import greatest, least
 from ...compute.rotation import Mat3, Quat, load_quat, mat_from_quat
 from ...compute.threads import parallel_for
 from ...compute.vec import Vec3, dot, length, like, load3, maximum, minimum, store3, vec3
-from ..bodies import FREE, Bodies, Pieces, to_world, velocity_at
+from ...ports.bodies import FREE, Bodies, Pieces, to_world, velocity_at
 from ..shapes.convex import FAR, VERTEX_ROWS, Convex, ball_radii, load_vectors, pack_hulls
 from ..shapes.hulls import Hulls
 from ..tolerances import LEAST_MARGIN, MARGIN

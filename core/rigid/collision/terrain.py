@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...colliders import ColliderMesh, Colliders, vertex_at
 from ...compute.jit import inline, routine
 from ...compute.vec import Vec3, cross, dot, length, normalized
 from ...geometry.bvh import Walk, next_overlap
 from ...geometry.triangle import Corners, facing_of
+from ...scene.colliders import ColliderMesh, Colliders, vertex_at
 
 _LEVEL_EDGE = 0.01  # the sine of a bend too slight to count
 _GENTLE_BEND = 0.3

@@ -14,7 +14,7 @@ from ...compute.jit import inline, kernel, routine
 from ...compute.memory import aligned_zeros
 from ...compute.reductions import lowest_bit
 from ...compute.threads import parallel_for
-from ..bodies import FREE
+from ...ports.bodies import FREE
 from ..collision.pairs import COUNT, FIRST, ON_MESH, Pairs, first_mesh_slot
 from ..collision.patch import PATCH_ROWS
 

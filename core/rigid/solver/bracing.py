@@ -9,7 +9,7 @@ from numba import int64
 
 from ...compute.jit import inline, kernel
 from ...compute.vec import length, load3
-from ..bodies import Bodies
+from ...ports.bodies import Bodies
 from ..collision.patch import last_push
 from ..tolerances import BLOW, LARGEST_BURDEN
 from .batches import (

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from ..bodies import Bodies, Contacts, Loads, empty_contacts
+from ...ports.bodies import Bodies, Contacts, Loads, empty_contacts
 from ..collision.detector import Collision
 from .batches import BATCHES, LISTED, make_plan, plan_batches
 from .bracing import brace

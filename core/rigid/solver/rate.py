@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from ..bodies import FREE, Bodies, Pieces
+from ...ports.bodies import FREE, Bodies, Pieces
 from ..shapes.hulls import Hulls
 from ..tolerances import MOST_EXTRA_SUBSTEPS, ORDINARY_RADIUS, STACK_SAG, SUBSTEP_RATE
 

@@ -7,7 +7,7 @@ from ...compute.jit import kernel
 from ...compute.lanes import lane, lane_bits, load_lanes, load_lanes3, splat
 from ...compute.reductions import lowest_bit
 from ...compute.vec import cross, dot, load3, select, store3
-from ..bodies import FIXED, Bodies, Contacts, velocity_at
+from ...ports.bodies import FIXED, Bodies, Contacts, velocity_at
 from ..collision import patch
 from ..collision.pairs import COUNT, FIRST, ON_MESH, Pairs, first_mesh_slot
 from ..collision.patch import PATCH_ROWS

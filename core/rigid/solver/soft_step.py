@@ -14,9 +14,9 @@ from ...compute.memory import aligned_zeros
 from ...compute.rotation import apply, inverse, load_mat
 from ...compute.threads import parallel_for
 from ...compute.vec import Vec3, add3, like, load3, store3, vec3
-from ..bodies import Bodies, Loads
+from ...ports.bodies import Bodies, Loads
+from ...ports.inertia import plus, scaled
 from ..collision.patch import PATCH_ROWS, SURFACE_SPIN, SURFACE_VELOCITY
-from ..inertia import plus, scaled
 from .batches import (
     FIRST_LISTED,
     FIRST_MOVER,

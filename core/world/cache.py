@@ -10,8 +10,8 @@ from typing import IO
 
 import numpy as np
 
-from .domain import Arrays, Frame
-from .errors import FlotsamError
+from ..domain import Arrays, Frame
+from ..errors import FlotsamError
 
 DEFAULT_CAP = 1024 * 2**20  # bytes
 _GROUP_END = ":"  # between a group's name and an array's

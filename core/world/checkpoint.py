@@ -8,9 +8,9 @@ from pathlib import Path
 
 import numpy as np
 
+from ..domain import Arrays
+from ..errors import FlotsamError
 from .cache import pack, unpack
-from .domain import Arrays
-from .errors import FlotsamError
 
 FORMAT_VERSION = 1
 _HEADER = "checkpoint"

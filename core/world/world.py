@@ -5,36 +5,27 @@ from __future__ import annotations
 import importlib
 import time
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 
 import numpy as np
 
-from .colliders import Collider, Colliders
-from .compute.blas import blas_on_one_thread
-from .domain import (
+from ..compute.blas import blas_on_one_thread
+from ..domain import (
     COUPLED_PAIRS,
     DOMAINS,
     Arrays,
     Coupling,
     Domain,
-    DomainSetup,
     Frame,
     Inputs,
     Resumable,
     Span,
     Surroundings,
 )
-from .errors import DivergedError, FlotsamError
-
-
-@dataclass(frozen=True)
-class Setup:
-    """All that stays fixed during a shot."""
-
-    domains: Mapping[str, DomainSetup]  # by the names in DOMAINS
-    colliders: tuple[Collider, ...] = ()
-    frame_time: float = 1 / 24  # s
-    first_frame: int = field(default=1, compare=False)  # the number of the frame at time zero, for messages
+from ..errors import DivergedError, FlotsamError
+from ..scene.colliders import Colliders
+from ..scene.trajectory import Trajectory
+from .setup import Setup
 
 
 class World:
@@ -43,30 +34,35 @@ class World:
         self.setup = setup
         self.inputs = inputs or Inputs()
         self.frames_stepped = 0
-        # A domain may bring still colliders of its own, as a pond brings its bed.
-        brought = [each for part in setup.domains.values() for each in getattr(part, "colliders", tuple)()]
-        self.colliders = Colliders([*setup.colliders, *brought])
+        self.time = 0.0  # s
+        self.colliders = Colliders(setup.all_colliders())
+        self.colliders.rewind(setup.frame_time)
         self.domains: dict[str, Domain] = {}
         self.seconds = dict.fromkeys(setup.domains, 0.0)  # spent in each domain's steps
         surroundings = Surroundings(setup.frame_time, self.inputs, self.colliders, self.domains)
         for name in sorted(setup.domains, key=DOMAINS.index):
-            self.domains[name] = setup.domains[name].start(surroundings)
+            solver = importlib.import_module(
+                f"..{name}.domain", __package__
+            )  # late: a scene compiles only what it uses
+            self.domains[name] = getattr(solver, f"{name.title()}Domain")(setup.domains[name], surroundings)
         self.couplings: dict[tuple[str, str], Coupling] = {}
         for first, second in COUPLED_PAIRS:
             if first in self.domains and second in self.domains:  # imported late: a scene compiles only what it uses
-                module = importlib.import_module(f".coupling.{first}_{second}", __package__)
+                module = importlib.import_module(f"..coupling.{first}_{second}", __package__)
                 self.couplings[first, second] = module.couple(self.domains[first], self.domains[second])
         self.frame = self._output()
 
     def step(self, inputs: Inputs | None = None) -> Frame:
         """Advances one frame, to the given inputs. By default they stay as they were."""
-        before, after, duration = self.inputs, inputs or self.inputs, self.setup.frame_time
-        self.colliders.advance(before.colliders, after.colliders)
-        span = Span(self.frames_stepped * duration, duration, 0.0, 1.0, before, after)
-        self.inputs = after
+        before, after = self.inputs, inputs or self.inputs
+        duration = self.setup.frame_time if after.duration is None else after.duration
+        self.colliders.advance(before.colliders, after.colliders, duration)
+        span = Span(self.time, duration, 0.0, 1.0, before, after)
+        self.inputs, self.time = after, self.time + duration
         self.frames_stepped += 1
         try:
-            self._advance(span)
+            if duration > 0:
+                self._advance(span)
             self.frame = self._output()
         except DivergedError as error:
             number = self.setup.first_frame + self.frames_stepped
@@ -77,12 +73,14 @@ class World:
         return [warning for domain in self.domains.values() for warning in domain.warnings()]
 
     def save(self) -> dict[str, Arrays]:
-        return {name: part.save() for name, part in self._parts().items()}
+        return {name: part.save() for name, part in self._parts().items()} | {"world": {"time": np.array(self.time)}}
 
     def load(self, state: Mapping[str, Arrays], frames_stepped: int, inputs: Inputs) -> None:
         """Goes on from a state saved after that many frames, when the inputs were these."""
         self.frames_stepped, self.inputs = frames_stepped, inputs
-        self.colliders.advance(inputs.colliders, inputs.colliders)
+        self.time = float(state["world"]["time"])
+        ends = [Trajectory.to(path.end) for path in inputs.colliders]
+        self.colliders.advance(ends, ends, self.setup.frame_time)
         for name, part in self._parts().items():
             part.load(state.get(name, {}))
 
@@ -92,12 +90,17 @@ class World:
     def _advance(self, frame: Span) -> None:
         """Domains that may meet take turns tick by tick. The others take the frame at their own pace."""
         meeting = {pair: coupling for pair, coupling in self.couplings.items() if coupling.may_meet(frame)}
-        ticking = [name for name in self.domains if any(name in pair for pair in meeting)]
-        for tick in replace(frame, is_coupled=True).split() if meeting else ():
+        coupled = {name for pair in meeting for name in pair}
+        ticking = [
+            name
+            for name, domain in self.domains.items()
+            if name in coupled or name not in ("water", "cloth") or getattr(domain, "takes_ticks", False)
+        ]
+        for tick in frame.split() if ticking else ():
             for coupling in meeting.values():
                 coupling.before_tick(tick)
             for name in ticking:
-                self._step_domain(name, tick)
+                self._step_domain(name, replace(tick, is_coupled=name in coupled))
             for coupling in meeting.values():
                 coupling.after_tick(tick)
         for name in self.domains:

@@ -5,15 +5,16 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import NamedTuple
 
+from ..compute.background import in_background
+from ..compute.sources import source_hash
+from ..compute.threads import thread_count
+from ..domain import Frame, Inputs
+from ..errors import FlotsamError
+from ..fingerprint import fingerprint
 from .cache import DEFAULT_CAP, DamagedCacheError, FrameCache
 from .checkpoint import Checkpoint, read_checkpoint, write_checkpoint
-from .compute.background import in_background
-from .compute.sources import source_hash
-from .compute.threads import thread_count
-from .domain import Frame, Inputs
-from .errors import FlotsamError
-from .fingerprint import fingerprint
-from .world import Setup, World
+from .setup import Setup
+from .world import World
 
 
 class _HeadStart(NamedTuple):
@@ -51,7 +52,9 @@ class Simulation:
     def identity(self) -> bytes:
         """Of the setup. Frames that outlive the process also depend on the solvers' code."""
         solvers = (
-            [source_hash(file) for file in sorted(Path(__file__).parent.rglob("*.py"))] if self._checkpoint_path else []
+            [source_hash(file) for file in sorted(Path(__file__).parent.parent.rglob("*.py"))]
+            if self._checkpoint_path
+            else []
         )
         return fingerprint((self.setup, solvers))
 

@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .compute.elementary import nearest_integer, power
-from .compute.jit import inline, kernel
-from .compute.vec import Real, Vec3, dot, length, like, load3, maximum, select, store3
+from ..compute.elementary import nearest_integer, power
+from ..compute.jit import inline, kernel
+from ..compute.vec import Real, Vec3, dot, length, like, load3, maximum, select, store3
 from .fields import WIND, ForceFields
 
 _WAVES = 12  # for each field
