@@ -2,6 +2,7 @@
 
 import argparse
 import math
+import os
 import re
 from pathlib import Path
 
@@ -28,7 +29,7 @@ def make_parser(program: str) -> argparse.ArgumentParser:
         command = commands.add_parser(
             name, help=purpose, description=description, epilog=_EXIT_CODES, allow_abbrev=False
         )
-        command.add_argument("inputs", nargs="+", type=Path, metavar="SHOT", help="a .blend file, or a folder of them")
+        command.add_argument("inputs", nargs="+", type=_path, metavar="SHOT", help="a .blend file, or a folder of them")
         if name == "bake":
             _add_output_options(command)
         else:
@@ -40,7 +41,7 @@ def make_parser(program: str) -> argparse.ArgumentParser:
 
 def _add_output_options(command: argparse.ArgumentParser) -> None:
     place = command.add_mutually_exclusive_group(required=True)
-    place.add_argument("-o", "--output", type=Path, help="a .blend file for one shot, or a folder")
+    place.add_argument("-o", "--output", type=_path, help="a .blend file for one shot, or a folder")
     place.add_argument("--in-place", action="store_true", help="replace each input, keeping the old one as .blend1")
     command.add_argument("--contact-sheet", action="store_true", help="also draw six frames into a PNG")
     command.add_argument("--force", action="store_true", help="bake again what is done and unchanged")
@@ -69,8 +70,19 @@ def _add_running_options(command: argparse.ArgumentParser) -> None:
     where.add_argument("--scheduler", metavar="ADDRESS", help="of a Dask cluster that sees the same paths")
     group.add_argument("--time-limit", type=_duration, metavar="TIME", help="for each shot: 90, 90s, 15m or 2h")
     group.add_argument("--blender", metavar="PROGRAM", help="a Blender with the extension, in place of the bpy module")
-    group.add_argument("--report", type=Path, metavar="FILE", help="write each shot's outcome there, as JSON")
+    group.add_argument("--report", type=_path, metavar="FILE", help="write each shot's outcome there, as JSON")
     group.add_argument("-q", "--quiet", action="store_true", help="print only warnings and errors")
+
+
+def _path(text: str) -> Path:
+    """No shell expands the ~ of `--output=~/x`, and those of Windows expand none."""
+    if not text:
+        raise argparse.ArgumentTypeError("the path is empty")
+    if re.match(r"~$|~[^/\\]*[/\\]", text):  # but ~shot.blend is a file's name
+        text = os.path.expanduser(text)
+        if text.startswith("~"):
+            raise argparse.ArgumentTypeError(f'"{text}" is in no home folder. For a folder of that name, begin with ./')
+    return Path(text)
 
 
 def _count(text: str) -> int:

@@ -14,6 +14,7 @@ from pathlib import Path
 from .arguments import make_parser
 from .cluster import run_on_cluster
 from .console import Console
+from .locks import BusyError, locked
 from .outputs import write_whole
 from .plan import plan
 from .product import version
@@ -33,7 +34,9 @@ def main(arguments: Sequence[str] | None = None, blender: str | None = None) -> 
         return int(ending.code or 0)
     options.blender = options.blender or blender
     try:
-        return _run(plan(options), options)
+        shots = plan(options)
+        with _sole_writer(options.report):
+            return _run(shots, options)
     except UsageError as error:
         print(f"{program}: error: {error}", file=sys.stderr)
         return WRONG_CALL
@@ -69,6 +72,19 @@ def _run(shots: list[Shot], options: argparse.Namespace) -> int:
 
 
 @contextlib.contextmanager
+def _sole_writer(report: Path | None) -> Iterator[None]:
+    with contextlib.ExitStack() as held:
+        try:
+            if report:
+                held.enter_context(locked(report.parent, report.name))
+        except BusyError:
+            raise UsageError(f"another command is writing the report {report}. Give each its own.") from None
+        except OSError as error:
+            raise UsageError(f"the report {report} cannot be written: {error.strerror}") from error
+        yield
+
+
+@contextlib.contextmanager
 def _termination_as_interrupt() -> Iterator[None]:
     """A farm manager stops a task with SIGTERM. It should get a report, and no drafts."""
     with contextlib.ExitStack() as undo:
@@ -92,7 +108,6 @@ def _write_report(path: Path, shots: list[Shot], results: list[Result], seconds:
     ]
     report = {"version": REPORT_VERSION, "flotsam": version(), "seconds": round(seconds, 3), "shots": entries}
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
         write_whole(path, json.dumps(report, indent=2) + "\n")
     except OSError as error:
         return f"the report {path} cannot be written: {error.strerror}"

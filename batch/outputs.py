@@ -13,6 +13,7 @@ from collections.abc import Container
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from .locks import locked
 from .shots import EXPORT_SUFFIXES, Shot
 
 SHEET_SUFFIX = ".png"
@@ -59,6 +60,10 @@ class Site:
 
     def draft(self, suffix: str) -> Path:
         return self.output.with_name(f"{_OWN_FOLDER}-{self._key}-{self.attempt}{suffix}")
+
+    def locked(self) -> contextlib.AbstractContextManager[None]:
+        """For the output and all that goes with it. Its exports have the same stem."""
+        return locked(self.checkpoints.parent, self.output.stem)
 
     def prepare(self) -> None:
         """Raises `OSError` now, and not after the simulation, if the output cannot be written."""

@@ -57,7 +57,7 @@ def find_blender(wanted: str | None) -> str | None:
     """The executable that is to run shots, or None for this Python's bpy module."""
     if wanted is None and ("bpy" in sys.modules or importlib.util.find_spec("bpy")):
         return None
-    if found := shutil.which(wanted or "blender"):
+    if found := shutil.which(os.path.expanduser(wanted or "blender")):
         return os.path.abspath(found)
     if wanted:
         raise UsageError(f"--blender: {wanted} is not a program")

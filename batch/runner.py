@@ -10,6 +10,7 @@ from pathlib import Path
 
 from . import process, receipts
 from .console import Console
+from .locks import BusyError
 from .outputs import SHEET_SUFFIX, Site
 from .process import Message, Task
 from .shots import Means, Progress, Result, Shot, UsageError
@@ -59,6 +60,18 @@ def _bake(shot: Shot, site: Site, means: Means, listener: Listener) -> Result:
     if not means.force and (earlier := receipts.earlier_result(site, shot, made_from)):
         return earlier
     try:
+        with site.locked():
+            # Another command may have finished it meanwhile.
+            earlier = None if means.force else receipts.earlier_result(site, shot, made_from)
+            return earlier or _make(shot, site, made_from, means, listener)
+    except BusyError:
+        return Result("failed", f"Another command is baking {site.output}. Let it end, or choose another output.")
+    except OSError as error:
+        return Result("failed", f"{site.output} cannot be written: {error.strerror}.")
+
+
+def _make(shot: Shot, site: Site, made_from: str, means: Means, listener: Listener) -> Result:
+    try:
         site.prepare()
         result, answer = _ask(shot, means, site.attempt, listener)
         if result.outcome == "failed":
@@ -72,8 +85,6 @@ def _bake(shot: Shot, site: Site, means: Means, listener: Listener) -> Result:
         with contextlib.suppress(OSError):  # without a receipt, a rerun merely bakes again
             receipts.write(site, receipts.fingerprint(shot) if in_place else made_from, answer["needed"], result)
         return result
-    except OSError as error:
-        return Result("failed", f"{site.output} cannot be written: {error.strerror}.")
     finally:
         site.tidy()
 

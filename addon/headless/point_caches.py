@@ -14,7 +14,8 @@ from ...batch.outputs import Site
 class PointCaches:
     def __init__(self, scene: Scene, site: Site) -> None:
         self._scene, self._setting = scene, scene.flotsam.pc2_folder
-        self._folder = Path(os.path.normpath(bpy.path.abspath(self._setting, start=str(site.output.parent))))
+        folder = bpy.path.abspath(os.path.expanduser(self._setting), start=str(site.output.parent))
+        self._folder = Path(os.path.abspath(folder))
         # A rename may not reach a folder elsewhere. Each file has a new name, so writing it there harms no older bake.
         self._drafts = site.draft("-pc2") if self._folder.is_relative_to(site.output.parent) else self._folder
         self._players: dict[Modifier, Path] = {}  # and the draft that each plays

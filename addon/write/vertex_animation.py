@@ -1,6 +1,7 @@
 """Stores a mesh's motion so that Blender plays it alone: as shape keys, or as a PC2 file."""
 
 import contextlib
+import os
 import re
 import shutil
 import struct
@@ -72,7 +73,7 @@ def _pc2_folder(scene: Scene, obj: Object) -> Path:
     folder = scene.flotsam.pc2_folder
     if not folder or (folder.startswith("//") and not bpy.data.filepath):
         raise FlotsamError(f'The PC2 file of "{obj.name}" has nowhere to go. Save the .blend file, or set PC2 Folder.')
-    return Path(bpy.path.abspath(folder)).absolute()
+    return Path(bpy.path.abspath(os.path.expanduser(folder))).absolute()
 
 
 def _write_pc2(bake: Bake, recorder: Recorder, obj: Object, shapes: Shapes) -> Iterator[float]:

@@ -137,6 +137,24 @@ def test_a_crash_fails_alone(tmp_path):
     assert visible_and_drafts(tmp_path / "out") == ["good.blend"]
 
 
+def test_a_second_command_leaves_an_output_to_the_first_unless_that_was_killed(tmp_path):
+    stage_sheet()
+    shot, output = save_with_trap(tmp_path / "shot.blend", "hang"), tmp_path / "out" / "shot.blend"
+    call = ["bake", shot, "-o", output, "--allow-scripts"]
+    with start(*call, "--checkpoint-every", "0.001") as first:
+        try:
+            blender = caught_blender(shot)
+            before = {file: file.stat().st_mtime_ns for file in output.parent.rglob("*")}
+            status, [report] = run(tmp_path, *call, "--force")
+            assert status == 1 and "Another command" in report["error"]
+            assert {file: file.stat().st_mtime_ns for file in output.parent.rglob("*")} == before
+        finally:
+            first.kill()
+    wait_until(lambda: has_ended(blender), 30)
+    status, [report] = run(tmp_path, *call)
+    assert status == 0 and report["resumed_from"]
+
+
 def test_a_shot_is_ended_at_its_time_limit(tmp_path):
     stage_sheet()
     shot = save_with_trap(tmp_path / "shot.blend", "hang")

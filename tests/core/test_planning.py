@@ -32,6 +32,17 @@ def test_wildcards_are_expanded_where_the_shell_does_not():
     assert [shot.name for shot in planned("*.blend", "-o", "out")] == ["a.blend", "b.blend"]
 
 
+def test_a_tilde_is_the_home_folder_in_every_path(tmp_path, monkeypatch):
+    home = tmp_path / "other"
+    for variable in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(variable, str(home))
+    options = make_parser("flotsam").parse_args(["bake", "~/a*.blend", "--output=~/x", "--report=~/r.json"])
+    [shot] = plan(options)
+    assert (shot.source, shot.output, options.report) == (home / "a.blend", home / "x" / "a.blend", home / "r.json")
+    assert planned("a.blend", "-o", "~b.blend")[0].output == tmp_path / "~b.blend"
+    assert planned("a.blend", "-o", "./~")[0].output == tmp_path / "~" / "a.blend"
+
+
 def test_varying_two_settings_makes_every_combination():
     varied = ["--vary", "Flag: v1.2:cloth.quality=1, 2.5", "--vary", "body.velocity=(1,0,0),(../2,0,0)"]
     shots = planned("a.blend", "-o", "out/b.blend", "--set", "cloth.pin_group=a=b", *varied)
@@ -51,6 +62,7 @@ def test_varying_two_settings_makes_every_combination():
     [
         ("bake a.blend", "required"),
         ("bake missing.blend -o out", "does not exist"),
+        ("bake a.blend --output=", "is empty"),
         ("bake empty -o out", "no .blend file"),
         ("bake a.blend -o a.blend", "is an input"),
         ("bake a.blend -o .", "is an input"),
