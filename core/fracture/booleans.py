@@ -12,11 +12,18 @@ _FEW_TRIANGLES = 150  # below this, trimming the solid to a group of cells costs
 _DUST = 1e-6  # islands thinner than this share of the solid's size are rounding, not matter
 
 
-def cut_by_cells(solid: Manifold, cells: Shards, progress: Callable[[float], None]) -> tuple[Shards, np.ndarray]:
-    """The islands, and the cell of each."""
+class TooManyIslandsError(Exception):
+    def __init__(self, expected: float) -> None:
+        self.expected = expected  # in all cells, going by those that were cut
+
+
+def cut_by_cells(
+    solid: Manifold, cells: Shards, most: int, progress: Callable[[float], None]
+) -> tuple[Shards, np.ndarray]:
+    """The islands, and the cell of each. It stops as soon as there are more than `most`."""
     cells, size = triangulated(cells), size_of(solid)
     boxes = boxes_of(cells)
-    middles, islands, done = boxes.mean(axis=1), {}, 0
+    middles, islands, done, count = boxes.mean(axis=1), {}, 0, 0
     pending = [(solid, np.arange(cells.size))]
     while pending:
         progress(done / cells.size)
@@ -26,7 +33,9 @@ def cut_by_cells(solid: Manifold, cells: Shards, progress: Callable[[float], Non
         elif len(group) <= 12 or (part.num_tri() < _FEW_TRIANGLES and len(group) <= 200):
             for cell in group.tolist():
                 islands[cell] = _islands(part ^ solid_of(cells, cell), _DUST * size)
-            done += len(group)
+                done, count = done + 1, count + len(islands[cell])
+                if count > most:
+                    raise TooManyIslandsError(count * cells.size / done)
         else:  # a boolean takes time for every triangle of the solid, so divide it along with the cells
             for block in _blocks(group, middles, 3):
                 low, high = boxes[block, 0].min(axis=0) - 1e-4 * size, boxes[block, 1].max(axis=0) + 1e-4 * size

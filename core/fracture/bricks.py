@@ -6,7 +6,7 @@ from ..errors import FlotsamError
 from ..geometry.runs import starts_of
 from ..geometry.solids import solid_arrays
 from .patterns import Region
-from .settings import MOST_CHUNKS, FractureSettings
+from .settings import MOST_CHUNKS, TOO_MANY_CHUNKS, FractureSettings
 from .shards import Shards
 
 _SHAPE = np.array([1.0, 0.48, 0.33])  # length, depth and height of a common brick with its joints
@@ -28,6 +28,8 @@ def brick_cells(region: Region, settings: FractureSettings, margin: float) -> Sh
         counts = _counts_for(region, settings.chunks, order)
     else:
         counts = _counts(extent[order], np.array(settings.brick_size))
+        if _exceeds_limit(region, counts, order):
+            raise FlotsamError(f"{TOO_MANY_CHUNKS} Make the bricks larger.")
     if np.prod(counts, dtype=float) > 16 * MOST_CHUNKS:
         raise FlotsamError("its bounds hold too many bricks. Make them larger, or fracture each wall by itself.")
 
@@ -53,27 +55,38 @@ def _counts(extent: np.ndarray, brick: np.ndarray) -> np.ndarray:
     return np.clip(np.rint(extent / np.maximum(brick * (0.5, 1, 1), 1e-9)), 1, 1e6).astype(int)
 
 
+def _occupied(fractions: np.ndarray, counts: np.ndarray) -> int:
+    """How many bricks hold one of the points, which are given as fractions of the bounds."""
+    u, v, w = np.clip(fractions * counts, 0, counts - 1).astype(np.int64).T
+    return len(np.unique((((u + (v + w) % 2) // 2) * counts[1] + v) * counts[2] + w))
+
+
+def _exceeds_limit(region: Region, counts: np.ndarray, order: list[int]) -> bool:
+    """By two lower bounds: a thick solid fills its bricks, and a thin one has its surface in all of them."""
+    extent, blocks = region.high - region.low, np.prod(counts, dtype=float)
+    if blocks <= MOST_CHUNKS:
+        return False
+    filled = region.solid.volume() / np.prod(extent) * blocks / 2
+    return filled > MOST_CHUNKS or _occupied(((region.skin - region.low) / extent)[:, order], counts) > MOST_CHUNKS
+
+
 def _counts_for(region: Region, chunks: int, order: list[int]) -> np.ndarray:
     """The lattice in which the number of bricks that hold some of the solid is nearest to `chunks`."""
     extent = (region.high - region.low)[order]
-    shares = (region.uniform(max(4000, 12 * chunks)) - region.low)[:, order] / extent
-
-    def occupied(counts: np.ndarray) -> int:
-        u, v, w = np.clip(shares * counts, 0, counts - 1).astype(np.int64).T
-        return len(np.unique((((u + (v + w) % 2) // 2) * counts[1] + v) * counts[2] + w))
+    fractions = (region.uniform(max(4000, 12 * chunks)) - region.low)[:, order] / extent
 
     short, long, tried = 1e-4 * region.size, 4 * region.size, []
     for _ in range(14):
         length = (short * long) ** 0.5
         counts = _counts(extent, length * _SHAPE)
-        found = occupied(counts)
+        found = _occupied(fractions, counts)
         short, long = (length, long) if found > chunks else (short, length)
         tried.append(counts)
     # Rounding the depth makes the count jump, so bricks may also be a little longer or shorter than usual.
     tried = [
         np.maximum(1, np.rint(tried[-1] * (scale, 1, 1))).astype(int) for scale in (1, 0.9, 1.1, 0.75, 1.3, 0.6, 1.6)
     ]
-    return min(tried, key=lambda counts: max(abs(occupied(counts) - chunks), 0.08 * chunks))
+    return min(tried, key=lambda counts: max(abs(_occupied(fractions, counts) - chunks), 0.08 * chunks))
 
 
 def _joints(coordinates: np.ndarray, count: int, margin: float) -> np.ndarray:

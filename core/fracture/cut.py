@@ -13,13 +13,13 @@ from ..geometry.solids import box_between, solid_arrays
 from ..geometry.surface import area_vectors, norms, sample_surface, unit
 from . import patterns
 from .bonds import crack_bonds, facing_shards, with_contacts
-from .booleans import cut_by_cells
+from .booleans import TooManyIslandsError, cut_by_cells
 from .bricks import brick_cells
 from .hierarchy import ancestors_of
 from .moments import Masses, masses_of
 from .patterns import Region, Seeds
 from .roughness import DEPTH, roughened
-from .settings import MOST_CHUNKS, MOST_TRIANGLES, FractureSettings, expected_triangles
+from .settings import MOST_CHUNKS, MOST_TRIANGLES, TOO_MANY_CHUNKS, FractureSettings, expected_triangles
 from .shards import Shards, from_solids, take
 from .slivers import without_slivers
 from .structure import Bonds
@@ -30,6 +30,8 @@ Progress = Callable[[float], None]  # is told the share done, and may raise to c
 
 _ON_PLANE = 2e-7  # of the mesh's size: about the rounding of Blender's vertices
 _TOO_MANY = 1.4  # times the chunks that were asked for
+_UNDER_LIMIT = 0.93  # of the limit: what a further attempt aims at, since bricks and rings miss by a few per cent
+_ATTEMPTS = ((0.0, 0.9), (0.9, 0.96), (0.96, 0.98), (0.98, 1.0))  # the part of the progress bar that each takes
 _MOST_CONVEX_TRIANGLES = 2000  # each cell starts as a copy of a convex mesh; past this, booleans are quicker
 
 
@@ -71,14 +73,7 @@ def _fracture(source: Source, settings: FractureSettings, progress: Progress) ->
         source.vertices, source.triangles, settings.fill, settings.thickness, _part(progress, 0, 0.2)
     )
     region = Region(solid, np.random.default_rng(settings.seed))
-    seeds = None if settings.pattern == "BRICKS" else _seeds(source, region, settings)
-    chunks = _cut(region, seeds, settings, _part(progress, 0.2, 0.9))
-    if seeds and settings.pattern != "POINTS" and chunks.size > _TOO_MANY * settings.chunks > 2:
-        # In a branching solid one cell holds several islands. Aim once more, with fewer cells.
-        settings = replace(settings, chunks=max(1, round(settings.chunks * (settings.chunks / chunks.size) ** 1.3)))
-        seeds = _seeds(source, region, settings)
-        chunks = _cut(region, seeds, settings, _part(progress, 0.9, 0.95))
-    _check_budget(replace(settings, chunks=int(chunks.size / 1.5), roughness=0), 0)
+    chunks, seeds = _cut_to_count(source, region, settings, _part(progress, 0.2, 0.95))
 
     masses = masses_of(chunks)
     bonds = crack_bonds(chunks, masses.volumes)
@@ -95,13 +90,35 @@ def _fracture(source: Source, settings: FractureSettings, progress: Progress) ->
     return Fracture(chunks, masses, bonds, ancestors, repairs)
 
 
+def _cut_to_count(
+    source: Source, region: Region, settings: FractureSettings, progress: Progress
+) -> tuple[Shards, Seeds | None]:
+    """In a branching solid one cell holds several islands. If that makes too many, it aims again with fewer cells."""
+    is_bricks, wanted = settings.pattern == "BRICKS", settings.chunks
+    is_fixed = settings.pattern == "POINTS" or (is_bricks and settings.brick_size is not None)
+    for attempt, (first, last) in enumerate(_ATTEMPTS[: 1 if is_fixed else None]):
+        seeds = None if is_bricks else _seeds(source, region, settings)
+        try:
+            chunks = _cut(region, seeds, settings, _part(progress, first, last))
+            count = float(chunks.size)
+        except TooManyIslandsError as error:
+            count = error.expected
+        is_near = attempt > 0 or is_fixed or is_bricks or not count > _TOO_MANY * wanted > 2
+        if is_near and count <= MOST_CHUNKS:
+            return chunks, seeds
+        aim = min(wanted, _UNDER_LIMIT * MOST_CHUNKS)
+        settings = replace(settings, chunks=max(1, round(settings.chunks * (aim / count) ** (1.3 + attempt))))
+    cure = "Make the bricks larger" if is_bricks and is_fixed else "Use fewer points" if is_fixed else "Ask for fewer"
+    raise FlotsamError(f"{TOO_MANY_CHUNKS} {cure}, or fracture it in parts.")
+
+
 def _part(progress: Progress, first: float, last: float) -> Progress:
     return lambda share: progress(first + (last - first) * share)
 
 
 def _check_budget(settings: FractureSettings, source_triangles: int) -> None:
     if settings.chunks > MOST_CHUNKS:
-        raise FlotsamError(f"it would have over {MOST_CHUNKS:,} chunks, which is the limit. Ask for fewer.")
+        raise FlotsamError(f"{TOO_MANY_CHUNKS} Ask for fewer.")
     if expected_triangles(settings, source_triangles) > MOST_TRIANGLES:
         raise FlotsamError(f"it would have over {MOST_TRIANGLES:,} triangles. Lower Chunks or Detail.")
 
@@ -153,7 +170,7 @@ def _cut(region: Region, seeds: Seeds | None, settings: FractureSettings, progre
         if expected_triangles(replace(settings, chunks=cutters.size), 0) > MOST_TRIANGLES:  # bricks in the air count
             raise FlotsamError("its bounds hold too many rough cells. Lower Detail, or fracture each wall by itself.")
         cutters = roughened(cutters, chunk_size, settings.roughness, settings.detail, region.rng)
-    shards, rows = cut_by_cells(solid, cutters, _part(progress, 0.1, 1))
+    shards, rows = cut_by_cells(solid, cutters, MOST_CHUNKS, _part(progress, 0.1, 1))
     return facing_shards(shards, filled[rows], cells.size, 50 * tolerance)
 
 

@@ -7,6 +7,8 @@ MOST_LEVELS = 4
 DENSITY = 2400.0  # kg/m³: a fractured object starts as concrete
 MOST_TRIANGLES = 20_000_000  # in all chunks together
 
+TOO_MANY_CHUNKS = f"it would have over {MOST_CHUNKS:,} chunks, which is the limit."
+
 _TRIANGLES_PER_CELL = 50  # a random Voronoi cell has 27 corners
 
 

@@ -245,7 +245,7 @@ def test_the_budget_is_about_right():
         ({"chunks": MOST_CHUNKS + 1}, "limit"),
         ({"chunks": MOST_CHUNKS, "roughness": 1, "detail": 8}, "triangles"),
         ({"pattern": "POINTS"}, "no points"),
-        ({"pattern": "BRICKS", "brick_size": (0.001, 0.001, 0.001)}, "too many bricks"),
+        ({"pattern": "BRICKS", "brick_size": (0.001, 0.001, 0.001)}, "bricks larger"),
         ({"pattern": "BRICKS", "brick_size": (0.02, 0.02, 0.02)}, "limit"),
     ],
 )
