@@ -15,6 +15,7 @@ from .harness import Figure, benchmark, in_fresh_process, peak_memory, reset_pea
 _CAP = 4  # MiB: so low that both bakes spill
 _TRIES = 3
 _TIMING_NOISE = 1.1
+_PLAYED = 100  # frames
 
 
 @benchmark
@@ -28,6 +29,25 @@ def flag() -> Iterator[Figure]:
         yield Figure(f"Most cache in memory, {label}", cached / 2**20, "MiB", at_most=_CAP)
 
 
+@benchmark
+def playback() -> Iterator[Figure]:
+    """A flag of 100 vertices, baked to shape keys."""
+    for count in (250, 1000, 5000):
+        yield Figure(f"Playing {count:,} frames", in_fresh_process(_play, count), "ms a frame", at_most=10)
+
+
+def _play(frames: int) -> float:
+    register()
+    _stage_flag(frames, (10, 10))
+    bpy.ops.flotsam.bake()
+    scene, first = bpy.context.scene, frames // 2
+    scene.frame_set(first)
+    seconds = stopwatch()
+    for frame in range(first, first + _PLAYED):
+        scene.frame_set(frame + 1)
+    return 1000 * seconds() / _PLAYED
+
+
 def _best(frames: int, storage: str) -> tuple[float, int, float]:
     return min(in_fresh_process(_measure, frames, storage) for _ in range(_TRIES))
 
@@ -39,15 +59,19 @@ def _measure(frames: int, storage: str) -> tuple[float, int, float]:
     return *_bake(frames, storage), peak_memory() - held
 
 
-def _bake(frames: int, storage: str) -> tuple[float, int]:
-    """The ms a frame, and the most bytes of frames that were in memory."""
+def _stage_flag(frames: int, vertices: tuple[int, int]) -> None:
     bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
     kit.timeline(frames)
-    cloth = kit.grid("Flag", (60, 40), (1.5, 1.0), (0, 0, 3), (1.5708, 0, 0))
+    cloth = kit.grid("Flag", vertices, (1.5, 1.0), (0, 0, 3), (1.5708, 0, 0))
     kit.make(
         "cloth", cloth, pin_group=kit.group(cloth, "Hoist", lambda points: points[:, 0] < -0.74), self_collision=False
     )
     kit.wind(6)
+
+
+def _bake(frames: int, storage: str) -> tuple[float, int]:
+    """The ms a frame, and the most bytes of frames that were in memory."""
+    _stage_flag(frames, (60, 40))
     with tempfile.TemporaryDirectory() as folder:
         scene = bpy.context.scene
         scene.flotsam.cache_memory, scene.flotsam.surface_storage, scene.flotsam.pc2_folder = _CAP, storage, folder

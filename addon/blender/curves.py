@@ -60,10 +60,14 @@ def curves_of(data: ID) -> Iterator[FCurve]:
 
 def all_curves(action: Action) -> list[FCurve]:
     """Of all its slots."""
+    return [curve for curves in curve_lists(action) for curve in curves]
+
+
+def curve_lists(action: Action) -> list[Any]:
+    """Blender's own collection of curves for each slot."""
     if not _HAS_SLOTS:
-        return list(action.fcurves)
-    bags = (bag for layer in action.layers for strip in layer.strips for bag in strip.channelbags)
-    return [curve for bag in bags for curve in bag.fcurves]
+        return [action.fcurves]
+    return [bag.fcurves for layer in action.layers for strip in layer.strips for bag in strip.channelbags]
 
 
 def editable_curves(obj: Object) -> Any:

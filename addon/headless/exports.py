@@ -29,7 +29,9 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     },
     "gltf": {
         "export_format": "GLB",
-        "export_animation_mode": "ACTIVE_ACTIONS",
+        # The other modes take an action's range for frames of the timeline, which is wrong under Time Stretching.
+        "export_animation_mode": "SCENE",
+        "export_anim_scene_split_object": False,
         "export_frame_range": True,
         "use_active_scene": True,
         "use_renderable": True,

@@ -3,13 +3,15 @@
 import bpy
 import numpy as np
 import pytest
+from flotsam.addon.blender import idle_curves
+from flotsam.addon.headless import exports
 from flotsam.sample_blends.scenes import kit
 from observe import hang, shown, torn_sheet
 from scipy.spatial import cKDTree
 
 ops = bpy.ops
 FRAMES = (1, 5, 11)
-GLTF = {"export_animation_mode": "ACTIVE_ACTIONS", "export_frame_range": True, "use_renderable": True}
+GLTF = {"export_animation_mode": "SCENE", "export_anim_scene_split_object": False, "use_renderable": True}
 FBX = {"bake_anim_use_all_actions": False, "bake_anim_use_nla_strips": False, "use_mesh_modifiers": False}
 AT_ONCE = {"as_background_job": False}
 EXCHANGES = {
@@ -41,11 +43,39 @@ def test_a_bake_survives_export(tmp_path, stage, suffix):
     assert (len(baked[-1]) > len(baked[0])) == (stage is torn_sheet)
     assert np.ptp(baked[-1][:, 2]) > np.ptp(baked[0][:, 2]) + 0.01
 
-    export, export_options, load, load_options = EXCHANGES[suffix]
-    export(filepath=path, **export_options)
+    export, options, *_ = EXCHANGES[suffix]
+    export(filepath=path, **options)
+    assert_plays_as(path, suffix, dict(zip(FRAMES, baked, strict=True)))
+
+
+@pytest.mark.parametrize("suffix", EXCHANGES)
+@pytest.mark.parametrize("stage", [sheet_with_a_run_up, whirlpool])
+def test_a_long_bake_survives_export(tmp_path, monkeypatch, stage, suffix):
+    monkeypatch.setattr(idle_curves, "FEWEST_KEYS", 5)
+    test_a_bake_survives_export(tmp_path, stage, suffix)
+
+
+def falling_box():
+    return kit.make("rigid", kit.box("Box", 1))
+
+
+@pytest.mark.parametrize(("name", "suffix"), [("gltf", "glb"), ("fbx", "fbx"), ("alembic", "abc"), ("usd", "usdc")])
+@pytest.mark.parametrize(("stage", "new"), [(hang, 200), (hang, 50), (falling_box, 300)])
+def test_the_commands_exports_follow_time_stretching(tmp_path, scene, stage, new, name, suffix):
+    kit.timeline(16)
+    scene.render.frame_map_new = new
+    obj, path = stage(), tmp_path / f"shot.{suffix}"
+    ops.flotsam.bake()
+    baked = {frame: shown(obj, frame) for frame in (3, 9, 16)}
+    exports.export(name, scene, path)
+    assert_plays_as(str(path), suffix, baked)
+
+
+def assert_plays_as(path, suffix, baked):
+    *_, load, options = EXCHANGES[suffix]
     ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
-    load(filepath=path, **load_options)
+    load(filepath=path, **options)
     [imported] = [obj for obj in bpy.context.scene.objects if obj.type == "MESH"]
-    for frame, expected in zip(FRAMES, baked, strict=True):
+    for frame, expected in baked.items():
         points = shown(imported, frame)  # in any order, and split in any way
         assert max(cKDTree(points).query(expected)[0].max(), cKDTree(expected).query(points)[0].max()) < 1e-3
