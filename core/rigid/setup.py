@@ -9,6 +9,7 @@ from typing import TypeAlias
 import numpy as np
 
 from ..scene.trajectory import Trajectory
+from .joint_setup import Joint
 
 Numbers: TypeAlias = np.ndarray | tuple[float, ...]
 
@@ -36,6 +37,7 @@ class Piece:
     ignore: tuple[int, ...] = ()  # the uids of what it passes through
     gravity_scale: float = 1.0
     air_drag: float = 1.0  # 1 is real air
+    rolling_resistance: float = 0.02  # of a round shape: resisting torque over load x radius
 
 
 @dataclass(frozen=True)
@@ -46,11 +48,13 @@ class RigidInputs:
     go, the body keeps the speed that it had.
     """
 
-    position: np.ndarray  # (k, 3)
-    orientation: np.ndarray  # (k, 4)
-    held: np.ndarray  # (k,) bool
+    position: np.ndarray = field(default_factory=lambda: np.empty((0, 3)))  # (k, 3)
+    orientation: np.ndarray = field(default_factory=lambda: np.empty((0, 4)))  # (k, 4)
+    held: np.ndarray = field(default_factory=lambda: np.empty(0, bool))  # (k,) bool
     # By row, for those that jump or do not move steadily: the matrices that take the world at time zero to their place.
     trajectories: Mapping[int, Trajectory] = field(default_factory=dict)
+    # By a joint's uid, for motors that are keyed: speed and strength. They change linearly from frame to frame.
+    motors: Mapping[int, tuple[float, float]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -64,3 +68,4 @@ class RigidSetup:
     piece_bodies: np.ndarray | None = None  # (pieces,) the body of each, from 0 without gaps; by default one each
     fixed: np.ndarray | None = None  # (bodies,) bool: bonded to the world
     quality: float = 1.0  # multiplies the number of substeps
+    joints: tuple[Joint, ...] = ()  # in the order of their uids
