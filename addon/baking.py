@@ -14,7 +14,7 @@ from ..core.world.cache import DamagedCacheError
 from . import playback
 from .discovery import modules_by_part
 from .objects import DOMAIN_OF_ROLE, MEMBER_ROLES, Cast, carrier_of, is_baked, is_linked, owner_of, role_of
-from .read.clock import Clock, working
+from .read.clock import Clock, view_layer_of, working
 from .read.hidden import keep_evaluated
 from .read.timeline import last_index
 from .roles.role import check_editable
@@ -141,7 +141,7 @@ class BakeJob:
 
 def bake_scope(scene: Scene, objects: Sequence[Object] | None = None) -> list[Object]:
     """The owners to bake. What rides on a simulated solid can only be baked together with it."""
-    cast = Cast(scene)
+    cast = Cast(scene).acting(view_layer_of(scene))
     if objects is None:
         owners = [obj for obj in cast.simulated() if not (is_linked(obj) and is_baked(obj))]
     else:

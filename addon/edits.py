@@ -4,10 +4,9 @@ from bpy.types import Collection, Depsgraph, Object, Scene
 
 from .blender.curves import curves_of
 from .blender.units import metres_in_a_unit
-from .objects import carrier_of, role_of
-from .read.clock import is_working
-from .read.forces import is_air_field
+from .read.clock import is_working, view_layer_of
 from .read.motion import is_animated, may_have_keyed_settings
+from .read.scenery import layout_of, may_be_an_input
 from .session import Session, sessions
 
 # Not SCENE: moving the playhead tags that too.
@@ -33,7 +32,8 @@ def scene_settings_changed(session: Session, scene: Scene) -> bool:
     render = scene.render
     gravity = None if _gravity_is_animated(scene) else (scene.use_gravity, scene.gravity.to_tuple())
     timing = render.fps, render.fps_base, render.frame_map_old, render.frame_map_new
-    before, session.signature = session.signature, (gravity, timing, metres_in_a_unit(scene))
+    layout = layout_of(scene, view_layer_of(scene))
+    before, session.signature = session.signature, (gravity, timing, metres_in_a_unit(scene), layout)
     return before != session.signature
 
 
@@ -46,16 +46,11 @@ def inputs_were_edited(session: Session, scene: Scene, depsgraph: Depsgraph) -> 
             # A key or a driver on a setting, such as a throttle or a wind's strength, changes no transform or geometry.
             is_keyed = data.session_uid in keyed or may_have_keyed_settings(data)
             has_changed = update.is_updated_transform or update.is_updated_geometry or is_keyed
-            if has_changed and (data.session_uid in watched or _may_be_an_input(data)):
+            if has_changed and (data.session_uid in watched or may_be_an_input(data)):
                 return True
         elif isinstance(data, Collection) and _has_lost_any(scene, watched):
             return True
     return is_animated(scene) and depsgraph.id_type_updated("ACTION")
-
-
-def _may_be_an_input(obj: Object) -> bool:
-    is_trim = obj.type == "MESH" and role_of(carrier_of(obj)) == "VEHICLE"
-    return role_of(obj) != "NONE" or is_air_field(obj) or is_trim
 
 
 def _gravity_is_animated(scene: Scene) -> bool:

@@ -1,8 +1,10 @@
 """The roles, and questions about an object's place in Flotsam that every layer asks."""
 
+import copy
 from collections import defaultdict
+from typing import Any
 
-from bpy.types import Object, Scene
+from bpy.types import LayerCollection, Object, Scene, ViewLayer
 
 # Key, label, tooltip, icon, and the number that is stored in files.
 ROLE_ITEMS = (
@@ -59,6 +61,22 @@ def carrier_of(obj: Object) -> Object | None:
     return None
 
 
+def layer_collections(view_layer: ViewLayer) -> list[LayerCollection]:
+    view_layer.objects.active  # noqa: B018  # asking for this makes Blender bring them up to date
+    layers = [view_layer.layer_collection]
+    for layer in layers:  # the list grows
+        layers += layer.children
+    return layers
+
+
+def excluded_objects(view_layer: ViewLayer) -> set[Object]:
+    """Those that are only in collections whose box in the Outliner is unticked."""
+    layers = layer_collections(view_layer)
+    excluded = {obj for layer in layers if layer.exclude for obj in layer.collection.objects}
+    included = (obj for layer in layers if not layer.exclude for obj in layer.collection.objects)
+    return excluded.difference(included) if excluded else excluded
+
+
 class Cast:
     """The objects of a scene that have a role, in the scene's order. One pass over the scene finds them all."""
 
@@ -76,6 +94,20 @@ class Cast:
             if owner not in present and role_of(owner) == "FRACTURE" and is_deleted(owner):
                 self.by_role["FRACTURE"].append(owner)
 
+    def acting(self, view_layer: ViewLayer) -> "Cast":
+        """Without what is excluded from the view layer. Wheels go with their car, and a source with its chunks."""
+        excluded = excluded_objects(view_layer)
+        if not excluded:
+            return self
+        for owner, members in self.members.items():
+            if role_of(owner) == "FRACTURE":
+                (excluded.add if excluded.issuperset(members) else excluded.discard)(owner)
+            else:
+                (excluded.update if owner in excluded else excluded.difference_update)(members)
+        cast = copy.copy(self)
+        cast.by_role, cast.members = _without(self.by_role, excluded), _without(self.members, excluded)
+        return cast
+
     def everyone(self) -> list[Object]:
         return [obj for objects in self.by_role.values() for obj in objects]
 
@@ -91,3 +123,7 @@ class Cast:
 
     def with_members(self, owners: list[Object]) -> list[Object]:
         return [obj for owner in owners for obj in (owner, *self.members.get(owner, ()))]
+
+
+def _without(groups: dict[Any, list[Object]], unwanted: set[Object]) -> defaultdict[Any, list[Object]]:
+    return defaultdict(list, {key: [obj for obj in objects if obj not in unwanted] for key, objects in groups.items()})

@@ -5,6 +5,8 @@ import math
 from bpy.types import Object
 
 from ...core.errors import FlotsamError
+from .dependencies import instanced_collection, may_scatter
+from .mesh import TYPES_WITH_FACES
 
 
 def check_scale(obj: Object) -> None:
@@ -20,3 +22,11 @@ def check_not_in_rigid_body_world(obj: Object) -> None:
             f'"{obj.name}" is also in Blender\'s Rigid Body World, and only one of the two can move it. '
             "Take it out of that (Object > Rigid Body > Remove)."
         )
+
+
+def check_can_collide(obj: Object) -> None:
+    if not (obj.type in TYPES_WITH_FACES or instanced_collection(obj) or may_scatter(obj)):
+        raise FlotsamError(f'"{obj.name}" is not a mesh, a curve, a text or an instance. Deselect it.')
+    check_scale(obj)
+    if obj.type == "MESH" and not (obj.data.polygons or obj.modifiers or may_scatter(obj)):
+        raise FlotsamError(f'"{obj.name}" has no faces to collide with. Fill it with faces first.')

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from bpy.types import Object
@@ -12,6 +13,8 @@ from ...core.rigid.setup import Piece
 from .checks import check_not_in_rigid_body_world
 from .mesh import local_positions, mesh_triangles, outward, world_positions
 from .stage import Stage
+
+CHUNK_SETTINGS = ("density", "friction", "restitution")  # of `body`: what can differ within one fractured object
 
 
 @dataclass(frozen=True)
@@ -47,8 +50,17 @@ def read_chunks(stage: Stage) -> Chunks | None:
             matrix = stage.matrix(obj)
             vertices = world_positions(obj, local_positions(obj.data), matrix) - centre
             triangles, points = outward(mesh_triangles(obj.data), matrix), tuple(each - centre for each in hulls[chunk])
-            pieces.append(Piece(obj.name, vertices, triangles, centre, velocity=velocity, hulls=points, **shared))
+            settings = {"velocity": velocity, **shared, **_own_settings(obj)}
+            pieces.append(Piece(obj.name, vertices, triangles, centre, hulls=points, **settings))
     return Chunks(sources, objects, structure, pieces, _scaled(structure, sources))
+
+
+def _own_settings(chunk: Object) -> dict[str, Any]:
+    """Those that were set on the chunk itself take the place of its source's."""
+    if not chunk.flotsam.is_property_set("body"):
+        return {}
+    body = chunk.flotsam.body
+    return {name: getattr(body, name) for name in CHUNK_SETTINGS if body.is_property_set(name)}
 
 
 def _scaled(structure: Structure, sources: list[Object]) -> Bonds:

@@ -1,52 +1,125 @@
-"""Colliders: the objects with that role, and baked objects, which live ones cannot move."""
+"""Colliders: the objects with that role, their instances, and baked objects, which live ones cannot move."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
 import numpy as np
-from bpy.types import Depsgraph, Object
+from bpy.types import ID, Depsgraph, Object
 
+from ...core.errors import FlotsamError
 from ...core.scene.collider import Collider
 from ...core.scene.trajectory import Trajectory
-from ..objects import is_baked, owner_of, role_of
+from ..objects import role_of
+from .dependencies import instanced_collection, instances_without_nodes, upstream
 from .followers import refuse_if_carried
-from .mesh import local_positions, mesh_triangles, outward, world_positions
+from .hidden import may_be_disabled
+from .instances import Instance, Instancer, comes_and_goes, joined_triangles, joined_vertices, read_instances
+from .mesh import Shapes, check_in_range, local_positions, outward, own_mesh, world_matrix, world_positions
 from .motion import may_deform, may_move
+from .scenery import Placed, Scenery
 from .stage import Stage
 from .surface import topology_changed
 
 
+@dataclass(frozen=True)
+class _Mover:
+    """Where a moving collider's vertices come from."""
+
+    placed: Placed
+    rest: np.ndarray  # (n, 3) in the object's own space, at time zero
+    deforms: bool
+    is_scattered: bool = False  # they are those of its instances, and not its own
+    source: Object | None = None  # the collider that those instances are copies of
+
+
 class ColliderReader:
-    def __init__(self, stage: Stage) -> None:
-        self._stage = stage
-        self._moving: list[tuple[Object, np.ndarray, bool]] = []  # with its local vertices, and whether they change
-        cast = stage.cast
-        frozen = cast.with_members([obj for obj in cast.simulated() if is_baked(obj)])
-        solid = [obj for obj in frozen if role_of(obj) not in ("WATER", "FRACTURE")]  # chunks stand for their source
-        found = (self._read(obj) for obj in (*cast.by_role["COLLIDER"], *solid) if obj.type == "MESH")
-        self.colliders = tuple(collider for collider in found if collider)
+    def __init__(self, stage: Stage, scenery: Scenery, probes: Mapping[Object, Object]) -> None:
+        self._stage, self._view_layer = stage, stage.clock.view_layer
+        self._movers: list[_Mover] = []
+        self._sources = _collider_roles(scenery.instancers())
+        instancers = [Instancer(obj, probes.get(obj), takes_all) for obj, takes_all in scenery.instancers().items()]
+        scattered, shapes = read_instances(instancers, self._sources, stage.depsgraph), Shapes()
+        found = {each: self._read(each, shapes, scattered.get(each.obj, ())) for each in scenery.placed}
+        self.colliders = tuple(collider for colliders in found.values() for collider in colliders)
+        restless = {each.placed.obj for each in self._movers if each.is_scattered and each.deforms}
+        self._instancers = [each for each in instancers if each.obj in restless]
+
+        with_faces = {obj for each, colliders in found.items() if colliders for obj in (each.obj, *each.holders)}
+        for obj in stage.cast.by_role["COLLIDER"]:
+            if obj not in with_faces:
+                what = "holds" if instanced_collection(obj) else "has"
+                stage.warnings.append(f'"{obj.name}" {what} no faces, so nothing collides with it. Give it some.')
+        stage.warnings += filter(None, map(_instancing_warning, instancers))
 
     def vertices(self, depsgraph: Depsgraph) -> tuple[Trajectory, ...]:
         """Those of each collider that moves."""
-        moved = []
-        for obj, rest, deforms in self._moving:
-            local = local_positions(obj.evaluated_get(depsgraph).data) if deforms else rest
-            if len(local) != len(rest):
-                raise topology_changed(obj, depsgraph)
-            moved.append(Trajectory.to(world_positions(obj, local, self._stage.matrix(obj, depsgraph))))
-        return tuple(moved)
+        if not all((each.probe or each.obj).visible_get(view_layer=self._view_layer) for each in self._instancers):
+            raise ReferenceError("an instancer has been hidden since the scene was read")
+        scattered = read_instances(self._instancers, self._sources, depsgraph)
+        return tuple(Trajectory.to(self._vertices(mover, scattered, depsgraph)) for mover in self._movers)
 
-    def _read(self, obj: Object) -> Collider | None:
-        refuse_if_carried(obj)
-        mesh, matrix = obj.evaluated_get(self._stage.depsgraph).data, self._stage.matrix(obj)
-        if not mesh.polygons:
-            if not is_baked(obj):
-                self._stage.warnings.append(
-                    f'"{obj.name}" has no faces, so nothing collides with it. Realise any instances.'
+    def _vertices(self, mover: _Mover, scattered: Mapping[Object, list[Instance]], depsgraph: Depsgraph) -> np.ndarray:
+        obj, outer = mover.placed.obj, mover.placed.outer_matrix(depsgraph, self._stage.metres)
+        if mover.is_scattered and mover.deforms:
+            vertices = joined_vertices([each for each in scattered[obj] if each.source == mover.source], outer)
+            if len(vertices) != len(mover.rest):
+                raise FlotsamError(
+                    f'The instances of "{obj.name}" change in number or in kind at frame '
+                    f"{depsgraph.scene.frame_current}. Keep them all, and move away those that should not collide."
                 )
-            return None
-        local, deforms, body = local_positions(mesh), may_deform(obj), owner_of(obj).flotsam.body
-        moves = deforms or may_move(obj)
-        if moves:
-            self._moving.append((obj, local, deforms))
-        triangles = outward(mesh_triangles(mesh), matrix)
-        return Collider(
-            obj.name, world_positions(obj, local, matrix), triangles, body.friction, body.restitution, moves
+            return check_in_range(obj, vertices)
+        local = mover.rest
+        if mover.deforms:
+            with own_mesh(obj.evaluated_get(depsgraph)) as mesh:
+                local = local_positions(mesh) if mesh else local[:0]
+            if len(local) != len(mover.rest):
+                raise topology_changed(obj, depsgraph)
+        return world_positions(obj, local, outer @ world_matrix(obj, depsgraph, 1.0))
+
+    def _read(self, placed: Placed, shapes: Shapes, instances: Sequence[Instance]) -> list[Collider]:
+        """Its own faces, then its instances, in one collider for each object that they take their settings from."""
+        obj, depsgraph, colliders = placed.obj, self._stage.depsgraph, []
+        outer, own = placed.outer_matrix(depsgraph, self._stage.metres), world_matrix(obj, depsgraph, 1.0)
+        deforms = may_deform(obj)
+        moves = deforms or any(map(may_move, (obj, *placed.holders)))
+
+        def add(vertices: np.ndarray, triangles: np.ndarray, settings: Object, mover: _Mover) -> None:
+            body = settings.flotsam.body
+            colliders.append(Collider(placed.name, vertices, triangles, body.friction, body.restitution, moves))
+            self._movers += [mover] * moves
+
+        if placed.collider and len((shape := shapes.of_object(obj.evaluated_get(depsgraph))).triangles):
+            vertices, triangles = (
+                world_positions(obj, shape.vertices, outer @ own),
+                outward(shape.triangles, outer @ own),
+            )
+            add(vertices, triangles, placed.collider, _Mover(placed, shape.vertices, deforms))
+        for source in dict.fromkeys(each.source for each in instances if each.source or placed.collider):
+            copies = [each for each in instances if each.source == source]
+            vertices = check_in_range(obj, joined_vertices(copies, outer))
+            # Particles take no heed of their emitter's space, so instances of what moves are listed at each frame.
+            mover = _Mover(placed, vertices, moves, is_scattered=True, source=source)
+            add(vertices, joined_triangles(copies, outer), source or placed.collider, mover)
+        for each in (obj, *placed.holders) if colliders else ():
+            refuse_if_carried(each)
+        return colliders
+
+
+def _collider_roles(instancers: Mapping[Object, bool]) -> dict[Object, None]:
+    """The colliders that they may make copies of."""
+    seen: set[ID] = set()
+    made_from = (data for obj in instancers for data in upstream(obj, seen))
+    return dict.fromkeys(obj for obj in made_from if isinstance(obj, Object) and role_of(obj) == "COLLIDER")
+
+
+def _instancing_warning(instancer: Instancer) -> str | None:
+    obj = instancer.obj
+    if may_be_disabled(obj) and instances_without_nodes(obj):
+        return (
+            f'"{obj.name}" is disabled in viewports, so Blender makes no instances on it to collide with. '
+            "Hide it with the eye instead."
         )
+    for settings in (system.settings for system in obj.particle_systems):
+        if settings.render_type in ("OBJECT", "COLLECTION") and comes_and_goes(settings):
+            return f'The particles of "{obj.name}" come and go, so they do not collide. Those of the type Hair do.'
+    return None

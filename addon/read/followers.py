@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from bpy.types import Modifier, Object
+from bpy.types import Object
 
 from ...core.errors import FlotsamError
 from ..objects import DOMAIN_OF_ROLE, MEMBER_ROLES, carrier_of, is_baked, owner_of, role_of
-from ..stored.preview_modifier import find_preview
+from .dependencies import active_constraints, modifier_sources, shaping_modifiers
 
 # A fractured source stays where it is; its chunks move.
 _MOVED = {*DOMAIN_OF_ROLE, *MEMBER_ROLES} - {"FRACTURE"}
@@ -43,21 +43,12 @@ def _targets(obj: Object) -> Iterator[tuple[Object, bool]]:
     """What moves or shapes the object, and whether by its vertices: cloth and water move only those."""
     if obj.parent:
         yield obj.parent, obj.parent_type.startswith("VERTEX")
-    bones = obj.pose.bones if obj.pose else ()
-    for constraint in (each for holder in (obj, *bones) for each in holder.constraints if not each.mute):
+    for constraint in active_constraints(obj):
         if target := getattr(constraint, "target", None):
             yield target, constraint.type == "SHRINKWRAP" or bool(getattr(constraint, "subtarget", ""))
-    for modifier in _shaping_modifiers(obj):
-        for name in ("object", "target"):
-            if isinstance(target := getattr(modifier, name, None), Object):
-                yield target, modifier.type != "HOOK"
+    for modifier in shaping_modifiers(obj):
+        yield from ((each, modifier.type != "HOOK") for each in modifier_sources(modifier) if isinstance(each, Object))
     for curve in obj.animation_data.drivers if obj.animation_data else ():
         for variable in curve.driver.variables if not curve.mute else ():
             if variable.type in ("TRANSFORMS", "LOC_DIFF", "ROTATION_DIFF"):
                 yield from ((each.id, False) for each in variable.targets if isinstance(each.id, Object))
-
-
-def _shaping_modifiers(obj: Object) -> list[Modifier]:
-    """Those below a preview act only on the result."""
-    modifiers, preview = list(obj.modifiers), find_preview(obj)
-    return [each for each in modifiers[: modifiers.index(preview) if preview else None] if each.show_viewport]

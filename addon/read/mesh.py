@@ -1,6 +1,8 @@
 """Blender's meshes and matrices as arrays, read in bulk."""
 
-from typing import Any
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, NamedTuple
 
 import bmesh
 import numpy as np
@@ -9,6 +11,7 @@ from bpy.types import Depsgraph, Mesh, Object
 from ...core.errors import FlotsamError
 
 FARTHEST = 1e6  # m; float32 positions are coarser than 6 cm out there
+TYPES_WITH_FACES = ("MESH", "CURVE", "SURFACE", "FONT", "META")
 
 
 def read_array(collection: Any, field: str, dtype: type, width: int = 1) -> np.ndarray:
@@ -48,6 +51,47 @@ def triangle_faces(mesh: Mesh) -> np.ndarray:
     return read_array(mesh.loop_triangle_polygons, "value", np.int32)
 
 
+class Shape(NamedTuple):
+    """A mesh in its own space."""
+
+    vertices: np.ndarray  # (n, 3) float32
+    triangles: np.ndarray  # (t, 3) int32
+
+
+NO_SHAPE = Shape(np.empty((0, 3), np.float32), np.empty((0, 3), np.int32))
+
+
+class Shapes:
+    """Reads each evaluated mesh once, however many objects or instances show it. Good for one evaluation."""
+
+    def __init__(self) -> None:
+        self._known: dict[int, Shape] = {}
+
+    def of_mesh(self, mesh: Mesh) -> Shape:
+        key = mesh.as_pointer()
+        if key not in self._known:
+            self._known[key] = Shape(local_positions(mesh), mesh_triangles(mesh))
+        return self._known[key]
+
+    def of_object(self, evaluated: Object) -> Shape:
+        """Its own faces, without its instances."""
+        if evaluated.type == "MESH":
+            return self.of_mesh(evaluated.data)
+        with own_mesh(evaluated) as mesh:
+            return Shape(local_positions(mesh), mesh_triangles(mesh)) if mesh else NO_SHAPE
+
+
+@contextmanager
+def own_mesh(evaluated: Object) -> Iterator[Mesh | None]:
+    if evaluated.type == "MESH" or evaluated.type not in TYPES_WITH_FACES:
+        yield evaluated.data if evaluated.type == "MESH" else None
+        return
+    try:
+        yield evaluated.to_mesh()
+    finally:
+        evaluated.to_mesh_clear()
+
+
 def group_weights(obj: Object, mesh: Mesh, name: str, purpose: str) -> np.ndarray:
     """Each vertex's weight in a vertex group. `purpose` names the setting that asked for it."""
     group = obj.vertex_groups.get(name)
@@ -77,7 +121,10 @@ def transformed(points: np.ndarray, matrix: np.ndarray) -> np.ndarray:
 
 def world_positions(obj: Object, local: np.ndarray, matrix: np.ndarray) -> np.ndarray:
     """(n, 3) float64, known to be finite."""
-    positions = transformed(local, matrix)
+    return check_in_range(obj, transformed(local, matrix))
+
+
+def check_in_range(obj: Object, positions: np.ndarray) -> np.ndarray:
     if not np.abs(positions).max(initial=0) < FARTHEST:
         raise FlotsamError(
             f'"{obj.name}" has a vertex that is not a number, or over 1,000 km from the origin. Delete it or move it.'

@@ -9,12 +9,14 @@ import numpy as np
 from bpy.types import Depsgraph, Object
 
 from ...core.rigid.setup import Piece, RigidInputs, RigidSetup
+from ..blender.curves import curves_of
 from ..discovery import modules_by_part
-from ..objects import owner_of
+from ..objects import carrier_of, owner_of, role_of
 from ..rotations import quaternions_of
+from .animation import last_move
 from .chunks import Chunks, read_chunks
 from .followers import refuse_if_carried
-from .motion import last_keyed_move
+from .motion import reshapes_as_it_moves
 from .solid import solid_piece
 from .stage import Reading, Stage
 
@@ -28,6 +30,7 @@ class RigidReading(Reading):
     piece_of: dict[Object, int]
     chunks: Chunks | None
     posed_count: int  # of chunks and plain bodies; the rest are posed by their own domains
+    reshaped: list[Object]  # plain bodies whose modifiers would give them another shape as they move
     releases: np.ndarray  # (pieces,) the last frame after time zero at which each simply follows its animation
 
 
@@ -68,6 +71,7 @@ def read(stage: Stage) -> RigidReading | None:
         piece_of={obj: number for number, obj in enumerate(objects)},
         chunks=chunks,
         posed_count=posed_count,
+        reshaped=[obj for obj in plain if reshapes_as_it_moves(obj)],
         releases=releases,
     )
 
@@ -80,9 +84,18 @@ def _plain_piece(obj: Object, stage: Stage) -> Piece:
 
 def _warn_of_unused_keys(stage: Stage, owners: list[Object], followed: set[Object]) -> None:
     for obj in owners:
-        if obj not in followed and obj.animation_data and last_keyed_move(obj) is not None:
+        if obj not in followed and last_move(obj, stage.scene) is not None:
             cure = "Take its pins and anchors away" if obj.flotsam.rigid.keyframed else "Turn on Keyframed under Motion"
-            stage.warnings.append(f'"{obj.name}" has keyframes that the simulation ignores. {cure} to use them.')
+            what = "keyframes" if any(curves_of(obj)) else "drivers, strips or moving parents and targets"
+            stage.warnings.append(f'"{obj.name}" has {what} that the simulation ignores. {cure} to use them.')
+
+
+def _is_carried_by_keys(obj: Object) -> bool:
+    """Whether its simulated parent follows its own animation for at least as long, so that the scene has its pose."""
+    carrier = carrier_of(obj)
+    if role_of(carrier) != "RIGID":
+        return False
+    return carrier.flotsam.rigid.keyframed and carrier.flotsam.rigid.release_frame >= obj.flotsam.rigid.release_frame
 
 
 def _first_of_each_free_body(setup: RigidSetup, count: int) -> list[int]:
@@ -101,7 +114,8 @@ class _Leaders:
         self.rows: list[tuple[Object, np.ndarray, Piece, int]] = []
 
     def add(self, obj: Object, piece: Piece, release: int) -> None:
-        refuse_if_carried(obj)
+        if not _is_carried_by_keys(obj):
+            refuse_if_carried(obj)
         self.rows.append((obj, np.linalg.inv(self._stage.matrix(obj)), piece, release))
 
     def inputs(self, depsgraph: Depsgraph) -> RigidInputs:

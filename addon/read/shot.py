@@ -13,11 +13,14 @@ from ..objects import Cast, carrier_of, is_baked, is_linked, role_of
 from ..properties.common import SETTINGS_VERSION
 from .clock import Clock
 from .colliders import ColliderReader
+from .files import check_files
 from .followers import following_warning, refuse_if_carried
-from .forces import is_air_field, read_fields, read_gravity
+from .forces import read_fields, read_gravity
 from .hidden import keep_evaluated
 from .motion import is_animated, may_have_keyed_settings, may_move
+from .scenery import Scenery
 from .stage import Stage
+from .unused import unused_input_warnings
 
 
 class Shot:
@@ -25,18 +28,23 @@ class Shot:
 
     @blas_on_one_thread()
     def __init__(self, scene: Scene, clock: Clock, cast: Cast) -> None:
-        _check_readable(cast)
-        self._fields = [obj for obj in scene.objects if is_air_field(obj)]
+        view_layer, everyone = clock.view_layer, cast
+        cast = cast.acting(view_layer)
+        scenery = Scenery(scene, view_layer, cast)
+        self._fields = scenery.fields
+        # A fractured source is hidden on purpose, and only its chunks are read.
+        inputs = list(dict.fromkeys([obj for obj in cast.everyone() if role_of(obj) != "FRACTURE"] + scenery.objects()))
+        _check_readable(cast, inputs)
+        check_files([*(obj for obj in inputs if role_of(obj) != "CHUNK"), *cast.live("FRACTURE")])
         for obj in (*self._fields, *cast.by_role["VORTEX"]):
             refuse_if_carried(obj)
-        # A fractured source is hidden on purpose, and only its chunks are read.
-        inputs = [obj for obj in cast.everyone() if role_of(obj) != "FRACTURE"] + self._fields
-        keep_evaluated(scene, clock.view_layer, inputs)
+        probes = keep_evaluated(scene, view_layer, inputs, scenery.instancers())
         clock.refreshed()
 
         self.stage = stage = Stage(scene, clock, cast)
-        stage.warnings += filter(None, map(following_warning, (*_read_at_every_frame(cast), *self._fields)))
-        self._colliders = ColliderReader(stage)
+        followers = dict.fromkeys([*_read_at_every_frame(cast), *self._fields])
+        stage.warnings += [*filter(None, map(following_warning, followers)), *dict.fromkeys(scenery.warnings)]
+        self._colliders = ColliderReader(stage, scenery, probes)
         for part, reader in modules_by_part("read").items():
             if reading := reader.read(stage):
                 stage.readings[part] = reading
@@ -45,8 +53,10 @@ class Shot:
         self.setup = Setup(domains, self._colliders.colliders, stage.time_scale.frame_time, stage.timeline.origin)
 
         extras = [obj for reading in readings.values() for obj in reading.watched]
-        keep_evaluated(scene, clock.view_layer, inputs + extras)
-        self.watched = {obj.session_uid for obj in (*cast.everyone(), *self._fields, *extras)}
+        check_files(extras)
+        keep_evaluated(scene, view_layer, inputs + extras, scenery.instancers())
+        stage.warnings += unused_input_warnings(stage, everyone)
+        self.watched = {obj.session_uid for obj in (*cast.everyone(), *inputs, *extras)}
         self.keyed = {obj.session_uid for obj in inputs if may_have_keyed_settings(obj)}
         self._fields_are_fixed = not any(may_move(obj) for obj in self._fields)
         self.is_animated = (
@@ -91,10 +101,11 @@ def _read_at_every_frame(cast: Cast) -> list[Object]:
     return [*pinned, *keyframed, *(obj for role in ("COLLIDER", "IMPACT", "VORTEX") for obj in cast.by_role[role])]
 
 
-def _check_readable(cast: Cast) -> None:
+def _check_readable(cast: Cast, inputs: list[Object]) -> None:
     for obj in cast.everyone():
         if obj.flotsam.version > SETTINGS_VERSION and not is_baked(obj):
             raise FlotsamError(f'"{obj.name}" was set up by a newer Flotsam. Update the extension.')
+    for obj in (*inputs, *cast.by_role["FRACTURE"]):
         if obj.type == "MESH" and obj.data.is_editmode:  # its arrays are out of date until it leaves
             raise FlotsamError(f'"{obj.name}" is in Edit Mode. Switch to Object Mode to go on simulating.')
     for obj in cast.with_members(cast.live()):

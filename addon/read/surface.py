@@ -10,8 +10,9 @@ from bpy.types import Depsgraph, Mesh, Modifier, Object
 
 from ...core.errors import FlotsamError
 from ..objects import carrier_of
-from ..stored.preview_modifier import SOURCE_INDEX, SOURCE_POSITION, find_preview
+from ..stored.preview_modifier import SOURCE_INDEX, SOURCE_POSITION
 from .checks import check_scale
+from .dependencies import modifiers_above
 from .mesh import local_positions, read_array, world_positions
 from .motion import may_deform, may_move
 from .stage import Stage
@@ -36,8 +37,7 @@ class Surface:
         self._local = np.empty((0, 3), np.float32)
 
     def modifiers_above(self) -> list[Modifier]:
-        modifiers = list(self.obj.modifiers)
-        return modifiers[: modifiers.index(find_preview(self.obj))]
+        return modifiers_above(self.obj)
 
     @contextmanager
     def mesh(self) -> Iterator[Mesh]:

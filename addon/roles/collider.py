@@ -1,15 +1,6 @@
 """The collider role."""
 
-from bpy.types import Object
+from ..read.checks import check_can_collide
+from .role import Role
 
-from ...core.errors import FlotsamError
-from .role import Role, check_mesh
-
-
-def _check(obj: Object) -> None:
-    check_mesh(obj)
-    if not obj.data.polygons and not obj.modifiers:
-        raise FlotsamError(f'"{obj.name}" has no faces to collide with. Fill it with faces first.')
-
-
-ROLES = (Role("COLLIDER", _check),)
+ROLES = (Role("COLLIDER", check_can_collide),)

@@ -1,10 +1,12 @@
 """The roles of a plain rigid body and of an impact."""
 
+import bpy
 from bpy.types import Object
 
 from ...core.errors import FlotsamError
+from ..read.animation import last_move
 from ..read.checks import check_not_in_rigid_body_world
-from ..read.motion import last_keyed_move
+from ..stored.preview_modifier import detach_preview
 from .role import Role, check_mesh
 
 
@@ -16,9 +18,9 @@ def _check(obj: Object) -> None:
 
 
 def _give(obj: Object) -> None:
-    """An object that has been animated plays its keys to their end, and is then let go."""
-    if (last := last_keyed_move(obj)) is not None:
+    """An object that has been animated plays its animation to the end, and is then let go."""
+    if (last := last_move(obj, bpy.context.scene)) is not None:
         obj.flotsam.rigid.keyframed, obj.flotsam.rigid.release_frame = True, last
 
 
-ROLES = (Role("RIGID", _check, _give), Role("IMPACT"))
+ROLES = (Role("RIGID", _check, _give, detach_preview), Role("IMPACT"))

@@ -8,7 +8,9 @@ from bpy.types import Object
 from ..objects import Cast
 from ..read.rigid import RigidReading
 from ..read.stage import Stage
+from .frozen_shape import FrozenShapes
 from .pose import PoseWriter, hide_poses
+from .surface import hide_surfaces
 from .writer import Bake, Moment, Writer
 
 
@@ -16,6 +18,7 @@ class RigidWriter:
     def __init__(self, stage: Stage, reading: RigidReading) -> None:
         objects, count = reading.piece_objects, reading.posed_count
         self._poses = PoseWriter(stage, objects[:count], passive=objects[count:])
+        self._shapes = FrozenShapes(stage, reading.reshaped)
         self._releases = reading.releases
         self._first: tuple[np.ndarray, np.ndarray] | None = None
 
@@ -25,6 +28,7 @@ class RigidWriter:
         self._first = self._first or (moment.frames[0]["rigid"]["position"], moment.frames[0]["rigid"]["orientation"])
         motions = motions_between(*self._first, moment.blend("rigid", "position"), moment.blend("rigid", "orientation"))
         self._poses.show(motions, moment.depsgraph, left_alone=moment.index + moment.share <= self._releases)
+        self._shapes.show()
 
     def bake_bytes(self, owners: set[Object], count: int) -> int:
         return self._poses.bake_bytes(owners, count)
@@ -42,6 +46,7 @@ class RigidWriter:
             position, orientation = positions[:, numbers], orientations[:, numbers]
             return motions_between(position[0], orientation[0], position, orientation)
 
+        self._shapes.bake(bake)
         yield from self._poses.bake(bake, np.arange(bake.count), motions_of)
 
 
@@ -50,4 +55,5 @@ def writer(stage: Stage, reading: RigidReading) -> Writer:
 
 
 def hide(cast: Cast) -> None:
+    hide_surfaces(cast.live("RIGID"))
     hide_poses(cast.with_members([*cast.live("RIGID"), *cast.live("FRACTURE")]))

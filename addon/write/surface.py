@@ -92,7 +92,7 @@ class SurfaceWriter:
         obj = output.surface.obj
         recorder = bake.recorder(obj)
         mesh.name = f"{obj.name} Bake"
-        _swap_in(recorder, output.surface, mesh)
+        swap_in(recorder, output.surface, mesh)
 
         def shapes(index: int) -> np.ndarray:
             return _to_local(obj, bake.frames[index][self._domain][output.positions], matrices[index])
@@ -143,7 +143,7 @@ def _prepare_carrier(output: SurfaceOutput) -> Object:
     return carrier
 
 
-def _swap_in(recorder: Recorder, surface: Surface, mesh: Mesh) -> None:
+def swap_in(recorder: Recorder, surface: Surface, mesh: Mesh) -> None:
     """Shape keys come before all modifiers, so whatever shaped the source must not act a second time."""
     obj = surface.obj
     for modifier in (*surface.modifiers_above(), find_preview(obj)):

@@ -124,7 +124,7 @@ def collider_heights(scene):
     return [path.end[:, 2].mean() for path in session_of(scene).simulation.world.inputs.colliders]
 
 
-@pytest.mark.parametrize("hiding", ["eye", "viewport", "collection", "excluded", "keyed"])
+@pytest.mark.parametrize("hiding", ["eye", "viewport", "collection", "keyed"])
 def test_a_hidden_collider_is_still_followed(scene, hiding):
     hang()
     ball = kit.make("collider", kit.ball("Ball", 0.2, detail=1))
@@ -136,7 +136,6 @@ def test_a_hidden_collider_is_still_followed(scene, hiding):
     bpy.context.view_layer.update()
     ball.hide_set(hiding == "eye")
     ball.hide_viewport, props.hide_viewport = hiding == "viewport", hiding == "collection"
-    bpy.context.view_layer.layer_collection.children["Props"].exclude = hiding == "excluded"
     if hiding == "keyed":
         kit.keyframes(ball, "hide_viewport", {1: False, 3: True})
     scene.frame_set(5)
