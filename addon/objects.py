@@ -83,6 +83,7 @@ class Cast:
     def __init__(self, scene: Scene) -> None:
         self.by_role: defaultdict[str, list[Object]] = defaultdict(list)
         self.members: defaultdict[Object, list[Object]] = defaultdict(list)  # chunks and wheels, by owner
+        self.uids: dict[Object, int] = {}  # once `number_cast` has given them
         for obj in scene.objects:
             if (role := role_of(obj)) != "NONE":
                 self.by_role[role].append(obj)

@@ -11,6 +11,7 @@ from bpy.types import Object
 from ...core.fracture.structure import Bonds, Structure
 from ...core.rigid.setup import Piece
 from .checks import check_not_in_rigid_body_world
+from .identity import identity_of
 from .mesh import local_positions, mesh_triangles, outward, world_positions
 from .stage import Stage
 
@@ -44,6 +45,7 @@ def read_chunks(stage: Stage) -> Chunks | None:
         spin, middle = source.flotsam.rigid.spin[:], np.average(structure.centres[own], 0, structure.volumes[own])
         velocities = body.velocity[:] + np.cross(spin, structure.centres[own] - middle)
         shared = {"density": body.density, "friction": body.friction, "restitution": body.restitution, "spin": spin}
+        shared |= identity_of(source, stage.cast)
         for chunk, velocity in zip(own, velocities, strict=True):
             obj, centre = objects[chunk], structure.centres[chunk]
             check_not_in_rigid_body_world(obj)

@@ -10,6 +10,7 @@ from ...core.cloth.setup import Cloth, ClothInputs, ClothSetup
 from ...core.errors import FlotsamError
 from ..objects import owner_of, role_of
 from ..stored.preview_modifier import attach_preview
+from .identity import identity_of
 from .mesh import group_weights, mesh_edges, mesh_faces, mesh_triangles, read_array, triangle_faces
 from .motion import is_animated
 from .rigid import RigidReading
@@ -59,6 +60,7 @@ def _read_cloth(surface: Surface, stage: Stage) -> Cloth:
             stiffness_weights=group_weights(obj, mesh, stiff, "Stiffness Group") if stiff else None,
             tearable=_marked_edges(obj, mesh) if settings.tearing == "MARKED" else None,
             carrier=_carrying_piece(obj, surface.carrier, stage),
+            **identity_of(obj, stage.cast),
         )
 
 

@@ -13,6 +13,7 @@ from ..objects import role_of
 from .dependencies import instanced_collection, instances_without_nodes, upstream
 from .followers import refuse_if_carried
 from .hidden import may_be_disabled
+from .identity import identity_of
 from .instances import Instance, Instancer, comes_and_goes, joined_triangles, joined_vertices, read_instances
 from .mesh import Shapes, check_in_range, local_positions, outward, own_mesh, world_matrix, world_positions
 from .motion import may_deform, may_move
@@ -84,8 +85,10 @@ class ColliderReader:
         moves = deforms or any(map(may_move, (obj, *placed.holders)))
 
         def add(vertices: np.ndarray, triangles: np.ndarray, settings: Object, mover: _Mover) -> None:
-            body = settings.flotsam.body
-            colliders.append(Collider(placed.name, vertices, triangles, body.friction, body.restitution, moves))
+            body, identity = settings.flotsam.body, identity_of(placed.outermost, self._stage.cast)
+            colliders.append(
+                Collider(placed.name, vertices, triangles, body.friction, body.restitution, moves, **identity)
+            )
             self._movers += [mover] * moves
 
         if placed.collider and len((shape := shapes.of_object(obj.evaluated_get(depsgraph))).triangles):

@@ -35,7 +35,7 @@ def may_have_keyed_settings(obj: Object) -> bool:
 
 def may_move(obj: Object) -> bool:
     """Whether its transform can change, leaving aside what Flotsam's preview does to it."""
-    if is_animated(obj) or obj.constraints or obj.rigid_body:
+    if is_animated(obj) or obj.constraints or (obj.rigid_body and obj.rigid_body.type == "ACTIVE"):
         return True
     parent = obj.parent
     return bool(parent and (obj.parent_type != "OBJECT" or parent.type == "CURVE" or may_move(parent)))

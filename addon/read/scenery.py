@@ -22,6 +22,7 @@ from .animation import animated_paths
 from .dependencies import instanced_collection, may_scatter, upstream
 from .forces import is_air_field
 from .hidden import is_helper
+from .identity import rank_of
 from .mesh import TYPES_WITH_FACES, world_matrix
 
 
@@ -36,6 +37,10 @@ class Placed:
     @property
     def name(self) -> str:
         return " in ".join(each.name for each in (self.obj, *reversed(self.holders)))
+
+    @property
+    def outermost(self) -> Object:
+        return self.holders[0] if self.holders else self.obj
 
     def outer_matrix(self, depsgraph: Depsgraph, metres: float) -> np.ndarray:
         """(4, 4), from the world as the object knows it to the scene's, in metres."""
@@ -66,6 +71,15 @@ class Scenery:
     def objects(self) -> list[Object]:
         """All that must be evaluated."""
         return list(dict.fromkeys([*(obj for each in self.placed for obj in (each.obj, *each.holders)), *self.fields]))
+
+    def numbered(self) -> list[Object]:
+        """Those that need a uid. What a collection instance shows has that instance's."""
+        placed = [each.outermost for each in self.placed]
+        return [*placed, *map(owner_of, placed), *self.fields]
+
+    def put_in_order(self, cast: Cast) -> None:
+        self.placed.sort(key=lambda each: rank_of(each.outermost, cast))
+        self.fields.sort(key=lambda obj: rank_of(obj, cast))
 
     def instancers(self) -> dict[Object, bool]:
         """Those that may scatter instances, and whether all of these collide, or only copies of colliders."""

@@ -17,6 +17,7 @@ from .files import check_files
 from .followers import following_warning, refuse_if_carried
 from .forces import read_fields, read_gravity
 from .hidden import keep_evaluated
+from .identity import number_cast
 from .motion import is_animated, may_have_keyed_settings, may_move
 from .scenery import Scenery
 from .stage import Stage
@@ -29,8 +30,10 @@ class Shot:
     @blas_on_one_thread()
     def __init__(self, scene: Scene, clock: Clock, cast: Cast) -> None:
         view_layer, everyone = clock.view_layer, cast
-        cast = cast.acting(view_layer)
-        scenery = Scenery(scene, view_layer, cast)
+        scenery = Scenery(scene, view_layer, everyone.acting(view_layer))
+        number_cast(everyone, scenery.numbered())
+        cast = everyone.acting(view_layer)
+        scenery.put_in_order(cast)
         self._fields = scenery.fields
         # A fractured source is hidden on purpose, and only its chunks are read.
         inputs = list(dict.fromkeys([obj for obj in cast.everyone() if role_of(obj) != "FRACTURE"] + scenery.objects()))

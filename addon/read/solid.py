@@ -9,6 +9,7 @@ from ...core.errors import FlotsamError
 from ...core.rigid.setup import Piece
 from ..objects import owner_of
 from .checks import check_not_in_rigid_body_world
+from .identity import identity_of
 from .mesh import local_positions, mesh_triangles, world_positions
 from .stage import Stage
 
@@ -33,5 +34,6 @@ def solid_piece(obj: Object, stage: Stage, **overrides: Any) -> Piece:
         "friction": body.friction,
         "restitution": body.restitution,
         "velocity": body.velocity[:],
+        **identity_of(obj, stage.cast),
     }
     return Piece(**fields | overrides)
