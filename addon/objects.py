@@ -84,6 +84,7 @@ class Cast:
         self.by_role: defaultdict[str, list[Object]] = defaultdict(list)
         self.members: defaultdict[Object, list[Object]] = defaultdict(list)  # chunks and wheels, by owner
         self.uids: dict[Object, int] = {}  # once `number_cast` has given them
+        self.parts: dict[Object, list[Object]] = {}  # of each rigid body, once `find_parts` has found them
         for obj in scene.objects:
             if (role := role_of(obj)) != "NONE":
                 self.by_role[role].append(obj)

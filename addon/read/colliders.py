@@ -12,7 +12,7 @@ from ...core.scene.trajectory import Trajectory
 from ..objects import role_of
 from .dependencies import instanced_collection, instances_without_nodes, upstream
 from .followers import refuse_if_carried
-from .hidden import may_be_disabled
+from .hidden import may_be_disabled, probes_in
 from .identity import identity_of
 from .instances import Instance, Instancer, comes_and_goes, joined_triangles, joined_vertices, read_instances
 from .mesh import Shapes, check_in_range, local_positions, outward, own_mesh, world_matrix, world_positions
@@ -34,10 +34,11 @@ class _Mover:
 
 
 class ColliderReader:
-    def __init__(self, stage: Stage, scenery: Scenery, probes: Mapping[Object, Object]) -> None:
+    def __init__(self, stage: Stage, scenery: Scenery) -> None:
         self._stage, self._view_layer = stage, stage.clock.view_layer
         self._movers: list[_Mover] = []
         self._sources = _collider_roles(scenery.instancers())
+        probes = probes_in(stage.scene)
         instancers = [Instancer(obj, probes.get(obj), takes_all) for obj, takes_all in scenery.instancers().items()]
         scattered, shapes = read_instances(instancers, self._sources, stage.depsgraph), Shapes()
         found = {each: self._read(each, shapes, scattered.get(each.obj, ())) for each in scenery.placed}

@@ -24,14 +24,19 @@ def is_helper(obj: Object) -> bool:
     return _KEEPER in obj or _PROBE in obj
 
 
+def probes_in(scene: Scene) -> dict[Object, Object]:
+    """By the object that each stands for."""
+    return {obj[_PROBE]: obj for obj in scene.collection.objects if obj.get(_PROBE)}
+
+
 def may_be_disabled(obj: Object) -> bool:
     return obj.hide_viewport or bool(obj.animation_data and "hide_viewport" in animated_paths(obj))
 
 
 def keep_evaluated(
     scene: Scene, view_layer: ViewLayer, objects: Iterable[Object], instancers: Iterable[Object] = ()
-) -> dict[Object, Object]:
-    """Adds and deletes helpers to suit. Returns the probe of each of the `instancers` that needs one."""
+) -> None:
+    """Adds and deletes helpers to suit."""
     helpers = [obj for obj in scene.collection.objects if is_helper(obj)]
     keeper = next((obj for obj in helpers if obj.get(_KEEPER)), None)
     if hidden := _hidden(objects, view_layer):
@@ -42,7 +47,7 @@ def keep_evaluated(
             members.unlink(obj)
         for obj in hidden - kept:
             members.link(obj)
-    found = {obj.get(_PROBE): obj for obj in helpers}
+    found = probes_in(scene)
     probes = {obj: found.get(obj) or _new_probe(scene, obj) for obj in _hidden(instancers, view_layer)}
     for obj, probe in probes.items():
         # Only as an instance does an object bring its particles along, and only then does it matter if it is disabled.
@@ -56,7 +61,6 @@ def keep_evaluated(
         elif not helper.visible_get(view_layer=view_layer):  # as after Hide Unselected
             helper.hide_viewport = False
             helper.hide_set(False, view_layer=view_layer)
-    return probes
 
 
 def _hidden(objects: Iterable[Object], view_layer: ViewLayer) -> set[Object]:

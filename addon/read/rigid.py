@@ -16,7 +16,9 @@ from ..rotations import quaternions_of
 from .animation import last_move
 from .chunks import Chunks, read_chunks
 from .followers import refuse_if_carried
+from .instances import Instance
 from .motion import reshapes_as_it_moves
+from .parts import body_meshes
 from .solid import solid_piece
 from .stage import Reading, Stage
 
@@ -37,7 +39,8 @@ class RigidReading(Reading):
 def read(stage: Stage) -> RigidReading | None:
     chunks, plain = read_chunks(stage), stage.cast.live("RIGID")
     objects = [*(chunks.objects if chunks else ()), *plain]
-    pieces = [*(chunks.pieces if chunks else ()), *(_plain_piece(obj, stage) for obj in plain)]
+    meshes = body_meshes(stage)
+    pieces = [*(chunks.pieces if chunks else ()), *(_plain_piece(obj, meshes[obj], stage) for obj in plain)]
     posed_count = len(objects)
     for module in modules_by_part("read").values():
         for obj, piece in module.pieces(stage) if hasattr(module, "pieces") else ():
@@ -76,10 +79,9 @@ def read(stage: Stage) -> RigidReading | None:
     )
 
 
-def _plain_piece(obj: Object, stage: Stage) -> Piece:
+def _plain_piece(obj: Object, meshes: list[Instance], stage: Stage) -> Piece:
     settings = obj.flotsam.rigid
-    piece = solid_piece(obj, stage, spin=settings.spin[:])
-    return replace(piece, hulls=(piece.vertices,)) if settings.shape == "HULL" else piece
+    return solid_piece(obj, stage, meshes, settings.shape == "HULL", spin=settings.spin[:])
 
 
 def _warn_of_unused_keys(stage: Stage, owners: list[Object], followed: set[Object]) -> None:

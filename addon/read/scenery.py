@@ -85,7 +85,7 @@ class Scenery:
         """Those that may scatter instances, and whether all of these collide, or only copies of colliders."""
         found: dict[Object, bool] = {}
         for each in self.placed:
-            if may_scatter(each.obj) and not is_baked(each.obj):
+            if may_scatter(each.obj) and role_of(each.obj) in ("NONE", "COLLIDER", "RIGID"):
                 found[each.obj] = found.get(each.obj, False) or each.collider is not None
         return found
 
@@ -93,15 +93,18 @@ class Scenery:
         baked = cast.with_members([obj for obj in cast.simulated() if is_baked(obj)])
         for obj in (*cast.by_role["COLLIDER"], *baked):
             self._add(obj, (), None)
-        excluded = excluded_objects(view_layer)
+        for body in baked:
+            for part in cast.parts.get(body, ()):
+                self._add(part, (), body)
+        excluded, parts = excluded_objects(view_layer), {obj for own in cast.parts.values() for obj in own}
         for obj in scene.objects:
             if obj.field and is_air_field(obj) and obj not in excluded and _may_be_on(obj, view_layer):
                 self.fields.append(obj)
-            if _may_hold_instances(obj) and obj not in excluded and role_of(obj) == "NONE":
+            if _may_hold_instances(obj) and obj not in excluded and obj not in parts and role_of(obj) == "NONE":
                 self._add(obj, (), None)
 
     def _add(self, obj: Object, holders: tuple[Object, ...], outer: Object | None) -> None:
-        """`outer` is the nearest of the holders that is a collider."""
+        """`outer` is the nearest of the holders that is a collider, or the baked body that it is a part of."""
         collider = owner_of(obj) if _collides(obj) else outer
         if collection := instanced_collection(obj):
             self._add_members(collection, (*holders, obj), collider)

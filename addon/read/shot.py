@@ -19,6 +19,7 @@ from .forces import read_fields, read_gravity
 from .hidden import keep_evaluated
 from .identity import number_cast
 from .motion import is_animated, may_have_keyed_settings, may_move
+from .parts import find_parts, instancers_in_bodies, live_parts
 from .scenery import Scenery
 from .stage import Stage
 from .unused import unused_input_warnings
@@ -30,24 +31,27 @@ class Shot:
     @blas_on_one_thread()
     def __init__(self, scene: Scene, clock: Clock, cast: Cast) -> None:
         view_layer, everyone = clock.view_layer, cast
+        everyone.parts = find_parts(scene, view_layer, everyone)
         scenery = Scenery(scene, view_layer, everyone.acting(view_layer))
         number_cast(everyone, scenery.numbered())
         cast = everyone.acting(view_layer)
         scenery.put_in_order(cast)
         self._fields = scenery.fields
         # A fractured source is hidden on purpose, and only its chunks are read.
-        inputs = list(dict.fromkeys([obj for obj in cast.everyone() if role_of(obj) != "FRACTURE"] + scenery.objects()))
+        with_roles = (obj for obj in cast.everyone() if role_of(obj) != "FRACTURE")
+        inputs = list(dict.fromkeys([*with_roles, *scenery.objects(), *live_parts(cast)]))
+        instancers = [*scenery.instancers(), *instancers_in_bodies(cast)]
         _check_readable(cast, inputs)
         check_files([*(obj for obj in inputs if role_of(obj) != "CHUNK"), *cast.live("FRACTURE")])
         for obj in (*self._fields, *cast.by_role["VORTEX"]):
             refuse_if_carried(obj)
-        probes = keep_evaluated(scene, view_layer, inputs, scenery.instancers())
+        keep_evaluated(scene, view_layer, inputs, instancers)
         clock.refreshed()
 
         self.stage = stage = Stage(scene, clock, cast)
         followers = dict.fromkeys([*_read_at_every_frame(cast), *self._fields])
         stage.warnings += [*filter(None, map(following_warning, followers)), *dict.fromkeys(scenery.warnings)]
-        self._colliders = ColliderReader(stage, scenery, probes)
+        self._colliders = ColliderReader(stage, scenery)
         for part, reader in modules_by_part("read").items():
             if reading := reader.read(stage):
                 stage.readings[part] = reading
@@ -57,7 +61,7 @@ class Shot:
 
         extras = [obj for reading in readings.values() for obj in reading.watched]
         check_files(extras)
-        keep_evaluated(scene, view_layer, inputs + extras, scenery.instancers())
+        keep_evaluated(scene, view_layer, inputs + extras, instancers)
         stage.warnings += unused_input_warnings(stage, everyone)
         self.watched = {obj.session_uid for obj in (*cast.everyone(), *inputs, *extras)}
         self.keyed = {obj.session_uid for obj in inputs if may_have_keyed_settings(obj)}

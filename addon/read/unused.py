@@ -17,6 +17,7 @@ from .stage import Stage
 
 _GROUPS_OF_A_SOURCE = ("body", "rigid", "destruction")
 _SCALES = ("scale", "delta_scale")
+_TRANSFORMS = ("location", "rotation_", *_SCALES)
 # They change how a mesh is shaded or what it emits, and move no vertex.
 _LOOKS = {
     *("WEIGHTED_NORMAL", "NORMAL_EDIT", "UV_PROJECT", "UV_WARP", "DATA_TRANSFER", "EDGE_SPLIT", "TRIANGULATE"),
@@ -32,6 +33,12 @@ def unused_input_warnings(stage: Stage, everyone: Cast) -> Iterator[str]:
         yield from _keys_on_fixed_settings(data)
     for obj in (*cast.live("RIGID"), *cast.live("FRACTURE"), *cast.live("VEHICLE")):
         yield from _changes_of_a_solid(obj)
+    for body in cast.live("RIGID"):
+        for part in (each for each in cast.parts.get(body, ()) if _moves_on(each, body)):
+            yield (
+                f'"{part.name}" moves on "{body.name}", but collides where it sits at the start. '
+                "Make it a body of its own on a joint, or clear its animation."
+            )
     for source in cast.live("FRACTURE"):
         yield from _edits_of_chunks(cast.members.get(source, []))
     for pond in cast.live("WATER"):
@@ -88,6 +95,10 @@ def _changes_of_a_solid(obj: Object) -> Iterator[str]:
         )
 
 
+def _moves_on(part: Object, body: Object) -> bool:
+    return part != body and (varies(part, _TRANSFORMS) or _moves_on(part.parent, body))
+
+
 def _is_scaled_over_time(obj: Object | None) -> bool:
     return obj is not None and (varies(obj, _SCALES) or _is_scaled_over_time(obj.parent))
 
@@ -97,7 +108,7 @@ def _edits_of_chunks(chunks: list[Object]) -> Iterator[str]:
     for chunk in chunks:
         if chunk.modifiers and any(each.show_viewport and each.type not in _LOOKS for each in chunk.modifiers):
             edits.setdefault("collides without its modifiers. Apply them", []).append(chunk.name)
-        if chunk.constraints or (is_animated(chunk) and varies(chunk, ("location", "rotation_", *_SCALES))):
+        if chunk.constraints or (is_animated(chunk) and varies(chunk, _TRANSFORMS)):
             edits.setdefault("does not follow its own keys or constraints. Animate its source", []).append(chunk.name)
         for name in _set_on(chunk):
             edits.setdefault(f"takes its {name} from its source. Set it there", []).append(chunk.name)

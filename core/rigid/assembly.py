@@ -6,23 +6,20 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from ..errors import FlotsamError
-from ..geometry.convex_parts import convex_parts
 from ..geometry.runs import owners_of, starts_of
 from ..ports.bodies import Pieces
-from ..remembered import remembered
-from .setup import Piece
+from .setup import Part, Piece
+from .shapes.copies import hulls_of_parts, join_hulls, select_hulls
 from .shapes.hulls import Hulls, build_hulls, turned
 from .shapes.mass import measure_meshes
 
-_parts_of = remembered(convex_parts)  # a hundred copies of a cup are cut up once
-_CONVEX = 0.005  # a piece whose volume is within this share of its hull's needs no closer look
 _SMALLEST, _LARGEST = 1e-5, 1e6  # m
 
 
 def assemble(given: Sequence[Piece]) -> tuple[Pieces, Hulls]:
     """Raises `FlotsamError` for a piece that cannot be simulated."""
     vertices, triangles, vertex_start, triangle_start = _surfaces(given)
-    volume, centre, inertia = measure_meshes(vertices, triangles, vertex_start, triangle_start)
+    volume, centre, inertia = _measure(given, vertices, triangles, vertex_start, triangle_start)
     size = np.maximum.reduceat(vertices, vertex_start[:-1]) - np.minimum.reduceat(vertices, vertex_start[:-1])
     _require(given, size.max(axis=1) > _SMALLEST, "has no size. Give it a scale above zero.")
     _require(given, volume > 1e-12 * size.max(axis=1) ** 3, "has no surface area. Give it faces and some width.")
@@ -42,7 +39,7 @@ def assemble(given: Sequence[Piece]) -> tuple[Pieces, Hulls]:
     _require(given, sound, "has a place or a speed that is not a number. Set its transform and velocity again.")
     orientation /= np.linalg.norm(orientation, axis=1, keepdims=True)
     rotation = Rotation.from_quat(orientation, scalar_first=True).as_matrix()
-    hulls = _hulls(given, volume, position, rotation)
+    hulls = _hulls(given, position, rotation)
     arms = np.linalg.norm(vertices - centre[owners_of(vertex_start)], axis=1)
     pieces = Pieces(
         body=np.zeros(len(given), np.int32),
@@ -78,17 +75,43 @@ def _surfaces(given: Sequence[Piece]) -> tuple[np.ndarray, np.ndarray, np.ndarra
     return vertices, triangles, vertex_start, triangle_start
 
 
-def _hulls(given: Sequence[Piece], volume: np.ndarray, position: np.ndarray, rotation: np.ndarray) -> Hulls:
-    """Tries one hull for each piece that brings none, and cuts up only those that do not fill it."""
+def _parts(piece: Piece) -> tuple[Part, ...]:
+    return piece.parts or (Part(piece.vertices, piece.triangles),)
 
-    def build() -> Hulls:
-        piece = owners_of(starts_of([len(each) for each in parts]))
-        return build_hulls([points for each in parts for points in each], piece, position, rotation)
 
-    parts = [list(piece.hulls) or [piece.vertices] for piece in given]
-    hulls = build()
-    misfit = np.abs(np.bincount(hulls.piece, hulls.volume) / volume - 1) > _CONVEX
-    doubtful = [index for index in np.flatnonzero(misfit) if not given[index].hulls]
-    for index in doubtful:
-        parts[index] = _parts_of(given[index].vertices, given[index].triangles)
-    return build() if doubtful else hulls
+def _measure(
+    given: Sequence[Piece],
+    vertices: np.ndarray,
+    triangles: np.ndarray,
+    vertex_start: np.ndarray,
+    triangle_start: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """As `measure_meshes`. Parts are measured one by one, since any of them may be open or inside out."""
+    if all(len(piece.parts) < 2 for piece in given):
+        return measure_meshes(vertices, triangles, vertex_start, triangle_start)
+    parts, first = [part for piece in given for part in _parts(piece)], starts_of([len(_parts(each)) for each in given])
+    piece, starts = owners_of(first), starts_of([len(part.vertices) for part in parts])
+    counts = [len(part.triangles) for part in parts]
+    own_rows = triangles - np.repeat(starts[:-1] - vertex_start[piece], counts)[:, None]
+    volumes, centres, inertias = measure_meshes(vertices, own_rows, starts, starts_of(counts))
+    volume = np.add.reduceat(volumes, first[:-1])
+    centre = np.add.reduceat(centres * (volumes / np.maximum(volume, 1e-300)[piece])[:, None], first[:-1])
+    arms = centres - centre[piece]
+    second = volumes[:, None, None] * arms[:, :, None] * arms[:, None, :]  # the parallel axis theorem
+    inertias += np.trace(second, axis1=1, axis2=2)[:, None, None] * np.eye(3) - second
+    return volume, centre, np.add.reduceat(inertias, first[:-1])
+
+
+def _hulls(given: Sequence[Piece], position: np.ndarray, rotation: np.ndarray) -> Hulls:
+    """In the order of the pieces. Those that bring no hulls get them from their parts."""
+    brought = [(number, points) for number, piece in enumerate(given) for points in piece.hulls]
+    parts = [(number, part) for number, piece in enumerate(given) if not piece.hulls for part in _parts(piece)]
+    found = []
+    if brought:
+        numbers, point_sets = zip(*brought, strict=True)
+        found.append(build_hulls(point_sets, np.array(numbers), position, rotation))
+    if parts:
+        numbers, meshes = zip(*parts, strict=True)
+        found.append(hulls_of_parts(meshes, np.array(numbers), position, rotation))
+    hulls = join_hulls(found)
+    return select_hulls(hulls, np.argsort(hulls.piece, kind="stable")) if len(found) > 1 else hulls

@@ -15,6 +15,16 @@ Numbers: TypeAlias = np.ndarray | tuple[float, ...]
 
 
 @dataclass(frozen=True)
+class Part:
+    """One mesh of a piece, in the mesh's own space. Its copies share their arrays, and so their hulls."""
+
+    vertices: np.ndarray = field(compare=False)  # (n, 3); with the matrix, the piece's own tell them
+    triangles: np.ndarray = field(compare=False)  # (t, 3)
+    matrix: np.ndarray = field(default_factory=lambda: np.eye(3, 4))  # to the piece's frame; it may scale and mirror
+    is_wrapped: bool = False  # it collides as its convex hull
+
+
+@dataclass(frozen=True)
 class Piece:
     """A plain object, a chassis or a leaf chunk. Its geometry is in its own frame, in metres, with scale applied."""
 
@@ -29,6 +39,7 @@ class Piece:
     velocity: Numbers = (0.0, 0.0, 0.0)  # m/s at time zero, world space
     spin: Numbers = (0.0, 0.0, 0.0)  # rad/s
     hulls: tuple[np.ndarray, ...] = ()  # point sets whose convex hulls collide; by default made from the surface
+    parts: tuple[Part, ...] = ()  # the meshes whose vertices and triangles, in turn, are the surface; by default one
     mass: float | None = None  # kg, in place of density x volume
     centre: Numbers | None = None  # of mass, in place of the surface's
     inertia: np.ndarray | None = None  # (3, 3) kg m² about the centre, in place of the surface's
