@@ -41,7 +41,9 @@ def _warm_ups(roles: Iterable[str]) -> dict[str, str]:
     domains = {DOMAIN_OF_ROLE[role] for role in roles if role in DOMAIN_OF_ROLE}
     if domains & {"rigid", "destruction", "vehicle"}:  # every solid has both: the second makes the events
         domains |= {"rigid", "destruction"}
-    steps = {f"{domain}.warmup": "run" for domain in DOMAINS if domain in domains}
+    steps = {
+        f"{package}.warmup": "run" for package in ("world", *DOMAINS) if domains and package in {"world", *domains}
+    }
     return steps | {f"coupling.{a}_{b}": "warm_up" for a, b in COUPLED_PAIRS if {a, b} <= domains}
 
 

@@ -69,6 +69,10 @@ def _simulate(session: Session, scene: Scene, is_evaluated: bool, may_wait: bool
             for _ in session.catch_up(clock, last) if session.shot else ():
                 if time.monotonic() > deadline and session.frames_ready() <= last:
                     return False
+            deadline = time.monotonic() + PATIENCE
+            for _ in session.survey(clock) if may_wait else ():
+                if time.monotonic() > deadline:
+                    break
         except FlotsamError as error:
             _report(session, error)
     return True

@@ -6,6 +6,7 @@ import math
 import threading
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -51,6 +52,7 @@ class Session:
         self.error = ""
         self.signature: object = None  # of the scene's own settings and its list of objects, when last looked at
         self._cast: Cast | None = None
+        self._is_surveyed = False
 
     def cast(self, scene: Scene) -> Cast:
         self._cast = self._cast or Cast(scene)
@@ -64,13 +66,13 @@ class Session:
     def close(self) -> None:
         self.invalidate()
         if self.simulation:
-            self.simulation.frames.close()
+            self.simulation.close()
         self.simulation = None
 
     def read(self, scene: Scene, clock: Clock, checkpoints: Path | None = None) -> None:
         """Reads the scene afresh. Afterwards `shot` is None if there is nothing to simulate."""
         self.invalidate()
-        self.needs_reading, self.error = False, ""
+        self.needs_reading, self.error, self._is_surveyed = False, "", False
         cast = self.cast(scene)
         if not cast.live():
             return
@@ -84,14 +86,13 @@ class Session:
         shot = Shot(scene, clock, cast)
         readings, modules = shot.stage.readings, modules_by_part("write")
         self.writers = {part: modules[part].writer(shot.stage, readings[part]) for part in readings if part in modules}
-        kept, simulation = self.simulation, Simulation(shot.setup, folder=checkpoints)
-        if kept and checkpoints is None and kept.identity == simulation.identity:
-            simulation = kept
-            simulation.doubt()
-        elif kept:
-            kept.frames.close()
-        simulation.frames.cap = scene.flotsam.cache_memory * 2**20
-        self.shot, self.simulation = shot, simulation
+        if self.simulation and not (checkpoints or self.simulation.folder):
+            self.simulation.revise(shot.setup)
+        else:
+            if self.simulation:
+                self.simulation.close()
+            self.simulation = Simulation(shot.setup, folder=checkpoints)
+        self.simulation.cache.cap, self.shot = scene.flotsam.cache_memory * 2**20, shot
 
     def frames_ready(self) -> int:
         return self.simulation.confirmed if self.simulation and self.shot else 0
@@ -103,7 +104,8 @@ class Session:
         if last > MOST_FRAMES:
             raise FlotsamError(f"Flotsam simulates up to {MOST_FRAMES:,} frames. Move its Start Frame closer.")
         read_ahead: dict[int, Inputs] = {}
-        while (index := simulation.confirmed) <= last:
+        while simulation.confirmed <= last:
+            index = simulation.wanted
             inputs = read_ahead.pop(index, None) or shot.inputs(clock, index)
             # Blender evaluates the next frame's rigs while the solver takes this one.
             if shot.is_animated and index < last and simulation.look_ahead(inputs):
@@ -117,21 +119,28 @@ class Session:
         if self.shot and self.simulation and not self.shot.is_animated and 2 < self.simulation.confirmed <= last:
             self.simulation.look_ahead(self.shot.steady_inputs)
 
+    def survey(self, clock: Clock) -> Iterator[None]:
+        """Finds which of the frames after the confirmed ones still hold, for the panel. Once after each reading."""
+        if self.shot and self.simulation and not self._is_surveyed:
+            self._is_surveyed = True
+            with suppress(FlotsamError):  # it is raised again in that frame's turn
+                yield from self.simulation.survey(partial(self.shot.inputs, clock))
+
     def show(self, position: float, depsgraph: Depsgraph) -> None:
         """Previews the time `position`, in frames after time zero, or the nearest that has been simulated."""
         if not (self.simulation and self.frames_ready()):
             return
         position = min(max(position, 0), self.frames_ready() - 1)
         index, frames = math.floor(position), self.simulation.frames
+        before = frames[index]
+        after = frames[index + 1] if position > index else before
+        self.is_previewing = True
         try:
-            before = frames[index]
-            after = frames[index + 1] if position > index else before
+            for writer in self.writers.values():
+                writer.show(Moment(frames, index, position - index, before, after, depsgraph))
         except DamagedCacheError:
             self.simulation.forget()
             raise
-        self.is_previewing = True
-        for writer in self.writers.values():
-            writer.show(Moment(frames, index, position - index, before, after, depsgraph))
 
     def warnings(self) -> list[str]:
         return [*self.shot.stage.warnings, *self.simulation.warnings()] if self.shot and self.simulation else []

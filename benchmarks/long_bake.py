@@ -77,7 +77,7 @@ def _bake(frames: int, storage: str) -> tuple[float, int]:
         scene.flotsam.cache_memory, scene.flotsam.surface_storage, scene.flotsam.pc2_folder = _CAP, storage, folder
         session, seconds = session_of(scene), stopwatch()
         job = BakeJob(scene, checkpoints=Path(folder), checkpoint_seconds=2.0)
-        cached = max(session.simulation.frames.bytes_in_memory for _ in job.steps())
+        cached = max(session.simulation.cache.bytes_in_memory for _ in job.steps())
         ms = 1000 * seconds() / frames
         session.close()
     return ms, cached

@@ -58,7 +58,7 @@ def growth() -> Iterator[Figure]:
 def weather() -> Iterator[Figure]:
     """The same ball and 65,536 vertices, in a wind of 8 m/s, and with a vortex and a current."""
     warmup.run()
-    flow = WaterInputs(vortices=(Vortex((0, 4, 0), 1, 1.5),), currents=((0.3, 0),))
+    flow = (WaterInputs((Vortex((0, 4, 0), 1, 1.5),), (0.3, 0)),)
     for name, inputs in (
         ("Swell", Inputs(fields=force_fields({"speed": 8.0}))),
         ("Flow", Inputs(domains={"water": flow})),

@@ -7,7 +7,7 @@ from flotsam.core.domain import Inputs
 from flotsam.core.rigid.setup import Piece, RigidSetup
 from flotsam.core.scene.collider import Collider
 from flotsam.core.scene.trajectory import Trajectory
-from flotsam.core.water.setup import WaterInputs, WaterSetup
+from flotsam.core.water.setup import WaterInputs, WaterSetup, stirred_pond
 from flotsam.core.water.testbed import ball as ball
 from flotsam.core.water.testbed import box
 from flotsam.core.water.testbed import pond_of as pond_of
@@ -31,7 +31,9 @@ def mover(shape, at, name="Mover"):
 
 def world_of(*ponds, pieces=(), colliders=(), vortices=(), current=None, fps=24, domains=None, **inputs):
     setups = {"water": WaterSetup(ponds), **({"rigid": RigidSetup(tuple(pieces))} if pieces else {}), **(domains or {})}
-    own = WaterInputs(tuple(vortices), (current,) * len(ponds) if current else ())
+    boxes = np.array([pond.box() for pond in ponds])
+    stirring = [[each for each in vortices if stirred_pond(each, boxes) == number] for number in range(len(ponds))]
+    own = tuple(WaterInputs(tuple(its), current or (0, 0)) for its in stirring)
     moving = tuple(Trajectory.to(each.vertices) for each in colliders if each.moves)
     return World(Setup(setups, tuple(colliders), 1 / fps), Inputs(colliders=moving, domains={"water": own}, **inputs))
 

@@ -20,6 +20,7 @@ from ...batch.process import MARK, Task
 from ...batch.shots import EXPORT_SUFFIXES, Progress, Result, UsageError
 from ...core.errors import FlotsamError
 from ..baking import BakeJob
+from ..read.timeline import timeline_of
 from ..session import session_of
 from . import contact_sheet, exports, files
 from .choices import apply_override, chosen_objects, chosen_scene, set_frames
@@ -122,7 +123,7 @@ class _Work:
         self.result.seconds["writing"] = round(job.report.seconds_writing, 3)
 
     def _note(self, job: BakeJob, outcome: Any) -> None:
-        result, report, start = self.result, job.report, job.scene.flotsam.start_frame
+        result, report, start = self.result, job.report, timeline_of(job.scene).origin
         result.outcome, result.objects, result.estimated_bytes = outcome, report.objects, int(report.bytes)
         result.frames = [start, start + report.frames - 1]
         result.resumed_from = start + report.frames_resumed - 1 if report.frames_resumed else None

@@ -1,12 +1,12 @@
 """Reads ponds and vortices."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from bpy.types import Depsgraph, Mesh, Object
 
 from ...core.water.settings import WaterSettings
-from ...core.water.setup import Pond, Vortex, WaterInputs, WaterSetup
+from ...core.water.setup import Pond, Vortex, WaterInputs, WaterSetup, stirred_pond
 from ..properties.water import attributes_of
 from ..stored.preview_modifier import attach_preview
 from .identity import identity_of
@@ -31,14 +31,21 @@ def read(stage: Stage) -> WaterReading | None:
     surfaces = [Surface(obj, stage) for obj in objects]
     setup = WaterSetup(tuple(_read_pond(surface) for surface in surfaces))
 
-    def inputs(depsgraph: Depsgraph) -> WaterInputs:
-        currents = (obj.evaluated_get(depsgraph).flotsam.water.current for obj in objects)
-        return WaterInputs(
-            vortices=tuple(_read_vortex(stage, empty, depsgraph) for empty in vortices),
-            currents=tuple((x, y) for x, y in currents),
-        )
+    boxes = np.array([pond.box() for pond in setup.ponds])
+    wanders = [may_move(empty) for empty in vortices]
 
-    animated = any(map(is_animated, objects)) or any(map(may_move, vortices))
+    def inputs(depsgraph: Depsgraph) -> tuple[WaterInputs, ...]:
+        own: list[list[Vortex]] = [[] for _ in objects]
+        for empty, may_change_ponds in zip(vortices, wanders, strict=True):
+            vortex = _read_vortex(stage, empty, depsgraph)
+            stirred = stirred_pond(vortex, boxes)
+            for number, its in enumerate(own):
+                if number == stirred or may_change_ponds:
+                    its.append(vortex if number == stirred else replace(vortex, speed=0.0))
+        currents = (obj.evaluated_get(depsgraph).flotsam.water.current for obj in objects)
+        return tuple(WaterInputs(tuple(its), (x, y)) for its, (x, y) in zip(own, currents, strict=True))
+
+    animated = any(map(is_animated, objects)) or any(wanders)
     return WaterReading(setup=setup, objects=objects, inputs=inputs, animated=animated, surfaces=surfaces)
 
 

@@ -1,12 +1,10 @@
 """The panels that serve every domain: roles at the top, then the active object's settings, then the scene."""
 
-from collections import Counter
-
 from bpy.types import Context, Object, UILayout
 
 from ...core.errors import FlotsamError
 from .. import compiler, playback
-from ..objects import DOMAIN_OF_ROLE, MEMBER_ROLES, ROLE_ICONS, ROLE_LABELS, SOLID_ROLES, is_baked, owner_of, role_of
+from ..objects import DOMAIN_OF_ROLE, MEMBER_ROLES, ROLE_ICONS, ROLE_LABELS, is_baked, owner_of, role_of
 from ..read.timeline import last_index, timeline_of
 from ..session import Session, session_of
 from .base.operators import MOST_CHECKED_AT_REDRAW, LongOperator, known_cast
@@ -103,8 +101,8 @@ class FLOTSAM_PT_objects(ScenePanel):
 
     def draw(self, context: Context) -> None:
         session = session_of(context.scene)
-        cast, costs = session.cast(context.scene), _milliseconds_a_frame(session)
-        sharing = Counter(role_of(obj) for obj in cast.live())
+        cast = session.cast(context.scene)
+        seconds = session.simulation.seconds_a_frame() if session.shot and session.simulation else {}
         column = self.layout.column(align=True)
         for role, objects in cast.by_role.items():
             for obj in objects[:_MOST_ROWS] if role not in MEMBER_ROLES else ():
@@ -115,34 +113,25 @@ class FLOTSAM_PT_objects(ScenePanel):
                     "flotsam.select", text=obj.name, icon=ROLE_ICONS[role], emboss=False, translate=False
                 )
                 button.uid = obj.session_uid
-                # The objects of a domain are solved together, so each shows an equal share of its time.
-                cost = costs.get(DOMAIN_OF_ROLE.get(role, ""), 0) / max(1, sharing[role])
-                row.label(text=_state(obj, session, cost))
+                row.label(text=_state(obj, session, seconds))
             if len(objects) > _MOST_ROWS and role not in MEMBER_ROLES:
                 column.label(text=f"and {len(objects) - _MOST_ROWS:,} more", icon=ROLE_ICONS[role])
-        if costs:
-            self.layout.label(text=f"Solving takes {sum(costs.values()):.1f} ms a frame", icon="TIME")
+        if any(seconds.values()):
+            self.layout.label(text=f"Solving takes {1000 * sum(seconds.values()):.1f} ms a frame", icon="TIME")
 
 
-def _milliseconds_a_frame(session: Session) -> dict[str, float]:
-    world = session.simulation.world if session.shot and session.simulation else None
-    if not (world and world.frames_stepped):
-        return {}
-    costs = {name: 1000 * seconds / world.frames_stepped for name, seconds in world.seconds.items()}
-    # Structures and cars are stepped within the rigid bodies' ticks.
-    solids = [DOMAIN_OF_ROLE[role] for role in SOLID_ROLES if session.shot.stage.cast.live(role)]
-    together = sum(costs.pop(DOMAIN_OF_ROLE[role], 0) for role in SOLID_ROLES)
-    return costs | {name: together / len(solids) for name in solids}
-
-
-def _state(obj: Object, session: Session, milliseconds: float) -> str:
+def _state(obj: Object, session: Session, seconds: dict[int, float]) -> str:
     if role_of(obj) not in DOMAIN_OF_ROLE:
         return ROLE_LABELS[role_of(obj)]
     if is_baked(obj):
         return "Baked"
     if session.needs_reading and session.simulation:
         return "Stale"
-    return f"Live, {milliseconds:.1f} ms" if milliseconds else "Live"
+    uid = session.shot.stage.cast.uids.get(obj, 0) if session.shot else 0
+    if not (session.shot and session.simulation and uid in seconds):
+        return "Live"
+    last = session.shot.stage.timeline.origin + session.simulation.valid_to(uid)
+    return f"Valid to {last}, {1000 * seconds[uid]:.1f} ms"
 
 
 class FLOTSAM_PT_bake(ScenePanel):

@@ -10,14 +10,13 @@ from typing import TYPE_CHECKING, Protocol
 import numpy as np
 from bpy.types import Depsgraph, Object, Scene
 
-from ...core.domain import Frame
-from ...core.world.cache import FrameCache
 from ..read.clock import Clock
 from ..read.motion import may_move
 from ..read.stage import Stage
 from ..stored.records import Recorder
 
 if TYPE_CHECKING:
+    from ...core.world.frames import Frames, WholeFrame
     from ...core.world.setup import Setup
 
 
@@ -25,11 +24,11 @@ if TYPE_CHECKING:
 class Moment:
     """The time to show: a share of the way from one simulated frame to the next."""
 
-    frames: FrameCache  # from time zero on, for what needs the past
+    frames: Frames  # from time zero on, for what needs the past
     index: int
     share: float  # 0 on a whole frame, and then `after` is `before`
-    before: Frame
-    after: Frame
+    before: WholeFrame
+    after: WholeFrame
     depsgraph: Depsgraph  # at this time; a render's, during a render
 
     def blend(self, domain: str, name: str) -> np.ndarray:
@@ -45,7 +44,7 @@ class Bake:
     stage: Stage
     setup: Setup
     clock: Clock
-    frames: FrameCache
+    frames: Frames
     count: int  # of frames to write; frame i plays at `stage.timeline.keyed_frame(i)`
     owners: set[Object]  # the objects in its scope
     on_failure: ExitStack  # `.callback(...)` for changes that no object's record can hold

@@ -9,6 +9,8 @@ import numpy as np
 from .fitting import Layout
 from .settings import VehicleSettings
 
+WHEEL_OUTPUTS = ("lift", "steer", "spin", "load", "slip", "slip_angle", "skid", "contact", "normal")
+
 
 @dataclass(frozen=True)
 class Path:

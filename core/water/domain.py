@@ -8,7 +8,6 @@ import numpy as np
 from ..domain import Arrays, Inputs, Span, Surroundings
 from ..scene.fields import WIND, ForceFields
 from ..scene.wind import air_velocities
-from .flow import SPEED
 from .pond import LivePond, Mover, Weather
 from .setup import WaterInputs, WaterSetup
 from .shapes import Shapes, collider_shapes
@@ -23,8 +22,7 @@ class _Source(NamedTuple):
 class WaterDomain:
     def __init__(self, setup: WaterSetup, surroundings: Surroundings) -> None:
         self.setup, self.surroundings = setup, surroundings
-        boxes = [[(column.min(), column.max()) for column in pond.positions.T] for pond in setup.ponds]
-        self.low, self.high = np.reshape(boxes, (-1, 3, 2)).astype(float).transpose(2, 0, 1)  # (ponds, 3) each, at rest
+        self.low, self.high = np.reshape([pond.box() for pond in setup.ponds], (-1, 2, 3)).transpose(1, 0, 2)
         self._recent: list[tuple[Inputs, tuple[np.ndarray, ...]]] = []  # both ends of the frame, for its ticks
         self._steady: tuple[tuple[np.ndarray, ...], list[Weather]] | None = None  # while nothing of it changes
         members = surroundings.colliders.members
@@ -103,43 +101,28 @@ class WaterDomain:
         first, last = self._animated(before), self._animated(after)
         if first is last and self._steady and self._steady[0] is last:
             return self._steady[1]
-        gravity, winds, currents, vortices = (a + (b - a) * share for a, b in zip(first, last, strict=True))
-        owners = self._owners(vortices)
-        weather = []
-        for number, (wind, current) in enumerate(zip(winds, currents, strict=True)):
-            own = np.ascontiguousarray(vortices[:, [0, 1, 3, 4]])
-            own[owners != number, SPEED] = 0
-            weather.append(Weather(max(float(gravity), 0.0), wind, current, own))
+        gravity, winds, currents, *vortices = (a + (b - a) * share for a, b in zip(first, last, strict=True))
+        weather = [Weather(max(float(gravity), 0.0), *own) for own in zip(winds, currents, vortices, strict=True)]
         self._steady = (last, weather) if first is last else None
         return weather
 
     def _animated(self, inputs: Inputs) -> tuple[np.ndarray, ...]:
-        """Gravity; each pond's wind and current; and the vortices, as rows of x, y, z, radius, speed."""
+        """Gravity, the winds, the currents, and then each pond's vortices, as rows of x, y, radius, speed."""
         for known, values in self._recent:
             if _have_the_same_weather(known, inputs):
                 return values
-        own = inputs.domains.get("water") or WaterInputs()
-        currents = np.array(own.currents, float) if own.currents else np.zeros((len(self.low), 2))
-        vortices = np.array([(*each.centre, max(each.radius, 1e-4), each.speed) for each in own.vortices], float)
+        own = inputs.domains.get("water") or (WaterInputs(),) * len(self.low)
+        vortices = [[(*each.centre[:2], max(each.radius, 1e-4), each.speed) for each in its.vortices] for its in own]
+        currents = np.array([its.current for its in own], float)
         winds = _mean_winds(inputs.fields, (self.low + self.high) / 2)
-        values = -inputs.gravity[2], winds, currents, vortices.reshape(-1, 5)
+        values = -inputs.gravity[2], winds, currents, *(np.array(rows, float).reshape(-1, 4) for rows in vortices)
         self._recent = [*self._recent[-1:], (inputs, values)]
         return values
-
-    def _owners(self, vortices: np.ndarray) -> np.ndarray:
-        """The pond that each vortex stirs, or -1."""
-        if not (len(vortices) and len(self.low)):
-            return np.full(len(vortices), -1)
-        centres = vortices[:, None, :3]
-        gaps = np.maximum(np.maximum(self.low - centres, centres - self.high), 0)
-        within_reach = np.linalg.norm(gaps[..., :2], axis=2) < 10 * vortices[:, 3:4]
-        distances = np.where(within_reach, np.linalg.norm(gaps * [10, 10, 1], axis=2), np.inf)
-        return np.where(within_reach.any(axis=1), distances.argmin(axis=1), -1)
 
 
 def _have_the_same_weather(first: Inputs, second: Inputs) -> bool:
     """What is not animated is passed on from frame to frame as the very same object."""
-    is_shared = first.fields is second.fields and first.domains.get("water") is second.domains.get("water")
+    is_shared = first.fields is second.fields and first.domains.get("water") == second.domains.get("water")
     return bool(is_shared and first.gravity[2] == second.gravity[2])
 
 

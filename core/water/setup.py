@@ -37,6 +37,10 @@ class Pond:
         areas = np.abs(self._area_vectors(self._some_triangles())[:, 2])
         return float(np.sqrt(2 * np.median(areas[areas > 0])))
 
+    def box(self) -> np.ndarray:
+        """(2, 3) m, at rest."""
+        return np.array([(column.min(), column.max()) for column in self.positions.T], float).T
+
     def level(self) -> float:
         return float(np.median(self.positions[self._some_triangles(), 2]))
 
@@ -81,10 +85,18 @@ class Vortex:
 
 @dataclass(frozen=True)
 class WaterInputs:
-    """Under `Inputs.domains["water"]`. Every frame has the same number of each."""
+    """One for each pond, in a tuple, under `Inputs.domains["water"]`."""
 
-    vortices: tuple[Vortex, ...] = ()  # each stirs the pond that it is over or under; the nearest, if there are several
-    currents: tuple[tuple[float, float], ...] = ()  # m/s along X and Y, one for each pond, or none at all
+    vortices: tuple[Vortex, ...] = ()  # the same ones in every frame; they have no speed while they stir another pond
+    current: tuple[float, float] = (0.0, 0.0)  # m/s along X and Y
+
+
+def stirred_pond(vortex: Vortex, boxes: np.ndarray) -> int:
+    """Of the ponds in these (n, 2, 3) boxes, the nearest that it is over or under; or -1."""
+    gaps = np.maximum(np.maximum(boxes[:, 0] - vortex.centre, vortex.centre - boxes[:, 1]), 0)
+    is_within_reach = np.linalg.norm(gaps[:, :2], axis=1) < 10 * vortex.radius
+    distances = np.where(is_within_reach, np.linalg.norm(gaps * [10, 10, 1], axis=1), np.inf)
+    return int(distances.argmin()) if is_within_reach.any() else -1
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,7 @@ def run() -> None:
     inputs = Inputs(
         fields=force_fields({"speed": 5.0}),
         colliders=(Trajectory.to(stone.vertices),),
-        domains={"water": WaterInputs(vortices=(Vortex((0, 0, 0)),))},
+        domains={"water": (WaterInputs((Vortex((0, 0, 0)),)), WaterInputs())},
     )
     World(Setup({"water": WaterSetup(ponds)}, (stone,)), inputs).step()
     points.warm_up()

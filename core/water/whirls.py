@@ -11,7 +11,7 @@ _STREAKS_PER_RADIAN = 9.0
 
 
 class Whirls:
-    """Takes all of the scene's vortices, as rows of x, y, radius, speed. Those of other ponds have no speed."""
+    """Takes its vortices as rows of x, y, radius, speed."""
 
     def __init__(self, grid: Grid, count: int, edge: float) -> None:
         self.grid, self.edge = grid, edge

@@ -1,12 +1,18 @@
-"""Simulated frames: the newest in memory, the rest in one file."""
+"""Simulated frames and snapshots: the newest in memory, the rest in one file."""
+
+from __future__ import annotations
 
 import io
+import itertools
 import os
 import tempfile
+import threading
+import weakref
 import zlib
-from collections.abc import Mapping
+from collections import deque
+from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import IO
+from typing import IO, NamedTuple
 
 import numpy as np
 
@@ -14,86 +20,102 @@ from ..domain import Arrays, Frame
 from ..errors import FlotsamError
 
 DEFAULT_CAP = 1024 * 2**20  # bytes
-_GROUP_END = ":"  # between a group's name and an array's
+_PART_END = ":"  # between a part's name and an array's
 
 
 class DamagedCacheError(Exception):
     """The file no longer holds what was written to it."""
 
 
-def pack(groups: Mapping[str, Arrays]) -> bytes:
-    flat = {group + _GROUP_END: np.empty(0) for group in groups}  # so that an empty group comes back too
-    flat |= {group + _GROUP_END + name: array for group, arrays in groups.items() for name, array in arrays.items()}
-    stream = io.BytesIO()
-    np.savez(stream, **flat)  # type: ignore[arg-type]
-    return stream.getvalue()
+class Extent(NamedTuple):
+    offset: int
+    length: int
+    checksum: int
 
 
-def unpack(packed: bytes) -> Frame:
-    groups: Frame = {}
-    with np.load(io.BytesIO(packed), allow_pickle=False) as archive:
-        for key in archive.files:
-            group, _, name = key.partition(_GROUP_END)
-            groups.setdefault(group, {}).update({name: archive[key]} if name else {})
-    return groups
+class Entry:
+    """A claim on some arrays. They leave the cache when the last reference to it goes."""
+
+    __slots__ = ("__weakref__", "key", "size")
+
+    def __init__(self, key: int, size: int) -> None:
+        self.key, self.size = key, size  # bytes
 
 
-def _size(frame: Frame) -> int:
-    return sum(array.nbytes for arrays in frame.values() for array in arrays.values())
-
-
-class FrameCache:
-    """A list of frames, from time zero on, that keeps no more than `cap` bytes of them in memory."""
+class Cache:
+    """Keeps no more than `cap` bytes in memory. Any thread may use it."""
 
     def __init__(self, cap: int = DEFAULT_CAP, path: Path | None = None) -> None:
         self.cap = cap
         self.bytes_in_memory = 0
-        self.on_disk: list[tuple[int, int, int]] = []  # offset, length and checksum of the first frames
         self._path = path  # without one, the file is nameless and goes with the process
         self._file: IO[bytes] | None = None
-        self._held: dict[int, Frame] = {}
-        self._count = 0
+        self._in_memory: dict[int, tuple[Frame, int]] = {}  # oldest first, with their sizes
+        self._on_disk: dict[int, Extent] = {}
+        self._gaps: list[tuple[int, int]] = []  # offsets and lengths that are free again
+        self._end = 0
+        self._last_read: tuple[int, Frame] | None = None  # writers ask for the same frame many times over
+        self._keys, self._lock = itertools.count(), threading.Lock()
+        self._released: deque[int] = deque()  # a finalizer can run while the lock is held, so it only takes note
 
-    def __len__(self) -> int:
-        return self._count
+    def put(self, arrays: Frame) -> Entry:
+        entry = self._new_entry(sum(array.nbytes for part in arrays.values() for array in part.values()))
+        with self._lock:
+            self._drop_released()
+            self._in_memory[entry.key] = arrays, entry.size
+            self.bytes_in_memory += entry.size
+            while self.bytes_in_memory > self.cap:
+                oldest = next(iter(self._in_memory))
+                self._write(oldest)
+                self.bytes_in_memory -= self._in_memory.pop(oldest)[1]
+        return entry
 
-    def __getitem__(self, index: int) -> Frame:
-        if not 0 <= index < self._count:
-            raise IndexError(index)
-        return self._held[index] if index in self._held else unpack(self._read(index))
+    def get(self, entry: Entry) -> Frame:
+        """Do not write to the arrays."""
+        with self._lock:
+            if held := self._in_memory.get(entry.key):
+                return held[0]
+            if not self._last_read or self._last_read[0] != entry.key:
+                self._last_read = entry.key, _unpack(self._read(self._on_disk[entry.key]))
+            return self._last_read[1]
 
-    def append(self, frame: Frame) -> None:
-        while self._held and self.bytes_in_memory + _size(frame) > self.cap:
-            oldest = next(iter(self._held))
-            self._write_through(oldest)
-            self.bytes_in_memory -= _size(self._held.pop(oldest))
-        self._held[self._count] = frame
-        self.bytes_in_memory += _size(frame)
-        self._count += 1
+    def flush(self, entries: Iterable[Entry]) -> dict[Entry, Extent]:
+        """Puts these on the disk, and tells where."""
+        with self._lock:
+            extents = {entry: self._write(entry.key) for entry in entries}
+            os.fsync(self._open().fileno())
+        return extents
 
-    def truncate(self, count: int) -> None:
-        for index in range(count, self._count):
-            self.bytes_in_memory -= _size(self._held.pop(index, {}))
-        del self.on_disk[count:]
-        self._count = min(self._count, count)
-
-    def flush(self) -> None:
-        """Puts every frame on the disk."""
-        self._write_through(self._count - 1)
-        os.fsync(self._open().fileno())
-
-    def adopt(self, on_disk: list[tuple[int, int, int]]) -> None:
-        """Takes over the frames that an earlier process flushed to the same path, if all of them are whole."""
-        self.truncate(0)
-        self.on_disk, self._count = on_disk, len(on_disk)
-        for index in range(self._count):
-            self._read(index)
+    def adopt(self, extent: Extent) -> Entry:
+        """Takes over what an earlier process flushed to the same path, if it is whole."""
+        entry = self._new_entry(extent.length)
+        with self._lock:
+            self._read(extent)
+            self._on_disk[entry.key], self._end = extent, max(self._end, extent.offset + extent.length)
+        return entry
 
     def close(self) -> None:
-        self.truncate(0)
-        if self._file:
-            self._file.close()
-            self._file = None
+        with self._lock:
+            self._in_memory.clear()
+            self._on_disk.clear()
+            self._gaps.clear()
+            self.bytes_in_memory, self._end, self._last_read = 0, 0, None
+            if self._file:
+                self._file.close()
+                self._file = None
+
+    def _new_entry(self, size: int) -> Entry:
+        entry = Entry(next(self._keys), size)
+        weakref.finalize(entry, self._released.append, entry.key).atexit = False
+        return entry
+
+    def _drop_released(self) -> None:
+        while self._released:
+            key = self._released.popleft()
+            if held := self._in_memory.pop(key, None):
+                self.bytes_in_memory -= held[1]
+            if extent := self._on_disk.pop(key, None):
+                self._gaps.append(extent[:2])
 
     def _open(self) -> IO[bytes]:
         if self._file is None and self._path:
@@ -103,9 +125,18 @@ class FrameCache:
         self._file = self._file or tempfile.TemporaryFile(prefix="flotsam-", buffering=0)  # noqa: SIM115
         return self._file
 
-    def _write_through(self, last: int) -> None:
-        for index in range(len(self.on_disk), last + 1):
-            packed, offset = pack(self._held[index]), sum(self.on_disk[-1][:2]) if self.on_disk else 0
+    def _room_for(self, length: int) -> int:
+        for number, (offset, free) in enumerate(self._gaps):
+            if free >= length:
+                self._gaps[number : number + 1] = [(offset + length, free - length)] if free >= 2 * length else []
+                return offset
+        self._end += length
+        return self._end - length
+
+    def _write(self, key: int) -> Extent:
+        if key not in self._on_disk:
+            packed = _pack(self._in_memory[key][0])
+            offset = self._room_for(len(packed))
             try:
                 file, rest = self._open(), memoryview(packed)
                 file.seek(offset)
@@ -117,16 +148,33 @@ class FrameCache:
                     f'The frame cache cannot be written in "{folder}": {error.strerror}. '
                     "Free some space there, or raise Cache Memory."
                 ) from error
-            self.on_disk.append((offset, len(packed), zlib.crc32(packed)))
+            self._on_disk[key] = Extent(offset, len(packed), zlib.crc32(packed))
+        return self._on_disk[key]
 
-    def _read(self, index: int) -> bytes:
-        offset, length, checksum = self.on_disk[index]
+    def _read(self, extent: Extent) -> bytes:
         try:
             file = self._open()
-            file.seek(offset)
-            packed = file.read(length)
+            file.seek(extent.offset)
+            packed = file.read(extent.length)
         except OSError as error:
             raise DamagedCacheError from error
-        if zlib.crc32(packed) != checksum:
+        if zlib.crc32(packed) != extent.checksum:
             raise DamagedCacheError
         return packed
+
+
+def _pack(parts: Mapping[str, Arrays]) -> bytes:
+    flat = {part + _PART_END: np.empty(0) for part in parts}  # so that an empty part comes back too
+    flat |= {part + _PART_END + name: array for part, arrays in parts.items() for name, array in arrays.items()}
+    stream = io.BytesIO()
+    np.savez(stream, **flat)  # type: ignore[arg-type]
+    return stream.getvalue()
+
+
+def _unpack(packed: bytes) -> Frame:
+    parts: Frame = {}
+    with np.load(io.BytesIO(packed), allow_pickle=False) as archive:
+        for key in archive.files:
+            part, _, name = key.partition(_PART_END)
+            parts.setdefault(part, {}).update({name: archive[key]} if name else {})
+    return parts

@@ -1,42 +1,45 @@
-"""A file from which a killed bake goes on."""
+"""A file from which a killed bake goes on: each group's records, and where the cache's file has their arrays."""
 
 import contextlib
+import gzip
+import json
 import os
-import zipfile
-from dataclasses import dataclass
+import zlib
+from collections.abc import Iterable
+from functools import cache
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..domain import Arrays
+from ..compute.sources import source_hash
 from ..errors import FlotsamError
-from .cache import pack, unpack
+from ..fingerprint import fingerprint
+from .cache import Cache, DamagedCacheError, Extent
+from .group import Group, Record
 
-FORMAT_VERSION = 1
-_HEADER = "checkpoint"
-
-
-@dataclass(frozen=True)
-class Checkpoint:
-    identity: bytes  # of the setup and of the solvers' code
-    inputs: list[bytes]  # the fingerprint of each frame's inputs
-    on_disk: list[tuple[int, int, int]]  # where the frame cache has each frame
-    state: dict[str, Arrays]  # the world's, after the last of those frames
-    warnings: list[str]
+FORMAT_VERSION = 2
 
 
-def write_checkpoint(path: Path, checkpoint: Checkpoint) -> None:
-    header = {
-        "version": np.array(FORMAT_VERSION),
-        "identity": np.frombuffer(checkpoint.identity, np.uint8),
-        "inputs": np.array([list(each) for each in checkpoint.inputs], np.uint8),
-        "on_disk": np.array(checkpoint.on_disk, np.int64),
-        "warnings": np.array(checkpoint.warnings, str),
-    }
+class SavedGroup(NamedTuple):
+    uids: frozenset[int]
+    digest: bytes  # of its setup
+    records: dict[int, Record]
+
+
+@cache
+def _solvers() -> str:
+    """Frames that outlive the process depend on the code that made them."""
+    return fingerprint([source_hash(file) for file in sorted(Path(__file__).parents[1].rglob("*.py"))]).hex()
+
+
+def write_checkpoint(path: Path, groups: Iterable[Group], store: Cache) -> None:
+    saved = [_described(group, store) for group in groups if group.records]
+    document = {"version": FORMAT_VERSION, "solvers": _solvers(), "groups": saved}
     draft = path.with_suffix(".draft")
     try:
         with draft.open("wb") as file:
-            file.write(pack({_HEADER: header, **checkpoint.state}))
+            file.write(gzip.compress(json.dumps(document).encode(), 1))
             file.flush()
             os.fsync(file.fileno())
         draft.replace(path)
@@ -46,14 +49,53 @@ def write_checkpoint(path: Path, checkpoint: Checkpoint) -> None:
         raise FlotsamError(f'The checkpoint "{path}" cannot be written: {error.strerror}. Free some space.') from error
 
 
-def read_checkpoint(path: Path, identity: bytes) -> Checkpoint | None:
-    """None if the file is missing or damaged, or is of another shot or another release."""
+def read_checkpoint(path: Path, store: Cache) -> list[SavedGroup]:
+    """Nothing if the file is missing or damaged, or is of another release."""
     try:
-        state = unpack(path.read_bytes())
-        header = state.pop(_HEADER)
-        if header["version"] != FORMAT_VERSION or header["identity"].tobytes() != identity:
-            return None
-        inputs, on_disk = [row.tobytes() for row in header["inputs"]], list(map(tuple, header["on_disk"].tolist()))
-        return Checkpoint(identity, inputs, on_disk, state, header["warnings"].tolist())
-    except (OSError, ValueError, KeyError, EOFError, NotImplementedError, zipfile.BadZipFile):
-        return None
+        document = json.loads(gzip.decompress(path.read_bytes()))
+        if (document["version"], document["solvers"]) != (FORMAT_VERSION, _solvers()):
+            return []
+        return [_restored(each, store) for each in document["groups"]]
+    except (OSError, ValueError, KeyError, EOFError, zlib.error, DamagedCacheError):
+        return []
+
+
+def _described(group: Group, store: Cache) -> dict[str, Any]:
+    """Of its snapshots only the first and the last are written: a resumed bake goes on from the end."""
+    records = sorted(group.records.items())
+    firsts = [record.snapshot for _, record in records if len(record.pasts) != 1]
+    snapshots = {*firsts, *[record.snapshot for _, record in records if record.snapshot][-1:]}
+    extents = store.flush({*filter(None, snapshots), *(record.output for _, record in records)})
+    rows = [
+        {
+            "index": index,
+            "history": record.history.hex(),
+            "pasts": [each.hex() for each in record.pasts],
+            "cause": record.cause.hex(),
+            "reach": record.reach.tolist(),
+            "output": extents[record.output],
+            "snapshot": record.snapshot and extents.get(record.snapshot),
+            "warnings": record.warnings,
+            "is_asleep": record.is_asleep,
+        }
+        for index, record in records
+    ]
+    return {"uids": sorted(group.subset.uids), "digest": group.subset.digest.hex(), "records": rows}
+
+
+def _restored(described: dict[str, Any], store: Cache) -> SavedGroup:
+    adopt = cache(store.adopt)  # the frames of a sleeping group share their arrays
+    records = {
+        row["index"]: Record(
+            bytes.fromhex(row["history"]),
+            tuple(map(bytes.fromhex, row["pasts"])),
+            bytes.fromhex(row["cause"]),
+            np.reshape(row["reach"], (-1, 2, 3)),
+            adopt(Extent(*row["output"])),
+            row["snapshot"] and adopt(Extent(*row["snapshot"])),
+            tuple(row["warnings"]),
+            row["is_asleep"],
+        )
+        for row in described["records"]
+    }
+    return SavedGroup(frozenset(described["uids"]), bytes.fromhex(described["digest"]), records)

@@ -1,147 +1,170 @@
-"""A world with a memory: it is fed each frame's inputs in order, and simulates only what it has not seen."""
+"""All of a shot's groups, with a memory: it is fed each frame's inputs, and simulates only what it has not seen."""
 
-from concurrent.futures import Future
-from functools import cached_property, partial
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, wait
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from ..compute.background import in_background
-from ..compute.sources import source_hash
 from ..compute.threads import thread_count
-from ..domain import Frame, Inputs
+from ..domain import Inputs
 from ..errors import FlotsamError
 from ..fingerprint import fingerprint
-from .cache import DEFAULT_CAP, DamagedCacheError, FrameCache
-from .checkpoint import Checkpoint, read_checkpoint, write_checkpoint
+from .cache import DEFAULT_CAP, Cache, DamagedCacheError
+from .checkpoint import read_checkpoint, write_checkpoint
+from .frames import Frames, Step
+from .group import Group
+from .scheduler import Regroup, Replay, Scheduler
 from .setup import Setup
-from .world import World
+from .subset import Roster, Subset
 
 
 class _HeadStart(NamedTuple):
-    """The step after the last cached frame, begun before its inputs were fed."""
+    """The frame after the last confirmed one, begun before its inputs were fed."""
 
-    step: Future[Frame]
+    outcome: Future[Step | Replay | Regroup]
     inputs: Inputs
-    mark: bytes  # their fingerprint
-    warnings: list[str]  # from before it, since a world cannot be asked in mid-step
 
 
 class Simulation:
-    """Use it as `while simulation.confirmed < wanted: simulation.feed(inputs_at(simulation.confirmed))`.
+    """Use it as `while simulation.confirmed <= last: simulation.feed(inputs_at(simulation.wanted))`.
 
-    `frames[:confirmed]` are known to follow from the inputs. After an edit, `doubt` has all inputs fed again: frames
-    whose inputs are unchanged cost nothing, and the first difference starts the world again.
+    `frames` holds the `confirmed` frames that are known to follow from the inputs. After an edit, `revise` has all
+    inputs fed again. A group then keeps its frames for as long as nothing in its reach differs, and goes on from its
+    last snapshot before the first difference.
     """
 
     def __init__(self, setup: Setup, cap: int = DEFAULT_CAP, folder: Path | None = None) -> None:
         """With a folder, it takes up the checkpoint that it finds there, and can write one."""
-        self.setup = setup
-        self.frames = FrameCache(cap, folder / "frames.bin" if folder else None)
-        self.confirmed = 0
-        self.world: World | None = None
-        self.frames_resumed = 0
-        self._fingerprints: list[bytes] = []  # of each cached frame's inputs
-        self._first_inputs = Inputs()
-        self._last_fed: tuple[Inputs, bytes] | None = None
-        self._failure: tuple[int, bytes, str] | None = None  # so that the same failure is not simulated again
+        self.cache = Cache(cap, folder / "frames.bin" if folder else None)
+        self.frames = Frames(self.cache)
+        self.folder = folder
+        self.frames_resumed = 0  # taken from the checkpoint
+        self._checkpoint_path = folder / "checkpoint.json.gz" if folder else None
+        self._replay: Replay | None = None
         self._head_start: _HeadStart | None = None
-        self._checkpoint_path = folder / "checkpoint.npz" if folder else None
-        self._resumable = self._take_up_checkpoint()
+        self._failure: tuple[int, bytes, str] | None = None  # so that the same failure is not simulated again
+        self._valid_to: dict[int, int] = {}  # by uid: the last frame that `survey` has found to hold
+        self.scheduler = Scheduler(setup, self.cache, self._saved_groups(setup))
+        self._is_resuming = bool(self.scheduler.groups)
 
-    @cached_property
-    def identity(self) -> bytes:
-        """Of the setup. Frames that outlive the process also depend on the solvers' code."""
-        solvers = (
-            [source_hash(file) for file in sorted(Path(__file__).parent.parent.rglob("*.py"))]
-            if self._checkpoint_path
-            else []
-        )
-        return fingerprint((self.setup, solvers))
+    @property
+    def setup(self) -> Setup:
+        return self.scheduler.setup
 
-    def doubt(self) -> None:
-        self.confirmed = 0
+    @property
+    def confirmed(self) -> int:
+        return len(self.frames)
+
+    @property
+    def wanted(self) -> int:
+        """The frame to feed next. It is an earlier one while a group catches up from a snapshot."""
+        return self._replay.wanted if self._replay else self.confirmed
+
+    def revise(self, setup: Setup) -> None:
+        """Takes a new reading of the scene."""
+        self._restart()
+        self.scheduler.revise(setup)
 
     def forget(self) -> None:
-        self.frames.truncate(0)
-        self._fingerprints.clear()
-        self.confirmed = self.frames_resumed = 0
-        self.world = self._resumable = self._failure = self._head_start = None
+        self._restart()
+        self.scheduler = Scheduler(self.setup, self.cache)
+        self.frames_resumed = 0
+
+    def close(self) -> None:
+        self._restart()
+        self.scheduler.groups.clear()
+        self.cache.close()
 
     def feed(self, inputs: Inputs) -> None:
-        """Takes the inputs of frame number `confirmed`. That count then grows by one, or falls back to zero."""
-        index, previous = self.confirmed, self._last_fed
-        mark = self._mark_of(inputs)
-        if index == 0:
-            self._first_inputs = inputs
-        if index < len(self.frames) and self._fingerprints[index] == mark:
-            self._last_fed, self.confirmed = (inputs, mark), index + 1
-            return
-        if self._failure and self._failure[:2] == (index, mark):
+        """Takes the inputs of frame number `wanted`. `confirmed` grows by one, stays, or falls back to zero."""
+        index = self.wanted
+        if self._failure and self._failure[0] == index and self._failure[1] == fingerprint(inputs):
             raise FlotsamError(self._failure[2])
-        has_gone_astray = index < len(self.frames) or (self._head_start and self._head_start.mark != mark)
-        if has_gone_astray or not (self.world or self._resumable):
-            self.forget()
-            if index:
-                return
         try:
-            self.frames.append(self._simulate(inputs, previous[0] if previous else inputs))
-        except BaseException as error:
-            self.world = None  # left in mid-step
-            self._failure = (index, mark, str(error)) if isinstance(error, FlotsamError) else None
+            if self._replay:
+                replay, self._replay = self._replay, None
+                self._replay = self.scheduler.catch_up(replay, inputs, self.frames.steps)
+            else:
+                self._accept(self._outcome(inputs), inputs)
+        except DamagedCacheError:
+            self.forget()
+        except FlotsamError as error:
+            self._failure = index, fingerprint(inputs), str(error)
             raise
-        self._fingerprints.append(mark)
-        self._last_fed, self.confirmed = (inputs, mark), index + 1
 
     def look_ahead(self, inputs: Inputs) -> bool:
-        """Starts on frame number `confirmed` in the background, if it is new and there is a core for it.
-
-        Give the inputs that will be fed: any others would start the world again.
-        """
-        is_new = self.confirmed == len(self.frames) and not self._head_start
-        if self.world and is_new and thread_count() > 1:
-            mark, warnings = self._mark_of(inputs), self.world.warnings()
-            self._head_start = _HeadStart(in_background(partial(self.world.step, inputs)), inputs, mark, warnings)
+        """Starts on frame number `confirmed` in the background, if it is new and there is a core for it."""
+        steps = self.frames.steps
+        is_new = steps and any(len(steps) not in group.records for group in steps[-1].partition.groups)
+        if is_new and not (self._replay or self._head_start or self._failure) and thread_count() > 1:
+            self._head_start = _HeadStart(in_background(partial(self.scheduler.take, inputs, steps)), inputs)
         return self._head_start is not None
 
+    def survey(self, inputs_at: Callable[[int], Inputs]) -> Iterator[None]:
+        """Finds how far beyond `confirmed` each group's frames still hold, without simulating. Yields at each frame."""
+        self._drop_head_start()
+        for index, uids in self.scheduler.survey(inputs_at, self.frames.steps):
+            self._valid_to |= dict.fromkeys(uids, index)
+            yield
+
+    def valid_to(self, uid: int) -> int:
+        """The last frame of that object that holds, unless something that is yet to be simulated comes to meet it."""
+        return max(self._valid_to.get(uid, -1), self.confirmed - 1)
+
+    def seconds_a_frame(self) -> dict[int, float]:
+        """By uid, of the last step. The objects of a group are solved together, so each has an equal part."""
+        groups = self.frames.steps[-1].partition.groups if self.confirmed else ()
+        return {uid: group.seconds / len(group.subset.uids) for group in groups for uid in group.subset.uids}
+
     def warnings(self) -> list[str]:
-        if self._head_start:
-            return self._head_start.warnings
-        return self.world.warnings() if self.world else self._resumable.warnings if self._resumable else []
+        records = self.frames.steps[-1].records if self.confirmed else ()
+        return list(dict.fromkeys(warning for record in records for warning in record.warnings))
 
     def write_checkpoint(self) -> None:
-        if self.world and self._checkpoint_path and not self._head_start:
-            self.frames.flush()
-            saved = Checkpoint(
-                self.identity, self._fingerprints, self.frames.on_disk, self.world.save(), self.warnings()
-            )
-            write_checkpoint(self._checkpoint_path, saved)
+        if self._checkpoint_path and not self._head_start:
+            for group in self.frames.steps[-1].partition.groups if self.confirmed else ():
+                group.take_snapshot(self.cache)
+            write_checkpoint(self._checkpoint_path, self.scheduler.groups.values(), self.cache)
 
-    def _mark_of(self, inputs: Inputs) -> bytes:
-        if self._head_start and self._head_start.inputs is inputs:
-            return self._head_start.mark
-        return self._last_fed[1] if self._last_fed and self._last_fed[0] is inputs else fingerprint(inputs)
+    def _outcome(self, inputs: Inputs) -> Step | Replay | Regroup:
+        head_start = self._head_start
+        self._drop_head_start()
+        if head_start and head_start.inputs is inputs:
+            return head_start.outcome.result()
+        return self.scheduler.take(inputs, self.frames.steps)
 
-    def _simulate(self, inputs: Inputs, before: Inputs) -> Frame:
+    def _accept(self, outcome: Step | Replay | Regroup, inputs: Inputs) -> None:
+        if isinstance(outcome, Replay):
+            self._replay = outcome
+        elif isinstance(outcome, Regroup):
+            self._restart()
+            self.scheduler.regroup(outcome)
+        else:
+            self.frames.steps.append(outcome)
+            self.scheduler.before = inputs
+            self._is_resuming &= not self.scheduler.frames_simulated
+            self.frames_resumed += self._is_resuming
+
+    def _drop_head_start(self) -> None:
         if self._head_start:
-            step, self._head_start = self._head_start.step, None
-            return step.result()
-        if self.confirmed == 0:
-            self.world = World(self.setup, inputs)
-            return self.world.frame
-        if self.world is None:
-            assert self._resumable is not None
-            self.world = World(self.setup, self._first_inputs)
-            self.world.load(self._resumable.state, self.confirmed - 1, before)
-            self._resumable = None
-        return self.world.step(inputs)
+            wait([self._head_start.outcome])
+        self._head_start = None
 
-    def _take_up_checkpoint(self) -> Checkpoint | None:
-        found = read_checkpoint(self._checkpoint_path, self.identity) if self._checkpoint_path else None
-        if found:
-            try:
-                self.frames.adopt(found.on_disk)
-            except DamagedCacheError:
-                self.frames.truncate(0)
-                return None
-            self._fingerprints, self.frames_resumed = list(found.inputs), len(found.inputs)
-        return found
+    def _restart(self) -> None:
+        self._drop_head_start()
+        self.frames.steps, self._valid_to = [], {}
+        self._replay = self._failure = None
+        self._is_resuming = False
+
+    def _saved_groups(self, setup: Setup) -> list[Group]:
+        groups, roster = [], Roster(setup)
+        for saved in read_checkpoint(self._checkpoint_path, self.cache) if self._checkpoint_path else ():
+            group = Group(Subset(roster, saved.uids))
+            if group.subset.digest == saved.digest:
+                group.records = saved.records
+                groups.append(group)
+        return groups

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import importlib
-import time
 from collections.abc import Mapping
 from dataclasses import replace
 
@@ -30,38 +29,40 @@ from .setup import Setup
 
 class World:
     @blas_on_one_thread()
-    def __init__(self, setup: Setup, inputs: Inputs | None = None) -> None:
+    def __init__(
+        self, setup: Setup, inputs: Inputs | None = None, colliders: Colliders | None = None, is_resumed: bool = False
+    ) -> None:
+        """Worlds may share `colliders`. One that `is_resumed` has no `frame` until it is loaded and stepped."""
         self.setup = setup
         self.inputs = inputs or Inputs()
         self.frames_stepped = 0
         self.time = 0.0  # s
-        self.colliders = Colliders(setup.all_colliders())
+        self.colliders = colliders or Colliders(setup.all_colliders())
         self.colliders.rewind(setup.frame_time)
         self.domains: dict[str, Domain] = {}
-        self.seconds = dict.fromkeys(setup.domains, 0.0)  # spent in each domain's steps
         surroundings = Surroundings(setup.frame_time, self.inputs, self.colliders, self.domains)
         for name in sorted(setup.domains, key=DOMAINS.index):
-            solver = importlib.import_module(
-                f"..{name}.domain", __package__
-            )  # late: a scene compiles only what it uses
+            solver = importlib.import_module(f"..{name}.domain", __package__)  # late: it may have to compile
             self.domains[name] = getattr(solver, f"{name.title()}Domain")(setup.domains[name], surroundings)
         self.couplings: dict[tuple[str, str], Coupling] = {}
         for first, second in COUPLED_PAIRS:
             if first in self.domains and second in self.domains:  # imported late: a scene compiles only what it uses
                 module = importlib.import_module(f"..coupling.{first}_{second}", __package__)
                 self.couplings[first, second] = module.couple(self.domains[first], self.domains[second])
-        self.frame = self._output()
+        self.frame: Frame = {} if is_resumed else self._output()
 
     def step(self, inputs: Inputs | None = None) -> Frame:
         """Advances one frame, to the given inputs. By default they stay as they were."""
         before, after = self.inputs, inputs or self.inputs
         duration = self.setup.frame_time if after.duration is None else after.duration
         self.colliders.advance(before.colliders, after.colliders, duration)
-        span = Span(self.time, duration, 0.0, 1.0, before, after)
-        self.inputs, self.time = after, self.time + duration
-        self.frames_stepped += 1
+        return self.take(Span(self.time, duration, 0.0, 1.0, before, after), self.frames_stepped + 1)
+
+    def take(self, span: Span, index: int) -> Frame:
+        """Advances over the frame that ends at that index. The colliders must have been posed for it."""
+        self.inputs, self.time, self.frames_stepped = span.after, span.time + span.duration, index
         try:
-            if duration > 0:
+            if span.duration > 0:
                 self._advance(span)
             self.frame = self._output()
         except DivergedError as error:
@@ -71,6 +72,12 @@ class World:
 
     def warnings(self) -> list[str]:
         return [warning for domain in self.domains.values() for warning in domain.warnings()]
+
+    def reach(self) -> np.ndarray:
+        return np.concatenate([domain.reach() for domain in self.domains.values()], dtype=float)
+
+    def is_asleep(self) -> bool:
+        return all(domain.is_asleep() for domain in self.domains.values())
 
     def save(self) -> dict[str, Arrays]:
         return {name: part.save() for name, part in self._parts().items()} | {"world": {"time": np.array(self.time)}}
@@ -100,17 +107,12 @@ class World:
             for coupling in meeting.values():
                 coupling.before_tick(tick)
             for name in ticking:
-                self._step_domain(name, replace(tick, is_coupled=name in coupled))
+                self.domains[name].step(replace(tick, is_coupled=name in coupled))
             for coupling in meeting.values():
                 coupling.after_tick(tick)
         for name in self.domains:
             if name not in ticking:
-                self._step_domain(name, frame)
-
-    def _step_domain(self, name: str, span: Span) -> None:
-        began = time.perf_counter()
-        self.domains[name].step(span)
-        self.seconds[name] += time.perf_counter() - began
+                self.domains[name].step(frame)
 
     def _output(self) -> Frame:
         frame = {name: domain.output() for name, domain in self.domains.items()}

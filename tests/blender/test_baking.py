@@ -180,9 +180,9 @@ def test_an_object_baked_alone_becomes_a_collider(scene):
     bpy.ops.flotsam.bake(scope="SELECTED")
     assert (is_baked(chosen), is_baked(other)) == (True, False)
     assert shown(other, 5)[:, 2].min() < 1.99
-    world = session_of(scene).simulation.world
-    assert [each.name for each in world.setup.colliders] == ["Chosen"]
-    assert np.allclose(world.inputs.colliders[0], shown(chosen), atol=1e-5)
+    colliders = session_of(scene).simulation.scheduler.influences.colliders
+    assert [each.name for each in colliders.members] == ["Chosen"]
+    assert np.allclose(colliders.mesh.end, shown(chosen), atol=1e-5)
 
 
 def test_a_killed_bake_resumes_with_the_same_bits(scene, tmp_path):
@@ -258,7 +258,7 @@ def test_a_bake_past_the_limit_is_refused_before_it_is_simulated(scene):
     scene.frame_end = 19_000
     with pytest.raises(RuntimeError, match=r'"Sheet" would need 4.8 GB.*PC2'):
         bpy.ops.flotsam.bake()
-    assert session_of(scene).simulation.world is None
+    assert session_of(scene).simulation.scheduler.frames_simulated == 0
 
 
 def test_a_scene_with_nothing_to_simulate_says_so():

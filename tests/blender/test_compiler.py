@@ -30,7 +30,7 @@ def test_domains_and_then_their_coupling_are_compiled_in_the_background(kernels)
     assert compiler.seconds_compiling() is not None
     wait_until(lambda: compiler.is_ready(ROLES), 400)
     done = {file.name.partition("-")[0] for file in kernels.glob("*.done")}
-    assert done == {"cloth.warmup", "water.warmup", "coupling.water_cloth"}
+    assert done == {"world.warmup", "cloth.warmup", "water.warmup", "coupling.water_cloth"}
 
 
 def test_what_no_child_can_compile_is_left_to_blender_itself(kernels, monkeypatch):

@@ -92,12 +92,11 @@ def test_an_edit_makes_the_cache_stale(edit, updates_first):
 def test_an_edit_that_changes_nothing_keeps_the_frames(scene):
     cloth = carried_sheet()
     shown(cloth, 10)
-    world = session_of(scene).simulation.world
     kit.box("Bystander", 1, (9, 9, 9))
     cloth.data.update()
     shown(cloth, 5)
-    assert session_of(scene).simulation.world is world
-    assert world.frames_stepped == 9
+    shown(cloth, 10)
+    assert session_of(scene).simulation.scheduler.frames_simulated == 10
 
 
 @pytest.mark.parametrize("edit", EDITS)
@@ -105,7 +104,7 @@ def test_an_edit_overtakes_the_frame_that_was_begun_ahead(scene, edit):
     cloth = hang()
     with threads.limited_to(2):
         played(cloth, range(1, 5))
-        assert in_background(lambda: session_of(scene).simulation.world.frames_stepped).result() == 4
+        assert in_background(lambda: session_of(scene).simulation.scheduler.frames_simulated).result() == 5
         EDITS[edit](cloth)
         after = played(cloth, range(5, 9))[-1]
     with threads.limited_to(1):
@@ -121,7 +120,7 @@ def test_reading_ahead_of_the_solver_changes_no_frame():
 
 
 def collider_heights(scene):
-    return [path.end[:, 2].mean() for path in session_of(scene).simulation.world.inputs.colliders]
+    return list(session_of(scene).simulation.scheduler.influences.colliders.mesh.end[:, 2].mean(keepdims=True))
 
 
 @pytest.mark.parametrize("hiding", ["eye", "viewport", "collection", "keyed"])
@@ -203,7 +202,7 @@ def test_frames_past_the_memory_cap_come_back_from_the_disk(scene):
     expected = played(cloth, range(1, 11))
     session_of(scene).close()
     scene.frame_set(1)
-    frames = session_of(scene).simulation.frames
+    frames = session_of(scene).simulation.cache
     frames.cap = 2000
     scene.frame_set(10)
     assert frames.bytes_in_memory <= 2000

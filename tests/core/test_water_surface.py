@@ -155,7 +155,7 @@ def test_a_vortex_dips_and_turns_the_surface_but_never_knots_it(model):
 def test_the_dip_follows_an_animated_vortex():
     pond = pond_of(41, 8)
     world = world_of(pond, vortices=[Vortex((-2, 0, 0), 0.6, 1)])
-    frame = world.step(replace(world.inputs, domains={"water": WaterInputs((Vortex((1, 2, 0), 0.6, -1),))}))
+    frame = world.step(replace(world.inputs, domains={"water": (WaterInputs((Vortex((1, 2, 0), 0.6, -1),)),)}))
     assert pond.positions[frame["water"]["positions/0"][:, 2].argmin(), :2] == pytest.approx([1, 2])
 
 
