@@ -163,7 +163,7 @@ def test_the_workqueue_layer_and_another_thread_count_change_nothing(tmp_path, m
 
 _COMPILE = """
 import numpy as np
-from flotsam.core import colliders
+from flotsam.core.scene import colliders
 corners = np.eye(3)
 moving = colliders.Colliders([colliders.Collider("", corners, np.array([[0, 1, 2]]), moves=True)])
 moving.advance([corners], [corners + 1])
