@@ -164,9 +164,10 @@ def test_the_workqueue_layer_and_another_thread_count_change_nothing(tmp_path, m
 _COMPILE = """
 import numpy as np
 from flotsam.core.scene import colliders
+from flotsam.core.scene.trajectory import Trajectory
 corners = np.eye(3)
 moving = colliders.Colliders([colliders.Collider("", corners, np.array([[0, 1, 2]]), moves=True)])
-moving.advance([corners], [corners + 1])
+moving.advance([Trajectory.to(corners)], [Trajectory.to(corners + 1)], 1 / 24)
 print(round(float(moving.mesh.tree.boxes.max())), sum(colliders._sweep.stats.cache_misses.values()))
 """
 
