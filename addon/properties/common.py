@@ -10,7 +10,7 @@ from bpy.props import (
     PointerProperty,
     StringProperty,
 )
-from bpy.types import ID, Object, PropertyGroup
+from bpy.types import ID, Collection, Object, PropertyGroup
 
 from ..objects import ROLE_ITEMS
 from .declare import KEYED, bookkeeping, note_edit, number
@@ -44,6 +44,17 @@ class FlotsamBody(PropertyGroup):
         min=-1000,
         max=1000,
         subtype="VELOCITY",
+    )
+    gravity_scale: number(
+        "Gravity Scale",
+        "Multiplies the scene's gravity for this object: 0 is weightless, and less than that rises",
+        (-100, 100),
+        default=1.0,
+        soft_min=-1,
+        soft_max=3,
+    )
+    ignore: PointerProperty(
+        type=Collection, name="Ignore", description="It passes through the objects in this collection"
     )
 
 
@@ -93,6 +104,15 @@ class FlotsamScene(PropertyGroup):
         default=1.0,
         soft_min=0,
         soft_max=2,
+        options=KEYED,
+    )
+    gusts: number(
+        "Gusts",
+        "How unsteady every Wind field is, as a fraction of its speed. Real wind has 0.1 to 0.3, and with none a "
+        "flag hardly waves. A field's Noise Amount adds more",
+        (0, 1),
+        default=0.14,
+        subtype="FACTOR",
         options=KEYED,
     )
     cache_memory: IntProperty(

@@ -33,6 +33,7 @@ class FlotsamRigid(PropertyGroup):
             ("HULL", "Convex Hull", "Wrapped tight, with hollows and holes closed. The fastest", 1),
         ],
     )
+    air_drag: number("Air Drag", "How strongly air and wind act on it. 1 is real air", (0, 100), default=1, soft_max=2)
     material: EnumProperty(
         name="Sounds Like", description="The material named in its events", items=MATERIAL_ITEMS, default="WOOD"
     )

@@ -45,6 +45,7 @@ def read_chunks(stage: Stage) -> Chunks | None:
         spin, middle = source.flotsam.rigid.spin[:], np.average(structure.centres[own], 0, structure.volumes[own])
         velocities = body.velocity[:] + np.cross(spin, structure.centres[own] - middle)
         shared = {"density": body.density, "friction": body.friction, "restitution": body.restitution, "spin": spin}
+        shared |= {"gravity_scale": body.gravity_scale, "air_drag": source.flotsam.rigid.air_drag}
         shared |= identity_of(source, stage.cast)
         for chunk, velocity in zip(own, velocities, strict=True):
             obj, centre = objects[chunk], structure.centres[chunk]

@@ -31,7 +31,11 @@ def rank_of(obj: Object, cast: Cast) -> tuple[int, int]:
 
 def identity_of(obj: Object, cast: Cast) -> dict[str, Any]:
     """The `uid` and `ignore` of a core setup. A chunk or a wheel has its owner's."""
-    return {"uid": cast.uids.get(owner_of(obj), 0)}
+    owner = owner_of(obj)
+    collection = owner.flotsam.body.ignore if role_of(owner) != "NONE" else None
+    ignored = {cast.uids.get(owner_of(each)) for each in collection.all_objects} if collection else set()
+    uid = cast.uids.get(owner, 0)
+    return {"uid": uid, "ignore": tuple(sorted(each for each in ignored if each and each != uid))}
 
 
 def _stored_uids(objects: list[Object]) -> dict[Object, int]:

@@ -15,7 +15,7 @@ from .clock import Clock
 from .colliders import ColliderReader
 from .files import check_files
 from .followers import following_warning, refuse_if_carried
-from .forces import read_fields, read_gravity
+from .forces import acting_fields, field_warnings, read_fields, read_gravity
 from .hidden import keep_evaluated
 from .identity import number_cast
 from .motion import is_animated, may_have_keyed_settings, may_move
@@ -36,7 +36,7 @@ class Shot:
         number_cast(everyone, scenery.numbered())
         cast = everyone.acting(view_layer)
         scenery.put_in_order(cast)
-        self._fields = scenery.fields
+        self._fields = acting_fields(scenery.fields)
         # A fractured source is hidden on purpose, and only its chunks are read.
         with_roles = (obj for obj in cast.everyone() if role_of(obj) != "FRACTURE")
         inputs = list(dict.fromkeys([*with_roles, *scenery.objects(), *live_parts(cast)]))
@@ -51,6 +51,7 @@ class Shot:
         self.stage = stage = Stage(scene, clock, cast)
         followers = dict.fromkeys([*_read_at_every_frame(cast), *self._fields])
         stage.warnings += [*filter(None, map(following_warning, followers)), *dict.fromkeys(scenery.warnings)]
+        stage.warnings += field_warnings(scenery.fields)
         self._colliders = ColliderReader(stage, scenery)
         for part, reader in modules_by_part("read").items():
             if reading := reader.read(stage):
@@ -65,7 +66,7 @@ class Shot:
         stage.warnings += unused_input_warnings(stage, everyone)
         self.watched = {obj.session_uid for obj in (*cast.everyone(), *inputs, *extras)}
         self.keyed = {obj.session_uid for obj in inputs if may_have_keyed_settings(obj)}
-        self._fields_are_fixed = not any(may_move(obj) for obj in self._fields)
+        self._fields_are_fixed = not any(is_animated(scene) or may_move(obj) for obj in self._fields)
         self.is_animated = (
             is_animated(scene)
             or any(reading.animated for reading in readings.values())
@@ -89,7 +90,9 @@ class Shot:
     def _read_inputs(self, depsgraph: Depsgraph, first: Inputs | None) -> Inputs:
         """What is not animated is taken from `first`."""
         stage = self.stage
-        fields = first.fields if first and self._fields_are_fixed else read_fields(self._fields, stage, depsgraph)
+        fields = first.fields if first else None
+        if fields is None or not self._fields_are_fixed:
+            fields = read_fields(self._fields, stage, depsgraph, fields)
         return Inputs(
             gravity=read_gravity(depsgraph.scene_eval, stage.metres),
             fields=fields,

@@ -53,6 +53,8 @@ def solid_piece(
         "friction": body.friction,
         "restitution": body.restitution,
         "velocity": body.velocity[:],
+        "gravity_scale": body.gravity_scale,
+        "air_drag": owner_of(obj).flotsam.rigid.air_drag,
         **identity_of(obj, stage.cast),
     }
     return Piece(**fields | overrides)

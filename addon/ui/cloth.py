@@ -85,7 +85,7 @@ class FLOTSAM_PT_cloth_solver(Subpanel):
 
     def draw_role(self, context: Context, layout: UILayout, obj: Object) -> None:
         draw_settings(layout, obj.flotsam.cloth, "warm_up")
-        draw_settings(layout, obj.flotsam.body, "velocity")
+        draw_settings(layout, obj.flotsam.body, "velocity", "gravity_scale", "ignore")
         draw_settings(layout, obj.flotsam.cloth, "solver")
 
 

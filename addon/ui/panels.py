@@ -85,7 +85,7 @@ class FLOTSAM_PT_collider(RolePanel):
     roles = ("COLLIDER",)
 
     def draw_role(self, context: Context, layout: UILayout, obj: Object) -> None:
-        draw_settings(layout, obj.flotsam.body, "friction", "restitution")
+        draw_settings(layout, obj.flotsam.body, "friction", "restitution", "ignore")
 
 
 class ScenePanel(SidebarPanel):
@@ -142,7 +142,7 @@ class FLOTSAM_PT_bake(ScenePanel):
     def draw(self, context: Context) -> None:
         layout, scene = self.layout, context.scene
         layout.use_property_split, layout.use_property_decorate = True, False
-        draw_settings(layout, scene.flotsam, "start_frame", "time_scale", "cache_memory", "surface_storage")
+        draw_settings(layout, scene.flotsam, "start_frame", "time_scale", "gusts", "cache_memory", "surface_storage")
         if scene.flotsam.surface_storage == "PC2":
             draw_settings(layout, scene.flotsam, "pc2_folder")
         session = session_of(scene)

@@ -37,6 +37,9 @@ class FLOTSAM_PT_motion(RolePanel):
             draw_settings(layout, obj.flotsam.body, "velocity")
             draw_settings(layout, settings, "spin")
         layout.separator()
+        draw_settings(layout, settings, "air_drag")
+        draw_settings(layout, obj.flotsam.body, "gravity_scale", "ignore")
+        layout.separator()
         draw_settings(layout, context.scene.flotsam.rigid, "quality")
 
 

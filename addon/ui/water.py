@@ -53,6 +53,7 @@ class FLOTSAM_PT_water(RolePanel):
 
     def draw_role(self, context: Context, layout: UILayout, obj: Object) -> None:
         draw_settings(layout, obj.flotsam.water, "depth", "border", "calming_time", "current")
+        draw_settings(layout, obj.flotsam.body, "gravity_scale", "ignore")
         if not is_water_material(obj.active_material):
             layout.operator(FLOTSAM_OT_use_water_material.bl_idname, icon="MATERIAL")
 

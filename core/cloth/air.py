@@ -1,4 +1,4 @@
-"""What acts on each particle from outside: gravity, the air around it, the pressure within, and water."""
+"""What acts on each particle from outside: gravity, force fields, the air around it, the pressure within, and water."""
 
 from typing import NamedTuple
 
@@ -12,12 +12,13 @@ from ..compute.vec import Real, Vec3, cross, dot, length, maximum
 from ..geometry.surface import cone_volumes, sum_by
 from ..particles.batching import Batches, make_batches
 from ..particles.state import Particles, block_bounds, block_count, coast, padded_rows
-from ..scene.wind import Wind, air_velocity
+from ..scene.air import AIR_DENSITY, air_velocity
+from ..scene.effectors import Effectors
+from ..scene.pull import field_pull
 from .fabric import Fabric, lowest_joined
 from .net import ROPE_WIDTH, Net
 
 WEIGHT, PRESSURE = 2, 3  # columns of `Air.drag` and of `Air.facing`
-AIR_DENSITY = 1.2  # kg/m³
 _PLATE = 1.2  # coefficient of the force along a sheet's normal, and of a rope's drag
 _SKIN = 0.02  # coefficient of the friction of both its sides
 _MOST_GROWTH = 9.0  # of the area that pressure acts on, so that a soft balloon cannot swell for ever
@@ -31,6 +32,7 @@ class Air(NamedTuple):
     facing: np.ndarray  # six times the particle's area along its normal, m²; and the pressure on it, Pa
     wind: np.ndarray  # the air's velocity, m/s; and nothing
     drag: np.ndarray  # ½ ρ C A / m in 1/m: along the normal, and in any direction; gravity's share; longest `facing`
+    pull: np.ndarray  # of force fields: m/s², and a damping rate in 1/s
 
 
 class Medium(NamedTuple):
@@ -50,9 +52,8 @@ def make_air(fabric: Fabric, net: Net) -> Air:
     drag[: net.count, 1] = scale * (_SKIN * sheet_area + _PLATE * (net.area - sheet_area))
     drag[:, WEIGHT] = 1
     drag[: net.count, 3] = 6 * _MOST_GROWTH * net.area
-    return Air(
-        make_batches(_facing_out(fabric, net), net.patch)[0], padded_rows(net.count), padded_rows(net.count), drag
-    )
+    triangles = make_batches(_facing_out(fabric, net), net.patch)[0]
+    return Air(triangles, padded_rows(net.count), padded_rows(net.count), drag, padded_rows(net.count))
 
 
 def _facing_out(fabric: Fabric, net: Net) -> np.ndarray:
@@ -85,13 +86,16 @@ def face_the_air(rows: np.ndarray, air: Air) -> None:
 
 
 @routine
-def sample_wind(rows: np.ndarray, air: Air, wind: Wind, origin: Vec3, time: float) -> None:
-    parallel_for(_sample_block, block_count(rows), (rows, air, wind, origin, time))
+def sample_fields(particles: Particles, air: Air, fields: Effectors, origin: Vec3, time: float, step: float) -> None:
+    """For the `step` seconds that begin at `time`."""
+    parallel_for(_sample_block, block_count(particles.rows), (particles, air, fields, origin, time + step / 2, step))
 
 
 @routine
-def drift_in_air(particles: Particles, air: Air, medium: Medium, immersed: bool, gravity: Vec3, h: float) -> None:
-    parallel_for(_drift_block, block_count(particles.rows), (particles, air, medium, immersed, gravity, h))
+def drift_in_air(
+    particles: Particles, air: Air, medium: Medium, immersed: bool, pulled: bool, gravity: Vec3, h: float
+) -> None:
+    parallel_for(_drift_block, block_count(particles.rows), (particles, air, medium, immersed, pulled, gravity, h))
 
 
 @routine
@@ -113,10 +117,17 @@ def _add_facing(item: int, first: int, rows: np.ndarray, air: Air) -> None:
 
 
 @routine
-def _sample_block(block: int, rows: np.ndarray, air: Air, wind: Wind, origin: Vec3, time: float) -> None:
-    begin, end = block_bounds(rows, block)
+def _sample_block(
+    block: int, particles: Particles, air: Air, fields: Effectors, origin: Vec3, time: float, step: float
+) -> None:
+    begin, end = block_bounds(particles.rows, block)
     for first in range(begin, end, LANES):
-        store_rows(air.wind, first, air_velocity(wind, load_rows(rows, first)[0] + origin, time), splat(0))
+        point = load_rows(particles.rows, first)[0] + origin
+        store_rows(air.wind, first, air_velocity(fields, point, time), splat(0))
+        if fields.pulls:  # taken halfway, as in leapfrog, or a spring would gain energy
+            velocity = load_rows(particles.velocity, first)[0]
+            pull, rate = field_pull(fields, point + velocity * splat(step / 2), velocity, time, step)
+            store_rows(air.pull, first, pull, rate)
 
 
 @inline
@@ -135,7 +146,7 @@ def _through_air(relative: Vec3, facing: Vec3, drag: Vec3, h: Real) -> Vec3:
 
 @routine
 def _drift_block(
-    block: int, particles: Particles, air: Air, medium: Medium, immersed: bool, gravity: Vec3, h: float
+    block: int, particles: Particles, air: Air, medium: Medium, immersed: bool, pulled: bool, gravity: Vec3, h: float
 ) -> None:
     begin, end = block_bounds(particles.rows, block)
     for first in range(begin, end, LANES):
@@ -147,6 +158,9 @@ def _drift_block(
         if lane_bits(pressure != 0):
             pressure *= longest / maximum(maximum(length(facing), longest), 1e-30)
         velocity += (facing * (pressure * inverse_mass * (1 / 6)) + drag.z * splat(gravity)) * h
+        if pulled:
+            pull, damping = load_rows(air.pull, first)
+            velocity = (velocity + pull * h) * (1 / (1 + damping * h))
         if immersed:
             flow, rate = load_rows(medium.flow, first)
             velocity = (velocity + (load_rows(medium.push, first)[0] + flow * rate) * h) * (1 / (1 + rate * h))

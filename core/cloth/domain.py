@@ -9,7 +9,7 @@ import numpy as np
 from ..compute.points import gather_points
 from ..domain import TICK_RATE, Arrays, Span, Surroundings
 from ..errors import DivergedError
-from ..scene.wind import make_wind
+from ..scene.effectors import make_effectors
 from .air import PRESSURE, WEIGHT
 from .controls import Controls
 from .fabric import Fabric, make_fabric
@@ -28,7 +28,6 @@ from .tearing import Tears
 _FACING_RATE = 2 * TICK_RATE  # Hz
 _ORIGIN_GRID = 8.0  # m: the origin follows the cloth in such steps, so that float32 keeps its precision
 _WARM_UP_STEP = 3 / TICK_RATE  # s
-_LEAST_GUSTS = 0.3  # as a Noise Amount. No real wind is steadier, and in one that were a flag would not wave.
 _NONE = np.empty(0, int)
 
 
@@ -202,7 +201,7 @@ class ClothDomain:
             last=float(span.last),
             time=float(span.time),
             vectors=np.array([gravity, self.origin], float),
-            wind=make_wind(fields._replace(gusts=fields.gusts + _LEAST_GUSTS), self.surroundings.inputs.fields),
+            wind=make_effectors(fields),
             wind_every=round(rate / TICK_RATE),
             facing_every=1 if pressure.any() else math.ceil(rate / _FACING_RATE),
             immersed=bool(self.immersed),

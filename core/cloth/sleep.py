@@ -7,6 +7,7 @@ import numpy as np
 
 from ..domain import Arrays, Span
 from ..scene.colliders import Colliders
+from ..scene.fields import fields_stir
 from .controls import Controls
 from .fabric import Fabric
 from .net import Net
@@ -48,7 +49,9 @@ class Sleep:
         return bool((np.abs(pose - self._calm_pose) < self._stray).all())
 
     def _is_disturbed(self, span: Span, origin: np.ndarray) -> bool:
-        if span.is_coupled or span.after.fields.speed.any() or (span.before.gravity != span.after.gravity).any():
+        if span.is_coupled or (span.before.gravity != span.after.gravity).any():
+            return True
+        if fields_stir(span.before.fields, span.after.fields, _box(self._calm_pose) + origin):
             return True
         return self._controls.change_during(span) or self._is_brushed(span, origin)
 

@@ -10,8 +10,8 @@ from ..particles.distance import project_distances
 from ..particles.springs import apply_springs
 from ..particles.state import derive_velocity
 from ..particles.strands import solve_strands
-from ..scene.wind import Wind
-from .air import drift_in_air, face_the_air, sample_wind
+from ..scene.effectors import Effectors
+from .air import drift_in_air, face_the_air, sample_fields
 from .bending import solve_bends
 from .model import Model
 from .pins import pull_pins
@@ -29,7 +29,7 @@ class Clock(NamedTuple):
     last: float  # and at which it ends
     time: float  # s at its beginning
     vectors: np.ndarray  # (2, 3): gravity in m/s², and the origin of the rows in m
-    wind: Wind
+    wind: Effectors
     wind_every: int  # substeps between two looks at the wind
     facing_every: int  # and at which way the cloth faces
     immersed: bool
@@ -42,9 +42,10 @@ def predict(model: Model, clock: Clock, substep: int) -> None:
     if substep % clock.facing_every == 0:
         face_the_air(particles.rows, model.air)
     if substep % clock.wind_every == 0:
-        time = clock.time + (substep + clock.wind_every / 2) * clock.h
-        sample_wind(particles.rows, model.air, clock.wind, load3(clock.vectors, _ORIGIN), time)
-    drift_in_air(particles, model.air, model.medium, clock.immersed, load3(clock.vectors, _GRAVITY), clock.h)
+        time, step = clock.time + substep * clock.h, min(clock.wind_every, clock.count - substep) * clock.h
+        sample_fields(particles, model.air, clock.wind, load3(clock.vectors, _ORIGIN), time, step)
+    gravity = load3(clock.vectors, _GRAVITY)
+    drift_in_air(particles, model.air, model.medium, clock.immersed, clock.wind.pulls, gravity, clock.h)
     pull_pins(particles, model.pins, substep / clock.count, (substep + 1) / clock.count, clock.h)
 
 

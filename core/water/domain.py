@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ..domain import Arrays, Inputs, Span, Surroundings
+from ..scene.air import Air
 from ..scene.fields import WIND, ForceFields
-from ..scene.wind import air_velocities
 from .pond import LivePond, Mover, Weather
 from .setup import WaterInputs, WaterSetup
 from .shapes import Shapes, collider_shapes
@@ -130,8 +130,8 @@ def _mean_winds(fields: ForceFields, points: np.ndarray) -> np.ndarray:
     """(n, 2) m/s. Gusts and eddies pass too soon to raise waves."""
     if not len(fields.kind):
         return np.zeros((len(points), 2))
-    steady = fields._replace(gusts=np.zeros_like(fields.gusts), speed=fields.speed * (fields.kind == WIND))
-    return air_velocities(steady, points, 0.0)[:, :2].copy()
+    winds = ForceFields(*(column[fields.kind == WIND] for column in fields))
+    return Air(winds._replace(gusts=np.zeros_like(winds.gusts))).velocities(points)[:, :2].copy()
 
 
 def _numbered(ponds: Sequence[Arrays]) -> Arrays:

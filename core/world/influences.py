@@ -10,7 +10,7 @@ import numpy as np
 from ..domain import Inputs, Span
 from ..fingerprint import fingerprint
 from ..scene.colliders import Colliders
-from ..scene.fields import ForceFields
+from ..scene.fields import ForceFields, field_boxes
 from .overlaps import sum_overlapping
 from .setup import Setup
 
@@ -77,7 +77,7 @@ class Influences:
     def _field_rows(self, moments: tuple[ForceFields, ...]) -> tuple[np.ndarray, np.ndarray]:
         """A field counts as it is at both ends of the frame, and at time zero, which sets the pace of its gusts."""
         if not self._fields or any(now is not then for now, then in zip(moments, self._fields[0], strict=True)):
-            boxes = np.array([_field_boxes(each) for each in moments[1:]])
+            boxes = np.array([field_boxes(each) for each in moments[1:]])
             rows = zip(*(zip(*each, strict=True) for each in moments), strict=True)
             around = np.stack([boxes[:, :, 0].min(axis=0), boxes[:, :, 1].max(axis=0)], axis=1)
             self._fields = moments, around, _words([fingerprint(row) for row in rows])
@@ -91,10 +91,6 @@ class Influences:
                 box = centre + [[-impact.radius_max], [impact.radius_max]]
                 rows.append((box[None], _words([fingerprint(replace(impact, centre=tuple(centre.tolist())))])))
         return rows
-
-
-def _field_boxes(fields: ForceFields) -> np.ndarray:  # TEMPORARY
-    return np.broadcast_to([[-np.inf] * 3, [np.inf] * 3], (len(fields.kind), 2, 3))
 
 
 def _words(digests: Sequence[bytes]) -> np.ndarray:

@@ -66,6 +66,7 @@ def use_everything(scene, folder):
     kit.make("rigid", kit.box("Crate", 0.5, (-3, 0, 2)), keyframed=True)
     kit.make("water", kit.grid("Pond", 16, 4, (0, 14, 0)))
     kit.add("vortex", (0, 14, 0))
+    kit.wind(1)
     car("Car", (7, 0, 0))
     bpy.ops.flotsam.add_point_load()
     wall = kit.box("Wall", (2, 0.3, 1.5), (3, 0, 0.75))

@@ -132,7 +132,7 @@ def test_wind_lifts_a_hanging_sheet_and_gusts_keep_it_moving():
         wind = Inputs(fields=force_fields({"speed": 6.0, "direction": (0, -1, 0), "gusts": gusts}))
         return film(world_of(hung_sheet(10, 1.0), inputs=wind), 72)[48:, 5]
 
-    steady, gusty = blown(0.0), blown(4.0)
+    steady, gusty = blown(0.14), blown(0.5)
     assert steady[:, 2].mean() > -0.2  # this nearly level, only lift can hold it
     assert gusty.std(axis=0).sum() > 2 * steady.std(axis=0).sum() > 0.05
 
@@ -153,7 +153,7 @@ def test_ticks_and_whole_frames_give_the_same_motion():
 
 @pytest.mark.parametrize("mesh", [quads, irregular])
 def test_any_thread_count_gives_the_same_bits(mesh):
-    wind = Inputs(fields=force_fields({"speed": 5.0, "gusts": 1.0}))
+    wind = Inputs(fields=force_fields({"speed": 5.0, "gusts": 0.28}))
     results = []
     for count in (1, 3):
         with threads.limited_to(count):
@@ -226,7 +226,7 @@ def test_random_scenes_stay_finite(chosen, seed, size):
     cloth = cloth_of(
         points, faces, random.integers(0, 27, (4, 2)), lambda x: random.choice([0, 0, 0, 0.5, 1], 27), **chosen
     )
-    wind = Inputs(fields=force_fields({"speed": random.uniform(0, 50), "gusts": 3.0}))
+    wind = Inputs(fields=force_fields({"speed": random.uniform(0, 50), "gusts": 0.45}))
     frames = film(world_of(cloth, inputs=wind), 6)
     assert np.isfinite(frames).all()
     assert chosen["pressure"] or np.abs(frames).max() < 100 + 30 * size

@@ -17,7 +17,7 @@ from ....core.effects.settings import Agent
 from ....core.effects.sound import sound_cues
 from ....core.events import Events, frame_events, join_events
 from ....core.rigid.displacement import motions_between
-from ....core.scene.wind import air_velocities
+from ....core.scene.air import Air
 from ...effects.log import claim, write_log
 from ...objects import owner_of, role_of
 from ...read.forces import is_air_field, read_fields, read_gravity
@@ -155,7 +155,7 @@ class _Maker:
         fields = [obj for obj in self.bake.scene.objects if is_air_field(obj)]
         if not fields or not len(points):
             return np.zeros_like(points)
-        return air_velocities(read_fields(fields, self.stage, self.bake.clock.at(0)), points, 0.0)
+        return Air(read_fields(fields, self.stage, self.bake.clock.at(0))).velocities(points)
 
 
 def _pieces(stage: Stage) -> list[Solid]:

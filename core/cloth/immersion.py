@@ -1,0 +1,92 @@
+"""Cloth in a pond: it floats, drifts, and ripples the surface."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ..compute.jit import kernel
+from ..compute.vec import add3, clamp, length, load3, store3, vec3
+from ..domain import Span
+from ..particles.state import Particles
+from ..ports.medium import Liquid, Samples, meet
+from .air import WEIGHT, Medium
+from .fabric import Fabric
+from .model import Model
+from .net import Net
+from .setup import Cloth
+
+_FREEBOARD = 0.1  # of a pond's resolution above its surface, so that the two meshes do not flicker through each other
+_CREEP, _DRAG = 0.008, 0.05  # m/s, and a coefficient: the drag on a limp sheet, between that along it and across it
+_LEAST_RATE = 20.0  # 1/s at which wet cloth takes on the water's velocity
+_SURFACING, _FASTEST_RISE = 12.0, 0.4  # 1/s of its depth, and m/s
+
+
+def is_near_water(media: Sequence[Liquid], cloths: Sequence[Cloth], box: np.ndarray) -> bool:
+    """Whether a pond that one of the cloths meets reaches into a (2, 3) box. It changes nothing."""
+    return any(_overlap(pond.box(), box) and any(meet(pond, cloth) for cloth in cloths) for pond in media)
+
+
+class Immersion:
+    """Belongs to one net, and keeps nothing from one tick to the next."""
+
+    def __init__(self, fabric: Fabric, net: Net, model: Model, media: Sequence[Liquid]) -> None:
+        self._cloths, self._net, self._model, self._media = fabric.cloths, net, model, media
+        self._pushes: list[tuple[Liquid, np.ndarray, np.ndarray]] = []
+
+    def soak(self, origin: np.ndarray, tick: Span) -> bool:
+        """Sets `model.medium` for a tick, and returns whether any particle is wet. It pushes nothing."""
+        net, (rows, _, velocity), medium = self._net, self._model.particles, self._model.medium
+        self._pushes = []
+        if not self._media or tick.time < 0:
+            return False
+        points = rows[: net.count, :3] + origin
+        margin = tick.duration * float(np.abs(velocity).max())
+        box = np.array([(column.min() - margin, column.max() + margin) for column in points.T]).T
+        lift = self._model.air.drag[: net.count, WEIGHT].astype(float) * -float(tick.after.gravity[2])
+        medium.flow.fill(0)
+        medium.push.fill(0)
+        for pond in self._media:
+            if not is_near_water([pond], self._cloths, box):
+                continue
+            pond.catch_up()
+            water, impulses = pond.sample(points), np.zeros_like(points)
+            water.cover[:] *= np.array([meet(pond, cloth) for cloth in self._cloths])[net.owner]
+            sheet = self._model.particles, medium, pond.density * net.area / net.mass, net.mass, lift
+            if _wet(*sheet, water, _FREEBOARD * pond.resolution, float(tick.duration), impulses):
+                self._pushes.append((pond, points, impulses))
+        return bool(self._pushes)
+
+    def commit(self) -> None:
+        """Gives the ponds the impulses of the last `soak`."""
+        for pond, points, impulses in self._pushes:
+            pond.push(points, impulses)
+        self._pushes = []
+
+
+def _overlap(first: np.ndarray, second: np.ndarray) -> bool:
+    return bool((first[0] <= second[1]).all() and (second[0] <= first[1]).all())
+
+
+@kernel
+def _wet(
+    particles: Particles, medium: Medium, per_speed: np.ndarray, mass: np.ndarray, lift: np.ndarray, water: Samples,
+    freeboard: float, duration: float, impulses: np.ndarray,
+) -> bool:  # fmt: skip
+    """`per_speed` is ρ A / m in 1/m, and `lift` cancels a particle's weight. `impulses` are those on the water."""
+    is_wet = False
+    for particle in range(len(mass)):
+        velocity, depth = load3(particles.velocity, particle), water.depth[particle] + freeboard
+        arriving = depth - 0.5 * duration * min(velocity.z, 0.0)
+        wetness = clamp(1 + arriving / freeboard, 0.0, 1.0) * water.cover[particle]
+        if wetness == 0:
+            continue
+        flow = load3(water.velocity, particle)
+        relative = velocity - flow
+        rate = wetness * max(per_speed[particle] * (_CREEP + _DRAG * length(relative)), _LEAST_RATE)
+        store3(medium.flow, particle, flow + vec3(0, 0, min(_SURFACING * depth, _FASTEST_RISE)))
+        medium.flow[particle, 3] = rate
+        add3(medium.push, particle, vec3(0, 0, wetness * lift[particle]))
+        if particles.rows[particle, 3] > 0:
+            store3(impulses, particle, relative * (mass[particle] * rate * duration / (1 + rate * duration)))
+        is_wet = True
+    return is_wet
