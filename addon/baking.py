@@ -19,7 +19,9 @@ from .read.hidden import keep_evaluated
 from .read.timeline import last_index
 from .roles.role import check_editable
 from .session import MOST_FRAMES, Session, hide_previews, session_of, solver_lock
-from .stored.records import Recorder, Withdrawal, restore, take_plain_names
+from .stored.footing import Survey
+from .stored.notices import take_notices
+from .stored.records import Recorder, Withdrawal, finish_records, restore
 from .write.writer import Bake
 
 _SIMULATING_SHARE = 0.85  # of the progress bar
@@ -82,17 +84,20 @@ class BakeJob:
                 if dry:
                     return
                 yield from self._simulate(session, clock)
-                on_success = ExitStack()
+                clock.at(0)
+                on_success, survey = ExitStack(), Survey()
+                footings = {obj: survey.measure(obj) for obj in everyone}
                 yield from self._write(session, clock, owners, on_failure, on_success)
                 on_failure.pop_all()
                 earlier.discard()
-                take_plain_names(everyone)
                 on_success.close()
+                finish_records(everyone, footings)
         except DamagedCacheError as error:
             session.close()
             raise FlotsamError("The frame cache was damaged on the disk, and has been cleared. Bake again.") from error
         finally:
             settle(scene)
+            self.report.warnings = [*self.report.warnings, *take_notices()]
 
     def _read(self, session: Session, clock: Clock, owners: list[Object]) -> None:
         session.read(self.scene, clock, self._checkpoints)
@@ -128,7 +133,7 @@ class BakeJob:
             on_success,
             list(owners),
         )
-        on_failure.callback(lambda: restore(dict.fromkeys(bake.touched)))
+        on_failure.callback(lambda: Withdrawal(dict.fromkeys(bake.touched)).scrap())
         for number, (part, writer) in enumerate(session.writers.items()):
             for share in writer.bake(bake):
                 written = (number + share) / len(session.writers)

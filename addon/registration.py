@@ -1,7 +1,7 @@
 """What enabling and disabling the extension do."""
 
 import atexit
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -17,6 +17,7 @@ from .properties import declare
 from .properties.common import FlotsamObject, FlotsamScene
 from .read.clock import working
 from .session import hide_previews, sessions
+from .write import upkeep
 
 _undo = ExitStack()
 
@@ -52,14 +53,24 @@ def _register() -> None:
         if hasattr(module, "register"):  # for overlays, menus, keymaps and commands
             module.register(_undo)
 
-    for event, handler in playback.HANDLERS.items():
+    for event, handler in (*playback.HANDLERS.items(), *upkeep.HANDLERS.items()):
         add_handler(_undo, event, handler)
+    if hasattr(bpy.data, "objects"):  # Blender hides them while it enables an extension
+        upkeep.after_loading()
+    else:
+        bpy.app.timers.register(upkeep.after_loading)
+        _undo.callback(_drop_timer, upkeep.after_loading)
     declare.edit_listeners.append(edits.note_setting_changed)
     _undo.callback(declare.edit_listeners.clear)
     _undo.callback(_stop_simulating)
     if not bpy.app.binary_path:  # as a module, Blender crashes at exit over any class that is still registered
         atexit.register(unregister)
         _undo.callback(atexit.unregister, unregister)
+
+
+def _drop_timer(timer: Callable[[], None]) -> None:
+    if bpy.app.timers.is_registered(timer):
+        bpy.app.timers.unregister(timer)
 
 
 def _register_class(each: type) -> None:

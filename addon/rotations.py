@@ -20,6 +20,12 @@ def quaternions_of(turns: np.ndarray) -> np.ndarray:
     return quaternions / np.linalg.norm(quaternions, axis=-1, keepdims=True)
 
 
+def continuous(quaternions: np.ndarray) -> np.ndarray:
+    """Flips signs along the first axis, so that keys are joined the short way round."""
+    flips = np.where((quaternions[1:] * quaternions[:-1]).sum(axis=-1, keepdims=True) < 0, -1, 1).cumprod(axis=0)
+    return np.concatenate([quaternions[:1], quaternions[1:] * flips])
+
+
 def eulers_of(turns: np.ndarray, order: str) -> np.ndarray:
     """(n, 3) angles about X, Y and Z, for one of Blender's orders such as "XZY"."""
     i, j, k = ("XYZ".index(axis) for axis in order)

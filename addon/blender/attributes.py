@@ -14,6 +14,8 @@ class Layout(NamedTuple):
 
 LAYOUTS = {
     "BOOLEAN": Layout("value", bool, 1),
+    "INT8": Layout("value", np.int32, 1),
+    "INT16_2D": Layout("value", np.int32, 2),
     "INT": Layout("value", np.int32, 1),
     "INT32_2D": Layout("value", np.int32, 2),
     "FLOAT": Layout("value", np.float32, 1),

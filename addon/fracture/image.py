@@ -19,6 +19,7 @@ from ..read.fracture import read_shards
 from ..read.mesh import read_array
 from ..roles.fracture import drop_material
 from ..stored.chunks import REST, chunks_of, made_here
+from ..stored.seals import changed_parts, reseal
 
 _GUTTER = 2  # pixels around each crack
 _KEPT_INPUTS = ("Roughness", "Metallic", "IOR", "Alpha", "Transmission Weight")
@@ -65,9 +66,11 @@ def _at_rest(source: Object) -> tuple[list[Object], Shards]:
 def _map_inner_faces(chunks: list[Object], shards: Shards, maps: np.ndarray) -> None:
     inner, starts = (shards.tags < 0)[owners_of(shards.corner_starts), None], shards.corner_starts[shards.face_starts]
     for chunk, first, end in zip(chunks, starts, starts[1:], strict=False):
+        untouched = set(chunk.data.uv_layers.keys()) - changed_parts(chunk.data)
         for layer in chunk.data.uv_layers:
             values = np.where(inner[first:end], maps[first:end], read_array(layer.uv, "vector", np.float32, 2))
             layer.uv.foreach_set("vector", values.astype(np.float32).ravel())
+        reseal(chunk.data, untouched)
         chunk.data.update_tag()
 
 
@@ -75,7 +78,7 @@ def _baked(name: str, material: Material, shards: Shards, atlas: np.ndarray, siz
     """By Cycles, in a scene of its own, so that the artist's settings and selection are not touched."""
     data = bpy.data
     with ExitStack() as scratch, ExitStack() as on_failure:
-        image = made_here(data.images.new(name, size, size))
+        image = data.images.new(name, size, size)
         on_failure.callback(data.images.remove, image)
         glowing = _glowing(material, image)
         scratch.callback(data.materials.remove, glowing)
@@ -101,7 +104,7 @@ def _baked(name: str, material: Material, shards: Shards, atlas: np.ndarray, siz
             raise FlotsamError(f'"{name}" could not be baked ({error}). Enable the Cycles add-on.') from error
         image.pack()
         on_failure.pop_all()
-    return image
+    return made_here(image)
 
 
 def _glowing(material: Material, target: Image) -> Material:

@@ -16,11 +16,12 @@ from ..blender.units import metres_in_a_unit
 from ..objects import Cast, is_baked, role_of
 from ..properties import fracture_display
 from ..read.clock import working
-from ..roles.fracture import delete_chunks, drop_material, stand_down
+from ..roles.fracture import drop_material, retire_chunks, stand_down
 from ..roles.role import mark, prepare_scene
 from ..session import hide_previews, session_of
-from ..stored.chunks import VERSION, chunks_of
-from ..stored.records import Withdrawal, restore
+from ..stored.chunk_edits import seal_chunks
+from ..stored.chunks import VERSION
+from ..stored.records import Withdrawal
 from .material import new_inner_material
 from .meshes import chunk_meshes
 from .source import Original, read_original
@@ -47,7 +48,7 @@ def fracture_steps(
             for share in _cut(original, cut, in_background):
                 yield (number + _CUTTING_SHARE * share) / len(originals), label
             made.append(_Made(original, cut.result(), _inner_material(original, cut.result(), on_failure), []))
-            on_failure.callback(delete_chunks, made[-1].chunks)
+            on_failure.callback(_scrap, made[-1].chunks)
             with closing(_make_objects(made[-1])) as shares:
                 for share in shares:
                     yield (number + _CUTTING_SHARE + (1 - _CUTTING_SHARE) * share) / len(originals), label
@@ -57,13 +58,16 @@ def fracture_steps(
     session_of(context.scene).invalidate()
 
 
+def _scrap(chunks: list[Object]) -> None:
+    bpy.data.batch_remove([*chunks, *(chunk.data for chunk in chunks)])
+
+
 def _read(context: Context, sources: Sequence[Object], options: dict[str, Any]) -> list[Original]:
     metres = metres_in_a_unit(context.scene)
     with working(), ExitStack() as rehide:
         session = session_of(context.scene)
-        if session.is_previewing:
-            hide_previews(Cast(context.scene))
-            session.invalidate()
+        hide_previews(Cast(context.scene))
+        session.invalidate()
         for source in sources:
             for obj in (source, source.flotsam.fracture.points_object, source.flotsam.fracture.focus_object):
                 if obj and obj.hide_viewport and not obj.library:  # Blender does not evaluate a disabled object
@@ -160,6 +164,7 @@ def _commit(context: Context, made: list[_Made]) -> None:
             settings.inner_material = material
         for chunk in chunks:
             mark(chunk, "CHUNK", source)
+        seal_chunks(chunks)
         _link(context, source, chunks)
         if settings.explode:
             fracture_display.refresh(source)
@@ -170,10 +175,7 @@ def _commit(context: Context, made: list[_Made]) -> None:
 
 
 def _retire(source: Object, successors: list[Object]) -> None:
-    old = chunks_of(source)
-    if is_baked(source):
-        restore([source, *old])
-    delete_chunks(old)
+    retire_chunks(source)
     drop_material(source, "image_material")  # it was baked for the old faces
     for number, chunk in enumerate(successors):
         chunk.name = _name(source, number)

@@ -15,7 +15,6 @@ _FIBRE_LENGTH = 25  # times its width
 def new_inner_material(name: str, outer: Material | None, size: float, metres: float, grain: int | None) -> Material:
     """Glass within glass, wood along a grain, and otherwise stone. `size` is that of a chunk, in metres."""
     shader, is_glass, tint = Shader(name), is_see_through(outer), _plain_colour(outer)
-    made_here(shader.material)
     scale = np.full(3, _SPECKLES_A_CHUNK * metres / size)
     if grain is not None:
         scale[grain] /= _FIBRE_LENGTH
@@ -27,14 +26,14 @@ def new_inner_material(name: str, outer: Material | None, size: float, metres: f
     if is_glass:
         colour = _GLASS if tint is None else _GLASS * tint
         surface = {"Base Color": (*colour, 1), "Transmission Weight": 1, "Roughness": 0.12, "Normal": normal}
-        return shader.finish(surface, _GLASS_IN_VIEWPORT)
+        return made_here(shader.finish(surface, _GLASS_IN_VIEWPORT))
 
     base = _STONE if grain is None else _WOOD
     base = base if tint is None else (base + tint) / 2
     ramp = shader.add("ShaderNodeValToRGB", {0: noise})
     for stop, position, brightness in zip(ramp.color_ramp.elements, (0.3, 0.7), (0.5, 1.25), strict=True):
         stop.position, stop.color = position, (*np.minimum(base * brightness, 1), 1)
-    return shader.finish({"Base Color": ramp.outputs[0], "Roughness": 0.9, "Normal": normal}, (*base, 1))
+    return made_here(shader.finish({"Base Color": ramp.outputs[0], "Roughness": 0.9, "Normal": normal}, (*base, 1)))
 
 
 def _plain_colour(material: Material | None) -> np.ndarray | None:

@@ -1,16 +1,16 @@
 """The roles of a fractured source and of an anchor. Chunks are made by `fracture/job.py`."""
 
-from collections.abc import Sequence
-
 import bpy
-from bpy.types import Object
+from bpy.types import NodeTree, Object
 
 from ...core.errors import FlotsamError
 from ...core.fracture.settings import DENSITY
-from ..blender.datablocks import delete_unused
 from ..read.checks import check_scale
+from ..stored import notices
+from ..stored.chunk_edits import sort_chunks
 from ..stored.chunks import MADE_HERE, check_version, chunks_of
-from ..stored.records import Recorder
+from ..stored.records import Recorder, Withdrawal
+from ..stored.seals import SEAL, changed_parts, delete_objects, discard, disown, keep
 from .role import Role
 
 _RAYS = ("camera", "diffuse", "glossy", "transmission", "volume_scatter", "shadow")
@@ -35,32 +35,50 @@ def stand_down(source: Object) -> None:
         source.flotsam.body.density = DENSITY
 
 
-def delete_chunks(chunks: Sequence[Object]) -> None:
-    """What the artist has parented to them stays where it is."""
-    doomed = set(chunks)
-    for obj in bpy.data.objects:
-        if obj.parent in doomed and obj not in doomed:
-            place = obj.matrix_world.copy()
-            obj.parent, obj.matrix_world = None, place
-    trees = [getattr(modifier, "node_group", None) for chunk in chunks for modifier in chunk.modifiers]
-    meshes = {chunk.data for chunk in chunks}
-    unshared = {mesh for mesh in meshes if mesh.users == 1}
-    bpy.data.batch_remove([*doomed, *unshared])
-    delete_unused([*(meshes - unshared), *(tree for tree in trees if tree and MADE_HERE in tree)])
+def retire_chunks(source: Object) -> None:
+    """Frees its bake and deletes its chunks, but for those that the artist has made their own. Hide previews first."""
+    chunks = chunks_of(source)
+    bake = Withdrawal([source, *chunks])
+    untouched, edited, props = sort_chunks(chunks)
+    for chunk in (*edited, *props):
+        chunk.flotsam.role, chunk.flotsam.owner = "NONE", None
+    trees = [tree for chunk in (*edited, *props) for tree in _undress(chunk)]
+    for prop in props:
+        for data in (prop, prop.data):
+            disown(data)
+        notices.note(notices.LEFT, f'"{prop.name}"')
+    meshes = {chunk.data for chunk in untouched}
+    # Objects go first: Blender searches their queued redraw notices for every datablock that it deletes.
+    used = delete_objects(untouched, edited)
+    bake.discard()
+    displays = {each for each in (*used, *trees) if isinstance(each, NodeTree) and MADE_HERE in each}
+    discard([*used, *trees], spent=meshes | displays)
+
+
+def _undress(chunk: Object) -> list[NodeTree]:
+    """Takes off the modifiers by which Flotsam displays it, and returns their trees."""
+    own = [each for each in chunk.modifiers if MADE_HERE in (getattr(each, "node_group", None) or ())]
+    trees = [each.node_group for each in own]
+    for modifier in own:
+        chunk.modifiers.remove(modifier)
+    return trees
 
 
 def drop_material(source: Object, setting: str) -> None:
-    """Forgets and deletes a material that Flotsam made. One that the artist chose is kept."""
+    """Forgets and deletes a material that Flotsam made. One that the artist chose or edited is kept."""
     material = getattr(source.flotsam.fracture, setting)
-    if material and MADE_HERE in material:
+    if not (material and MADE_HERE in material):
+        return
+    if setting == "image_material" or not changed_parts(material):
         setattr(source.flotsam.fracture, setting, None)
-        images = [getattr(node, "image", None) for node in material.node_tree.nodes]
-        delete_unused([material, *(image for image in images if image and MADE_HERE in image)])
+        discard([material])
+    elif not material.use_fake_user:  # the next cut takes it up again
+        keep(material, notices.EDITED if SEAL in material else notices.UNSEALED)
 
 
 def _take(source: Object) -> None:
     settings = source.flotsam.fracture
-    delete_chunks(chunks_of(source))
+    retire_chunks(source)
     collection, settings.collection = settings.collection, None
     if collection and not collection.objects and not collection.children:
         bpy.data.collections.remove(collection)

@@ -14,7 +14,7 @@ from ..discovery import modules_in
 from ..objects import ROLE_LABELS, Cast, is_deleted, is_linked, owner_of, role_of
 from ..properties.common import SETTINGS_VERSION
 from ..read.checks import check_scale
-from ..stored.records import restore
+from ..stored.records import check_records, restore
 
 
 def _nothing(_: Object) -> None:
@@ -95,7 +95,8 @@ def take_role(scene: Scene, objects: Sequence[Object]) -> None:
     for owner in owners:
         check_editable(owner)
     cast = Cast(scene)
-    restore(cast.with_members(owners))
+    check_records(cast.with_members(owners))
+    restore(cast.with_members([owner for owner in owners if role_of(owner) != "FRACTURE"]))  # those free their own
     for owner in owners:
         if role_of(owner) == "FRACTURE" and is_deleted(owner):  # or nothing would be left, once its chunks have gone
             scene.collection.objects.link(owner)

@@ -13,11 +13,14 @@ from mathutils import Vector
 
 from ...core.errors import FlotsamError
 from ...core.vehicle.settings import preset_for
+from ..blender.datablocks import users_of
+from ..blender.digests import custom_properties
 from ..blender.units import metres_in_a_unit
 from ..objects import Cast, is_baked, owner_of, role_of
 from ..properties.vehicle import all_ratios
 from ..read.checks import check_not_in_rigid_body_world
 from ..read.motion import is_animated
+from ..stored import notices
 from ..stored.records import Recorder
 from .role import Role, check_free_for, check_mesh, mark, prepare_scene
 
@@ -137,8 +140,15 @@ def _add_marker(model: CarModel, name: str, shape: Literal["SPHERE", "CUBE"], me
 
 
 def _delete_marker(chassis: Object, marker: Object | None) -> None:
-    """Only an empty that Flotsam made for this car, and from which the artist has hung nothing."""
-    if marker and marker.get(_MARK) and marker.parent == chassis and not marker.children:
+    """Only an empty that Flotsam made for this car. Moving it is a setting, but what is built on it is kept."""
+    if not (marker and marker.get(_MARK) and marker.parent == chassis):
+        return
+    is_used = any(
+        each != chassis and each.id_type not in ("SCENE", "COLLECTION") for each in users_of([marker])[marker]
+    )
+    if is_used or is_animated(marker) or marker.constraints or custom_properties(marker):
+        notices.note(notices.LEFT, f'"{marker.name}"')
+    else:
         bpy.data.objects.remove(marker)
 
 

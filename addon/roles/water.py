@@ -7,12 +7,12 @@ import numpy as np
 from bpy.types import Mesh, Object
 
 from ...core.water.setup import Pond
-from ..blender.datablocks import delete_unused
 from ..objects import role_of
 from ..properties.water import attributes_of
 from ..read.mesh import local_positions, mesh_triangles, read_array, world_positions
 from ..stored.preview_modifier import attach_preview, detach_preview
 from ..stored.records import Recorder
+from ..stored.seals import discard
 from .role import Role, check_mesh
 from .water_material import is_water_material, water_material
 
@@ -64,11 +64,11 @@ def _take(obj: Object) -> None:
         if twin != obj and twin.data == mesh and role_of(twin) == "WATER":  # the last of them restores the mesh
             twin.flotsam.water.was_flat |= was_flat
             return
-    if was_flat:
+    if was_flat and read_array(mesh.polygons, "use_smooth", bool).all():  # or the artist has shaded it since
         mesh.shade_flat()
     if len(mesh.materials) == 1 and is_water_material(material := mesh.materials[0]):
         mesh.materials.clear()
-        delete_unused([material])
+        discard([material])
 
 
 ROLES = (Role("WATER", _check, _give, _take), Role("VORTEX"))

@@ -4,6 +4,7 @@ import bpy
 from bpy.types import Material
 
 from ..blender.materials import Shader
+from ..stored.seals import seal
 
 _MARK = "flotsam_water"
 _COLOUR = (0.006, 0.04, 0.05, 1.0)
@@ -42,4 +43,4 @@ def _build() -> Material:
     surface = {"Base Color": colour, "Roughness": roughness, "IOR": 1.333, "Normal": normal}
     material = shader.finish(surface, _IN_VIEWPORT)
     material[_MARK], material.roughness = 1, 0.25  # in the viewport, broad highlights show the waves
-    return material
+    return seal(material)

@@ -12,6 +12,7 @@ import bpy
 from bpy.types import Object
 
 from ...core.errors import FlotsamError
+from .seals import seal
 
 VERSION = 1
 CRACK = "flotsam_crack"  # an integer on faces: 0 on the outside, and otherwise 1 + the number of the chunk across
@@ -35,5 +36,6 @@ def check_version(source: Object) -> None:
 
 
 def made_here(data: Any) -> Any:
+    """Call it once the data is complete."""
     data[MADE_HERE] = True
-    return data
+    return seal(data)

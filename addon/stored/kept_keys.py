@@ -10,7 +10,9 @@ from bpy.types import Action, FCurve, Object
 
 from ..blender.curves import all_curves, editable_curves
 
-_NOTE = "flotsam_curves"  # on a bake's action: the data paths that the bake owns, and a digest of each other curve
+CURVES_NOTE = (
+    "flotsam_curves"  # on a bake's action: the data paths that the bake owns, and a digest of each other curve
+)
 _NOTE_VERSION = 1
 # Types first: setting one moves the handles.
 _KEY_FIELDS = (
@@ -25,14 +27,18 @@ def note_curves(action: Action, baked_paths: Iterable[str]) -> None:
     """Call it once the bake's action is complete."""
     baked = sorted(baked_paths)
     digests = {name: _digest(curve) for name, curve in _named(all_curves(action), baked).items()}
-    action[_NOTE] = json.dumps({"version": _NOTE_VERSION, "baked": baked, "digests": digests})
+    action[CURVES_NOTE] = json.dumps({"version": _NOTE_VERSION, "baked": baked, "digests": digests})
+
+
+def baked_paths(action: Action) -> list[str]:
+    return list(json.loads(action[CURVES_NOTE])["baked"]) if CURVES_NOTE in action else []
 
 
 def keep_edited_curves(obj: Object, baked: Action) -> None:
     """Call it once the object has its own action back. Only curves that were changed since the bake are touched."""
-    if not baked.get(_NOTE):
+    if not baked.get(CURVES_NOTE):
         return
-    note = json.loads(baked[_NOTE])
+    note = json.loads(baked[CURVES_NOTE])
     now = _named(all_curves(baked), note["baked"])
     edited = {name: curve for name, curve in now.items() if _digest(curve) != note["digests"].get(name)}
     deleted = note["digests"].keys() - now.keys()

@@ -64,6 +64,11 @@ def carrier_object(modifier: Modifier) -> Object | None:
     return node.inputs["Object"].default_value if node else None
 
 
+def is_showing(modifier: Modifier) -> bool:
+    switch = modifier.node_group.nodes.get(_SHOWING)
+    return bool(switch and switch.inputs[0].default_value)
+
+
 def set_showing(modifier: Modifier, showing: bool) -> None:
     switch = modifier.node_group.nodes.get(_SHOWING)
     if switch and switch.inputs[0].default_value != showing:

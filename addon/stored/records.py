@@ -1,17 +1,30 @@
 """Changes to an artist's object, written down in the .blend file as they are made, so that all can be undone."""
 
 import json
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from typing import Any, NamedTuple, TypeVar
 
-from bpy.types import ID, Action, Modifier, Object
+import bpy
+from bpy.types import ID, Action, FCurve, Material, Modifier, Object
+from mathutils import Matrix, Vector
 
 from ...core.errors import FlotsamError
-from ..blender.datablocks import delete_unused, drop_number
-from .kept_keys import keep_edited_curves
-from .kept_looks import LookEdits
+from ..blender.constraints import muted_constraints
+from ..blender.datablocks import delete_unused, drop_number, is_unused
+from ..blender.digests import checksum
+from ..blender.transforms import rotation_matrix
+from . import notices
+from .applied import Applier
+from .footing import Footing, Survey, store_footing, with_present_mesh
+from .kept_keys import CURVES_NOTE, baked_paths, keep_edited_curves
+from .kept_looks import AS_BAKED, LookEdits
+from .seals import SEAL, changed_parts, discard, keep, seal
+from .separated import give_part, remaining_elements
 
+_CONSTRAINT = re.compile(r'constraints\["(.*)"\]\.mute')
+_DRIVER = re.compile(r"drivers\((.*), (\d+)\)")
 RECORD_VERSION = 1
 Data = TypeVar("Data", bound=ID)
 
@@ -42,6 +55,11 @@ class Recorder:
         self.note(_holding(place, before))
         setattr(holder, name, value)
 
+    def mute_driver(self, driver: FCurve) -> None:
+        """It is noted by what it drives, since its place in the list changes when another is deleted."""
+        self.note(Change("VALUE", f"drivers({driver.data_path}, {driver.array_index}).mute", value="false"))
+        driver.mute = True
+
     def set_action(self, action: Action, slot: Any = None) -> None:
         """Plays the action in place of the object's own. It is deleted with the record."""
         self.own(action)
@@ -57,7 +75,7 @@ class Recorder:
         return modifier
 
     def own(self, data: Data) -> Data:
-        """Marks new data to be deleted with the record, unless something else uses it by then."""
+        """Marks new data to be deleted with the record, unless it is edited or something else uses it by then."""
         self.note(Change("CREATED", data=data))
         return data
 
@@ -69,67 +87,192 @@ class Recorder:
 
 
 class Withdrawal:
-    """Undoes the records of some objects, but deletes nothing until `discard`, so that `put_back` can redo them."""
+    """Undoes the records of some objects, but deletes nothing until `discard`, so that `put_back` can redo them.
+
+    What the artist has done to the bake's own mesh and actions is their work too. It is carried over, or kept.
+    """
 
     def __init__(self, objects: Iterable[Object], record: str = "bake_record") -> None:
         self._name = record
-        recorded = [obj for obj in objects if obj.is_property_set("flotsam") and getattr(obj.flotsam, record).version]
-        for obj in recorded:
-            if getattr(obj.flotsam, record).version > RECORD_VERSION:
-                raise FlotsamError(f'"{obj.name}" was set up by a newer Flotsam. Update the extension to change it.')
-            if getattr(obj.animation_data, "use_tweak_mode", False) and _swaps_action(getattr(obj.flotsam, record)):
-                raise FlotsamError(f'"{obj.name}" is being tweaked in the NLA editor. Leave Tweak Mode first.')
+        recorded = check_records(objects, record)
+        survey = Survey()
+        self._footings = {obj: survey.footing(obj) for obj in recorded if record == "bake_record"}
+        self._applier = Applier()
+        self._made: list[ID] = []  # by the bake, and Blender's copies of that
+        self._spent: set[ID] = set()  # those whose edits have all been carried over
+        self._replaced: list[ID] = []  # the artist's, which their objects do not get back
+        self._stood_in: dict[Object, list[Modifier]] = {}  # those that got their meshes back, and what shapes these
         self._taken = [(obj, *self._withdraw(obj)) for obj in recorded]
+        for obj, footing in self._footings.items():  # last, when no record counts as a mesh's user any more
+            if footing and obj in self._stood_in:
+                self._applier.settle_stand_in(obj, footing.applied, self._stood_in[obj])
+            elif footing and footing.is_posed:
+                self._applier.settle_posed(obj, footing.applied)
 
     def put_back(self) -> None:
+        self._applier.undo.close()
         for obj, changes, redo in self._taken:
             recorder = Recorder(obj, self._name)
-            for change, again in zip(changes, reversed(redo), strict=True):
+            for again in reversed(redo):
                 _swap(obj, again)
+            for change in changes:
                 recorder.note(change)
+            if footing := self._footings.get(obj):
+                store_footing(obj, footing)
 
     def discard(self) -> None:
-        created = []
+        self._remove_modifiers()
+        self._applier.report()
+        for data in filter(is_unused, dict.fromkeys(self._replaced)):
+            if not data.library:
+                keep(data, notices.REPLACED)
+        discard(self._made, self._spent)
+
+    def scrap(self) -> None:
+        """In place of `discard`, for work that failed before the artist could touch it."""
+        self._remove_modifiers()
+        delete_unused(self._made)
+
+    def _remove_modifiers(self) -> None:
         for obj, changes, _ in self._taken:
             for change in changes:
                 if change.kind == "MODIFIER" and (modifier := _find_modifier(obj, change.modifier)):
                     obj.modifiers.remove(modifier)
-                elif change.kind == "CREATED" and change.data:
-                    created.append(change.data)
-        delete_unused(created)
 
     def _withdraw(self, obj: Object) -> tuple[list[Change], list[Change]]:
+        changes, footing = changes_of(obj, self._name), self._footings.get(obj)
+        made = [change.data for change in changes if change.kind == "CREATED" and change.data]
+        self._made += made
+        action, mesh, basis = getattr(obj.animation_data, "action", None), obj.data, obj.matrix_basis.copy()
+        is_playing = _is_among(action, made, CURVES_NOTE)
+        is_stood_in = obj.type == "MESH" and _is_among(mesh, made, AS_BAKED)
+        undone = []
+        for change in changes:
+            if (change.kind == "ACTION" and action and not is_playing) or (change.path == "data" and not is_stood_in):
+                self._replaced += filter(None, [change.data])
+            else:
+                undone.append(change)
+        looks = LookEdits(obj) if is_stood_in else None
+        redo = [_swap(obj, change) for change in reversed(undone)]
         record = getattr(obj.flotsam, self._name)
-        changes = [Change(*(getattr(stored, field) for field in Change._fields)) for stored in record.changes]
-        looks = LookEdits(obj) if any(change.path == "data" for change in changes) else None
-        redo = [_swap(obj, change) for change in reversed(changes)]
-        # What the artist has done to the bake's own mesh and actions is their work too.
-        if looks:
-            looks.carry_over()
-        for undone in redo:
-            if undone.kind == "ACTION" and undone.data:
-                keep_edited_curves(obj, undone.data)
         record.changes.clear()
         record.version = 0
+        if looks and obj.data != mesh:
+            self._take_up_mesh(obj, mesh, changes, is_copy=mesh not in made)
+            self._let_go(mesh, looks.carry_over())
+        if action and is_playing:
+            keep_edited_curves(obj, action)
+            owned = baked_paths(action)
+            self._let_go(action, not any(part in owned or part[0] == "/" for part in changed_parts(action)))
+        if footing:
+            store_footing(obj, None)
+            if footing.is_posed:
+                is_prop = not is_playing and footing.name != checksum(obj.name)  # a duplicate that was set free
+                self._applier.place(obj, basis if is_prop else footing.rest)
         return changes, redo
+
+    def _let_go(self, data: ID, is_spent: bool) -> None:
+        self._made.append(data)
+        if is_spent:
+            self._spent.add(data)
+
+    def _take_up_mesh(self, obj: Object, baked: Any, changes: list[Change], is_copy: bool) -> None:
+        """Does to the artist's mesh what Separate or Duplicate did to the baked one."""
+        own, undo, remaining = obj.data, self._applier.undo, remaining_elements(baked)
+        switched = {change.modifier for change in changes if change.kind == "VALUE"}
+        shaping = [each for each in obj.modifiers if each.persistent_uid in switched and not _is_preview(each)]
+        self._stood_in[obj] = shaping
+        if remaining is not None and give_part(obj, baked, remaining):
+            del self._stood_in[obj]
+            for modifier in shaping:
+                modifier.show_viewport = modifier.show_render = False
+            for subdivision in added_modifiers(obj, "role_record"):  # the preview switches that one on again
+                for name in ("levels", "render_levels"):
+                    undo.callback(setattr, subdivision, name, getattr(subdivision, name))
+                    setattr(subdivision, name, 0)
+        elif remaining is None and is_copy and own.users > 1 + own.use_fake_user:
+            obj.data = own.copy()
+        if obj.data != own:
+            self._replaced.append(own)
+            undo.callback(delete_unused, [obj.data])
+            undo.callback(setattr, obj, "data", own)
+
+
+def check_records(objects: Iterable[Object], record: str = "bake_record") -> list[Object]:
+    """Raises if one cannot be undone now. Returns the objects that have one."""
+    recorded = [obj for obj in objects if obj.is_property_set("flotsam") and getattr(obj.flotsam, record).version]
+    for obj in recorded:
+        if getattr(obj.flotsam, record).version > RECORD_VERSION:
+            raise FlotsamError(f'"{obj.name}" was set up by a newer Flotsam. Update the extension to change it.')
+        if getattr(obj.animation_data, "use_tweak_mode", False) and _swaps_action(getattr(obj.flotsam, record)):
+            raise FlotsamError(f'"{obj.name}" is being tweaked in the NLA editor. Leave Tweak Mode first.')
+    return recorded
 
 
 def restore(objects: Iterable[Object], record: str = "bake_record") -> None:
     Withdrawal(objects, record).discard()
 
 
-def take_plain_names(objects: Iterable[Object]) -> None:
-    """A bake is made while the last one still holds the names, so its data first gets those with ".001"."""
+def changes_of(obj: Object, record: str = "bake_record") -> list[Change]:
+    """With the names that its constraints have now."""
+    rows = getattr(obj.flotsam, record).changes
+    changes = [Change(row.kind, row.path, row.modifier, row.value, row.data) for row in rows]
+    matches = (_CONSTRAINT.fullmatch(change.path) for change in changes) if obj.constraints else ()
+    names = {place: bpy.utils.unescape_identifier(match[1]) for place, match in enumerate(matches) if match}
+    constraints = muted_constraints(obj, list(names.values()))
+    for place, name in names.items():
+        if name in constraints:
+            changes[place] = changes[place]._replace(path=constraints[name].path_from_id("mute"))
+    return changes
+
+
+def recorded_basis(obj: Object, changes: list[Change]) -> Matrix:
+    """The basis that undoing the changes would give it."""
+    values = {change.path: change.value for change in reversed(changes) if change.kind == "VALUE"}
+
+    def value(name: str) -> Any:
+        return json.loads(values[name]) if name in values else getattr(obj, name)
+
+    mode = value("rotation_mode")
+    channel = "rotation_euler" if len(mode) == 3 else f"rotation_{mode.lower()}"
+    turn = rotation_matrix(mode, value(channel))
+    if mode != "AXIS_ANGLE":
+        turn = rotation_matrix(mode, value(f"delta_{channel}")) @ turn
+    location = Vector(value("location")) + Vector(value("delta_location"))
+    return Matrix.LocRotScale(location, turn, obj.scale * obj.delta_scale)
+
+
+def finish_records(objects: Iterable[Object], footings: Mapping[Object, Footing]) -> None:
+    """Names and seals what a bake has made. `footings` are from before it changed the objects."""
+    made: dict[ID, None] = {}
     for obj in objects:
-        for change in obj.flotsam.bake_record.changes:
-            if change.kind == "CREATED" and change.data:
-                drop_number(change.data)
+        rows = obj.flotsam.bake_record.changes
+        made |= {row.data: None for row in rows if row.kind == "CREATED" and row.data}
+        is_posed = _swaps_action(obj.flotsam.bake_record)
+        if is_posed or any(row.path == "data" for row in rows):
+            store_footing(obj, with_present_mesh(obj, footings[obj]._replace(is_posed=is_posed)))
+    for data in made:  # the last bake still held the names when this one was made
+        drop_number(data)
+    for data in made:
+        if not isinstance(data, Material):  # which may be an earlier bake's, and is sealed where it is made
+            seal(data)
 
 
 def added_modifiers(obj: Object, record: str) -> list[Modifier]:
     """Those of the record that the artist has not deleted."""
     uids = {change.modifier for change in getattr(obj.flotsam, record).changes if change.kind == "MODIFIER"}
     return [modifier for modifier in obj.modifiers if modifier.persistent_uid in uids]
+
+
+def _is_among(data: ID | None, made: list[ID], note: str) -> bool:
+    """Or is a copy of one, as Duplicate, Separate and Make Single User leave."""
+    if data is None or data in made:
+        return data is not None
+    return note in data and any((each.get(note), each.get(SEAL)) == (data[note], data.get(SEAL)) for each in made)
+
+
+def _is_preview(modifier: Any) -> bool:
+    return "flotsam_preview" in (getattr(modifier, "node_group", None) or ())
 
 
 def _find_modifier(obj: Object, uid: int) -> Modifier | None:
@@ -169,19 +312,15 @@ def _swap(obj: Object, change: Change) -> Change:
         return change._replace(value=json.dumps(shown))
     owner_path, _, name = change.path.rpartition(".")
     with suppress(ValueError):  # likewise
-        holder = holder.path_resolve(owner_path) if owner_path else holder
-        if holder is not None and (name != "data" or _fits(obj, change.data)):
+        if driver := _DRIVER.fullmatch(owner_path):
+            holder = obj.animation_data and obj.animation_data.drivers.find(driver[1], index=int(driver[2]))
+        elif owner_path:
+            holder = holder.path_resolve(owner_path)
+        if holder is not None and (name != "data" or change.data):
             undo = _holding(change, getattr(holder, name))
             _put_value(holder, name, change)
             return undo
     return change
-
-
-def _fits(obj: Object, mesh: ID | None) -> bool:
-    """An object that has been converted since cannot take its mesh back, so that stays in the file."""
-    if mesh and obj.type != "MESH":
-        mesh.use_fake_user = True
-    return mesh is not None and obj.type == "MESH"
 
 
 def _put_value(holder: Any, name: str, change: Change) -> None:

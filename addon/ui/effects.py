@@ -1,5 +1,6 @@
 """The effects panel and its exports."""
 
+import os
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -33,7 +34,7 @@ class _Export:
     def path(self) -> Path:
         if not self.filepath:
             raise FlotsamError("No file was named. Give a file path.")
-        return Path(bpy.path.abspath(bpy.path.ensure_ext(self.filepath, self.suffix)))
+        return Path(bpy.path.abspath(bpy.path.ensure_ext(os.path.expanduser(self.filepath), self.suffix)))
 
 
 class FLOTSAM_OT_export_events(_Export, FlotsamOperator):

@@ -13,9 +13,9 @@ from ...core.errors import FlotsamError
 from ..objects import owner_of
 from ..read.motion import is_animated
 from ..read.stage import Stage
-from ..rotations import quaternions_of
+from ..rotations import continuous, quaternions_of
 from .placement import Placement
-from .pose_keys import Curve, blank_action, continuous, key_poses, needed_keys
+from .pose_keys import Curve, blank_action, key_poses, needed_keys
 from .pose_preview import PosePreview, hide_poses
 from .writer import Bake
 

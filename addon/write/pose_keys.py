@@ -46,12 +46,6 @@ def blank_action(bake: Bake) -> NewAction:
     return blank
 
 
-def continuous(quaternions: np.ndarray) -> np.ndarray:
-    """Flips signs along the first axis, so that keys are joined the short way round."""
-    flips = np.where((quaternions[1:] * quaternions[:-1]).sum(axis=-1, keepdims=True) < 0, -1, 1).cumprod(axis=0)
-    return np.concatenate([quaternions[:1], quaternions[1:] * flips])
-
-
 def needed_keys(poses: np.ndarray) -> np.ndarray:
     """(times, ...) bool, for (times, ..., 7) poses: those at either end of a step in which something changes."""
     steps = (poses[1:] != poses[:-1]).any(axis=-1)
@@ -94,7 +88,6 @@ def _take_over(recorder: Recorder, obj: Object) -> None:
         for name, value in _PLAIN_PLAYBACK.items():
             recorder.note(Change("VALUE", f"animation_data.{name}", value=json.dumps(getattr(animation, name))))
             setattr(animation, name, value)
-        for number, driver in enumerate(animation.drivers):
+        for driver in animation.drivers:
             if driver.data_path in _POSING and not driver.mute:
-                recorder.note(Change("VALUE", f"animation_data.drivers[{number}].mute", value="false"))
-                driver.mute = True
+                recorder.mute_driver(driver)

@@ -1,33 +1,78 @@
 """Previews poses in the objects' delta transforms, which leaves the artist's own values and keys alone."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from contextlib import ExitStack
 
 import bpy
 import numpy as np
 from bpy.types import Depsgraph, Object
-from mathutils import Euler, Matrix, Quaternion
+from mathutils import Matrix, Quaternion
 
+from ..blender.constraints import muted_constraints
+from ..blender.transforms import rotation_channel, rotation_matrix, rotation_of
 from ..read.mesh import read_array
 from ..read.motion import is_animated
 from ..rotations import eulers_of, quaternions_of
+from ..stored.applied import Applier
+from ..stored.footing import IDENTITY, Survey, store_footing
 from .placement import Placement
 
 _STASH_VERSION = 1
 _TRANSFORM = {"OBJECT"}
+_BULK_GAIN = 8  # setting one object's channels costs about as much as passing over this many in bulk
 
 
-def hide_poses(objects: Iterable[Object]) -> None:
-    """Gives back what a preview has borrowed, also one from before the file was saved."""
+def hide_poses(objects: Iterable[Object], survey: Survey | None = None) -> dict[Object, Matrix]:
+    """Gives back what a preview has borrowed, also one from before an undo or an autosave.
+
+    Returns the applied transforms that had to be taken back.
+    """
+    survey, applier = survey or Survey(), Applier()
+    footings = {obj: survey.footing(obj) for obj in objects if obj.flotsam.pose.stash}
+    for obj in footings:
+        _give_back(obj)
+        obj.flotsam.pose.stash = ""
+        store_footing(obj, None)
+    rewritten = [(obj, footing) for obj, footing in footings.items() if footing and obj in survey.rewritten]
+    for obj, footing in rewritten:
+        applier.place(obj, footing.rest)
+    for obj, footing in rewritten:
+        applier.settle_posed(obj, footing.applied)
+    applier.report()
+    return applier.taken_back
+
+
+def borrow_again(objects: Sequence[Object], survey: Survey) -> None:
+    """Takes the edits that the survey finds into their modelled transforms. They go on showing the same poses."""
+    bases = [obj.matrix_basis.copy() for obj in objects]
+    taken_back = hide_poses(objects, survey)
+    _borrow(objects)
+    for obj, basis in zip(objects, bases, strict=True):
+        _show_basis(obj, basis @ taken_back.get(obj, IDENTITY))
+
+
+def suspend_poses(objects: Sequence[Object], resume: ExitStack) -> None:
+    """Hides their poses until `resume` is closed."""
     for obj in objects:
-        if stored := obj.flotsam.pose.stash:
-            stash = json.loads(stored)
-            for channel, value in stash["values"].items():
-                setattr(obj, channel, value)
-            for name in stash["muted"]:
-                if constraint := obj.constraints.get(name):
-                    constraint.mute = False
-            obj.flotsam.pose.stash = ""
+        for name in ("delta_location", _turning_channel(obj.rotation_mode)):
+            resume.callback(setattr, obj, name, getattr(obj, name)[:])
+    resume.callback(_borrow, objects)
+    hide_poses(objects)
+
+
+def _give_back(obj: Object) -> None:
+    stash, mode = json.loads(obj.flotsam.pose.stash), obj.rotation_mode
+    has_new_mode = "rotation_axis_angle" in stash["values"] and mode != "AXIS_ANGLE"
+    if has_new_mode:  # Blender has converted the preview's rotation, and must now convert the artist's
+        obj.rotation_mode = "AXIS_ANGLE"
+    for channel, value in stash["values"].items():
+        setattr(obj, channel, value)
+    if has_new_mode:
+        obj.rotation_mode = mode
+    if stash["muted"]:
+        for name, constraint in muted_constraints(obj, stash.get("constraints", stash["muted"])).items():
+            constraint.mute &= name not in stash["muted"]
 
 
 def _turning_channel(mode: str) -> str:
@@ -36,23 +81,37 @@ def _turning_channel(mode: str) -> str:
     return channels.get(mode, "delta_rotation_euler")
 
 
-def _borrow(obj: Object) -> None:
-    if not obj.flotsam.pose.stash:
+def _borrow(objects: Iterable[Object]) -> None:
+    survey = Survey()
+    for obj, footing in [(obj, survey.measure(obj)) for obj in objects if not obj.flotsam.pose.stash]:
         values = {name: getattr(obj, name)[:] for name in ("delta_location", _turning_channel(obj.rotation_mode))}
         muted = [constraint for constraint in obj.constraints if not constraint.mute]
-        stash = {"version": _STASH_VERSION, "values": values, "muted": [constraint.name for constraint in muted]}
-        obj.flotsam.pose.stash = json.dumps(stash)
+        names = {"muted": [each.name for each in muted], "constraints": obj.constraints.keys()}
+        obj.flotsam.pose.stash = json.dumps({"version": _STASH_VERSION, "values": values, **names})
+        store_footing(obj, footing)
         for constraint in muted:
             constraint.mute = True
 
 
 def _own_turn(obj: Object) -> Matrix:
-    if obj.rotation_mode == "QUATERNION":
-        turn = obj.rotation_quaternion
-        return (turn.normalized() if turn.magnitude else Quaternion()).to_matrix()
     if obj.rotation_mode == "AXIS_ANGLE":
         return Matrix.Identity(3)
-    return Euler(obj.rotation_euler, obj.rotation_mode).to_matrix()
+    return rotation_matrix(obj.rotation_mode, getattr(obj, rotation_channel(obj))[:])
+
+
+def _show_basis(obj: Object, basis: Matrix) -> None:
+    turn, mode = rotation_of(basis, obj.scale * obj.delta_scale) @ _own_turn(obj).transposed(), obj.rotation_mode
+    obj.delta_location = basis.translation - obj.location
+    setattr(obj, _turning_channel(mode), _turning_values(np.array([turn]), mode)[0])
+
+
+def _turning_values(turns: np.ndarray, mode: str) -> np.ndarray:
+    if len(mode) == 3:
+        return eulers_of(turns, mode)
+    quaternions = quaternions_of(turns)
+    if mode == "QUATERNION":
+        return quaternions
+    return np.array([(angle, *axis[:]) for axis, angle in (Quaternion(each).to_axis_angle() for each in quaternions)])
 
 
 class PosePreview:
@@ -71,6 +130,7 @@ class PosePreview:
         self._turns = np.array([_own_turn(obj) for obj in objects]).reshape(-1, 3, 3)
         self._shown = np.tile(np.eye(4), (len(placement.objects), 1, 1))
         self._borrowed = np.zeros(count, bool)
+        self._file_size = len(bpy.data.objects)
 
     def show(self, motions: np.ndarray, depsgraph: Depsgraph, left_alone: np.ndarray | None) -> None:
         placement, count = self._placement, len(self._objects)
@@ -80,9 +140,9 @@ class PosePreview:
         wanted = displaced | self._restless
         if left_alone is not None:
             wanted &= ~left_alone[:count]
-        hide_poses(self._objects[number] for number in np.flatnonzero(self._borrowed & ~wanted))
-        for number in np.flatnonzero(wanted & ~self._borrowed):
-            _borrow(self._objects[number])
+        if (wanted != self._borrowed).any():
+            hide_poses(self._objects[number] for number in np.flatnonzero(self._borrowed & ~wanted))
+            _borrow(self._objects[number] for number in np.flatnonzero(wanted & ~self._borrowed))
         numbers = np.flatnonzero(wanted & (changed | self._restless | ~self._borrowed))
         self._shown, self._borrowed = motions, wanted
         if not len(numbers):
@@ -97,26 +157,29 @@ class PosePreview:
         self._write(numbers, locations - self._locations[numbers], turns @ self._turns[numbers].swapaxes(1, 2))
 
     def _write(self, numbers: np.ndarray, shifts: np.ndarray, turns: np.ndarray) -> None:
-        """Goes through the list of all objects, whose channels can be set in one call."""
+        objects, columns = self._objects, [("delta_location", np.arange(len(numbers)), shifts)]
+        for mode, has_mode in self._modes.items():
+            if len(places := np.flatnonzero(has_mode[numbers])):
+                columns.append((_turning_channel(mode), places, _turning_values(turns[places], mode)))
+        in_bulk = _BULK_GAIN * len(numbers) > self._file_size
+        count, rows = self._rows_in_file(numbers) if in_bulk else (0, numbers)
+        for channel, places, values in columns:
+            if in_bulk and channel != "rotation_axis_angle":  # which is not stored as one array
+                _set_rows(channel, count, rows[places], values)
+            else:
+                for number, value in zip(numbers[places].tolist(), values.tolist(), strict=True):
+                    setattr(objects[number], channel, value)
+        for number in numbers.tolist() if in_bulk else ():
+            objects[number].update_tag(refresh=_TRANSFORM)
+
+    def _rows_in_file(self, numbers: np.ndarray) -> tuple[int, np.ndarray]:
+        """The count of all objects, whose channels can be set in one call, and the places of these among them."""
         uids = read_array(bpy.data.objects, "session_uid", np.int32)
         order = np.argsort(uids)
         rows = order[np.searchsorted(uids, self._uids[numbers], sorter=order) % len(uids)]
         if (uids[rows] != self._uids[numbers]).any():
             raise ReferenceError("a posed object has been deleted")
-        _set_rows("delta_location", len(uids), rows, shifts)
-        for mode, has_mode in self._modes.items():
-            if not (chosen := has_mode[numbers]).any():
-                continue
-            values = eulers_of(turns[chosen], mode) if len(mode) == 3 else quaternions_of(turns[chosen])
-            if mode == "AXIS_ANGLE":
-                for number, quaternion in zip(numbers[chosen], values, strict=True):
-                    axis, angle = Quaternion(quaternion).to_axis_angle()
-                    self._objects[number].rotation_axis_angle = angle, axis.x, axis.y, axis.z
-            else:
-                _set_rows(_turning_channel(mode), len(uids), rows[chosen], values)
-        objects = self._objects
-        for number in numbers.tolist():
-            objects[number].update_tag(refresh=_TRANSFORM)
+        return len(uids), rows
 
 
 def _set_rows(channel: str, count: int, rows: np.ndarray, values: np.ndarray) -> None:

@@ -9,6 +9,7 @@ from bpy.types import Material, NodeTree, Object
 from ...core.domain import Arrays
 from ..blender.materials import Shader
 from ..blender.nodes import Graph
+from ..stored.chunks import made_here
 from .writer import Bake
 
 _MATERIAL = "Flotsam Skid Marks"
@@ -45,7 +46,7 @@ def add_skid_marks(bake: Bake, chassis: Object, track: Arrays, widths: Sequence[
     mesh.from_pydata(vertices, [], faces)
     mesh.attributes.new("skid", "FLOAT", "POINT").data.foreach_set("value", np.repeat(darkness, 2).astype("f"))
     mesh.attributes.new("frame", "FLOAT", "FACE").data.foreach_set("value", np.array(frames, "f"))
-    mesh.materials.append(recorder.own(bpy.data.materials.get(_MATERIAL) or _rubber()))
+    mesh.materials.append(recorder.own(bpy.data.materials.get(_MATERIAL) or made_here(_rubber())))
     marks = recorder.own(bpy.data.objects.new(name, mesh))
     marks.visible_shadow = False
     marks.modifiers.new("Appear", "NODES").node_group = recorder.own(_appearing())

@@ -1,5 +1,6 @@
 """Previews and bakes cloth and water: meshes whose vertices move."""
 
+import operator
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -41,21 +42,30 @@ class SurfaceWriter:
     def __init__(self, domain: str, outputs: Sequence[SurfaceOutput]) -> None:
         self._domain, self._outputs = domain, outputs
         self._carriers = [_prepare_carrier(output) for output in outputs]
+        self._names = [(output.positions, *output.attributes.values()) for output in outputs]
+        self._shown: list[tuple[list[np.ndarray], np.ndarray] | None] = [None] * len(outputs)  # values, and matrix
 
     def show(self, moment: Moment) -> None:
-        for output, carrier in zip(self._outputs, self._carriers, strict=True):
-            surface, mesh = output.surface, carrier.data
+        """Frames share the arrays of what sleeps, so those that are shown already are not written again."""
+        for number, (output, shown) in enumerate(zip(self._outputs, self._shown, strict=True)):
+            surface, arrays = output.surface, [moment.blend(self._domain, name) for name in self._names[number]]
+            is_unchanged = shown is not None and all(map(operator.is_, arrays, shown[0]))
+            if is_unchanged and not surface.is_animated:
+                continue
             # A simulated parent has not been evaluated at this frame yet, so there the modifier applies the matrix.
             own_space = (
                 np.diag([surface.stage.metres] * 3 + [1])
                 if surface.carrier
                 else surface.stage.matrix(surface.obj, moment.depsgraph)
             )
-            local = _to_local(surface.obj, moment.blend(self._domain, output.positions), own_space)
+            if shown and is_unchanged and np.array_equal(own_space, shown[1]):
+                continue
+            self._shown[number], mesh = (arrays, own_space), self._carriers[number].data
+            local = _to_local(surface.obj, arrays[0], own_space)
             mesh.attributes["position"].data.foreach_set("vector", local.ravel())
-            for attribute, name in output.attributes.items():
-                values = moment.blend(self._domain, name).astype("f", copy=False)
-                mesh.attributes[attribute].data.foreach_set("value" if values.ndim == 1 else "vector", values.ravel())
+            for attribute, values in zip(output.attributes, arrays[1:], strict=True):
+                field_name = "value" if values.ndim == 1 else "vector"
+                mesh.attributes[attribute].data.foreach_set(field_name, values.astype("f", copy=False).ravel())
             if mesh.polygons:
                 mesh.update()
             mesh.update_tag()

@@ -28,12 +28,17 @@ class TearWriter:
         self._whole: Any = None  # the source, as a BMesh
         self._torn: np.ndarray | None = None  # the edges along which the carrier is split
         self._torn_at_last: np.ndarray | None = None  # and those of the bake being written
+        self._resting: np.ndarray | None = None  # the positions that are shown, unless those are a blend
         self._rows = np.empty(0, int)  # for each vertex of the split mesh, a row of the corners, then the vertices
         output = SurfaceOutput(surface, "split", len(surface.positions()), reshape=self._reshape)
         self._writer = SurfaceWriter("cloth", [output])
 
     def show(self, moment: Moment) -> None:
         torn = moment.after["cloth"][f"torn/{self._number}"]
+        positions = [frame["cloth"][f"positions/{self._number}"] for frame in (moment.before, moment.after)]
+        if positions[0] is positions[1] is self._resting and not self._surface.is_animated:
+            return
+        self._resting = positions[0] if positions[0] is positions[1] else None
         if self._torn is None or not np.array_equal(torn, self._torn):
             self._split(torn, carrier_object(find_preview(self._surface.obj)).data)
             self._torn = torn

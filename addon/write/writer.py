@@ -33,8 +33,8 @@ class Moment:
 
     def blend(self, domain: str, name: str) -> np.ndarray:
         """An output of a domain, interpolated in a straight line as a bake would play it. Do not write to it."""
-        first = self.before[domain][name]
-        return first + (self.after[domain][name] - first) * self.share if self.share else first
+        first, second = self.before[domain][name], self.after[domain][name]
+        return first + (second - first) * self.share if self.share and second is not first else first
 
 
 @dataclass

@@ -13,6 +13,7 @@ from ... import compiler, playback
 from ...objects import ROLE_LABELS, Cast, owner_of, role_of
 from ...roles.role import all_roles, check_free_for, give_role, new_empty
 from ...session import session_of
+from ...stored.notices import take_notices
 
 Steps = Generator[tuple[float, str], None, None]  # yields the share done, and a label
 MOST_CHECKED_AT_REDRAW = 20  # of the selected objects
@@ -49,7 +50,13 @@ class FlotsamOperator(bpy.types.Operator):
         except FlotsamError as error:
             self.report({"ERROR"}, str(error))
             return {"CANCELLED"}
+        finally:
+            self.report_notices()
         return {"FINISHED"}
+
+    def report_notices(self) -> None:
+        for notice in take_notices():
+            self.report({"WARNING"}, notice)
 
 
 class LongOperator(FlotsamOperator):
@@ -102,6 +109,7 @@ class LongOperator(FlotsamOperator):
                 share, label = LongOperator.progress = next(self._steps)
         except StopIteration:
             self.cancel(context)
+            self.report_notices()
             return {"FINISHED"}
         except Exception as error:
             self.cancel(context)

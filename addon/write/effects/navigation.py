@@ -6,6 +6,7 @@ from ....core.effects.walkable import Walkable
 from ...blender.materials import Shader
 from ...blender.nodes import Graph
 from ...effects.surface import surface_mesh
+from ...stored.chunks import made_here
 from ..writer import Bake
 from .tables import present_rows, show_table
 
@@ -17,7 +18,7 @@ def add_surface(bake: Bake, owners: list[Object], surface: Walkable) -> None:
     """It stays until the last of the owners is freed."""
     recorder = bake.recorder(owners[0])
     mesh = recorder.own(surface_mesh(bake.stage, surface))
-    material = recorder.own(Shader("Navigation").finish({"Base Color": _COLOUR}, _COLOUR))
+    material = recorder.own(made_here(Shader("Navigation").finish({"Base Color": _COLOUR}, _COLOUR)))
     mesh.materials.append(material)
 
     graph = Graph("Flotsam Navigation")

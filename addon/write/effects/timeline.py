@@ -14,9 +14,12 @@ from bpy.types import Scene, Sound
 from ....core.effects.markers import Highlight
 from ....core.effects.sound import VARIANTS, Cue, synthesise, wav_bytes
 from ....core.events import BREAK, IMPACT, KINDS, MATERIALS
+from ...blender.curves import curves_of
 from ...blender.datablocks import delete_unused
 from ...effects.log import living_claims
 from ...read.stage import Stage
+from ...stored import notices
+from ...stored.seals import SEAL
 
 _CLAIM, _MADE_EDITOR = "flotsam_claim", "flotsam_made_sequencer"
 _VOICES, _CHANNELS = 16, 128  # strips that play at once, and Blender's limit
@@ -27,6 +30,7 @@ def sound_files(stage: Stage, warnings: list[str]) -> dict[int, list[str]]:
     """The artist's files for each kind of event. It warns of those that cannot be played."""
     settings, files = stage.scene.flotsam.effects, {}
     for kind, given in ((BREAK, settings.break_sound), (IMPACT, settings.impact_sound)):
+        given = os.path.expanduser(given)
         path = Path(bpy.path.abspath(given))
         found = [given] if given else []
         if given and path.is_dir():
@@ -68,6 +72,7 @@ def add_strips(stage: Stage, cues: Sequence[tuple[Cue, str]], files: dict[int, l
             if channel := voices.take(first, first + seconds_of(file) / stage.frame_time + 1):
                 strip = _strips(scene).new_sound(_label(cue), file, channel, first)
                 strip[_CLAIM], strip.volume = claim, cue.volume * scene.flotsam.effects.volume
+                strip[SEAL] = _manner(strip)
                 loaded = strip.sound
                 if sounds.setdefault(file, loaded) != loaded:  # a new strip may load a copy of its own
                     strip.sound = sounds[file]
@@ -116,15 +121,22 @@ def add_markers(stage: Stage, found: Sequence[tuple[Highlight, str]], names: Seq
 
 
 def tidy_timeline(scene: Scene) -> None:
-    """Removes those whose bake has gone. A marker that the artist has moved, renamed or given a camera is theirs."""
+    """Removes those whose bake has gone. One that the artist has moved or changed is theirs."""
     made, strips = scene.flotsam.effects.made_markers, [strip for strip in _strips(scene) if _CLAIM in strip]
     living = living_claims(scene) if made or strips else set()
     for row in reversed([row for row, each in enumerate(made) if each.claim not in living]):
         place = made[row].name, made[row].frame, None
         if marker := next((m for m in scene.timeline_markers if (m.name, m.frame, m.camera) == place), None):
             scene.timeline_markers.remove(marker)
+        elif made[row].name in scene.timeline_markers:
+            notices.note(notices.LEFT, f'marker "{made[row].name}"')
         made.remove(row)
     stale = [strip for strip in strips if strip[_CLAIM] not in living]
+    keyed = " ".join(curve.data_path for curve in curves_of(scene)) if stale else ""
+    for strip in [each for each in stale if _is_edited(each, keyed)]:
+        del strip[_CLAIM]
+        stale.remove(strip)
+        notices.note(notices.LEFT, f'sound strip "{strip.name}"')
     sounds = {strip.sound for strip in stale if strip.sound}
     for strip in stale:
         _strips(scene).remove(strip)
@@ -132,6 +144,16 @@ def tidy_timeline(scene: Scene) -> None:
     if scene.get(_MADE_EDITOR) and not _strips(scene):
         scene.sequence_editor_clear()
         del scene[_MADE_EDITOR]
+
+
+def _manner(strip: Any) -> str:
+    """Its length is left out: that follows the frame rate."""
+    start = strip.left_handle if hasattr(strip, "left_handle") else strip.frame_final_start
+    return repr((strip.name, start, strip.channel, strip.volume, strip.pan, strip.mute, len(strip.modifiers)))
+
+
+def _is_edited(strip: Any, keyed_paths: str) -> bool:
+    return strip.get(SEAL, _manner(strip)) != _manner(strip) or f'["{strip.name}"]' in keyed_paths
 
 
 def _strips(scene: Scene) -> Any:

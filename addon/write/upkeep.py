@@ -1,0 +1,108 @@
+"""Handlers that keep the modelled scene safe while objects are previewed or baked."""
+
+from contextlib import ExitStack
+
+import bpy
+from bpy.app.handlers import persistent
+from bpy.types import Depsgraph, Object, Scene
+
+from ..objects import role_of
+from ..read.clock import is_working, working
+from ..stored.footing import Survey, has_footing, store_footing
+from ..stored.preview_modifier import find_preview, is_showing, set_showing
+from ..stored.rekeying import rekey
+from ..stored.unsealed import seal_earlier_work
+from .pose_preview import borrow_again, suspend_poses
+
+_after_saving = ExitStack()
+
+
+def _follow(objects: list[Object], survey: Survey) -> None:
+    footings = {obj: footing for obj in objects if (footing := survey.footing(obj)) and obj in survey.changed}
+    with working():
+        borrow_again([obj for obj in footings if obj.flotsam.pose.stash], survey)
+        for obj, footing in footings.items():
+            if obj.flotsam.bake_record.version:
+                store_footing(obj, footing)
+                if footing.is_posed and obj in survey.rewritten:
+                    rekey(obj, *survey.rewritten[obj])
+
+
+def _is_followed(obj: Object) -> bool:
+    return has_footing(obj) and not (obj.library or obj.override_library)
+
+
+@persistent
+def _after_edit(scene: Scene, depsgraph: Depsgraph) -> None:
+    """Edits are followed one at a time, since modelling or a move would hide a Set Origin that came before."""
+    if is_working() or not depsgraph.id_type_updated("OBJECT") or _is_dragging():
+        return
+    updates = (each for each in depsgraph.updates if each.is_updated_transform or each.is_updated_geometry)
+    reshaped = {each.id.original: each.is_updated_geometry for each in updates if isinstance(each.id, Object)}
+    survey, objects = Survey(depsgraph.scene_eval.frame_current_final), []
+    has_stirred: dict[Object, bool] = {}  # by parent: one child speaks for thousands that only hang from it
+    for obj, is_reshaped in reshaped.items():
+        parent = None if is_reshaped or obj.parent not in reshaped else obj.parent
+        if (not parent or has_stirred.get(parent, True)) and _is_followed(obj) and survey.footing(obj):
+            objects.append(obj)
+            if parent:
+                has_stirred.setdefault(parent, obj in survey.changed)
+    _follow(objects, survey)
+
+
+def _is_dragging() -> bool:
+    windows = bpy.context.window_manager.windows
+    return any(op and op.bl_idname.startswith("TRANSFORM_OT") for window in windows for op in window.modal_operators)
+
+
+@persistent
+def _after_undo(*_: object) -> None:
+    """An undo step, or a file that was edited without Flotsam, may hold an edit that has not been followed."""
+    _follow(list(filter(_is_followed, bpy.data.objects)), Survey())
+
+
+@persistent
+def after_loading(*_: object) -> None:
+    with working():
+        seal_earlier_work()
+    _after_undo()
+
+
+@persistent
+def _before_saving(*_: object) -> None:
+    """The file gets the scene as modelled, which is what it must show without Flotsam."""
+    _after_saving.close()
+    live = [obj for obj in bpy.data.objects if role_of(obj) != "NONE" and not obj.library]
+    posed = [obj for obj in live if obj.flotsam.pose.stash]
+    previews = [modifier for obj in live if (modifier := find_preview(obj)) and is_showing(modifier)]
+    if not (posed or previews):
+        return
+    _evaluate()  # the artist's own edits, which must not pass for these
+    _after_saving.callback(_evaluate)
+    with working():
+        suspend_poses(posed, _after_saving)
+        for modifier in previews:
+            set_showing(modifier, False)
+            _after_saving.callback(set_showing, modifier, True)
+
+
+def _evaluate() -> None:
+    if view_layer := getattr(bpy.context, "view_layer", None):
+        view_layer.update()
+
+
+@persistent
+def _carry_on(*_: object) -> None:
+    with working():
+        _after_saving.close()
+
+
+HANDLERS = {
+    "depsgraph_update_post": _after_edit,
+    "undo_post": _after_undo,
+    "redo_post": _after_undo,
+    "load_post": after_loading,
+    "save_pre": _before_saving,
+    "save_post": _carry_on,
+    "save_post_fail": _carry_on,
+}
