@@ -5,11 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
 from bpy.types import Depsgraph, Object, Scene
 
+from ...core.effects.tempo import Tempo
 from ..read.clock import Clock
 from ..read.motion import may_move
 from ..read.stage import Stage
@@ -54,6 +56,12 @@ class Bake:
     @property
     def scene(self) -> Scene:
         return self.stage.scene
+
+    @cached_property
+    def tempo(self) -> Tempo:
+        """With a knot on each of its frames."""
+        frames = self.stage.timeline.keyed_frame(np.arange(self.count))
+        return Tempo(frames.tolist(), self.frames.times()[: self.count].tolist(), self.stage.frame_time)
 
     def recorder(self, obj: Object) -> Recorder:
         """For an owner in the scope, or one of its chunks or wheels."""

@@ -14,14 +14,20 @@ _MEASURES = ("position", "energy", "normal", "area", "velocity", "mass")
 
 
 def event_document(
-    events: Events, names: Sequence[str], start_frame: int, frame_time: float, navigation: Walkable | None = None
+    events: Events,
+    frames: np.ndarray,
+    names: Sequence[str],
+    start_frame: int,
+    fps: float,
+    navigation: Walkable | None = None,
 ) -> dict[str, Any]:
-    """`names` has the object of each piece. Readers must ignore keys that they do not know."""
-    rows = events.where(np.argsort(events.time, kind="stable"))
+    """`frames` has each event's animation frame, and `names` the object of each piece."""
+    order = np.argsort(events.time, kind="stable")
+    rows = events.where(order)
     columns = {
         "kind": [KINDS[kind] for kind in rows.kind],
         "time": _rounded(rows.time),
-        "frame": _rounded(start_frame + rows.time / frame_time),
+        "frame": np.round(frames[order].astype(float), 4).tolist(),
         "material": [MATERIALS[material] for material in rows.material],
         "objects": [[names[piece] for piece in pair if piece >= 0] for pair in rows.pieces.tolist()],
         **{name: _rounded(getattr(rows, name)) for name in _MEASURES},
@@ -30,7 +36,7 @@ def event_document(
         "format": FORMAT,
         "version": VERSION,
         "start_frame": start_frame,
-        "frames_per_second": round(1 / frame_time, 6),
+        "frames_per_second": round(fps, 6),
         "events": [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)],
     }
     if navigation:

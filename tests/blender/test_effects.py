@@ -4,6 +4,7 @@ import bpy
 import numpy as np
 import pytest
 from flotsam.addon.baking import BakeJob
+from flotsam.addon.blender.curves import curves_of
 from flotsam.addon.effects.surface import baked_surface
 from flotsam.addon.read.clock import working
 from flotsam.addon.session import session_of
@@ -192,3 +193,33 @@ def test_glass_renders_only_the_cracks_that_have_broken(scene, is_baked):
     assert [chunk.data.attributes.keys() for chunk in chunks] == names
     assert not any(chunk.modifiers for chunk in chunks)
     assert inventory() == before
+
+
+def test_effects_keep_pace_with_a_keyed_time_scale(scene, tmp_path):
+    """Time stands still from just before the blow for 20 frames, and then runs at half speed."""
+    breached_wall(use_debris=True, use_dust=True, use_markers=True, use_navigation=True)
+    kit.timeline(60)
+    kit.keyframes(scene.flotsam, "time_scale", {1: 1.0, BLOW: 0.0, BLOW + 20: 0.5, 50: 0.0})
+    for key in next(curves_of(scene)).keyframe_points:
+        key.interpolation = "CONSTANT"
+    bpy.ops.flotsam.bake()
+    bpy.ops.flotsam.export_events(filepath=str(tmp_path / "events.json"))
+    events = json.loads((tmp_path / "events.json").read_text())["events"]
+    assert [each["frame"] for each in events] == pytest.approx(
+        [BLOW + 20 + 48 * (each["time"] - (BLOW - 1) / 24) for each in events], abs=0.01
+    )
+    assert min(marker.frame for marker in scene.timeline_markers) == BLOW + 20
+    with reopened_without_flotsam(tmp_path):
+        for name in ("Wall Debris", "Wall Dust"):
+            assert not len(particles(name, BLOW + 19)) and len(particles(name, BLOW + 22))
+            assert np.array_equal(particles(name, 50), particles(name, 60))
+        heights = []
+        for frame in (BLOW + 24, BLOW + 25, BLOW + 26):
+            bpy.context.scene.frame_set(frame)
+            instances = bpy.context.evaluated_depsgraph_get().object_instances
+            chips = (each for each in instances if each.is_instance and each.parent.name == "Wall Debris")
+            poses = (each.matrix_world.decompose() for each in chips)
+            heights.append({size.to_tuple(5): place.z for place, _, size in poses})  # no two have the same size
+        first, second, third = heights
+        pulls = [first[chip] - 2 * second[chip] + third[chip] for chip in first.keys() & second.keys() & third.keys()]
+        assert np.median(pulls) * 48**2 == pytest.approx(-9.81, rel=0.1)

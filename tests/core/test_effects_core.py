@@ -100,7 +100,7 @@ def test_highlights_are_the_bursts_the_hardest_hit_and_the_last_rest():
 
 def test_an_event_file_reads_back_and_a_newer_or_damaged_one_is_refused():
     events = breaks(2, kind=[BREAK, REST], pieces=[(1, 0), (0, -1)], material=3, mass=2.5)
-    document = json.loads(json.dumps(event_document(events, ["A", "墙"], 1, 1 / 24)))
+    document = json.loads(json.dumps(event_document(events, 1 + 24 * events.time, ["A", "墙"], 1, 24)))
     read, names = read_events(document)
     assert names == ["A", "墙"]
     assert all(np.allclose(ours, theirs) for ours, theirs in zip(read, events, strict=True))

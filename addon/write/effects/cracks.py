@@ -25,7 +25,7 @@ class Cracks:
     """The faces of one see-through object's chunks, each with the bond that keeps it shut."""
 
     def __init__(self, stage: Stage, source: Object) -> None:
-        self._stage, self._source = stage, source
+        self._source = source
         solids = stage.reading(RigidReading)
         self._pairs, piece_of = solids.chunks.bonds.chunks, solids.piece_of
         chunks = [each for each in stage.cast.members[source] if each in piece_of and CRACK in each.data.attributes]
@@ -53,9 +53,9 @@ class Cracks:
 
     def bake(self, bake: Bake, events: Events) -> None:
         breaks, opens = events.where(events.kind == BREAK), np.append(np.full(len(self._pairs), FOREVER), -FOREVER)
-        for pair, time in zip(breaks.pieces.tolist(), breaks.time, strict=True):
+        for pair, frame in zip(breaks.pieces.tolist(), bake.tempo.frame_at(breaks.time), strict=True):
             if (bond := self._bond_of.get(frozenset(pair))) is not None:
-                opens[bond] = self._stage.start_frame + time / self._stage.frame_time
+                opens[bond] = frame
         tree = bake.recorder(self._source).own(_tree())
         for chunk, bonds in self._faces.items():
             _set_up(bake.recorder(chunk).add_modifier(_BAKED, "NODES"), tree)

@@ -7,10 +7,9 @@ from bpy.types import Material, NodeTree, Object
 from ....core.effects.dust import BRAKING, Puffs
 from ...blender.materials import Shader
 from ...blender.nodes import Graph
-from ...effects.table import point_table
 from ...stored.chunks import MADE_HERE, made_here
 from ..writer import Bake
-from .tables import present_rows, random_vector, show_table
+from .tables import present_rows, random_vector, seconds_now, show_table, timed_table
 
 _SPECKS, _VIEWPORT_SPECKS = 500, 20  # in a puff
 _SPECK_SIZE = 0.006  # of the puff's
@@ -21,17 +20,17 @@ def add_dust(bake: Bake, source: Object, puffs: Puffs) -> None:
     columns = {
         "position": puffs.position / stage.metres,
         "puff": np.arange(len(puffs.start)),
-        "start": stage.start_frame + puffs.start / stage.frame_time,
-        "end": stage.start_frame + (puffs.start + puffs.life) / stage.frame_time,
+        "start": puffs.start,
+        "end": puffs.start + puffs.life,
         "throw": puffs.velocity * BRAKING / stage.metres,
-        "drift": puffs.drift * stage.frame_time / stage.metres,
+        "drift": puffs.drift / stage.metres,
         "size": puffs.size / stage.metres,
         "floor": puffs.floor / stage.metres,
     }
     name = f"{source.name} Dust"
     material = recorder.own(_dust_material(name, source.flotsam.fracture.inner_material))
-    mesh = recorder.own(point_table(name, columns))
-    show_table(bake, recorder, name, mesh, _dust_tree(material, BRAKING / stage.frame_time))
+    mesh = recorder.own(timed_table(bake, name, columns))
+    show_table(bake, recorder, name, mesh, _dust_tree(bake, material))
 
 
 def _dust_material(name: str, inside: Material | None) -> Material:
@@ -42,18 +41,21 @@ def _dust_material(name: str, inside: Material | None) -> Material:
     return made_here(Shader(name).finish({"Base Color": colour, "Roughness": 1, "Specular IOR Level": 0}, colour))
 
 
-def _dust_tree(material: Material, braking_frames: float) -> NodeTree:
+def _dust_tree(bake: Bake, material: Material) -> NodeTree:
     """Each puff is a cloud of specks too small to see singly, which needs neither volumes nor transparency."""
     graph = Graph("Flotsam Dust")
     math, vector, column = graph.math, graph.vector, graph.attribute
+    now = seconds_now(graph, bake)
     count = graph.switch(graph.out("GeometryNodeIsViewport"), _VIEWPORT_SPECKS, _SPECKS, "INT")
-    copies = graph.add("GeometryNodeDuplicateElements", {"Geometry": present_rows(graph, "POINT"), "Amount": count})
+    copies = graph.add(
+        "GeometryNodeDuplicateElements", {"Geometry": present_rows(graph, "POINT", now), "Amount": count}
+    )
     number = math("MULTIPLY_ADD", column("puff", "INT"), _SPECKS, copies.outputs["Duplicate Index"])
     specks = graph.out("GeometryNodeSetID", {"Geometry": copies.outputs[0], "ID": number})
 
-    age = math("SUBTRACT", graph.frame(), column("start"))
+    age = math("SUBTRACT", now, column("start"))
     spent = math("DIVIDE", age, math("SUBTRACT", column("end"), column("start")))
-    thrown = math("SUBTRACT", 1, math("EXPONENT", math("DIVIDE", age, -braking_frames)))
+    thrown = math("SUBTRACT", 1, math("EXPONENT", math("DIVIDE", age, -BRAKING)))
     scatter = [random_vector(graph, 0.5, seed) for seed in range(3)]
     bell = vector("ADD", vector("ADD", scatter[0], scatter[1]), scatter[2])
     place = graph.out("GeometryNodeInputPosition")

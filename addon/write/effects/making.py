@@ -31,6 +31,7 @@ from .dust import add_dust
 from .navigation import add_surface
 
 _NAVIGATION_PERIOD = 0.25  # s between two updates
+_AFTER_A_PAUSE = 1e-5  # s
 _NO_TURN = np.array([1.0, 0.0, 0.0, 0.0])
 
 
@@ -69,9 +70,12 @@ class _Maker:
 
     def gather(self) -> Iterator[float]:
         parts, first = [], self.bake.frames[0]["rigid"]["position"]
+        seconds = self.bake.tempo.seconds
         for index in range(self.bake.count):
             frame = self.bake.frames[index]
-            parts.append(frame_events(frame))
+            parts.append(events := frame_events(frame))
+            if index > 1 and seconds[index - 1] == seconds[index - 2]:  # or they would show throughout the pause
+                parts[-1] = events._replace(time=np.maximum(events.time, seconds[index - 1] + _AFTER_A_PAUSE))
             self.has_moved |= (frame["rigid"]["position"] != first).any(axis=1)
             yield 0.2 * index / self.bake.count
         self.events = join_events(parts)
@@ -80,33 +84,35 @@ class _Maker:
         """Gives one fractured object its own effects."""
         bake, settings, source = self.bake, self.settings, self.owners[number]
         events = self.events.where(self._owners_of(self.events) == number)
+        uid = self.stage.cast.uids[source]
         if source.flotsam.fracture.explode:
             bake.on_success.callback(setattr, source.flotsam.fracture, "explode", 0)
         if source in cracks:
             cracks[source].bake(bake, events)
         if settings.use_debris:
-            rng, duration = np.random.default_rng([number, 0]), (bake.count - 1) * self.stage.frame_time
+            rng, duration = np.random.default_rng([uid, 0]), bake.tempo.seconds[-1]
             gravity = read_gravity(bake.clock.at(0).scene_eval, self.stage.metres)
             arcs = make_debris(events, settings.debris_amount, gravity, self._scenery, duration, rng)
             if len(arcs.chip):
                 add_debris(bake, source, arcs, rng)
         if settings.use_dust:
-            puffs = make_dust(
-                events, settings.dust_amount, self._wind, self._scenery, np.random.default_rng([number, 1])
-            )
+            puffs = make_dust(events, settings.dust_amount, self._wind, self._scenery, np.random.default_rng([uid, 1]))
             if len(puffs.start):
                 add_dust(bake, source, puffs)
 
     def navigate(self) -> Iterator[float]:
-        bake, frame_time, pieces = self.bake, self.stage.frame_time, _pieces(self.stage)
+        bake, seconds, pieces = self.bake, np.array(self.bake.tempo.seconds), _pieces(self.stage)
         owners = [obj for obj in self.owners if obj in bake.owners]
         if not owners:
             return
         agent, bounds = settings_from(Agent, self.settings.agent), _bounds(pieces, self.settings.navigation_margin)
         navigator, last = Navigator(agent, bounds, self._colliders(), pieces), bake.count - 1
-        for index in sorted({*range(0, last, max(1, round(_NAVIGATION_PERIOD / frame_time))), last}):
-            beside = index + 1 if index < last else index - 1
-            navigator.update(index * frame_time, self._motions(index), self._motions(beside), frame_time)
+        due = np.searchsorted(seconds, np.arange(0, seconds[-1], _NAVIGATION_PERIOD) - _AFTER_A_PAUSE)
+        for index in sorted({*due.tolist(), last}):
+            later = np.searchsorted(seconds, seconds[index], "right")
+            beside = later if later <= last else max(np.searchsorted(seconds, seconds[index]) - 1, 0)
+            interval = abs(seconds[beside] - seconds[index])
+            navigator.update(seconds[index], self._motions(index), self._motions(int(beside)), interval)
             yield 0.5 + 0.5 * index / last
         surface = navigator.surface()
         if len(surface.centres):
@@ -123,13 +129,13 @@ class _Maker:
             return
         owners = self._owners_of(events)
         holders = {number: bake.recorder(obj) for number, obj in enumerate(self.owners) if obj in bake.owners}
-        token = write_log(events, owners, holders, [obj.name for obj in self.objects])
+        token = write_log(events, bake.tempo, owners, holders, [obj.name for obj in self.objects])
         if self.settings.use_sound and bpy.app.build_options.audaspace:
             cues = [(cue, claim(token, self.owner_of_piece[cue.piece])) for cue in sound_cues(events)]
-            bake.on_success.callback(timeline.add_strips, stage, cues, timeline.sound_files(stage, []))
+            bake.on_success.callback(timeline.add_strips, bake, cues, timeline.sound_files(stage, []))
         if self.settings.use_markers:
             found = [(each, claim(token, each.owner)) for each in highlights(events, owners)]
-            bake.on_success.callback(timeline.add_markers, stage, found, [obj.name for obj in self.owners])
+            bake.on_success.callback(timeline.add_markers, bake, found, [obj.name for obj in self.owners])
         bake.on_success.callback(timeline.tidy_timeline, bake.scene)  # runs first, and frees the last bake's channels
 
     def _owners_of(self, events: Events) -> np.ndarray:

@@ -17,12 +17,12 @@ _COLOUR = (0.05, 0.55, 0.9, 1.0)
 def add_surface(bake: Bake, owners: list[Object], surface: Walkable) -> None:
     """It stays until the last of the owners is freed."""
     recorder = bake.recorder(owners[0])
-    mesh = recorder.own(surface_mesh(bake.stage, surface))
+    mesh = recorder.own(surface_mesh(bake.stage, bake.tempo, surface))
     material = recorder.own(made_here(Shader("Navigation").finish({"Base Color": _COLOUR}, _COLOUR)))
     mesh.materials.append(material)
 
     graph = Graph("Flotsam Navigation")
-    tree = graph.finish(present_rows(graph, "FACE"))
+    tree = graph.finish(present_rows(graph, "FACE", graph.frame()))
     obj = show_table(bake, recorder, "Navigation", mesh, tree)
     obj.hide_render, obj.location.z = True, _HOVER * surface.cell_size / bake.stage.metres
     for owner in owners[1:]:

@@ -1,11 +1,17 @@
 """Shows a table whose rows come and go. Plain geometry nodes play it, at any frame and between frames."""
 
+from collections.abc import Mapping
+
 import bpy
+import numpy as np
 from bpy.types import Mesh, NodeSocket, NodeTree, Object
 
 from ...blender.nodes import Graph
+from ...effects.table import point_table
 from ...stored.records import Recorder
 from ..writer import Bake
+
+_SECONDS = "seconds"
 
 
 def show_table(bake: Bake, recorder: Recorder, name: str, mesh: Mesh, tree: NodeTree) -> Object:
@@ -15,11 +21,30 @@ def show_table(bake: Bake, recorder: Recorder, name: str, mesh: Mesh, tree: Node
     return obj
 
 
-def present_rows(graph: Graph, domain: str) -> NodeSocket:
-    """Those whose frames, from the column "start" up to "end", include this one."""
-    frame = graph.frame()
-    is_early = graph.math("LESS_THAN", frame, graph.attribute("start"))
-    is_past = graph.math("SUBTRACT", 1, graph.math("LESS_THAN", frame, graph.attribute("end")))
+def timed_table(bake: Bake, name: str, columns: Mapping[str, np.ndarray]) -> Mesh:
+    """Its rows last from "start" to "end", in s. One more column has the simulated time at each baked frame."""
+    padded, rows = {}, max(len(columns["start"]), bake.count)
+    for key, column in {**columns, _SECONDS: np.array(bake.tempo.seconds)}.items():
+        padded[key] = np.zeros((rows, *column.shape[1:]), column.dtype)
+        padded[key][: len(column)] = column
+    return point_table(name, padded)
+
+
+def seconds_now(graph: Graph, bake: Bake) -> NodeSocket:
+    """The simulated time, looked up in a `timed_table`. Beyond the bake it goes on as in the nearest frame."""
+    math, timeline = graph.math, bake.stage.timeline
+    position = math("MULTIPLY_ADD", graph.frame(), 1 / timeline.stretch, -timeline.origin)
+    index = math("MAXIMUM", math("MINIMUM", math("FLOOR", position), bake.count - 2), 0)
+    before, after = (
+        graph.sample(graph.source, graph.attribute(_SECONDS), row, "FLOAT") for row in (index, math("ADD", index, 1))
+    )
+    return math("MULTIPLY_ADD", math("SUBTRACT", after, before), math("SUBTRACT", position, index), before)
+
+
+def present_rows(graph: Graph, domain: str, now: NodeSocket) -> NodeSocket:
+    """Those that last from the column "start" up to "end"."""
+    is_early = graph.math("LESS_THAN", now, graph.attribute("start"))
+    is_past = graph.math("SUBTRACT", 1, graph.math("LESS_THAN", now, graph.attribute("end")))
     return graph.without(graph.math("MAXIMUM", is_early, is_past), domain)
 
 

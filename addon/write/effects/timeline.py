@@ -20,6 +20,7 @@ from ...effects.log import living_claims
 from ...read.stage import Stage
 from ...stored import notices
 from ...stored.seals import SEAL
+from ..writer import Bake
 
 _CLAIM, _MADE_EDITOR = "flotsam_claim", "flotsam_made_sequencer"
 _VOICES, _CHANNELS = 16, 128  # strips that play at once, and Blender's limit
@@ -56,9 +57,9 @@ def _seconds(file: str) -> float:
         return 0.0
 
 
-def add_strips(stage: Stage, cues: Sequence[tuple[Cue, str]], files: dict[int, list[str]]) -> None:
+def add_strips(bake: Bake, cues: Sequence[tuple[Cue, str]], files: dict[int, list[str]]) -> None:
     """Takes each cue with its claim, loudest first. When all voices are busy a quieter one is left out."""
-    scene = stage.scene
+    stage, scene = bake.stage, bake.scene
     if cues and scene.sequence_editor is None:
         scene.sequence_editor_create()
         scene[_MADE_EDITOR] = True
@@ -68,7 +69,7 @@ def add_strips(stage: Stage, cues: Sequence[tuple[Cue, str]], files: dict[int, l
         for turn, (cue, claim) in enumerate(cues):
             own = files[cue.kind]
             file = own[turn % len(own)] if own else _synthesised(cue, turn % VARIANTS, Path(folder))
-            first = _timeline_frame(stage, cue.time)
+            first = _timeline_frame(bake, cue.time)
             if channel := voices.take(first, first + seconds_of(file) / stage.frame_time + 1):
                 strip = _strips(scene).new_sound(_label(cue), file, channel, first)
                 strip[_CLAIM], strip.volume = claim, cue.volume * scene.flotsam.effects.volume
@@ -109,14 +110,14 @@ def _synthesised(cue: Cue, variant: int, folder: Path) -> str:
     return str(file)
 
 
-def add_markers(stage: Stage, found: Sequence[tuple[Highlight, str]], names: Sequence[str]) -> None:
+def add_markers(bake: Bake, found: Sequence[tuple[Highlight, str]], names: Sequence[str]) -> None:
     for highlight, claim in found:
         name = names[highlight.owner].encode()[:54].decode(errors="ignore")  # a marker's name has 63 bytes
-        marker = stage.scene.timeline_markers.new(
-            f"{name} {highlight.what}", frame=_timeline_frame(stage, highlight.time)
+        marker = bake.scene.timeline_markers.new(
+            f"{name} {highlight.what}", frame=_timeline_frame(bake, highlight.time)
         )
         marker.select = False
-        made = stage.scene.flotsam.effects.made_markers.add()
+        made = bake.scene.flotsam.effects.made_markers.add()
         made.name, made.frame, made.claim = marker.name, marker.frame, claim
 
 
@@ -161,5 +162,5 @@ def _strips(scene: Scene) -> Any:
     return () if editor is None else editor.strips if bpy.app.version >= (4, 4) else editor.sequences
 
 
-def _timeline_frame(stage: Stage, time: float) -> int:
-    return round((stage.start_frame + time / stage.frame_time) / stage.timeline.stretch)
+def _timeline_frame(bake: Bake, time: float) -> int:
+    return round(bake.tempo.frame_at(time) / bake.stage.timeline.stretch)
