@@ -8,7 +8,7 @@ from ..compute.elementary import arctan2, nearest_integer
 from ..compute.jit import inline, routine
 from ..compute.lanes import gather_rows, load_lanes, scatter_rows, store_lanes
 from ..compute.threads import parallel_for
-from ..compute.vec import Real, cross, dot, length, maximum, minimum, sqrt
+from ..compute.vec import Real, clamp, cross, dot, length, maximum, sqrt
 from ..particles.batching import Batches, in_lanes, make_batches
 from ..particles.damping import damped
 
@@ -73,7 +73,10 @@ def _solve_hinges(item: int, first: int, rows: np.ndarray, hinges: Bends, h: flo
             hinges.values, (batch, REST)
         )
         error -= _TURN * nearest_integer(error * (1 / _TURN))
-        error *= minimum((np.pi - abs(error)) * (1 / _FADING), 1)
+        # The stiffness fades, not the angle: a dashpot on an angle that falls as the hinge closes would feed it.
+        fading = clamp((np.pi - abs(error)) * (1 / _FADING), 1e-6, 1.0)
+        last = load_lanes(hinges.stretches, batch)
+        last += _TURN * nearest_integer((error - last) * (1 / _TURN))
 
         # The gradients, times minus the edge's length
         at_c, at_d = left * (1 / maximum(dot(left, left), 1e-6)), right * (1 / maximum(dot(right, right), 1e-6))
@@ -82,10 +85,8 @@ def _solve_hinges(item: int, first: int, rows: np.ndarray, hinges: Bends, h: flo
         mobility = weight_a * dot(at_a, at_a) + weight_b * dot(at_b, at_b)
         mobility += weight_c * dot(at_c, at_c) + weight_d * dot(at_d, at_d)
         mobility *= per_square
-        softness = _own_softness(load_lanes(hinges.values, (batch, COMPLIANCE)) * (1 / (h * h)), mobility)
-        softness, held = damped(
-            softness, load_lanes(hinges.stretches, batch), load_lanes(hinges.values, (batch, LAG)), h
-        )
+        softness = _own_softness(load_lanes(hinges.values, (batch, COMPLIANCE)) / (fading * (h * h)), mobility)
+        softness, held = damped(softness, last, load_lanes(hinges.values, (batch, LAG)), h)
         moment = (error - held) / (mobility + softness + 1e-20)
         store_lanes(hinges.stretches, batch, held + softness * moment)
         step = moment * span * per_square

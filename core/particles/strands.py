@@ -15,7 +15,16 @@ from typing import NamedTuple
 import numpy as np
 
 from ..compute.jit import inline, routine
-from ..compute.lanes import gather_rows, load_lanes, load_lanes3, scatter_rows, splat, store_lanes, store_lanes3
+from ..compute.lanes import (
+    gather_rows,
+    lane_bits,
+    load_lanes,
+    load_lanes3,
+    scatter_rows,
+    splat,
+    store_lanes,
+    store_lanes3,
+)
 from ..compute.memory import aligned_zeros
 from ..compute.numbers import LANES
 from ..compute.prefetch import claim_row
@@ -147,6 +156,12 @@ def _eliminate_tensions(
         diagonal = mobility * (1 + _LEAST_SOFTNESS) + softness + select(stretch > 0, 0, buckled) + 1e-12
 
         coupling = weight_a * dot(behind, along)
+        if lane_bits(coupling < 0):
+            # Where a strand doubles back, a link that counted on a push from the next would pull too far when that
+            # one buckled. So each expects the other to pull as hard as itself, which can never overshoot.
+            folded, before = maximum(-coupling, 0), (row - first - 1, _TENSION)
+            store_lanes(scratch, before, load_lanes(scratch, before) / (1 + folded * per_pivot))
+            coupling, diagonal = coupling + folded, diagonal + folded
         factor = coupling * per_pivot
         per_pivot = 1 / (diagonal - coupling * factor)
         tension = (distance - rest - held + coupling * tension) * per_pivot
