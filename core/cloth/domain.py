@@ -237,6 +237,7 @@ class ClothDomain:
         self.net = net = make_net(self.fabric, self._torn, self._closed)
         source = old.of_vertex[net.vertex]
         source[net.triangles] = old.triangles
+        self.stepper.contact.forget_contacts()
         contact = self.stepper.save()
         self._build(rows[source, :3], velocity[source, :3])
         self.stepper.load(contact)

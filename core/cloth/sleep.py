@@ -1,7 +1,4 @@
-"""Cloth that has come to rest on something sleeps: it lies perfectly still, and costs nothing until it is disturbed.
-
-Contacts are found afresh in each step, which alone would keep a pile trembling by a fraction of its thickness.
-"""
+"""Cloth that has come to rest on something sleeps: it lies perfectly still, and costs nothing until it is disturbed."""
 
 import numpy as np
 

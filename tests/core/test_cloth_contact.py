@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from cloth_scenes import cloth_of, film, irregular, quads, rope, stretch, world_of
 from contact_scenes import ball, crossings, hull, placed, plate, positions, sheet
+from flotsam.core.cloth import sleep
 from flotsam.core.compute import threads
 from flotsam.core.domain import Inputs
 from flotsam.core.geometry.crossings import crossing_pairs
@@ -36,9 +37,15 @@ def test_the_checker_tells_crossing_from_touching():
         assert len(crossing_pairs(points, np.arange(6).reshape(2, 3))) == expected
 
 
+def nudge(seed):
+    """Folding is chaotic: a start that differs by this much ends in another heap, as on another processor."""
+    return np.random.default_rng(seed).normal(0, 1e-3, 3)
+
+
+@pytest.mark.parametrize("seed", range(3))
 @pytest.mark.parametrize("mesh", [quads, irregular])
-def test_a_sheet_heaps_up_without_crossing_and_then_lies_still(mesh):
-    cloth = sheet(24, 0.7, (0, 0, 0.5), (1.5, 0.1, 0), mesh)
+def test_a_sheet_heaps_up_without_crossing_and_then_lies_still(mesh, seed):
+    cloth = sheet(24, 0.7, (0, 0, 0.5), (1.5, 0.1, 0) + nudge(seed), mesh)
     world = world_of(cloth, colliders=[plate()])
     assert worst_crossings(world, 36) == 0
     frames = film(world, 48)[-12:]
@@ -48,8 +55,17 @@ def test_a_sheet_heaps_up_without_crossing_and_then_lies_still(mesh):
     assert world.warnings() == []
 
 
-def test_flat_folds_without_self_collision_do_not_chatter():
-    cloth = sheet(60, 2.0, (0, 0, 1.1), self_collision=False)
+@pytest.mark.parametrize("seed", range(3))
+def test_a_heap_that_may_not_sleep_neither_trembles_nor_creeps(seed, monkeypatch):
+    monkeypatch.setattr(sleep, "_CALM_TIME", np.inf)
+    world = world_of(sheet(24, 0.7, (0, 0, 0.5), (1.5, 0.1, 0) + nudge(seed)), colliders=[plate()])
+    frames = film(world, 144)[-24:]
+    assert np.percentile(np.linalg.norm(frames - frames[0], axis=2), 90, axis=1).max() < 2e-4
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_flat_folds_without_self_collision_do_not_chatter(seed):
+    cloth = sheet(60, 2.0, (0, 0, 1.1), nudge(seed), self_collision=False)
     frames = film(world_of(cloth, colliders=[ball(0.3, (0, 0, 0.3)), plate()]), 168)
     assert np.linalg.norm(np.diff(frames[-24:], axis=0), axis=2).max() < 0.002
 

@@ -2,6 +2,6 @@
 
 A *row* is a vertex of cloth or of an obstacle, as `scene` numbers them. Read `stepper`, then `tracker`.
 Finding pairs: `detector`, over `surface` and `tree`, runs `broad`, `prune` and `narrow`.
-Solving them: `schedule`, `constraints`, `solve`, and `recoil` for rigid bodies.
+Solving them: `schedule`, `constraints`, `solve`, `cache`, and `recoil` for rigid bodies.
 When that was not enough: `repair` and `tangles`.
 """

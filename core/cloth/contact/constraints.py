@@ -29,6 +29,7 @@ _FIELDS = 21
 _PADDING = 0.5  # the share of a gap that is soft
 _PADDING_FREQUENCY = 350.0  # rad/s
 _RECOVERY = 0.5  # the share of a missing gap that one step wins back
+_CREEP, _PUSH_SPEED = 0.05, 1.0  # m/s: pairs that are too near part no faster
 _PARTING_SPEED = 75.0  # thicknesses a second
 # How far the spring that parts a crossing is drawn, in thicknesses. Pulled harder, crossed layers churn.
 _PULL_FROM_CLOTH, _PULL_FROM_OBSTACLE = 0.3, 2.5
@@ -47,7 +48,7 @@ class Constraints(NamedTuple):
 class Timing(NamedTuple):
     substep: float  # s
     horizon: int  # the substeps from `now` to `ahead`
-    push_speed: float  # m/s: pairs that are too near part no faster
+    is_starting: bool  # cloth that began too near something only creeps away from it
 
 
 class Materials(NamedTuple):
@@ -157,13 +158,16 @@ def _describe_batch(constraints: Constraints, batch: int, paths: Paths, timing: 
 
     normal, gap = load_lanes3(values, batch, NORMAL), load_lanes(values, (batch, LEVEL))
     room, parting = dot(normal, offset) - gap, gap == PARTING
-    rise = clamp(-_RECOVERY * per_substep * room, 0.0, timing.push_speed * timing.substep)
+    fastest = _CREEP if timing.is_starting else _PUSH_SPEED
+    rise = clamp(-_RECOVERY * per_substep * room, 0.0, fastest * timing.substep)
     phase = (_PADDING_FREQUENCY * timing.substep) ** 2
     pull = 2.0 * radius * select(own_radius > 0, splat(_PULL_FROM_CLOTH), _PULL_FROM_OBSTACLE)
     surface, padding = select(parting, pull, -room), select(own_radius > 0, _PADDING * gap, 0.0)
     store_lanes3(values, batch, ANCHOR, anchor)
     store_lanes3(values, batch, DRIFT, drift)
-    store_lanes(values, (batch, LEVEL), select(parting, 0.0, minimum(-room, splat(0.0))))
+    # The padding's spring acts in full. Were it let in anew in each step, it would pump a pile at that rhythm.
+    level = minimum(-room, splat(0.0) if timing.is_starting else padding)
+    store_lanes(values, (batch, LEVEL), select(parting, 0.0, level))
     store_lanes(values, (batch, RISE), select(parting, 2.0 * _PARTING_SPEED * timing.substep * radius, rise))
     store_lanes(values, (batch, FRICTION), select(parting, 0.0, load_lanes(values, (batch, FRICTION))))
     store_lanes(values, (batch, SURFACE), surface)

@@ -1,4 +1,4 @@
-"""How long contact steps and substeps may be. This is all that contact remembers from one span to the next."""
+"""How long contact steps and substeps may be."""
 
 import math
 from dataclasses import dataclass
@@ -12,7 +12,6 @@ from .schedule import BODY_GROUP
 _LONGEST_STEP = 1 / 48  # s, in which an unforeseen fall covers 2 mm
 _LONGEST_STEP_AT_REST = 1 / 24
 _CALM_START = 0.25  # s in which cloth that began too near something only creeps away from it
-_CREEP, _PUSH_SPEED = 0.05, 1.0  # m/s
 
 # A force F sinks a row into what it touches by F h² / m in each substep, and contact pushes it back. Where that is a
 # large share of the thickness, layers are squeezed through each other and the cloth stretches; so h must shrink.
@@ -36,8 +35,8 @@ class Pace:
     is_resting: bool = False
 
     @property
-    def push_speed(self) -> float:
-        return _CREEP if self.age < _CALM_START else _PUSH_SPEED
+    def is_starting(self) -> bool:
+        return self.age < _CALM_START
 
     @property
     def _high_rate(self) -> float:

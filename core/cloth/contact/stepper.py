@@ -16,7 +16,8 @@ import numpy as np
 from ...domain import Arrays, Span
 from ...particles.state import Particles
 from ...scene.colliders import Colliders
-from .constraints import Constraints, Timing
+from .cache import ContactCache
+from .constraints import URGENCIES, Constraints, Timing
 from .pace import Pace, heaviest_load
 from .recoil import NO_RECOIL, Recoil
 from .scene import Scene, Sheet, Solids
@@ -37,7 +38,7 @@ class ContactStepper:
         self._joined = np.pad(np.unique(kin, return_inverse=True)[1], (0, spare), "edge")
         self._solids: Solids | None = None
         self._tracker: Tracker | None = None
-        self.pace = Pace(len(rest))
+        self.pace, self._cache = Pace(len(rest)), ContactCache()
         self._crossed = np.zeros((2, len(sheets)), bool)  # which cloths began crossed, and which were crossed later
 
     def add_solids(self, solids: Solids) -> None:
@@ -50,11 +51,15 @@ class ContactStepper:
             self._tracker = Tracker(scene, self._particles, self._sheets[0].name)
         return self._tracker
 
+    def forget_contacts(self) -> None:
+        self._cache.clear()
+
     def save(self) -> Arrays:
-        return self.pace.save() | {"contact/crossed": self._crossed.copy()}
+        return self.pace.save() | self._cache.save() | {"contact/crossed": self._crossed.copy()}
 
     def load(self, state: Arrays) -> None:
         self.pace.load(state)
+        self._cache.load(state)
         self._crossed = state["contact/crossed"].copy()
 
     def warnings(self) -> list[str]:
@@ -89,9 +94,10 @@ class ContactStepper:
             self._crossed[int(self.pace.age > 0), tracker.tangled_cloths()] = True
             if not horizon:
                 break
-            constraints, lifetime = tracker.constraints(Timing(substep, horizon, self.pace.push_speed))
+            constraints, lifetime = self._constraints(tracker, Timing(substep, horizon, self.pace.is_starting))
             count = min(horizon, _even_share(substeps - done, lifetime))
             run(done, count, constraints, recoil)
+            self._cache.age(count)
             if self._solids:
                 self._solids.absorb(recoil, substep, count)
                 burden = max(burden, self._solids.burden(constraints.bodies))
@@ -101,6 +107,20 @@ class ContactStepper:
         speed = float(np.abs(velocity[:: len(velocity) // 256 + 1, :3]).sum(axis=1).mean())
         self.pace.after_span(span.duration, substeps, least, heaviest_load(constraints), burden, speed)
         self.pace.may_be_crossed = tracker.had_trouble
+        if tracker.had_trouble:
+            self._cache.clear()
+
+    def _constraints(self, tracker: Tracker, timing: Timing) -> tuple[Constraints, int]:
+        """With the number of substeps for which they are good."""
+        if not (self.pace.is_resting and tracker.is_quiet()):
+            self._cache.clear()
+            return tracker.constraints(timing)
+        conditions = np.array([timing.substep, timing.is_starting])
+        if kept := self._cache.find(self._particles.rows, conditions):
+            return kept, URGENCIES
+        constraints, lifetime = tracker.constraints(timing)
+        self._cache.keep(constraints, tracker.scene.paths.now[: tracker.scene.cloth_rows], conditions)
+        return constraints, lifetime
 
     def _has_work(self) -> bool:
         sheets = [sheet for sheet in self._sheets if len(sheet.triangles) + len(sheet.ropes)]

@@ -95,6 +95,13 @@ class Tracker:
             self._tangles.update(self._detector.crossed_edges(self._resolution, False))
         self.had_trouble |= bool(repair.hits.count or len(self._tangles.rows))
 
+    def is_quiet(self) -> bool:
+        """Whether the last step needed no repair, nothing is tangled, and no obstacle near the cloth moves."""
+        scene, stirred = self.scene, self.scene.colliders.stirred
+        low, high = self._box + scene.origin
+        is_brushed = ((stirred[:, 0] < high) & (stirred[:, 1] > low)).all(axis=1).any()
+        return not (self.had_trouble or is_brushed or (scene.solids and scene.solids.body.max() >= 0))
+
     def tangled_cloths(self) -> np.ndarray:
         rows = self._tangles.rows
         return self.scene.paths.rest[rows[rows < self.scene.cloth_rows], 3].astype(int)
@@ -111,7 +118,9 @@ class Tracker:
         if batches > len(self._room.rows):
             self._room = empty_constraints(2 * batches, schedule)
         bodies = np.empty(contacts.count - schedule.members[BODY_GROUP], np.int32)
-        constraints = Constraints(self._room.rows, self._room.values, schedule.widths, schedule.batches, bodies)
+        constraints = Constraints(
+            self._room.rows[:batches], self._room.values[:batches], schedule.widths, schedule.batches, bodies
+        )
         urgencies = np.zeros((GROUPS, URGENCIES), np.int32)
         describe(contacts.rows, contacts.values, scene.paths, scene.materials, timing, schedule, constraints, urgencies)
         lifetime = np.searchsorted(urgencies.sum(axis=0).cumsum(), _OUTLIERS * contacts.count, side="right")
