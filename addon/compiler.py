@@ -30,6 +30,8 @@ for module, function, receipt in job["steps"]:
     pathlib.Path(receipt).touch()
 """
 
+_FLOATING = "world.floating_warmup"
+
 _children: list[subprocess.Popen[bytes]] = []
 _began = 0.0
 _compiled: set[str] = set()
@@ -44,6 +46,7 @@ def _warm_ups(roles: Iterable[str]) -> dict[str, str]:
     steps = {
         f"{package}.warmup": "run" for package in ("world", *DOMAINS) if domains and package in {"world", *domains}
     }
+    steps |= {_FLOATING: "run"} if {"rigid", "water"} <= domains else {}
     return steps | {f"coupling.{a}_{b}": "warm_up" for a, b in COUPLED_PAIRS if {a, b} <= domains}
 
 
@@ -72,7 +75,7 @@ def is_ready(roles: Iterable[str]) -> bool:
 
 def _independent_groups(modules: list[str]) -> list[list[str]]:
     """Cloth, water and the solids compile side by side. Couplings need them all, so they wait for the next call."""
-    domains = [module for module in modules if not module.startswith("coupling.")]
+    domains = [module for module in modules if not module.startswith(("coupling.", _FLOATING))]
     surfaces = [module for module in domains if module.startswith(("cloth.", "water."))]
     solids = [module for module in domains if module not in surfaces]
     groups = [solids, *([module] for module in surfaces)] if domains else [modules]

@@ -24,6 +24,8 @@ def compiling() -> Iterator[Figure]:
             yield Figure(name, seconds, "s", at_most=45)
             if cache != solids:
                 shutil.copytree(cache, solids, dirs_exist_ok=True)
+        seconds = in_fresh_process(_warm_up, "world.floating_warmup", "run", **{FOLDER_VARIABLE: solids})
+        yield Figure("Floating, after rigid and water", seconds, "s", at_most=45)
         for first, second in COUPLED_PAIRS:
             seconds = in_fresh_process(_warm_up, f"coupling.{first}_{second}", "warm_up", **{FOLDER_VARIABLE: solids})
             yield Figure(f"Coupling {first} and {second}, after both", seconds, "s", at_most=45)

@@ -6,7 +6,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..core.coupling import rigid_water
 from ..core.domain import Inputs
 from ..core.rigid.setup import Piece, RigidSetup
 from ..core.scene.collider import Collider
@@ -15,6 +14,7 @@ from ..core.scene.trajectory import Trajectory
 from ..core.water import warmup
 from ..core.water.setup import Vortex, WaterInputs, WaterSetup
 from ..core.water.testbed import ball, box, pond_of
+from ..core.world import floating_warmup
 from ..core.world.setup import Setup
 from ..core.world.world import World
 from .harness import Figure, benchmark, peak_memory, reset_peak_memory
@@ -70,7 +70,7 @@ def weather() -> Iterator[Figure]:
 @benchmark
 def crates() -> Iterator[Figure]:
     """400 crates fall into a pond of 65,536 vertices and float."""
-    rigid_water.warm_up()
+    floating_warmup.run()
     places = [(0.8 * (x - 10), 0.8 * (y - 10), 0.5 + 0.1 * (x * y % 7)) for x in range(20) for y in range(20)]
     crates = tuple(Piece("Crate", *box((0.4, 0.3, 0.2)), position=place, density=500) for place in places)
     began = time.perf_counter()

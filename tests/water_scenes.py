@@ -34,7 +34,7 @@ def world_of(*ponds, pieces=(), colliders=(), vortices=(), current=None, fps=24,
     boxes = np.array([pond.box() for pond in ponds])
     stirring = [[each for each in vortices if stirred_pond(each, boxes) == number] for number in range(len(ponds))]
     own = tuple(WaterInputs(tuple(its), current or (0, 0)) for its in stirring)
-    moving = tuple(Trajectory.to(each.vertices) for each in colliders if each.moves)
+    moving = tuple(Trajectory.to(np.eye(4) if each.is_rigid else each.vertices) for each in colliders if each.moves)
     return World(Setup(setups, tuple(colliders), 1 / fps), Inputs(colliders=moving, domains={"water": own}, **inputs))
 
 

@@ -50,7 +50,7 @@ def read(stage: Stage) -> WaterReading | None:
 
 
 def _read_pond(surface: Surface) -> Pond:
-    settings = settings_from(WaterSettings, surface.obj.flotsam.water)
+    settings = settings_from(WaterSettings, surface.obj.flotsam.water, surface.obj.flotsam.body)
     identity = identity_of(surface.obj, surface.stage.cast)
     with surface.mesh() as mesh:
         edges = mesh_edges(mesh) if settings.model == "NET" else np.empty((0, 2), np.int32)

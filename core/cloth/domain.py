@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from .air import PRESSURE, WEIGHT
 from .controls import Controls
 from .fabric import Fabric, make_fabric
 from .fitting import Fitting
+from .immersion import Immersion, is_near_water
 from .material import make_links
 from .model import make_model
 from .net import Net, make_net
@@ -40,6 +42,7 @@ class ClothDomain:
         self.fabric = fabric = make_fabric(setup.cloths)
         self.origin = (fabric.rest.min(axis=0) + fabric.rest.max(axis=0)) / 2  # m: world = rows + origin
         self.immersed = False  # whether `model.medium` acts
+        self.takes_ticks, self._is_near_water = bool(surroundings.media), False
         self._controls = Controls(setup.cloths)
         self._tears = Tears(fabric) if fabric.setting("tear_strain").any() else None
         self._torn = np.zeros(fabric.triangles.size, bool)  # for each half-edge
@@ -57,6 +60,21 @@ class ClothDomain:
     def step(self, span: Span) -> None:
         """A frame in which the solver let the cloth stretch is taken again in finer substeps."""
         self._begin()
+        if self.takes_ticks and span.time >= 0:
+            if span.first == 0:
+                self._is_near_water = is_near_water(self.surroundings.media, self.cloths, self.reach()[0])
+            if self._is_near_water:
+                span, immersion = (
+                    replace(span, is_coupled=True),
+                    Immersion(self.fabric, self.net, self.model, self.surroundings.media),
+                )
+                self.immersed = immersion.soak(self.origin, span)
+                immersion.commit()
+            elif not span.is_coupled:
+                if span.last < 1:
+                    return
+                span = span.since(0.0)
+            self.immersed &= self._is_near_water
         if self._sleep.lasts_through(span, self.origin):
             return
         may_repeat = len(span.split()) > 1  # a single tick may have pushed on another domain

@@ -7,7 +7,7 @@ import numpy as np
 from ..compute.jit import kernel
 from ..compute.vec import add3, clamp, length, load3, store3, vec3
 from ..domain import Span
-from ..particles.state import Particles
+from ..particles.state import Particles, padded_rows
 from ..ports.medium import Liquid, Samples, meet
 from .air import WEIGHT, Medium
 from .fabric import Fabric
@@ -61,6 +61,21 @@ class Immersion:
         for pond, points, impulses in self._pushes:
             pond.push(points, impulses)
         self._pushes = []
+
+
+def warm_up() -> None:
+    rows, none, vectors = padded_rows(0), np.empty(0), np.empty((0, 3))
+    _wet(
+        Particles(rows, rows, rows),
+        Medium(rows, rows),
+        none,
+        none,
+        none,
+        Samples(none, none, vectors),
+        1.0,
+        1.0,
+        vectors,
+    )
 
 
 def _overlap(first: np.ndarray, second: np.ndarray) -> bool:

@@ -8,6 +8,7 @@ from ..scene.collider import Collider
 from ..scene.trajectory import Trajectory
 from ..world.setup import Setup
 from ..world.world import World
+from . import immersion
 from .contact import warmup as contact
 from .setup import Cloth, ClothSetup
 
@@ -23,4 +24,5 @@ def run() -> None:
     for frame in range(1, 5):
         world.step(Inputs(colliders=(Trajectory.to(floor.vertices + (0, 0, 0.04 * frame)),)))
     contact.run()
+    immersion.warm_up()
     points.warm_up()

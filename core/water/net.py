@@ -63,6 +63,9 @@ class Net:
         self.drive(fields)
         self.free[:] = self.anchors
 
+    def make_room(self, fields: Fields, change: np.ndarray) -> None:
+        self._soaked += change
+
     def drive(self, fields: Fields) -> None:
         """Moves the anchors with the vortices. The tension takes their spacing as its own, or it would buckle."""
         self.anchors[:] = self.vertices.place(fields.dip, fields.foam)[0] - self.origin

@@ -1,7 +1,7 @@
 """One water surface in motion."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple, Protocol
 
@@ -22,28 +22,20 @@ from .surface import Ageing, compose, foam_ageing, set_ambient
 from .swell import Swell
 from .vertices import Vertices
 from .waves import Waves
+from .weather import Weather
 from .whirls import Whirls
 
 _MOST_SUBSTEPS = 2000
 _BLOCK = 2**22  # float32
 
 
-class Weather(NamedTuple):
-    """What the artist's animation does to one pond at one time."""
-
-    gravity: float  # m/s², downward
-    wind: np.ndarray  # (2,) m/s
-    current: np.ndarray  # (2,) m/s
-    vortices: np.ndarray  # (k, 4): x, y, radius, speed
-
-
 class Mover(NamedTuple):
-    """Shapes, and the part of their way that a step covers."""
+    """Shapes that go from `start` to `end` in one step."""
 
     shapes: Shapes
-    first: float
-    last: float
     too_large: np.ndarray  # (shapes,) bool: set for those that dwarf a pond and make no waves in it
+    strokes: int = 1  # the straight pieces that their way needs
+    pose: Callable[[float, float], object] | None = None  # puts `start` and `end` at two fractions of that way
 
 
 class Model(Protocol):
@@ -54,6 +46,7 @@ class Model(Protocol):
 
     def longest_substep(self, gravity: float) -> float: ...
     def settle(self, fields: Fields) -> None: ...
+    def make_room(self, fields: Fields, change: np.ndarray) -> None: ...
     def advance(self, fields: Fields, gravity: float, duration: float) -> None: ...
     def save(self) -> Arrays: ...
     def load(self, state: Arrays) -> None: ...
@@ -61,7 +54,6 @@ class Model(Protocol):
 
 class LivePond:
     def __init__(self, pond: Pond, still_colliders: Sequence[Collider], weather: Weather) -> None:
-        pond.check()
         self.name, self.settings, self.weather = pond.name, pond.settings, weather
         self.grid = lay_grid(pond, still_colliders)
         self.vertices = Vertices(self.grid, pond.positions)
@@ -95,11 +87,29 @@ class LivePond:
     def _obstacles(self) -> Obstacles:
         return Obstacles(self.grid)
 
-    def crest_height(self) -> float:
-        """How far the surface rises above its level."""
+    def headroom(self) -> float:
+        """How far above its level the surface may rise in the next frame, in m."""
+        return max(2 * self._crest_height(), self.swell.highest() if self.swell else 0.0)
+
+    def is_calm(self) -> bool:
+        """Whether a step with nothing in it, in the same weather, would change no bit."""
+        if self.net or self.swell or self.flows or self._crest_height() or self.whirls.twist.any():
+            return False
+        fields = self.fields
+        return not any(
+            each.any() for each in (fields.potential, fields.height, fields.displaced, fields.rise, fields.foam)
+        )
+
+    def _crest_height(self) -> float:
         if self._crest is None:
             self._crest = float(self.fields.surface.max())
         return self._crest
+
+    def take_jump(self, movers: Sequence[Mover]) -> None:
+        """As a step begins: the water gives way to shapes that have jumped, and makes no wave of it."""
+        before = self.fields.displaced.copy()
+        self._stir(movers, 0.0, 0.0, 0.0)
+        self.model.make_room(self.fields, self.fields.displaced - before)
 
     def settle(self, movers: Sequence[Mover]) -> None:
         """At time zero: the water is calm around whatever starts in it."""
@@ -204,12 +214,15 @@ class LivePond:
     def _stir(self, movers: Sequence[Mover], first: float, last: float, duration: float) -> None:
         self.fields.displaced.fill(0)
         highest = self.swell.highest() if self.swell else 0.0
-        for shapes, begins, ends, too_large in movers:
-            shares = begins + (ends - begins) * first, begins + (ends - begins) * last
-            stroke = Stroke(*shares, duration, self.weather.gravity, float(self.settings.foam), highest)
-            if count := len(shapes.active):
-                strips = np.empty(count, np.int64)
-                stir(self.grid, self.fields, shapes, stroke, strips)
+        stroke = Stroke(first, last, 1.0, duration, self.weather.gravity, float(self.settings.foam), highest)
+        for shapes, too_large, strokes, pose in movers:
+            strips, count = np.empty(len(shapes.active), np.int64), max(math.ceil(strokes * (last - first)), 1)
+            for part in range(count):
+                own = stroke
+                if pose and strokes > 1:
+                    pose(first + (last - first) * part / count, first + (last - first) * (part + 1) / count)
+                    own = stroke._replace(first=0.0, last=1.0, weight=1 / count)
+                stir(self.grid, self.fields, shapes, own, strips)
                 too_large |= strips == TOO_LARGE
 
     def _twist(self) -> None:

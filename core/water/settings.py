@@ -19,6 +19,7 @@ class WaterSettings:
     foam: float = 1.0  # scales all sources of foam
     foam_life: float = 3.0  # s in which foam thins to 37%
     flow_attribute: bool = False  # whether the output has the flow, for shaders
+    gravity_scale: float = 1.0  # of its waves, and of the pressure that floats things
     # Model NET. A stiffness is the share of the error that one pass removes in a step of 1/60 s.
     tension: float = 1.0
     buoyancy: float = 0.01

@@ -7,13 +7,8 @@ import numpy as np
 
 from ..compute.jit import inline
 from ..compute.vec import Vec3, lerp, load3, maximum, minimum, vec3
-from ..geometry.runs import starts_of
-from ..geometry.surface import cone_volumes
 from ..geometry.triangle import Corners
-from ..scene.colliders import Colliders
 from .grid import Grid
-from .meshes import extents, simplified
-from .vessels import vessel_hull
 
 HEAVE_DAMPING = 0.2  # of √(g reach): the speed that scales the linear drag between a shape and the surface
 
@@ -53,39 +48,6 @@ def swept_box(shapes: Shapes, shape: int, first: float, last: float) -> tuple[Ve
 def is_basin(grid: Grid, shapes: Shapes, shape: int, size: Vec3) -> bool:
     """A vessel as wide as the pond holds it, and does not float in it."""
     return bool(shapes.hollow[shape]) and size.x > 0.9 * grid.width and size.y > 0.9 * grid.length
-
-
-def no_shapes() -> Shapes:
-    points, starts, sizes, flags = np.empty((0, 3)), np.zeros(1, np.int32), np.empty(0), np.empty(0, bool)
-    return Shapes(points, points, np.empty((0, 3), np.int32), starts, starts, sizes, sizes, flags, flags)
-
-
-def collider_shapes(colliders: Colliders, cell: float) -> Shapes:
-    """Of the colliders that move. Their vertices are the colliders' own arrays, so they follow any deformation."""
-    still = sum(not member.moves for member in colliders.members)
-    parts, sizes, hollow = [], [], []
-    for member, first in list(zip(colliders.members, colliders.vertex_starts, strict=False))[still:]:
-        hull = vessel_hull(member.vertices, member.triangles)
-        triangles = member.triangles if hull is None else hull
-        if cone_volumes((member.vertices - member.vertices[:1])[triangles]).sum() < 0:
-            triangles = triangles[:, ::-1]
-        sizes.append(extents(member.vertices[np.unique(triangles)]))
-        if hull is None:
-            triangles = simplified(member.vertices, triangles, min(cell / 2, sizes[-1][1] / 8))
-        parts.append(first + triangles)
-        hollow.append(hull is not None)
-    thin, middle, _ = np.reshape(sizes, (-1, 3)).T
-    return Shapes(
-        start=colliders.mesh.start,
-        end=colliders.mesh.end,
-        triangles=np.concatenate([np.empty((0, 3), int), *parts]).astype(np.int32),
-        vertex_starts=colliders.vertex_starts[still:].astype(np.int32),
-        triangle_starts=starts_of([len(part) for part in parts]),
-        reach=reach_of(middle),
-        skin=skin_of(thin, middle),
-        hollow=np.array(hollow, bool),
-        active=np.array([len(part) > 0 for part in parts], bool),
-    )
 
 
 def reach_of(middle_extent: np.ndarray) -> np.ndarray:

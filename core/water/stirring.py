@@ -30,6 +30,7 @@ class Stroke(NamedTuple):
 
     first: float
     last: float
+    weight: float  # its fraction of the substep
     duration: float  # s
     gravity: float  # m/s²
     foam: float  # scales the foam made
@@ -115,9 +116,8 @@ def _stir_shape(grid: Grid, fields: Fields, shapes: Shapes, shape: int, stroke: 
     # Several poses draw a fast shape's track as a line, not as dots.
     poses = int(clamp(np.ceil(travel / max(1.5 * grid.cell, 0.6 * reach)), 1.0, _MOST_POSES))
     wave_speed, step = math.sqrt(stroke.gravity * reach) + 1e-9, (stroke.last - stroke.first) / poses
-    part = _Pass(
-        reach, shapes.skin[shape], _felt(clearance, reach), 1 / poses, wave_speed, stroke.duration, stroke.foam
-    )
+    weight = stroke.weight / poses
+    part = _Pass(reach, shapes.skin[shape], _felt(clearance, reach), weight, wave_speed, stroke.duration, stroke.foam)
     for pose in range(poses):
         share = stroke.first + (pose + 1) * step
         for triangle in range(shapes.triangle_starts[shape], shapes.triangle_starts[shape + 1]):

@@ -7,6 +7,7 @@ from ..scene.fields import force_fields
 from ..scene.trajectory import Trajectory
 from ..world.setup import Setup
 from ..world.world import World
+from .dry_vessels import keep_dry
 from .setup import Vortex, WaterInputs, WaterSetup
 from .testbed import box, pond_of
 
@@ -19,5 +20,9 @@ def run() -> None:
         colliders=(Trajectory.to(stone.vertices),),
         domains={"water": (WaterInputs((Vortex((0, 0, 0)),)), WaterInputs())},
     )
-    World(Setup({"water": WaterSetup(ponds)}, (stone,)), inputs).step()
+    world = World(Setup({"water": WaterSetup(ponds)}, (stone,)), inputs)
+    world.step()
+    pond = world.domains["water"].media[0]  # type: ignore[attr-defined]
+    pond.push(stone.vertices, pond.sample(stone.vertices).velocity)
+    keep_dry(pond.pond.grid, pond.at_rest()[0].shapes, world.frame["water"]["positions/0"].copy())
     points.warm_up()

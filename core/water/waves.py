@@ -48,6 +48,10 @@ class Waves:
         """Makes room for the bodies that start in the water, so that the surface starts calm."""
         np.negative(fields.displaced, out=fields.height)
 
+    def make_room(self, fields: Fields, change: np.ndarray) -> None:
+        """For a change of `displaced`, so that the surface stays where it is."""
+        fields.height[:] -= change
+
     def advance(self, fields: Fields, gravity: float, duration: float) -> None:
         phase = duration * math.sqrt(gravity * self._largest_response)
         find_rise(self.pyramid, _FINEST_DAMPING * phase / LARGEST_EIGENVALUE**2)

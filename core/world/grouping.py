@@ -32,7 +32,6 @@ def first_groups(setup: Setup, joined: Iterable[frozenset[int]] = ()) -> list[fr
     groups = [frozenset([each.uid]) for each in surfaces]
     boxes = [_box(each.positions) + [[-_SURFACE_ROOM], [_SURFACE_ROOM]] for each in surfaces]
     ties = list(joined)
-    ties.append(frozenset(each.uid for each in getattr(domains.get("water"), "ponds", ())))  # TEMPORARY
     if "rigid" in domains and (pieces := domains["rigid"].pieces):
         uids, tight = np.array([piece.uid for piece in pieces]), _piece_boxes(pieces)
         for members in _solid_groups(setup, uids, tight):

@@ -6,17 +6,17 @@ import sys
 import pytest
 from flotsam.addon import compiler
 from flotsam.core.compute import sources
-from flotsam.core.coupling import water_cloth
+from flotsam.core.world import floating_warmup
 from shot_files import wait_until
 
 pytestmark = pytest.mark.processes
-ROLES = ["CLOTH", "WATER"]
+ROLES = ["RIGID", "WATER"]
 
 
 @pytest.fixture
 def kernels(tmp_path, monkeypatch):
     """A folder with the kernels that other tests compiled, which saves minutes, but no receipt that says so."""
-    water_cloth.warm_up()
+    floating_warmup.run()
     compiled = sources.kernel_folder()
     monkeypatch.setenv(sources.FOLDER_VARIABLE, str(tmp_path))
     monkeypatch.setattr(compiler, "_compiled", set())
@@ -25,12 +25,12 @@ def kernels(tmp_path, monkeypatch):
     compiler.stop()
 
 
-def test_domains_and_then_their_coupling_are_compiled_in_the_background(kernels):
+def test_domains_and_then_what_they_share_are_compiled_in_the_background(kernels):
     assert not compiler.is_ready(ROLES)
     assert compiler.seconds_compiling() is not None
     wait_until(lambda: compiler.is_ready(ROLES), 400)
     done = {file.name.partition("-")[0] for file in kernels.glob("*.done")}
-    assert done == {"world.warmup", "cloth.warmup", "water.warmup", "coupling.water_cloth"}
+    assert done == {"world.warmup", "rigid.warmup", "destruction.warmup", "water.warmup", "world.floating_warmup"}
 
 
 def test_what_no_child_can_compile_is_left_to_blender_itself(kernels, monkeypatch):

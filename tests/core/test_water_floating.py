@@ -144,13 +144,10 @@ def test_floats_take_energy_from_the_waves_and_never_feed_them():
     assert z[-48:].std() < 0.6 * z[48:96].std()
 
 
-def test_the_water_takes_the_momentum_that_a_body_loses():
+def test_the_water_stops_a_body_that_is_thrown_into_it():
     world = afloat(solid(box((0.6, 0.4, 0.3)), (-2, 0, 0.6), density=700, velocity=(3, 1, -2), orientation=rolled(0.4)))
     track(world, 2)
-    bodies = world.domains["rigid"].bodies
-    given = bodies.mass[0] * (np.array([3, 1, -2 - 2 * 9.81]) - bodies.velocity[0])
-    assert np.hypot(*bodies.velocity[0, :2]) < 0.7
-    assert world.couplings["rigid", "water"].momentum[0] == pytest.approx(given, rel=1e-3)
+    assert np.hypot(*world.domains["rigid"].bodies.velocity[0, :2]) < 0.7
 
 
 def test_a_body_beside_or_below_the_pond_falls_freely_and_is_not_coupled():

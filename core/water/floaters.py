@@ -1,4 +1,4 @@
-"""Rigid pieces as shapes in the water: the kernels of `rigid_water.py`."""
+"""Rigid pieces as shapes in the water: the kernels of `floating.py`."""
 
 from typing import NamedTuple
 
@@ -7,9 +7,9 @@ import numpy as np
 from ..compute.jit import inline, kernel, routine
 from ..compute.rotation import apply, load_quat, mat_from_quat
 from ..compute.threads import parallel_for
-from ..compute.vec import Vec3, add3, cross, dot, length, load3, maximum, store3, vec3
+from ..compute.vec import Vec3, add3, cross, dot, length, load3, maximum, minimum, store3, vec3
 from ..ports.bodies import FREE, Bodies, Loads, Pieces, keep_awake, to_world, velocity_at
-from ..water.buoyancy import (
+from .buoyancy import (
     ADDED_INERTIA,
     ADDED_MASS,
     FORCE,
@@ -20,8 +20,8 @@ from ..water.buoyancy import (
     immerse,
     lid_under_water,
 )
-from ..water.grid import Fields, Grid
-from ..water.shapes import Shapes
+from .grid import Fields, Grid
+from .shapes import Shapes
 
 _SHORE_RETURN = 6.0  # 1/s: of the way back from beyond a shore
 _FLOODING = 0.5  # of √(g / reach): how fast a vessel fills once all of its rim is under water
@@ -33,12 +33,14 @@ _OTHER_FORCE, _KNOWN_MASS = range(2)
 class Floaters(NamedTuple):
     """One row for each piece, which is the shape of that number."""
 
-    radius: np.ndarray  # m, from its centre of mass
+    radius: np.ndarray  # m, from its centre of mass; -inf for one that the pond ignores
     volume: np.ndarray  # m³
+    fullness: np.ndarray  # the fraction of that which keeps water out, until it floods
     swamped: np.ndarray  # the least fullness
     rest: np.ndarray  # (n, 3) m: the vertices in the rest frame
     own_reach: np.ndarray  # m, when it is a body by itself
     exposed: np.ndarray  # the share of its area that is not inside its body
+    bulk: np.ndarray  # (b, 2) scratch, by body
     wet: np.ndarray  # bool, scratch
     probes: np.ndarray  # (n, PROBE_COLUMNS) scratch
     results: np.ndarray  # (s, RESULT_ROWS, 3) scratch
@@ -51,50 +53,46 @@ class Exchange(NamedTuple):
     given: np.ndarray  # (b, 4): the force that went into the loads, and the added mass
     velocity: np.ndarray  # (b, 3) at the start of the tick
     memory: np.ndarray  # (b, 2): the upward force of all but gravity and water in the last tick; the mass it had then
-    bulk: np.ndarray  # (b, 2) scratch
+    gravity: np.ndarray  # (b,) m/s²: that of the water that it is in
+    weight: np.ndarray  # (b,) N, downward
 
 
 @inline
-def _is_near(bodies: Bodies, body: int, rest_centre: Vec3, radius: float, boxes: np.ndarray, duration: float) -> bool:
+def _overlaps(low: Vec3, high: Vec3, box: np.ndarray) -> bool:
+    gap = maximum(load3(box, 0) - high, low - load3(box, 1))
+    return bool(max(gap.x, gap.y, gap.z) < 0)
+
+
+@inline
+def _is_near(bodies: Bodies, body: int, rest_centre: Vec3, radius: float, box: np.ndarray, duration: float) -> bool:
     centre = to_world(bodies, body, rest_centre)
     margin = radius + duration * length(velocity_at(bodies, body, centre))
-    for box in range(len(boxes)):
-        gap = maximum(load3(boxes, (box, 0)) - centre, centre - load3(boxes, (box, 1)))
-        if max(gap.x, gap.y, gap.z) < margin:
-            return True
-    return False
+    return _overlaps(centre - margin, centre + margin, box)
 
 
 @kernel
-def any_near(bodies: Bodies, pieces: Pieces, radii: np.ndarray, boxes: np.ndarray, duration: float) -> bool:
-    """Whether a piece may be in one of the boxes (k, 2, 3) within this time."""
+def any_near(bodies: Bodies, pieces: Pieces, radii: np.ndarray, box: np.ndarray, duration: float) -> bool:
+    """Whether the sphere around a piece may have been in a (2, 3) box within this time."""
     for piece in range(len(radii)):
-        if _is_near(bodies, pieces.body[piece], load3(pieces.centre, piece), radii[piece], boxes, duration):
+        if _is_near(bodies, pieces.body[piece], load3(pieces.centre, piece), radii[piece], box, duration):
             return True
     return False
 
 
 @kernel
-def pose(
-    bodies: Bodies,
-    pieces: Pieces,
-    floaters: Floaters,
-    shapes: Shapes,
-    bulk: np.ndarray,
-    boxes: np.ndarray,
-    duration: float,
-) -> None:
-    """Puts `shapes.end` where the bodies are, and `shapes.start` where they were if they moved as they do now."""
+def pose(bodies: Bodies, pieces: Pieces, floaters: Floaters, shapes: Shapes, box: np.ndarray, duration: float) -> bool:
+    """Puts `shapes.end` where the bodies are, and `shapes.start` where they were if they moved as they do now.
+
+    Those that reach into the box become active. Returns whether there are any.
+    """
+    bulk, found = floaters.bulk, False
     bulk[:] = 0
     for shape in range(len(pieces.body)):
         bulk[pieces.body[shape], 0] += floaters.volume[shape]
         bulk[pieces.body[shape], 1] += floaters.volume[shape] ** (2 / 3)
     for shape in range(len(pieces.body)):
-        body = pieces.body[shape]
-        shapes.active[shape] = _is_near(
-            bodies, body, load3(pieces.centre, shape), floaters.radius[shape], boxes, duration
-        )
-        if not shapes.active[shape]:
+        body, shapes.active[shape] = pieces.body[shape], False
+        if not _is_near(bodies, body, load3(pieces.centre, shape), floaters.radius[shape], box, duration):
             continue
         # Chunks that are still joined meet the water as one solid.
         growth = (bulk[body, 0] / floaters.volume[shape]) ** (1 / 3)
@@ -102,67 +100,75 @@ def pose(
         floaters.exposed[shape] = bulk[body, 0] ** (2 / 3) / bulk[body, 1]
         turn, centre = mat_from_quat(load_quat(bodies.orientation, body)), load3(bodies.centre, body)
         moved, turned = load3(bodies.velocity, body) * duration, load3(bodies.spin, body) * duration
+        low, high = vec3(np.inf, np.inf, np.inf), vec3(-np.inf, -np.inf, -np.inf)
         for vertex in range(shapes.vertex_starts[shape], shapes.vertex_starts[shape + 1]):
             arm = apply(turn, load3(floaters.rest, vertex) - load3(bodies.rest_centre, body))
-            store3(shapes.end, vertex, centre + arm)
-            store3(shapes.start, vertex, centre + arm - moved - cross(turned, arm))
+            start, end = centre + arm - moved - cross(turned, arm), centre + arm
+            store3(shapes.start, vertex, start)
+            store3(shapes.end, vertex, end)
+            low, high = minimum(low, minimum(start, end)), maximum(high, maximum(start, end))
+        shapes.active[shape] = _overlaps(low, high, box)
+        found |= shapes.active[shape]
+    return found
 
 
 @kernel
 def add_pond(
     grid: Grid, fields: Fields, inland: np.ndarray, bodies: Bodies, pieces: Pieces, floaters: Floaters, shapes: Shapes,
-    fullness: np.ndarray, totals: np.ndarray, gravity: float, duration: float,
+    flooded: np.ndarray, exchange: Exchange, gravity: float, duration: float,
 ) -> None:  # fmt: skip
-    """Adds what one pond does to the bodies' totals, and floods the vessels that are under."""
-    arguments = grid, fields, inland, bodies, pieces, floaters, shapes, fullness, gravity, duration
+    """Adds what one pond does to the bodies' totals. `flooded` is the fullness that each vessel has lost."""
+    arguments = grid, fields, inland, bodies, pieces, floaters, shapes, flooded, gravity, duration
     parallel_for(_immerse_shape, len(pieces.body), arguments)
     for shape in range(len(pieces.body)):
         result, body = floaters.results[shape], pieces.body[shape]
         if floaters.wet[shape]:
+            exchange.gravity[body] = gravity
             for row in range(len(result)):
-                add3(totals[body], row, load3(result, row))
+                add3(exchange.totals[body], row, load3(result, row))
             if shapes.hollow[shape]:
                 under = lid_under_water(grid, fields, shapes, floaters.rest, shape)
                 inflow = _FLOODING * (gravity / shapes.reach[shape]) ** 0.5 * under * duration
-                fullness[shape] = max(fullness[shape] - inflow, floaters.swamped[shape])
+                flooded[shape] = min(flooded[shape] + inflow, floaters.fullness[shape] - floaters.swamped[shape])
 
 
 @routine
 def _immerse_shape(
     shape: int, grid: Grid, fields: Fields, inland: np.ndarray, bodies: Bodies, pieces: Pieces, floaters: Floaters,
-    shapes: Shapes, fullness: np.ndarray, gravity: float, duration: float,
+    shapes: Shapes, flooded: np.ndarray, gravity: float, duration: float,
 ) -> None:  # fmt: skip
     body = pieces.body[shape]
     floaters.wet[shape] = False
     if shapes.active[shape] and bodies.mode[body] == FREE:
         reach, exposed, spin = shapes.reach[shape], floaters.exposed[shape], load3(bodies.spin, body)
-        part = Immersion(shape, reach, exposed, fullness[shape], bodies.mass[body], spin, gravity, duration)
+        fullness = floaters.fullness[shape] - flooded[shape]
+        part = Immersion(shape, reach, exposed, fullness, bodies.mass[body], spin, gravity, duration)
         floaters.wet[shape] = immerse(
             grid, fields, inland, shapes, part, load3(bodies.centre, body), floaters.probes, floaters.results[shape]
         )
 
 
 @kernel
-def give_loads(bodies: Bodies, loads: Loads, exchange: Exchange, gravity: float, duration: float) -> None:
+def give_loads(bodies: Bodies, loads: Loads, exchange: Exchange, duration: float) -> None:
     for body in range(len(bodies.mass)):
-        total, mass = exchange.totals[body], bodies.mass[body]
+        total, mass, weight = exchange.totals[body], bodies.mass[body], exchange.weight[body]
         exchange.given[body, :] = 0
         if total[ADDED_MASS, 0] == 0:
             continue
         force, pressure, added = load3(total, FORCE), load3(total, PRESSURE), load3(total, ADDED_MASS)
         sideways = (added.x + added.y) / 2
         # The slope that accelerates the water around the body also accelerates its added mass.
-        force += vec3(pressure.x, pressure.y, 0) * min(sideways * gravity / max(pressure.z, 1e-30), 1.0)
-        if pressure.z > 0.5 * mass * gravity:
+        force += vec3(pressure.x, pressure.y, 0) * min(sideways * exchange.gravity[body] / max(pressure.z, 1e-30), 1.0)
+        if pressure.z > 0.5 * weight:
             force += _shore_push(load3(total, SHORE), load3(bodies.velocity, body)) * ((mass + sideways) / duration)
-        if pressure.z > 0.7 * mass * gravity or length(force - pressure) > 0.1 * mass * gravity:
+        if pressure.z > 0.7 * weight or length(force - pressure) > 0.1 * weight:
             keep_awake(bodies, body)
 
         # The rigid solver takes one added mass for all directions, but a raft has far more in heave. So take off the
         # force that would accelerate the surplus, judging what else pushes on the body by the last tick.
         if added.z > sideways:
             other = exchange.memory[body, _OTHER_FORCE] if exchange.memory[body, _KNOWN_MASS] == mass else 0.0
-            rising = (force.z + other - mass * gravity) / (mass + added.z)
+            rising = (force.z + other - weight) / (mass + added.z)
             force -= vec3(0, 0, (added.z - sideways) * rising)
 
         add3(loads.force, body, force)
@@ -186,14 +192,13 @@ def _shore_push(way_back: Vec3, velocity: Vec3) -> Vec3:
 
 
 @kernel
-def take_stock(bodies: Bodies, exchange: Exchange, gravity: float, duration: float, taken: np.ndarray) -> None:
-    """After a tick: adds the momentum that the water took from the bodies to `taken`, and remembers other forces."""
+def take_stock(bodies: Bodies, exchange: Exchange, duration: float) -> None:
+    """After a tick: remembers what else pushed on each body."""
     for body in range(len(bodies.mass)):
         added, mass = exchange.given[body, 3], bodies.mass[body]
         exchange.memory[body, :] = 0
         if added > 0:
-            change = load3(bodies.velocity, body) - load3(exchange.velocity, body)
-            from_water = load3(exchange.given, body) * duration - change * added
-            add3(taken, 0, -from_water)
-            exchange.memory[body, _OTHER_FORCE] = (mass * change.z - from_water.z) / duration + mass * gravity
+            change = bodies.velocity[body, 2] - exchange.velocity[body, 2]
+            from_water = exchange.given[body, 2] * duration - change * added
+            exchange.memory[body, _OTHER_FORCE] = (mass * change - from_water) / duration + exchange.weight[body]
             exchange.memory[body, _KNOWN_MASS] = mass
