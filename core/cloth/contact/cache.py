@@ -41,7 +41,7 @@ class ContactCache:
     def save(self) -> Arrays:
         if not self._constraints:
             return {}
-        state = self._constraints._asdict() | {"pose": self._pose, "conditions": self._conditions}
+        state: Arrays = self._constraints._asdict() | {"pose": self._pose, "conditions": self._conditions}
         return {f"contact/cache/{name}": array.copy() for name, array in state.items()}
 
     def load(self, state: Arrays) -> None:
