@@ -1,7 +1,7 @@
 """A few convex hulls that follow a mesh.
 
 The part that fits worst is cut in two by a plane until all fit. The misfit is the air that a hull adds, measured from
-the surface along its normal.
+the surface along its normal. In a hole it is held against the width of the hole, and elsewhere against the mesh's size.
 """
 
 from dataclasses import dataclass
@@ -11,11 +11,14 @@ import numpy as np
 from scipy.spatial import ConvexHull, QhullError
 
 from .edges import edge_numbers
+from .holes import HoleWalls, hole_walls
 from .surface import area_vectors, coincident, cone_volumes, norms, sample_surface, unit, winding_number
 
 _SAMPLES = 96
 _SHEET_OPENING = 0.04  # an open mesh that leaves more of its hull uncovered is a vessel, not a solid with a flaw
 _SHEET_THICKNESS = 0.01  # of the mesh's size
+_HOLE_FIT = 0.03  # of its width: how far a hull may stand into a hole. A round one then has ten sides or more
+_NARROWEST_HOLE = 0.01  # of the mesh's size
 _SMALL = 256  # vertices, up to which testing each against each face is quicker than making a hull
 _SALT = np.random.default_rng(0).integers(1, 1 << 62, _SMALL) | 1
 
@@ -29,18 +32,25 @@ class _Part:
     normals: np.ndarray  # at the samples
     gaps: np.ndarray  # m of air over each sample
     area: float
+    holes: HoleWalls
+    blockage: np.ndarray  # for each of those, the fraction of its width that the hull fills
 
     @property
     def misfit(self) -> float:
         return self.area * float(np.mean(self.gaps**2))
 
+    @property
+    def hole_misfit(self) -> float:
+        return float(self.holes.areas @ (self.blockage**2 * (self.blockage > _HOLE_FIT)))
+
 
 def convex_parts(
-    vertices: np.ndarray, triangles: np.ndarray, most: int = 32, tolerance: float = 0.02
+    vertices: np.ndarray, triangles: np.ndarray, most: int = 32, tolerance: float = 0.02, more_for_holes: int = 0
 ) -> list[np.ndarray]:
     """The points, (k, 3), of each hull. Sheets and flat meshes get a little thickness.
 
     Cutting ends at `most` hulls, or when none stands off the surface by more than `tolerance` times the mesh's size.
+    Up to `more_for_holes` further cuts then keep holes and sockets open that are too small for that tolerance.
     """
     vertices, triangles = np.asarray(vertices, float), np.asarray(triangles).reshape(-1, 3)
     if not len(triangles) or _is_small_and_convex(vertices, triangles):
@@ -54,12 +64,23 @@ def convex_parts(
         corners = corners[:, ::-1]
     thickness = _SHEET_THICKNESS * size if _is_sheet(vertices, triangles, size) else 0.0
 
-    parts = [_part(corners, np.empty((0, 4)), thickness, size)]
+    widths = _NARROWEST_HOLE * size, tolerance * size / _HOLE_FIT
+    holes = hole_walls(corners if more_for_holes and not thickness else corners[:0], *widths)
+    parts = [_part(corners, np.empty((0, 4)), holes, thickness, size)]
     done: list[_Part] = []
     while parts and len(parts) + len(done) < most:
         worst = parts.pop(int(np.argmax([part.misfit for part in parts])))
         fits = np.quantile(worst.gaps, 0.97) <= tolerance * size + thickness
-        halves = [] if fits else _halves(worst, thickness, size)
+        halves = [] if fits else _halves(worst, _best_plane(worst, thickness / 2, 1e-6 * size), thickness, size)
+        parts += halves
+        done += [] if halves else [worst]
+    parts, done = done + parts, []
+    for _ in range(more_for_holes):
+        misfits = [part.hole_misfit for part in parts]
+        if not any(misfits):
+            break
+        worst = parts.pop(int(np.argmax(misfits)))
+        halves = _halves(worst, _plane_through_hole(worst), thickness, size)
         parts += halves
         done += [] if halves else [worst]
     return [(part.points if thickness else _with_buried_corners(part, corners)) + middle for part in done + parts]
@@ -103,17 +124,24 @@ def _is_sheet(vertices: np.ndarray, triangles: np.ndarray, size: float) -> bool:
     return bool(np.mean(np.minimum(wrapped, 1)) < 1 - _SHEET_OPENING)
 
 
-def _part(corners: np.ndarray, walls: np.ndarray, thickness: float, size: float) -> _Part:
+def _part(corners: np.ndarray, walls: np.ndarray, holes: HoleWalls, thickness: float, size: float) -> _Part:
     vectors = area_vectors(corners)
     samples, chosen = sample_surface(corners, _SAMPLES)
     normals = unit(vectors[chosen])
     hull = _hull(corners.reshape(-1, 3), vectors, thickness, size)
     if thickness:  # a sheet has air on both sides
         samples, normals = np.concatenate([samples[::2]] * 2), np.concatenate([normals[::2], -normals[::2]])
+    gaps, area = _air_over(samples, normals, hull), float(norms(vectors).sum())
+    if len(walls):
+        holes = holes.where((holes.points - 1e-5 * size * holes.normals) @ walls[-1, :3] + walls[-1, 3] < 0)
+    blockage = np.minimum(_air_over(holes.points, holes.normals, hull) / holes.widths, 1)
+    return _Part(corners, walls, hull.points[hull.vertices], samples, normals, gaps, area, holes, blockage)
+
+
+def _air_over(samples: np.ndarray, normals: np.ndarray, hull: ConvexHull) -> np.ndarray:
     depths = -(samples @ hull.equations[:, :3].T + hull.equations[:, 3])
     slopes = normals @ hull.equations[:, :3].T
-    gaps = np.where(slopes > 1e-3, depths / np.maximum(slopes, 1e-3), np.inf).min(axis=1)
-    return _Part(corners, walls, hull.points[hull.vertices], samples, normals, gaps, float(norms(vectors).sum()))
+    return np.where(slopes > 1e-3, depths / np.maximum(slopes, 1e-3), np.inf).min(axis=1)
 
 
 def _hull(points: np.ndarray, vectors: np.ndarray, thickness: float, size: float) -> ConvexHull:
@@ -127,12 +155,11 @@ def _hull(points: np.ndarray, vectors: np.ndarray, thickness: float, size: float
         return ConvexHull(points, qhull_options="QJ")
 
 
-def _halves(part: _Part, thickness: float, size: float) -> list[_Part]:
-    plane = _best_plane(part, thickness / 2, 1e-6 * size)
+def _halves(part: _Part, plane: np.ndarray, thickness: float, size: float) -> list[_Part]:
     sides = [(_clip(part.corners, wall, 1e-6 * size), wall) for wall in (plane, -plane)]
     if any(norms(area_vectors(corners)).sum() < 1e-4 * part.area for corners, _ in sides):
         return []
-    return [_part(corners, np.vstack([part.walls, wall]), thickness, size) for corners, wall in sides]
+    return [_part(corners, np.vstack([part.walls, wall]), part.holes, thickness, size) for corners, wall in sides]
 
 
 def _best_plane(part: _Part, peel: float, slack: float) -> np.ndarray:
@@ -156,6 +183,33 @@ def _best_plane(part: _Part, peel: float, slack: float) -> np.ndarray:
         cost += np.where(side.any(axis=1), (worst**2 * side).sum(axis=1), np.inf)
     best = int(np.argmin(cost))
     return np.append(across[best], -offsets[best])
+
+
+def _plane_through_hole(part: _Part) -> np.ndarray:
+    """Halves the arc of wall that is most blocked, along the axis of its hole.
+
+    A socket first has its floor cut off, and a flat wall is cut along.
+    """
+    holes, worst = part.holes, int(part.blockage.argmax())
+    is_near = norms(holes.points - holes.points[worst]) < 2 * holes.widths[worst]
+    arc = holes.where(is_near & (part.blockage > min(0.1, part.blockage[worst] / 2)))
+    middle = int((arc.normals @ (arc.areas @ arc.normals)).argmax())
+    point, across = arc.points[middle], arc.normals[middle]
+    cosines = holes.normals @ across
+    turns = holes.normals - np.outer(cosines, across)
+    is_hollow = np.einsum("ij,ij->i", turns, holes.points - point) < 0
+    turns = turns[is_near & is_hollow & (cosines > 0.7) & (cosines < 1 - 1e-6)]
+    if not len(turns):
+        return np.append(across, -across @ point)
+    normal, across = across, np.linalg.eigh(turns.T @ turns)[1][:, 2]
+    axis, radius = np.cross(normal, across), arc.widths[middle] / 2
+    offsets = part.corners.mean(axis=1) - point - radius * normal
+    facing = unit(area_vectors(part.corners)) @ axis
+    is_floor = (norms(np.cross(offsets, axis)) < 0.8 * radius) & (facing * (offsets @ axis) < 0) & (abs(facing) > 0.5)
+    if is_floor.any():
+        axis *= np.sign(facing[is_floor][0])
+        return np.append(axis, -(part.corners[is_floor & (facing * facing[is_floor][0] > 0)] @ axis).max())
+    return np.append(across, -across @ point)
 
 
 def _clip(corners: np.ndarray, wall: np.ndarray, slack: float) -> np.ndarray:

@@ -57,3 +57,22 @@ def test_a_flat_mesh_gets_a_thickness():
     parts = convex_parts(np.array([(0, 0, 0), (1, 0, 0), (1, 1, 0), (0, 1, 0)]), np.array([(0, 1, 2), (0, 2, 3)]))
     assert len(parts) == 1
     assert 0 < volume(parts) < 0.02
+
+
+@pytest.mark.parametrize(("radius", "sides", "depth"), [(0.05, 32, 1), (0.012, 32, 1), (0.04, 6, 1), (0.03, 24, 0)])
+def test_holes_and_sockets_stay_open_and_their_rims_solid(radius, sides, depth):
+    places, hole = [(-0.2, 0.05), (0.1, -0.07)], Manifold.cylinder(2, radius, radius, sides)
+    plate = Manifold.cube((0.6, 0.3, 0.04), True)
+    for place in places:
+        plate -= hole.translate((*place, -depth))
+    parts = convex_parts(*arrays(plate), more_for_holes=64)
+    planes = [ConvexHull(part).equations for part in parts]
+    angles = np.linspace(0, 6.2, 40)
+    ring = np.concatenate([np.c_[np.cos(angles), np.sin(angles), 0 * angles] * radius for _ in places])
+    centres = np.repeat([(*place, 0.01) for place in places], len(angles), axis=0)
+
+    def are_covered(points):
+        return np.any([(points @ each[:, :3].T + each[:, 3]).max(axis=1) <= 1e-9 for each in planes], axis=0)
+
+    assert not are_covered(centres + 0.9 * np.cos(np.pi / sides) * ring).any()
+    assert are_covered(centres + 1.05 * ring).all()

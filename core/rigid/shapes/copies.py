@@ -12,7 +12,9 @@ from ..setup import Part
 from .hulls import Hulls, build_hulls
 from .mass import measure_meshes
 
-_CONVEX = 0.005  # a mesh whose volume is within this fraction of its hull's needs no closer look
+_CONVEX = 0.0005  # a mesh whose volume is within this fraction of its hull's needs no closer look
+_MOST_HULLS, _MORE_FOR_HOLES = 32, 96
+_FIT = 0.02  # of its size
 _DETAILED = 256  # vertices, above which a mesh's hulls are kept for the next reading of the scene
 _MOST_STRETCH = 4.0  # along one axis against the others. Beyond it, hulls made for the unstretched mesh fit too loosely
 _OF_EACH_HULL = ("piece", "centre", "volume", "radius", "inner_radius", "half_size")
@@ -105,7 +107,7 @@ def _build(meshes: Sequence[Part]) -> Hulls:
     misfit = np.abs(hulls.volume - volume) > _CONVEX * volume
     concave = [number for number in np.flatnonzero(misfit) if not meshes[number].is_wrapped]
     for number in concave:
-        point_sets[number] = _parts_of(vertices[number], triangles[number])
+        point_sets[number] = _parts_of(vertices[number], triangles[number], _MOST_HULLS, _FIT, _MORE_FOR_HOLES)
     return build() if concave else hulls
 
 
