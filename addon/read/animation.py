@@ -15,16 +15,16 @@ _NEVER, _ALWAYS = -math.inf, math.inf  # as the frame of a last change
 
 
 def animated_paths(data: ID) -> set[str]:
-    return {curve.data_path for curve in (*(curve for curve, _ in _keyed(data)), *_drivers(data))}
+    return {curve.data_path for curve in (*(curve for curve, _ in keyed_curves(data)), *drivers_of(data))}
 
 
 def varies(data: ID, paths: tuple[str, ...]) -> bool:
     """Whether any property whose path begins so takes more than one value. Keys that only hold a value do not count."""
     return any(
         curve.modifiers or len({key.co.y for key in curve.keyframe_points}) > 1
-        for curve, _ in _keyed(data)
+        for curve, _ in keyed_curves(data)
         if curve.data_path.startswith(paths)
-    ) or any(_driven_until(curve) > _NEVER for curve in _drivers(data) if curve.data_path.startswith(paths))
+    ) or any(_driven_until(curve) > _NEVER for curve in drivers_of(data) if curve.data_path.startswith(paths))
 
 
 def last_move(obj: Object, scene: Scene) -> int | None:
@@ -63,31 +63,31 @@ def _changed_until(data: ID) -> float:
 
 def _animated_until(data: ID, paths: tuple[str, ...], follows_drivers: bool = True) -> float:
     ends = [_NEVER]
-    for curve, strip in _keyed(data):
+    for curve, strip in keyed_curves(data):
         is_endless = any(not each.mute for each in curve.modifiers)
         if curve.data_path.startswith(paths) and (is_endless or len(curve.keyframe_points) > 1):
             ends.append(strip.frame_end if strip else _ALWAYS if is_endless else curve.range()[1])
-    for curve in (each for each in _drivers(data) if each.data_path.startswith(paths)):
-        ends.append(_driven_until(curve) if follows_drivers else _ALWAYS if _reads_the_clock(curve) else _NEVER)
+    for curve in (each for each in drivers_of(data) if each.data_path.startswith(paths)):
+        ends.append(_driven_until(curve) if follows_drivers else _ALWAYS if reads_the_clock(curve) else _NEVER)
     return max(ends)
 
 
 def _driven_until(curve: FCurve) -> float:
-    return _ALWAYS if _reads_the_clock(curve) else max(map(_changed_until, driver_sources([curve])), default=_NEVER)
+    return _ALWAYS if reads_the_clock(curve) else max(map(_changed_until, driver_sources([curve])), default=_NEVER)
 
 
-def _reads_the_clock(curve: FCurve) -> bool:
+def reads_the_clock(curve: FCurve) -> bool:
     driver = curve.driver
     paths = (target.data_path for variable in driver.variables for target in variable.targets)
     return (driver.type == "SCRIPTED" and "frame" in driver.expression) or any("frame_" in path for path in paths)
 
 
-def _drivers(data: ID) -> list[FCurve]:
+def drivers_of(data: ID) -> list[FCurve]:
     animation = getattr(data, "animation_data", None)
     return [curve for curve in animation.drivers if not curve.mute] if animation else []
 
 
-def _keyed(data: ID) -> Iterator[tuple[FCurve, NlaStrip | None]]:
+def keyed_curves(data: ID) -> Iterator[tuple[FCurve, NlaStrip | None]]:
     """The curves that play, each with its strip if it is in the NLA."""
     animation = getattr(data, "animation_data", None)
     if not animation:

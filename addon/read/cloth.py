@@ -1,6 +1,7 @@
 """Reads cloth."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from bpy.types import Depsgraph, Mesh, Object
@@ -8,13 +9,16 @@ from bpy.types import Depsgraph, Mesh, Object
 from ...core.cloth.settings import ClothSettings
 from ...core.cloth.setup import Cloth, ClothInputs, ClothSetup
 from ...core.errors import FlotsamError
+from ...core.scene.motions import of_points
+from ...core.scene.trajectory import Trajectory
 from ..objects import owner_of, role_of
 from ..stored.preview_modifier import attach_preview
 from .identity import identity_of
-from .mesh import group_weights, mesh_edges, mesh_faces, mesh_triangles, read_array, triangle_faces
+from .mesh import group_weights, mesh_edges, mesh_faces, mesh_triangles, read_array, relative_to, triangle_faces
 from .motion import is_animated
+from .movers import Mover
 from .rigid import RigidReading
-from .stage import Reading, Stage, settings_from
+from .stage import EachFrame, Reading, Stage, settings_from
 from .surface import Surface
 
 
@@ -31,13 +35,11 @@ def read(stage: Stage) -> ClothReading | None:
         attach_preview(obj, keeps_source=True)
     surfaces = [Surface(obj, stage) for obj in objects]
     cloths = tuple(_read_cloth(surface, stage) for surface in surfaces)
-    pinned = [(surface, np.flatnonzero(cloth.pin_weights)) for surface, cloth in zip(surfaces, cloths, strict=True)]
-
-    def inputs(depsgraph: Depsgraph) -> tuple[ClothInputs, ...]:
-        return tuple(_read_inputs(surface, pins, depsgraph) for surface, pins in pinned)
-
-    animated = any(surface.is_animated or is_animated(surface.obj) for surface in surfaces)
-    return ClothReading(setup=ClothSetup(cloths), objects=objects, inputs=inputs, animated=animated, surfaces=surfaces)
+    readers = [_InputReader(surface, cloth) for surface, cloth in zip(surfaces, cloths, strict=True)]
+    inputs = EachFrame(readers, [each.is_animated for each in readers])
+    return ClothReading(
+        setup=ClothSetup(cloths), objects=objects, inputs=inputs, animated=inputs.is_animated, surfaces=surfaces
+    )
 
 
 def _read_cloth(surface: Surface, stage: Stage) -> Cloth:
@@ -86,7 +88,33 @@ def _marked_edges(obj: Object, mesh: Mesh) -> np.ndarray:
     return marked
 
 
-def _read_inputs(surface: Surface, pins: np.ndarray, depsgraph: Depsgraph) -> ClothInputs:
-    targets = surface.positions(depsgraph, pins) if len(pins) else np.empty((0, 3))
-    keyed = surface.obj.evaluated_get(depsgraph).flotsam.cloth
-    return ClothInputs(targets, keyed.pin_strength, keyed.pressure, keyed.shrink)
+class _InputReader:
+    """One cloth's pins and keyed settings."""
+
+    def __init__(self, surface: Surface, cloth: Cloth) -> None:
+        self._obj = obj = surface.obj
+        stage, pins = surface.stage, np.flatnonzero(cloth.pin_weights)
+        self._rest, self._mover = cloth.positions[pins], None
+        if len(pins) and surface.is_animated:
+            whole = relative_to(obj, surface.matrix, partial(stage.matrix, obj))
+            read = partial(surface.positions, rows=pins) if surface.deforms else whole
+            self._mover = stage.movers.add(Mover(obj.name, read, self._rest, [obj], is_rigid=not surface.deforms))
+        self.is_animated = bool(self._mover) or is_animated(obj)
+        self._last: tuple[Trajectory | None, tuple[float, ...], ClothInputs] | None = None
+
+    def __call__(self, depsgraph: Depsgraph) -> ClothInputs:
+        keyed = self._obj.evaluated_get(depsgraph).flotsam.cloth
+        trajectory, settings = (
+            self._mover.trajectory if self._mover else None,
+            (keyed.pin_strength, keyed.pressure, keyed.shrink),
+        )
+        if not (self._last and self._last[0] is trajectory and self._last[1] == settings):
+            pins = self._pins()
+            detour = pins if pins.cut or len(pins.samples) > 1 else None
+            self._last = trajectory, settings, ClothInputs(pins.end, *settings, pin_trajectory=detour)
+        return self._last[2]
+
+    def _pins(self) -> Trajectory:
+        if not (mover := self._mover):
+            return Trajectory.to(self._rest)
+        return of_points(self._rest, mover.trajectory, mover.knots) if mover.is_rigid else mover.trajectory

@@ -49,6 +49,10 @@ def may_scatter(obj: Object) -> bool:
     return instances_without_nodes(obj) or any(each.type == "NODES" for each in shaping_modifiers(obj))
 
 
+def has_node(data: ID, kinds: set[str]) -> bool:
+    return isinstance(data, NodeTree) and any(node.bl_idname in kinds for node in data.nodes)
+
+
 def modifier_sources(modifier: Modifier) -> list[ID]:
     """What it points at, with all that is inside its node groups and collections."""
     pending, found = _pointers(modifier), dict[ID, None]()

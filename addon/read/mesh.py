@@ -1,6 +1,6 @@
 """Blender's meshes and matrices as arrays, read in bulk."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
@@ -113,6 +113,14 @@ def world_matrix(obj: Object, depsgraph: Depsgraph, metres: float) -> np.ndarray
     matrix = np.array(obj.evaluated_get(depsgraph).matrix_world)
     matrix[:3] *= metres
     return matrix
+
+
+def relative_to(
+    obj: Object, first: np.ndarray, read: Callable[[Depsgraph], np.ndarray]
+) -> Callable[[Depsgraph], np.ndarray]:
+    """Reads the matrix that takes the world from where `first` has the object to where `read` has it."""
+    identity, inverse = np.eye(4), np.linalg.inv(first)
+    return lambda depsgraph: identity + (check_in_range(obj, read(depsgraph)) - first) @ inverse  # exact while still
 
 
 def transformed(points: np.ndarray, matrix: np.ndarray) -> np.ndarray:

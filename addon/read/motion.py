@@ -1,10 +1,10 @@
 """Tells which objects cannot change over time, so that they are read once. In doubt an object counts as moving."""
 
-from bpy.types import ID, CacheFile, Image, Modifier, NodeTree, Object
+from bpy.types import ID, CacheFile, Image, Modifier, Object
 
 from ..objects import is_baked, role_of
 from .animation import animated_paths
-from .dependencies import instanced_collection, modifier_sources
+from .dependencies import has_node, instanced_collection, modifier_sources
 from .forces import is_air_field
 
 _ROLES_WITH_KEYED_SETTINGS = ("CLOTH", "WATER", "VORTEX", "VEHICLE")
@@ -66,7 +66,7 @@ def depends_on_place(obj: Object, modifiers: list[Modifier] | None = None) -> bo
     if any(getattr(each, "texture_coords", "") == "GLOBAL" for each in active):
         return True
     return any(
-        isinstance(data, Object) and not _rides_on(data, obj) or _has_node(data, {"GeometryNodeSelfObject"})
+        isinstance(data, Object) and not _rides_on(data, obj) or has_node(data, {"GeometryNodeSelfObject"})
         for data in _shaped_by(obj, active)
     )
 
@@ -110,7 +110,7 @@ def _may_vary(data: ID, asking: tuple[Object, ...]) -> bool:
     if not isinstance(data, Object):
         is_film = isinstance(data, Image) and data.source in ("SEQUENCE", "MOVIE")
         image = getattr(data, "image", None)
-        is_timed = isinstance(data, CacheFile) or _has_node(data, _NODES_OF_TIME)
+        is_timed = isinstance(data, CacheFile) or has_node(data, _NODES_OF_TIME)
         return is_animated(data) or is_film or is_timed or bool(image and _may_vary(image, asking))
     if data in asking:
         return False
@@ -119,7 +119,3 @@ def _may_vary(data: ID, asking: tuple[Object, ...]) -> bool:
         return True
     members = collection.all_objects if collection else ()
     return changes_in_place(data, None, asking) or any(_may_vary(each, (*asking, data)) for each in members)
-
-
-def _has_node(data: ID, kinds: set[str]) -> bool:
-    return isinstance(data, NodeTree) and any(node.bl_idname in kinds for node in data.nodes)

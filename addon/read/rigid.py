@@ -6,17 +6,16 @@ import math
 from dataclasses import dataclass, replace
 
 import numpy as np
-from bpy.types import Depsgraph, Object
+from bpy.types import Object
 
-from ...core.rigid.setup import Piece, RigidInputs, RigidSetup
+from ...core.rigid.setup import Piece, RigidSetup
 from ..blender.curves import curves_of
 from ..discovery import modules_by_part
-from ..objects import carrier_of, owner_of, role_of
-from ..rotations import quaternions_of
+from ..objects import owner_of
 from .animation import last_move
 from .chunks import Chunks, read_chunks
-from .followers import refuse_if_carried
 from .instances import Instance
+from .leaders import Leaders
 from .motion import reshapes_as_it_moves
 from .parts import body_meshes
 from .solid import solid_piece
@@ -55,7 +54,7 @@ def read(stage: Stage) -> RigidReading | None:
         piece_bodies, fixed = first_actors(len(pieces), chunks.bonds)
         setup = replace(setup, piece_bodies=piece_bodies, fixed=fixed)
 
-    releases, leaders = np.full(len(pieces), _NEVER_HELD), _Leaders(stage)
+    releases, leaders = np.full(len(pieces), _NEVER_HELD), Leaders(stage)
     for number in _first_of_each_free_body(setup, posed_count):
         owner = owner_of(objects[number])
         if owner.flotsam.rigid.keyframed:
@@ -92,43 +91,9 @@ def _warn_of_unused_keys(stage: Stage, owners: list[Object], followed: set[Objec
             stage.warnings.append(f'"{obj.name}" has {what} that the simulation ignores. {cure} to use them.')
 
 
-def _is_carried_by_keys(obj: Object) -> bool:
-    """Whether its simulated parent follows its own animation for at least as long, so that the scene has its pose."""
-    carrier = carrier_of(obj)
-    if role_of(carrier) != "RIGID":
-        return False
-    return carrier.flotsam.rigid.keyframed and carrier.flotsam.rigid.release_frame >= obj.flotsam.rigid.release_frame
-
-
 def _first_of_each_free_body(setup: RigidSetup, count: int) -> list[int]:
     """Among the first `count` pieces."""
     if setup.piece_bodies is None:
         return list(range(count))
     bodies, firsts = np.unique(setup.piece_bodies[:count], return_index=True)
     return sorted(firsts[~setup.fixed[bodies]].tolist())
-
-
-class _Leaders:
-    """The animated objects that keyframed pieces follow: a body itself, or the source of its chunks."""
-
-    def __init__(self, stage: Stage) -> None:
-        self._stage = stage
-        self.rows: list[tuple[Object, np.ndarray, Piece, int]] = []
-
-    def add(self, obj: Object, piece: Piece, release: int) -> None:
-        if not _is_carried_by_keys(obj):
-            refuse_if_carried(obj)
-        self.rows.append((obj, np.linalg.inv(self._stage.matrix(obj)), piece, release))
-
-    def inputs(self, depsgraph: Depsgraph) -> RigidInputs:
-        scene = depsgraph.scene_eval
-        index = math.floor(self._stage.timeline.index_at(scene.frame_current_final) + 0.01)
-        position = np.array([piece.position for _, _, piece, _ in self.rows], float)
-        orientation = np.tile([1.0, 0.0, 0.0, 0.0], (len(self.rows), 1))
-        for row, (obj, inverse, _, release) in enumerate(self.rows):
-            if 0 < index <= release:  # later its pose is the preview's, on which no input may depend
-                motion = self._stage.matrix(obj, depsgraph) @ inverse
-                left, _, right = np.linalg.svd(motion[:3, :3])  # the turn, without any animated scale
-                position[row] = motion[:3, :3] @ position[row] + motion[:3, 3]
-                orientation[row] = quaternions_of(left @ right)
-        return RigidInputs(position, orientation, np.array([index < release for *_, release in self.rows]))

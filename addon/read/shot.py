@@ -1,7 +1,10 @@
 """Reads a whole scene."""
 
+import operator
+from collections.abc import Iterable
 from dataclasses import replace
 
+import numpy as np
 from bpy.types import Depsgraph, Object, Scene
 
 from ...core.compute.blas import blas_on_one_thread
@@ -73,36 +76,59 @@ class Shot:
             or any(collider.moves for collider in self.setup.colliders)
             or not self._fields_are_fixed
         )
-        self.first_inputs = self.steady_inputs = self._read_inputs(clock.refreshed(), None)
+        stage.movers.start()
+        self._timed = {0: 0}  # for each index, the last one up to which time has passed
+        self.first_inputs = self.steady_inputs = self._last = self._read_inputs(clock.refreshed(), None)
 
     def inputs(self, clock: Clock, index: int) -> Inputs:
-        """The inputs that many frames after time zero. The scene goes there only if something is animated."""
-        first = self.first_inputs
-        if not index:
-            return first
-        duration = self.stage.time_scale.duration(clock, index)
-        if self.is_animated:
-            return replace(self._read_inputs(clock.at(index), first), duration=duration)
-        if self.steady_inputs.duration != duration:
-            self.steady_inputs = replace(first, duration=duration)
-        return self.steady_inputs
+        """The inputs that many frames after time zero. The scene goes there only if something is animated.
 
-    def _read_inputs(self, depsgraph: Depsgraph, first: Inputs | None) -> Inputs:
-        """What is not animated is taken from `first`."""
+        What has not changed since the last call is the same Python object, and need not be hashed again.
+        """
+        if not index:
+            return self.first_inputs
+        duration = self.stage.time_scale.duration(clock, index)
+        if not self.is_animated:
+            if self.steady_inputs.duration != duration:
+                self.steady_inputs = replace(self.first_inputs, duration=duration)
+            return self.steady_inputs
+        since = self._last_timed(clock, index - 1)
+        self._timed[index] = index if duration else since
+        self.stage.movers.go_to(clock, index, since, is_paused=not duration)
+        # Blender's own simulations go on only from a whole frame, so this also brings the clock back from subframes.
+        self._last = self._read_inputs(clock.at(index), self._last, duration)
+        return self._last
+
+    def _last_timed(self, clock: Clock, index: int) -> int:
+        while index not in self._timed and not self.stage.time_scale.duration(clock, index):
+            index -= 1
+        return self._timed.get(index, index)
+
+    def _read_inputs(self, depsgraph: Depsgraph, last: Inputs | None, duration: float | None = None) -> Inputs:
         stage = self.stage
-        fields = first.fields if first else None
-        if fields is None or not self._fields_are_fixed:
-            fields = read_fields(self._fields, stage, depsgraph, fields)
-        return Inputs(
-            gravity=read_gravity(depsgraph.scene_eval, stage.metres),
-            fields=fields,
-            colliders=self._colliders.vertices(depsgraph),
-            domains={
-                part: first.domains[part] if first and not reading.animated else reading.inputs(depsgraph)
-                for part, reading in stage.readings.items()
-                if reading.inputs
-            },
+        gravity, colliders = read_gravity(depsgraph.scene_eval, stage.metres), self._colliders.trajectories()
+        domains = {
+            part: last.domains[part] if last and not reading.animated else reading.inputs(depsgraph)
+            for part, reading in stage.readings.items()
+            if reading.inputs
+        }
+        if last is None:
+            return Inputs(gravity, read_fields(self._fields, stage, depsgraph), colliders, domains)
+        fields = last.fields
+        if not self._fields_are_fixed:
+            fields = read_fields(self._fields, stage, depsgraph, self.first_inputs.fields)
+        parts = (
+            last.gravity if gravity.tolist() == last.gravity.tolist() else gravity,
+            last.fields if fields is last.fields or all(map(np.array_equal, fields, last.fields)) else fields,
+            last.colliders if _are_identical(colliders, last.colliders) else colliders,
+            last.domains if _are_identical(domains.values(), last.domains.values()) else domains,
         )
+        is_same = _are_identical(parts, (last.gravity, last.fields, last.colliders, last.domains))
+        return last if is_same and duration == last.duration else Inputs(*parts, duration)
+
+
+def _are_identical(first: Iterable[object], second: Iterable[object]) -> bool:
+    return all(map(operator.is_, first, second))
 
 
 def _read_at_every_frame(cast: Cast) -> list[Object]:

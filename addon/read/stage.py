@@ -1,6 +1,6 @@
 """What a domain's reader is given, and what it gives back."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, fields
 from typing import Any, TypeVar
 
@@ -11,6 +11,7 @@ from ..blender.units import metres_in_a_unit
 from ..objects import Cast
 from .clock import Clock
 from .mesh import world_matrix
+from .movers import Movers
 from .time_scale import TimeScale
 from .timeline import timeline_of
 
@@ -39,6 +40,7 @@ class Stage:
         self.metres = metres_in_a_unit(scene)
         self.frame_time = scene.render.fps_base / scene.render.fps  # s an animation frame, at a time scale of 1
         self.timeline, self.time_scale = timeline_of(scene), TimeScale(scene)
+        self.movers = Movers(self.timeline)
         self.start_frame: int = scene.flotsam.start_frame
         self.readings: dict[str, Reading] = {}  # of the domains read so far
         self.warnings: list[str] = []
@@ -50,6 +52,24 @@ class Stage:
     def matrix(self, obj: Object, depsgraph: Depsgraph | None = None) -> np.ndarray:
         """(4, 4), from the object's own space to world space in metres."""
         return world_matrix(obj, depsgraph or self.depsgraph, self.metres)
+
+
+class EachFrame:
+    """Reads a tuple with one entry for each object. What has not changed is the same Python object as before."""
+
+    def __init__(self, readers: Sequence[Callable[[Depsgraph], Any]], is_animated: Sequence[bool]) -> None:
+        """Those that are not animated are read once. The others should repeat their last entry if they can."""
+        self._readers, self._last = readers, tuple[Any, ...]()
+        self._animated = [number for number, each in enumerate(is_animated) if each]
+        self.is_animated = bool(self._animated)
+
+    def __call__(self, depsgraph: Depsgraph) -> tuple[Any, ...]:
+        if not self._last:
+            self._last = tuple(read(depsgraph) for read in self._readers)
+        fresh = {number: self._readers[number](depsgraph) for number in self._animated}
+        if changed := {number: entry for number, entry in fresh.items() if entry is not self._last[number]}:
+            self._last = tuple([changed.get(number, entry) for number, entry in enumerate(self._last)])
+        return self._last
 
 
 def settings_from(kind: type[Settings], *groups: Any, **given: Any) -> Settings:

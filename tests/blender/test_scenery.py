@@ -8,6 +8,7 @@ from flotsam.addon.blender.nodes import Graph
 from flotsam.addon.objects import Cast, is_baked
 from flotsam.addon.read import instances
 from flotsam.addon.read.clock import Clock
+from flotsam.addon.read.mesh import transformed
 from flotsam.addon.read.shot import Shot
 from flotsam.sample_blends.scenes import kit
 from flotsam.sample_blends.scenes.kit.shapes import link
@@ -26,7 +27,8 @@ def read(frame=1):
     with Clock(scene) as clock:
         shot = Shot(scene, clock, Cast(scene))
         moved = iter(shot.inputs(clock, frame - 1).colliders)
-    return shot, [next(moved).end if each.moves else each.vertices for each in shot.setup.colliders]
+    ends = [(each, next(moved).end if each.moves else each.vertices) for each in shot.setup.colliders]
+    return shot, [transformed(each.vertices, end) if each.is_rigid else end for each, end in ends]
 
 
 def bounds(vertices):
