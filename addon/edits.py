@@ -34,7 +34,7 @@ def scene_settings_changed(session: Session, scene: Scene) -> bool:
     timing = render.fps, render.fps_base, render.frame_map_old, render.frame_map_new
     layout = layout_of(scene, view_layer_of(scene))
     before, session.signature = session.signature, (gravity, timing, metres_in_a_unit(scene), layout)
-    return before != session.signature
+    return before != session.signature or bool(session.shot and session.shot.stage.ignored.has_changed())
 
 
 def inputs_were_edited(session: Session, scene: Scene, depsgraph: Depsgraph) -> bool:

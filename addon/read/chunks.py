@@ -11,7 +11,6 @@ from bpy.types import Object
 from ...core.fracture.structure import Bonds, Structure
 from ...core.rigid.setup import Piece
 from .checks import check_not_in_rigid_body_world
-from .identity import identity_of
 from .mesh import local_positions, mesh_triangles, outward, world_positions
 from .stage import Stage
 
@@ -46,7 +45,7 @@ def read_chunks(stage: Stage) -> Chunks | None:
         velocities = body.velocity[:] + np.cross(spin, structure.centres[own] - middle)
         shared = {"density": body.density, "friction": body.friction, "restitution": body.restitution, "spin": spin}
         shared |= {"gravity_scale": body.gravity_scale, "air_drag": source.flotsam.rigid.air_drag}
-        shared |= identity_of(source, stage.cast)
+        shared |= stage.identity_of(source)
         for chunk, velocity in zip(own, velocities, strict=True):
             obj, centre = objects[chunk], structure.centres[chunk]
             check_not_in_rigid_body_world(obj)

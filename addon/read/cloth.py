@@ -13,7 +13,6 @@ from ...core.scene.motions import of_points
 from ...core.scene.trajectory import Trajectory
 from ..objects import owner_of, role_of
 from ..stored.preview_modifier import attach_preview
-from .identity import identity_of
 from .mesh import group_weights, mesh_edges, mesh_faces, mesh_triangles, read_array, relative_to, triangle_faces
 from .motion import is_animated
 from .movers import Mover
@@ -62,7 +61,7 @@ def _read_cloth(surface: Surface, stage: Stage) -> Cloth:
             stiffness_weights=group_weights(obj, mesh, stiff, "Stiffness Group") if stiff else None,
             tearable=_marked_edges(obj, mesh) if settings.tearing == "MARKED" else None,
             carrier=_carrying_piece(obj, surface.carrier, stage),
-            **identity_of(obj, stage.cast),
+            **stage.identity_of(obj),
         )
 
 

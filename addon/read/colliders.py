@@ -13,7 +13,6 @@ from ..objects import is_baked, role_of
 from .dependencies import instanced_collection, instances_without_nodes, upstream
 from .followers import refuse_if_carried
 from .hidden import may_be_disabled, probes_in
-from .identity import identity_of
 from .instances import Instance, Instancer, comes_and_goes, joined_triangles, joined_vertices, read_instances
 from .mesh import Shapes, check_in_range, local_positions, outward, own_mesh, relative_to, world_matrix, world_positions
 from .motion import may_deform, may_move
@@ -98,7 +97,7 @@ class ColliderReader:
             read: Callable[[Depsgraph], np.ndarray],
             is_rigid: bool = False,
         ) -> None:
-            body, identity = settings.flotsam.body, identity_of(placed.outermost, self._stage.cast)
+            body, identity = settings.flotsam.body, self._stage.identity_of(placed.outermost, (*objects, settings))
             colliders.append(
                 Collider(placed.name, vertices, triangles, body.friction, body.restitution, moves, is_rigid, **identity)
             )

@@ -3,7 +3,6 @@
 import itertools
 import zlib
 from collections.abc import Iterable
-from typing import Any
 
 import bpy
 from bpy.types import Object
@@ -27,15 +26,6 @@ def rank_of(obj: Object, cast: Cast) -> tuple[int, int]:
     if obj in cast.uids:
         return cast.uids[obj], -1
     return cast.uids.get(owner_of(obj), 0), obj.flotsam.chunk.lineage[0]
-
-
-def identity_of(obj: Object, cast: Cast) -> dict[str, Any]:
-    """The `uid` and `ignore` of a core setup. A chunk or a wheel has its owner's."""
-    owner = owner_of(obj)
-    collection = owner.flotsam.body.ignore if role_of(owner) != "NONE" else None
-    ignored = {cast.uids.get(owner_of(each)) for each in collection.all_objects} if collection else set()
-    uid = cast.uids.get(owner, 0)
-    return {"uid": uid, "ignore": tuple(sorted(each for each in ignored if each and each != uid))}
 
 
 def _stored_uids(objects: list[Object]) -> dict[Object, int]:

@@ -10,7 +10,6 @@ from ...core.errors import FlotsamError
 from ...core.rigid.setup import Part, Piece
 from ..objects import owner_of
 from .checks import check_not_in_rigid_body_world
-from .identity import identity_of
 from .instances import Instance
 from .mesh import Shapes, check_in_range, outward, world_positions
 from .stage import Stage
@@ -55,6 +54,6 @@ def solid_piece(
         "velocity": body.velocity[:],
         "gravity_scale": body.gravity_scale,
         "air_drag": owner_of(obj).flotsam.rigid.air_drag,
-        **identity_of(obj, stage.cast),
+        **stage.identity_of(obj),
     }
     return Piece(**fields | overrides)

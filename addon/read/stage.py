@@ -1,6 +1,6 @@
 """What a domain's reader is given, and what it gives back."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, fields
 from typing import Any, TypeVar
 
@@ -8,8 +8,9 @@ import numpy as np
 from bpy.types import Depsgraph, Object, Scene
 
 from ..blender.units import metres_in_a_unit
-from ..objects import Cast
+from ..objects import Cast, owner_of
 from .clock import Clock
+from .ignored import Ignored
 from .mesh import world_matrix
 from .movers import Movers
 from .time_scale import TimeScale
@@ -40,7 +41,7 @@ class Stage:
         self.metres = metres_in_a_unit(scene)
         self.frame_time = scene.render.fps_base / scene.render.fps  # s an animation frame, at a time scale of 1
         self.timeline, self.time_scale = timeline_of(scene), TimeScale(scene)
-        self.movers = Movers(self.timeline)
+        self.movers, self.ignored = Movers(self.timeline), Ignored(cast.uids)
         self.start_frame: int = scene.flotsam.start_frame
         self.readings: dict[str, Reading] = {}  # of the domains read so far
         self.warnings: list[str] = []
@@ -48,6 +49,10 @@ class Stage:
     def reading(self, kind: type[SomeReading]) -> SomeReading:
         """That of a domain which has been read."""
         return next(each for each in self.readings.values() if isinstance(each, kind))
+
+    def identity_of(self, obj: Object, shown: Iterable[Object] = ()) -> dict[str, Any]:
+        """The `uid` and `ignore` of a core setup. A chunk or a wheel has its owner's. For `shown` see `Ignored.by`."""
+        return {"uid": self.cast.uids.get(owner_of(obj), 0), "ignore": self.ignored.by(obj, shown)}
 
     def matrix(self, obj: Object, depsgraph: Depsgraph | None = None) -> np.ndarray:
         """(4, 4), from the object's own space to world space in metres."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
@@ -15,7 +16,7 @@ from .car import CarModel
 from .motion import is_animated
 from .rigid import RigidReading
 from .solid import solid_piece
-from .stage import Reading, Stage, settings_from
+from .stage import EachFrame, Reading, Stage, settings_from
 
 if TYPE_CHECKING:
     from ...core.rigid.setup import Piece
@@ -44,14 +45,13 @@ def read(stage: Stage) -> VehicleReading | None:
         vehicles.append(Vehicle(chassis.name, piece, model.layout, _settings(chassis), path))
         watched += filter(None, (own.path, own.centre_of_mass, *(load.place for load in own.loads), *model.trim))
 
-    def inputs(depsgraph: Depsgraph) -> tuple[Controls, ...]:
-        return tuple(settings_from(Controls, chassis.evaluated_get(depsgraph).flotsam.vehicle) for chassis in objects)
+    inputs = EachFrame([partial(_controls, chassis) for chassis in objects], list(map(is_animated, objects)))
 
     return VehicleReading(
         setup=VehicleSetup(tuple(vehicles)),
         objects=objects,
         inputs=inputs,
-        animated=any(map(is_animated, objects)),
+        animated=inputs.is_animated,
         watched=watched,
         wheels=[stage.cast.members[chassis] for chassis in objects],
     )
@@ -72,6 +72,10 @@ def _model(stage: Stage, chassis: Object) -> CarModel:
                 f"Set its Nose to {model.likely_nose()}, or to the opposite."
             )
     return models[chassis]
+
+
+def _controls(chassis: Object, depsgraph: Depsgraph) -> Controls:
+    return settings_from(Controls, chassis.evaluated_get(depsgraph).flotsam.vehicle)
 
 
 def _settings(chassis: Object) -> VehicleSettings:

@@ -9,7 +9,6 @@ from ...core.water.settings import WaterSettings
 from ...core.water.setup import Pond, Vortex, WaterInputs, WaterSetup, stirred_pond
 from ..properties.water import attributes_of
 from ..stored.preview_modifier import attach_preview
-from .identity import identity_of
 from .mesh import mesh_edges, mesh_faces, mesh_triangles
 from .motion import is_animated, may_move
 from .stage import Reading, Stage, settings_from
@@ -51,7 +50,7 @@ def read(stage: Stage) -> WaterReading | None:
 
 def _read_pond(surface: Surface) -> Pond:
     settings = settings_from(WaterSettings, surface.obj.flotsam.water, surface.obj.flotsam.body)
-    identity = identity_of(surface.obj, surface.stage.cast)
+    identity = surface.stage.identity_of(surface.obj)
     with surface.mesh() as mesh:
         edges = mesh_edges(mesh) if settings.model == "NET" else np.empty((0, 2), np.int32)
         pond = Pond(surface.obj.name, surface.positions(), _triangles(mesh), edges, settings, **identity)

@@ -10,6 +10,7 @@ from flotsam.addon.read import instances
 from flotsam.addon.read.clock import Clock
 from flotsam.addon.read.mesh import transformed
 from flotsam.addon.read.shot import Shot
+from flotsam.addon.session import session_of
 from flotsam.sample_blends.scenes import kit
 from flotsam.sample_blends.scenes.kit.shapes import link
 from observe import inventory, shown
@@ -254,3 +255,24 @@ def test_what_only_another_view_layer_shows_is_named(scene):
     scene.view_layers.new("Shadows")
     [warning] = read()[0].stage.warnings
     assert '"Floor"' in warning and '"Shadows"' in warning
+
+
+def test_an_ignored_collection_covers_the_instances_of_its_colliders(scene, crate):
+    rocks = shelved(kit.make("collider", kit.box("Rock", 1)))
+    instance_of(rocks)
+    crate.flotsam.body.ignore = rocks
+    shot = read()[0]
+    assert shot.setup.colliders[0].ignore == (shot.setup.domains["rigid"].pieces[0].uid,)
+
+
+def test_an_object_that_joins_an_ignored_collection_is_ignored_at_once(scene, crate):
+    ground, ignored = kit.ground(), bpy.data.collections.new("Ignored")
+    ignored.children.link(inner := bpy.data.collections.new("Inner"))
+    crate.flotsam.body.ignore = ignored
+    lists = []
+    for edit in (inner.objects.link, inner.objects.unlink):
+        scene.frame_set(1)
+        edit(ground)
+        scene.frame_set(1)
+        lists.append(session_of(scene).shot.setup.domains["rigid"].pieces[0].ignore)
+    assert lists == [(ground.flotsam.identity.uid,), ()]
