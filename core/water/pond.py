@@ -26,6 +26,7 @@ from .weather import Weather
 from .whirls import Whirls
 
 _MOST_SUBSTEPS = 2000
+_SAVED = ("height", "potential", "rise", "displaced", "foam")  # the other fields follow from these
 _BLOCK = 2**22  # float32
 
 
@@ -161,8 +162,8 @@ class LivePond:
         return output
 
     def save(self) -> Arrays:
-        unused = ("flow", "dip") if self.swell else ("flow", "dip", "swell", "swell_velocity")
-        state = {name: field for name, field in self.fields._asdict().items() if name not in unused}
+        names = _SAVED + ("swell", "swell_velocity") * bool(self.swell)
+        state = {name: getattr(self.fields, name) for name in names}
         state |= {f"weather.{name}": value for name, value in self.weather._asdict().items()}
         state |= {"twist": self.whirls.twist, "streaks": self.whirls.streaks, **self.model.save()}
         if self.swell:
@@ -182,6 +183,9 @@ class LivePond:
         for name, field in self.fields._asdict().items():
             if name in state:
                 field[:] = state[name]
+        set_ambient(self.grid, self.fields)
+        compose(self.grid, self.fields, self._scratch, Ageing())
+        self.fields.potential[:], self.fields.foam[:] = state["potential"], state["foam"]  # which that has touched
         self._twist()
         self.model.load(state)
         self._crest = None
