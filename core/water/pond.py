@@ -59,6 +59,7 @@ class LivePond:
         self.grid = lay_grid(pond, still_colliders)
         self.vertices = Vertices(self.grid, pond.positions)
         self._outputs = _fresh_arrays(4 * len(pond.positions))
+        self._states = _fresh_arrays(len(_SAVED) * self.grid.wet.size)
         self.whirls = Whirls(self.grid, len(weather.vortices), pond.typical_edge())
         self.net = None
         if pond.settings.model == "NET":
@@ -162,13 +163,14 @@ class LivePond:
         return output
 
     def save(self) -> Arrays:
-        names = _SAVED + ("swell", "swell_velocity") * bool(self.swell)
-        state = {name: getattr(self.fields, name) for name in names}
-        state |= {f"weather.{name}": value for name, value in self.weather._asdict().items()}
+        state = {f"weather.{name}": value for name, value in self.weather._asdict().items()}
         state |= {"twist": self.whirls.twist, "streaks": self.whirls.streaks, **self.model.save()}
         if self.swell:
             state |= {"amplitude": self.swell.amplitude, "phase": self.swell.phase}
-        return {name: np.array(value) for name, value in state.items()}
+            state |= {"swell": self.fields.swell, "swell_velocity": self.fields.swell_velocity}
+        copies = next(self._states).reshape(len(_SAVED), *self.grid.wet.shape)
+        np.stack([getattr(self.fields, name) for name in _SAVED], out=copies)
+        return {name: np.array(value) for name, value in state.items()} | dict(zip(_SAVED, copies, strict=True))
 
     def load(self, state: Arrays) -> None:
         gravity, *others = (state[f"weather.{name}"] for name in Weather._fields)
@@ -235,6 +237,6 @@ class LivePond:
 
 
 def _fresh_arrays(size: int) -> Iterator[np.ndarray]:
-    """Cached frames always take new memory. A large block gets huge pages, which spares a page fault every 4 KiB."""
+    """What is cached always takes new memory. A large block gets huge pages, which spares a page fault every 4 KiB."""
     while True:
         yield from np.empty((min(_BLOCK // size + 1, 16), size), f32)
