@@ -10,7 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from ..core.compute import sources
-from ..core.domain import COUPLED_PAIRS, DOMAINS
+from ..core.domain import DOMAINS
 from .objects import DOMAIN_OF_ROLE
 
 _ROOT = Path(__file__).parent.parent
@@ -30,7 +30,7 @@ for module, function, receipt in job["steps"]:
     pathlib.Path(receipt).touch()
 """
 
-_FLOATING = "world.floating_warmup"
+_WITH_SOLIDS = {"water": "world.floating_warmup", "cloth": "world.draping_warmup"}
 
 _children: list[subprocess.Popen[bytes]] = []
 _began = 0.0
@@ -46,8 +46,7 @@ def _warm_ups(roles: Iterable[str]) -> dict[str, str]:
     steps = {
         f"{package}.warmup": "run" for package in ("world", *DOMAINS) if domains and package in {"world", *domains}
     }
-    steps |= {_FLOATING: "run"} if {"rigid", "water"} <= domains else {}
-    return steps | {f"coupling.{a}_{b}": "warm_up" for a, b in COUPLED_PAIRS if {a, b} <= domains}
+    return steps | {module: "run" for name, module in _WITH_SOLIDS.items() if {"rigid", name} <= domains}
 
 
 def _receipt(module: str) -> Path:
@@ -74,8 +73,8 @@ def is_ready(roles: Iterable[str]) -> bool:
 
 
 def _independent_groups(modules: list[str]) -> list[list[str]]:
-    """Cloth, water and the solids compile side by side. Couplings need them all, so they wait for the next call."""
-    domains = [module for module in modules if not module.startswith(("coupling.", _FLOATING))]
+    """Cloth, water and the solids compile side by side. What joins them needs them all, so it waits for the next call."""
+    domains = [module for module in modules if module not in _WITH_SOLIDS.values()]
     surfaces = [module for module in domains if module.startswith(("cloth.", "water."))]
     solids = [module for module in domains if module not in surfaces]
     groups = [solids, *([module] for module in surfaces)] if domains else [modules]

@@ -6,7 +6,7 @@ import tempfile
 from collections.abc import Iterator
 
 from ..core.compute.sources import FOLDER_VARIABLE
-from ..core.domain import COUPLED_PAIRS, DOMAINS
+from ..core.domain import DOMAINS
 from .harness import Figure, benchmark, in_fresh_process, stopwatch
 
 _TRIES = 3
@@ -26,9 +26,8 @@ def compiling() -> Iterator[Figure]:
                 shutil.copytree(cache, solids, dirs_exist_ok=True)
         seconds = in_fresh_process(_warm_up, "world.floating_warmup", "run", **{FOLDER_VARIABLE: solids})
         yield Figure("Floating, after rigid and water", seconds, "s", at_most=45)
-        for first, second in COUPLED_PAIRS:
-            seconds = in_fresh_process(_warm_up, f"coupling.{first}_{second}", "warm_up", **{FOLDER_VARIABLE: solids})
-            yield Figure(f"Coupling {first} and {second}, after both", seconds, "s", at_most=45)
+        seconds = in_fresh_process(_warm_up, "world.draping_warmup", "run", **{FOLDER_VARIABLE: solids})
+        yield Figure("Draping, after rigid and cloth", seconds, "s", at_most=45)
 
 
 @benchmark

@@ -22,7 +22,7 @@ Frame: TypeAlias = dict[str, Arrays]  # each domain's output
 # Domains start and step in this order.
 DOMAINS = ("rigid", "destruction", "vehicle", "water", "cloth")
 # Each pair has a module `coupling/<first>_<second>.py` with `couple(first, second) -> Coupling`.
-COUPLED_PAIRS = (("rigid", "cloth"),)
+COUPLED_PAIRS: tuple[tuple[str, str], ...] = ()
 TICK_RATE = 72.0  # Hz, at least: how often rigid bodies collide and coupled domains exchange forces
 
 

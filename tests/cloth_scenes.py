@@ -65,6 +65,11 @@ def world_of(*cloths, inputs=None, colliders=(), fps=24):
     return World(Setup({"cloth": ClothSetup(cloths)}, tuple(colliders), 1 / fps), inputs)
 
 
+def island_of(world):
+    (island,) = world.domains["cloth"].islands
+    return island
+
+
 def film(world, frames, inputs=lambda frame: None, key="positions/0"):
     """The positions now, and after each of so many frames."""
     seen = [world.frame["cloth"][key]]

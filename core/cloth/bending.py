@@ -5,10 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from ..compute.elementary import arctan2, nearest_integer
-from ..compute.jit import inline, routine
+from ..compute.jit import inline, kernel, routine
 from ..compute.lanes import gather_rows, load_lanes, scatter_rows, store_lanes
 from ..compute.threads import parallel_for
-from ..compute.vec import Real, clamp, cross, dot, length, maximum, sqrt
+from ..compute.vec import Real, Vec3, clamp, cross, dot, length, maximum, sqrt
 from ..particles.batching import Batches, in_lanes, make_batches
 from ..particles.damping import damped
 
@@ -56,6 +56,29 @@ def _own_softness(softness: Real, mobility: Real) -> Real:
     return maximum(softness - 0.5 * mobility, 0)
 
 
+@inline
+def _shape(edge: Vec3, to_left: Vec3, to_right: Vec3, rest: Real) -> tuple[Real, Real, Vec3, Vec3, Real]:
+    """The edge's length, 1 / its square, the wings' normals, and the angle from rest.
+
+    A normal is as long as its wing is high, in units of the edge.
+    """
+    square = maximum(dot(edge, edge), 1e-14)
+    span, per_square = sqrt(square), 1 / square
+    left, right = cross(edge, to_left) * per_square, cross(to_right, edge) * per_square
+    error = arctan2(-dot(left, to_right) * span * per_square, dot(left, right)) - rest
+    return span, per_square, left, right, error - _TURN * nearest_integer(error * (1 / _TURN))
+
+
+@kernel
+def relax_hinges(rows: np.ndarray, hinges: Bends) -> None:
+    """Sets the dashpots as if the hinges had long had their present angles."""
+    table = hinges.batches.particles
+    for batch in range(len(table)):
+        a, b = gather_rows(rows, table, (batch, 0))[0], gather_rows(rows, table, (batch, 1))[0]
+        c, d = gather_rows(rows, table, (batch, 2))[0], gather_rows(rows, table, (batch, 3))[0]
+        store_lanes(hinges.stretches, batch, _shape(b - a, c - a, d - a, load_lanes(hinges.values, (batch, REST)))[4])
+
+
 @routine
 def _solve_hinges(item: int, first: int, rows: np.ndarray, hinges: Bends, h: float) -> None:
     table, starts, _ = hinges.batches
@@ -65,14 +88,7 @@ def _solve_hinges(item: int, first: int, rows: np.ndarray, hinges: Bends, h: flo
         c, weight_c = gather_rows(rows, table, (batch, 2))
         d, weight_d = gather_rows(rows, table, (batch, 3))
         edge = b - a
-        square = maximum(dot(edge, edge), 1e-14)
-        span, per_square = sqrt(square), 1 / square
-        # Each wing's normal, as long as the wing is high, in units of the edge.
-        left, right = cross(edge, c - a) * per_square, cross(d - a, edge) * per_square
-        error = arctan2(-dot(left, d - a) * span * per_square, dot(left, right)) - load_lanes(
-            hinges.values, (batch, REST)
-        )
-        error -= _TURN * nearest_integer(error * (1 / _TURN))
+        span, per_square, left, right, error = _shape(edge, c - a, d - a, load_lanes(hinges.values, (batch, REST)))
         # The stiffness fades, not the angle: a dashpot on an angle that falls as the hinge closes would feed it.
         fading = clamp((np.pi - abs(error)) * (1 / _FADING), 1e-6, 1.0)
         last = load_lanes(hinges.stretches, batch)

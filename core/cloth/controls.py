@@ -1,22 +1,21 @@
-"""What the artist animates and what sets in by itself, for each cloth, at any moment of a frame."""
+"""What the artist animates and what sets in by itself, for each cloth of an island, at any moment of a frame."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
 from ..domain import Inputs, Span
-from .setup import Cloth
+from .setup import Cloth, ClothInputs
 
 _MOST_SHRINK = 0.9
 _ANIMATED = ("pin_strength", "pressure", "shrink")
 
 
 class Controls:
-    """`share` is a share of the frame that the span belongs to."""
-
-    def __init__(self, cloths: Sequence[Cloth]) -> None:
-        self._cloths = cloths
-        self._still_targets = np.concatenate([cloth.positions[cloth.pin_weights > 0] for cloth in cloths])
+    def __init__(self, cloths: Sequence[Cloth], numbers: Sequence[int]) -> None:
+        """`numbers` are their places in the inputs."""
+        self._cloths, self._numbers = cloths, numbers
+        self._unanimated = [ClothInputs(cloth.positions[cloth.pin_weights > 0]) for cloth in cloths]
         self.warm_up = np.array([cloth.settings.warm_up for cloth in cloths], float)
         self._fitting_time = np.array([max(cloth.settings.fitting_time, 1e-6) for cloth in cloths])
         self._all_fitted = float((self._fitting_time - self.warm_up).max())  # s
@@ -25,38 +24,68 @@ class Controls:
         """Of the fitting: eased from 0 to 1."""
         if time >= self._all_fitted:
             return np.ones(len(self._cloths))
-        share = np.clip((time + self.warm_up) / self._fitting_time, 0, 1)
-        return share * share * (3 - 2 * share)
+        fraction = np.clip((time + self.warm_up) / self._fitting_time, 0, 1)
+        return fraction * fraction * (3 - 2 * fraction)
 
-    def pin_targets(self, span: Span, share: float) -> np.ndarray:
-        if span.before is span.after:
-            return self._targets(span.after)
-        before, after = self._targets(span.before), self._targets(span.after)
-        return before + (after - before) * share
+    def pin_path(self, span: Span) -> np.ndarray:
+        """(steps + 1, targets, 3): all pin targets at equal steps through the span."""
+        knots = [_knots(before, after) for before, after in self._ends(span)]
+        fractions = np.linspace(span.first, span.last, max(len(each) for each in knots))
+        return np.concatenate([_resampled(each, fractions) for each in knots], axis=1)
 
-    def value(self, name: str, span: Span, share: float) -> np.ndarray:
-        if span.before is span.after:
-            return self._values(name, span.after)
-        before, after = self._values(name, span.before), self._values(name, span.after)
-        return before + (after - before) * share
+    def jumps(self, span: Span) -> list[np.ndarray | None]:
+        """For each cloth, the (4, 4) cut that its pins make as the frame begins, if they hold it."""
+        return [
+            after.pin_trajectory.cut.jump
+            if after is not before
+            and after.pin_trajectory
+            and after.pin_trajectory.cut
+            and len(after.pin_targets)
+            and _value(cloth, before, "pin_strength") > 0
+            else None
+            for cloth, (before, after) in zip(self._cloths, self._ends(span), strict=True)
+        ]
+
+    def value(self, name: str, span: Span) -> np.ndarray:
+        """For each cloth, at the span's end."""
+        pairs = zip(self._cloths, self._ends(span), strict=True)
+        before, after = np.array([[_value(cloth, each, name) for each in ends] for cloth, ends in pairs], float).T
+        return np.asarray(before + (after - before) * span.last)
 
     def scale(self, span: Span) -> np.ndarray:
-        """Each cloth's size at the span's end, as a share of its size when cut."""
-        shrink = np.minimum(self.value("shrink", span, span.last), _MOST_SHRINK)
-        return 1 - shrink * self.progress(span.time + span.duration)
+        """Each cloth's size at the span's end, as a fraction of its size when cut."""
+        return 1 - np.minimum(self.value("shrink", span), _MOST_SHRINK) * self.progress(span.time + span.duration)
 
     def change_during(self, span: Span) -> bool:
-        if span.time < self._all_fitted or not np.array_equal(self._targets(span.before), self._targets(span.after)):
-            return True
-        return any((self._values(name, span.before) != self._values(name, span.after)).any() for name in _ANIMATED)
+        return span.time < self._all_fitted or any(
+            after is not before
+            and (
+                (_knots(before, after) != before.pin_targets).any()
+                or any(_value(cloth, before, name) != _value(cloth, after, name) for name in _ANIMATED)
+            )
+            for cloth, (before, after) in zip(self._cloths, self._ends(span), strict=True)
+        )
 
-    def _targets(self, inputs: Inputs) -> np.ndarray:
+    def _ends(self, span: Span) -> list[tuple[ClothInputs, ClothInputs]]:
+        return list(zip(self._own(span.before), self._own(span.after), strict=True))
+
+    def _own(self, inputs: Inputs) -> list[ClothInputs]:
         given = inputs.domains.get("cloth")
-        return np.concatenate([each.pin_targets for each in given]) if given else self._still_targets
+        return [given[number] for number in self._numbers] if given else self._unanimated
 
-    def _values(self, name: str, inputs: Inputs) -> np.ndarray:
-        values = np.array([getattr(cloth.settings, name) for cloth in self._cloths], float)
-        for number, given in enumerate(inputs.domains.get("cloth", ())):
-            if (animated := getattr(given, name)) is not None:
-                values[number] = animated
-        return values
+
+def _value(cloth: Cloth, given: ClothInputs, name: str) -> float:
+    animated = getattr(given, name)
+    return float(getattr(cloth.settings, name) if animated is None else animated)
+
+
+def _knots(before: ClothInputs, after: ClothInputs) -> np.ndarray:
+    if after.pin_trajectory and after is not before:
+        return after.pin_trajectory.knots(before.pin_targets)
+    return np.array([before.pin_targets, after.pin_targets], float)
+
+
+def _resampled(knots: np.ndarray, fractions: np.ndarray) -> np.ndarray:
+    places = fractions * (len(knots) - 1)
+    first = np.minimum(places.astype(int), len(knots) - 2)
+    return np.asarray(knots[first] + (knots[first + 1] - knots[first]) * (places - first)[:, None, None])

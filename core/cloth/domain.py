@@ -1,270 +1,243 @@
-"""Cloth as the world steps it."""
+"""Cloth as the world steps it: in islands, which join when they come near and part again.
+
+An island with no solid or pond near takes the rest of the frame at once, which is cheaper than its ticks. If that
+turns out to have brought it near something, it goes back and meets it. So only what it really came near has a say.
+"""
 
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from ..compute.points import gather_points
 from ..domain import TICK_RATE, Arrays, Span, Surroundings
-from ..errors import DivergedError
-from ..scene.effectors import make_effectors
-from .air import PRESSURE, WEIGHT
-from .controls import Controls
-from .fabric import Fabric, make_fabric
-from .fitting import Fitting
-from .immersion import Immersion, is_near_water
-from .material import make_links
-from .model import make_model
-from .net import Net, make_net
-from .pins import aim_pins
+from ..geometry.boxes import no_box, overlapping, union
+from ..ports.medium import meet
+from .bodies.coupling import NO_LOADS, SteadyLoads
+from .bodies.proxies import Proxies, matrix_of
+from .island import Island
+from .regrouping import clusters, joined
 from .setup import ClothSetup
-from .sleep import Sleep
-from .stepper import Stepper
-from .substep import Clock
-from .substep_rate import Gauge, rate_limits, whole_ticks
-from .tearing import Tears
 
-_FACING_RATE = 2 * TICK_RATE  # Hz
-_ORIGIN_GRID = 8.0  # m: the origin follows the cloth in such steps, so that float32 keeps its precision
 _WARM_UP_STEP = 3 / TICK_RATE  # s
-_NONE = np.empty(0, int)
+_PARTING_TIME = 0.75  # s for which cloths must stay apart: a new island costs as much as many frames
+_PARTING_LOOKAHEAD = 0.25  # s
+_LEAST_JUMP = 1e-6  # m or rad; a body that splits is posed anew, with other rounding
 
 
 class ClothDomain:
-    """A tear or a closing seam replaces `net`, `model`, `particles` and `stepper` between two frames."""
+    takes_ticks = True
 
     def __init__(self, setup: ClothSetup, surroundings: Surroundings) -> None:
-        self.cloths = setup.cloths
-        self.surroundings = surroundings
-        self.fabric = fabric = make_fabric(setup.cloths)
-        self.origin = (fabric.rest.min(axis=0) + fabric.rest.max(axis=0)) / 2  # m: world = rows + origin
-        self.immersed = False  # whether `model.medium` acts
-        self.takes_ticks, self._is_near_water = bool(surroundings.media), False
-        self._controls = Controls(setup.cloths)
-        self._tears = Tears(fabric) if fabric.setting("tear_strain").any() else None
-        self._torn = np.zeros(fabric.triangles.size, bool)  # for each half-edge
-        self._closed = np.zeros(len(fabric.seams), bool)
-        self._pose_as_cut = fabric.rest - self.origin
-        self._sewn_pose = self._pose_as_cut  # of the vertices, when a seam last closed
-        self._scale = np.ones(len(self.cloths))
-
-        self.net = make_net(fabric, self._torn, self._closed)
-        self._limits = rate_limits(fabric, self.net)
-        self.rate = float(self._limits[:, 0].max())  # substeps a second
-        self._build(self._pose_as_cut[self.net.vertex], _imperfection(fabric, self.net))
-        self._has_begun = False
+        self.cloths, self._surroundings = setup.cloths, surroundings
+        self.islands: list[Island] = []  # by their first cloths; made at the first output, unless they are loaded
+        self._proxies = Proxies(surroundings.solids) if surroundings.solids else None
+        if surroundings.solids:
+            surroundings.solids.before_tick.append(self._before_tick)
+        self._carried = np.flatnonzero([each.carrier >= 0 and each.pin_weights.any() for each in self.cloths])
+        self._carriers = np.array([self.cloths[number].carrier for number in self._carried], int)
+        self._carrier_poses = np.empty((0, 10))  # when the last frame ended
+        self._frame: Span | None = None
+        self._ticking: set[int] = set()  # the cloths that have been overtaken in this frame, and keep to its ticks
 
     def step(self, span: Span) -> None:
-        """A frame in which the solver let the cloth stretch is taken again in finer substeps."""
         self._begin()
-        if self.takes_ticks and span.time >= 0:
-            if span.first == 0:
-                self._is_near_water = is_near_water(self.surroundings.media, self.cloths, self.reach()[0])
-            if self._is_near_water:
-                span, immersion = (
-                    replace(span, is_coupled=True),
-                    Immersion(self.fabric, self.net, self.model, self.surroundings.media),
-                )
-                self.immersed = immersion.soak(self.origin, span)
-                immersion.commit()
-            elif not span.is_coupled:
-                if span.last < 1:
-                    return
-                span = span.since(0.0)
-            self.immersed &= self._is_near_water
-        if self._sleep.lasts_through(span, self.origin):
-            return
-        may_repeat = len(span.split()) > 1  # a single tick may have pushed on another domain
-        start = self._motion() if may_repeat else {}
-        while True:
-            rate, most = self.rate, float(self._limits[:, 1].max())
-            self._advance(span)
-            self.rate, again = self._gauge.judge(self.particles.rows, rate, span.duration)
-            tearing = self._due_to_tear() if span.last == 1 else _NONE
-            if len(tearing):  # the solver's own stretch must tear nothing
-                self.rate, again = most, rate < most
-            if not (again and may_repeat):
-                break
-            self._load_motion(start)
-        self._sleep.watch(span, self.particles.rows, self.origin, self.stepper.contact.pace.is_resting)
-        if span.last == 1:
-            self._follow_with_origin()
-            self._sew_and_tear(span.time + span.duration, tearing)
+        for tick in span.split():
+            self._take(tick)
 
     def output(self) -> Arrays:
         self._begin()
-        rows, origin = self.particles.rows, self.origin
-        arrays = {
-            f"positions/{number}": gather_points(rows, own, origin) for number, own in enumerate(self.net.particle_of)
-        }
-        if self._tears:
-            for number in self._tears.numbers:
-                arrays[f"corners/{number}"] = gather_points(
-                    rows, self._tears.corner_particles(number, self.net), origin
-                )
-                arrays[f"torn/{number}"] = self._tears.torn_edges(number, self._torn)
-        return arrays
+        return {name: array for island in self.islands for name, array in island.output().items()}
 
     def warnings(self) -> list[str]:
-        return self.stepper.warnings()
+        return [
+            warning for island in self.islands if island.contact.crossed.any() for warning in island.contact.warnings()
+        ]
 
     def reach(self) -> np.ndarray:
-        points, speed = self.particles.rows[: self.net.count, :3], np.abs(self.particles.velocity[:, :3]).max()
-        margin = 0.5 + 3 * speed * self.surroundings.frame_time
-        return np.array([[points.min(axis=0) - margin, points.max(axis=0) + margin]]) + self.origin
+        return np.reshape([island.reach for island in self.islands], (-1, 2, 3))
 
     def is_asleep(self) -> bool:
-        return False
+        return all(island.is_asleep for island in self.islands)
 
     def save(self) -> Arrays:
-        state = {"origin": self.origin, "torn": self._torn, "closed": self._closed, "rate": np.array([self.rate])}
-        if self._closed.any():
-            state["sewn_pose"] = self._sewn_pose
-        return {name: array.copy() for name, array in state.items()} | self._motion() | self._sleep.save()
+        self._begin()
+        state = {}
+        for island in self.islands:
+            uids = np.array([cloth.uid for cloth in island.cloths], np.int64)
+            state |= {f"{uids.min()}/{name}": array for name, array in (island.save() | {"members": uids}).items()}
+        return state
 
     def load(self, state: Arrays) -> None:
-        self._has_begun = True
-        self.origin, self.rate = state["origin"].copy(), float(state["rate"][0])
-        self._torn, self._closed = state["torn"].copy(), state["closed"].copy()
-        self._sewn_pose = state.get("sewn_pose", self._pose_as_cut).copy()
-        self.net = make_net(self.fabric, self._torn, self._closed)
-        self._build(state["rows"][: self.net.count, :3], 0.0)
-        self._load_motion(state)
-        self._sleep.load(state)
+        saved: dict[str, Arrays] = {}
+        for key, array in state.items():
+            uid, _, name = key.partition("/")
+            saved.setdefault(uid, {})[name] = array
+        own = {uid: each for each in saved.values() for uid in each["members"].tolist()}
+        number_of, self.islands = {cloth.uid: number for number, cloth in enumerate(self.cloths)}, []
+        for cloth in self.cloths:
+            if (members := own[cloth.uid]["members"].tolist())[0] == cloth.uid:
+                self.islands.append(self._island([number_of[uid] for uid in members]))
+                self.islands[-1].load(own[cloth.uid])
+        self._note_carriers()
 
-    def _motion(self) -> Arrays:
-        state = {"rows": self.particles.rows, "velocity": self.particles.velocity, "scale": self._scale}
-        state |= {"stretches": self.model.strands.stretches, "bends": self.model.hinges.stretches}
-        return {name: array.copy() for name, array in state.items()} | self.stepper.save()
+    def _island(self, numbers: Sequence[int]) -> Island:
+        return Island([self.cloths[number] for number in numbers], numbers, self._surroundings, self._proxies)
 
-    def _load_motion(self, state: Arrays) -> None:
-        self.particles.rows[:], self.particles.velocity[:] = state["rows"], state["velocity"]
-        self.model.strands.stretches[:], self.model.hinges.stretches[:] = state["stretches"], state["bends"]
-        self._scale = state["scale"].copy()
-        self.stepper.load(state)
-
-    def _build(self, positions: np.ndarray, velocity: np.ndarray | float) -> None:
-        fabric, net = self.fabric, self.net
-        links, longest_substep = make_links(fabric, net), 1 / whole_ticks(self._limits[:, 0].max())
-        self.model = make_model(fabric, net, links, positions, self._sewn_pose, longest_substep)
-        self.particles = self.model.particles
-        self.particles.velocity[: net.count, :3] = velocity
-        self.stepper = Stepper(self, self.surroundings)
-        self._sleep = Sleep(fabric, net, self._controls, self.surroundings.colliders)
-        self._fitting = Fitting(fabric, net, self.model)
-        self._gauge = Gauge(fabric, net, links, self.model.strands, self._limits)
-        self._is_airtight = (
-            np.bincount(fabric.owner[fabric.triangles.ravel()[self._torn]], minlength=len(self.cloths)) == 0
-        )
-        self._pressure = np.zeros(len(self.cloths))
+    def _may_meet(self, first: Sequence[int], second: Sequence[int]) -> bool:
+        return any(meet(self.cloths[a], self.cloths[b]) for a in first for b in second)
 
     def _begin(self) -> None:
-        """Warms up, once the world has coupled the cloth to what it may settle on."""
-        if self._has_begun:
+        """Makes the islands, and warms them up."""
+        if self.islands or not self.cloths:
             return
-        self._has_begun = True
-        inputs, lengths = self.surroundings.inputs, self._controls.warm_up
-        for left in range(math.ceil(lengths.max() / _WARM_UP_STEP - 1e-6), 0, -1):
-            self.step(Span(-left * _WARM_UP_STEP, _WARM_UP_STEP, 0.0, 1.0, inputs, inputs))
-        self.particles.rows[: self.net.count, 3] = 1 / self.net.mass
-        self.model.air.drag[:, WEIGHT] = 1
-        self.particles.velocity[: self.net.count, :3] += self.fabric.setting("velocity")[self.net.owner]
+        boxes = np.array([_box_around(cloth.positions) for cloth in self.cloths])
+        self.islands = [self._island(numbers) for numbers in clusters(boxes, self._may_meet)]
+        for island in self.islands:
+            island.start()
+        inputs, longest = self._surroundings.inputs, max(cloth.settings.warm_up for cloth in self.cloths)
+        for left in range(math.ceil(longest / _WARM_UP_STEP - 1e-6), 0, -1):
+            self._take(Span(-left * _WARM_UP_STEP, _WARM_UP_STEP, 0.0, 1.0, inputs, inputs))
+        for island in self.islands:
+            island.end_warm_up()
+        self._note_carriers()
 
-    def _stagger_warm_up(self, time: float) -> None:
-        """Each cloth holds still until its turn. Then it is weightless while being sewn, or it would slide off."""
-        net, controls = self.net, self._controls
-        self.particles.rows[: net.count, 3] = (time > -controls.warm_up)[net.owner] / net.mass
-        has_seams = np.isin(np.arange(len(self.cloths)), self.fabric.owner[self.fabric.seams])
-        self.model.air.drag[: net.count, WEIGHT] = ~(has_seams & (controls.progress(time) < 1))[net.owner]
+    def _before_tick(self, _tick: Span) -> None:
+        assert self._proxies
+        self._proxies.begin_tick()
+        for island in self.islands:
+            if len(island.steady.bodies):
+                island.steady.lend(self._proxies.solids)
 
-    def _advance(self, span: Span) -> None:
-        """Tick by tick while rest lengths change, so that they change smoothly."""
-        is_fitting = not np.array_equal(self._controls.scale(span), self._scale)
-        is_fitting |= not self._closed.all() and self._controls.progress(span.time).min() < 1
-        for part in span.split() if is_fitting else [span]:
-            self.stepper.advance(part, self._prepare(part))
-        self._check()
+    def _take(self, tick: Span) -> None:
+        duration = tick.duration * (1 - tick.first) / (tick.last - tick.first)
+        rest = replace(tick, duration=duration, last=1.0)
+        if self._proxies:
+            self._proxies.follow(tick.time < 0)
+        if tick.first == 0:
+            self._begin_frame(rest)
+        while True:
+            fresh = self._attempt_due(tick, rest)
+            while self._rewind_overtaken(tick):
+                fresh |= self._attempt_due(tick, rest)
+            if not self._join(fresh, tick):
+                break
+        for island in self.islands:
+            if island.is_coupled:
+                island.commit()
+        if tick.last == 1:
+            self._finish_frame()
 
-    def _due_to_tear(self) -> np.ndarray:
-        return self._tears.due(self.net, self.particles.rows, self._scale) if self._tears else _NONE
+    def _begin_frame(self, frame: Span) -> None:
+        self._frame, self._ticking = frame, set()
+        if frame.time >= 0:
+            self._follow_cuts(frame)
+        for island in self.islands:
+            island.begin_frame(frame)
 
-    def _prepare(self, span: Span) -> Clock:
-        controls, model, net = self._controls, self.model, self.net
-        rows, pins = self.particles.rows, model.pins
-        rows[pins.particles, 3] = 1 / net.mass[pins.particles]
-        if span.time < 0:
-            self._stagger_warm_up(span.time + span.duration / 2)
-        start, end = (controls.pin_targets(span, share) - self.origin for share in (span.first, span.last))
-        aim_pins(pins, rows, controls.value("pin_strength", span, span.last)[net.owner[pins.particles]], start, end)
+    def _attempt_due(self, tick: Span, rest: Span) -> set[Island]:
+        due = [island for island in self.islands if island.done <= tick.first]
+        for island in due:
+            is_coupled = island.needs_ticks(tick) or not self._ticking.isdisjoint(island.numbers)
+            island.attempt(tick if is_coupled else rest, is_coupled)
+        return set(due)
 
-        progress = controls.progress(span.time + span.duration)
-        self._scale = controls.scale(span)
-        self._fitting.resize(self._scale)
-        self._fitting.draw_seams(progress)
-        pressure = controls.value("pressure", span, span.last) * progress * self._is_airtight
-        if not np.array_equal(pressure, self._pressure):
-            self._pressure, model.air.facing[: net.count, PRESSURE] = pressure, pressure[net.owner]
+    def _rewind_overtaken(self, tick: Span) -> bool:
+        if not (self._proxies or self._surroundings.media):
+            return False
+        overtaken = [island for island in self.islands if not island.is_coupled and island.is_overtaken(tick)]
+        for island in overtaken:
+            island.rewind(tick)
+            self._ticking.update(island.numbers)
+        return bool(overtaken)
 
-        rate, fields = whole_ticks(self.rate), span.after.fields
-        count = max(1, math.ceil(span.duration * rate - 0.01))
-        share = (span.first + span.last) / 2
-        gravity = span.before.gravity + (span.after.gravity - span.before.gravity) * share
-        return Clock(
-            h=span.duration / count,
-            count=count,
-            first=float(span.first),
-            last=float(span.last),
-            time=float(span.time),
-            vectors=np.array([gravity, self.origin], float),
-            wind=make_effectors(fields),
-            wind_every=round(rate / TICK_RATE),
-            facing_every=1 if pressure.any() else math.ceil(rate / _FACING_RATE),
-            immersed=bool(self.immersed),
-        )
+    def _join(self, fresh: set[Island], tick: Span) -> bool:
+        """Takes islands that have come near one another, or push the same body, back to begin the tick as one."""
+        islands = self.islands
+        if len(islands) < 2 or not fresh:
+            return False
+        moved = [number for number, island in enumerate(islands) if island in fresh]
+        boxes, pairs, pusher = np.array([island.box for island in islands]), [], dict[int, int]()
+        for row, other in np.argwhere(overlapping(boxes[moved, None], boxes)).tolist():
+            if moved[row] != other and self._may_meet(islands[moved[row]].numbers, islands[other].numbers):
+                pairs.append([moved[row], other])
+        for number, island in enumerate(islands):
+            for body in island.coupling.pushed() if island.coupling else ():
+                if pusher.setdefault(body, number) != number:
+                    pairs.append([pusher[body], number])
+        for members in joined(len(islands), pairs) if pairs else ():
+            if len(met := [islands[number] for number in members]) > 1:
+                for island in met:
+                    island.rewind(tick)
+                self._regroup(met, [sorted(number for island in met for number in island.numbers)])[0].done = tick.first
+        return bool(pairs)
 
-    def _check(self) -> None:
-        rows = self.particles.rows
-        if not np.isfinite(rows).all():
-            lost = ~np.isfinite(rows[: self.net.count]).all(axis=1)
-            raise DivergedError(self.cloths[self.net.owner[lost.argmax()]].name)
+    def _regroup(self, old: list[Island], sets: list[list[int]]) -> list[Island]:
+        """Deals the cloths of some islands out to new ones. The first takes over what has been lent to the solids."""
+        states = {number: state for each in old for number, state in zip(each.numbers, each.states(), strict=True)}
+        steady = SteadyLoads(*map(np.concatenate, zip(*(island.steady for island in old), strict=True)))
+        new, reach = [self._island(numbers) for numbers in sets], no_box()
+        for island in old:
+            reach = union(reach, island.reach)
+        for island in new:
+            island.take_over([states[number] for number in island.numbers], steady if island is new[0] else NO_LOADS)
+            island.reach = reach
+        self.islands = sorted([each for each in self.islands if each not in old] + new, key=lambda each: each.numbers)
+        return new
 
-    def _follow_with_origin(self) -> None:
-        """Pinned cloth counts first: what falls for ever must not drag the origin away from what is in the picture."""
-        rows, pinned = self.particles.rows, self.model.pins.particles
-        sample = rows[pinned[:: len(pinned) // 32 + 1]] if len(pinned) else rows[: self.net.count : len(rows) // 32 + 1]
-        shift = _ORIGIN_GRID * np.trunc(np.sort(sample[:, :3], axis=0)[len(sample) // 2] / _ORIGIN_GRID)
-        if shift.any():
-            rows[:, :3] -= shift
-            self.origin = self.origin + shift
+    def _finish_frame(self) -> None:
+        assert self._frame
+        for island in [each for each in self.islands if not each.is_asleep]:
+            island.finish(self._frame)
+            if len(island.cloths) > 1:
+                self._part(island, self._frame.duration)
+        self._note_carriers()
 
-    def _sew_and_tear(self, time: float, tearing: np.ndarray) -> None:
-        """Closed seams are welded, so that strands and hinges run across them."""
-        rows, velocity, old = self.particles.rows, self.particles.velocity, self.net
-        closing = ~self._closed
-        if closing.any():
-            closing &= self._fitting.shut_seams(self._controls.progress(time))
-        if closing.any():
-            self._closed |= closing
-            self._sewn_pose = rows[old.of_vertex, :3].astype(float)
-        elif not len(tearing):
+    def _part(self, island: Island, duration: float) -> None:
+        """Splits it once its cloths have been apart for a while. Those that lean on bodies stay together."""
+        sets = clusters(island.cloth_boxes(_PARTING_LOOKAHEAD), lambda _, __: True)
+        island.time_apart = island.time_apart + duration if len(sets) > 1 and not len(island.steady.bodies) else 0.0
+        if island.time_apart >= _PARTING_TIME:
+            self._regroup([island], [[island.numbers[place] for place in each] for each in sets])
+
+    def _note_carriers(self) -> None:
+        if self._proxies and len(self._carriers):
+            self._carrier_poses = self._proxies.now().of(self._carriers)
+
+    def _follow_cuts(self, frame: Span) -> None:
+        """Cloth goes with its pins, or with the body that they ride on, when those jump."""
+        carried = self._carrier_jumps()
+        if not carried and frame.before.domains.get("cloth") is frame.after.domains.get("cloth"):
             return
-        self._torn[tearing] = True
-        self.net = net = make_net(self.fabric, self._torn, self._closed)
-        source = old.of_vertex[net.vertex]
-        source[net.triangles] = old.triangles
-        self.stepper.contact.forget_contacts()
-        contact = self.stepper.save()
-        self._build(rows[source, :3], velocity[source, :3])
-        self.stepper.load(contact)
+        for island in list(self.islands):
+            jumps = [carried.get(n, own) for n, own in zip(island.numbers, island.controls.jumps(frame), strict=True)]
+            if all(each is None for each in jumps):
+                continue
+            alike: dict[int, list[int]] = {}
+            for number, jump in zip(island.numbers, jumps, strict=True):
+                alike.setdefault(next(n for n, each in enumerate(jumps) if _are_alike(each, jump)), []).append(number)
+            parts = self._regroup([island], list(alike.values())) if len(alike) > 1 else [island]
+            for first, part in zip(alike, parts, strict=True):
+                if (jump := jumps[first]) is not None:
+                    part.jump(jump)
+
+    def _carrier_jumps(self) -> dict[int, np.ndarray]:
+        """By the cloth's number. Between two frames only a cut, or being lifted out of the ground, moves a body."""
+        if not (self._proxies and len(self._carriers)):
+            return {}
+        poses, jumps = self._proxies.before.of(self._carriers), {}
+        for row in np.flatnonzero((poses != self._carrier_poses).any(axis=1)):
+            jump = matrix_of(poses[row]) @ np.linalg.inv(matrix_of(self._carrier_poses[row]))
+            if np.abs(jump - np.eye(4)).max() > _LEAST_JUMP:
+                jumps[int(self._carried[row])] = jump
+        return jumps
 
 
-def _imperfection(fabric: Fabric, net: Net) -> np.ndarray:
-    """Tiny velocities, in m/s. Without them a sheet that stands exactly upright could never buckle out of its plane."""
-    is_flat = np.array([np.ptp(np.ascontiguousarray(cloth.positions.T), axis=1) < 1e-6 for cloth in fabric.cloths])
-    velocity = np.zeros((net.count, 3))
-    chosen = (is_flat & (True, True, False))[net.owner]
-    velocity[chosen] = np.random.default_rng(0).uniform(-1e-3, 1e-3, chosen.sum())
-    return velocity
+def _are_alike(first: np.ndarray | None, second: np.ndarray | None) -> bool:
+    return first is second or (first is not None and second is not None and np.allclose(first, second, atol=1e-4))
+
+
+def _box_around(points: np.ndarray) -> np.ndarray:
+    return np.array([(column.min(initial=np.inf), column.max(initial=-np.inf)) for column in points.T], float).T

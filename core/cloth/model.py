@@ -5,14 +5,14 @@ from typing import NamedTuple
 import numpy as np
 
 from ..geometry.edges import spans
-from ..geometry.surface import unit
+from ..geometry.surface import norms, unit
 from ..particles.distance import Distances, make_distances
 from ..particles.springs import Springs
 from ..particles.state import Particles, make_particles, padded_rows
-from ..particles.strands import Strands, make_strands
+from ..particles.strands import REST, Strands, make_strands
 from ..particles.tracing import Paths, trace_paths
 from .air import Air, Medium, make_air
-from .bending import Bends, make_bends
+from .bending import Bends, make_bends, relax_hinges
 from .fabric import Fabric
 from .material import DIAGONAL, ROPE, Links, buckling_loads, damping_lag, make_folds, rope_rigidity
 from .net import Net
@@ -58,6 +58,15 @@ def make_model(fabric: Fabric, net: Net, links: Links, positions: np.ndarray, se
             seams, fabric.lengths(fabric.seams), np.zeros(len(seams)), pose[: seams.max(initial=-1) + 1]
         ),
     )
+
+
+def relax_dashpots(model: Model) -> None:
+    """For a model that takes over cloth in motion. Dashpots that began from the rest shape would jerk it towards that."""
+    rows, strands = model.particles.rows, model.strands
+    relax_hinges(rows, model.hinges)
+    points = rows[strands.particles, :3]
+    stretches = norms(points[1:] - points[:-1]) - strands.values[:-1, REST]
+    strands.stretches[:-1] = np.maximum(stretches, 0) * (strands.links[:-1] >= 0)
 
 
 def _make_strands(fabric: Fabric, net: Net, links: Links, paths: Paths) -> Strands:

@@ -4,9 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..compute.jit import routine
-from ..compute.vec import lerp, load3, store3
+from ..compute.jit import inline, routine
+from ..compute.vec import Vec3, lerp, load3, store3
 from ..particles.state import Particles
+from ..scene.trajectory import MOST_POINT_SAMPLES
 from .fabric import Fabric
 from .net import Net
 
@@ -19,8 +20,8 @@ class Pins(NamedTuple):
     targets: np.ndarray  # (p,) which of all cloths' pin targets each follows
     weights: np.ndarray  # (p,) as painted
     frequency: np.ndarray  # (p,) rad/s of the spring, for the span at hand
-    start: np.ndarray  # (p, 3) float32: the target when the span begins
-    end: np.ndarray  # (p, 3) float32: and when it ends
+    path: np.ndarray  # (knots, p, 3) float32: the target at equal steps through that span
+    steps: np.ndarray  # (1,) int64: how many of those there are
 
 
 def make_pins(fabric: Fabric, net: Net) -> Pins:
@@ -33,29 +34,38 @@ def make_pins(fabric: Fabric, net: Net) -> Pins:
     target = target[net.of_vertex[net.vertex]]
     particles = np.flatnonzero(target >= 0)
     weights = np.minimum(painted[pinned[target[particles]]], 1).astype(float)
-    start = np.zeros((len(particles), 3), np.float32)
-    return Pins(particles.astype(np.int32), target[particles], weights, np.zeros(len(particles)), start, start.copy())
+    path, frequency = np.zeros((MOST_POINT_SAMPLES + 1, len(particles), 3), np.float32), np.zeros(len(particles))
+    return Pins(particles.astype(np.int32), target[particles], weights, frequency, path, np.ones(1, np.int64))
 
 
-def aim_pins(pins: Pins, rows: np.ndarray, strength: np.ndarray, start: np.ndarray, end: np.ndarray) -> None:
-    """Sets the pins for a span, given every target at its two ends. Takes the inverse mass from those that are held."""
+def aim_pins(pins: Pins, rows: np.ndarray, strength: np.ndarray, path: np.ndarray) -> None:
+    """Sets the pins for a span, given every target's path. Takes the inverse mass from those that are held."""
     weights = pins.weights * np.clip(strength, 0, 1)
     held = weights >= HELD
     rows[pins.particles[held], 3] = 0
     pins.frequency[:] = _HALF_WEIGHT_FREQUENCY * weights / np.maximum(1 - weights, 1 - HELD)
-    pins.start[:] = np.where(held[:, None], rows[pins.particles, :3], start[pins.targets])
-    pins.end[:] = end[pins.targets]
+    path = path[:, pins.targets]
+    # One that has just taken hold has the span to reach its target.
+    astray = (rows[pins.particles, :3] - path[0]) * held[:, None]
+    pins.path[: len(path)] = path + astray * np.linspace(1, 0, len(path))[:, None, None]
+    pins.steps[0] = len(path) - 1
+
+
+@inline
+def _target_at(pins: Pins, pin: int, fraction: float) -> Vec3:
+    place = fraction * pins.steps[0]
+    step = min(int(place), pins.steps[0] - 1)
+    return lerp(load3(pins.path, (step, pin)), load3(pins.path, (step + 1, pin)), place - step)
 
 
 @routine
 def pull_pins(particles: Particles, pins: Pins, before: float, after: float, h: float) -> None:
-    """For the substep between these two shares of the span."""
+    """For the substep between these two fractions of the span."""
     for pin, particle in enumerate(pins.particles):
-        start, end = load3(pins.start, pin), load3(pins.end, pin)
-        target = lerp(start, end, after)
+        target = _target_at(pins, pin, after)
         if particles.rows[particle, 3] > 0:
             position = load3(particles.rows, particle)
-            lag = (end - start) * (after - before) - (position - load3(particles.previous, particle))
+            lag = target - _target_at(pins, pin, before) - (position - load3(particles.previous, particle))
             phase = pins.frequency[pin] * h  # implicit Euler, with a damping ratio of one half
             target = position + ((target - position) * phase**2 + lag * phase) * (1 / (1 + phase + phase**2))
         store3(particles.rows, particle, target)

@@ -15,6 +15,7 @@ class ClothSettings:
     rope_density: float = 0.02  # kg/m, of loose edges
     damping: float = 1.0  # within the material; 1 is like fabric
     air_drag: float = 1.0  # 1 is real air
+    gravity_scale: float = 1.0
     friction: float = 0.5
     velocity: tuple[float, float, float] = (0.0, 0.0, 0.0)  # m/s, at time zero
     warm_up: float = 0.0  # s of settling before time zero

@@ -1,55 +1,47 @@
 """Runs the substeps of a span, with contact."""
 
-from __future__ import annotations
-
 from functools import partial
-from typing import TYPE_CHECKING
+
+import numpy as np
 
 from ..compute.jit import kernel
-from ..domain import Arrays, Span, Surroundings
+from ..domain import Span
+from ..scene.colliders import Colliders
 from .contact.constraints import Constraints
+from .contact.obstacles import RigidBodies
 from .contact.recoil import Recoil, carry_ties, pull_on_ties
-from .contact.scene import Sheet
+from .contact.scene import Sheet, Sheets
 from .contact.solve import solve_contacts
 from .contact.stepper import ContactStepper
+from .fabric import Fabric
 from .model import Model
+from .net import Net
 from .substep import Clock, finish, predict, solve
 
-if TYPE_CHECKING:
-    from .domain import ClothDomain
+
+def make_contact(fabric: Fabric, net: Net, model: Model, rides_on: np.ndarray, colliders: Colliders) -> ContactStepper:
+    sheets = [
+        Sheet(
+            name=cloth.name,
+            triangles=net.triangles[net.owner[net.triangles[:, 0]] == number],
+            ropes=net.ropes[net.owner[net.ropes[:, 0]] == number],
+            thickness=cloth.settings.thickness,
+            friction=cloth.settings.friction,
+            self_collision=cloth.settings.self_collision,
+            uid=cloth.uid,
+            ignore=cloth.ignore,
+        )
+        for number, cloth in enumerate(fabric.cloths)
+    ]
+    return ContactStepper(model.particles, Sheets(sheets, net.rest, net.kin, rides_on), colliders)
 
 
-class Stepper:
-    """Belongs to one net: when a tear or a seam changes that, the domain makes another."""
-
-    def __init__(self, domain: ClothDomain, surroundings: Surroundings) -> None:
-        self.domain, net = domain, domain.net
-        sheets = [
-            Sheet(
-                name=cloth.name,
-                triangles=net.triangles[net.owner[net.triangles[:, 0]] == number],
-                ropes=net.ropes[net.owner[net.ropes[:, 0]] == number],
-                thickness=cloth.settings.thickness,
-                friction=cloth.settings.friction,
-                self_collision=cloth.settings.self_collision,
-            )
-            for number, cloth in enumerate(domain.cloths)
-        ]
-        self.contact = ContactStepper(domain.particles, net.rest, net.kin, sheets, surroundings.colliders)
-
-    def advance(self, span: Span, clock: Clock) -> None:
-        finer = _with_substeps(clock, self.contact.pace.substeps(span.duration, clock.count))
-        run = partial(_run, self.domain.model, finer)
-        self.contact.advance(span, finer.count, clock.count, self.domain.origin, run)
-
-    def save(self) -> Arrays:
-        return self.contact.save()
-
-    def load(self, state: Arrays) -> None:
-        self.contact.load(state)
-
-    def warnings(self) -> list[str]:
-        return self.contact.warnings()
+def run_span(
+    model: Model, contact: ContactStepper, span: Span, clock: Clock, origin: np.ndarray, bodies: RigidBodies | None
+) -> bool:
+    """False if it must be taken again from its beginning: see `ContactStepper.advance`."""
+    finer = _with_substeps(clock, contact.begin(span, clock.count, origin, bodies))
+    return contact.advance(span, finer.count, clock.count, partial(_run, model, finer))
 
 
 def _with_substeps(clock: Clock, count: int) -> Clock:

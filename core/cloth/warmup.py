@@ -10,6 +10,7 @@ from ..world.setup import Setup
 from ..world.world import World
 from . import immersion
 from .contact import warmup as contact
+from .model import relax_dashpots
 from .setup import Cloth, ClothSetup
 
 
@@ -23,6 +24,7 @@ def run() -> None:
     world = World(Setup({"cloth": ClothSetup((cloth,))}, (floor,)), Inputs(colliders=(Trajectory.to(floor.vertices),)))
     for frame in range(1, 5):
         world.step(Inputs(colliders=(Trajectory.to(floor.vertices + (0, 0, 0.04 * frame)),)))
+    relax_dashpots(world.domains["cloth"].islands[0].model)  # type: ignore[attr-defined]
     contact.run()
     immersion.warm_up()
     points.warm_up()

@@ -144,10 +144,13 @@ def test_layers_that_fly_together_lose_no_speed():
 def test_two_cloths_that_collide_keep_their_momentum():
     thrown = sheet(10, 0.5, (0, 0, 0.3), (0.5, 0.3, 0), velocity=(0, 0, -8), air_drag=0.0)
     world = world_of(thrown, sheet(12, 0.8, air_drag=0.0), inputs=WEIGHTLESS)
-    cloth = world.domains["cloth"]
-    before = cloth.net.mass @ cloth.particles.velocity[: cloth.net.count, :3]
+
+    def momentum():
+        return sum(i.net.mass @ i.particles.velocity[: i.net.count, :3] for i in world.domains["cloth"].islands)
+
+    before = momentum()
     assert worst_crossings(world, 10) == 0
-    assert cloth.net.mass @ cloth.particles.velocity[: cloth.net.count, :3] == pytest.approx(before, abs=1e-3)
+    assert momentum() == pytest.approx(before, abs=1e-3)
     assert positions(world)[1][:, 2].mean() < -0.3
 
 

@@ -4,11 +4,22 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from cloth_scenes import cantilever_angle, cloth_of, film, hung_sheet, irregular, quads, rope, stretch, world_of
+from cloth_scenes import (
+    cantilever_angle,
+    cloth_of,
+    film,
+    hung_sheet,
+    irregular,
+    island_of,
+    quads,
+    rope,
+    stretch,
+    world_of,
+)
 from contact_scenes import ball, plate
 from flotsam.core.cloth.setup import ClothInputs
 from flotsam.core.compute import threads
-from flotsam.core.domain import Inputs, Span
+from flotsam.core.domain import Inputs
 from flotsam.core.errors import FlotsamError
 from flotsam.core.scene.fields import force_fields
 from hypothesis import given, settings
@@ -42,9 +53,9 @@ def test_a_dense_sheet_hangs_from_two_corners():
 def test_uneven_triangles_drape_without_stretch_and_then_cost_no_more_than_quads():
     sheet = cloth_of(*irregular(30, 2.0))
     world = world_of(sheet, colliders=[ball(0.3, (0, 0, -0.4)), plate(at=(0, 0, -0.7))])
-    least = world.domains["cloth"].rate
+    least = island_of(world).rate
     assert stretch(sheet, film(world, 72)) < 0.03
-    assert world.domains["cloth"].rate < 2 * least
+    assert island_of(world).rate < 2 * least
 
 
 @pytest.mark.parametrize("mesh", [quads, irregular])
@@ -99,7 +110,7 @@ def test_a_curved_shape_keeps_its_form_and_its_speed_without_gravity():
     shell = cloth_of(points, faces, velocity=(30.0, 0, 0), air_drag=0.0, bending_length=0.1)
     world = world_of(shell, inputs=Inputs(gravity=np.zeros(3)))
     assert np.allclose(film(world, 48)[-1], points + (60, 0, 0), atol=0.005)
-    assert np.abs(world.domains["cloth"].particles.rows[:144, :3]).max() < 10
+    assert np.abs(island_of(world).particles.rows[:144, :3]).max() < 10
 
 
 def test_pins_follow_exactly_or_loosely_by_weight():
@@ -143,12 +154,11 @@ def test_an_upright_sheet_buckles_out_of_its_plane():
     assert np.abs(film(world_of(standing), 24)[..., 1]).max() > 0.03
 
 
-def test_ticks_and_whole_frames_give_the_same_motion():
-    whole, ticking = (world_of(hung_sheet(12)) for _ in range(2))
-    for frame in range(12):
-        for tick in Span(frame / 24, 1 / 24, 0.0, 1.0, ticking.inputs, ticking.inputs).split():
-            ticking.domains["cloth"].step(tick)
-    assert np.allclose(ticking.domains["cloth"].output()["positions/0"], film(whole, 12)[-1], atol=2e-3)
+def test_slow_motion_and_whole_frames_give_the_same_motion():
+    whole, slow = (world_of(hung_sheet(12)) for _ in range(2))
+    durations = np.array([1, 2, 3, 1, 1, 1] * 12) / 216  # whole substeps
+    frames = film(slow, len(durations), lambda frame: Inputs(duration=durations[frame - 1]))
+    assert np.allclose(frames[-1], film(whole, 12)[-1], atol=5e-3)
 
 
 @pytest.mark.parametrize("mesh", [quads, irregular])
@@ -174,7 +184,7 @@ def test_doubled_vertices_flat_faces_and_tiny_edges_do_no_harm():
     last = film(world, 48)[-1]
     assert -1.02 < last[:-1, 2].min() < -0.7
     assert np.ptp(last[:-1][faces.ravel() == 36], axis=0).max() == 0
-    assert world.domains["cloth"].rate < 1000
+    assert island_of(world).rate < 1000
 
 
 def test_n_gons_and_ropes_hold_together():

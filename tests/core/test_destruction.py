@@ -202,7 +202,7 @@ def test_a_bullet_far_smaller_than_a_chunk_counts():
 def test_an_animated_collider_ploughs_through_a_pinned_wall():
     ram = block("Ram", 0.6, (0, 0, 0))
     places = [Inputs(colliders=(Trajectory.to(ram.vertices + (0, -0.6 + 0.1 * frame, 1.3)),)) for frame in range(16)]
-    colliders = FLOOR, Collider("Ram", places[0].colliders[0], ram.triangles, moves=True)
+    colliders = FLOOR, Collider("Ram", places[0].colliders[0].end, ram.triangles, moves=True)
     world = World(Setup(wall(), colliders), places[0])
     for inputs in places[1:]:
         world.step(inputs)
@@ -221,7 +221,7 @@ def test_a_keyframed_body_does_too():
 def test_a_collider_that_slides_along_a_wall_leaves_it_whole():
     ram = block("Ram", 0.6, (0, 0, 0))
     places = [Inputs(colliders=(Trajectory.to(ram.vertices + (0.1 * frame, -0.425, 1.3)),)) for frame in range(6)]
-    world = World(Setup(wall(), (Collider("Ram", places[0].colliders[0], ram.triangles, moves=True),)), places[0])
+    world = World(Setup(wall(), (Collider("Ram", places[0].colliders[0].end, ram.triangles, moves=True),)), places[0])
     for inputs in places[1:]:
         world.step(inputs)
     assert (health(world) == 1).all()

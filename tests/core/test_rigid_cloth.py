@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from cloth_scenes import stretch
+from cloth_scenes import island_of, stretch
 from contact_scenes import sheet
 from flotsam.core.cloth.setup import ClothSetup
 from flotsam.core.compute import threads
@@ -37,7 +37,7 @@ def crossings_with_body(world):
 
 def momenta(world, free=slice(None)):
     """Linear, and angular about the origin."""
-    cloth, bodies = world.domains["cloth"], world.domains["rigid"].bodies
+    cloth, bodies = island_of(world), world.domains["rigid"].bodies
     rows = cloth.net.particle_of[0][free]
     of_cloth, of_body = (
         cloth.particles.velocity[rows, :3] * cloth.net.mass[rows, None],

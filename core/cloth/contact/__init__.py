@@ -1,6 +1,7 @@
 """Keeps cloth from passing through itself, other cloth, colliders and rigid bodies.
 
-A *row* is a vertex of cloth or of an obstacle, as `scene` numbers them. Read `stepper`, then `tracker`.
+A *row* is a vertex of cloth or of an obstacle, as `scene` numbers those that `obstacles` finds near.
+Read `stepper`, then `tracker`.
 Finding pairs: `detector`, over `surface` and `tree`, runs `broad`, `prune` and `narrow`.
 Solving them: `schedule`, `constraints`, `solve`, `cache`, and `recoil` for rigid bodies.
 When that was not enough: `repair` and `tangles`.

@@ -56,10 +56,10 @@ def _search(task: int, surface: Surface, tree: Tree, overlaps: Overlaps) -> None
 
 @inline
 def _may_touch(surface: Surface, tree: Tree, branch: int, other: int) -> bool:
+    if not surface.meets[surface.family[branch], surface.family[other]]:
+        return False
     if surface.family[branch] != surface.family[other]:
         return True
-    if surface.family[branch] >= 0:
-        return False
     near = surface.neighbourhood
     is_level = near.whole[branch] and near.whole[other] and lie_level(surface, tree, branch, other)
     return not (is_level and branches_adjoin(near, branch, other))

@@ -32,7 +32,8 @@ class Pace:
     rate: float = 0.0  # Hz: the substeps that the load on the contacts asks for
     age: float = 0.0  # s
     may_be_crossed: bool = True
-    is_resting: bool = False
+    is_resting: bool = False  # slow, and lying on something
+    is_slow: bool = False  # in the span just taken
 
     @property
     def is_starting(self) -> bool:
@@ -56,7 +57,8 @@ class Pace:
         `burden` is the mass of a body that has met anchored cloth, in particles. The rate must be high before that
         body stretches the cloth: shorter substeps are stiffer, so raising it later would fling the body back.
         """
-        rate, self.is_resting = substeps / duration, load > 0 and speed < _RESTING
+        rate, self.is_slow = substeps / duration, speed < _RESTING
+        self.is_resting = self.is_slow and load > 0
         for_load = rate * math.sqrt(min(load / _EASY_LOAD, 9.0))
         for_burden = min(_BURDEN_RATE * math.sqrt(burden), self._high_rate)
         if for_burden > least / duration:
@@ -67,7 +69,7 @@ class Pace:
             self.rate = 1.1 * for_load
         elif max(for_load, least / duration) < rate * (0.3 if self.is_resting else 0.75):
             self.rate = min(self.rate, rate) * math.exp(-duration / _RELAXING_TIME)
-        else:
+        elif substeps > 1:  # slow motion's single short substep says nothing of what the load needs
             self.rate = rate
 
     def save(self) -> Arrays:

@@ -16,15 +16,17 @@ SHIFT, TURN, KICK, TWIST, PULL, WIND_UP = range(6)
 class Recoil(NamedTuple):
     """For one contact step. Positions are seen from the cloth's origin."""
 
+    rows: np.ndarray  # int32, by a body's number among all solids: its row in the arrays below
     motion: np.ndarray  # (bodies, 6, 3) float64
     centres: np.ndarray  # (bodies, 2, 3) float64: the centre of mass, and its expected move in a substep
     inverse_mass: np.ndarray  # (bodies,) float64
     inverse_inertia: np.ndarray  # (bodies, 3, 3) float64, along the world's axes
-    ties: np.ndarray  # (ties, 2) int64: a particle, and the body that holds it
+    ties: np.ndarray  # (ties, 2) int64: a particle, and the row of the body that holds it
     holds: np.ndarray  # (ties, 3, 3) float64: the point that holds it, its expected move in a substep, and scratch
 
 
 NO_RECOIL = Recoil(
+    np.zeros(0, np.int32),
     np.zeros((0, 6, 3)),
     np.zeros((0, 2, 3)),
     np.zeros(0),

@@ -1,19 +1,18 @@
-"""Numbers cloth, colliders and rigid bodies as rows of one surface, and moves the obstacles among them."""
+"""Numbers cloth and the obstacles near it as rows of one surface, and moves the obstacles among them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from functools import cached_property
 
 import numpy as np
 
-from ...compute.jit import kernel
-from ...compute.vec import lerp, load3, store3, vec3
-from ...domain import Span
+from ...geometry.runs import starts_of
 from ...geometry.surface import norms
-from ...scene.colliders import Colliders
+from ...ports.medium import Identified, meet
 from .constraints import Materials
-from .recoil import Recoil
-from .surface import Part, build_surface
+from .flatness import Neighbourhood, find_neighbourhood
+from .obstacles import ColliderView, RigidBodies, place_vertices
+from .surface import Shape, arrange_cloth, build_surface
 from .tree import Paths
 
 # A thickness chosen from the mesh.
@@ -33,88 +32,127 @@ class Sheet:
     thickness: float  # m; 0 chooses one from the mesh
     friction: float
     self_collision: bool
+    uid: int = 0
+    ignore: tuple[int, ...] = ()
 
 
-class Solids(Protocol):
-    """Rigid bodies that cloth can push. Their points are numbered from 0."""
+class Sheets:
+    """The cloth's side of a scene, which stays as obstacles come and go."""
 
-    points: np.ndarray  # (n, 3) m, at time zero
-    triangles: np.ndarray  # (t, 3)
-    friction: np.ndarray  # (n,)
-    body: np.ndarray  # (n,) int32: the row of the recoil, or -1 while the point is too far from cloth to matter
-    attachments: list[tuple[np.ndarray, np.ndarray]]  # pinned particles, and the points of the body that they ride on
+    def __init__(self, sheets: Sequence[Sheet], rest: np.ndarray, kin: np.ndarray, rides_on: np.ndarray) -> None:
+        """`rest` is in world space. Particles of the same `kin`, such as a seam's two ends, count as one vertex.
 
-    def begin(self, span: Span) -> None:
-        """Called when the bodies have been stepped over the span and the cloth is about to be."""
+        `rides_on` is the first body that each is pinned to, or -1. A pin may lie on or in its body.
+        """
+        self.members, self.count, spare = sheets, len(rest), -len(rest) % 8
+        self.rest, self._rides_on = np.pad(rest, ((0, spare), (0, 0)), "edge"), rides_on
+        self._kin = np.unique(kin, return_inverse=True)[1]
+        self.radius, self.number = np.zeros(len(self.rest)), np.full(len(self.rest), -1)
+        for number, sheet in enumerate(sheets):
+            rows, thickness = _thickness(sheet, rest)
+            self.radius[rows], self.number[rows] = thickness / 2, number
+        self.thickness = max(2 * float(self.radius.max()), _THINNEST)  # m, at most
+        self.touch = len(sheets) > 1 or sheets[0].self_collision  # whether there is contact without obstacles
 
-    def predict(self, origin: np.ndarray, substep: float, horizon: int, now: np.ndarray, ahead: np.ndarray) -> Recoil:
-        """Writes where the points are, seen from the origin, and where they are expected that many substeps later."""
+    @cached_property
+    def ids(self) -> np.ndarray:
+        return np.pad(np.where(self._rides_on < 0, self._kin, -1 - self._rides_on), (0, -self.count % 8), "edge")
 
-    def absorb(self, recoil: Recoil, substep: float, count: int) -> None:
-        """Takes in what that many substeps did to the bodies."""
+    @cached_property
+    def shapes(self) -> list[Shape]:
+        return [arrange_cloth(sheet.triangles, sheet.ropes, self.rest, self._kin) for sheet in self.members]
 
-    def burden(self, bodies: np.ndarray) -> float:
-        """How many particles weigh as much as the heaviest of these bodies that could hang in the cloth."""
-
-    def push(self, points: np.ndarray, places: np.ndarray, impulses: np.ndarray) -> None:
-        """Takes impulses in N s on the bodies of these points."""
+    @cached_property
+    def neighbourhood(self) -> Neighbourhood:
+        corners, filled = (np.concatenate([shape[field] for shape in self.shapes]) for field in range(2))
+        return find_neighbourhood(corners, np.unpackbits(filled, bitorder="little").view(bool), self.rest)
 
 
 class Scene:
-    def __init__(
-        self, rest: np.ndarray, joined: np.ndarray, sheets: Sequence[Sheet], colliders: Colliders, solids: Solids | None
-    ) -> None:
-        self.colliders, self.solids = colliders, solids
-        mesh, cloth = colliders.mesh, len(rest)
-        self.cloth_rows, self.first_solid = cloth, cloth + len(mesh.start)
-        at_start = [rest, *(each.vertices for each in colliders.members), *([solids.points] if solids else [])]
-        positions = np.concatenate(at_start, dtype=float)
-        count = len(positions)
+    """Rows are those of cloth, of still colliders, of moving ones, and of rigid pieces."""
 
-        triangles = mesh.triangles + cloth
-        moving = [Part(triangles[colliders.first_moving_triangle :])]
-        moving += [Part(solids.triangles + self.first_solid)] if solids else []
-        cloths = [Part(sheet.triangles, sheet.ropes, sheet.self_collision) for sheet in sheets]
-        self.surface = build_surface(
-            positions, joined, cloths, moving, Part(triangles[: colliders.first_moving_triangle])
-        )
-        self._ignores_cloth = self.meets_only_colliders = len(sheets) == 1 and not sheets[0].self_collision
+    def __init__(
+        self,
+        sheets: Sheets,
+        view: ColliderView,
+        branches: Mapping[int, np.ndarray],
+        bodies: RigidBodies | None,
+        pieces: np.ndarray,
+    ) -> None:
+        self.colliders, self.branches, self.bodies, self.pieces = view.colliders, branches, bodies, pieces
+        self.name = sheets.members[0].name
+        self.ignores_cloth, mesh, cloth = not sheets.touch, view.colliders.mesh, len(sheets.rest)
+        colliders = [view.obstacle(number, chosen) for number, chosen in branches.items()]
+        solids = [bodies.piece(number) for number in pieces.tolist()] if bodies else []
+        still = sum(number < view.colliders.first_moving for number in branches)
+        starts = cloth + starts_of([*(len(each.vertices) for each in colliders), *(len(s.points) for s in solids)])
+        self.cloth_rows, self.first_moving, self.first_solid = cloth, int(starts[still]), int(starts[len(colliders)])
+        self._vertices = np.concatenate([np.empty(0, np.int64), *(each.vertices for each in colliders)])
+        self._points = np.concatenate([np.empty((0, 3)), *(each.points for each in solids)])
+        self._piece_starts = starts[len(colliders) :] - self.first_solid
+
+        others: list[Identified] = [view.colliders.members[number] for number in branches]
+        others += [each.solid for each in solids]
+        meets = [
+            [own.self_collision if own is other else meet(own, other) for other in (*sheets.members, *others)]
+            for own in sheets.members
+        ]
+        shapes = [each.shape for each in colliders] + [each.shape for each in solids]
+        self.surface = build_surface(sheets.shapes, sheets.neighbourhood, shapes, starts, still, np.array(meets))
         self._filled = self.surface.filled.copy()
         self._solid_leaves = np.flatnonzero(self.surface.corners[:, 0, 0] >= self.first_solid)
+        self._runs = np.empty((0, 3), np.int64)
 
+        count, sizes = int(starts[-1]), np.diff(self._piece_starts)
         self.origin = np.full(3, np.nan)  # m: the world's position of the zero of all paths
-        centred = np.pad(positions - rest.mean(axis=0), ((0, 0), (0, 1)))
-        self.paths = Paths(*(centred.astype(np.float32) for _ in Paths._fields))
-        self.paths.safe[:, 3] = np.concatenate([joined, np.arange(cloth, count)])
-        for pinned, points in solids.attachments if solids else ():  # pins may lie on or in their body
-            self.paths.safe[pinned, 3] = self.paths.safe[self.first_solid + points, 3] = self.first_solid + points[0]
-        self.paths.ahead[:, 3] = -1 - np.arange(count)
-        self.paths.rest[:, 3] = -1
-        friction = np.zeros(count)
-        friction[cloth : self.first_solid] = np.repeat(mesh.friction, np.diff(colliders.vertex_starts))
-        friction[self.first_solid :] = solids.friction if solids else 0
-        for number, sheet in enumerate(sheets):
-            rows, thickness = _thickness(sheet, positions)
-            self.paths.now[rows, 3], self.paths.rest[rows, 3], friction[rows] = thickness / 2, number, sheet.friction
-        self.materials = Materials(np.sqrt(friction, dtype=np.float32), np.full(count, -1, np.int32), cloth)
+        self.paths = paths = Paths(*(np.zeros((count, 4), np.float32) for _ in Paths._fields))
+        paths.safe[:cloth, 3], paths.safe[cloth:, 3] = sheets.ids, np.arange(cloth, count)
+        paths.safe[self.first_solid :, 3] = np.repeat([-1 - each.first_body for each in solids], sizes)
+        paths.now[:cloth, 3], paths.ahead[:, 3] = sheets.radius, -1 - np.arange(count)
+        paths.rest[:cloth, :3] = sheets.rest - sheets.rest[0]
+        paths.rest[:cloth, 3], paths.rest[cloth:, 3] = sheets.number, -1
+        friction = [
+            np.array([sheet.friction for sheet in sheets.members])[sheets.number],
+            mesh.friction[mesh.vertex_owner[self._vertices]],
+            np.repeat([each.friction for each in solids], sizes),
+        ]
+        grip = np.sqrt(np.concatenate(friction), dtype=np.float32)
+        self.materials = Materials(grip, np.full(count, -1, np.int32), cloth)
+
+    @property
+    def meets_only_colliders(self) -> bool:
+        return self.ignores_cloth and not len(self._runs)
+
+    def holds(self, branches: Mapping[int, np.ndarray], pieces: np.ndarray) -> bool:
+        return all(
+            number in self.branches and not (chosen > self.branches[number]).any()
+            for number, chosen in branches.items()
+        ) and (not len(pieces) or bool(np.isin(pieces, self.pieces).all()))
 
     def move_origin(self, origin: np.ndarray) -> None:
-        self.origin = origin.copy()
+        self.origin, still = origin.copy(), slice(self.cloth_rows, self.first_moving)
         for rows in (self.paths.safe, self.paths.now, self.paths.ahead):
-            rows[self.cloth_rows : self.first_solid, :3] = self.colliders.mesh.start - origin
+            rows[still, :3] = self.colliders.mesh.rest[self._vertices[: still.stop - still.start]] - origin
 
-    def place_colliders(self, share: float, rows: np.ndarray) -> None:
-        """Poses those that move at this share of the frame."""
-        mesh, first = self.colliders.mesh, self.colliders.first_moving_vertex
-        if first < len(mesh.start):
-            moving = rows[self.cloth_rows + first : self.first_solid]
-            _interpolate(mesh.start[first:], mesh.end[first:], share, self.origin, moving)
+    def place_obstacles(self, fraction: float, lookahead: float, rows: np.ndarray) -> None:
+        """Poses those that move: colliders at this fraction of the frame, and bodies so much after the present."""
+        if self.first_moving < self.first_solid:
+            vertices = self._vertices[self.first_moving - self.cloth_rows :]
+            place_vertices(self.colliders.mesh, vertices, float(fraction), self.origin, rows[self.first_moving :])
+        if self.bodies and len(self._runs):
+            self.bodies.place(lookahead, self.origin, self._runs, self._points, rows[self.first_solid :])
 
-    def choose_solids(self) -> None:
-        """Leaves out the bodies that are far away."""
-        self.meets_only_colliders = self._ignores_cloth and not (self.solids and self.solids.body.max() >= 0)
-        if self.solids:
-            self.materials.body[self.first_solid :] = self.solids.body
+    def choose_pieces(self, pieces: np.ndarray, bodies: np.ndarray) -> None:
+        """Leaves out all but these, which belong to those bodies."""
+        if len(self.pieces):
+            chosen, body, starts = (
+                np.searchsorted(self.pieces, pieces),
+                np.full(len(self.pieces), -1),
+                self._piece_starts,
+            )
+            body[chosen] = bodies
+            self._runs = np.stack([starts[chosen], starts[chosen + 1], body[chosen]], axis=1).astype(np.int64)
+            self.materials.body[self.first_solid :] = np.repeat(body, np.diff(starts))
             leaves = self._solid_leaves
             is_near = self.materials.body[self.surface.corners[leaves, 0, 0]] >= 0
             self.surface.filled[leaves] = self._filled[leaves] * is_near
@@ -134,9 +172,3 @@ def _thickness(sheet: Sheet, positions: np.ndarray) -> tuple[np.ndarray, np.ndar
     return rows, np.minimum(
         np.maximum(_SHARE_OF_EDGE * mean_edge, max(thickest / 4, min(_THINNEST, thickest))), thickest
     )
-
-
-@kernel
-def _interpolate(start: np.ndarray, end: np.ndarray, share: float, origin: np.ndarray, rows: np.ndarray) -> None:
-    for row in range(len(start)):
-        store3(rows, row, lerp(load3(start, row), load3(end, row), share) - vec3(origin[0], origin[1], origin[2]))

@@ -106,7 +106,8 @@ def _solve_group(item: int, base: int, positions: np.ndarray, constraints: Const
 @routine
 def _solve_on_bodies(positions: np.ndarray, constraints: Constraints, recoil: Recoil, substep: int) -> None:
     for index in range(len(constraints.bodies)):
-        body, batch, lane = constraints.bodies[index], constraints.batches[BODY_GROUP, 0] + (index >> 3), index & 7
+        body = recoil.rows[constraints.bodies[index]]
+        batch, lane = constraints.batches[BODY_GROUP, 0] + (index >> 3), index & 7
         rows, values = constraints.rows[batch, :, lane], constraints.values[batch, :, lane]
         origin = load3(positions, rows[0])
         watched, yielding, lightest = origin, 0.0, 0.0

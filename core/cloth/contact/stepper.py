@@ -8,124 +8,170 @@ One search serves as 3 for a step and as 1 for the next. Steps shorten as touchi
 other; no velocity is ever limited.
 """
 
-from collections.abc import Callable, Sequence
+import math
+from collections.abc import Callable
 from typing import TypeAlias
 
 import numpy as np
 
 from ...domain import Arrays, Span
+from ...geometry.boxes import contains, grown, no_box, union
+from ...particles.bounds import widen_box
 from ...particles.state import Particles
 from ...scene.colliders import Colliders
 from .cache import ContactCache
 from .constraints import URGENCIES, Constraints, Timing
+from .obstacles import ColliderView, RigidBodies
 from .pace import Pace, heaviest_load
 from .recoil import NO_RECOIL, Recoil
-from .scene import Scene, Sheet, Solids
+from .scene import Scene, Sheets
 from .tracker import NO_CONSTRAINTS, Tracker
 
 # Runs `count` substeps from the `first` of the span on, solving these contacts in each.
 Substeps: TypeAlias = Callable[[int, int, Constraints, Recoil], None]
 
+_COVER = 0.5  # of the cloth's box: how much farther out obstacles are gathered, so that it is seldom done
+_PIECE_COVER = 0.05  # m: the same for the rigid pieces that are posed in a span
+_NO_PIECES = np.empty(0, np.int64)
+
 
 class ContactStepper:
-    def __init__(
-        self, particles: Particles, rest: np.ndarray, kin: np.ndarray, sheets: Sequence[Sheet], colliders: Colliders
-    ) -> None:
-        """`rest` is in world space. Particles of the same `kin`, such as a seam's two ends, count as one vertex."""
-        self._particles, self._sheets, self._colliders = particles, sheets, colliders
-        spare = len(particles.rows) - len(rest)
-        self._rest = np.pad(rest, ((0, spare), (0, 0)), "edge")
-        self._joined = np.pad(np.unique(kin, return_inverse=True)[1], (0, spare), "edge")
-        self._solids: Solids | None = None
-        self._tracker: Tracker | None = None
-        self.pace, self._cache = Pace(len(rest)), ContactCache()
-        self._crossed = np.zeros((2, len(sheets)), bool)  # which cloths began crossed, and which were crossed later
+    """Belongs to one net. For each span call `begin`, then `advance`."""
 
-    def add_solids(self, solids: Solids) -> None:
-        self._solids, self._tracker = solids, None
-
-    def _ready_tracker(self) -> Tracker | None:
-        """Builds what contact needs, unless it has been. None if the cloth has nothing to touch."""
-        if self._tracker is None and self._has_work():
-            scene = Scene(self._rest, self._joined, self._sheets, self._colliders, self._solids)
-            self._tracker = Tracker(scene, self._particles, self._sheets[0].name)
-        return self._tracker
-
-    def forget_contacts(self) -> None:
-        self._cache.clear()
+    def __init__(self, particles: Particles, sheets: Sheets, colliders: Colliders) -> None:
+        self._particles, self.sheets, self.view = particles, sheets, ColliderView(colliders, sheets.members)
+        self.pace, self.cache = Pace(sheets.count), ContactCache()
+        self.crossed = np.zeros((2, len(sheets.members)), bool)  # which cloths began crossed, and which were later
+        self.box = no_box()  # around all that the cloth has met or looked at in the span
+        self._tracker: Tracker | None = None  # None while there is nothing to touch
+        self._cover = no_box()  # the tracker has all colliders in it
+        self._piece_cover = no_box()  # and all pieces in this one
+        self.overrun = no_box()  # around the attempts that were given up; reset it when one has come through
+        self._bodies: RigidBodies | None = None
+        self._pieces, self._origin, self._chords = _NO_PIECES, np.zeros(3), 1
 
     def save(self) -> Arrays:
-        return self.pace.save() | self._cache.save() | {"contact/crossed": self._crossed.copy()}
+        return self.pace.save() | self.cache.save() | {"contact/crossed": self.crossed.copy()}
 
     def load(self, state: Arrays) -> None:
         self.pace.load(state)
-        self._cache.load(state)
-        self._crossed = state["contact/crossed"].copy()
+        self.cache.load(state)
+        self.crossed = state["contact/crossed"].copy()
 
     def warnings(self) -> list[str]:
-        began, later = self._crossed
+        began, later = self.crossed
         hint = "Select Crossings shows where."
         return [
             f'"{sheet.name}" starts crossed, and may stay so in places. {hint}'
             if at_start
             else f'"{sheet.name}" was pinched, or pulled by its pins, until it crossed. {hint}'
-            for sheet, at_start, since in zip(self._sheets, began, later, strict=True)
+            for sheet, at_start, since in zip(self.sheets.members, began, later, strict=True)
             if at_start or since
         ]
 
-    def advance(self, span: Span, substeps: int, least: int, origin: np.ndarray, run: Substeps) -> None:
-        """The cloth alone would take the `least` substeps. `origin` is where in the world its particles have zero."""
-        tracker, substep = self._ready_tracker(), span.duration / substeps
-        if tracker is None:
-            run(0, substeps, NO_CONSTRAINTS, NO_RECOIL)
-            return
-        if self._solids:
-            self._solids.begin(span)
-        tracker.prepare(origin)
+    def bounds(self, origin: np.ndarray, lookahead: float, first: int = 0, end: int | None = None) -> np.ndarray:
+        """The box in which these particles may touch something, if they keep their velocities for so long."""
+        box, end = no_box(), self.sheets.count if end is None else end
+        widen_box(self._particles, first, end, float(lookahead), self.sheets.thickness, origin, box)
+        return box
+
+    def begin(self, span: Span, least: int, origin: np.ndarray, bodies: RigidBodies | None) -> int:
+        """Returns the number of substeps to take, where the cloth alone would take the `least`.
+
+        `origin` is where in the world its particles have zero. Without `bodies` it passes through them.
+        """
+        self.box, self._origin, self._bodies = self.bounds(origin, span.duration), origin, bodies
+        self._gather(union(self.box, self.overrun))
+        piece_bodies = bodies.begin(span, self._pieces, origin) if bodies else _NO_PIECES
+        if self._tracker:
+            self._tracker.scene.choose_pieces(self._pieces, piece_bodies)
+            self._tracker.prepare(origin)
+        if span.first == 0 and self.view.jumps(self.box):
+            self.pace.may_be_crossed = True
+        chords = self.view.chords(self.box, self.sheets.thickness) * (span.last - span.first)
+        self._chords = max(1, math.ceil(chords - 0.01))
+        return max(self.pace.substeps(span.duration, least), self._chords)
+
+    def advance(self, span: Span, substeps: int, least: int, run: Substeps) -> bool:
+        """False if the cloth came near obstacles that had been left out. Then put it back, and begin again."""
+        tracker, bodies, pace, substep = self._tracker, self._bodies, self.pace, span.duration / substeps
         done, count, burden, constraints = 0, 0, 0.0, NO_CONSTRAINTS
         while True:
-            horizon = _even_share(substeps - done, self.pace.step_time / substep)
-            now, ahead = (span.first + (span.last - span.first) * each / substeps for each in (done, done + horizon))
-            recoil = tracker.take_pose(now, ahead, substep, horizon)
-            if done:
-                tracker.end_step(count * substep, looks_ahead=horizon > 0)
-            else:
-                tracker.begin_span(self.pace.may_be_crossed)
-            self._crossed[int(self.pace.age > 0), tracker.tangled_cloths()] = True
+            horizon = _even_share(substeps - done, min(pace.step_time / substep, substeps / self._chords))
+            if done and not self._stays_covered(horizon * substep):
+                return False
+            if tracker:
+                now, ahead = (span.first + (span.last - span.first) * n / substeps for n in (done, done + horizon))
+                tracker.take_pose(now, ahead, substep * horizon, self.box)
+                if not done:
+                    tracker.begin_span(pace.may_be_crossed)
+                elif tracker.end_step(count * substep, horizon > 0) and not self._stays_covered(horizon * substep):
+                    return False
+                self.crossed[int(pace.age > 0), tracker.tangled_cloths()] = True
             if not horizon:
                 break
-            constraints, lifetime = self._constraints(tracker, Timing(substep, horizon, self.pace.is_starting))
+            recoil = bodies.predict(self._origin, substep, horizon) if bodies else NO_RECOIL
+            constraints, lifetime = self._constraints(Timing(substep, horizon, pace.is_starting))
             count = min(horizon, _even_share(substeps - done, lifetime))
             run(done, count, constraints, recoil)
-            self._cache.age(count)
-            if self._solids:
-                self._solids.absorb(recoil, substep, count)
-                burden = max(burden, self._solids.burden(constraints.bodies))
+            self.cache.age(count)
+            if bodies:
+                bodies.absorb(recoil, substep, count)
+                burden = max(burden, bodies.burden(constraints.bodies))
             done += count
-            self.pace.after_step(count * substep, max(lifetime, 1) * substep)
+            pace.after_step(count * substep, max(lifetime, 1) * substep)
         velocity = self._particles.velocity
         speed = float(np.abs(velocity[:: len(velocity) // 256 + 1, :3]).sum(axis=1).mean())
-        self.pace.after_span(span.duration, substeps, least, heaviest_load(constraints), burden, speed)
-        self.pace.may_be_crossed = tracker.had_trouble
-        if tracker.had_trouble:
-            self._cache.clear()
+        pace.after_span(span.duration, substeps, least, heaviest_load(constraints), burden, speed)
+        pace.may_be_crossed = bool(tracker and tracker.had_trouble)
+        if pace.may_be_crossed:
+            self.cache.clear()
+        return True
 
-    def _constraints(self, tracker: Tracker, timing: Timing) -> tuple[Constraints, int]:
+    def _gather(self, box: np.ndarray) -> None:
+        """Sees to it that the tracker has all obstacles in the box."""
+        bodies, scene = self._bodies, self._tracker.scene if self._tracker else None
+        self._piece_cover = grown(box, _PIECE_COVER)
+        self._pieces = bodies.pieces_in(self._piece_cover) if bodies else _NO_PIECES
+        is_covered = contains(self._cover, self._piece_cover)
+        if not is_covered:
+            self._cover = grown(self._piece_cover, _COVER * float((box[1] - box[0]).max()))
+        elif not (self.view.colliders.first_moving < len(self.view.colliders.members) or len(self._pieces)):
+            return
+        branches = self.view.branches_in(self._cover)
+        if not (
+            scene.holds(branches, self._pieces) if scene else not (branches or len(self._pieces) or self.sheets.touch)
+        ):
+            pieces = bodies.pieces_in(self._cover) if bodies else _NO_PIECES
+            self._tracker = Tracker(Scene(self.sheets, self.view, branches, bodies, pieces), self._particles)
+
+    def _stays_covered(self, lookahead: float) -> bool:
+        box, count = self.box, self.sheets.count
+        widen_box(self._particles, 0, count, lookahead, self.sheets.thickness, self._origin, box)
+        if contains(self._piece_cover if self._bodies else self._cover, box):
+            return True
+        branches, scene = self.view.branches_in(box), self._tracker.scene if self._tracker else None
+        has_pieces = not self._bodies or np.isin(self._bodies.pieces_in(box), self._pieces).all()
+        if has_pieces and (scene.holds(branches, _NO_PIECES) if scene else not branches):
+            return True
+        self.overrun = union(box, self._piece_cover)
+        return False
+
+    def _constraints(self, timing: Timing) -> tuple[Constraints, int]:
         """With the number of substeps for which they are good."""
-        if not (self.pace.is_resting and tracker.is_quiet()):
-            self._cache.clear()
-            return tracker.constraints(timing)
-        conditions = np.array([timing.substep, timing.is_starting])
-        if kept := self._cache.find(self._particles.rows, conditions):
+        tracker = self._tracker
+        if not (tracker and self.pace.is_resting) or tracker.had_trouble or self._is_stirred():
+            self.cache.clear()
+            return tracker.constraints(timing) if tracker else (NO_CONSTRAINTS, URGENCIES)
+        conditions = np.array([timing.substep, timing.is_starting, self._bodies is None])
+        if kept := self.cache.find(self._particles.rows, conditions):
             return kept, URGENCIES
         constraints, lifetime = tracker.constraints(timing)
-        self._cache.keep(constraints, tracker.scene.paths.now[: tracker.scene.cloth_rows], conditions)
+        self.cache.keep(constraints, tracker.scene.paths.now[: tracker.scene.cloth_rows], conditions)
         return constraints, lifetime
 
-    def _has_work(self) -> bool:
-        sheets = [sheet for sheet in self._sheets if len(sheet.triangles) + len(sheet.ropes)]
-        others = len(self._colliders.mesh.triangles) or self._solids or len(sheets) > 1
-        return bool(sheets and (others or sheets[0].self_collision))
+    def _is_stirred(self) -> bool:
+        return self.view.stirs(self.box) or bool(self._bodies and self._bodies.stirs(self.box))
 
 
 def _even_share(left: int, most: float) -> int:

@@ -6,71 +6,106 @@ faceless triangle (a, b, b).
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
 
 from ...geometry.edges import edge_keys
 from ...geometry.surface import area_vectors, components, unit
-from .flatness import BRANCH, Neighbourhood, find_neighbourhood
+from .flatness import BRANCH, Neighbourhood
 
 _FLAT = 1e-3  # rad
 
 
-@dataclass(frozen=True)
-class Part:
-    """One cloth, or obstacles that share a way of moving. Its numbers are rows of the whole surface."""
-
-    triangles: np.ndarray  # (t, 3)
-    ropes: np.ndarray = field(default_factory=lambda: np.empty((0, 2), int))
-    touches_itself: bool = False
-
-
-class Surface(NamedTuple):
-    """Cloth comes first, in rows and in leaves; then the obstacles that move; then the still ones."""
+class Shape(NamedTuple):
+    """The triangles of one cloth or obstacle, in whole branches."""
 
     corners: np.ndarray  # (leaves, 3, 8) int32 rows
     filled: np.ndarray  # (leaves,) uint8: a bit for each lane that holds a triangle
     faces: np.ndarray  # (leaves,) uint8: and for each that is no rope
     vertices: np.ndarray  # (leaves,) int32: bit 3 * lane + corner is set if the triangle owns that vertex
     edges: np.ndarray  # (leaves,) int32: likewise for the edge from that corner to the next
-    family: np.ndarray  # (branches,) int32: branches of the same family ignore each other, unless it is -1
+
+
+class Surface(NamedTuple):
+    """Shapes, joined. In its leaves cloth comes first; then the obstacles that move; then the still ones."""
+
+    corners: np.ndarray
+    filled: np.ndarray
+    faces: np.ndarray
+    vertices: np.ndarray
+    edges: np.ndarray
+    family: np.ndarray  # (branches,) int32: the number of the shape, counting cloths first
+    meets: np.ndarray  # (cloths, shapes) bool
     neighbourhood: Neighbourhood  # of the cloth
     cloth_rows: int
     cloth_branches: int
     moving_branches: int  # cloth included
 
 
-def build_surface(
-    positions: np.ndarray, joined: np.ndarray, cloths: Sequence[Part], moving: Sequence[Part], still: Part
-) -> Surface:
-    """`joined` has an entry for each row of cloth."""
-    identity = np.concatenate([joined, np.arange(len(joined), len(positions))])
-    parts = [*cloths, *moving, still]
-    arranged = [_arrange(np.concatenate([p.triangles, p.ropes[:, [0, 1, 1]]]), positions, identity) for p in parts]
-    branches = [len(each) // BRANCH for each in arranged]
-    triangles = np.concatenate(arranged)
-    filled = triangles[:, 0] >= 0
-    faces = filled & (triangles[:, 1] != triangles[:, 2])
-    vertices, edges = _owned_features(triangles, filled, unit(area_vectors(positions[arranged[-1]])))
-    triangles = triangles[np.maximum.accumulate(np.where(filled, np.arange(len(filled)), 0))]
-    corners = np.ascontiguousarray(triangles.reshape(-1, 8, 3).transpose(0, 2, 1), np.int32)
+def arrange_cloth(triangles: np.ndarray, ropes: np.ndarray, positions: np.ndarray, identity: np.ndarray) -> Shape:
+    return _shape(_arrange(np.concatenate([triangles, ropes[:, [0, 1, 1]]]), positions, identity), None)
 
-    cloth_branches = sum(branches[: len(cloths)])
-    neighbourhood = find_neighbourhood(corners, filled[: cloth_branches * BRANCH], positions[: len(joined)])
-    families = [-1 if part.touches_itself else number for number, part in enumerate(parts)]
+
+def arrange_obstacle(triangles: np.ndarray, positions: np.ndarray, bends: bool) -> Shape:
+    if len(triangles) > BRANCH:
+        arranged = _arrange(triangles, positions, np.arange(len(positions)))
+    else:
+        order = _halve(positions[triangles].sum(axis=1), np.arange(len(triangles)), [len(triangles)])
+        arranged = np.concatenate([triangles[order], np.full((BRANCH - len(order), 3), -1)])
+    return _shape(arranged, None if bends else unit(area_vectors(positions[arranged])))
+
+
+def some_branches(shape: Shape, chosen: np.ndarray) -> tuple[Shape, np.ndarray]:
+    """With the rows that they use, which are numbered anew in the same order."""
+    part = Shape(*(each[np.repeat(chosen, 8)] for each in shape))
+    used = np.bincount(part.corners.ravel()) > 0
+    return part._replace(corners=(np.cumsum(used, dtype=np.int32) - 1)[part.corners]), np.flatnonzero(used)
+
+
+def build_surface(
+    cloths: Sequence[Shape],
+    neighbourhood: Neighbourhood,
+    obstacles: Sequence[Shape],
+    first_rows: np.ndarray,
+    still: int,
+    meets: np.ndarray,
+) -> Surface:
+    """`first_rows` has each obstacle's, and so many of them, the first, are `still`."""
+    shapes, count = [*cloths, *obstacles], len(cloths)
+    order = np.r_[:count, count + still : len(shapes), count : count + still]
+    corners, *others = (np.concatenate([shapes[number][field] for number in order]) for field in range(5))
+    branches = np.array([len(shapes[number].corners) // 8 for number in order])
+    corners += np.repeat(np.r_[[0] * count, first_rows][order], 8 * branches).astype(np.int32)[:, None, None]
+    filled, faces, vertices, edges = others
     return Surface(
         corners=corners,
-        filled=_bits(filled, 8).astype(np.uint8),
-        faces=_bits(faces, 8).astype(np.uint8),
-        vertices=_bits(vertices, 24),
-        edges=_bits(edges, 24),
-        family=np.repeat(families, branches).astype(np.int32),
+        filled=filled,
+        faces=faces,
+        vertices=vertices,
+        edges=edges,
+        family=np.repeat(order, branches).astype(np.int32),
+        meets=meets,
         neighbourhood=neighbourhood,
-        cloth_rows=len(joined),
-        cloth_branches=cloth_branches,
-        moving_branches=sum(branches[:-1]),
+        cloth_rows=int(first_rows[0]),
+        cloth_branches=int(branches[:count].sum()),
+        moving_branches=int(branches[: len(shapes) - still].sum()),
+    )
+
+
+def _shape(triangles: np.ndarray, normals: np.ndarray | None) -> Shape:
+    """Rows of -1 are empty lanes, and repeat the triangle before them."""
+    filled = triangles[:, 0] >= 0
+    faces = filled & (triangles[:, 1] != triangles[:, 2])
+    vertices, edges = _owned_features(triangles, filled, normals)
+    triangles = triangles[np.maximum.accumulate(np.where(filled, np.arange(len(filled)), 0))]
+    corners = np.ascontiguousarray(triangles.reshape(-1, 8, 3).transpose(0, 2, 1), np.int32)
+    return Shape(
+        corners,
+        _bits(filled, 8).astype(np.uint8),
+        _bits(faces, 8).astype(np.uint8),
+        _bits(vertices, 24),
+        _bits(edges, 24),
     )
 
 
@@ -118,10 +153,12 @@ def _halve(points: np.ndarray, order: np.ndarray, run_sizes: np.ndarray | list[i
     return order
 
 
-def _owned_features(triangles: np.ndarray, filled: np.ndarray, normals: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _owned_features(
+    triangles: np.ndarray, filled: np.ndarray, normals: np.ndarray | None
+) -> tuple[np.ndarray, np.ndarray]:
     """For each corner, whether it owns its vertex, and the edge that leaves it.
 
-    The last triangles, which have `normals`, never bend. Within their flat parts nobody owns an edge or a vertex:
+    Triangles that have `normals` never bend. Within their flat parts nobody owns an edge or a vertex:
     cloth could only reach those through a face, and would catch on them as it slides.
     """
     here, onward = triangles.ravel().astype(np.int64), np.roll(triangles, -1, axis=1).ravel()
@@ -132,12 +169,12 @@ def _owned_features(triangles: np.ndarray, filled: np.ndarray, normals: np.ndarr
     edges = np.zeros(len(here), bool)
     edges[real[firsts]] = True
 
-    twins = firsts[np.diff(firsts, append=len(real)) == 2]
-    twins = twins[real[twins] >= len(here) - 3 * len(normals)]
-    left, right = (normals[real[twins + side] // 3 - len(triangles)] for side in range(2))
-    edges[real[twins[(left * right).sum(axis=1) > np.cos(_FLAT)]]] = False
+    if normals is not None:
+        twins = firsts[np.diff(firsts, append=len(real)) == 2]
+        left, right = (normals[real[twins + side] // 3] for side in range(2))
+        edges[real[twins[(left * right).sum(axis=1) > np.cos(_FLAT)]]] = False
 
-    owner = np.full(here.max() + 2, -1)
+    owner = np.full(here.max(initial=0) + 2, -1)
     owner[here[real]] = real
     vertices = np.zeros(len(here), bool)
     vertices[owner[here[edges]]] = vertices[owner[onward[edges]]] = True

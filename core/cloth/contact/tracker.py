@@ -4,15 +4,13 @@ import numpy as np
 
 from ...compute.jit import kernel
 from ...compute.lanes import load_rows, store_rows
-from ...compute.reductions import greatest, least
-from ...compute.vec import load3, maximum, minimum, store3, vec3
+from ...compute.vec import load3
 from ...geometry.bvh import Bvh, first_overlap
 from ...particles.state import Particles
 from .constraints import URGENCIES, Constraints, Timing, describe, empty_constraints
 from .detector import Detector
 from .narrow import Findings, Look
 from .pairs import Pairs
-from .recoil import NO_RECOIL, Recoil
 from .repair import Repair
 from .scene import Scene
 from .schedule import BODY_GROUP, GROUPS, deal, new_schedule, new_scratch
@@ -29,9 +27,9 @@ _RESOLUTION = 3e-7  # of the largest coordinate
 class Tracker:
     """What is worked out afresh from the positions in each span, and so is never saved."""
 
-    def __init__(self, scene: Scene, particles: Particles, name: str) -> None:
+    def __init__(self, scene: Scene, particles: Particles) -> None:
         self.scene, self._particles = scene, particles
-        self._detector = Detector(scene.surface, scene.paths, name)
+        self._detector = Detector(scene.surface, scene.paths, scene.name)
         self._marks = self._detector.tree.marks
         self._tangles = Tangles(scene.surface, scene.paths)
         self._repair = Repair(scene.paths, particles.rows, self._marks)
@@ -41,28 +39,21 @@ class Tracker:
         self.had_trouble = False
 
     def prepare(self, origin: np.ndarray) -> None:
-        self.scene.choose_solids()
         # Forgets the last span, which a resumed run never saw.
-        _follow(self._particles, self.scene.paths, 0.0, self._box)
+        _follow(self._particles, self.scene.paths, 0.0)
         if not np.array_equal(origin, self.scene.origin):
             self.scene.move_origin(origin)
             self._detector.refit_still_colliders()
 
-    def take_pose(self, share: float, share_ahead: float, substep: float, horizon: int) -> Recoil:
-        """The pose that was `now` becomes `safe`."""
+    def take_pose(self, fraction: float, fraction_ahead: float, lookahead: float, box: np.ndarray) -> None:
+        """The pose that was `now` becomes `safe`. The box, in world space, holds the cloth at all three moments."""
         scene, paths = self.scene, self.scene.paths
-        self._lookahead = substep * horizon
-        _follow(self._particles, paths, self._lookahead, self._box)
-        self._resolution = _RESOLUTION * float(np.abs(self._box).max())
-        first = scene.cloth_rows + scene.colliders.first_moving_vertex
-        paths.safe[first:, :3] = paths.now[first:, :3]
-        scene.place_colliders(share, paths.now)
-        scene.place_colliders(share_ahead, paths.ahead)
-        if not scene.solids:
-            return NO_RECOIL
-        return scene.solids.predict(
-            scene.origin, substep, horizon, paths.now[scene.first_solid :], paths.ahead[scene.first_solid :]
-        )
+        self._lookahead, self._box = lookahead, box
+        _follow(self._particles, paths, lookahead)
+        self._resolution = _RESOLUTION * float(np.abs(box - scene.origin).max())
+        paths.safe[scene.first_moving :, :3] = paths.now[scene.first_moving :, :3]
+        scene.place_obstacles(fraction, 0.0, paths.now)
+        scene.place_obstacles(fraction_ahead, lookahead, paths.ahead)
 
     def begin_span(self, may_be_crossed: bool) -> None:
         paths, ids = self.scene.paths, self.scene.paths.safe[:, 3].copy()
@@ -74,7 +65,8 @@ class Tracker:
         if found := self._find(Look(False, True, self._resolution)):
             self._contacts.collect(found.contacts)
 
-    def end_step(self, duration: float, looks_ahead: bool) -> None:
+    def end_step(self, duration: float, looks_ahead: bool) -> bool:
+        """Returns whether a repair has moved the cloth."""
         look, repair = Look(True, looks_ahead, self._resolution), self._repair
         repair.begin()
         self._contacts.clear()
@@ -94,13 +86,7 @@ class Tracker:
             self._marks[rows[rows < self.scene.cloth_rows]] |= CHANGED
             self._tangles.update(self._detector.crossed_edges(self._resolution, False))
         self.had_trouble |= bool(repair.hits.count or len(self._tangles.rows))
-
-    def is_quiet(self) -> bool:
-        """Whether the last step needed no repair, nothing is tangled, and no obstacle near the cloth moves."""
-        scene, stirred = self.scene, self.scene.colliders.stirred
-        low, high = self._box + scene.origin
-        is_brushed = ((stirred[:, 0] < high) & (stirred[:, 1] > low)).all(axis=1).any()
-        return not (self.had_trouble or is_brushed or (scene.solids and scene.solids.body.max() >= 0))
+        return repair.rounds > 0
 
     def tangled_cloths(self) -> np.ndarray:
         rows = self._tangles.rows
@@ -129,24 +115,22 @@ class Tracker:
     def _find(self, look: Look) -> Findings | None:
         """Cloth that ignores itself needs no search while its box is clear."""
         scene = self.scene
-        if scene.meets_only_colliders and not _touches_any(scene.colliders.mesh.tree, self._box + scene.origin):
+        if scene.meets_only_colliders and not _touches_any(scene.colliders.mesh.tree, self._box):
             return None
         return self._detector.search(look, True)
 
     def _pass_on_reactions(self, duration: float) -> None:
         scene = self.scene
-        for rows, places, pushes in self._repair.reactions if scene.solids else ():
+        for rows, places, pushes in self._repair.reactions:
             solid = rows >= scene.first_solid
-            if scene.solids and solid.any():
-                scene.solids.push(
-                    rows[solid] - scene.first_solid, places[solid] + scene.origin, pushes[solid] / duration
-                )
+            if scene.bodies and solid.any():
+                bodies = scene.materials.body[rows[solid]]
+                scene.bodies.push(bodies, places[solid] + scene.origin, pushes[solid] / duration)
 
 
 @kernel
-def _follow(particles: Particles, paths: Paths, lookahead: float, box: np.ndarray) -> None:
-    """Moves the cloth's paths on by one step, and writes the (2, 3) box around them."""
-    low = high = load_rows(particles.rows, 0)[0]
+def _follow(particles: Particles, paths: Paths, lookahead: float) -> None:
+    """Moves the cloth's paths on by one step."""
     for first in range(0, len(particles.rows), 8):
         position, _ = load_rows(particles.rows, first)
         velocity, _ = load_rows(particles.velocity, first)
@@ -155,10 +139,6 @@ def _follow(particles: Particles, paths: Paths, lookahead: float, box: np.ndarra
         store_rows(paths.now, first, position, radius)
         expected = position + velocity * lookahead
         store_rows(paths.ahead, first, expected, load_rows(paths.ahead, first)[1])
-        low = minimum(low, minimum(minimum(before, position), expected) - 2.0 * radius)
-        high = maximum(high, maximum(maximum(before, position), expected) + 2.0 * radius)
-    store3(box, 0, vec3(least(low.x), least(low.y), least(low.z)))
-    store3(box, 1, vec3(greatest(high.x), greatest(high.y), greatest(high.z)))
 
 
 @kernel

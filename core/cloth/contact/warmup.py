@@ -6,10 +6,12 @@ from ...domain import Inputs, Span
 from ...particles.state import make_particles
 from ...scene.collider import Collider
 from ...scene.colliders import Colliders
+from ...scene.trajectory import Trajectory
 from .constraints import Constraints
 from .recoil import Recoil
-from .scene import Sheet
+from .scene import Sheet, Sheets
 from .stepper import ContactStepper
+from .tracker import NO_CONSTRAINTS
 
 
 def run() -> None:
@@ -23,5 +25,11 @@ def run() -> None:
     def jump(first: int, count: int, constraints: Constraints, recoil: Recoil) -> None:
         particles.rows[3:6, 2] -= 0.1
 
-    stepper = ContactStepper(particles, points, np.arange(6), [sheet], Colliders([floor]))
-    stepper.advance(Span(0.0, 0.01, 0.0, 1.0, Inputs(), Inputs()), 1, 1, np.zeros(3), jump)
+    sheets = Sheets([sheet], points, np.arange(6), np.full(6, -1))
+    colliders, span = Colliders([floor]), Span(0.0, 0.01, 0.0, 1.0, Inputs(), Inputs())
+    bob = Trajectory(floor.vertices + np.array([1e-3, 0])[:, None, None])
+    colliders.advance([bob], [bob], span.duration)
+    stepper = ContactStepper(particles, sheets, colliders)
+    stepper.advance(span, stepper.begin(span, 1, np.zeros(3), None), 1, jump)
+    stepper.cache.keep(NO_CONSTRAINTS, particles.rows, np.zeros(1))
+    stepper.cache.find(particles.rows, np.zeros(1))

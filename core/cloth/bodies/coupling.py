@@ -1,0 +1,187 @@
+"""The exchange between one island of cloth and the rigid bodies.
+
+In a tick the bodies move first. The cloth then takes its substeps against their paths, and each push moves both
+sides by their masses. What that adds to a path is handed back, so momentum is kept. The steady part of the pushes
+is also lent to the rigid solver for the next tick, and taken off again here: then the ground's friction can answer
+it, and a body that cloth holds up stands still for the rigid solver too, and can fall asleep.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from ...domain import Span
+from ...geometry.surface import norms, sum_by
+from ...ports.medium import meet
+from ...ports.solids import Solids
+from ..contact.obstacles import RigidPiece
+from ..contact.recoil import NO_RECOIL, Recoil
+from ..model import Model
+from ..net import Net
+from ..setup import Cloth
+from .paths import ACCELERATION, OFFSET, VELOCITY, BodyPaths, begin_step, end_step, hand_back, place_points
+from .proxies import Proxies
+from .ties import Ties
+
+_LENT_FRACTION = 0.3  # of each tick's force goes into the steady part
+# A blow is not steady. Lent and taken off again, it would bend the path, and so cost angular momentum.
+_STEADY_GROWTH = 50.0  # m/s² by which a push may exceed the steady part, and still count in full
+_WAKING = 0.02  # of gravity: a smaller change of the push leaves a body asleep
+_NONE = np.empty(0, np.int64)
+
+
+class SteadyLoads(NamedTuple):
+    bodies: np.ndarray  # (n,) int64
+    wrenches: np.ndarray  # (n, 2, 3): N and N m
+
+    def lend(self, solids: Solids) -> None:
+        solids.loads.force[self.bodies] += self.wrenches[:, 0]
+        solids.loads.torque[self.bodies] += self.wrenches[:, 1]
+
+
+NO_LOADS = SteadyLoads(_NONE, np.empty((0, 2, 3)))
+
+
+class Coupling:
+    """Belongs to one net. It is contact's `RigidBodies`, and changes no body before `commit`."""
+
+    def __init__(self, proxies: Proxies, cloths: Sequence[Cloth], net: Net, model: Model, steady: SteadyLoads) -> None:
+        self._proxies, self._solids, self._cloths, self.steady = proxies, proxies.solids, cloths, steady
+        self._particle_mass, self._is_anchored = float(net.mass.mean()), len(model.pins.particles) > 0
+        self._ties = Ties(cloths, net, model)
+        self._meets: dict[int, bool] = {}
+        self._rows = np.full(len(self._solids.bodies.mass), -1, np.int32)  # of each body in the paths
+        self._paths: BodyPaths | None = None
+        self._time = 0.0  # s into the tick
+
+    def rides_on(self) -> np.ndarray:
+        """For each particle, the first body that it is pinned to, or -1."""
+        return self._ties.rides_on(self._solids.first_bodies)
+
+    def pieces_in(self, box: np.ndarray) -> np.ndarray:
+        found, meets = self._proxies.pieces_in(box), self._meets
+        if not len(found):
+            return found
+        for number in set(found.tolist()) - meets.keys():
+            meets[number] = any(meet(cloth, self._solids.solids[number]) for cloth in self._cloths)
+        return found[[meets[number] for number in found.tolist()]]
+
+    def is_needed(self, box: np.ndarray) -> bool:
+        return bool(len(self._ties.carriers) or len(self.steady.bodies) or len(self.pieces_in(box)))
+
+    def stirs(self, box: np.ndarray) -> bool:
+        """Whether a piece in the box moves, or one that carries pins."""
+        is_moving = self._proxies.is_moving
+        return self._proxies.any_moves and bool(
+            is_moving[self._ties.carriers].any() or is_moving[self.pieces_in(box)].any()
+        )
+
+    def piece(self, number: int) -> RigidPiece:
+        return self._proxies.piece(number)
+
+    def begin(self, span: Span, pieces: np.ndarray, origin: np.ndarray) -> np.ndarray:
+        bodies, piece_body = self._solids.bodies, self._solids.pieces.body
+        chosen = np.concatenate([pieces, self._ties.carriers])
+        if len(left := set(self.steady.bodies.tolist()) - set(piece_body[chosen].tolist())):
+            chosen = np.concatenate([chosen, np.flatnonzero(np.isin(piece_body, list(left)))])
+        self._paths, self._time = None, 0.0
+        if not len(chosen):
+            return _NONE
+        body, first = np.unique(piece_body[chosen], return_index=True)
+        self._rows.fill(-1)
+        self._rows[body] = np.arange(len(body))
+        gives_way = span.time >= 0
+        self._inverse_mass = bodies.inverse_mass[body] * gives_way
+        self._inverse_inertia = bodies.inverse_inertia[body] * gives_way
+        self._paths = paths = self._paths_of(body, chosen[first], span.duration)
+        self._lent, rows = np.zeros((len(body), 2, 3)), self._rows[self.steady.bodies]
+        self._lent[rows[rows >= 0]] = self.steady.wrenches[rows >= 0]
+        paths.departure[:, ACCELERATION] = -self._lent[:, 0] * self._inverse_mass[:, None]
+        paths.departure[:, ACCELERATION + 1] = -np.einsum("nij,nj->ni", self._inverse_inertia, self._lent[:, 1])
+        self._ties.tie(paths, piece_body, self._inverse_mass, self._inverse_inertia, origin)
+        return np.asarray(piece_body[pieces])
+
+    def predict(self, origin: np.ndarray, substep: float, horizon: int) -> Recoil:
+        paths = self._paths
+        if paths is None:
+            return NO_RECOIL
+        count, holds = len(paths.body), self._ties.holds(paths, self._time, substep, horizon, origin)
+        motion, centres = np.zeros((count, 6, 3)), np.empty((count, 2, 3))
+        recoil = Recoil(self._rows, motion, centres, self._inverse_mass, self._inverse_inertia, self._ties.ties, holds)
+        begin_step(paths, recoil, self._time, substep, origin)
+        return recoil
+
+    def place(self, lookahead: float, origin: np.ndarray, runs: np.ndarray, rest: np.ndarray, out: np.ndarray) -> None:
+        assert self._paths
+        place_points(self._paths, self._time, lookahead, origin, runs, rest, out)
+
+    def absorb(self, recoil: Recoil, substep: float, count: int) -> None:
+        if self._paths:
+            end_step(self._paths, recoil, substep, count)
+        self._time += substep * count
+
+    def burden(self, bodies: np.ndarray) -> float:
+        """Cloth without pins gives way. A sleeping body counts as far as the cloth holds it up."""
+        state = self._solids.bodies
+        if not (len(bodies) and self._is_anchored):
+            return 0.0
+        body = np.setdiff1d(bodies, self._solids.pieces.body[self._ties.carriers])
+        held = norms(self._lent[self._rows[body], 0]) / max(float(norms(self._solids.gravity)), 1e-9)
+        mass = np.where(state.awake[body], state.mass[body], np.minimum(held, state.mass[body]))
+        return float((mass * (state.inverse_mass[body] > 0)).max(initial=0) / self._particle_mass)
+
+    def push(self, bodies: np.ndarray, places: np.ndarray, impulses: np.ndarray) -> None:
+        if paths := self._paths:
+            row, count = self._rows[bodies], len(paths.body)
+            (start, end), fraction = paths.centres, self._time / paths.duration
+            centres = start + (end - start) * fraction + paths.departure[:, OFFSET]
+            moment = sum_by(row, np.cross(places - centres[row], impulses), count)
+            paths.departure[:, VELOCITY] += sum_by(row, impulses, count) * self._inverse_mass[:, None]
+            paths.departure[:, VELOCITY + 1] += np.einsum("nij,nj->ni", self._inverse_inertia, moment)
+
+    def discard(self) -> None:
+        self._paths = None
+
+    def pushed(self) -> set[int]:
+        """The dynamic bodies that it leans on, or has pushed in the tick under way."""
+        found = set(self.steady.bodies.tolist())
+        return found | set(self._paths.body[self._paths.departure.any(axis=(1, 2))].tolist()) if self._paths else found
+
+    def commit(self) -> None:
+        """Gives the bodies what the tick did to them. One that was not touched keeps its bits."""
+        paths, solids, self._paths, self.steady = self._paths, self._solids, None, NO_LOADS
+        if paths is None or not len(rows := np.flatnonzero(paths.departure.any(axis=(1, 2)))):
+            return
+        bodies, body, lent = solids.bodies, paths.body[rows], self._lent[rows]
+        unforeseen = paths.departure[rows, VELOCITY : VELOCITY + 2] / paths.duration
+        foreseen = -paths.departure[rows, ACCELERATION:]
+        gained = unforeseen + foreseen
+        change, lent_strength, strength = (
+            norms(each[:, 0]) + norms(each[:, 1]) * bodies.radius[body] for each in (unforeseen, foreseen, gained)
+        )
+        is_awake = bodies.awake[body]
+        moves = is_awake | (change > max(_WAKING * norms(solids.gravity), 1e-9))
+        hand_back(paths, rows[moves], bodies)
+        if (moves & ~is_awake).any():
+            solids.wake(body[moves & ~is_awake])
+
+        torque = np.linalg.solve(self._inverse_inertia[rows], gained[:, 1, :, None])[..., 0]
+        wrench = np.stack([gained[:, 0] * bodies.mass[body, None], torque], axis=1)
+        wrench *= np.minimum((lent_strength + _STEADY_GROWTH) / np.maximum(strength, 1e-9), 1)[:, None, None]
+        steady, is_kept = lent + _LENT_FRACTION * (wrench - lent) * moves[:, None, None], strength > 1e-9
+        self.steady = SteadyLoads(body[is_kept], steady[is_kept])
+
+    def _paths_of(self, body: np.ndarray, piece: np.ndarray, duration: float) -> BodyPaths:
+        """`piece` names one piece of each body."""
+        bodies = self._solids.bodies
+        rest_centre, centre, orientation = np.split(self._proxies.before.of(piece), [3, 6], axis=1)
+        centres = np.stack([centre, bodies.centre[body]])
+        orientations = np.stack([orientation, bodies.orientation[body]])
+        orientations[0, (orientations[0] * orientations[1]).sum(axis=1) < 0] *= -1
+        moved = bodies.rest_centre[body] - rest_centre
+        if moved.any():
+            centres[0] += Rotation.from_quat(orientation, scalar_first=True).apply(moved)
+        departure, numbers = np.zeros((len(body), 6, 3)), body.astype(np.int64)
+        return BodyPaths(numbers, self._rows, bodies.rest_centre[body], centres, orientations, departure, duration)

@@ -1,0 +1,157 @@
+"""The colliders and rigid bodies near some cloth.
+
+Each obstacle's triangles are arranged on their own, and obstacles keep the order of their uids. So pairs are found in
+the same order whatever else is there, and which of the far ones are left out changes nothing but the cost.
+"""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple, Protocol
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from ...compute.jit import kernel
+from ...compute.vec import length, lerp, load3, store3
+from ...domain import Span
+from ...geometry.boxes import overlapping
+from ...ports.medium import Identified, meet
+from ...scene.colliders import ColliderMesh, Colliders, vertex_at
+from .recoil import Recoil
+from .surface import Shape, arrange_obstacle, some_branches
+
+_SAMPLES = 256  # vertices of a collider that tell how its way curves
+
+
+class Obstacle(NamedTuple):
+    shape: Shape
+    vertices: np.ndarray  # for each of its rows, a vertex of the colliders' mesh
+
+
+class RigidPiece(NamedTuple):
+    solid: Identified
+    shape: Shape
+    points: np.ndarray  # (n, 3) m, at time zero
+    friction: float
+    first_body: int
+
+
+class RigidBodies(Protocol):
+    """The solids, as one island of cloth pushes them."""
+
+    def pieces_in(self, box: np.ndarray) -> np.ndarray:
+        """Those that the cloth may meet in a box during this span, ascending."""
+
+    def stirs(self, box: np.ndarray) -> bool:
+        """Whether one of those moves."""
+
+    def piece(self, number: int) -> RigidPiece: ...
+
+    def begin(self, span: Span, pieces: np.ndarray, origin: np.ndarray) -> np.ndarray:
+        """Called when the cloth is about to take the span against these pieces. Returns the body of each."""
+
+    def predict(self, origin: np.ndarray, substep: float, horizon: int) -> Recoil:
+        """For the next contact step."""
+
+    def place(self, lookahead: float, origin: np.ndarray, runs: np.ndarray, rest: np.ndarray, out: np.ndarray) -> None:
+        """Poses the points `rest[first:end]` of each run (first, end, body), as expected so much later."""
+
+    def absorb(self, recoil: Recoil, substep: float, count: int) -> None:
+        """Takes in what that many substeps did to the bodies."""
+
+    def burden(self, bodies: np.ndarray) -> float:
+        """How many particles weigh as much as the heaviest of these bodies that could hang in the cloth."""
+
+    def push(self, bodies: np.ndarray, places: np.ndarray, impulses: np.ndarray) -> None:
+        """Takes impulses in N s."""
+
+
+# By the collider's number: its shape, and each branch's box at time zero. All cloths of a shot share them.
+_ARRANGED: WeakKeyDictionary[Colliders, dict[int, tuple[Shape, np.ndarray]]] = WeakKeyDictionary()
+
+
+class ColliderView:
+    """The colliders that any of some cloths meets."""
+
+    def __init__(self, colliders: Colliders, cloths: Sequence[Identified]) -> None:
+        self.colliders, self._cloths = colliders, cloths
+        self._arranged = _ARRANGED.setdefault(colliders, {})
+
+    def branches_in(self, box: np.ndarray) -> dict[int, np.ndarray]:
+        """By the collider's number, a bool for each of its branches. One that moves is taken whole."""
+        found = {}
+        for number in self._in(overlapping(self.colliders.boxes, box)):
+            boxes = self._arrange(number)[1]
+            chosen = np.ones(len(boxes), bool) if number >= self.colliders.first_moving else overlapping(boxes, box)
+            if chosen.any():
+                found[number] = chosen
+        return found
+
+    def obstacle(self, number: int, branches: np.ndarray) -> Obstacle:
+        shape, vertices = self._arrange(number)[0], np.arange(len(self.colliders.members[number].vertices))
+        if not branches.all():
+            shape, vertices = some_branches(shape, branches)
+        return Obstacle(shape, vertices + self.colliders.vertex_starts[number])
+
+    def stirs(self, box: np.ndarray) -> bool:
+        """Whether one moves within the box in this frame."""
+        return bool(self._moving_in(box)) or self.jumps(box)
+
+    def jumps(self, box: np.ndarray) -> bool:
+        """Whether one may have arrived in the box, or left it, by a cut."""
+        colliders = self.colliders
+        if not len(colliders.stirred) or not colliders.mesh.tracks["is_cut"].any():
+            return False
+        swept = np.count_nonzero(colliders.mesh.tracks["travel"] > 0)  # these come first
+        return bool(overlapping(colliders.stirred[swept:], box).any())
+
+    def chords(self, box: np.ndarray, tolerance: float) -> int:
+        """Into how many straight pieces the frame must be cut, for the colliders in the box to keep to their ways."""
+        mesh, starts, most = self.colliders.mesh, self.colliders.vertex_starts, 1
+        for number in self._moving_in(box):
+            if (steps := int(mesh.tracks["steps"][number])) > 1:  # a chord's sagitta falls with its length squared
+                sagitta = _sagitta(mesh, int(starts[number]), int(starts[number + 1]), steps)
+                most = max(most, min(math.ceil(math.sqrt(sagitta / tolerance)), steps))
+        return most
+
+    def _moving_in(self, box: np.ndarray) -> list[int]:
+        colliders = self.colliders
+        if not len(colliders.stirred):
+            return []
+        return self._in(overlapping(colliders.boxes, box) & (colliders.mesh.tracks["travel"] > 0))
+
+    def _in(self, chosen: np.ndarray) -> list[int]:
+        members = self.colliders.members
+        return [
+            number
+            for number in np.flatnonzero(chosen).tolist()
+            if len(members[number].triangles) and any(meet(cloth, members[number]) for cloth in self._cloths)
+        ]
+
+    def _arrange(self, number: int) -> tuple[Shape, np.ndarray]:
+        if number not in self._arranged:
+            collider = self.colliders.members[number]
+            points = np.asarray(collider.vertices, float)
+            shape = arrange_obstacle(collider.triangles, points, bends=collider.moves and not collider.is_rigid)
+            corners = points.T[:, shape.corners.reshape(len(shape.corners) // 8, -1)]
+            self._arranged[number] = shape, np.stack([corners.min(axis=2).T, corners.max(axis=2).T], axis=1)
+        return self._arranged[number]
+
+
+@kernel
+def place_vertices(
+    mesh: ColliderMesh, vertices: np.ndarray, fraction: float, origin: np.ndarray, rows: np.ndarray
+) -> None:
+    for row, vertex in enumerate(vertices):
+        store3(rows, row, vertex_at(mesh, vertex, fraction) - load3(origin, ()))
+
+
+@kernel
+def _sagitta(mesh: ColliderMesh, first: int, end: int, steps: int) -> float:
+    """The farthest, in m, that vertices stray from a straight and steady way through the frame."""
+    farthest, looks = 0.0, min(steps, 8)
+    for vertex in range(first, end, (end - first) // _SAMPLES + 1):
+        for look in range(1, looks):
+            straight = lerp(load3(mesh.start, vertex), load3(mesh.end, vertex), look / looks)
+            farthest = max(farthest, length(vertex_at(mesh, vertex, look / looks) - straight))
+    return farthest
