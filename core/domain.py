@@ -51,7 +51,9 @@ class Span:
 
     def split(self, rate: float = TICK_RATE) -> list[Span]:
         """Equal parts, about `rate` a second or more. A part does not split again at the same rate."""
-        count = max(1, math.ceil(self.duration * rate - 0.01))
+        return self.parts(max(1, math.ceil(self.duration * rate - 0.01)))
+
+    def parts(self, count: int) -> list[Span]:
         shares = [self.first + (self.last - self.first) * part / count for part in range(count)] + [self.last]
         duration = self.duration / count
         return [

@@ -43,14 +43,15 @@ class DestructionDomain:
         self._workspace = make_workspace(count, len(self.graph.ends))
         self._bonded = np.flatnonzero(np.diff(self.graph.link_starts)).astype(np.int32)
         self._unchecked = 0.0  # s since the last check of stress
-        self._last_contacts: Contacts | None = None
+        self._is_idle, self._health_before = False, self.health.left  # in this frame, and as it began
         self._sleepers = Sleepers(self.rigid.bodies, pieces.body)
         is_pinned = self.rigid.bodies.mode[pieces.body] == FIXED
         self._self_weight = SelfWeight(setup.breakables, pieces.mass, is_pinned)
         self.rigid.before_tick.append(self._set_off_impacts)
-        self.rigid.after_solve.append(self._take_contacts)
+        self.rigid.after_step.append(self._take_loads)
         self.rigid.after_tick.append(self._end_tick)
         if len(self._bonded):
+            self.rigid.after_solve.append(self._take_blows)
             self._check_stress(0.0, 0.0, surroundings.inputs.gravity)
 
     def step(self, span: Span) -> None:
@@ -64,6 +65,7 @@ class DestructionDomain:
     def output(self) -> Arrays:
         events = self._journal.take()
         self._note_disturbance(events)
+        self._is_idle = self._is_idle and not len(events.kind) and np.array_equal(self.health.left, self._health_before)
         health = self.health.left / np.maximum(self.graph.sound_health, 1e-30)
         return {
             **events.to_arrays(),
@@ -83,7 +85,8 @@ class DestructionDomain:
         return np.empty((0, 2, 3))
 
     def is_asleep(self) -> bool:
-        return False
+        """Only if each frame ends with a check of stress, as leaving one out would otherwise shift the checks."""
+        return self._is_idle and self._unchecked == 0
 
     def save(self) -> Arrays:
         state = {name: array.copy() for name, array in self._state().items()}
@@ -103,6 +106,11 @@ class DestructionDomain:
 
     def _set_off_impacts(self, tick: Span) -> None:
         rigid, centres = self.rigid, tick.before.domains.get("destruction")
+        if tick.first == 0.0:
+            self._is_idle, self._health_before = (
+                self._unchecked == 0 and tick.time > SETTLING_TIME,
+                self.health.left.copy(),
+            )
         for number, impact in enumerate(self.setup.impacts):
             if 0 <= (max(impact.time, 0.0) - tick.time) / tick.duration + 1e-4 < 1:
                 blast = make_blast(impact, impact.centre if centres is None else centres[number], len(self.graph.mass))
@@ -113,23 +121,22 @@ class DestructionDomain:
                 self._report(tick.time, broken, loosened)
         self.health.blow[0] += 1  # a tick's collisions are one blow, however often it is solved
 
-    def _take_contacts(self, tick: Span, contacts: Contacts) -> bool:
-        """Returns whether to solve the tick again. Loads and impacts are taken from the solve that stands."""
+    def _take_blows(self, step: Span, contacts: Contacts) -> None:
         rigid = self.rigid
-        if len(self._bonded):
-            escalation = _ESCALATION ** max(rigid.attempt - _PLAIN_ATTEMPTS + 1, 0)
-            take_blows(self.graph, self.health, rigid.bodies, rigid.pieces.body, contacts, escalation, self._blows)
-            if self.health.broken_count[0]:
-                broken, loosened = self._split()
-                # Real fragments crumble as they are driven out. Rigid ones would jam in their hole, or not, by chance.
-                rigid.make_slick(rigid.pieces.body[loosened], _SLICK_TIME)
-                self._self_weight.disturbed[self.graph.ends[broken, 0]] = True
-                self._report(tick.time, broken, loosened)
-                return True
-        self._journal.impacts(tick.time, contacts)
+        escalation = _ESCALATION ** max(rigid.attempt - _PLAIN_ATTEMPTS + 1, 0)
+        take_blows(self.graph, self.health, rigid.bodies, rigid.pieces.body, contacts, escalation, self._blows)
+        if self.health.broken_count[0]:
+            broken, loosened = self._split()
+            # Real fragments crumble as they are driven out. Rigid ones would jam in their hole, or not, by chance.
+            rigid.make_slick(rigid.pieces.body[loosened], _SLICK_TIME)
+            self._self_weight.disturbed[self.graph.ends[broken, 0]] = True
+            self._report(step.time, broken, loosened)
+
+    def _take_loads(self, step: Span, contacts: Contacts) -> None:
+        self._journal.impacts(step.time, contacts)
         self.bear(contacts)
-        self._last_contacts = contacts
-        return False
+        if step.last == 1.0 and len(self._bonded):
+            self._sleepers.note(contacts, step.duration)
 
     def _end_tick(self, tick: Span) -> None:
         now = tick.time + tick.duration
@@ -143,12 +150,11 @@ class DestructionDomain:
                 self._unchecked = 0.0
 
     def _weigh_sleepers(self, tick: Span) -> None:
-        last, self._last_contacts = self._last_contacts, None
         if len(self._sleepers.contacts.pieces):
             self._sleepers.drop_woken()
             self.bear(self._sleepers.contacts, tick.duration)
-        if last is not None and len(self.rigid.fell_asleep):
-            self._sleepers.add(last, tick.duration)
+        if tick.last == 1.0:
+            self._sleepers.end_frame()
 
     def _check_stress(self, now: float, period: float, gravity: np.ndarray) -> None:
         graph, bodies, body_of = self.graph, self.rigid.bodies, self.rigid.pieces.body

@@ -10,12 +10,18 @@ class Sleepers:
     def __init__(self, bodies: Bodies, body_of: np.ndarray) -> None:
         self._bodies, self._body_of = bodies, body_of
         self.contacts = empty_contacts(0)  # with forces in place of impulses
+        self._last: list[Contacts] = []  # likewise
 
-    def add(self, last: Contacts, duration: float) -> None:
-        """Takes the contacts of a tick at whose end some bodies fell asleep."""
-        new = self._asleep_on_fixed(last)
-        new = new._replace(impulse=new.impulse / duration)
-        self.contacts = Contacts(*map(np.concatenate, zip(self.contacts, new, strict=True)))
+    def note(self, contacts: Contacts, duration: float) -> None:
+        """Takes the contacts of a step that ends a frame, when bodies may fall asleep."""
+        is_fixed = self._bodies.mode[self._body_of] == FIXED
+        chosen = np.flatnonzero(is_fixed[contacts.pieces[:, 0]] | is_fixed[contacts.pieces[:, 1]])
+        on_fixed = Contacts(*(column[chosen] for column in contacts))
+        self._last.append(on_fixed._replace(impulse=on_fixed.impulse / duration))
+
+    def end_frame(self) -> None:
+        new, self._last = [self._asleep_on_fixed(each) for each in self._last], []
+        self.contacts = Contacts(*map(np.concatenate, zip(self.contacts, *new, strict=True)))
 
     def drop_woken(self) -> None:
         self.contacts = self._asleep_on_fixed(self.contacts)

@@ -1,6 +1,6 @@
-"""Rigid bodies: convex hulls, their contacts, and a soft-step solver.
+"""Rigid bodies: convex hulls, their contacts, and a solver whose unit is the island.
 
-Read `setup` and `bodies`, then `domain`, whose tick calls `collision/`, `solver/`, `motion` and `sleep` in that order.
+Read `setup`, then `domain` and `stepper`, which calls `collision/` and then `dynamics/` with its `constraints/`.
 `assembly` and `shapes/` make the arrays at time zero, and `grouping` makes bodies of pieces. Other domains use
-`bodies`, `inertia` and `queries`. `displacement` serves the add-on. All tuning is in `tolerances`.
+`ports/` and `queries`. `displacement` serves the add-on. All tuning is in `tolerances`.
 """

@@ -9,34 +9,31 @@ import numpy as np
 
 from ..domain import Arrays, Span, Surroundings
 from ..errors import DivergedError
-from ..ports.bodies import FIXED, FREE, Contacts, Loads
+from ..ports.bodies import FIXED, FREE, Loads
 from ..scene.colliders import Interval
 from .assembly import assemble
 from .collision.detector import Collision
+from .dynamics.integration import Forces
+from .dynamics.keyframes import Keyframes
+from .dynamics.motion import pose_pieces
+from .dynamics.sleep import make_sleep_state, settle
+from .dynamics.solver import Solver
 from .grouping import split_bodies, unused_bodies, weigh
-from .keyframes import follow_keys
 from .lifting import Lifting
-from .motion import move_bodies, pose_pieces
 from .queries import Scene
-from .reach import Reach
-from .sleep import make_sleep_state, settle, wake_islands
-from .solver.driver import Solver
-from .solver.knock_ons import find_struck
-from .solver.rate import substep_rate
+from .stepper import Stepper
 
 if TYPE_CHECKING:
     from .setup import RigidSetup
 
-MOST_ATTEMPTS = 6  # to solve one tick
-_MOST_KNOCK_ONS = 2
-
 
 class RigidDomain:
-    """Other domains append their hooks to three lists.
+    """Other domains append their hooks to four lists. A tick is one step for most bodies, and several for some.
 
     `before_tick` hooks add to `loads`, change velocities and split bodies.
-    `after_solve` hooks see the tick's contacts while the bodies still have the state in which they began it. If one
-    splits a body or returns True, the tick is solved again, with the same loads; `attempt` counts from 0.
+    `after_solve` hooks see a step's contacts while the bodies still have the state in which they began it. What they
+    split or push is solved again, with the same loads, and they see its new contacts; `attempt` counts from 0.
+    `after_step` hooks see the contacts that stand, just before the bodies move.
     `after_tick` hooks find the bodies moved, and those that came to rest in `fell_asleep`.
     """
 
@@ -54,35 +51,33 @@ class RigidDomain:
         self._load_memory = np.zeros(16 * count)
         force, torque, added_mass, added_inertia = np.split(self._load_memory, np.array([3, 6, 7]) * count)
         self.loads = Loads(force.reshape(-1, 3), torque.reshape(-1, 3), added_mass, added_inertia.reshape(-1, 3, 3))
+        self._piece_gravity = np.array([piece.gravity_scale for piece in setup.pieces], float)
+        self.gravity_scale = np.ones(count)  # by body
+        self.gravity_scale[self.pieces.body] = self._piece_gravity
+
+        self._collision = collision = Collision(self.bodies, self.pieces, self.hulls, self.colliders, setup.pieces)
+        uids = np.array([piece.uid for piece in setup.pieces], np.int64)
+        self._scene = Scene(
+            self.bodies, self.pieces, self.hulls, collision.shapes, collision.tree, collision.terrain, uids
+        )
+        self._sleep, self._lifting = make_sleep_state(count), Lifting(self.bodies)
+        self._keyframes = Keyframes(self.bodies, self.pieces, setup.pieces)
+        may_bounce = bool(self.pieces.restitution.any() or self.colliders.mesh.restitution.any())
+        forces = Forces(self.loads, self.gravity, self.gravity_scale)
+        solver = Solver(self.bodies, forces, collision, setup.quality, may_bounce)
+        self._stepper = Stepper(self.bodies, collision, solver, self._keyframes, self._sleep)
 
         self.before_tick: list[Callable[[Span], None]] = []
-        self.after_solve: list[Callable[[Span, Contacts], bool]] = []
+        self.after_solve, self.after_step = self._stepper.after_solve, self._stepper.after_step
         self.after_tick: list[Callable[[Span], None]] = []
-        self.attempt = 0
-
-        names = [piece.name for piece in setup.pieces]
-        self._collision = collision = Collision(self.bodies, self.pieces, self.hulls, self.colliders, names)
-        self._scene = Scene(
-            self.bodies,
-            self.pieces,
-            self.hulls,
-            collision.shapes,
-            collision.tree,
-            self.colliders.mesh,
-            float(surroundings.frame_time),
-        )
-        self._sleep = make_sleep_state(count)
         self.fell_asleep = self._sleep.fell_asleep[:0]
-        self._lifting, self._mean_velocity = Lifting(self.bodies), np.zeros((count, 3))
-        self._keyed = np.flatnonzero([piece.keyframed for piece in setup.pieces])
         self._pose = self.pieces.position.astype(np.float32), self.pieces.orientation.astype(np.float32)
-        may_bounce = bool(self.pieces.restitution.any() or self.colliders.mesh.restitution.any())
-        rate = setup.quality * substep_rate(self.bodies, self.pieces, self.hulls)
-        self._solver = Solver(self.bodies, self.loads, collision, rate, may_bounce)
-        inputs = surroundings.inputs
-        self._dt = Span(0.0, surroundings.frame_time, 0.0, 1.0, inputs, inputs).split()[0].duration
-        self._is_placed = self._has_split = False
-        self._reach = Reach(self.bodies, self.gravity, self._dt)
+        self._is_placed = False
+        self._has_moved = True  # in this frame
+
+    @property
+    def attempt(self) -> int:
+        return self._stepper.attempt
 
     def _start_bodies(self) -> None:
         """A body takes the momentum of its pieces."""
@@ -97,7 +92,8 @@ class RigidDomain:
     def scene(self) -> Scene:
         """For the queries of `queries.py`, as the bodies now stand."""
         if not self._is_placed:
-            self._collision.place(self._dt)
+            self._collision.begin_step(True)
+            self._collision.place(0.0)
             self._is_placed = True
         return self._scene
 
@@ -112,15 +108,20 @@ class RigidDomain:
         `fixed` says for each label whether it is bonded to the world. Other pieces stay where they are. Each child
         keeps its parent's spin and takes the velocity that its centre had.
         """
-        parents = self.pieces.body[pieces]
+        parents, was_awake = self.pieces.body[pieces], self.bodies.awake.copy()
         self.wake(parents)
-        self._wake_islands()
+        self._stepper.wake_islands()
         had_moved = self._sleep.moved[parents]
         children = split_bodies(self.bodies, self.pieces, self.body_count, pieces, labels, np.asarray(fixed, bool))
         self.body_count = max(self.body_count, int(children.max(initial=0)) + 1)
-        self._sleep.moved[children[labels]] = had_moved
+        self._sleep.moved[children[labels]], self.gravity_scale[children[labels]] = (
+            had_moved,
+            self._piece_gravity[pieces],
+        )
         self._collision.regroup(children)
-        self._has_split = True
+        has_split = self._stepper.has_split
+        has_split[parents] = has_split[children] = True
+        has_split |= self.bodies.awake & ~was_awake
         return children
 
     def make_slick(self, bodies: np.ndarray, duration: float) -> None:
@@ -129,108 +130,55 @@ class RigidDomain:
 
     def step(self, span: Span) -> None:
         for tick in span.split():
-            if len(self._keyed):
-                self._follow_keys(tick)
             if tick.first == 0.0:
-                self._reach.restart(tick.duration)
                 self._begin_frame(tick)
+            if len(self._keyframes.pieces):
+                self._keyframes.follow(Interval(float(tick.first), float(tick.last), float(tick.duration)))
+                self._is_placed = False
             if self._lifting.is_busy:
                 self._lifting.step(tick.duration)
             for hook in self.before_tick:
                 hook(tick)
-            self._wake_islands()
+            self._stepper.wake_islands()
             self.fell_asleep = self._sleep.fell_asleep[:0]
-            if self.bodies.awake.any() or self._may_be_rammed():
-                self._tick(tick)
+            if self.bodies.awake.any() or self._stepper.may_be_rammed():
+                self._stepper.tick(tick)
+                self._is_placed, self._has_moved = False, True
+            if tick.last == 1.0 and self._has_moved:
+                self._settle(tick.since(0.0).duration)
             self._load_memory.fill(0.0)
-            self._reach.widen(tick.duration)
             for hook in self.after_tick:
                 hook(tick)
 
     def _begin_frame(self, tick: Span) -> None:
+        collision, self._has_moved = self._collision, False
         if (tick.after.gravity != self.gravity).any():
             self.gravity[:] = tick.after.gravity
             self.bodies.still_time.fill(0.0)
-        if tick.time == 0.0:
-            self._lifting.begin(self.scene().shapes, self.colliders.mesh, self.gravity)
-            self._collision.find_knots()
-        if self._collision.has_moving_triangles:
-            self.scene()
-            self._collision.stir_sleepers()
-
-    def _follow_keys(self, tick: Span) -> None:
+        self.scene()
+        collision.restart_sweep()
         before, after = tick.before.domains.get("rigid"), tick.after.domains.get("rigid")
-        if before is not None and after is not None:
-            time_left = tick.duration * (1 - tick.first) / (tick.last - tick.first)
-            position, orientation = (np.ascontiguousarray(each, float) for each in (after.position, after.orientation))
-            held = np.ascontiguousarray(before.held, bool)
-            follow_keys(self.bodies, self.pieces, self._keyed, held, position, orientation, time_left)
-            self._is_placed = False
+        if (
+            len(self._keyframes.pieces)
+            and before
+            and after
+            and len(jumped := self._keyframes.begin_frame(before, after))
+        ):
+            self.wake(collision.touching(jumped))
+            self._sleep.moved[jumped] = self._has_moved = True
+            collision.moved_by_hand()
+        if tick.time == 0.0:
+            self._lifting.begin(self.scene().shapes, collision.terrain, self.gravity)
+            collision.find_knots()
+        if len(self.colliders.stirred):
+            collision.stir_sleepers()
 
-    def _wake_islands(self) -> int:
-        bodies = self.bodies
-        return wake_islands(bodies.mode, bodies.awake, bodies.still_time, self._sleep.island, self._sleep.flag)
-
-    def _tick(self, tick: Span) -> None:
-        interval = Interval(float(tick.first), float(tick.last), float(tick.duration))
-        for self.attempt in range(MOST_ATTEMPTS):
-            moving = self._collide(interval)
-            self._solver.solve(self.gravity, interval.duration)
-            self._follow_through(interval)
-            if self.attempt == MOST_ATTEMPTS - 1 or not self._should_solve_again(tick):
-                break
-            self._wake_islands()
-        solver, patches = self._solver, self._collision.pairs.patches
-        move_bodies(solver.work, solver.plan, patches, self.bodies, self.gravity, interval.duration)
-        solver.bracing[0] = solver.bracing[1]
-        self._collision.finish(interval, moving)
-        self._is_placed = False
-        if tick.last == 1.0:
-            self._settle()
-
-    def _settle(self) -> None:
-        asleep = settle(self.bodies, self._sleep, self._solver.plan, self._scene.frame_time)
+    def _settle(self, duration: float) -> None:
+        asleep = settle(self.bodies, self._sleep, float(duration))
         if asleep < 0:
             piece = self.setup.pieces[int(np.argmax(self.pieces.body == -1 - asleep))]
             raise DivergedError(piece.name, "Lower its speed, or the forces on it.")
         self.fell_asleep = self._sleep.fell_asleep[:asleep]
-
-    def _collide(self, interval: Interval, velocity: np.ndarray | None = None) -> int:
-        """Returns the number of hulls that move. With other velocities, only adds the contacts that those lead to."""
-        collision, only_add = self._collision, velocity is not None
-        moving, woken = collision.place(interval.duration, velocity), 0
-        while self.body_count > 1:
-            collision.collide_hulls(only_add)
-            if not self._wake_islands():
-                break
-            moving, woken = collision.place(interval.duration, velocity), True
-        if woken or not only_add:
-            collision.collide_meshes(interval)
-        self._is_placed = True
-        return moving
-
-    def _follow_through(self, interval: Interval) -> None:
-        """A body that is struck hard must also meet what lies on its new path."""
-        expected, found = self.bodies.velocity, self._mean_velocity
-        for _ in range(_MOST_KNOCK_ONS if self.body_count > 1 else 0):
-            motion, mover_of = self._solver.work.motion, self._solver.plan.mover_of
-            if not find_struck(motion, mover_of, self.bodies.radius, expected, interval.duration, found):
-                break
-            self._collide(interval, found)
-            self._solver.solve(self.gravity, interval.duration)
-            expected = found
-
-    def _may_be_rammed(self) -> bool:
-        """Whether animation may drive into a fixed body, and a hook would hear of it."""
-        is_animated = self._collision.has_moving_triangles or len(self._keyed) > 0
-        return is_animated and bool(self.after_solve) and bool((self.bodies.mode[: self.body_count] == FIXED).any())
-
-    def _should_solve_again(self, tick: Span) -> bool:
-        if not self.after_solve:
-            return False
-        contacts, self._has_split = self._solver.contacts(float(tick.duration), self._may_be_rammed()), False
-        asked = [hook(tick, contacts) for hook in self.after_solve]
-        return any(asked) or self._has_split
 
     def output(self) -> Arrays:
         position, orientation = self._pose
@@ -241,20 +189,19 @@ class RigidDomain:
         return []
 
     def reach(self) -> np.ndarray:
-        return self._reach.boxes()
+        self.scene()
+        return self._collision.swept_box()[None]
 
     def is_asleep(self) -> bool:
-        return False
+        bodies = self.bodies
+        is_stirred = self._has_moved or self._keyframes.will_change
+        return not (is_stirred or ((bodies.still_time == 0) & (bodies.mode == FREE)).any())
 
     def _state(self) -> Arrays:
-        rest = {f"last_{name}": getattr(self._sleep, name) for name in ("centre", "orientation", "island", "moved")}
+        names = ("centre", "orientation", "island", "is_held", "moved")
+        rest = {f"last_{name}": getattr(self._sleep, name) for name in names}
         shown = {"shown_position": self._pose[0], "shown_orientation": self._pose[1]}
-        others = {
-            "piece_body": self.pieces.body,
-            "gravity": self.gravity,
-            "rise": self._lifting.rise,
-            "bracing": self._solver.bracing,
-        }
+        others = {"piece_body": self.pieces.body, "gravity": self.gravity, "rise": self._lifting.rise}
         return self.bodies._asdict() | rest | shown | others
 
     def save(self) -> Arrays:
@@ -264,5 +211,5 @@ class RigidDomain:
         for name, array in self._state().items():
             array[:] = state[name]
         self.body_count, self._is_placed = int(self.pieces.body.max()) + 1, False
-        self._lifting.is_busy = True
+        self.gravity_scale[self.pieces.body], self._lifting.is_busy = self._piece_gravity, True
         self._collision.load(state)

@@ -11,11 +11,12 @@ from ..compute.jit import kernel
 from ..compute.rotation import rotate, unrotate
 from ..compute.vec import dot, load3
 from ..ports.bodies import FREE, HELD, Bodies, set_mode
-from ..scene.colliders import ColliderMesh, Interval
+from ..scene.colliders import Interval
 from .collision.continuous import first_crossing
 from .collision.placement import Shapes, convex_of, narrow, orientation_of
+from .collision.terrain import Terrain
 from .shapes.convex import lowest_vertex
-from .tolerances import FASTEST_PARTING, PARTING_RATE
+from .tolerances import DEPENETRATION_RATE, FASTEST_DEPENETRATION
 
 _DEEPEST = 0.8  # of its height: a body that is sunk deeper is taken to be under the surface on purpose
 _BOTTOM, _LOWEST_CENTRE, _TOP, _FLOOR = range(4)
@@ -27,10 +28,10 @@ class Lifting:
         self.rise = np.zeros((len(bodies.mode), 2, 3))  # the way that is left to go; the speed that it had before
         self.is_busy = False
 
-    def begin(self, shapes: Shapes, mesh: ColliderMesh, gravity: np.ndarray) -> None:
+    def begin(self, shapes: Shapes, terrain: Terrain, gravity: np.ndarray) -> None:
         up = -gravity / np.linalg.norm(gravity) if gravity.any() else np.array([0.0, 0.0, 1.0])
         heights = np.tile([np.inf, np.inf, -np.inf, -np.inf], (len(self.rise), 1))
-        _measure(shapes, mesh, up, heights)
+        _measure(shapes, terrain, up, heights)
         bottom, centre, top, floor = heights.T
         sunk = np.flatnonzero((centre < floor) & (self._bodies.mode == FREE))
         sunk = sunk[(floor[sunk] - bottom[sunk]) < _DEEPEST * (top[sunk] - bottom[sunk])]
@@ -44,7 +45,10 @@ class Lifting:
         bodies, rising = self._bodies, np.flatnonzero(self.rise[:, 0].any(axis=1))
         for body in rising:
             way, velocity = self.rise[body]
-            left, speed = float(np.linalg.norm(way)), min(PARTING_RATE * bodies.radius[body], FASTEST_PARTING)
+            left, speed = (
+                float(np.linalg.norm(way)),
+                min(DEPENETRATION_RATE * bodies.radius[body], FASTEST_DEPENETRATION),
+            )
             if bodies.mode[body] != HELD:  # it has broken up
                 way[:] = 0.0
             elif left < 1e-4 * bodies.radius[body]:
@@ -58,7 +62,7 @@ class Lifting:
 
 
 @kernel
-def _measure(shapes: Shapes, mesh: ColliderMesh, upward: np.ndarray, heights: np.ndarray) -> None:
+def _measure(shapes: Shapes, terrain: Terrain, upward: np.ndarray, heights: np.ndarray) -> None:
     up = load3(upward, ())
     for number in range(len(shapes.hulls)):
         hull = shapes.hulls[number]
@@ -69,6 +73,6 @@ def _measure(shapes: Shapes, mesh: ColliderMesh, upward: np.ndarray, heights: np
             top = centre + rotate(turn, lowest_vertex(shape, unrotate(turn, narrow(-up))))
         own[_BOTTOM], own[_TOP] = min(own[_BOTTOM], dot(bottom, up)), max(own[_TOP], dot(top, up))
         own[_LOWEST_CENTRE] = min(own[_LOWEST_CENTRE], dot(centre, up))
-        share, _, normal, _ = first_crossing(mesh, hull, top, bottom, Interval(0.0, 0.0, 1.0))
+        share, _, normal, _ = first_crossing(terrain, shapes.ignored, hull, top, bottom, Interval(0.0, 0.0, 1.0))
         if share <= 1 and dot(normal, up) > 0.7:
             own[_FLOOR] = max(own[_FLOOR], dot(top + (bottom - top) * share, up))

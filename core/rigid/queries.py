@@ -11,13 +11,16 @@ from ..compute.vec import Vec3, dot, length, like, load3, maximum, minimum, norm
 from ..geometry.bvh import first_overlap, next_overlap
 from ..geometry.triangle import blend, facing_of, nearest_weights
 from ..ports.bodies import Bodies, Pieces, velocity_at
-from ..scene.colliders import ColliderMesh, corners_at
+from ..scene.colliders import corners_at, vertex_velocity
+from .collision.filters import is_ignored
 from .collision.placement import Shapes, convex_of, narrow, orientation_of
+from .collision.terrain import Terrain, meets
 from .collision.tree import Tree, first_hull, next_hull
 from .shapes.convex import distance_to
 from .shapes.hulls import Hulls
 
 _MOST_STEPS = 24
+_TIE = 1e-3  # m: hits this close to the nearest are all worked out, so that the trees' order decides nothing
 
 
 class Scene(NamedTuple):
@@ -26,8 +29,8 @@ class Scene(NamedTuple):
     hulls: Hulls
     shapes: Shapes
     tree: Tree
-    mesh: ColliderMesh
-    frame_time: float  # s
+    terrain: Terrain
+    uids: np.ndarray  # (pieces,) int64
 
 
 class Hit(NamedTuple):
@@ -41,31 +44,42 @@ class Hit(NamedTuple):
 
 
 @routine
-def cast(scene: Scene, share: float, origin: Vec3, direction: Vec3, reach: float, radius: float, ignored: int) -> Hit:
-    """What a sphere, or a ray if its radius is 0, first meets along a unit direction, leaving out the body `ignored`.
+def cast(scene: Scene, share: float, origin: Vec3, direction: Vec3, reach: float, radius: float, caster: int) -> Hit:
+    """What a sphere, or a ray if its radius is 0, first meets along a unit direction.
 
-    Colliders are taken at that share of the frame. The distance to a convex shape is convex along a line, so
-    Newton's steps close in on it from the near side and never pass it.
+    It passes through the body of the piece `caster`, unless that is -1, and through all that this ignores. Colliders
+    are taken at that share of the frame. The distance to a convex shape is convex along a line, so Newton's steps
+    close in on it from the near side and never pass it.
     """
-    end = origin + direction * reach
+    end, shapes, tree = origin + direction * reach, scene.shapes, scene.terrain.mesh.tree
     low, high = narrow(minimum(origin, end) - radius), narrow(maximum(origin, end) + radius)
-    hit, tree = Hit(np.inf, end, -direction, origin * 0, 0.0, int64(-1), int64(-1)), scene.mesh.tree
-    walk = first_overlap(tree, low, high)
+    body, uid = (int64(scene.pieces.body[caster]), int64(scene.uids[caster])) if caster >= 0 else (-1, 0)
+    hit = miss = Hit(np.inf, end, -direction, origin * 0, 0.0, int64(-1), int64(-1))
+    walk, winner = first_overlap(tree, low, high), int64(-1)
     while walk.item >= 0:
-        hit = _cast_triangle(scene, walk.item, share, origin, direction, min(reach, hit.distance), radius, hit)
+        if meets(scene.terrain, shapes.ignored, uid, walk.item):
+            found = _cast_triangle(
+                scene, walk.item, share, origin, direction, min(reach, hit.distance + _TIE), radius, miss
+            )
+            if found.distance < hit.distance or (found.distance == hit.distance and walk.item < winner):
+                hit, winner = found, int64(walk.item)
         walk = next_overlap(tree, low, high, walk)
-    hull, node, pending = first_hull(scene.tree, low, high, int64(ignored))
+    hull, node, pending = first_hull(scene.tree, low, high, body)
+    winner = int64(-1)
     while hull >= 0:
-        hit = _cast_hull(scene, hull, origin, direction, min(reach, hit.distance), radius, hit)
-        hull, node, pending = next_hull(scene.tree, low, high, int64(ignored), node, pending)
+        if not is_ignored(shapes.ignored, uid, shapes.hulls[hull].uid):
+            found = _cast_hull(scene, hull, origin, direction, min(reach, hit.distance + _TIE), radius, miss)
+            if found.distance < hit.distance or (found.distance == hit.distance and hull < winner):
+                hit, winner = found, int64(hull)
+        hull, node, pending = next_hull(scene.tree, low, high, body, node, pending)
     return hit
 
 
 @inline
 def _cast_triangle(
-    scene: Scene, triangle: int, share: float, origin: Vec3, direction: Vec3, reach: float, radius: float, hit: Hit
+    scene: Scene, triangle: int, share: float, origin: Vec3, direction: Vec3, reach: float, radius: float, miss: Hit
 ) -> Hit:
-    mesh, gone = scene.mesh, 0.0
+    mesh, gone = scene.terrain.mesh, 0.0
     corners = corners_at(mesh, triangle, share)
     normal = normalized(facing_of(corners))
     normal = -normal if dot(normal, direction) > 0 else normal
@@ -75,17 +89,22 @@ def _cast_triangle(
         away = centre - blend(corners, weights)
         outward = normalized(away) if length(away) > 1e-6 else normal
         if length(away) - radius < 1e-6:
-            moved = blend(corners_at(mesh, triangle, 1.0), weights) - blend(corners_at(mesh, triangle, 0.0), weights)
+            a, b, c = mesh.triangles[triangle, 0], mesh.triangles[triangle, 1], mesh.triangles[triangle, 2]
+            velocities = (
+                vertex_velocity(mesh, a, share),
+                vertex_velocity(mesh, b, share),
+                vertex_velocity(mesh, c, share),
+            )
             friction = mesh.friction[mesh.owner[triangle]]
-            return Hit(gone, centre - away, outward, moved / scene.frame_time, friction, int64(-1), int64(-1))
+            return Hit(gone, centre - away, outward, blend(velocities, weights), friction, int64(-1), int64(-1))
         if length(away) - radius >= -dot(outward, direction) * (reach - gone):
             break
         gone -= (length(away) - radius) / dot(outward, direction)
-    return hit
+    return miss
 
 
 @inline
-def _cast_hull(scene: Scene, number: int, origin: Vec3, direction: Vec3, reach: float, radius: float, hit: Hit) -> Hit:
+def _cast_hull(scene: Scene, number: int, origin: Vec3, direction: Vec3, reach: float, radius: float, miss: Hit) -> Hit:
     hull, gone = scene.shapes.hulls[number], 0.0
     shape, turn = convex_of(scene.shapes, hull), orientation_of(hull)
     for _ in range(_MOST_STEPS):
@@ -94,9 +113,9 @@ def _cast_hull(scene: Scene, number: int, origin: Vec3, direction: Vec3, reach: 
         normal = like(origin, rotate(turn, outward))
         if distance - radius < 1e-5 * (hull.radius + radius):
             point, body = centre - normal * distance, int64(hull.body)
-            velocity, friction = velocity_at(scene.bodies, body, point), float64(hull.grip) ** 2
+            velocity, friction = velocity_at(scene.bodies, body, point), float64(hull.root_friction) ** 2
             return Hit(gone, point, normal, velocity, friction, body, int64(hull.piece))
         if distance - radius >= -dot(normal, direction) * (reach - gone):
             break
         gone -= (distance - radius) / dot(normal, direction)
-    return hit
+    return miss

@@ -25,7 +25,7 @@ def run() -> None:
     )
     rigid = world.domains["rigid"]
     assert isinstance(rigid, RigidDomain)
-    rigid.after_solve.append(lambda tick, contacts: False)
+    rigid.after_solve.append(lambda step, contacts: None)
     poses = world.step()["rigid"]
     motions_between(poses["position"], poses["orientation"], poses["position"], poses["orientation"])
     set_mode(rigid.bodies, 0, FREE)

@@ -50,7 +50,7 @@ def probe(scene: Any, car: Record, wheel: Record, pose: Pose, share: float, top:
     A sphere as large as the wheel is wider than the tyre. When it meets something beside the tread, or a wall, a
     sphere as narrow as the tyre takes its place.
     """
-    hub, body = modelled_hub(pose, wheel), int64(scene.pieces.body[car.piece])
+    hub = modelled_hub(pose, wheel)
     axle = pose.left * math.cos(wheel.steer) - pose.forward * math.sin(wheel.steer)
     narrow = min(wheel.half_width, 0.5 * wheel.radius)
     for attempt in range(0 if car.uses_sphere else 2, 3):
@@ -58,7 +58,7 @@ def probe(scene: Any, car: Record, wheel: Record, pose: Pose, share: float, top:
         start = top if attempt == 0 else top - HEADROOM * wheel.radius
         below = wheel.radius - radius  # from the hub to the centre of the sphere, when both touch level ground
         reach = start + below - wheel.lowest + 0.1 * wheel.radius
-        hit = cast(scene, share, hub + pose.up * start, -pose.up, reach, radius, body)
+        hit = cast(scene, share, hub + pose.up * start, -pose.up, reach, radius, int64(car.piece))
         if hit.distance == math.inf:
             break
         on_tread = abs(dot(hit.normal, axle)) * radius <= 1.5 * wheel.half_width
@@ -69,7 +69,7 @@ def probe(scene: Any, car: Record, wheel: Record, pose: Pose, share: float, top:
 
 
 @inline
-def _mover_of(scene: Any, movers: np.ndarray, car: Record, body: int, down: Vec3) -> int:
+def _mover_of(scene: Any, movers: np.ndarray, car: Record, body: int, piece: int, down: Vec3) -> int:
     """The row of a body in the movers, which gain one if it is new."""
     bodies = scene.bodies
     if body < 0 or bodies.inverse_mass[body] == 0:
@@ -79,7 +79,7 @@ def _mover_of(scene: Any, movers: np.ndarray, car: Record, body: int, down: Vec3
         row += 1
     if movers[row].body < 0:
         centre, share = load3(bodies.centre, body), bodies.mass[body] / (PINNED_MASS * car.mass)
-        if share >= 1 or cast(scene, 0.0, centre, down, 1.2 * bodies.radius[body], 0.0, body).distance == math.inf:
+        if share >= 1 or cast(scene, 0.0, centre, down, 1.2 * bodies.radius[body], 0.0, piece).distance == math.inf:
             share = 1.0
         reset(movers[row], body, centre, bodies.inverse_mass[body], load_mat(bodies.inverse_inertia, body), share)
         movers[row + 1].body = -1
@@ -103,7 +103,7 @@ def touch(
         return
     wheel.lift, wheel.facing = lift, facing
     wheel.grip = math.sqrt(car.friction * hit.friction) * (1 + EDGE_BITE * dot(normal, pose.forward) ** 2)
-    wheel.ground = _mover_of(scene, movers, car, hit.body, -pose.up)
+    wheel.ground = _mover_of(scene, movers, car, hit.body, hit.piece, -pose.up)
     wheel.piece = hit.piece
     wheel.on_collider = hit.body < 0 and dot(hit.velocity, hit.velocity) == 0
     along = cross(pose.left * math.cos(wheel.steer) - pose.forward * math.sin(wheel.steer), normal)

@@ -21,7 +21,7 @@ from ..shapes.convex import (
     vector_at,
 )
 from ..shapes.quickhull import MOST_VERTICES
-from .patch import store4
+from .manifold import store4
 from .separation import NO_FACE, Axis
 
 _RUN = 2 * MOST_VERTICES + 8  # the longest outline that a cut can leave

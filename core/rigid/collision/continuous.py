@@ -5,52 +5,68 @@ from typing import Any
 import numpy as np
 from numba import int64
 
-from ...compute.jit import kernel, routine
+from ...compute.jit import inline, kernel, routine
 from ...compute.threads import parallel_for
 from ...compute.vec import Vec3, add3, dot, length, lerp, load3, maximum, minimum, normalized
 from ...geometry.bvh import first_overlap, next_overlap
 from ...geometry.triangle import blend, facing_of, nearest_weights
 from ...ports.bodies import Bodies, to_world
-from ...scene.colliders import ColliderMesh, Interval, corners_at
+from ...scene.colliders import Interval, corners_at
+from .pairs import ON_MESH, Pairs, first_mesh_slot
 from .placement import ASLEEP, AWAKE, Shapes
-from .terrain import Terrain, first_moving_overlap
+from .terrain import Terrain, first_moving_overlap, meets
 from .tree import Tree, box_of
 
 _HULLS_AN_ITEM = 64
 
 
 @kernel
-def stir_sleepers(shapes: Shapes, tree: Tree, terrain: Terrain, still_time: np.ndarray) -> None:
-    """Resets the still time of each sleeper that a triangle moves near during this frame."""
+def stir_sleepers(shapes: Shapes, tree: Tree, pairs: Pairs, terrain: Terrain, still_time: np.ndarray) -> None:
+    """Resets the still time of each sleeper that a triangle moves near during this frame, or has jumped away from."""
     mesh = terrain.mesh
     for leaf in range(len(tree.order)):
-        low, high = box_of(tree, leaf)
-        hull, walk = shapes.hulls[tree.order[leaf]], first_moving_overlap(terrain, low, high)
-        while walk.item >= 0 and hull.state == ASLEEP and still_time[hull.body]:
-            start, end = corners_at(mesh, walk.item, 0.0), corners_at(mesh, walk.item, 1.0)
-            moved = max(length(end[0] - start[0]), length(end[1] - start[1]), length(end[2] - start[2]))
-            position = load3(hull.position, ())
-            nearest = blend(start, nearest_weights(start, position))
-            if moved > 0 and length(nearest - position) < moved + hull.radius + hull.margin:
+        number = int64(tree.order[leaf])
+        hull, (low, high) = shapes.hulls[number], box_of(tree, leaf)
+        if hull.state != ASLEEP:
+            continue
+        for slot in range(first_mesh_slot(number), first_mesh_slot(number) + pairs.lists[number, ON_MESH]):
+            if mesh.tracks[-1 - pairs.links[slot].other].is_cut:
+                still_time[hull.body] = 0.0
+        walk = first_moving_overlap(terrain, low, high)
+        while walk.item >= 0 and still_time[hull.body]:
+            if meets(terrain, shapes.ignored, hull.uid, walk.item) and _comes_near(terrain, walk.item, hull):
                 still_time[hull.body] = 0.0
             walk = next_overlap(mesh.tree, low, high, walk)
 
 
+@inline
+def _comes_near(terrain: Terrain, triangle: int, hull: Any) -> bool:
+    track, position = terrain.mesh.tracks[terrain.mesh.owner[triangle]], load3(hull.position, ())
+    start, moved = corners_at(terrain.mesh, triangle, 0.0), 0.0
+    for step in range(1, track.steps + 1 if track.travel > 0 else 0):
+        now = corners_at(terrain.mesh, triangle, step / track.steps)
+        moved = max(moved, length(now[0] - start[0]), length(now[1] - start[1]), length(now[2] - start[2]))
+    distance = length(blend(start, nearest_weights(start, position)) - position)
+    return (moved > 0 or track.is_cut) and distance < moved + hull.radius + hull.margin
+
+
 @kernel
-def stop_tunnelling(shapes: Shapes, mesh: ColliderMesh, bodies: Bodies, tick: Interval, crossed: np.ndarray) -> None:
+def stop_tunnelling(shapes: Shapes, terrain: Terrain, bodies: Bodies, tick: Interval, crossed: np.ndarray) -> None:
     """Takes back each body that has carried a hull's centre through a triangle.
 
     Contacts are made for the motion that a body has when the tick begins, so this catches one that was struck during
     it, or crushed. `crossed` is (h,) scratch.
     """
     items = (len(crossed) + _HULLS_AN_ITEM - 1) // _HULLS_AN_ITEM
-    parallel_for(_check_some, items, (shapes, mesh, bodies, tick, crossed))
+    parallel_for(_check_some, items, (shapes, terrain, bodies, tick, crossed))
     for number in range(len(crossed)):
         if crossed[number]:
             hull = shapes.hulls[number]
             body = int64(hull.body)
             end = to_world(bodies, body, load3(shapes.rest_centre, number))
-            share, back, normal, speed = first_crossing(mesh, hull, load3(hull.position, ()), end, tick)
+            share, back, normal, speed = first_crossing(
+                terrain, shapes.ignored, hull, load3(hull.position, ()), end, tick
+            )
             if share <= 1:
                 add3(bodies.centre, body, back)
                 add3(bodies.velocity, body, normal * max(speed - dot(load3(bodies.velocity, body), normal), 0.0))
@@ -58,23 +74,24 @@ def stop_tunnelling(shapes: Shapes, mesh: ColliderMesh, bodies: Bodies, tick: In
 
 @routine
 def _check_some(
-    item: int, shapes: Shapes, mesh: ColliderMesh, bodies: Bodies, tick: Interval, crossed: np.ndarray
+    item: int, shapes: Shapes, terrain: Terrain, bodies: Bodies, tick: Interval, crossed: np.ndarray
 ) -> None:
     for number in range(item * _HULLS_AN_ITEM, min((item + 1) * _HULLS_AN_ITEM, len(crossed))):
         hull = shapes.hulls[number]
         crossed[number] = hull.state == AWAKE
         if crossed[number]:
             end = to_world(bodies, int64(hull.body), load3(shapes.rest_centre, number))
-            crossed[number] = first_crossing(mesh, hull, load3(hull.position, ()), end, tick)[0] <= 1
+            crossed[number] = first_crossing(terrain, shapes.ignored, hull, load3(hull.position, ()), end, tick)[0] <= 1
 
 
 @routine
 def first_crossing(
-    mesh: ColliderMesh, hull: Any, start: Vec3, end: Vec3, tick: Interval
+    terrain: Terrain, ignored: np.ndarray, hull: Any, start: Vec3, end: Vec3, tick: Interval
 ) -> tuple[float, Vec3, Vec3, float]:
     """The share of the tick (over 1 for none), the way back, the triangle's normal, and its speed along that."""
     low, high = minimum(start, end) - 0.01 * hull.margin, maximum(start, end) + 0.01 * hull.margin
     first, back, normal, speed = 2.0, start * 0, start * 0, 0.0
+    mesh, crossed = terrain.mesh, int64(-1)
     walk = first_overlap(mesh.tree, low, high)
     while walk.item >= 0:
         triangle, walk = walk.item, next_overlap(mesh.tree, low, high, walk)
@@ -84,11 +101,13 @@ def first_crossing(
         if above * below >= 0 or abs(above) < 1e-4 * hull.radius or above / (above - below) > first:
             continue
         share = above / (above - below)
+        if (share == first and triangle > crossed) or not meets(terrain, ignored, hull.uid, triangle):
+            continue
         point = lerp(start, end, share)
         corners = corners_at(mesh, triangle, tick.first + (tick.last - tick.first) * share)
         weights = nearest_weights(corners, point)
         if length(blend(corners, weights) - point) < 0.5 * hull.inner_radius:
-            first, normal = share, facing if above > 0 else -facing
+            first, crossed, normal = share, triangle, facing if above > 0 else -facing
             moved = blend(after, weights) - blend(before, weights)
             back = (start + moved - end) * (1 - share * max(1 - hull.inner_radius / abs(above), 0.0))
             speed = dot(moved, normal) / tick.duration

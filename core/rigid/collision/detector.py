@@ -1,20 +1,25 @@
-"""Keeps the hulls' places, pairs and patches up to date with the bodies."""
+"""Keeps the hulls' places, pairs and manifolds up to date with the bodies."""
+
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
 from ...domain import Arrays
 from ...errors import FlotsamError
+from ...geometry.runs import owners_of, rows_of, starts_of
 from ...ports.bodies import Bodies, Pieces
 from ...scene.colliders import Colliders, Interval
+from ..setup import Piece
 from ..shapes.hulls import Hulls
 from .continuous import stir_sleepers, stop_tunnelling
+from .filters import filter_keys
 from .hull_contacts import collide_hulls
 from .interlocked import find_knots, release_knots
 from .mesh_contacts import MeshMemory, collide_meshes
-from .pairs import COUNT, LINK, contents, no_pairs, repacked
-from .placement import make_shapes, place_hulls
+from .pairs import COUNT, FIRST, LINK, contents, no_pairs, repacked, update_pairs
+from .placement import CURRENT, RENEW, Schedule, make_shapes, place_hulls
 from .terrain import make_terrain
-from .tree import empty_tree, sort_hulls
+from .tree import BODY, empty_tree, sort_hulls
 
 _SORT_AFTER = 12  # ticks of motion, on average over the hulls
 _MOST_PAIRS, _MOST_PAIRS_A_HULL = 100_000, 40  # a dense heap has about 12 a hull
@@ -22,21 +27,31 @@ _KEPT = ("is_newborn", "knot", "slick")  # the fields of a hull that its body do
 
 
 class Collision:
-    def __init__(self, bodies: Bodies, pieces: Pieces, hulls: Hulls, colliders: Colliders, names: list[str]) -> None:
-        self._names = names
-        count = len(hulls.piece)
-        self._bodies, self._pieces, self.hull_piece = bodies, pieces, hulls.piece
-        self.shapes, self.terrain = make_shapes(hulls, pieces), make_terrain(colliders)
+    def __init__(
+        self, bodies: Bodies, pieces: Pieces, hulls: Hulls, colliders: Colliders, given: Sequence[Piece]
+    ) -> None:
+        count, room = len(hulls.piece), len(bodies.mode)
+        self._bodies, self._pieces, self._colliders, self._given = bodies, pieces, colliders, given
+        self.shapes, self.terrain = make_shapes(hulls, pieces, given), make_terrain(colliders)
         self.tree, self.pairs = empty_tree(count), no_pairs(count)
-        self.hull_body = pieces.body[hulls.piece]
+        self.schedule = Schedule(
+            np.ones(room, bool), np.zeros(room, np.int8), np.zeros(room, bool), np.zeros((room, 3))
+        )
+        self.hull_piece, self.hull_body = hulls.piece, pieces.body[hulls.piece]
         self.has_triangles = len(colliders.mesh.triangles) > 0
-        self.has_moving_triangles = colliders.first_moving_triangle < len(colliders.mesh.triangles)
+        self.has_slick = self._has_knots = self._has_newborn = False
+        self._swept = np.full((6, 8), np.nan, np.float32)  # the boxes of the tree's root, widened by each placement
+        self._widest_margin, self._moving = float(self.shapes.hulls["margin"].max()), 0
         self._memory = MeshMemory(np.full((count, 3), np.inf), np.zeros((count, 4), np.float32))
         self._crossed = np.zeros(count, bool)
-        self._unsorted = 0  # the sum over ticks of the hulls that moved
-        self._all_are_stale, self._has_newborn = True, False
-        self._has_knots = self._has_slick = False
+        self._unsorted, self._all_are_stale = 0, True  # the first is the sum over ticks of the hulls that moved
+        self._ignored = {(each.uid, uid) for each in (*given, *colliders.members) for uid in each.ignore}
+        self.ignore(())
         sort_hulls(self.tree.order, self.shapes.rest_centre)
+
+    def ignore(self, pairs: Iterable[tuple[int, int]]) -> None:
+        """Lets the objects of these uids pass through each other, besides those that always do."""
+        self.shapes = self.shapes._replace(ignored=filter_keys([*self._ignored, *pairs]))
 
     def regroup(self, changed: np.ndarray) -> None:
         """Takes note that pieces have changed body. `changed` lists the bodies that are new."""
@@ -44,67 +59,104 @@ class Collision:
         self.shapes.hulls["is_newborn"][np.isin(self.hull_body, changed)] = 1
         self._all_are_stale = self._has_newborn = True
 
-    def make_slick(self, bodies: np.ndarray, duration: float) -> None:
-        self.shapes.hulls["slick"][np.isin(self.hull_body, bodies)], self._has_slick = duration, True
+    def moved_by_hand(self) -> None:
+        self._all_are_stale = True
 
-    def place(self, dt: float, velocity: np.ndarray | None = None) -> int:
-        """Sweeps the hulls at their bodies' velocities, or at others. Returns the number of hulls that move."""
+    def make_slick(self, bodies: np.ndarray, duration: float) -> None:
+        self.shapes.hulls["slick"][np.isin(self.hull_body, bodies)], self.has_slick = duration, True
+
+    def begin_step(self, is_stepping: np.ndarray | bool) -> None:
+        schedule = self.schedule
+        schedule.is_stepping[:], schedule.velocity[:] = is_stepping, self._bodies.velocity
+        schedule.stale[:] = schedule.is_stepping * RENEW
+
+    def place(self, dt: float) -> None:
+        """Sweeps the stale hulls along their paths."""
         every, self._all_are_stale = self._all_are_stale, False
-        bodies = self._bodies if velocity is None else self._bodies._replace(velocity=velocity)
-        return place_hulls(self.shapes, self.tree, bodies, self.hull_body, dt, every)
+        self._moving = place_hulls(
+            self.shapes, self.tree, self._bodies, self.schedule, self.hull_body, float(dt), every
+        )
+        np.fmin(self._swept[:3], self.tree.nodes[0, :3], out=self._swept[:3])
+        np.fmax(self._swept[3:], self.tree.nodes[0, 3:BODY], out=self._swept[3:])
+
+    def restart_sweep(self) -> None:
+        self._swept[:] = self.tree.nodes[0, :BODY]
+
+    def swept_box(self) -> np.ndarray:
+        """(2, 3) m: around all the places in which contacts were looked for since the sweep began."""
+        low, high = self._swept[:3].min(axis=1), self._swept[3:].max(axis=1)
+        return np.array([low, high], float) + [[-self._widest_margin], [self._widest_margin]]
 
     def stir_sleepers(self) -> None:
-        stir_sleepers(self.shapes, self.tree, self.terrain, self._bodies.still_time)
+        stir_sleepers(self.shapes, self.tree, self.pairs, self.terrain, self._bodies.still_time)
 
-    def collide_hulls(self, only_add: bool) -> None:
+    def touching(self, bodies: np.ndarray) -> np.ndarray:
+        """The bodies that last touched these, and were awake then."""
+        lists, links = self.pairs.lists, self.pairs.links
+        found = links[rows_of(lists[:, FIRST], lists[:, COUNT])]
+        chosen = (found["touches"] != 0) & np.isin(self.hull_body[found["other"]], bodies)
+        return np.asarray(self.hull_body[owners_of(starts_of(lists[:, COUNT]))[chosen]])
+
+    def collide_hulls(self) -> None:
+        """Afterwards no body is stale."""
         while True:
-            collide_hulls(self.shapes, self.tree, self.pairs, self._bodies.centre, self._bodies.still_time, only_add)
+            update_pairs(self.shapes, self.tree, self.pairs, self.schedule.stale)
             if self.pairs.used[0] <= len(self.pairs.links):
-                return
-            if self.pairs.lists[:, COUNT].sum() > _MOST_PAIRS + _MOST_PAIRS_A_HULL * len(self.hull_body):
-                name = self._names[self.hull_piece[np.argmax(self.pairs.lists[:, COUNT])]]
+                break
+            counts = self.pairs.lists[:, COUNT]
+            if counts.sum() > _MOST_PAIRS + _MOST_PAIRS_A_HULL * len(counts):
+                name = self._given[self.hull_piece[np.argmax(counts)]].name
                 raise FlotsamError(f'"{name}" lies on the same spot as hundreds of other bodies. Move them apart.')
             self.pairs = repacked(*contents(self.pairs), self.tree.order, len(self.pairs.links) // 2)
+        collide_hulls(self.shapes, self.tree, self.pairs, self.schedule, self._bodies.centre, self._bodies.still_time)
+        self.schedule.stale.fill(CURRENT)
 
     def find_knots(self) -> None:
         """Called at time zero, once the hulls are placed."""
-        if np.bincount(self.hull_body[self._bodies.awake[self.hull_body]], minlength=1).max() > 1:
-            self.collide_hulls(only_add=False)
-            self._has_knots = find_knots(self.shapes.hulls, self.pairs)
+        self.collide_hulls()
+        self._has_knots = find_knots(self.shapes.hulls, self.pairs)
 
-    def collide_meshes(self, tick: Interval) -> None:
-        if self.has_triangles:
-            collide_meshes(self.shapes, self.tree, self.pairs, self.terrain, self._memory, self._bodies, tick)
+    def collide_meshes(self, step: Interval, chosen: np.ndarray) -> None:
+        if self.has_triangles and chosen.any():
+            collide_meshes(self.shapes, self.tree, self.pairs, self.terrain, self._memory, self._bodies, chosen, step)
 
-    def finish(self, tick: Interval, moving: int) -> None:
+    def end_step(self, step: Interval) -> None:
         """Called once the bodies have moved."""
         if self.has_triangles:
-            stop_tunnelling(self.shapes, self.terrain.mesh, self._bodies, tick, self._crossed)
-        if self._has_newborn:
-            self.shapes.hulls["is_newborn"], self._has_newborn = 0, False
-        if self._has_knots:
-            self._has_knots = release_knots(self.shapes.hulls, self.pairs)
-        if self._has_slick:
-            slick = self.shapes.hulls["slick"]
-            self._has_slick = bool(np.maximum(slick - tick.duration, 0, out=slick).any())
-        self._unsorted += moving
+            stop_tunnelling(self.shapes, self.terrain, self._bodies, step, self._crossed)
+        self._unsorted += self._moving
         if self._unsorted > _SORT_AFTER * len(self.hull_body) > _SORT_AFTER * 8:
             sort_hulls(self.tree.order, np.ascontiguousarray(self.shapes.hulls["position"]))
             self._unsorted, self._all_are_stale = 0, True
 
+    def end_tick(self, duration: float) -> None:
+        if self._has_newborn:
+            self.shapes.hulls["is_newborn"], self._has_newborn = 0, False
+        if self._has_knots:
+            self._has_knots = release_knots(self.shapes.hulls, self.pairs)
+        if self.has_slick:
+            slick = self.shapes.hulls["slick"]
+            self.has_slick = bool(np.maximum(slick - duration, 0, out=slick).any())
+
     def save(self) -> Arrays:
-        lists, links, patches = contents(self.pairs)
-        state = {"lists": lists, "links": links.view(np.int32), "patches": patches, "order": self.tree.order.copy()}
-        state |= {name: self.shapes.hulls[name].copy() for name in _KEPT} | {"unsorted": np.array([self._unsorted])}
+        """Colliders are named by keys, as their numbers change when far ones come and go."""
+        lists, links, manifolds = contents(self.pairs)
+        touched = self._colliders.triangle_starts[-1 - links["other"][links["other"] < 0]]
+        links["other"], links["result"] = np.maximum(links["other"], -1), 0
+        state = {"lists": lists, "links": links.view(np.int32), "manifolds": manifolds}
+        state |= {"touched": self._colliders.keys_of(touched), "order": self.tree.order.copy()}
+        state |= {name: self.shapes.hulls[name].copy() for name in _KEPT}
         return state | {f"mesh_{name}": array.copy() for name, array in self._memory._asdict().items()}
 
     def load(self, state: Arrays) -> None:
         self.regroup(np.empty(0, int))
-        self.tree.order[:], self._unsorted = state["order"], int(state["unsorted"][0])
+        self.tree.order[:] = state["order"]
         for name in _KEPT:
             self.shapes.hulls[name] = state[name]
-        self._has_knots, self._has_slick = bool(state["knot"].any()), bool(state["slick"].any())
-        links = np.ascontiguousarray(state["links"]).view(LINK)
-        self.pairs = repacked(state["lists"], links, state["patches"], self.tree.order)
+        self._has_knots, self.has_slick = bool(state["knot"].any()), bool(state["slick"].any())
+        links = np.array(state["links"]).view(LINK)
+        touched = self._colliders.triangles_of(state["touched"])
+        links["other"][links["other"] < 0] = -1 - self._colliders.mesh.owner[touched]
+        self.pairs = repacked(state["lists"], links, state["manifolds"], self.tree.order)
         for name, array in self._memory._asdict().items():
             array[:] = state[f"mesh_{name}"]

@@ -13,26 +13,26 @@ from ...compute.threads import parallel_for
 from ...compute.vec import Real, Vec3, dot, length, load3, normalized, store3, vec3
 from ..tolerances import REUSE, SLOP
 from .clipping import POINT_ROWS, face_contact, keep_four, vertex_contact
-from .pairs import COUNT, FIRST, Pairs, update_list
-from .patch import (
+from .manifold import (
     MADE_SHIFT,
     MADE_TURN,
+    MANIFOLD_ROWS,
     NORMAL,
     OFFSET,
-    PATCH_ROWS,
     PLANE,
     POINTS,
     SIZES,
     UNUSED,
     has_shifted,
-    last_push,
     least_gap,
     may_strike,
+    normal_force,
     set_anchors,
     store4,
     update_points,
 )
-from .placement import ASLEEP, AWAKE, DRIVEN, Shapes, convex_of, narrow, orientation_of
+from .pairs import COUNT, FIRST, Pairs
+from .placement import ASLEEP, AWAKE, CURRENT, DRIVEN, EXTEND, Schedule, Shapes, convex_of, narrow, orientation_of
 from .separation import gap_along, time_of_impact
 from .tree import Tree
 
@@ -50,19 +50,16 @@ class _Relative(NamedTuple):
 
 @kernel
 def collide_hulls(
-    shapes: Shapes, tree: Tree, pairs: Pairs, centre: np.ndarray, still_time: np.ndarray, only_add: bool
+    shapes: Shapes, tree: Tree, pairs: Pairs, schedule: Schedule, centre: np.ndarray, still_time: np.ndarray
 ) -> None:
-    """Updates the pairs and patches of each hull that moves. A sleeper that is touched has its still time reset.
-
-    With `only_add`, the patches that there are stay as they are.
-    """
+    """Updates the manifolds of the pairs that have a stale body. A sleeper that is touched has its still time reset."""
     items = (len(tree.order) + _HULLS_AN_ITEM - 1) // _HULLS_AN_ITEM
-    parallel_for(_collide_some, items, (shapes, tree, pairs, centre, still_time, only_add))
+    parallel_for(_collide_some, items, (shapes, tree, pairs, schedule, centre, still_time))
 
 
 @routine
 def _collide_some(
-    item: int, shapes: Shapes, tree: Tree, pairs: Pairs, centre: np.ndarray, still_time: np.ndarray, only_add: bool
+    item: int, shapes: Shapes, tree: Tree, pairs: Pairs, schedule: Schedule, centre: np.ndarray, still_time: np.ndarray
 ) -> None:
     points = stack_floats(POINT_ROWS, 4)
     end = min((item + 1) * _HULLS_AN_ITEM, len(tree.order))
@@ -70,15 +67,18 @@ def _collide_some(
         hull, run = shapes.hulls[tree.order[leaf]], pairs.lists[tree.order[leaf]]
         if hull.state < DRIVEN:
             continue
-        if leaf + 1 < end:
+        if leaf + 1 < end and schedule.stale[hull.body]:
             _prefetch_pairs(shapes, pairs, tree.order[leaf + 1])
-        update_list(shapes, tree, pairs, leaf, only_add)
         for slot in range(int64(run[FIRST]), run[FIRST] + run[COUNT]):
             link = pairs.links[slot]
             other = shapes.hulls[link.other]
-            if only_add and link.touches:
+            stale, touched = max(schedule.stale[hull.body], schedule.stale[other.body]), link.touches
+            if stale == CURRENT or (stale == EXTEND and touched):
                 continue
-            link.touches = _collide(shapes, hull, other, link, pairs.patches, slot * PATCH_ROWS, centre, points)
+            link.touches = _collide(shapes, hull, other, link, pairs.manifolds, slot * MANIFOLD_ROWS, centre, points)
+            link.is_driven = other.state == DRIVEN
+            if (touched or link.touches) and not schedule.is_dirty[hull.body]:
+                schedule.is_dirty[hull.body] = True
             if not link.touches:
                 link.allowance = 0.0
             elif other.state == ASLEEP:
@@ -87,12 +87,12 @@ def _collide_some(
 
 @inline
 def _prefetch_pairs(shapes: Shapes, pairs: Pairs, number: int) -> None:
-    """Fetches a hull's patches, and if it moves fast enough to need them, its neighbours' shapes."""
+    """Fetches a hull's manifolds, and if it moves fast enough to need them, its neighbours' shapes."""
     hull, run = shapes.hulls[number], pairs.lists[number]
     is_fast = length(load3(hull.travel, ())) + hull.swing > 0.25 * hull.margin
     for slot in range(run[FIRST], run[FIRST] + run[COUNT] * (hull.state == AWAKE)):
-        for row in range(0, PATCH_ROWS if pairs.links[slot].touches else 0, 4):
-            prefetch(pairs.patches, slot * PATCH_ROWS + row)
+        for row in range(0, MANIFOLD_ROWS if pairs.links[slot].touches else 0, 4):
+            prefetch(pairs.manifolds, slot * MANIFOLD_ROWS + row)
         parts = shapes.hulls[pairs.links[slot].other].parts
         for row in range(parts[0], min(parts[2], parts[0] + 32) if is_fast else 0, 2):
             prefetch(shapes.rows, row)
@@ -108,12 +108,12 @@ def _collide(
     hull: Any,
     other: Any,
     link: Any,
-    patches: np.ndarray,
+    manifolds: np.ndarray,
     row: int,
     centre: np.ndarray,
     points: np.ndarray,
 ) -> bool:
-    """Brings the pair's patch up to date. Returns whether they touch, or are about to."""
+    """Brings the pair's manifold up to date. Returns whether they touch, or are about to."""
     own_turn, other_turn = orientation_of(hull), orientation_of(other)
     apart = narrow(load3(other.position, ()) - load3(hull.position, ()))
     travel = load3(other.travel, ()) - load3(hull.travel, ())
@@ -121,44 +121,51 @@ def _collide(
         _Relative(compose(conjugate(own_turn), other_turn), apart, unrotate(other_turn, -apart), travel),
         float32(0),
     )
-    if not (link.touches and _may_reuse(hull, other, pose, patches, row)):
-        share = _make_patch(shapes, hull, other, pose, link, patches, row, points)
+    if not (link.touches and _may_reuse(hull, other, pose, manifolds, row)):
+        share = _make_manifold(shapes, hull, other, pose, link, manifolds, row, points)
         if share < 0:
             return False
     own_centre = load3(centre, hull.body)
-    normal = rotate(other_turn, load3(patches, row + PLANE))
-    update_points(patches, row, own_turn, normal, -apart, narrow(load3(hull.position, ()) - own_centre))
+    normal = rotate(other_turn, load3(manifolds, row + PLANE))
+    update_points(manifolds, row, own_turn, normal, -apart, narrow(load3(hull.position, ()) - own_centre))
     offset = narrow(own_centre - load3(centre, other.body)) - travel * share
-    store4(patches, row + OFFSET, offset, max(hull.restitution, other.restitution))
-    patches[row + NORMAL, 3] = 0 if hull.slick + other.slick > 0 else hull.grip * other.grip
+    store4(manifolds, row + OFFSET, offset, max(hull.restitution, other.restitution))
+    manifolds[row + NORMAL, 3] = 0 if hull.slick + other.slick > 0 else hull.root_friction * other.root_friction
     if link.allowance:
-        link.allowance = min(link.allowance, max(-least_gap(patches, row), 0))
+        link.allowance = min(link.allowance, max(-least_gap(manifolds, row), 0))
         for point in range(4):
-            patches[row + POINTS + point, 3] += link.allowance
+            manifolds[row + POINTS + point, 3] += link.allowance
     if hull.knot and hull.knot == other.knot and hull.family != other.family:
-        return _push_centres_apart(patches, row, offset)
+        return _push_centres_apart(manifolds, row, offset)
     return True
 
 
 @inline
-def _may_reuse(hull: Any, other: Any, pose: _Relative, patches: np.ndarray, row: int) -> bool:
+def _may_reuse(hull: Any, other: Any, pose: _Relative, manifolds: np.ndarray, row: int) -> bool:
     """Whether the points of the last tick will do: the two are slow, and have hardly shifted since those were made."""
     margin, limit = min(hull.margin, other.margin), REUSE * min(hull.radius, other.radius)
     made_turn, made_shift = (
-        (patches[row + MADE_TURN, 3], load3(patches, row + MADE_TURN)),
-        load3(patches, row + MADE_SHIFT),
+        (manifolds[row + MADE_TURN, 3], load3(manifolds, row + MADE_TURN)),
+        load3(manifolds, row + MADE_SHIFT),
     )
     return not (
         hull.ball + other.ball > 0
-        or may_strike(patches, row, pose.travel, margin)
+        or may_strike(manifolds, row, pose.travel, margin)
         or length(pose.travel) + hull.swing + other.swing > margin
         or has_shifted(pose.turn, pose.seen_from_other, made_turn, made_shift, hull.radius, limit)
     )
 
 
 @inline
-def _make_patch(
-    shapes: Shapes, hull: Any, other: Any, pose: _Relative, link: Any, patches: np.ndarray, row: int, points: np.ndarray
+def _make_manifold(
+    shapes: Shapes,
+    hull: Any,
+    other: Any,
+    pose: _Relative,
+    link: Any,
+    manifolds: np.ndarray,
+    row: int,
+    points: np.ndarray,
 ) -> Real:
     """Returns the share of the tick at which the two meet, which is negative if they do not."""
     first, second, turn = convex_of(shapes, hull), convex_of(shapes, other), mat_from_quat(pose.turn)
@@ -167,7 +174,7 @@ def _make_patch(
     reach = margin + hull.swing + other.swing
     if not link.touches and gap_along(first, second, turn, shift, old_axis) + min(dot(old_axis, sweep), 0) > reach:
         return float32(-1)
-    is_pressed = link.touches != 0 and last_push(patches, row) > 0
+    is_pressed = link.touches != 0 and normal_force(manifolds, row) > 0
     axis, share = time_of_impact(first, second, turn, shift, sweep, margin, reach, is_pressed)
     store3(link.axis, (), axis.direction)
     if share < 0:
@@ -177,19 +184,22 @@ def _make_patch(
     count = face_contact(first, second, turn, shift, axis, margin, points)
     count = keep_four(points, count or vertex_contact(first, second, turn, shift, axis, points), axis.direction, near)
     is_warm = link.touches != 0 and dot(old_axis, axis.direction) > 0.7
-    set_anchors(patches, row, points, count, -axis.direction, shift, is_warm)
-    store3(patches, row + PLANE, apply_transposed(turn, -axis.direction))
-    store3(patches, row + SIZES, vec3(min(hull.radius, other.radius), max(hull.ball, other.ball), 0))
-    store4(patches, row + MADE_TURN, pose.turn[1], pose.turn[0])
-    store3(patches, row + MADE_SHIFT, pose.seen_from_other)
+    set_anchors(manifolds, row, points, count, -axis.direction, shift, is_warm)
+    store3(manifolds, row + PLANE, apply_transposed(turn, -axis.direction))
+    radius, inner_radius = min(hull.radius, other.radius), min(hull.inner_radius, other.inner_radius)
+    store3(manifolds, row + SIZES, vec3(radius, max(hull.rolling_arm, other.rolling_arm), inner_radius))
+    store4(manifolds, row + MADE_TURN, pose.turn[1], pose.turn[0])
+    store3(manifolds, row + MADE_SHIFT, pose.seen_from_other)
     return share
 
 
 @routine
-def _push_centres_apart(patches: np.ndarray, row: int, apart: Vec3) -> bool:
-    gap, zero = least_gap(patches, row), float32(0)
+def _push_centres_apart(manifolds: np.ndarray, row: int, apart: Vec3) -> bool:
+    gap, zero = least_gap(manifolds, row), float32(0)
     for point in range(4):
-        store4(patches, row + POINTS + point, apart * 0, float32(UNUSED) if point else gap - patches[row + SIZES, 0])
-    store4(patches, row + NORMAL, normalized(apart + vec3(zero, 0, float32(1e-9))), zero)
-    store4(patches, row + OFFSET, apart * 0, zero)
+        store4(
+            manifolds, row + POINTS + point, apart * 0, float32(UNUSED) if point else gap - manifolds[row + SIZES, 0]
+        )
+    store4(manifolds, row + NORMAL, normalized(apart + vec3(zero, 0, float32(1e-9))), zero)
+    store4(manifolds, row + OFFSET, apart * 0, zero)
     return gap < 0

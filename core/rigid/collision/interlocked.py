@@ -9,9 +9,9 @@ import numpy as np
 from ...geometry.runs import owners_of, rows_of, starts_of
 from ...geometry.surface import components
 from ..tolerances import SLOP
+from .manifold import MANIFOLD_ROWS, NORMAL, POINTS
 from .pairs import COUNT, FIRST, Pairs
-from .patch import NORMAL, PATCH_ROWS, POINTS
-from .placement import AWAKE
+from .placement import ASLEEP, AWAKE, WAITING
 
 _OPPOSED = -0.2  # the cosine between one push and the mean, below which they work against each other
 
@@ -21,10 +21,11 @@ def _overlaps(hulls: np.ndarray, pairs: Pairs) -> tuple[np.ndarray, np.ndarray, 
     owner, slots = owners_of(starts_of(pairs.lists[:, COUNT])), rows_of(pairs.lists[:, FIRST], pairs.lists[:, COUNT])
     touching = pairs.links["touches"][slots] != 0
     owner, slots = owner[touching], slots[touching]
-    other, patches = pairs.links["other"][slots], pairs.patches.reshape(-1, PATCH_ROWS, 4)
-    depth = -patches[slots, POINTS : POINTS + 4, 3].min(axis=1, initial=0)
-    counts = (depth > 0) & (hulls["state"][owner] == AWAKE) & (hulls["state"][other] == AWAKE)
-    return owner[counts], other[counts], (patches[slots, NORMAL, :3] * depth[:, None])[counts]
+    other, manifolds = pairs.links["other"][slots], pairs.manifolds.reshape(-1, MANIFOLD_ROWS, 4)
+    depth = -manifolds[slots, POINTS : POINTS + 4, 3].min(axis=1, initial=0)
+    is_free = np.isin(hulls["state"], (ASLEEP, AWAKE, WAITING))
+    counts = (depth > 0) & is_free[owner] & is_free[other]
+    return owner[counts], other[counts], (manifolds[slots, NORMAL, :3] * depth[:, None])[counts]
 
 
 def find_knots(hulls: np.ndarray, pairs: Pairs) -> bool:

@@ -1,4 +1,4 @@
-"""Merges a hull's contact points on many triangles into a few patches, one for each way in which they push."""
+"""Merges a hull's contact points on many triangles into a few manifolds, one for each way in which they push."""
 
 from typing import Any
 
@@ -9,29 +9,29 @@ from ...compute.jit import inline, routine
 from ...compute.memory import stack_floats
 from ...compute.rotation import rotate
 from ...compute.vec import Real, Vec3, cross, dot, like, load3, store3, vec3
-from ..tolerances import SAME_PATCH, SLOP
+from ..tolerances import SAME_MANIFOLD, SLOP
 from .clipping import keep_four
-from .pairs import MESH_PATCHES, ON_MESH, Pairs, first_mesh_slot
-from .patch import (
+from .manifold import (
+    MANIFOLD_ROWS,
     NORMAL,
     OFFSET,
-    PATCH_ROWS,
     PLANE,
     SIZES,
     SURFACE_SPIN,
     SURFACE_VELOCITY,
-    copy_patch,
+    copy_manifold,
     set_anchors,
     store4,
 )
+from .pairs import MESH_MANIFOLDS, ON_MESH, Pairs, first_mesh_slot
 from .placement import orientation_of
 from .terrain import Terrain
 
 # A group of points is drafted as rows: the points, then three rows about the deepest of them.
 _GROUP_POINTS = 36
 _DIRECTION, _VELOCITY, _SPIN, _GROUP_ROWS = range(_GROUP_POINTS, _GROUP_POINTS + 4)  # with gap, count, collider
-DRAFT_ROWS = MESH_PATCHES * _GROUP_ROWS
-_OLD_ROWS = MESH_PATCHES * PATCH_ROWS
+DRAFT_ROWS = MESH_MANIFOLDS * _GROUP_ROWS
+_OLD_ROWS = MESH_MANIFOLDS * MANIFOLD_ROWS
 
 
 @inline
@@ -63,11 +63,11 @@ def add_to_group(
             likest, likeness = first, cosine
         farthest = first if draft[first + _DIRECTION, 3] > draft[farthest + _DIRECTION, 3] else farthest
     first = likest
-    has_room = groups < MESH_PATCHES or gap + near < draft[farthest + _DIRECTION, 3]
-    if likeness < (SAME_PATCH if has_room else 0.95):
-        if groups == MESH_PATCHES and gap >= draft[farthest + _DIRECTION, 3]:
+    has_room = groups < MESH_MANIFOLDS or gap + near < draft[farthest + _DIRECTION, 3]
+    if likeness < (SAME_MANIFOLD if has_room else 0.95):
+        if groups == MESH_MANIFOLDS and gap >= draft[farthest + _DIRECTION, 3]:
             return groups
-        first, groups = groups * _GROUP_ROWS if groups < MESH_PATCHES else farthest, min(groups + 1, MESH_PATCHES)
+        first, groups = groups * _GROUP_ROWS if groups < MESH_MANIFOLDS else farthest, min(groups + 1, MESH_MANIFOLDS)
         draft[first + _DIRECTION, 3], draft[first + _VELOCITY, 3] = np.inf, 0
     held = int64(draft[first + _VELOCITY, 3])
     if held + count > _GROUP_POINTS:
@@ -83,35 +83,36 @@ def add_to_group(
 
 
 @routine
-def make_patches(
+def make_manifolds(
     hull: Any, number: int, pairs: Pairs, terrain: Terrain, draft: np.ndarray, groups: int, from_centre: Vec3
 ) -> None:
-    """Each group inherits the impulses of the old patch that faced most nearly its way."""
-    patches, old, old_count = pairs.patches, stack_floats(_OLD_ROWS, 4), pairs.lists[number, ON_MESH]
-    for patch in range(old_count):
-        copy_patch(patches, (first_mesh_slot(number) + patch) * PATCH_ROWS, old, patch * PATCH_ROWS)
+    """Each group inherits the forces of the old manifold that faced most nearly its way."""
+    manifolds, old, old_count = pairs.manifolds, stack_floats(_OLD_ROWS, 4), pairs.lists[number, ON_MESH]
+    for manifold in range(old_count):
+        copy_manifold(manifolds, (first_mesh_slot(number) + manifold) * MANIFOLD_ROWS, old, manifold * MANIFOLD_ROWS)
     for group in range(groups):
         rows, slot = draft[group * _GROUP_ROWS :], first_mesh_slot(number) + group
-        direction, collider, row = load3(rows, _DIRECTION), int64(rows[_SPIN, 3]), slot * PATCH_ROWS
+        direction, collider, row = load3(rows, _DIRECTION), int64(rows[_SPIN, 3]), slot * MANIFOLD_ROWS
         normal, likest, likeness = rotate(orientation_of(hull), -direction), int64(-1), 0.7
-        for first in range(0, old_count * PATCH_ROWS, PATCH_ROWS):
+        for first in range(0, old_count * MANIFOLD_ROWS, MANIFOLD_ROWS):
             if dot(load3(old, first + PLANE), normal) > likeness:
                 likest, likeness = first, dot(load3(old, first + PLANE), normal)
         if likest >= 0:
-            copy_patch(old, likest, patches, row)
+            copy_manifold(old, likest, manifolds, row)
             store3(old, likest + PLANE, like(normal, 0))
         count = keep_four(rows, int64(rows[_VELOCITY, 3]), direction, near_gap(hull))
-        set_anchors(patches, row, rows, count, -direction, like(normal, 0), likest >= 0)
-        store3(patches, row + PLANE, normal)
-        store3(patches, row + SIZES, vec3(hull.radius, hull.ball, 0))
+        set_anchors(manifolds, row, rows, count, -direction, like(normal, 0), likest >= 0)
+        store3(manifolds, row + PLANE, normal)
+        store3(manifolds, row + SIZES, vec3(hull.radius, hull.rolling_arm, hull.inner_radius))
         store4(
-            patches,
+            manifolds,
             row + OFFSET,
             like(normal, 0),
             float32(max(hull.restitution, terrain.mesh.restitution[collider])),
         )
-        patches[row + NORMAL, 3] = hull.grip * np.sqrt(max(terrain.mesh.friction[collider], 0.0))
-        store3(patches, row + SURFACE_VELOCITY, load3(rows, _VELOCITY) - cross(load3(rows, _SPIN), from_centre))
-        store3(patches, row + SURFACE_SPIN, load3(rows, _SPIN))
+        manifolds[row + NORMAL, 3] = hull.root_friction * np.sqrt(max(terrain.mesh.friction[collider], 0.0))
+        store3(manifolds, row + SURFACE_VELOCITY, load3(rows, _VELOCITY) - cross(load3(rows, _SPIN), from_centre))
+        store3(manifolds, row + SURFACE_SPIN, load3(rows, _SPIN))
         pairs.links[slot].other, pairs.links[slot].touches = -1 - collider, 1
+        pairs.links[slot].is_driven = terrain.mesh.tracks[collider].travel > 0
     pairs.lists[number, ON_MESH] = groups

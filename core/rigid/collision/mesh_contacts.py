@@ -10,7 +10,6 @@ from ...compute.memory import stack_floats
 from ...compute.rotation import Mat3, apply, apply_transposed, load_quat, mat_from_quat, store_quat, unrotate
 from ...compute.threads import parallel_for
 from ...compute.vec import Vec3, cross, dot, length, like, load3, normalized, store3, vec3
-from ...geometry.bvh import first_overlap, next_overlap
 from ...geometry.triangle import Corners, blend, facing_of, nearest_weights, spin_of
 from ...ports.bodies import Bodies
 from ...scene.colliders import Interval, corners_at
@@ -18,26 +17,27 @@ from ..shapes.convex import Convex, lowest, lowest_vertex
 from ..shapes.triangle_shape import FRONT_FACE, TRIANGLE_ROWS, blank_triangle, set_edges, set_faces
 from ..tolerances import REUSE
 from .clipping import POINT_ROWS, face_contact, keep_four, vertex_contact
-from .merging import DRAFT_ROWS, add_to_group, make_patches, near_gap
-from .pairs import ON_MESH, Pairs, first_mesh_slot
-from .patch import (
-    PATCH_ROWS,
+from .manifold import (
+    MANIFOLD_ROWS,
     PLANE,
     has_shifted,
     may_strike,
     store4,
     update_points,
 )
+from .merging import DRAFT_ROWS, add_to_group, make_manifolds, near_gap
+from .pairs import ON_MESH, Pairs, first_mesh_slot
 from .placement import AWAKE, STILL, Shapes, convex_of, narrow, orientation_of
 from .separation import NO_FACE, Axis, time_of_impact
-from .terrain import Terrain, first_moving_overlap, is_hidden, is_smooth
+from .terrain import Terrain, first_moving_overlap, is_hidden, is_smooth, meets, triangles_in
 from .tree import Tree, box_of
 
 _HULLS_AN_ITEM = 16
+_TRIANGLES_AT_ONCE = 4096
 
 
 class MeshMemory(NamedTuple):
-    """Each hull's pose when its patches were made."""
+    """Each hull's pose when its manifolds were made."""
 
     position: np.ndarray  # (h, 3); infinite if they cannot be used again
     orientation: np.ndarray  # (h, 4) float32
@@ -45,10 +45,18 @@ class MeshMemory(NamedTuple):
 
 @kernel
 def collide_meshes(
-    shapes: Shapes, tree: Tree, pairs: Pairs, terrain: Terrain, memory: MeshMemory, bodies: Bodies, tick: Interval
+    shapes: Shapes,
+    tree: Tree,
+    pairs: Pairs,
+    terrain: Terrain,
+    memory: MeshMemory,
+    bodies: Bodies,
+    chosen: np.ndarray,
+    tick: Interval,
 ) -> None:
+    """Updates the manifolds of the chosen bodies."""
     items = (len(tree.order) + _HULLS_AN_ITEM - 1) // _HULLS_AN_ITEM
-    parallel_for(_collide_some, items, (shapes, tree, pairs, terrain, memory, bodies.centre, bodies.spin, tick))
+    parallel_for(_collide_some, items, (shapes, tree, pairs, terrain, memory, bodies.centre, bodies.spin, chosen, tick))
 
 
 @routine
@@ -61,14 +69,16 @@ def _collide_some(
     memory: MeshMemory,
     centre: np.ndarray,
     spin: np.ndarray,
+    chosen: np.ndarray,
     tick: Interval,
 ) -> None:
     draft, points, mesh = stack_floats(DRAFT_ROWS, 4), stack_floats(POINT_ROWS, 4), terrain.mesh
+    found = stack_floats(1, _TRIANGLES_AT_ONCE)[0].view(np.int32)
     flat = blank_triangle(stack_floats(TRIANGLE_ROWS, 8))
     for leaf in range(item * _HULLS_AN_ITEM, min((item + 1) * _HULLS_AN_ITEM, len(tree.order))):
         number = int64(tree.order[leaf])
         hull = shapes.hulls[number]
-        if hull.state != AWAKE and hull.state != STILL:
+        if not chosen[hull.body] or (hull.state != AWAKE and hull.state != STILL):
             continue
         low, high = box_of(tree, leaf)
         low, high = low - hull.margin * 0.5, high + hull.margin * 0.5
@@ -81,22 +91,29 @@ def _collide_some(
         is_calm = length(load3(hull.travel, ())) + hull.swing < 0.5 * hull.margin and not (hull.ball or is_near_motion)
         slots = range(first_mesh_slot(number), first_mesh_slot(number) + pairs.lists[number, ON_MESH])
         for slot in slots:
-            is_calm = is_calm and not may_strike(pairs.patches, slot * PATCH_ROWS, -load3(hull.travel, ()), hull.margin)
+            is_calm = is_calm and not may_strike(
+                pairs.manifolds, slot * MANIFOLD_ROWS, -load3(hull.travel, ()), hull.margin
+            )
         shift, old_turn = narrow(position - load3(memory.position, number)), load_quat(memory.orientation, number)
         if not is_calm or has_shifted(turn, shift, old_turn, like(shift, 0), hull.radius, REUSE * hull.radius):
-            groups, walk, shape = int64(0), first_overlap(mesh.tree, low, high), convex_of(shapes, hull)
+            groups, first, shape = int64(0), int64(0), convex_of(shapes, hull)
             rolled = unrotate(turn, narrow(load3(spin, hull.body) * tick.duration))
-            while walk.item >= 0:
-                groups = _collide_triangle(hull, shape, rolled, terrain, walk.item, flat, tick, points, draft, groups)
-                walk = next_overlap(mesh.tree, low, high, walk)
+            while first < len(mesh.owner):
+                count, first = triangles_in(mesh.tree, low, high, first, found)
+                for index in range(count):
+                    each = int64(found[index])
+                    if meets(terrain, shapes.ignored, hull.uid, each):
+                        groups = _collide_triangle(
+                            hull, shape, rolled, terrain, each, flat, tick, points, draft, groups
+                        )
             if groups or pairs.lists[number, ON_MESH]:
-                make_patches(hull, number, pairs, terrain, draft, groups, from_centre)
+                make_manifolds(hull, number, pairs, terrain, draft, groups, from_centre)
             store3(memory.position, number, position if is_calm else like(position, np.inf))
             store_quat(memory.orientation, number, turn)
             shift = like(shift, 0)
         for slot in range(first_mesh_slot(number), first_mesh_slot(number) + pairs.lists[number, ON_MESH]):
-            row = slot * PATCH_ROWS
-            update_points(pairs.patches, row, turn, load3(pairs.patches, row + PLANE), shift, from_centre)
+            row = slot * MANIFOLD_ROWS
+            update_points(pairs.manifolds, row, turn, load3(pairs.manifolds, row + PLANE), shift, from_centre)
 
 
 @routine

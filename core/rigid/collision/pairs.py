@@ -1,7 +1,8 @@
 """Which hulls are near each other. A pair keeps its slot, and what it learned, for as long as their boxes overlap.
 
 Each hull owns a run of slots, so threads never share a list. A pair belongs to its smaller hull, or to the only one
-of the two that is awake.
+of the two that is awake. Pairs are in the order in which they met, and then in that of the other hull's number, so
+the shape of the tree has no effect on the motion.
 """
 
 from typing import Any, NamedTuple
@@ -10,34 +11,38 @@ import numpy as np
 from numba import int64
 
 from ...compute.atomics import fetch_add
-from ...compute.jit import inline, routine
+from ...compute.jit import inline, kernel, routine
 from ...compute.memory import aligned_zeros
 from ...compute.rotation import unrotate
+from ...compute.threads import parallel_for
 from ...compute.vec import load3, normalized, store3, vec3
 from ...geometry.runs import rows_of, starts_of
-from .patch import PATCH_ROWS, copy_patch
-from .placement import AWAKE, DRIVEN, Shapes, narrow, orientation_of
+from .filters import is_ignored
+from .manifold import MANIFOLD_ROWS, copy_manifold
+from .placement import AWAKE, DRIVEN, RENEW, WAITING, Shapes, narrow, orientation_of
 from .tree import Tree, box_of, first_hull, next_hull
 
-MESH_PATCHES = 8  # the slots that each hull has for colliders. They follow slot 0, which stays empty.
+MESH_MANIFOLDS = 8  # the slots that each hull has for colliders. They follow slot 0, which stays empty.
 FIRST, COUNT, ROOM, ON_MESH = range(4)
+_HULLS_AN_ITEM = 32
 
 LINK = np.dtype(
     [
         ("other", "i4"),  # a hull, or -1 - the collider's number
-        ("touches", "i4"),  # if so, the slot's patch is valid
+        ("touches", "i4"),  # if so, the slot's manifold is valid
         ("axis", "f4", 3),  # along which they were last apart, in the owner's frame
         ("allowance", "f4"),  # m of overlap that the two were born with, and may keep
-        ("is_found", "i4"),
-        ("spare", "i4"),
+        ("is_found", "i2"),
+        ("is_driven", "i2"),  # the other is animated, and moves
+        ("result", "i4"),  # its row of the solver's results in this step
     ]
 )
 
 
 class Pairs(NamedTuple):
-    lists: np.ndarray  # (h, 4) int32: each hull's FIRST slot, COUNT and ROOM; and its number of patches ON_MESH
+    lists: np.ndarray  # (h, 4) int32: each hull's FIRST slot, COUNT and ROOM; and its number of manifolds ON_MESH
     links: np.ndarray  # (slots,) LINK
-    patches: np.ndarray  # (slots x PATCH_ROWS, 4) float32
+    manifolds: np.ndarray  # (slots x MANIFOLD_ROWS, 4) float32
     used: np.ndarray  # (1,) int64: slots handed out; beyond `len(links)` when some were refused
 
 
@@ -47,78 +52,114 @@ def no_pairs(hulls: int) -> Pairs:
 
 @inline
 def first_mesh_slot(hull: int) -> int:
-    return 1 + MESH_PATCHES * hull
+    return 1 + MESH_MANIFOLDS * hull
 
 
 def _live_slots(lists: np.ndarray) -> np.ndarray:
     counts = np.concatenate([lists[:, ON_MESH], lists[:, COUNT]])
-    return rows_of(np.concatenate([1 + MESH_PATCHES * np.arange(len(lists)), lists[:, FIRST]]), counts)
+    return rows_of(np.concatenate([1 + MESH_MANIFOLDS * np.arange(len(lists)), lists[:, FIRST]]), counts)
 
 
 def contents(pairs: Pairs) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Copies of the lists, of the links in use, and of the patches of those that touch."""
+    """Copies of the lists, of the links in use, and of the manifolds of those that touch."""
     slots = _live_slots(pairs.lists)
     links = pairs.links[slots]
-    return pairs.lists.copy(), links, pairs.patches.reshape(-1, PATCH_ROWS, 4)[slots[links["touches"] != 0]]
+    return pairs.lists.copy(), links, pairs.manifolds.reshape(-1, MANIFOLD_ROWS, 4)[slots[links["touches"] != 0]]
 
 
-def repacked(lists: np.ndarray, links: np.ndarray, patches: np.ndarray, order: np.ndarray, extra: int = 0) -> Pairs:
+def repacked(lists: np.ndarray, links: np.ndarray, manifolds: np.ndarray, order: np.ndarray, extra: int = 0) -> Pairs:
     """The reverse of `contents`, with the hulls' runs in the given order and with room to grow."""
     lists = lists.copy()
     lists[:, ROOM] = lists[:, COUNT] + lists[:, COUNT] // 2
-    start = 1 + MESH_PATCHES * len(lists) + starts_of(lists[order, ROOM])
+    start = 1 + MESH_MANIFOLDS * len(lists) + starts_of(lists[order, ROOM])
     lists[order, FIRST] = start[:-1]
     room = int(start[-1]) + 2 * len(links) + 24 * len(lists) + extra
     used = start[-1:].astype(np.int64)
-    pairs = Pairs(lists, aligned_zeros((room,), LINK), aligned_zeros((room * PATCH_ROWS, 4)), used)
+    pairs = Pairs(lists, aligned_zeros((room,), LINK), aligned_zeros((room * MANIFOLD_ROWS, 4)), used)
     slots = _live_slots(lists)
     pairs.links[slots] = links
-    pairs.patches.reshape(-1, PATCH_ROWS, 4)[slots[links["touches"] != 0]] = patches.reshape(-1, PATCH_ROWS, 4)
+    pairs.manifolds.reshape(-1, MANIFOLD_ROWS, 4)[slots[links["touches"] != 0]] = manifolds.reshape(
+        -1, MANIFOLD_ROWS, 4
+    )
     return pairs
 
 
 @inline
-def _owns(hull: Any, number: int, other: Any, other_number: int) -> bool:
+def _owns(shapes: Shapes, number: int, other_number: int) -> bool:
+    hull, other = shapes.hulls[number], shapes.hulls[other_number]
+    if other.state == WAITING or is_ignored(shapes.ignored, hull.uid, other.uid):
+        return False
     if hull.state != AWAKE:  # it follows its keys: it wakes sleepers, and may break what is fixed
         return other.state < DRIVEN
     is_smaller = hull.radius < other.radius or (hull.radius == other.radius and number < other_number)
     return other.state != AWAKE or is_smaller
 
 
-@inline
-def _may_keep(shapes: Shapes, hull: Any, number: int, link: Any) -> bool:
-    return _owns(hull, number, shapes.hulls[link.other], int64(link.other))
+@kernel
+def update_pairs(shapes: Shapes, tree: Tree, pairs: Pairs, stale: np.ndarray) -> None:
+    """Updates the list of each hull that moves. A list that finds no room stays as it was, for a second call."""
+    items = (len(tree.order) + _HULLS_AN_ITEM - 1) // _HULLS_AN_ITEM
+    parallel_for(_update_some, items, (shapes, tree, pairs, stale))
 
 
 @routine
-def update_list(shapes: Shapes, tree: Tree, pairs: Pairs, leaf: int, only_add: bool) -> None:
-    """Brings the list of the hull in this lane of the tree up to date, as far as there are slots."""
+def _update_some(item: int, shapes: Shapes, tree: Tree, pairs: Pairs, stale: np.ndarray) -> None:
+    for leaf in range(item * _HULLS_AN_ITEM, min((item + 1) * _HULLS_AN_ITEM, len(tree.order))):
+        number = int64(tree.order[leaf])
+        if shapes.hulls[number].state >= DRIVEN and _add_pairs(shapes, tree, pairs, leaf):
+            _drop_pairs(shapes, pairs, number, stale)
+
+
+@inline
+def _add_pairs(shapes: Shapes, tree: Tree, pairs: Pairs, leaf: int) -> bool:
+    """Also marks the pairs that are still there. Returns whether there was room."""
     number = int64(tree.order[leaf])
     hull, run, links = shapes.hulls[number], pairs.lists[number], pairs.links
-    low, high = box_of(tree, leaf)
+    known, (low, high) = int64(run[COUNT]), box_of(tree, leaf)
     found, node, pending = first_hull(tree, low, high, int64(hull.body))
     while found >= 0:
-        other = shapes.hulls[found]
-        if _owns(hull, number, other, found):
-            slot, end = int64(run[FIRST]), int64(run[FIRST] + run[COUNT])
+        if _owns(shapes, number, found):
+            slot, end = int64(run[FIRST]), run[FIRST] + known
             while slot < end and links[slot].other != found:
                 slot += 1
             if slot < end:
                 links[slot].is_found = 1
             elif run[COUNT] < run[ROOM] or _enlarge(pairs, number):
-                link = links[run[FIRST] + run[COUNT]]
-                link.other, link.touches, link.is_found = found, 0, 1
-                are_siblings = hull.family == other.family and (hull.is_newborn or other.is_newborn)
-                link.allowance = np.inf if are_siblings else 0.0
-                apart = load3(other.position, ()) - load3(hull.position, ()) + vec3(0, 0, 1e-20)
-                store3(link.axis, (), unrotate(orientation_of(hull), narrow(normalized(apart))))
+                slot = int64(run[FIRST] + run[COUNT])
+                while slot > run[FIRST] + known and links[slot - 1].other > found:
+                    links[slot] = links[slot - 1]
+                    slot -= 1
+                _start_pair(links[slot], hull, shapes.hulls[found], found)
                 run[COUNT] += 1
+            else:
+                run[COUNT] = known
+                return False
         found, node, pending = next_hull(tree, low, high, int64(hull.body), node, pending)
+    return True
 
+
+@inline
+def _start_pair(link: Any, hull: Any, other: Any, other_number: int) -> None:
+    link.other, link.touches, link.is_found = other_number, 0, 1
+    are_siblings = hull.family == other.family and (hull.is_newborn or other.is_newborn)
+    link.allowance = np.inf if are_siblings else 0.0
+    apart = load3(other.position, ()) - load3(hull.position, ()) + vec3(0, 0, 1e-20)
+    store3(link.axis, (), unrotate(orientation_of(hull), narrow(normalized(apart))))
+
+
+@inline
+def _drop_pairs(shapes: Shapes, pairs: Pairs, number: int, stale: np.ndarray) -> None:
+    """A pair that touches outlasts a mere change of path."""
+    run, links = pairs.lists[number], pairs.links
     kept = int64(run[FIRST])
     for slot in range(kept, kept + run[COUNT]):
-        if links[slot].is_found or (only_add and links[slot].touches and _may_keep(shapes, hull, number, links[slot])):
-            links[slot].is_found = 0
+        link = links[slot]
+        if link.is_found or (
+            link.touches
+            and max(stale[shapes.hulls[number].body], stale[shapes.hulls[link.other].body]) < RENEW
+            and _owns(shapes, number, int64(link.other))
+        ):
+            link.is_found = 0
             if kept != slot:
                 _move(pairs, slot, kept)
             kept += 1
@@ -142,4 +183,4 @@ def _enlarge(pairs: Pairs, hull: int) -> bool:
 def _move(pairs: Pairs, source: int, target: int) -> None:
     pairs.links[target] = pairs.links[source]
     if pairs.links[source].touches:
-        copy_patch(pairs.patches, source * PATCH_ROWS, pairs.patches, target * PATCH_ROWS)
+        copy_manifold(pairs.manifolds, source * MANIFOLD_ROWS, pairs.manifolds, target * MANIFOLD_ROWS)

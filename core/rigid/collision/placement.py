@@ -1,5 +1,6 @@
 """Where each hull is during a tick, and the box that it sweeps."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,14 +12,18 @@ from ...compute.memory import aligned_zeros
 from ...compute.reductions import greatest, least
 from ...compute.rotation import Mat3, Quat, load_quat, mat_from_quat
 from ...compute.threads import parallel_for
-from ...compute.vec import Vec3, dot, length, like, load3, maximum, minimum, store3, vec3
-from ...ports.bodies import FREE, Bodies, Pieces, to_world, velocity_at
+from ...compute.vec import Vec3, cross, dot, length, like, load3, maximum, minimum, store3, vec3
+from ...ports.bodies import FREE, Bodies, Pieces, to_world
+from ..setup import Piece
 from ..shapes.convex import FAR, VERTEX_ROWS, Convex, ball_radii, load_vectors, pack_hulls
 from ..shapes.hulls import Hulls
 from ..tolerances import LEAST_MARGIN, MARGIN
 from .tree import Tree, refit, set_leaf
 
-STILL, ASLEEP, DRIVEN, AWAKE = range(4)  # a hull of a body that cannot move; sleeps; follows its keys; moves freely
+# A hull of a body that cannot move; sleeps; follows its keys; moves freely; or moves, but not in this step.
+STILL, ASLEEP, DRIVEN, AWAKE, WAITING = 0, 1, 2, 3, -1
+# What a body's contacts need: nothing; more, for a new path; to be found afresh.
+CURRENT, EXTEND, RENEW = range(3)
 _HULLS_AN_ITEM = 64
 
 HULL = np.dtype(
@@ -29,20 +34,21 @@ HULL = np.dtype(
         ("travel", "f4", 3),  # m that its centre would move in this tick, if nothing touched it
         ("swing", "f4"),  # m that turning adds for its other points, at most
         ("body", "i4"),
-        ("state", "i4"),
+        ("state", "i2"),
+        ("is_newborn", "i2"),  # its body was split off in this tick
         ("parts", "i4", 4),  # as in `Convex`
         ("radius", "f4"),
         ("inner_radius", "f4"),
         ("ball", "f4"),
         ("margin", "f4"),
-        ("grip", "f4"),  # the square root of its friction
+        ("root_friction", "f4"),  # the square root of its friction
         ("restitution", "f4"),
         ("piece", "i4"),
         ("family", "i4"),  # its body at time zero
-        ("is_newborn", "i4"),  # its body was split off in this tick
+        ("rolling_arm", "f4"),  # m: the torque that resists rolling, over the load
         ("knot", "i4"),  # the knot of bodies that it began in, or 0
         ("slick", "f4"),  # s for which it has yet to slip without friction
-        ("spare", "i4"),  # fills the second cache line
+        ("uid", "i4"),  # of its object
     ]
 )
 
@@ -51,16 +57,31 @@ class Shapes(NamedTuple):
     hulls: np.ndarray  # (h,) HULL
     rest_centre: np.ndarray  # (h, 3)
     rows: np.ndarray  # see `Convex`
+    ignored: np.ndarray  # see `filters`
 
 
-def make_shapes(hulls: Hulls, pieces: Pieces) -> Shapes:
+class Schedule(NamedTuple):
+    """By body. A step may be solved several times, and each round repeats only what a change has reached."""
+
+    is_stepping: np.ndarray  # bool: it takes part in this step
+    stale: np.ndarray  # int8: CURRENT, EXTEND or RENEW
+    is_dirty: np.ndarray  # bool: its island must be solved
+    velocity: np.ndarray  # (b, 3) m/s: of the path along which its contacts are found
+
+
+def make_shapes(hulls: Hulls, pieces: Pieces, given: Sequence[Piece]) -> Shapes:
     table = aligned_zeros((len(hulls.piece),), HULL)
     rows, table["parts"] = pack_hulls(hulls)
     table["position"], table["piece"], table["family"] = hulls.centre, hulls.piece, pieces.body[hulls.piece]
     table["radius"], table["inner_radius"], table["ball"] = hulls.radius, hulls.inner_radius, ball_radii(hulls)
     table["margin"] = MARGIN * hulls.radius + LEAST_MARGIN
-    table["grip"], table["restitution"] = np.sqrt(pieces.friction[hulls.piece]), pieces.restitution[hulls.piece]
-    return Shapes(table, np.ascontiguousarray(hulls.centre), rows)
+    table["root_friction"], table["restitution"] = (
+        np.sqrt(pieces.friction[hulls.piece]),
+        pieces.restitution[hulls.piece],
+    )
+    table["uid"] = np.array([each.uid for each in given])[hulls.piece]
+    table["rolling_arm"] = table["ball"] * np.array([max(each.rolling_resistance, 0) for each in given])[hulls.piece]
+    return Shapes(table, np.ascontiguousarray(hulls.centre), rows, np.empty(0, np.int64))
 
 
 @inline
@@ -81,35 +102,47 @@ def narrow(vector: Vec3) -> Vec3:
 
 
 @kernel
-def place_hulls(shapes: Shapes, tree: Tree, bodies: Bodies, hull_body: np.ndarray, dt: float, every: bool) -> int:
-    """Updates the hulls that move or have just stopped, or every hull. Returns how many move."""
+def place_hulls(
+    shapes: Shapes, tree: Tree, bodies: Bodies, schedule: Schedule, hull_body: np.ndarray, dt: float, every: bool
+) -> int:
+    """Updates the hulls that are stale or change their state, or every hull. Returns how many move."""
     items = (len(tree.order) + _HULLS_AN_ITEM - 1) // _HULLS_AN_ITEM
-    parallel_for(_place_some, items, (shapes, tree, bodies, hull_body, dt, every))
+    parallel_for(_place_some, items, (shapes, tree, bodies, schedule, hull_body, dt, every))
     refit(tree)
     moving = 0
-    for hull in range(len(tree.order)):
-        moving += bodies.awake[hull_body[hull]]
+    for body in hull_body:
+        moving += bodies.awake[body] & schedule.is_stepping[body]
     return moving
 
 
 @routine
 def _place_some(
-    item: int, shapes: Shapes, tree: Tree, bodies: Bodies, hull_body: np.ndarray, dt: float, every: bool
+    item: int,
+    shapes: Shapes,
+    tree: Tree,
+    bodies: Bodies,
+    schedule: Schedule,
+    hull_body: np.ndarray,
+    dt: float,
+    every: bool,
 ) -> None:
     for slot in range(item * _HULLS_AN_ITEM, min((item + 1) * _HULLS_AN_ITEM, len(tree.order))):
         number = tree.order[slot]
         hull, body = shapes.hulls[number], int64(hull_body[number])
-        if not (every or bodies.awake[body] or hull.state >= DRIVEN):
+        state = 2 * bodies.awake[body] + (bodies.mode[body] == FREE)
+        state = WAITING if bodies.awake[body] and not schedule.is_stepping[body] else state
+        if not (every or state != hull.state or (state >= DRIVEN and schedule.stale[body])):
             continue
         position = to_world(bodies, body, load3(shapes.rest_centre, number))
-        angle = length(load3(bodies.spin, body)) * dt
-        arc = 0.5 * angle * length(position - load3(bodies.centre, body))  # its path bends away from the tangent
-        hull.body, hull.state = body, 2 * bodies.awake[body] + (bodies.mode[body] == FREE)
+        spin, arm = load3(bodies.spin, body), position - load3(bodies.centre, body)
+        angle = length(spin) * (dt if state >= DRIVEN else 0.0)
+        arc = 0.5 * angle * length(arm)  # its path bends away from the tangent
+        hull.body, hull.state = body, state
         hull.turn_w, turn = load_quat(bodies.orientation, body)
         hull.swing = min(angle, 1.0) * (arc + (0.0 if hull.ball else hull.radius))
         store3(hull.position, (), position)
         store3(hull.turn, (), turn)
-        store3(hull.travel, (), velocity_at(bodies, body, position) * dt)
+        store3(hull.travel, (), (load3(schedule.velocity, body) + cross(spin, arm)) * (dt if state >= DRIVEN else 0.0))
 
         low, high = _extent(convex_of(shapes, hull), mat_from_quat(orientation_of(hull)))
         travel, padding = load3(hull.travel, ()), 0.5 * hull.margin + hull.swing + 2e-7 * length(position)

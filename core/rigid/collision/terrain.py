@@ -3,12 +3,14 @@
 from typing import NamedTuple
 
 import numpy as np
+from numba import int64
 
 from ...compute.jit import inline, routine
 from ...compute.vec import Vec3, cross, dot, length, normalized
-from ...geometry.bvh import Walk, next_overlap
+from ...geometry.bvh import Bvh, Walk, first_overlap, next_overlap
 from ...geometry.triangle import Corners, facing_of
 from ...scene.colliders import ColliderMesh, Colliders, vertex_at
+from .filters import is_ignored
 
 _LEVEL_EDGE = 0.01  # the sine of a bend too slight to count
 _GENTLE_BEND = 0.3
@@ -18,6 +20,7 @@ class Terrain(NamedTuple):
     mesh: ColliderMesh
     beyond: np.ndarray  # (t, 3) int32: the far vertex of the triangle across the edge that starts at each corner, or -1
     first_moving_node: int  # of the mesh's tree
+    uids: np.ndarray  # (colliders,) int64
 
 
 def make_terrain(colliders: Colliders) -> Terrain:
@@ -37,13 +40,53 @@ def make_terrain(colliders: Colliders) -> Terrain:
     twins = np.flatnonzero(same[1:-1] & ~same[:-2] & ~same[2:])  # edges of exactly two triangles
     far, beyond = np.roll(mesh.triangles, -2, axis=1).ravel(), np.full(len(keys), -1, np.int32)
     beyond[order[twins]], beyond[order[twins + 1]] = far[order[twins + 1]], far[order[twins]]
-    return Terrain(mesh, beyond.reshape(-1, 3), int(mesh.tree.links[0, 0]) if colliders.first_moving_triangle else 0)
+    first_moving_node = int(mesh.tree.links[0, 0]) if colliders.first_moving_triangle else 0
+    return Terrain(mesh, beyond.reshape(-1, 3), first_moving_node, colliders.uids)
 
 
 @inline
 def first_moving_overlap(terrain: Terrain, low: Vec3, high: Vec3) -> Walk:
     """As `first_overlap`, among the triangles of moving colliders alone."""
     return next_overlap(terrain.mesh.tree, low, high, Walk(-1, terrain.first_moving_node, 0))
+
+
+@inline
+def meets(terrain: Terrain, ignored: np.ndarray, uid: int, triangle: int) -> bool:
+    return not is_ignored(ignored, uid, terrain.uids[terrain.mesh.owner[triangle]])
+
+
+@routine
+def triangles_in(tree: Bvh, low: Vec3, high: Vec3, first: int, found: np.ndarray) -> tuple[int, int]:
+    """Lists by number the triangles from `first` on that touch a box, as far as there is room.
+
+    The tree's own order would change with far colliders. Returns the count, and the number to go on from.
+    """
+    count, end, walk = int64(0), int64(len(tree.boxes)), first_overlap(tree, low, high)
+    while walk.item >= 0:
+        if count == len(found):
+            _sort(found, count)
+            count //= 2
+            end = int64(found[count])
+        if first <= walk.item < end:
+            found[count] = walk.item
+            count += 1
+        walk = next_overlap(tree, low, high, walk)
+    _sort(found, count)
+    return count, end
+
+
+@routine
+def _sort(numbers: np.ndarray, count: int) -> None:
+    """Shell's sort."""
+    stride = count
+    while stride > 1:
+        stride = max(stride * 5 // 11, 1)
+        for index in range(stride, count):
+            number, place = numbers[index], index
+            while place >= stride and numbers[place - stride] > number:
+                numbers[place] = numbers[place - stride]
+                place -= stride
+            numbers[place] = number
 
 
 @routine

@@ -42,12 +42,13 @@ def sort_hulls(order: np.ndarray, centres: np.ndarray) -> None:
         run *= 2
     while run > 8:
         for first in range(0, len(order) - run // 2, run):
-            _halve(order[first : first + run], centres, run // 2)
+            halve(order[first : first + run], centres, run // 2)
         run //= 2
 
 
 @routine
-def _halve(order: np.ndarray, centres: np.ndarray, middle: int) -> None:
+def halve(order: np.ndarray, centres: np.ndarray, middle: int) -> None:
+    """Reorders so that the first `middle` lie before the others along the longest side of their box."""
     low = high = load3(centres, order[0])
     for hull in order:
         low, high = minimum(low, load3(centres, hull)), maximum(high, load3(centres, hull))

@@ -1,0 +1,136 @@
+"""The constraint graph of a step, and its islands: the dynamic bodies that constraints connect.
+
+Everything is listed in the order of the hulls and bodies, which other objects do not change.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numba import int64
+
+from ...compute.jit import inline, kernel
+from ...ports.bodies import FREE
+from ..collision.pairs import COUNT, FIRST, ON_MESH, Pairs, first_mesh_slot
+from ..collision.placement import Schedule
+
+NONE = -1
+CONTACT = np.dtype(
+    [
+        ("slot", "i4"),
+        ("hull", "i4"),  # the owner
+        ("body", "i4"),
+        ("other", "i4"),  # a body, or NONE for a collider
+        ("is_dynamic", "i2"),  # the other can be pushed
+        ("is_driven", "i2"),  # or else it moves by its animation
+        ("node", "i4"),  # these two are for `batches`
+        ("colour", "i4"),
+    ]
+)
+ISLAND_RECORD = np.dtype(
+    [
+        ("bodies", "i4"),
+        ("contacts", "i4"),
+        ("ties", "i4"),
+        ("is_dirty", "i4"),
+        ("slenderness", "f4"),  # 1/s²
+        ("task", "i4"),  # these two are for `batches`
+        ("row", "i4"),
+    ]
+)
+
+
+class Graph(NamedTuple):
+    contacts: np.ndarray  # (room,) CONTACT: the manifolds that have a dynamic body in this step
+    count: np.ndarray  # (1,) int64, of those; it may exceed the room
+    root: np.ndarray  # (b,) int32: the first body of its island, or NONE if it is not a dynamic body of this step
+    islands: np.ndarray  # (b,) ISLAND_RECORD, by root
+
+
+def make_graph(bodies: int, contacts: int) -> Graph:
+    return Graph(
+        np.zeros(contacts, CONTACT), np.zeros(1, np.int64), np.zeros(bodies, np.int32), np.zeros(bodies, ISLAND_RECORD)
+    )
+
+
+@inline
+def find_root(root: np.ndarray, body: int) -> int:
+    """Union-find, with path halving."""
+    while root[body] != body:
+        root[body] = root[root[body]]
+        body = int64(root[body])
+    return body
+
+
+@inline
+def unite(root: np.ndarray, first: int, second: int) -> None:
+    first, second = find_root(root, first), find_root(root, second)
+    root[max(first, second)] = min(first, second)
+
+
+@kernel
+def find_islands(
+    graph: Graph,
+    pairs: Pairs,
+    hull_body: np.ndarray,
+    ties: np.ndarray,
+    schedule: Schedule,
+    mode: np.ndarray,
+    awake: np.ndarray,
+) -> None:
+    """`ties` are (t, 2) bodies, or NONE, that a constraint other than a contact joins.
+
+    Afterwards a body is dirty if any of its island was.
+    """
+    root, islands, count = graph.root, graph.islands, 0
+    for body in range(len(root)):
+        root[body] = body if awake[body] and mode[body] == FREE and schedule.is_stepping[body] else NONE
+        islands[body].bodies = islands[body].contacts = islands[body].ties = islands[body].is_dirty = 0
+    for hull in range(len(hull_body)):
+        body, run = int64(hull_body[hull]), pairs.lists[hull]
+        for index in range(-run[ON_MESH], run[COUNT] if root[body] != NONE else -run[ON_MESH]):
+            slot = run[FIRST] + index if index >= 0 else first_mesh_slot(hull) - 1 - index
+            link = pairs.links[slot]
+            if not link.touches:
+                continue
+            other = int64(hull_body[link.other] if index >= 0 else NONE)
+            is_dynamic = other != NONE and root[other] != NONE
+            if is_dynamic:
+                unite(root, body, other)
+            if count < len(graph.contacts):
+                contact = graph.contacts[count]
+                contact.slot, contact.hull, contact.body, contact.other = slot, hull, body, other
+                contact.is_dynamic, contact.is_driven = is_dynamic, link.is_driven
+            count += 1
+    graph.count[0] = count
+    for tie in range(len(ties)):
+        first, second = int64(ties[tie, 0]), int64(ties[tie, 1])
+        if min(first, second) != NONE and min(root[first], root[second]) != NONE:
+            unite(root, first, second)
+    _count_members(graph, ties, schedule.is_dirty)
+
+
+@inline
+def _count_members(graph: Graph, ties: np.ndarray, is_dirty: np.ndarray) -> None:
+    root, islands = graph.root, graph.islands
+    for body in range(len(root)):
+        if root[body] != NONE:
+            root[body] = root[root[body]]  # a parent comes first, and so has its root already
+            islands[root[body]].bodies += 1
+            islands[root[body]].is_dirty |= is_dirty[body]
+    for index in range(min(graph.count[0], len(graph.contacts))):
+        islands[root[graph.contacts[index].body]].contacts += 1
+    for tie in range(len(ties)):
+        island = max(
+            root[ties[tie, 0]] if ties[tie, 0] != NONE else NONE, root[ties[tie, 1]] if ties[tie, 1] != NONE else NONE
+        )
+        if island != NONE:
+            islands[island].ties += 1
+    for body in range(len(root)):
+        if root[body] != NONE:
+            is_dirty[body] = islands[root[body]].is_dirty != 0
+
+
+@inline
+def is_constrained(graph: Graph, body: int) -> bool:
+    island = graph.islands[graph.root[body]]
+    return bool(island.contacts + island.ties > 0)

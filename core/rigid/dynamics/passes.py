@@ -1,0 +1,107 @@
+"""How many passes an island gets in a substep: enough for its residual, and even at rest enough for its stacks.
+
+After a few passes a contact acts as a spring, of about I / h² against tilting. A tall stack or a heavy load would
+topple on such springs, too slowly for the residual to show it. By Dunkerley's rule a stack stands while the sum over
+its contacts of load x height above / stiffness is below 1. The stiffness grows as the square of the passes.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numba import int64
+
+from ...compute.jit import inline, kernel
+from ...compute.vec import length, load3
+from ...ports.bodies import Bodies
+from .. import tolerances
+from ..collision.manifold import MANIFOLD_ROWS, normal_force
+from .graph import NONE, Graph
+
+_STANDING = 0.1  # m/s: bodies that pass each other faster are no stack, and have nothing left to lose
+_BODY = np.dtype([("slope", "f8"), ("sum", "f8"), ("first_edge", "i4"), ("is_reached", "i4")])
+
+
+class Stacks(NamedTuple):
+    """Scratch for a breadth-first walk from the ground, over the contacts that carry a load."""
+
+    bodies: np.ndarray  # (b,) _BODY: the sum in 1/s² if it were the top, and its growth with the height
+    queue: np.ndarray  # (b,) int32
+    next_edge: np.ndarray  # (2 x contacts,) int32
+    load: np.ndarray  # (contacts,) N
+
+
+def make_stacks(graph: Graph) -> Stacks:
+    bodies, contacts = len(graph.root), len(graph.contacts)
+    return Stacks(
+        np.zeros(bodies, _BODY), np.zeros(bodies, np.int32), np.zeros(2 * contacts, np.int32), np.zeros(contacts)
+    )
+
+
+@inline
+def least_passes(island: Any, h: float) -> int:
+    """A stack sways less with more than it needs, so it gets those where they are cheap."""
+    needed, cheap = h * np.sqrt(island.slenderness), tolerances.PASS_BUDGET / (2 * (island.contacts + island.ties))
+    safe = min(tolerances.STACK_SAFETY * needed, tolerances.MOST_STACK_PASSES)
+    ample = min(tolerances.AMPLE_STACK_SAFETY * needed, cheap, tolerances.MOST_PASSES)
+    return int64(max(safe, ample, tolerances.LEAST_PASSES))
+
+
+@inline
+def most_passes(island: Any) -> int:
+    budget = tolerances.PASS_BUDGET // (island.contacts + island.ties)
+    return int64(min(max(budget, tolerances.FEWEST_ALLOWED_PASSES), tolerances.MOST_PASSES))
+
+
+@inline
+def allowed_error(island: Any, h: float) -> float:
+    """The sum of the squared changes of speed in a pass."""
+    count = island.contacts + island.ties
+    return float(count * (min(tolerances.TOLERANCE * count, tolerances.LOOSEST_TOLERANCE) * h) ** 2)
+
+
+@kernel
+def measure_slenderness(graph: Graph, manifolds: np.ndarray, bodies: Bodies, stacks: Stacks) -> None:
+    """Gives each dirty island the largest sum of load x height / inertia along any of its stacks."""
+    for body in range(len(graph.root)):
+        stacks.bodies[body].first_edge, stacks.bodies[body].is_reached, graph.islands[body].slenderness = NONE, 0, 0
+    end = int64(0)
+    for index in range(graph.count[0]):
+        contact = graph.contacts[index]
+        if not graph.islands[graph.root[contact.body]].is_dirty:
+            continue
+        stacks.load[index] = load = normal_force(manifolds, contact.slot * MANIFOLD_ROWS)
+        if load > 0 and contact.is_dynamic:
+            for side in range(2):
+                own = stacks.bodies[contact.other if side else contact.body]
+                stacks.next_edge[2 * index + side], own.first_edge = own.first_edge, 2 * index + side
+        elif load > 0 and not stacks.bodies[contact.body].is_reached:
+            end = _reach(stacks, end, int64(contact.body), load * _tilting(bodies, int64(contact.body)), 0.0)
+    for place in range(len(graph.root)):
+        if place == end:
+            break
+        body = int64(stacks.queue[place])
+        own, island = stacks.bodies[body], graph.islands[graph.root[body]]
+        island.slenderness, edge = max(island.slenderness, own.sum), own.first_edge
+        while edge != NONE:
+            contact = graph.contacts[edge >> 1]
+            other = int64(contact.body if edge & 1 else contact.other)
+            speed = length(load3(bodies.velocity, other) - load3(bodies.velocity, body))
+            if not stacks.bodies[other].is_reached and speed < _STANDING:
+                height = length(load3(bodies.centre, other) - load3(bodies.centre, body))
+                slope = own.slope + stacks.load[edge >> 1] * max(_tilting(bodies, body), _tilting(bodies, other))
+                end = _reach(stacks, end, other, slope, own.sum + 0.5 * (own.slope + slope) * height)
+            edge = stacks.next_edge[edge]
+
+
+@inline
+def _tilting(bodies: Bodies, body: int) -> float:
+    """Its mean inverse inertia."""
+    inverse = bodies.inverse_inertia[body]
+    return float(inverse[0, 0] + inverse[1, 1] + inverse[2, 2]) / 3
+
+
+@inline
+def _reach(stacks: Stacks, end: int, body: int, slope: float, total: float) -> int:
+    own, stacks.queue[end] = stacks.bodies[body], body
+    own.slope, own.sum, own.is_reached = slope, total, 1
+    return end + 1

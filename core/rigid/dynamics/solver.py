@@ -1,0 +1,87 @@
+"""Owns the solver's buffers, and grows them as the constraints need."""
+
+import numpy as np
+
+from ...ports.bodies import Bodies, Contacts, empty_contacts
+from ..collision.detector import Collision
+from ..constraints.contact import RESULT_ROWS
+from ..tolerances import SUBSTEP_RATE
+from .batches import BATCHES, BLOCKS, RESULTS, TASKS, make_plan, plan_tasks
+from .graph import find_islands, make_graph
+from .integration import Forces, Outcome
+from .motion import commit, fly, redirect
+from .passes import make_stacks, measure_slenderness
+from .report import list_contacts, list_rams
+from .step import Stepping, load_tasks, make_sweeps, solve_tasks, store_tasks
+
+
+class Solver:
+    """Call `begin`, then `solve` as often as something changes, then `commit`. Only that moves the bodies."""
+
+    def __init__(self, bodies: Bodies, forces: Forces, collision: Collision, quality: float, may_bounce: bool) -> None:
+        self._bodies, self._forces, self._collision = bodies, forces, collision
+        self._substep_rate, self._may_bounce = quality * SUBSTEP_RATE, may_bounce
+        count = len(bodies.mass)
+        self.graph = make_graph(count, 4 * count)
+        self._stacks = make_stacks(self.graph)
+        self._outcome = Outcome(np.zeros((count, 3)), np.zeros((count, 3)), np.zeros((count, 3)), np.zeros((count, 4)))
+        self._results, self._contacts = np.zeros((RESULT_ROWS, 4), np.float32), empty_contacts(0)
+        self._make_room(count // 4 + 8, count // 2 + 8)
+        self.begin(1.0)
+
+    def begin(self, dt: float) -> None:
+        substeps = max(1, round(dt * self._substep_rate + 0.3))
+        self._dt, self._stepping = dt, Stepping(substeps, dt / substeps, self._may_bounce)
+        self._results_used = 1  # the first is for spare lanes
+
+    def solve(self, ties: np.ndarray) -> None:
+        """Solves the islands that have a dirty body, and leaves all of their bodies dirty."""
+        collision, bodies, stepping = self._collision, self._bodies, self._stepping
+        pairs = collision.pairs
+        while True:
+            find_islands(self.graph, pairs, collision.hull_body, ties, collision.schedule, bodies.mode, bodies.awake)
+            if self.graph.count[0] <= len(self.graph.contacts):
+                break
+            self.graph = make_graph(len(bodies.mass), 2 * int(self.graph.count[0]))
+            self._stacks = make_stacks(self.graph)
+        measure_slenderness(self.graph, pairs.manifolds, bodies, self._stacks)
+        fly(self.graph, bodies, self._forces, self._outcome, stepping.substeps, stepping.h)
+        while not plan_tasks(self._plan, self.graph, pairs.links, bodies.centre, self._results_used):
+            self._make_room(2 * int(self._plan.counts[BLOCKS]), 2 * int(self._plan.counts[BATCHES]))
+        plan, sweeps = self._plan, self._sweeps
+        if not plan.counts[TASKS]:
+            return
+        self._results_used = int(plan.counts[RESULTS])
+        if self._results_used * RESULT_ROWS > len(self._results):
+            self._results = np.resize(self._results, (2 * self._results_used * RESULT_ROWS, 4))
+        load_tasks(sweeps, plan, pairs.manifolds, bodies, self._forces, stepping.h)
+        solve_tasks(sweeps, plan, stepping)
+        store_tasks(sweeps, plan, self._results, bodies.orientation, self._outcome, stepping.h)
+
+    def redirect(self) -> bool:
+        """Whether the last solve has flung a body off its path. If so it is stale, and has its new one."""
+        schedule, moves = self._collision.schedule, self._outcome.delta_position
+        return redirect(self.graph.root, schedule, moves, self._bodies.radius, self._dt)
+
+    def contacts(self, chosen: np.ndarray, with_rams: bool) -> Contacts:
+        """Of the chosen bodies. They last until the next call."""
+        collision, bodies, contacts, count = self._collision, self._bodies, self._contacts, int(self.graph.count[0])
+        pairs = collision.pairs
+        if count <= len(contacts.approach):
+            count = list_contacts(
+                self.graph, pairs, self._results, chosen, collision.hull_piece, bodies.centre, contacts
+            )
+            if with_rams:
+                count = list_rams(collision.shapes.hulls, pairs, bodies, chosen, self._dt, contacts, count)
+        if count > len(contacts.approach):
+            self._contacts = empty_contacts(2 * count)
+            return self.contacts(chosen, with_rams)
+        return Contacts(*(array[:count] for array in contacts))
+
+    def commit(self) -> None:
+        pairs, is_stepping = self._collision.pairs, self._collision.schedule.is_stepping
+        commit(self.graph, pairs, self._results, self._outcome, self._bodies, is_stepping, self._dt)
+
+    def _make_room(self, blocks: int, batches: int) -> None:
+        self._plan = make_plan(len(self._bodies.mass), blocks, batches)
+        self._sweeps = make_sweeps(self._plan)

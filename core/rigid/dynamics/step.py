@@ -1,0 +1,255 @@
+"""Solves the tasks of a step. Each substep adds the forces, bounces, warm starts, iterates, and moves the bodies.
+
+The passes are projected Gauss-Seidel, sped up by nonlinear conjugate gradients. That carries a load through a light
+body, or down a stack, in about the square root of the passes that Gauss-Seidel alone would take. Each island stops
+by the rules of `passes`.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numba import float32, int64
+
+from ...compute.atomics import fetch_add
+from ...compute.jit import inline, kernel, routine
+from ...compute.memory import aligned_zeros
+from ...compute.threads import parallel_for
+from ...ports.bodies import Bodies
+from ..constraints import contact, restitution
+from ..constraints.contact_setup import prepare
+from ..constraints.solver_body import BETA, BODY_ROWS, ENERGY, ERROR, FIRST_IMPACT, IMPACT_TIME, IS_ACTIVE, Work
+from ..tolerances import LEAST_PASSES, MOST_REFLECTIONS
+from . import integration
+from .batches import BATCHES, CUT_TASKS, NODES, TASKS, Plan
+from .integration import BLOCK_ROWS, Forces, Outcome
+from .passes import allowed_error, least_passes, most_passes
+
+_ACCELERATE, _FIND_STRIKES, _REFLECT, _WARM_START, _SOLVE, _MOVE = range(6)
+_LAST_ENERGY = 3  # the column of `control` that keeps a pass's energy for the next
+_FEW_BATCHES = 32  # are not worth waking a thread for
+
+
+class Stepping(NamedTuple):
+    substeps: int
+    h: float  # s
+    may_bounce: bool
+
+
+class Sweeps(NamedTuple):
+    """All that a sweep over a task's nodes reads."""
+
+    work: Work
+    nodes: np.ndarray  # as in `Plan`
+    block_islands: np.ndarray  # likewise
+    blocks: np.ndarray  # (blocks, BLOCK_ROWS, 8) float32
+    arrivals: np.ndarray  # (nodes,) int64: how often a child of the node has finished
+
+
+def make_sweeps(plan: Plan) -> Sweeps:
+    motion, response = (aligned_zeros((len(plan.sources) * BODY_ROWS, 4)) for _ in range(2))
+    control, sums = (aligned_zeros((len(plan.islands), 4)) for _ in range(2))
+    work = Work(
+        motion, response, aligned_zeros((len(plan.indices), contact.BATCH_ROWS, 8)), plan.indices, control, sums
+    )
+    blocks = aligned_zeros((len(plan.block_islands), BLOCK_ROWS, 8))
+    return Sweeps(work, plan.nodes, plan.block_islands, blocks, np.zeros(len(plan.nodes), np.int64))
+
+
+@kernel
+def load_tasks(sweeps: Sweeps, plan: Plan, manifolds: np.ndarray, bodies: Bodies, forces: Forces, h: float) -> None:
+    """Makes the solver bodies, and prepares the contacts."""
+    count = plan.counts[NODES]
+    size = _nodes_an_item(plan)
+    parallel_for(
+        _load_nodes, (count + size - 1) // size, (size, count, sweeps, plan.sources, manifolds, bodies, forces, h)
+    )
+    parallel_for(_prepare_nodes, (count + size - 1) // size, (size, count, sweeps, manifolds, h))
+
+
+@inline
+def _nodes_an_item(plan: Plan) -> int:
+    return 1 if plan.counts[BATCHES] > _FEW_BATCHES else max(plan.counts[NODES], 1)
+
+
+@routine
+def _load_nodes(
+    item: int,
+    size: int,
+    count: int,
+    sweeps: Sweeps,
+    sources: np.ndarray,
+    manifolds: np.ndarray,
+    bodies: Bodies,
+    forces: Forces,
+    h: float,
+) -> None:
+    for node in range(1 + item * size, 1 + min((item + 1) * size, count)):
+        for block in range(sweeps.nodes[node].first_block, sweeps.nodes[node].end_block):
+            integration.load_block(
+                sweeps.work, sweeps.blocks[block], int64(block), sources, manifolds, bodies, forces, h
+            )
+
+
+@routine
+def _prepare_nodes(item: int, size: int, count: int, sweeps: Sweeps, manifolds: np.ndarray, h: float) -> None:
+    for node in range(1 + item * size, 1 + min((item + 1) * size, count)):
+        for batch in range(sweeps.nodes[node].first_batch, sweeps.nodes[node].end_batch):
+            prepare(sweeps.work, int64(batch), manifolds, float32(h))
+
+
+@kernel
+def store_tasks(
+    sweeps: Sweeps, plan: Plan, results: np.ndarray, orientation: np.ndarray, outcome: Outcome, h: float
+) -> None:
+    count, size = plan.counts[NODES], _nodes_an_item(plan)
+    parallel_for(
+        _store_nodes, (count + size - 1) // size, (size, count, sweeps, plan.sources, results, orientation, outcome, h)
+    )
+
+
+@routine
+def _store_nodes(
+    item: int,
+    size: int,
+    count: int,
+    sweeps: Sweeps,
+    sources: np.ndarray,
+    results: np.ndarray,
+    orientation: np.ndarray,
+    outcome: Outcome,
+    h: float,
+) -> None:
+    for node in range(1 + item * size, 1 + min((item + 1) * size, count)):
+        for batch in range(sweeps.nodes[node].first_batch, sweeps.nodes[node].end_batch):
+            contact.store_results(sweeps.work, int64(batch), results, float32(h))
+        for block in range(sweeps.nodes[node].first_block, sweeps.nodes[node].end_block):
+            integration.store_block(sweeps.work, sweeps.blocks, int64(block), sources, orientation, outcome)
+
+
+@kernel
+def solve_tasks(sweeps: Sweeps, plan: Plan, stepping: Stepping) -> None:
+    """A cut island has all threads to itself. The other tasks get one each."""
+    cut, count = plan.counts[CUT_TASKS], plan.counts[TASKS]
+    for task in range(cut):
+        _solve_tasks(int64(0), task, int64(1), task + 1, sweeps, plan.tasks, plan.islands, stepping)
+    size = _nodes_an_item(plan)
+    parallel_for(
+        _solve_tasks,
+        (count - cut + size - 1) // size,
+        (cut, size, count, sweeps, plan.tasks, plan.islands, stepping),
+    )
+
+
+@routine
+def _solve_tasks(
+    item: int,
+    first: int,
+    size: int,
+    end: int,
+    sweeps: Sweeps,
+    tasks: np.ndarray,
+    islands: np.ndarray,
+    stepping: Stepping,
+) -> None:
+    for number in range(first + item * size, min(first + (item + 1) * size, end)):
+        task, h = tasks[number], stepping.h
+        for substep in range(stepping.substeps):
+            _sweep(sweeps, task, int64(_ACCELERATE), substep, h)
+            for turn in range(MOST_REFLECTIONS + 1 if stepping.may_bounce else 0):
+                _clear_sums(sweeps.work, task)
+                _sweep(sweeps, task, int64(_FIND_STRIKES), turn, h)
+                if not _begin_reflection(sweeps.work, task, islands, turn, stepping):
+                    break
+                _iterate(sweeps, task, islands, int64(_REFLECT), stepping)
+            _sweep(sweeps, task, int64(_WARM_START), substep, h)
+            for row in range(task.first_row, task.first_row + task.rows):
+                sweeps.work.control[row, IS_ACTIVE] = 1
+            _iterate(sweeps, task, islands, int64(_SOLVE), stepping)
+            _sweep(sweeps, task, int64(_MOVE), substep, h)
+
+
+@inline
+def _clear_sums(work: Work, task: Any) -> None:
+    for row in range(task.first_row, task.first_row + task.rows + 2 * task.regions - 2):
+        work.sums[row, ENERGY], work.sums[row, ERROR], work.sums[row, FIRST_IMPACT] = 0, 0, np.inf
+
+
+@inline
+def _begin_reflection(work: Work, task: Any, islands: np.ndarray, turn: int, stepping: Stepping) -> bool:
+    """Sets to work the islands in which something strikes. Returns whether there is any."""
+    any_is_active = False
+    for row in range(task.first_row, task.first_row + task.rows):
+        time = work.sums[row, FIRST_IMPACT]
+        for node in range(1, 2 * task.regions - 1):
+            time = min(time, work.sums[row + node, FIRST_IMPACT])
+        strikes = time < np.inf and turn < min(most_passes(islands[row]) // 2, MOST_REFLECTIONS)
+        work.control[row, IS_ACTIVE], work.control[row, IMPACT_TIME] = strikes, time if strikes else 0
+        any_is_active |= strikes
+    return any_is_active
+
+
+@routine
+def _iterate(sweeps: Sweeps, task: Any, islands: np.ndarray, stage: int, stepping: Stepping) -> None:
+    """Makes passes until no island of the task is active."""
+    work, passes, any_is_active = sweeps.work, 0, True
+    while any_is_active:
+        _clear_sums(work, task)
+        _sweep(sweeps, task, stage, passes - LEAST_PASSES, stepping.h)
+        passes, any_is_active = passes + 1, False
+        for row in range(task.first_row, task.first_row + task.rows):
+            control, island = work.control[row], islands[row]
+            if not control[IS_ACTIVE]:
+                continue
+            energy = error = 0.0
+            for node in range(2 * task.regions - 1):
+                energy, error = energy + work.sums[row + node, ENERGY], error + work.sums[row + node, ERROR]
+            allowed = allowed_error(island, stepping.h)
+            goes_on = passes < least_passes(island, stepping.h) or (error > allowed and passes < most_passes(island))
+            beta = energy / control[_LAST_ENERGY]  # Fletcher and Reeves's; it restarts when the residual grows
+            control[BETA] = beta if goes_on and passes > LEAST_PASSES and beta <= 1 else 0.0
+            control[IS_ACTIVE], control[_LAST_ENERGY] = goes_on, energy
+            any_is_active |= goes_on
+
+
+@inline
+def _sweep(sweeps: Sweeps, task: Any, stage: int, turn: int, h: float) -> None:
+    """`turn` counts substeps, or rounds of bounces, or the passes after the plain ones."""
+    base, regions = int64(task.base), int64(task.regions)
+    if regions > 1:
+        parallel_for(_climb, regions, (sweeps, base, regions, stage, turn, h))
+    _sweep_node(sweeps, base, int64(1), stage, turn, h)  # the root is always this thread's, so it stays in one cache
+
+
+@routine
+def _climb(region: int, sweeps: Sweeps, base: int, regions: int, stage: int, turn: int, h: float) -> None:
+    """From a region towards the root. Whoever finishes the second child of a node goes on with it."""
+    node = regions + region
+    while True:
+        _sweep_node(sweeps, base, node, stage, turn, h)
+        node >>= 1
+        if node == 1 or not fetch_add(sweeps.arrivals.ctypes.data, base + node, 1) & 1:
+            break
+
+
+@routine
+def _sweep_node(sweeps: Sweeps, base: int, number: int, stage: int, turn: int, duration: float) -> None:
+    work, node, h = sweeps.work, sweeps.nodes[base + number], float32(duration)
+    for block in range(int64(node.first_block), int64(node.end_block)):
+        rows = sweeps.blocks[block]
+        if stage == _ACCELERATE:
+            integration.accelerate(work, rows, block, h)
+        elif stage == _MOVE:
+            integration.move(work, rows, block, h)
+        elif stage == _FIND_STRIKES:
+            integration.time_bounces(work, rows, block, sweeps.block_islands, turn == 0)
+        elif stage != _WARM_START and turn >= 0:
+            integration.extrapolate_block(work, rows, block, sweeps.block_islands, turn == 0)
+    for batch in range(int64(node.first_batch), int64(node.end_batch)):
+        if stage == _SOLVE:
+            contact.solve(work, batch, number - 1, turn, h)
+        elif stage == _WARM_START:
+            contact.warm_start(work, batch, turn, h)
+        elif stage == _FIND_STRIKES:
+            restitution.find_strikes(work, batch, number - 1, turn == 0, h)
+        elif stage == _REFLECT:
+            restitution.reflect(work, batch, number - 1, turn)

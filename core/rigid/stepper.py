@@ -1,0 +1,146 @@
+"""Takes the bodies through a tick: collide, solve, and solve again whatever a listener has changed."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+import numpy as np
+
+from ..domain import Span
+from ..ports.bodies import FIXED, Bodies, Contacts
+from ..scene.colliders import Interval
+from .collision.detector import Collision
+from .collision.placement import RENEW
+from .dynamics.graph import NONE
+from .dynamics.keyframes import Keyframes
+from .dynamics.refinement import collider_steps, find_spinners, make_refinement, refine
+from .dynamics.sleep import SleepState, note_islands, wake_islands
+from .dynamics.solver import Solver
+
+MOST_ATTEMPTS = 6  # to solve one step
+_MOST_REDIRECTIONS = 2
+_NO_TIES = np.empty((0, 2), np.int32)
+
+
+class Stepper:
+    """Each round repeats only the islands that the last one changed, so no island's result depends on another's."""
+
+    def __init__(
+        self, bodies: Bodies, collision: Collision, solver: Solver, keyframes: Keyframes, sleep: SleepState
+    ) -> None:
+        self._bodies, self._collision, self._solver = bodies, collision, solver
+        self._keyframes, self._sleep = keyframes, sleep
+        self._refinement = make_refinement(len(bodies.mode))
+        self.after_solve: list[Callable[[Span, Contacts], None]] = []
+        self.after_step: list[Callable[[Span, Contacts], None]] = []
+        self.attempt = 0
+        self.has_split = np.zeros(len(bodies.mode), bool)
+
+    def wake_islands(self) -> int:
+        bodies = self._bodies
+        return wake_islands(bodies.mode, bodies.awake, bodies.still_time, self._sleep.island, self._sleep.flag)
+
+    def may_be_rammed(self) -> bool:
+        """Whether animation may drive into a fixed body, and a listener would hear of it."""
+        is_animated = len(self._keyframes.pieces) or self._collision.terrain.mesh.tracks["travel"].any()
+        return bool(is_animated and self.after_solve and (self._bodies.mass[self._bodies.mode == FIXED] > 0).any())
+
+    def tick(self, tick: Span) -> None:
+        steps = self._steps_needed(tick)
+        if steps is None:
+            self._step(tick, np.ones(len(self.has_split), bool))
+        else:
+            waiting = self._bodies.awake.copy()
+            for count in np.unique(steps[waiting | (self._bodies.mode == FIXED) & (self._bodies.mass > 0)]).tolist():
+                self._take_steps(tick, count, steps, waiting)
+        self._collision.end_tick(tick.duration)
+
+    def _take_steps(self, tick: Span, count: int, steps: np.ndarray, waiting: np.ndarray) -> None:
+        """For the bodies that need so many. What they wake or knock loose goes on with them."""
+        is_stepping = ~self._bodies.awake | (waiting & (steps == count))
+        for step in tick.parts(count):
+            self._step(step, is_stepping, steps == count)
+
+    def _steps_needed(self, tick: Span) -> np.ndarray | None:
+        """By body, unless one is enough for all."""
+        collision, state, fraction = self._collision, self._refinement, tick.last - tick.first
+        colliders = collider_steps(collision.terrain.mesh.tracks, fraction)
+        state.animated[:] = self._keyframes.steps_needed * fraction
+        spins = find_spinners(collision.shapes.hulls, collision.hull_body, self._bodies, tick.duration, state.spinning)
+        if not (spins or state.animated.max() > 1 or (colliders > 1).any()):
+            return None
+        collision.begin_step(True)
+        collision.place(tick.duration)
+        refine(state, collision.shapes, collision.tree, collision.terrain, colliders, _NO_TIES, self._bodies.awake)
+        return state.steps if state.steps.max() > 1 else None
+
+    def _step(self, step: Span, is_stepping: np.ndarray, may_be_rammed: np.ndarray | bool = True) -> None:
+        collision, solver, schedule = self._collision, self._solver, self._collision.schedule
+        interval = Interval(float(step.first), float(step.last), float(step.duration))
+        self._keyframes.follow(interval, is_stepping)
+        collision.begin_step(is_stepping)
+        solver.begin(interval.duration)
+        schedule.is_dirty[:] = is_stepping
+        solved, contacts = self._solve(interval), None
+        for attempt in range(MOST_ATTEMPTS - 1 if self.after_solve else 0):
+            self.attempt = attempt
+            contacts = solver.contacts(solved & (may_be_rammed | self._bodies.awake), self.may_be_rammed())
+            if not self._is_changed_by_listeners(step, contacts):
+                break
+            solved = self._solve(interval)
+        if self.after_step and (self.attempt or contacts is None):
+            contacts = solver.contacts(is_stepping & (may_be_rammed | self._bodies.awake), self.may_be_rammed())
+        for listener in self.after_step:
+            assert contacts
+            listener(step, contacts)
+        solver.commit()
+        note_islands(solver.graph, self._bodies.awake, self._sleep)
+        collision.end_step(interval)
+
+    def _is_changed_by_listeners(self, step: Span, contacts: Contacts) -> bool:
+        """If so, the bodies that they split or pushed are stale, and the islands that those were in are dirty."""
+        bodies, schedule, root = self._bodies, self._collision.schedule, self._solver.graph.root
+        velocity, spin = bodies.velocity.copy(), bodies.spin.copy()
+        self.has_split.fill(False)
+        for listener in self.after_solve:
+            listener(step, contacts)
+        if not self.has_split.any() and np.array_equal(velocity, bodies.velocity) and np.array_equal(spin, bodies.spin):
+            return False
+        changed = self.has_split | ((velocity != bodies.velocity) | (spin != bodies.spin)).any(axis=1)
+        is_reached = np.zeros(len(root) + 1, bool)
+        is_reached[root[changed]], is_reached[NONE] = True, False
+        schedule.is_dirty[:] = is_reached[root]
+        self._renew(changed)
+        self._wake_touched()
+        return True
+
+    def _solve(self, step: Interval) -> np.ndarray:
+        """Returns the bodies that it has solved. One that is struck hard must also meet what lies on its new path."""
+        collision, schedule = self._collision, self._collision.schedule
+        solved = np.zeros_like(schedule.is_dirty)
+        for redirection in range(_MOST_REDIRECTIONS + 1):
+            renewed = np.zeros_like(solved)
+            while True:
+                renewed |= schedule.stale == RENEW
+                collision.place(step.duration)
+                collision.collide_hulls()
+                if not self._wake_touched():
+                    break
+            collision.collide_meshes(step, renewed)
+            self._solver.solve(_NO_TIES)
+            solved |= schedule.is_dirty
+            if redirection == _MOST_REDIRECTIONS or not self._solver.redirect():
+                break
+            schedule.is_dirty.fill(False)
+        return solved
+
+    def _wake_touched(self) -> bool:
+        was_awake = self._bodies.awake.copy()
+        if woken := self.wake_islands():
+            self._renew(self._bodies.awake & ~was_awake)
+        return woken > 0
+
+    def _renew(self, chosen: np.ndarray) -> None:
+        schedule = self._collision.schedule
+        schedule.stale[chosen], schedule.velocity[chosen] = RENEW, self._bodies.velocity[chosen]
+        schedule.is_dirty[chosen] = True
