@@ -73,7 +73,7 @@ def is_ready(roles: Iterable[str]) -> bool:
 
 
 def _independent_groups(modules: list[str]) -> list[list[str]]:
-    """Cloth, water and the solids compile side by side. What joins them needs them all, so it waits for the next call."""
+    """Cloth, water and the solids compile side by side. What joins them waits for the next call."""
     domains = [module for module in modules if module not in _WITH_SOLIDS.values()]
     surfaces = [module for module in domains if module.startswith(("cloth.", "water."))]
     solids = [module for module in domains if module not in surfaces]

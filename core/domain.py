@@ -21,9 +21,7 @@ Frame: TypeAlias = dict[str, Arrays]  # each domain's output
 
 # Domains start and step in this order.
 DOMAINS = ("rigid", "destruction", "vehicle", "water", "cloth")
-# Each pair has a module `coupling/<first>_<second>.py` with `couple(first, second) -> Coupling`.
-COUPLED_PAIRS: tuple[tuple[str, str], ...] = ()
-TICK_RATE = 72.0  # Hz, at least: how often rigid bodies collide and coupled domains exchange forces
+TICK_RATE = 72.0  # Hz, at least: how often rigid bodies collide and domains exchange forces
 
 
 @dataclass(frozen=True)
@@ -47,7 +45,6 @@ class Span:
     last: float  # and at which it ends
     before: Inputs  # at the frame's beginning
     after: Inputs  # at the frame's end
-    is_coupled: bool = False  # whether other domains may push on this one meanwhile
 
     def split(self, rate: float = TICK_RATE) -> list[Span]:
         """Equal parts, about `rate` a second or more. A part does not split again at the same rate."""
@@ -84,14 +81,7 @@ class Surroundings:
         return self.domains.get("rigid")
 
 
-class Resumable(Protocol):
-    def save(self) -> Arrays:
-        """Copies of all that changes. A fresh start that loads them goes on with the same bits."""
-
-    def load(self, state: Arrays) -> None: ...
-
-
-class Domain(Resumable, Protocol):
+class Domain(Protocol):
     """`core/<name>/domain.py` has it as `<Name>Domain(setup, surroundings)`.
 
     Within a domain, what never touches does not change a bit of each other's motion. So the same object moves alike
@@ -113,13 +103,7 @@ class Domain(Resumable, Protocol):
     def is_asleep(self) -> bool:
         """Whether a frame can be left out, with the same bits, if no input changes and nothing stirs in its reach."""
 
+    def save(self) -> Arrays:
+        """Copies of all that changes. A fresh start that loads them goes on with the same bits."""
 
-class Coupling(Resumable, Protocol):
-    """Passes forces between two domains."""
-
-    def may_meet(self, frame: Span) -> bool:
-        """A cheap, cautious test, made before each frame. While it is false the pair costs nothing more."""
-
-    def before_tick(self, tick: Span) -> None: ...
-
-    def after_tick(self, tick: Span) -> None: ...
+    def load(self, state: Arrays) -> None: ...

@@ -28,15 +28,13 @@ _LEAST_JUMP = 1e-6  # m or rad; a body that splits is posed anew, with other rou
 
 
 class ClothDomain:
-    takes_ticks = True
-
     def __init__(self, setup: ClothSetup, surroundings: Surroundings) -> None:
         self.cloths, self._surroundings = setup.cloths, surroundings
         self.islands: list[Island] = []  # by their first cloths; made at the first output, unless they are loaded
         self._proxies = Proxies(surroundings.solids) if surroundings.solids else None
         if surroundings.solids:
             surroundings.solids.before_tick.append(self._before_tick)
-        self._carried = np.flatnonzero([each.carrier >= 0 and each.pin_weights.any() for each in self.cloths])
+        self._carried = np.flatnonzero([bool(each.carrier >= 0 and each.pin_weights.any()) for each in self.cloths])
         self._carriers = np.array([self.cloths[number].carrier for number in self._carried], int)
         self._carrier_poses = np.empty((0, 10))  # when the last frame ended
         self._frame: Span | None = None
@@ -64,7 +62,7 @@ class ClothDomain:
 
     def save(self) -> Arrays:
         self._begin()
-        state = {}
+        state: Arrays = {}
         for island in self.islands:
             uids = np.array([cloth.uid for cloth in island.cloths], np.int64)
             state |= {f"{uids.min()}/{name}": array for name, array in (island.save() | {"members": uids}).items()}
@@ -184,7 +182,9 @@ class ClothDomain:
         for island in new:
             island.take_over([states[number] for number in island.numbers], steady if island is new[0] else NO_LOADS)
             island.reach = reach
-        self.islands = sorted([each for each in self.islands if each not in old] + new, key=lambda each: each.numbers)
+        self.islands = sorted(
+            [each for each in self.islands if each not in old] + new, key=lambda each: each.numbers[0]
+        )
         return new
 
     def _finish_frame(self) -> None:

@@ -61,7 +61,7 @@ def make_model(fabric: Fabric, net: Net, links: Links, positions: np.ndarray, se
 
 
 def relax_dashpots(model: Model) -> None:
-    """For a model that takes over cloth in motion. Dashpots that began from the rest shape would jerk it towards that."""
+    """For a model that takes over cloth in motion, which dashpots that began from the rest shape would jerk."""
     rows, strands = model.particles.rows, model.strands
     relax_hinges(rows, model.hinges)
     points = rows[strands.particles, :3]

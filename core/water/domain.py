@@ -10,8 +10,6 @@ from .setup import WaterSetup
 
 
 class WaterDomain:
-    takes_ticks = True
-
     def __init__(self, setup: WaterSetup, surroundings: Surroundings) -> None:
         self.media = [PondMedium(pond, number, surroundings) for number, pond in enumerate(setup.ponds)]
         self.ponds = [medium.pond for medium in self.media]

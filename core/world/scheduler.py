@@ -226,5 +226,4 @@ def _uids_of(runs: Iterable[_Run]) -> frozenset[int]:
 
 def _cannot_unite(runs: Iterable[_Run]) -> bool:
     """Cloths and ponds keep their states apart, but the solids of a group have one between them."""
-    return True  # TEMPORARY
     return sum(run.group.has_solids for run in runs) > 1

@@ -1,23 +1,19 @@
-"""One clock: steps every domain and couples them."""
+"""One clock: in each tick, every domain takes its turn."""
 
 from __future__ import annotations
 
 import importlib
 from collections.abc import Mapping
-from dataclasses import replace
 
 import numpy as np
 
 from ..compute.blas import blas_on_one_thread
 from ..domain import (
-    COUPLED_PAIRS,
     DOMAINS,
     Arrays,
-    Coupling,
     Domain,
     Frame,
     Inputs,
-    Resumable,
     Span,
     Surroundings,
 )
@@ -44,11 +40,6 @@ class World:
         for name in sorted(setup.domains, key=DOMAINS.index):
             solver = importlib.import_module(f"..{name}.domain", __package__)  # late: it may have to compile
             self.domains[name] = getattr(solver, f"{name.title()}Domain")(setup.domains[name], surroundings)
-        self.couplings: dict[tuple[str, str], Coupling] = {}
-        for first, second in COUPLED_PAIRS:
-            if first in self.domains and second in self.domains:  # imported late: a scene compiles only what it uses
-                module = importlib.import_module(f"..coupling.{first}_{second}", __package__)
-                self.couplings[first, second] = module.couple(self.domains[first], self.domains[second])
         self.frame: Frame = {} if is_resumed else self._output()
 
     def step(self, inputs: Inputs | None = None) -> Frame:
@@ -62,8 +53,9 @@ class World:
         """Advances over the frame that ends at that index. The colliders must have been posed for it."""
         self.inputs, self.time, self.frames_stepped = span.after, span.time + span.duration, index
         try:
-            if span.duration > 0:
-                self._advance(span)
+            for tick in span.split() if span.duration > 0 else ():
+                for domain in self.domains.values():
+                    domain.step(tick)
             self.frame = self._output()
         except DivergedError as error:
             number = self.setup.first_frame + self.frames_stepped
@@ -80,7 +72,7 @@ class World:
         return all(domain.is_asleep() for domain in self.domains.values())
 
     def save(self) -> dict[str, Arrays]:
-        return {name: part.save() for name, part in self._parts().items()} | {"world": {"time": np.array(self.time)}}
+        return {name: part.save() for name, part in self.domains.items()} | {"world": {"time": np.array(self.time)}}
 
     def load(self, state: Mapping[str, Arrays], frames_stepped: int, inputs: Inputs) -> None:
         """Goes on from a state saved after that many frames, when the inputs were these."""
@@ -88,31 +80,8 @@ class World:
         self.time = float(state["world"]["time"])
         ends = [Trajectory.to(path.end) for path in inputs.colliders]
         self.colliders.advance(ends, ends, self.setup.frame_time)
-        for name, part in self._parts().items():
+        for name, part in self.domains.items():
             part.load(state.get(name, {}))
-
-    def _parts(self) -> dict[str, Resumable]:
-        return {**self.domains, **{"+".join(pair): coupling for pair, coupling in self.couplings.items()}}
-
-    def _advance(self, frame: Span) -> None:
-        """Domains that may meet take turns tick by tick. The others take the frame at their own pace."""
-        meeting = {pair: coupling for pair, coupling in self.couplings.items() if coupling.may_meet(frame)}
-        coupled = {name for pair in meeting for name in pair}
-        ticking = [
-            name
-            for name, domain in self.domains.items()
-            if name in coupled or name not in ("water", "cloth") or getattr(domain, "takes_ticks", False)
-        ]
-        for tick in frame.split() if ticking else ():
-            for coupling in meeting.values():
-                coupling.before_tick(tick)
-            for name in ticking:
-                self.domains[name].step(replace(tick, is_coupled=name in coupled))
-            for coupling in meeting.values():
-                coupling.after_tick(tick)
-        for name in self.domains:
-            if name not in ticking:
-                self.domains[name].step(frame)
 
     def _output(self) -> Frame:
         frame = {name: domain.output() for name, domain in self.domains.items()}

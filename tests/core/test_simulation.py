@@ -119,7 +119,7 @@ def test_a_sleeping_group_is_not_stepped_until_something_changes():
     setup, pulls = setup_of(box(1, (0, 0, 0.5))), [*EARTH, *EARTH, *[9.81] * 10]
     frames, simulated = run(Simulation(setup), pulls)
     assert frames == fresh(setup, pulls) and frames[-1][0][2] > 1
-    assert simulated <= 130  # TEMPORARY
+    assert simulated < 60
 
 
 def test_a_divergence_names_the_frame_and_keeps_the_frames_before_it():

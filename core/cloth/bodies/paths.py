@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+from numba import int64
 
 from ...compute.jit import inline, kernel
 from ...compute.rotation import (
@@ -60,7 +61,7 @@ def place_points(
 ) -> None:
     """Poses the points `rest[first:end]` of each run (first, end, body), as expected `lookahead` after `time`."""
     for run in range(len(runs)):
-        row = np.int64(paths.rows[runs[run, 2]])
+        row = int64(paths.rows[runs[run, 2]])
         centre, orientation = _pose(paths, row, time, lookahead)
         centre -= load3(origin, ())
         for point in range(runs[run, 0], runs[run, 1]):

@@ -1,6 +1,6 @@
 """Keeps the hulls' places, pairs and manifolds up to date with the bodies."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -8,6 +8,7 @@ from ...domain import Arrays
 from ...errors import FlotsamError
 from ...geometry.runs import owners_of, rows_of, starts_of
 from ...ports.bodies import Bodies, Pieces
+from ...ports.medium import Identified
 from ...scene.colliders import Colliders, Interval
 from ..setup import Piece
 from ..shapes.hulls import Hulls
@@ -45,13 +46,11 @@ class Collision:
         self._memory = MeshMemory(np.full((count, 3), np.inf), np.zeros((count, 4), np.float32))
         self._crossed = np.zeros(count, bool)
         self._unsorted, self._all_are_stale = 0, True  # the first is the sum over ticks of the hulls that moved
-        self._ignored = {(each.uid, uid) for each in (*given, *colliders.members) for uid in each.ignore}
-        self.ignore(())
+        objects: list[Identified] = [*given, *colliders.members]
+        self.shapes = self.shapes._replace(
+            ignored=filter_keys((each.uid, uid) for each in objects for uid in each.ignore)
+        )
         sort_hulls(self.tree.order, self.shapes.rest_centre)
-
-    def ignore(self, pairs: Iterable[tuple[int, int]]) -> None:
-        """Lets the objects of these uids pass through each other, besides those that always do."""
-        self.shapes = self.shapes._replace(ignored=filter_keys([*self._ignored, *pairs]))
 
     def regroup(self, changed: np.ndarray) -> None:
         """Takes note that pieces have changed body. `changed` lists the bodies that are new."""
@@ -156,7 +155,8 @@ class Collision:
         self._has_knots, self.has_slick = bool(state["knot"].any()), bool(state["slick"].any())
         links = np.array(state["links"]).view(LINK)
         touched = self._colliders.triangles_of(state["touched"])
-        links["other"][links["other"] < 0] = -1 - self._colliders.mesh.owner[touched]
+        other: np.ndarray = links["other"]
+        other[other < 0] = -1 - self._colliders.mesh.owner[touched]
         self.pairs = repacked(state["lists"], links, state["manifolds"], self.tree.order)
         for name, array in self._memory._asdict().items():
             array[:] = state[f"mesh_{name}"]

@@ -157,7 +157,7 @@ def _place_bodies(plan: Plan, graph: Graph, centre: np.ndarray) -> None:
 @routine
 def _colour(plan: Plan, graph: Graph) -> None:
     """Greedily, so that no dynamic body is twice in a colour. Also counts a solver body for each driven side."""
-    for index in range(graph.count[0]):
+    for index in range(graph.found[0]):
         contact = graph.contacts[index]
         island = graph.islands[graph.root[contact.body]]
         if not island.is_dirty:
@@ -227,7 +227,7 @@ def _add_solver_body(plan: Plan, node: int, body: int, slot: int) -> int:
 
 @routine
 def _fill_lanes(plan: Plan, graph: Graph, links: np.ndarray, result: int) -> None:
-    for index in range(graph.count[0]):
+    for index in range(graph.found[0]):
         contact = graph.contacts[index]
         island = graph.islands[graph.root[contact.body]]
         if not island.is_dirty:

@@ -41,7 +41,7 @@ ISLAND_RECORD = np.dtype(
 
 class Graph(NamedTuple):
     contacts: np.ndarray  # (room,) CONTACT: the manifolds that have a dynamic body in this step
-    count: np.ndarray  # (1,) int64, of those; it may exceed the room
+    found: np.ndarray  # (1,) int64: the number of those; it may exceed the room
     root: np.ndarray  # (b,) int32: the first body of its island, or NONE if it is not a dynamic body of this step
     islands: np.ndarray  # (b,) ISLAND_RECORD, by root
 
@@ -101,7 +101,7 @@ def find_islands(
                 contact.slot, contact.hull, contact.body, contact.other = slot, hull, body, other
                 contact.is_dynamic, contact.is_driven = is_dynamic, link.is_driven
             count += 1
-    graph.count[0] = count
+    graph.found[0] = count
     for tie in range(len(ties)):
         first, second = int64(ties[tie, 0]), int64(ties[tie, 1])
         if min(first, second) != NONE and min(root[first], root[second]) != NONE:
@@ -117,7 +117,7 @@ def _count_members(graph: Graph, ties: np.ndarray, is_dirty: np.ndarray) -> None
             root[body] = root[root[body]]  # a parent comes first, and so has its root already
             islands[root[body]].bodies += 1
             islands[root[body]].is_dirty |= is_dirty[body]
-    for index in range(min(graph.count[0], len(graph.contacts))):
+    for index in range(min(graph.found[0], len(graph.contacts))):
         islands[root[graph.contacts[index].body]].contacts += 1
     for tie in range(len(ties)):
         island = max(

@@ -6,60 +6,42 @@ import numpy as np
 from numba import int64
 
 from ...compute.jit import inline
-from ...compute.lanes import gather_rows, load_lanes, load_lanes3, scatter_rows, splat, store_lanes, store_lanes3
+from ...compute.lanes import gather_rows, load_lanes3, scatter_rows, splat, store_lanes3
 from ...compute.rotation import (
     Mat3,
-    Quat,
     apply,
-    compose,
     inverse,
     load_mat,
-    load_quat,
-    rotate,
-    store_quat,
-    unit_quat,
-    unrotate,
 )
-from ...compute.vec import Vec3, cross, dot, like, load3, select, sqrt, store3, vec3
+from ...compute.vec import Vec3, load3, store3, vec3
 from ...ports.bodies import Bodies, Loads
-from ...ports.inertia import plus, scaled
+from ...ports.inertia import plus
 from ..collision.manifold import MANIFOLD_ROWS, SURFACE_SPIN, SURFACE_VELOCITY
 from ..constraints.solver_body import (
     ANGULAR_KICK,
     ANGULAR_VELOCITY,
     BODY_ROWS,
     DELTA_POSITION,
+    DELTA_ROTATION,
     DIAGONAL,
     KICK,
     OFF_DIAGONAL,
     VELOCITY,
     Work,
     extrapolate,
-    load_symmetric,
 )
 
-# A block's rows of lanes. The inertia is that of the step's beginning, scaled to a trace of 1, and ROTATION is the
-# quaternion since then. INTEGRATED is the part of the delta rotation that is in it.
-INERTIA, INVERSE_INERTIA, ROTATION, INTEGRATED, _STARTS, _DIRECTIONS, _UNBOUNCED, BLOCK_ROWS = (
-    0,
-    6,
-    12,
-    16,
-    19,
-    25,
-    31,
-    37,
-)
+_STARTS, _DIRECTIONS, _UNBOUNCED, BLOCK_ROWS = range(0, 19, 6)  # a block's rows of lanes
 _EIGHT_BODIES = BODY_ROWS * np.arange(8, dtype=np.int32)[None]
 
 
 class Outcome(NamedTuple):
-    """By body: where the step would leave it."""
+    """By body: what the step would do to it, if its inertia did not turn with it."""
 
     velocity: np.ndarray  # (b, 3)
     angular_velocity: np.ndarray  # (b, 3)
     delta_position: np.ndarray  # (b, 3)
-    orientation: np.ndarray  # (b, 4)
+    delta_rotation: np.ndarray  # (b, 3)
 
 
 class Forces(NamedTuple):
@@ -85,13 +67,6 @@ def accelerations(bodies: Bodies, forces: Forces, body: int) -> tuple[float, Mat
 
 
 @inline
-def turned(orientation: Quat, turn: Vec3) -> Quat:
-    """For small turns, by the series for the tangent of half the angle."""
-    square = dot(turn, turn)
-    return unit_quat(compose((like(square, 1), turn * (0.5 + square * (1 / 24 + square / 240))), orientation))
-
-
-@inline
 def _gather(array: np.ndarray, block: int, row: int) -> Vec3:
     return gather_rows(array[8 * BODY_ROWS * block + row :], _EIGHT_BODIES, 0)[0]
 
@@ -102,15 +77,8 @@ def _scatter(array: np.ndarray, block: int, row: int, vector: Vec3) -> None:
 
 
 @inline
-def _store_symmetric(rows: np.ndarray, first: int, which: int, m: Mat3) -> None:
-    rows[first, which], rows[first + 1, which], rows[first + 2, which] = m[0].x, m[1].y, m[2].z
-    rows[first + 3, which], rows[first + 4, which], rows[first + 5, which] = m[0].y, m[0].z, m[1].z
-
-
-@inline
 def load_block(
     work: Work,
-    rows: np.ndarray,
     block: int,
     sources: np.ndarray,
     manifolds: np.ndarray,
@@ -118,8 +86,6 @@ def load_block(
     forces: Forces,
     h: float,
 ) -> None:
-    for row in range(_STARTS):
-        store_lanes(rows, row, splat(1 if row == ROTATION else 0))
     for which in range(8):
         index = 8 * block + which
         body, manifold, row = int64(sources[index, 0]), sources[index, 1] * MANIFOLD_ROWS, index * BODY_ROWS
@@ -138,44 +104,7 @@ def load_block(
             store3(work.response, row + OFF_DIAGONAL, vec3(turning[0].y, turning[0].z, turning[1].z))
             store3(work.response, row + KICK, linear * h)
             store3(work.response, row + ANGULAR_KICK, angular * h)
-            work.response[row + DIAGONAL, 3], inertia = inverse_mass, inverse(turning)
-            trace = inertia[0].x + inertia[1].y + inertia[2].z
-            _store_symmetric(rows, int64(INERTIA), which, scaled(inertia, 1 / trace))
-            _store_symmetric(rows, int64(INVERSE_INERTIA), which, scaled(turning, trace))
-
-
-@inline
-def _rotation(rows: np.ndarray) -> Quat:
-    return load_lanes(rows, ROTATION), load_lanes3(rows, (), ROTATION + 1)
-
-
-@inline
-def rotation_of(blocks: np.ndarray, index: int) -> Quat:
-    """One solver body's, since the step began."""
-    rows, which = blocks[index >> 3], index & 7
-    axis = vec3(rows[ROTATION + 1, which], rows[ROTATION + 2, which], rows[ROTATION + 3, which])
-    return rows[ROTATION, which] + 0.0, like(vec3(0.0, 0.0, 0.0), axis)
-
-
-@inline
-def accelerate(work: Work, rows: np.ndarray, block: int, h: Any) -> None:
-    """Adds the forces, and Euler's equations: seen from the body, its angular momentum turns against it."""
-    rotation, angular = _rotation(rows), _gather(work.motion, block, int64(ANGULAR_VELOCITY))
-    before = after = unrotate(rotation, angular)
-    momentum = turned_momentum = apply(load_symmetric(rows, int64(INERTIA)), before)
-    for _ in range(2):  # the implicit midpoint rule, with Cayley's rotation
-        turn = (before + after) * (-0.5 * h)
-        swept = cross(turn, momentum)
-        change = (swept + cross(turn, swept) * 0.5) / (1 + 0.25 * dot(turn, turn))
-        after, turned_momentum = before + apply(load_symmetric(rows, int64(INVERSE_INERTIA)), change), momentum + change
-    energy, new_energy = dot(before, momentum), dot(after, turned_momentum)
-    after *= select(
-        (energy > 1e-20) & (new_energy > 1e-20), sqrt(energy / new_energy), 1
-    )  # a needle magnifies any error
-    angular += rotate(rotation, after - before) + _gather(work.response, block, int64(ANGULAR_KICK))
-    _scatter(work.motion, block, int64(ANGULAR_VELOCITY), angular)
-    linear = _gather(work.motion, block, int64(VELOCITY)) + _gather(work.response, block, int64(KICK))
-    _scatter(work.motion, block, int64(VELOCITY), linear)
+            work.response[row + DIAGONAL, 3] = inverse_mass
 
 
 @inline
@@ -202,24 +131,25 @@ def time_bounces(work: Work, rows: np.ndarray, block: int, islands: np.ndarray, 
 
 
 @inline
-def move(work: Work, rows: np.ndarray, block: int, h: Any) -> None:
+def accelerate(work: Work, block: int) -> None:
     for row in range(2):
-        delta = _gather(work.motion, block, DELTA_POSITION + row) + _gather(work.motion, block, VELOCITY + row) * h
-        _scatter(work.motion, block, DELTA_POSITION + row, delta)
-    w, axis = turned(_rotation(rows), delta - load_lanes3(rows, (), INTEGRATED))
-    store_lanes(rows, ROTATION, w)
-    store_lanes3(rows, (), ROTATION + 1, axis)
-    store_lanes3(rows, (), INTEGRATED, delta)
+        velocity = _gather(work.motion, block, VELOCITY + row) + _gather(work.response, block, KICK + row)
+        _scatter(work.motion, block, VELOCITY + row, velocity)
 
 
 @inline
-def store_block(
-    work: Work, blocks: np.ndarray, block: int, sources: np.ndarray, orientation: np.ndarray, outcome: Outcome
-) -> None:
+def move(work: Work, block: int, h: Any) -> None:
+    for row in range(2):
+        delta = _gather(work.motion, block, DELTA_POSITION + row) + _gather(work.motion, block, VELOCITY + row) * h
+        _scatter(work.motion, block, DELTA_POSITION + row, delta)
+
+
+@inline
+def store_block(work: Work, block: int, sources: np.ndarray, outcome: Outcome) -> None:
     for index in range(8 * block, 8 * block + 8):
         body, row = int64(sources[index, 0]), index * BODY_ROWS
         if body >= 0 and not sources[index, 1]:
             store3(outcome.velocity, body, load3(work.motion, row + VELOCITY))
             store3(outcome.angular_velocity, body, load3(work.motion, row + ANGULAR_VELOCITY))
             store3(outcome.delta_position, body, load3(work.motion, row + DELTA_POSITION))
-            store_quat(outcome.orientation, body, compose(rotation_of(blocks, index), load_quat(orientation, body)))
+            store3(outcome.delta_rotation, body, load3(work.motion, row + DELTA_ROTATION))

@@ -28,7 +28,7 @@ from ..collision.pairs import Pairs
 from ..collision.placement import EXTEND, Schedule
 from ..constraints.contact import FORCES, FRICTION_FORCE, RESULT_ROWS
 from .graph import NONE, Graph, is_constrained
-from .integration import Forces, Outcome, accelerations, turned
+from .integration import Forces, Outcome, accelerations
 
 _LARGEST_TURN = 0.2  # rad in one step of free tumbling
 _MOST_TURNS = 32
@@ -53,11 +53,10 @@ def _fly_some(
         if graph.root[body] == body and graph.islands[body].is_dirty and not is_constrained(graph, body):
             _, _, linear, angular = accelerations(bodies, forces, body)
             velocity, spin = load3(bodies.velocity, body), load3(bodies.spin, body)
-            orientation, spin = _tumble(bodies, body, spin + angular * dt, (spin + angular * lead) * dt, dt)
             store3(outcome.velocity, body, velocity + linear * dt)
-            store3(outcome.angular_velocity, body, spin)
+            store3(outcome.angular_velocity, body, spin + angular * dt)
             store3(outcome.delta_position, body, (velocity + linear * lead) * dt)
-            store_quat(outcome.orientation, body, orientation)
+            store3(outcome.delta_rotation, body, (spin + angular * lead) * dt)
 
 
 @kernel
@@ -87,7 +86,7 @@ def commit(
     dt: float,
 ) -> None:
     """Moves the bodies, and keeps the contacts' forces for the next step to start from."""
-    count = graph.count[0]
+    count = graph.found[0]
     parallel_for(
         _keep_forces, (count + _CONTACTS_AN_ITEM - 1) // _CONTACTS_AN_ITEM, (graph.contacts[:count], pairs, results)
     )
@@ -111,10 +110,11 @@ def _move_some(
 ) -> None:
     for body in range(item * _BODIES_AN_ITEM, min((item + 1) * _BODIES_AN_ITEM, len(root))):
         if root[body] != NONE:
-            orientation = load_quat(outcome.orientation, body)
+            spin, turn = load3(outcome.angular_velocity, body), load3(outcome.delta_rotation, body)
+            orientation, spin = _tumble(bodies, body, spin, turn, dt)
             add3(bodies.centre, body, load3(outcome.delta_position, body))
             store3(bodies.velocity, body, load3(outcome.velocity, body))
-            store3(bodies.spin, body, load3(outcome.angular_velocity, body))
+            store3(bodies.spin, body, spin)
         elif bodies.awake[body] and is_stepping[body]:
             orientation = compose(quat_from_turn(load3(bodies.spin, body) * dt), load_quat(bodies.orientation, body))
             add3(bodies.centre, body, load3(bodies.velocity, body) * dt)
@@ -125,12 +125,19 @@ def _move_some(
 
 
 @inline
+def _turned(orientation: Quat, turn: Vec3) -> Quat:
+    """For small turns, by the series for the tangent of half the angle."""
+    square = dot(turn, turn)
+    return unit_quat(compose((1.0, turn * (0.5 + square * (1 / 24 + square / 240))), orientation))
+
+
+@inline
 def _tumble(bodies: Bodies, body: int, spin: Vec3, turn: Vec3, dt: float) -> tuple[Quat, Vec3]:
     """Turns a body so that its angular momentum is kept, which makes its spin wander, by the midpoint rule."""
     orientation, inertia = load_quat(bodies.orientation, body), load_mat(bodies.inertia, body)
     angle = max(length(spin) * dt, length(turn))
     if angle < _SLIGHT_TURN:
-        return turned(orientation, turn), spin
+        return _turned(orientation, turn), spin
     inverse_inertia, steps = (
         inverse(inertia),
         int(angle / _LARGEST_TURN if angle < _LARGEST_TURN * _MOST_TURNS else _MOST_TURNS) + 1,
@@ -138,9 +145,9 @@ def _tumble(bodies: Bodies, body: int, spin: Vec3, turn: Vec3, dt: float) -> tup
     momentum = rotate(orientation, apply(inertia, unrotate(orientation, spin)))
     step, energy, wandered = dt / steps, dot(momentum, spin), spin
     for _ in range(steps):
-        half = turned(orientation, wandered * (0.5 * step))
+        half = _turned(orientation, wandered * (0.5 * step))
         midway = rotate(half, apply(inverse_inertia, unrotate(half, momentum)))
-        orientation = turned(orientation, turn / steps + (midway - spin) * step)
+        orientation = _turned(orientation, turn / steps + (midway - spin) * step)
         wandered = rotate(orientation, apply(inverse_inertia, unrotate(orientation, momentum)))
         if dot(momentum, wandered) > energy:  # a needle's small inertia magnifies any error
             scale = math.sqrt(energy / dot(momentum, wandered))

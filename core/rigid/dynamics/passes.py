@@ -65,7 +65,7 @@ def measure_slenderness(graph: Graph, manifolds: np.ndarray, bodies: Bodies, sta
     for body in range(len(graph.root)):
         stacks.bodies[body].first_edge, stacks.bodies[body].is_reached, graph.islands[body].slenderness = NONE, 0, 0
     end = int64(0)
-    for index in range(graph.count[0]):
+    for index in range(graph.found[0]):
         contact = graph.contacts[index]
         if not graph.islands[graph.root[contact.body]].is_dirty:
             continue

@@ -26,7 +26,7 @@ def list_contacts(
 ) -> int:
     """Those of the chosen bodies that had a normal impulse. Returns their number."""
     count = 0
-    for index in range(graph.count[0]):
+    for index in range(graph.found[0]):
         contact = graph.contacts[index]
         link = pairs.links[contact.slot]
         result = link.result * RESULT_ROWS

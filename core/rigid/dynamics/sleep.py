@@ -28,8 +28,8 @@ class SleepState(NamedTuple):
 
 
 def make_sleep_state(count: int) -> SleepState:
-    numbers, flags = np.arange(count, dtype=np.int32), np.zeros((3, count), bool)
-    return SleepState(np.zeros((count, 3)), np.zeros((count, 4)), numbers, *flags, numbers.copy())
+    numbers, (is_held, moved, flag) = np.arange(count, dtype=np.int32), np.zeros((3, count), bool)
+    return SleepState(np.zeros((count, 3)), np.zeros((count, 4)), numbers, is_held, moved, flag, numbers.copy())
 
 
 @kernel

@@ -24,7 +24,7 @@ class Solver:
         count = len(bodies.mass)
         self.graph = make_graph(count, 4 * count)
         self._stacks = make_stacks(self.graph)
-        self._outcome = Outcome(np.zeros((count, 3)), np.zeros((count, 3)), np.zeros((count, 3)), np.zeros((count, 4)))
+        self._outcome = Outcome(*(np.zeros((count, 3)) for _ in Outcome._fields))
         self._results, self._contacts = np.zeros((RESULT_ROWS, 4), np.float32), empty_contacts(0)
         self._make_room(count // 4 + 8, count // 2 + 8)
         self.begin(1.0)
@@ -40,9 +40,9 @@ class Solver:
         pairs = collision.pairs
         while True:
             find_islands(self.graph, pairs, collision.hull_body, ties, collision.schedule, bodies.mode, bodies.awake)
-            if self.graph.count[0] <= len(self.graph.contacts):
+            if self.graph.found[0] <= len(self.graph.contacts):
                 break
-            self.graph = make_graph(len(bodies.mass), 2 * int(self.graph.count[0]))
+            self.graph = make_graph(len(bodies.mass), 2 * int(self.graph.found[0]))
             self._stacks = make_stacks(self.graph)
         measure_slenderness(self.graph, pairs.manifolds, bodies, self._stacks)
         fly(self.graph, bodies, self._forces, self._outcome, stepping.substeps, stepping.h)
@@ -56,7 +56,7 @@ class Solver:
             self._results = np.resize(self._results, (2 * self._results_used * RESULT_ROWS, 4))
         load_tasks(sweeps, plan, pairs.manifolds, bodies, self._forces, stepping.h)
         solve_tasks(sweeps, plan, stepping)
-        store_tasks(sweeps, plan, self._results, bodies.orientation, self._outcome, stepping.h)
+        store_tasks(sweeps, plan, self._results, self._outcome, stepping.h)
 
     def redirect(self) -> bool:
         """Whether the last solve has flung a body off its path. If so it is stale, and has its new one."""
@@ -65,7 +65,7 @@ class Solver:
 
     def contacts(self, chosen: np.ndarray, with_rams: bool) -> Contacts:
         """Of the chosen bodies. They last until the next call."""
-        collision, bodies, contacts, count = self._collision, self._bodies, self._contacts, int(self.graph.count[0])
+        collision, bodies, contacts, count = self._collision, self._bodies, self._contacts, int(self.graph.found[0])
         pairs = collision.pairs
         if count <= len(contacts.approach):
             count = list_contacts(

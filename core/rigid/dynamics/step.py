@@ -85,9 +85,7 @@ def _load_nodes(
 ) -> None:
     for node in range(1 + item * size, 1 + min((item + 1) * size, count)):
         for block in range(sweeps.nodes[node].first_block, sweeps.nodes[node].end_block):
-            integration.load_block(
-                sweeps.work, sweeps.blocks[block], int64(block), sources, manifolds, bodies, forces, h
-            )
+            integration.load_block(sweeps.work, int64(block), sources, manifolds, bodies, forces, h)
 
 
 @routine
@@ -98,13 +96,9 @@ def _prepare_nodes(item: int, size: int, count: int, sweeps: Sweeps, manifolds: 
 
 
 @kernel
-def store_tasks(
-    sweeps: Sweeps, plan: Plan, results: np.ndarray, orientation: np.ndarray, outcome: Outcome, h: float
-) -> None:
+def store_tasks(sweeps: Sweeps, plan: Plan, results: np.ndarray, outcome: Outcome, h: float) -> None:
     count, size = plan.counts[NODES], _nodes_an_item(plan)
-    parallel_for(
-        _store_nodes, (count + size - 1) // size, (size, count, sweeps, plan.sources, results, orientation, outcome, h)
-    )
+    parallel_for(_store_nodes, (count + size - 1) // size, (size, count, sweeps, plan.sources, results, outcome, h))
 
 
 @routine
@@ -115,7 +109,6 @@ def _store_nodes(
     sweeps: Sweeps,
     sources: np.ndarray,
     results: np.ndarray,
-    orientation: np.ndarray,
     outcome: Outcome,
     h: float,
 ) -> None:
@@ -123,7 +116,7 @@ def _store_nodes(
         for batch in range(sweeps.nodes[node].first_batch, sweeps.nodes[node].end_batch):
             contact.store_results(sweeps.work, int64(batch), results, float32(h))
         for block in range(sweeps.nodes[node].first_block, sweeps.nodes[node].end_block):
-            integration.store_block(sweeps.work, sweeps.blocks, int64(block), sources, orientation, outcome)
+            integration.store_block(sweeps.work, int64(block), sources, outcome)
 
 
 @kernel
@@ -237,9 +230,9 @@ def _sweep_node(sweeps: Sweeps, base: int, number: int, stage: int, turn: int, d
     for block in range(int64(node.first_block), int64(node.end_block)):
         rows = sweeps.blocks[block]
         if stage == _ACCELERATE:
-            integration.accelerate(work, rows, block, h)
+            integration.accelerate(work, block)
         elif stage == _MOVE:
-            integration.move(work, rows, block, h)
+            integration.move(work, block, h)
         elif stage == _FIND_STRIKES:
             integration.time_bounces(work, rows, block, sweeps.block_islands, turn == 0)
         elif stage != _WARM_START and turn >= 0:
