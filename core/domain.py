@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
@@ -10,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
 import numpy as np
 
 from .scene.fields import ForceFields, force_fields
+from .scene.ticks import ticks_in
 from .scene.trajectory import Trajectory
 
 if TYPE_CHECKING:
@@ -21,7 +21,6 @@ Frame: TypeAlias = dict[str, Arrays]  # each domain's output
 
 # Domains start and step in this order.
 DOMAINS = ("rigid", "destruction", "vehicle", "water", "cloth")
-TICK_RATE = 72.0  # Hz, at least: how often rigid bodies collide and domains exchange forces
 
 
 @dataclass(frozen=True)
@@ -46,9 +45,9 @@ class Span:
     before: Inputs  # at the frame's beginning
     after: Inputs  # at the frame's end
 
-    def split(self, rate: float = TICK_RATE) -> list[Span]:
-        """Equal parts, about `rate` a second or more. A part does not split again at the same rate."""
-        return self.parts(max(1, math.ceil(self.duration * rate - 0.01)))
+    def split(self) -> list[Span]:
+        """Into ticks."""
+        return self.parts(ticks_in(self.duration))
 
     def parts(self, count: int) -> list[Span]:
         shares = [self.first + (self.last - self.first) * part / count for part in range(count)] + [self.last]

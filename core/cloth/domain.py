@@ -12,9 +12,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..domain import TICK_RATE, Arrays, Span, Surroundings
+from ..domain import Arrays, Span, Surroundings
 from ..geometry.boxes import no_box, overlapping, union
 from ..ports.medium import meet
+from ..scene.ticks import TICK_RATE
 from .bodies.coupling import NO_LOADS, SteadyLoads
 from .bodies.proxies import Proxies, matrix_of
 from .island import Island

@@ -9,11 +9,12 @@ from dataclasses import replace
 import numpy as np
 
 from ..compute.points import gather_points
-from ..domain import TICK_RATE, Arrays, Span, Surroundings
+from ..domain import Arrays, Span, Surroundings
 from ..errors import DivergedError
 from ..geometry.boxes import grown, no_box, union
 from ..scene.effectors import make_effectors
 from ..scene.fields import fields_stir
+from ..scene.ticks import TICK_RATE
 from .air import PRESSURE, WEIGHT
 from .bodies.coupling import NO_LOADS, Coupling, SteadyLoads
 from .bodies.proxies import Proxies

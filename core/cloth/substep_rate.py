@@ -7,8 +7,8 @@ import numpy as np
 from ..compute.jit import kernel
 from ..compute.numbers import LANES
 from ..compute.vec import length, load3
-from ..domain import TICK_RATE
 from ..particles.strands import REST, Strands
+from ..scene.ticks import TICK_RATE
 from .fabric import Fabric
 from .material import DIAGONAL, STANDARD_GRAVITY, Links
 from .net import Net

@@ -158,10 +158,10 @@ class DestructionDomain:
 
     def _check_stress(self, now: float, period: float, gravity: np.ndarray) -> None:
         graph, bodies, body_of = self.graph, self.rigid.bodies, self.rigid.pieces.body
-        order = self._by_actor()
+        order, gravity = self._by_actor(), np.array(gravity, float)
         if 0 < now < SETTLING_TIME:  # so early, the rest frame is still the world's
-            self._self_weight.note_loads(self.stress.carried[:, FORCE] / period, np.array(gravity, float))
-        take_loads(graph, bodies, body_of, order, np.array(gravity, float), period, self.health, self.stress)
+            self._self_weight.note_loads(self.stress.carried[:, FORCE] / period, gravity)
+        take_loads(graph, bodies, body_of, order, gravity, self.rigid.gravity_scale, period, self.health, self.stress)
         for crack in range(_CRACKS_A_CHECK):
             bear_loads(graph, bodies, body_of, order, self.health, self.stress, self._workspace)
             if crack == 0 and now < SETTLING_TIME and (now == 0 or self.health.broken_count[0]):

@@ -69,6 +69,7 @@ def take_loads(
     body_of: np.ndarray,
     order: np.ndarray,
     gravity: np.ndarray,
+    gravity_scale: np.ndarray,
     period: float,
     health: Health,
     stress: Stress,
@@ -82,7 +83,7 @@ def take_loads(
         body, pieces = body_of[order[first]], order[first : _actor_end(body_of, order, first)]
         first += len(pieces)
         if bodies.mode[body] == FIXED or (bodies.mode[body] == FREE and bodies.awake[body] and len(pieces) > 1):
-            weight = load3(gravity, ()) if bodies.mode[body] == FIXED else zero
+            weight = load3(gravity, ()) * gravity_scale[body] if bodies.mode[body] == FIXED else zero
             if _gather_load(graph, bodies, body, pieces, weight, 1 / period if period > 0 else 0.0, stress):
                 health.shaken[pieces[0]] = True
                 for piece in pieces:

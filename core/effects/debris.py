@@ -6,6 +6,8 @@ import numpy as np
 
 from ..events import BREAK, Events
 from ..geometry.surface import norms, unit
+from ..scene.air import AIR_DENSITY
+from .forcing import Forcing
 from .rays import Scenery
 
 MOST_CHIPS = 50_000
@@ -15,6 +17,9 @@ _SCATTER = 1.0  # m/s, for a face 0.2 m wide
 _BOUNCES = 5
 _RESTITUTION, _GRIP = 0.3, 0.55  # the shares of its speed, across and along a surface, that a chip keeps
 _FLIGHT_STEP = 1 / 20  # s: a parabola strays 3 mm from its chord
+_LONGEST_FLIGHT = 8.0  # s; by then it has left the picture
+_DRAG = 3 / 8 * AIR_DENSITY / 2400  # times speed² over radius, in m/s²: a lump of stone with a drag coefficient of 1
+_BEND = 0.15  # of the pull on a chip: a larger change begins a new parabola
 
 
 class Arcs(NamedTuple):
@@ -25,7 +30,7 @@ class Arcs(NamedTuple):
     end: np.ndarray  # (k,) s; infinite for its last
     position: np.ndarray  # (k, 3) m
     velocity: np.ndarray  # (k, 3) m/s
-    pull: np.ndarray  # (k, 3) m/s²: gravity, or zero once it lies
+    pull: np.ndarray  # (k, 3) m/s²: of gravity, air and fields, or zero once it lies
     size: np.ndarray  # (k,) m: its radius
 
 
@@ -40,7 +45,7 @@ def on_faces(events: Events, scenery: Scenery, rng: np.random.Generator) -> tupl
 
 
 def make_debris(
-    events: Events, amount: float, gravity: np.ndarray, scenery: Scenery, duration: float, rng: np.random.Generator
+    events: Events, amount: float, forcing: Forcing, scenery: Scenery, duration: float, rng: np.random.Generator
 ) -> Arcs:
     breaks = events.where((events.kind == BREAK) & (events.area > 0))
     count = min(round(amount * _CHIPS_A_BREAK * len(breaks.area)), MOST_CHIPS)
@@ -52,51 +57,66 @@ def make_debris(
     scatter = (_SCATTER * np.sqrt(widths / 0.2) + 0.15 * norms(born.velocity)) * rng.gamma(2, 0.5, count)
     directions = outward + 0.5 * rng.normal(size=(count, 3))
     velocities = born.velocity * rng.uniform(0.4, 1.15, (count, 1)) + directions * scatter[:, None]
-    return _fly(born.time, positions, velocities, sizes, np.asarray(gravity, float), scenery, duration)
+    return _Flight(born.time, positions, velocities, sizes, forcing, scenery).until(duration)
 
 
-def _fly(
-    times: np.ndarray,
-    positions: np.ndarray,
-    velocities: np.ndarray,
-    sizes: np.ndarray,
-    gravity: np.ndarray,
-    scenery: Scenery,
-    duration: float,
-) -> Arcs:
-    chips, parts = np.arange(len(times), dtype=np.int32), []
-    for bounce in range(_BOUNCES + 1):
-        flights, normals = _next_hits(positions, velocities, gravity, scenery, duration - times)
-        pulls = np.tile(gravity, (len(chips), 1))
-        parts.append(Arcs(chips, times, times + flights, positions, velocities, pulls, sizes[chips]))
-        hit = np.isfinite(flights)
-        chips, flight, normals, times = chips[hit], flights[hit, None], normals[hit], (times + flights)[hit]
-        positions = (
-            positions[hit] + velocities[hit] * flight + gravity * flight**2 / 2 + 0.1 * sizes[chips, None] * normals
-        )
-        velocities = velocities[hit] + gravity * flight
+class _Flight:
+    """Each chip's present arc, and all that have begun."""
+
+    def __init__(
+        self, times: np.ndarray, positions: np.ndarray, velocities: np.ndarray, sizes: np.ndarray, forcing: Forcing,
+        scenery: Scenery,
+    ) -> None:  # fmt: skip
+        self._forcing, self._scenery, count = forcing, scenery, len(times)
+        self._born, self._times = times.astype(float), times.astype(float)  # and how far each has been followed
+        ends, pulls = np.full(count, np.inf), np.zeros((count, 3))
+        motion = positions.astype(float), velocities.astype(float), pulls
+        self._arcs = Arcs(np.arange(count, dtype=np.int32), self._born.copy(), ends, *motion, sizes)
+        self._bounces, self._is_flying = np.zeros(count, int), np.ones(count, bool)
+        self._ended: list[Arcs] = []
+
+    def until(self, duration: float) -> Arcs:
+        while len(flying := np.flatnonzero(self._is_flying)):
+            steps = np.floor(self._times[flying] / _FLIGHT_STEP + 1e-6)
+            self._advance(flying[steps == steps.min()], steps.min() * _FLIGHT_STEP)
+            self._is_flying &= self._times <= np.minimum(self._born + _LONGEST_FLIGHT, duration)
+        return Arcs(*map(np.concatenate, zip(*self._ended, self._arcs, strict=True)))
+
+    def _advance(self, chips: np.ndarray, time: float) -> None:
+        """To the end of the step that begins at that time, or to what they hit before."""
+        arcs, times = self._arcs, self._times[chips]
+        positions, velocities = self._motion(chips, times)
+        wind, pull, rate = self._forcing.sample(positions, velocities, time, _FLIGHT_STEP)
+        gravity, drag = self._forcing.gravity_at(time), _DRAG * norms(velocities - wind) / arcs.size[chips]
+        pull += gravity + drag[:, None] * (wind - velocities) - rate[:, None] * velocities
+        pull /= 1 + (drag + rate)[:, None] * _FLIGHT_STEP
+        bends = (norms(pull - arcs.pull[chips]) > _BEND * norms(pull)) | (times == arcs.start[chips])
+        self._begin_arcs(chips[bends], times[bends], positions[bends], velocities[bends], pull[bends])
+
+        end = time + _FLIGHT_STEP
+        shares, normals = self._scenery.cast(positions, self._motion(chips, end)[0])
+        self._times[chips], hit = times + (end - times) * np.minimum(shares, 1), np.isfinite(shares)
+        self._bounce(chips[hit], normals[hit], gravity)
+
+    def _bounce(self, chips: np.ndarray, normals: np.ndarray, gravity: np.ndarray) -> None:
+        positions, velocities = self._motion(chips, self._times[chips])
         across = np.einsum("ij,ij->i", velocities, normals)[:, None] * normals
         velocities = _GRIP * (velocities - across) - _RESTITUTION * across
-
+        self._bounces[chips] += 1
         is_floor = normals @ gravity < -0.5 * norms(gravity)
-        lies = (is_floor & (norms(velocities) < 0.3)) | (bounce == _BOUNCES)
-        still, forever = np.zeros((lies.sum(), 3)), np.full(lies.sum(), np.inf)
-        parts.append(Arcs(chips[lies], times[lies], forever, positions[lies], still, still, sizes[chips[lies]]))
-        chips, times, positions, velocities = chips[~lies], times[~lies], positions[~lies], velocities[~lies]
-    return Arcs(*map(np.concatenate, zip(*parts, strict=True)))
+        flies = ~(is_floor & (norms(velocities) < 0.3)) & (self._bounces[chips] <= _BOUNCES)
+        positions += 0.1 * self._arcs.size[chips, None] * normals
+        motion = (each * flies[:, None] for each in (velocities, self._arcs.pull[chips]))
+        self._begin_arcs(chips, self._times[chips], positions, *motion)
+        self._is_flying[chips] = flies
 
+    def _motion(self, chips: np.ndarray, times: np.ndarray | float) -> tuple[np.ndarray, np.ndarray]:
+        arcs = self._arcs
+        age, pull = (times - arcs.start[chips])[:, None], arcs.pull[chips]
+        return arcs.position[chips] + (arcs.velocity[chips] + pull * age / 2) * age, arcs.velocity[chips] + pull * age
 
-def _next_hits(
-    positions: np.ndarray, velocities: np.ndarray, gravity: np.ndarray, scenery: Scenery, time_left: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """How long each flies, which is infinite if the shot ends first, and the normal of what it hits."""
-    flights, normals = np.full(len(positions), np.inf), np.zeros_like(positions)
-    flying, time = np.arange(len(positions)), 0.0
-    while len(flying := flying[time_left[flying] > time]):
-        step = max(_FLIGHT_STEP, (time - 4) / 4)  # after a few seconds it has missed the scenery
-        ends = (positions[flying] + velocities[flying] * t + gravity * t**2 / 2 for t in (time, time + step))
-        shares, found = scenery.cast(*ends)
-        hit = np.isfinite(shares)
-        flights[flying[hit]], normals[flying[hit]] = time + step * shares[hit], found[hit]
-        flying, time = flying[~hit], time + step
-    return flights, normals
+    def _begin_arcs(self, chips: np.ndarray, times: np.ndarray, *motion: np.ndarray) -> None:
+        arcs = self._arcs
+        has_lasted = times > arcs.start[chips]
+        self._ended.append(Arcs(*(column[chips[has_lasted]] for column in arcs))._replace(end=times[has_lasted]))
+        arcs.start[chips], (arcs.position[chips], arcs.velocity[chips], arcs.pull[chips]) = times, motion

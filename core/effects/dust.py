@@ -1,6 +1,5 @@
 """Puffs of dust from broken faces and hard landings. The air stops each, then carries it as it spreads and thins."""
 
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -8,6 +7,7 @@ import numpy as np
 from ..events import BREAK, IMPACT, MATERIALS, Events
 from ..geometry.surface import norms
 from .debris import on_faces
+from .forcing import Forcing
 from .rays import Scenery
 
 MOST_PUFFS = 2500
@@ -15,13 +15,20 @@ BRAKING = 0.35  # s in which a puff loses all but 1/e of its speed through the a
 _DUSTINESS = {"CONCRETE": 1.0, "BRICK": 1.2, "STONE": 0.7, "GLASS": 0.15, "WOOD": 0.3, "PLASTER": 2.0}
 _SINKING = 0.12  # m/s
 _LIFE = 3.0  # s
+_LEG_STEP, _TURN = 1 / 12, 0.1  # s between looks at the air, and m/s of change that begin a new leg
 _HARD_LANDING = 2.0  # J/kg
 
 
 class Puffs(NamedTuple):
-    """At age t a puff's centre is position + velocity BRAKING (1 - exp(-t / BRAKING)) + drift t."""
+    """A row for each leg of a puff's way, from `start` to `end`.
 
+    At age t the puff's centre is position + velocity BRAKING (1 - exp(-t / BRAKING)) + drift t.
+    """
+
+    puff: np.ndarray  # (k,) int32
     start: np.ndarray  # (k,) s
+    end: np.ndarray  # (k,) s
+    born: np.ndarray  # (k,) s
     life: np.ndarray  # (k,) s
     position: np.ndarray  # (k, 3) m
     velocity: np.ndarray  # (k, 3) m/s, through the air
@@ -30,14 +37,7 @@ class Puffs(NamedTuple):
     floor: np.ndarray  # (k,) m: the height of what is under it
 
 
-def make_dust(
-    events: Events,
-    amount: float,
-    wind: Callable[[np.ndarray], np.ndarray],
-    scenery: Scenery,
-    rng: np.random.Generator,
-) -> Puffs:
-    """`wind` gives the air's velocity at some points."""
+def make_dust(events: Events, amount: float, forcing: Forcing, scenery: Scenery, rng: np.random.Generator) -> Puffs:
     is_break = (events.kind == BREAK) & (events.area > 0)
     is_hard = (events.kind == IMPACT) & (events.energy > _HARD_LANDING * events.mass)
     usual = float(np.median(events.area[is_break])) if is_break.any() else 0.0
@@ -51,10 +51,32 @@ def make_dust(
     widths = np.sqrt(born.area)
     burst = (1.5 * np.sqrt(widths) + 0.05 * norms(born.velocity)) * rng.gamma(2, 0.5, count)
     velocities = born.velocity * rng.uniform(0.1, 0.8, (count, 1)) + outward * burst[:, None]
-    drifts = wind(positions) + rng.normal(0, 0.3, (count, 3)) * np.sqrt(widths)[:, None] - (0, 0, _SINKING)
+    drifts = rng.normal(0, 0.3, (count, 3)) * np.sqrt(widths)[:, None] - (0, 0, _SINKING)
     tops, reach = positions + widths[:, None] * (0, 0, 0.1), 10 + 10 * widths
     depths = np.minimum(scenery.cast(tops, tops - reach[:, None] * (0, 0, 1))[0], 100) * reach
     lives = _LIFE * rng.uniform(0.4, 1.3, count)
-    return Puffs(
-        born.time, lives, positions, velocities, drifts, widths * rng.uniform(2, 4, count), tops[:, 2] - depths
-    )
+    times, sizes = born.time.astype(float), widths * rng.uniform(2, 4, count)
+    rest = positions.astype(float), velocities, drifts, sizes, tops[:, 2] - depths
+    return _carried(Puffs(np.arange(count, dtype=np.int32), times.copy(), times + lives, times, lives, *rest), forcing)
+
+
+def _carried(puffs: Puffs, forcing: Forcing) -> Puffs:
+    """Adds the wind to the drift, and the speed at which fields pull dust through the air. A change begins a leg."""
+    own, legs = puffs.drift.copy(), []
+    steps = np.floor(puffs.born / _LEG_STEP)[:, None] + np.arange(puffs.life.max(initial=0) / _LEG_STEP + 1)
+    for time in np.unique(steps) * _LEG_STEP:
+        alive = np.flatnonzero((puffs.born < time + _LEG_STEP) & (time < puffs.end))
+        now = np.maximum(puffs.born[alive], time)
+        age = (now - puffs.born[alive])[:, None]
+        thrown = puffs.velocity[alive] * BRAKING * -np.expm1(-age / BRAKING)
+        points = puffs.position[alive] + thrown + puffs.drift[alive] * (age + _LEG_STEP / 2)  # halfway
+        wind, pull, rate = forcing.sample(points, puffs.drift[alive], time, _LEG_STEP)
+        change = (own[alive] + wind + pull * BRAKING) / (1 + rate * BRAKING)[:, None] - puffs.drift[alive]
+        is_new = now == puffs.born[alive]
+        turns = (norms(change) > _TURN) & ~is_new
+        legs.append(Puffs(*(column[alive[turns]] for column in puffs))._replace(end=now[turns]))
+        change *= (turns | is_new)[:, None]
+        puffs.start[alive[turns]] = now[turns]
+        puffs.position[alive] -= change * age
+        puffs.drift[alive] += change
+    return Puffs(*map(np.concatenate, zip(*legs, puffs, strict=True)))

@@ -55,6 +55,7 @@ class Loads(NamedTuple):
     torque: np.ndarray  # (b, 3) N m
     added_mass: np.ndarray  # (b,) kg: resists acceleration and weighs nothing
     added_inertia: np.ndarray  # (b, 3, 3) kg m², world space, symmetric
+    immersed: np.ndarray  # (b,) the fraction of it that is in water, and so out of the air
 
 
 class Pieces(NamedTuple):

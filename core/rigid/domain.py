@@ -11,6 +11,8 @@ from ..domain import Arrays, Span, Surroundings
 from ..errors import DivergedError
 from ..ports.bodies import FIXED, FREE, Loads
 from ..scene.colliders import Interval
+from ..scene.fields import fields_stir
+from .aerodynamics import Aerodynamics
 from .assembly import assemble
 from .collision.detector import Collision
 from .dynamics.integration import Forces
@@ -35,6 +37,8 @@ class RigidDomain:
     split or push is solved again, with the same loads, and they see its new contacts; `attempt` counts from 0.
     `after_step` hooks see the contacts that stand, just before the bodies move.
     `after_tick` hooks find the bodies moved, and those that came to rest in `fell_asleep`.
+
+    Bodies that push one another by loads are listed in `ties`, as (t, 2) numbers, so that they step and sleep as one.
     """
 
     def __init__(self, setup: RigidSetup, surroundings: Surroundings) -> None:
@@ -48,9 +52,9 @@ class RigidDomain:
         self.first_bodies = self.pieces.body.copy()
         self.bodies, self.body_count = unused_bodies(count), int(self.pieces.body.max()) + 1
         self._start_bodies()
-        self._load_memory = np.zeros(16 * count)
-        force, torque, added_mass, added_inertia = np.split(self._load_memory, np.array([3, 6, 7]) * count)
-        self.loads = Loads(force.reshape(-1, 3), torque.reshape(-1, 3), added_mass, added_inertia.reshape(-1, 3, 3))
+        self._load_memory = np.zeros(17 * count)
+        force, torque, mass, inertia, immersed = np.split(self._load_memory, np.array([3, 6, 7, 16]) * count)
+        self.loads = Loads(force.reshape(-1, 3), torque.reshape(-1, 3), mass, inertia.reshape(-1, 3, 3), immersed)
         self._piece_gravity = np.array([piece.gravity_scale for piece in setup.pieces], float)
         self.gravity_scale = np.ones(count)  # by body
         self.gravity_scale[self.pieces.body] = self._piece_gravity
@@ -67,13 +71,16 @@ class RigidDomain:
         solver = Solver(self.bodies, forces, collision, setup.quality, may_bounce)
         self._stepper = Stepper(self.bodies, collision, solver, self._keyframes, self._sleep)
 
-        self.before_tick: list[Callable[[Span], None]] = []
+        self._air = Aerodynamics(self.bodies, self.pieces, self.hulls, setup.pieces, forces)
+        self.before_tick: list[Callable[[Span], None]] = [self._air.add_loads]
+        self.ties = self._stepper.ties
         self.after_solve, self.after_step = self._stepper.after_solve, self._stepper.after_step
         self.after_tick: list[Callable[[Span], None]] = []
         self.fell_asleep = self._sleep.fell_asleep[:0]
         self._pose = self.pieces.position.astype(np.float32), self.pieces.orientation.astype(np.float32)
         self._is_placed = False
         self._has_moved = True  # in this frame
+        self._tick: Span | None = None  # one of this frame's
 
     @property
     def attempt(self) -> int:
@@ -120,7 +127,7 @@ class RigidDomain:
         )
         self._collision.regroup(children)
         has_split = self._stepper.has_split
-        has_split[parents] = has_split[children] = True
+        has_split[parents] = has_split[children] = self._air.is_stale[parents] = self._air.is_stale[children] = True
         has_split |= self.bodies.awake & ~was_awake
         return children
 
@@ -147,11 +154,12 @@ class RigidDomain:
             if tick.last == 1.0 and self._has_moved:
                 self._settle(tick.since(0.0).duration)
             self._load_memory.fill(0.0)
+            self.ties.clear()
             for hook in self.after_tick:
                 hook(tick)
 
     def _begin_frame(self, tick: Span) -> None:
-        collision, self._has_moved = self._collision, False
+        collision, self._has_moved, self._tick = self._collision, False, tick
         if (tick.after.gravity != self.gravity).any():
             self.gravity[:] = tick.after.gravity
             self.bodies.still_time.fill(0.0)
@@ -193,15 +201,22 @@ class RigidDomain:
         return self._collision.swept_box()[None]
 
     def is_asleep(self) -> bool:
-        bodies = self.bodies
-        is_stirred = self._has_moved or self._keyframes.will_change
-        return not (is_stirred or ((bodies.still_time == 0) & (bodies.mode == FREE)).any())
+        bodies, tick = self.bodies, self._tick
+        if not tick or self._has_moved or self._keyframes.will_change:
+            return False
+        is_called = ((bodies.still_time == 0) & (bodies.mode == FREE)).any()
+        return not (is_called or fields_stir(tick.before.fields, tick.after.fields, self.reach()[0]))
 
     def _state(self) -> Arrays:
         names = ("centre", "orientation", "island", "is_held", "moved")
         rest = {f"last_{name}": getattr(self._sleep, name) for name in names}
         shown = {"shown_position": self._pose[0], "shown_orientation": self._pose[1]}
-        others = {"piece_body": self.pieces.body, "gravity": self.gravity, "rise": self._lifting.rise}
+        others = {
+            "piece_body": self.pieces.body,
+            "gravity": self.gravity,
+            "rise": self._lifting.rise,
+            "felt": self._air.felt,
+        }
         return self.bodies._asdict() | rest | shown | others
 
     def save(self) -> Arrays:
@@ -212,4 +227,5 @@ class RigidDomain:
             array[:] = state[name]
         self.body_count, self._is_placed = int(self.pieces.body.max()) + 1, False
         self.gravity_scale[self.pieces.body], self._lifting.is_busy = self._piece_gravity, True
+        self._air.is_stale.fill(True)
         self._collision.load(state)

@@ -33,6 +33,8 @@ class Stepper:
         self._refinement = make_refinement(len(bodies.mode))
         self.after_solve: list[Callable[[Span, Contacts], None]] = []
         self.after_step: list[Callable[[Span, Contacts], None]] = []
+        self.ties: list[np.ndarray] = []  # for this tick
+        self._ties = _NO_TIES
         self.attempt = 0
         self.has_split = np.zeros(len(bodies.mode), bool)
 
@@ -46,6 +48,7 @@ class Stepper:
         return bool(is_animated and self.after_solve and (self._bodies.mass[self._bodies.mode == FIXED] > 0).any())
 
     def tick(self, tick: Span) -> None:
+        self._ties = np.concatenate([_NO_TIES, *self.ties], dtype=np.int32) if self.ties else _NO_TIES
         steps = self._steps_needed(tick)
         if steps is None:
             self._step(tick, np.ones(len(self.has_split), bool))
@@ -71,7 +74,7 @@ class Stepper:
             return None
         collision.begin_step(True)
         collision.place(tick.duration)
-        refine(state, collision.shapes, collision.tree, collision.terrain, colliders, _NO_TIES, self._bodies.awake)
+        refine(state, collision.shapes, collision.tree, collision.terrain, colliders, self._ties, self._bodies.awake)
         return state.steps if state.steps.max() > 1 else None
 
     def _step(self, step: Span, is_stepping: np.ndarray, may_be_rammed: np.ndarray | bool = True) -> None:
@@ -127,7 +130,7 @@ class Stepper:
                 if not self._wake_touched():
                     break
             collision.collide_meshes(step, renewed)
-            self._solver.solve(_NO_TIES)
+            self._solver.solve(self._ties)
             solved |= schedule.is_dirty
             if redirection == _MOST_REDIRECTIONS or not self._solver.redirect():
                 break

@@ -12,6 +12,7 @@ from ..compute.vec import Vec3, length, lerp, load3, maximum, minimum, store3
 from ..geometry.bvh import Bvh, build_bvh, join_bvhs, load_box, refit, store_box, triangle_boxes
 from ..geometry.triangle import Corners
 from .collider import Collider
+from .ticks import ticks_in
 from .trajectory import MOST_POINT_SAMPLES, Trajectory, rotations_between, screw
 
 _STEP_ANGLE = 0.02  # rad between two knots of a rigid collider: a chord is then 1/20,000 of the radius off its arc
@@ -115,7 +116,7 @@ class Colliders:
                 points = _placed(self.mesh.rest[vertices], last.end) if track["is_rigid"] else last.end
                 left.append((points.min(axis=0), points.max(axis=0)))
             if track["is_rigid"]:
-                own, track["turn"] = _along_arcs(own)
+                own, track["turn"] = _along_arcs(own, ticks_in(duration))
                 own = own[:, :3].swapaxes(1, 2)
             first = track["first_knot"] + (0 if track["is_rigid"] else vertices.start)
             track["steps"] = len(own) - 1
@@ -175,12 +176,13 @@ def _placed(points: np.ndarray, matrix: np.ndarray) -> np.ndarray:
     return np.asarray(points @ matrix[:3, :3].T + matrix[:3, 3])
 
 
-def _along_arcs(matrices: np.ndarray) -> tuple[np.ndarray, float]:
+def _along_arcs(matrices: np.ndarray, ticks: int) -> tuple[np.ndarray, float]:
     """The same motion in steps so short that they can be straight, and the angle that it turns through."""
     if (matrices[:, :3, :3] == matrices[0, :3, :3]).all():
         return matrices, 0.0
     angles = np.linalg.norm(rotations_between(matrices[:-1], matrices[1:]), axis=1)
-    parts = min(math.ceil(angles.max() / _STEP_ANGLE), _MOST_STEPS // len(angles))
+    whole = ticks // math.gcd(ticks, len(angles))  # so that each tick ends on a knot
+    parts = min(whole * math.ceil(angles.max() / _STEP_ANGLE / whole), _MOST_STEPS // len(angles))
     if parts > 1:
         between = screw(matrices[:-1], matrices[1:], np.arange(parts) / parts)
         between[:, 0] = matrices[:-1]

@@ -12,13 +12,13 @@ from .steering import Motion, follow_progress, safe_speed, steer
 
 
 @routine
-def take_controls(fleet: Fleet, number: int, motion: Motion, share: float, tick: float) -> None:
+def take_controls(fleet: Fleet, number: int, motion: Motion, share: float, tick: float, frame_time: float) -> None:
     car, before, after = fleet.cars[number], fleet.controls[0, number], fleet.controls[1, number]
     car.speed, car.asked_gear = dot(motion.velocity, motion.forward), int(before.gear)
     car.handbrake = before.handbrake + (after.handbrake - before.handbrake) * share
     feel_grip(car, fleet.wheels, tick)
     target = before.speed + (after.speed - before.speed) * share
-    slowing = (before.speed - after.speed) * math.copysign(1.0, target) / fleet.frame_time
+    slowing = (before.speed - after.speed) * math.copysign(1.0, target) / frame_time
     if before.driver and car.waypoint_count:
         follow_progress(car, fleet.waypoints, motion.centre)
         car.joined |= car.stray < 0.25 * car.wheelbase

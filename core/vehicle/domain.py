@@ -6,7 +6,9 @@ import numpy as np
 
 from ..domain import Arrays, Inputs, Span, Surroundings
 from ..errors import DivergedError
-from ..ports.bodies import Contacts, empty_contacts
+from ..ports.bodies import FIXED, Contacts, empty_contacts
+from ..scene.air import Air
+from ..scene.ticks import TICK_RATE
 from .assembly import drum
 from .records import CONTROLS, MOVER, WAYPOINT, Fleet
 from .route import Route, plan_route
@@ -86,7 +88,7 @@ class VehicleDomain:
         return np.asarray(self.rigid.reach() + [[-margin], [margin]])
 
     def is_asleep(self) -> bool:
-        return False
+        return bool(self.fleet.cars["is_parked"].all())
 
     def save(self) -> Arrays:
         return {"cars": self.fleet.cars.view(np.int64).copy(), "wheels": self.fleet.wheels.view(np.int64).copy()}
@@ -108,9 +110,17 @@ class VehicleDomain:
     def _tick(self, tick: Span) -> None:
         self._read_controls(tick.before, tick.after)
         clock = Clock(float(tick.first), float(tick.last), float(tick.duration), self._substeps(tick.duration))
-        count = advance(self.fleet, self.rigid.scene(), self.rigid.loads, self.rigid.gravity, clock)
-        if count and self._structures:  # so that a lorry can break a bridge
-            self._structures.bear(Contacts(*(column[:count] for column in self.fleet.presses)))
+        rigid, cars, bodies = self.rigid, self.fleet.cars, self._bodies()
+        cars["wind"] = Air(tick.after.fields, tick.time + tick.duration / 2).velocities(rigid.bodies.centre[bodies])
+        count = advance(
+            self.fleet, rigid.scene(), rigid.loads, np.outer(rigid.gravity_scale[bodies], rigid.gravity), clock
+        )
+        if count:
+            presses = Contacts(*(column[:count] for column in self.fleet.presses))
+            tied = rigid.pieces.body[presses.pieces]
+            rigid.ties.append(tied[rigid.bodies.mode[tied[:, 1]] != FIXED])
+            if self._structures:  # so that a lorry can break a bridge
+                self._structures.bear(presses)
 
     @staticmethod
     def _substeps(tick: float) -> int:
@@ -143,7 +153,8 @@ class VehicleDomain:
         cars, waypoints = [], [np.zeros(0, WAYPOINT)]
         for vehicle, controls in zip(self.setup.vehicles, self._controls(surroundings.inputs), strict=True):
             centre, layout = pieces.centre[vehicle.piece], vehicle.layout
-            car, own = tune(vehicle, pieces.mass[vehicle.piece], centre, gravity)
+            weight = abs(self.rigid.solids[vehicle.piece].gravity_scale)
+            car, own = tune(vehicle, pieces.mass[vehicle.piece], centre, gravity * weight)
             car["first_wheel"] = first = sum(map(len, wheels))
             car["end_wheel"] = first + len(own)
             own["opposite"] += first
@@ -155,7 +166,7 @@ class VehicleDomain:
                 waypoints.append(route.waypoints)
             cars.append(car)
             wheels.append(own)
-        counts, substeps = [len(own) for own in wheels], self._substeps(surroundings.frame_time)
+        counts, substeps = [len(own) for own in wheels], self._substeps(2 / TICK_RATE)
         return Fleet(
             np.concatenate(cars),
             np.concatenate(wheels),
@@ -164,7 +175,6 @@ class VehicleDomain:
             np.zeros((sum(counts), 2)),
             np.zeros((2, len(cars)), CONTROLS),
             empty_contacts(sum(counts) * substeps),
-            float(surroundings.frame_time),
         )
 
     def _plan(self, vehicle: Vehicle, path: Path, centre: np.ndarray, backwards: bool) -> Route:

@@ -83,7 +83,8 @@ def _mover_of(scene: Any, movers: np.ndarray, car: Record, body: int, piece: int
             share = 1.0
         reset(movers[row], body, centre, bodies.inverse_mass[body], load_mat(bodies.inverse_inertia, body), share)
         movers[row + 1].body = -1
-        keep_awake(bodies, body)
+        if not bodies.awake[body]:
+            keep_awake(bodies, body)
     return row
 
 

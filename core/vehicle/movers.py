@@ -6,7 +6,7 @@ from ..compute.jit import inline, routine
 from ..compute.rotation import Mat3, apply
 from ..compute.vec import Vec3, cross, load3, store3, vec3
 from ..ports.inertia import mobility
-from .records import CHASSIS, Record, get, put
+from .records import CHASSIS, Fleet, Record, get, put
 
 
 @inline
@@ -67,3 +67,20 @@ def exchange(movers: np.ndarray, wheel: Record, impulse: Vec3) -> None:
     push(movers[CHASSIS], get(wheel.point), impulse)
     if movers[wheel.ground].inverse_mass > 0:
         push(movers[wheel.ground], get(wheel.point), -impulse)
+
+
+@inline
+def wheel_impulse(wheel: Record) -> Vec3:
+    """On the chassis, in the last substep."""
+    traction = get(wheel.along) * wheel.traction[0] + get(wheel.across) * wheel.traction[1]
+    return get(wheel.normal) * wheel.push + traction
+
+
+@inline
+def add_press(fleet: Fleet, car: Record, wheel: Record, impulse: Vec3, count: int) -> int:
+    presses = fleet.presses
+    presses.pieces[count, 0], presses.pieces[count, 1] = car.piece, wheel.piece
+    store3(presses.point, count, get(wheel.point))
+    store3(presses.normal, count, get(wheel.normal))
+    store3(presses.impulse, count, impulse)
+    return count + 1

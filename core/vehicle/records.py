@@ -29,6 +29,8 @@ CAR = np.dtype(
         ("left", _VECTOR),
         ("mass", _REAL),
         ("drag", _REAL),  # N per (m/s)²
+        ("side_drag", _REAL),  # likewise
+        ("wind", _VECTOR),  # m/s
         ("dive", _REAL),  # kg m: times gravity, the torque that tips it in the air
         ("rolling_resistance", _REAL),
         ("wheelbase", _REAL),
@@ -81,6 +83,7 @@ CAR = np.dtype(
         ("worst_stray", _REAL),
         ("speed", _REAL),
         ("air_time", _REAL),  # s since a wheel last touched anything
+        ("is_parked", _WHOLE),  # it slept in the last tick
     ]
 )
 
@@ -127,6 +130,7 @@ WHEEL = np.dtype(
         ("grip", _REAL),  # the friction coefficient
         ("mobility", _VECTOR),  # 1/kg: the change of speed for an impulse along, across and normal
         ("spring_force", _REAL),
+        ("parked_lift", _REAL),  # at which it touched when the car fell asleep
         # Impulses of the last substep, N s, from which the next one starts
         ("push", _REAL),
         ("traction", (_REAL, 2)),
@@ -184,4 +188,3 @@ class Fleet(NamedTuple):
     responses: np.ndarray  # (wheels, 2): scratch for `tread_response`
     controls: np.ndarray  # (2, cars) of CONTROLS, at both ends of the frame
     presses: Contacts  # a row for each wheel and substep of the last tick in which it stood on a rigid piece
-    frame_time: float  # s

@@ -8,13 +8,14 @@ from numba import int64
 
 from ..compute.jit import inline, kernel, routine
 from ..compute.rotation import Quat, compose, inverse, load_mat, load_quat, quat_from_turn, rotate, unit_quat
-from ..compute.vec import Vec3, add3, cross, dot, length, load3, store3
+from ..compute.vec import Vec3, add3, cross, dot, length, load3
 from ..ports.bodies import Bodies, Loads, keep_awake
 from ..ports.inertia import plus
 from .controls import take_controls
 from .drivetrain import run_engine, solve_drivetrain
 from .ground import HEADROOM, Pose, probe, touch
-from .movers import exchange, push, reset
+from .movers import add_press, exchange, push, reset, wheel_impulse
+from .parking import is_busy, sleeps_on, stand
 from .records import CHASSIS, IMMOVABLE, Fleet, Record, get, put
 from .steering import Motion
 from .suspension import dropped, solve_spring, spring_force
@@ -43,23 +44,12 @@ def _body_pose(bodies: Bodies, body: int, car: Record) -> Pose:
 
 
 @inline
-def _impulse(wheel: Record) -> Vec3:
-    traction = get(wheel.along) * wheel.traction[0] + get(wheel.across) * wheel.traction[1]
-    return get(wheel.normal) * wheel.push + traction
-
-
-@inline
 def _list_presses(fleet: Fleet, car: Record, count: int) -> int:
-    presses = fleet.presses
     for index in range(car.first_wheel, car.end_wheel):
         wheel = fleet.wheels[index]
         if wheel.touches and wheel.piece >= 0:
             share = 1.0 if wheel.ground == IMMOVABLE else fleet.movers[wheel.ground].share
-            presses.pieces[count, 0], presses.pieces[count, 1] = car.piece, wheel.piece
-            store3(presses.point, count, get(wheel.point))
-            store3(presses.normal, count, get(wheel.normal))
-            store3(presses.impulse, count, _impulse(wheel) * share)
-            count += 1
+            count = add_press(fleet, car, wheel, wheel_impulse(wheel) * share, count)
     return count
 
 
@@ -73,7 +63,7 @@ def _solve_wheels(fleet: Fleet, car: Record, step: float) -> None:
         responses[index, 0], responses[index, 1] = tread_response(wheel, step)
         wheel.rim_speed += (wheel.braking - wheel.traction[0]) / car.rim_mass
         if wheel.touches:
-            exchange(movers, wheel, _impulse(wheel))
+            exchange(movers, wheel, wheel_impulse(wheel))
     run_engine(car, wheels, step)
     for _ in range(ITERATIONS):
         solve_drivetrain(car, wheels, step)
@@ -129,31 +119,36 @@ def _touch_ground(fleet: Fleet, scene: Any, car: Record, pose: Pose, clock: Cloc
 
 
 @inline
-def _drag(car: Record, chassis: Record, step: float) -> None:
+def _drag(car: Record, chassis: Record, pose: Pose, step: float) -> None:
     """Implicit, so that it can never turn a light car round."""
-    velocity = get(chassis.velocity)
-    slowed = car.drag * length(velocity) * step
-    push(chassis, get(chassis.centre), velocity * (-slowed / (1 + slowed * chassis.inverse_mass)))
+    velocity = get(chassis.velocity) - get(car.wind)
+    sideways, swept = pose.left * dot(velocity, pose.left), length(velocity) * step
+    for part, drag in ((velocity - sideways, car.drag), (sideways, car.side_drag)):
+        push(chassis, get(chassis.centre), part * (-drag * swept / (1 + drag * swept * chassis.inverse_mass)))
 
 
 @kernel
-def advance(fleet: Fleet, scene: Any, loads: Loads, gravity: np.ndarray, clock: Clock) -> int:
-    """Returns the number of presses."""
+def advance(fleet: Fleet, scene: Any, loads: Loads, gravities: np.ndarray, clock: Clock) -> int:
+    """Takes the gravity on each car. Returns the number of presses."""
     bodies, movers, step, pressed = scene.bodies, fleet.movers, clock.tick / clock.substeps, int64(0)
     for number in range(len(fleet.cars)):
         car, chassis = fleet.cars[number], movers[CHASSIS]
         body = int64(scene.pieces.body[car.piece])
-        keep_awake(bodies, body)
+        turn, pose, gravity = load_quat(bodies.orientation, body), _body_pose(bodies, body, car), gravities[number]
+        if sleeps_on(fleet, scene, number, pose, clock.first):
+            pressed = stand(fleet, scene, loads, car, clock.tick, pressed)
+            continue
         _copy_chassis(movers, bodies, loads, body)
-        turn, pose = load_quat(bodies.orientation, body), _body_pose(bodies, body, car)
         motion = Motion(pose.centre, get(chassis.velocity), get(chassis.spin), pose.forward, pose.left, get(gravity))
-        take_controls(fleet, number, motion, (clock.first + clock.last) / 2, clock.tick)
+        take_controls(
+            fleet, number, motion, (clock.first + clock.last) / 2, clock.tick, clock.tick / (clock.last - clock.first)
+        )
         pull = (get(gravity) * bodies.mass[body] + load3(loads.force, body)) * (chassis.inverse_mass * step)
 
         car.air_time += clock.tick
         for substep in range(clock.substeps):
             _touch_ground(fleet, scene, car, pose, clock, substep)
-            _drag(car, chassis, step)
+            _drag(car, chassis, pose, step)
             put(chassis.velocity, get(chassis.velocity) + pull)
             _solve_wheels(fleet, car, step)
             pressed = _list_presses(fleet, car, pressed)
@@ -162,6 +157,8 @@ def advance(fleet: Fleet, scene: Any, loads: Loads, gravity: np.ndarray, clock: 
             pose = _pose(car, get(chassis.centre), turn)
 
         _hand_over(movers, loads, clock.tick)
+        if is_busy(fleet, number):
+            keep_awake(bodies, body)
         if 0 < car.air_time < LONGEST_DIVE:
             add3(loads.torque, body, _dive(car, pose, get(gravity)))
     return pressed

@@ -4,12 +4,13 @@ import math
 
 import numpy as np
 
+from ..scene.air import AIR_DENSITY
 from .drivetrain import IDLE, SHIFT_PAUSE
 from .records import CAR, WHEEL
 from .setup import Vehicle
 
 STANDARD_GRAVITY = 9.81  # m/s²: for what is built into a car and stays the same on the Moon
-AIR_DENSITY = 1.225  # kg/m³
+SIDE_DRAG = 1.2  # the drag coefficient times the area of a car's side, over wheelbase x track
 USUAL_WHEELBASE = 2.6  # m
 RIM_MASS = 0.032  # of all wheels, as a share of the empty car's mass
 ENGINE_RUN_UP = 0.55  # s in which the peak torque takes a free engine to its highest revs
@@ -38,6 +39,7 @@ def tune(vehicle: Vehicle, mass: float, centre: np.ndarray, gravity: float) -> t
     car["forward"], car["left"] = layout.axes[:2]
     car["mass"], car["rim_mass"] = mass, RIM_MASS * settings.mass / len(wheels)
     car["drag"] = 0.5 * AIR_DENSITY * settings.drag_area
+    car["side_drag"] = 0.5 * AIR_DENSITY * SIDE_DRAG * layout.wheelbase * layout.track * (settings.drag_area > 0)
     car["dive"] = settings.jump_dive * mass * (centre @ layout.axes[0] - layout.balance)
     car["rolling_resistance"] = settings.rolling_resistance
     car["wheelbase"], car["pivot"] = layout.wheelbase, layout.pivot - centre @ layout.axes[0]

@@ -21,6 +21,7 @@ from .buoyancy import (
     lid_under_water,
 )
 from .grid import Fields, Grid
+from .settings import WATER_DENSITY
 from .shapes import Shapes
 
 _SHORE_RETURN = 6.0  # 1/s: of the way back from beyond a shore
@@ -55,6 +56,7 @@ class Exchange(NamedTuple):
     memory: np.ndarray  # (b, 2): the upward force of all but gravity and water in the last tick; the mass it had then
     gravity: np.ndarray  # (b,) m/s²: that of the water that it is in
     weight: np.ndarray  # (b,) N, downward
+    volume: np.ndarray  # (b,) m³
 
 
 @inline
@@ -123,7 +125,7 @@ def add_pond(
     for shape in range(len(pieces.body)):
         result, body = floaters.results[shape], pieces.body[shape]
         if floaters.wet[shape]:
-            exchange.gravity[body] = gravity
+            exchange.gravity[body], exchange.volume[body] = gravity, floaters.bulk[body, 0]
             for row in range(len(result)):
                 add3(exchange.totals[body], row, load3(result, row))
             if shapes.hollow[shape]:
@@ -174,6 +176,8 @@ def give_loads(bodies: Bodies, loads: Loads, exchange: Exchange, duration: float
         add3(loads.force, body, force)
         add3(loads.torque, body, load3(total, TORQUE))
         loads.added_mass[body] += sideways
+        full = WATER_DENSITY * exchange.gravity[body] * exchange.volume[body]
+        loads.immersed[body] = min(max(pressure.z, 0.0) / max(full, 1e-30), 1.0)
         for axis in range(3):
             add3(loads.added_inertia[body], axis, load3(total, ADDED_INERTIA + axis))
         store3(exchange.given, body, force)

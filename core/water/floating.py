@@ -36,7 +36,7 @@ class Floating:
 
     def __init__(self, solids: Solids, media: Sequence[PondMedium]) -> None:
         self.solids, count = solids, len(solids.solids)
-        sizes = (RESULT_ROWS, 3), (4,), (3,), (2,), (), ()
+        sizes = (RESULT_ROWS, 3), (4,), (3,), (2,), (), (), ()
         self.exchange = Exchange(*(np.zeros((count, *size)) for size in sizes))
         self.flooded = np.zeros(count)  # the fullness that each piece has lost
         turns = Rotation.from_quat(solids.pieces.orientation, scalar_first=True).as_matrix()
@@ -52,7 +52,7 @@ class Floating:
             medium.pieces = shapes
         self._key, self._is_wet = f"{solids.solids[0].uid}/floating.", False
         self._left = self._copy_of_poses()
-        solids.before_tick.insert(0, self._before_tick)  # tyres reckon with these loads
+        solids.before_tick.insert(0, self._before_tick)  # the air and tyres reckon with these loads
 
     def after_tick(self, tick: Span) -> None:
         if self._is_wet:

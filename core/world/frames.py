@@ -10,6 +10,7 @@ import numpy as np
 
 from ..domain import Arrays
 from ..events import Events, frame_events, join_events
+from ..scene.fields import ForceFields
 from ..vehicle.setup import WHEEL_OUTPUTS
 from .cache import Cache
 from .group import Group, Record
@@ -51,6 +52,8 @@ class Step(NamedTuple):
     partition: Partition
     records: Sequence[Record]
     time: float  # s from time zero
+    gravity: np.ndarray  # m/s². It and the fields are kept for debris and dust
+    fields: ForceFields
 
 
 class Frames:

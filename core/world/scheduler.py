@@ -91,7 +91,8 @@ class Scheduler:
                 self._united(each) for each in unions
             ]
             partition = Partition([run.group for run in runs])
-        return Step(partition, [known[run.group] for run in runs], span.time + span.duration if last else 0.0)
+        time = span.time + span.duration if last else 0.0
+        return Step(partition, [known[run.group] for run in runs], time, inputs.gravity, inputs.fields)
 
     def catch_up(self, replay: Replay, inputs: Inputs, steps: Sequence[Step]) -> Replay | None:
         """One frame of a replay. Returns what is left of it."""

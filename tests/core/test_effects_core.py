@@ -7,6 +7,7 @@ import pytest
 from flotsam.core.effects.debris import MOST_CHIPS, make_debris
 from flotsam.core.effects.dust import make_dust
 from flotsam.core.effects.export import event_document, read_events
+from flotsam.core.effects.forcing import Forcing
 from flotsam.core.effects.markers import highlights
 from flotsam.core.effects.navigation import Navigator
 from flotsam.core.effects.rays import Scenery
@@ -15,6 +16,7 @@ from flotsam.core.effects.sound import MOST_CUES, RATE, sound_cues, synthesise, 
 from flotsam.core.errors import FlotsamError
 from flotsam.core.events import BREAK, IMPACT, MATERIALS, REST, join_events, make_events
 from flotsam.core.geometry.solids import solid_arrays
+from flotsam.core.scene.fields import FORCE, LINE, VORTEX, force_fields
 from manifold3d import Manifold
 
 GRAVITY = np.array([0, 0, -9.81])
@@ -38,7 +40,9 @@ def breaks(count=50, **columns):
 
 
 def test_chips_start_on_the_face_fly_without_jumps_and_lie_on_the_ground():
-    arcs = make_debris(breaks(velocity=(0, 3, 0)), 1, GRAVITY, scenery(GROUND), 10, np.random.default_rng(0))
+    arcs = make_debris(
+        breaks(velocity=(0, 3, 0)), 1, Forcing.steady(GRAVITY), scenery(GROUND), 10, np.random.default_rng(0)
+    )
     first = arcs.start == 1
     assert first.sum() == 300
     assert np.abs(arcs.position[first, 0]).max() < 0.005
@@ -56,15 +60,47 @@ def test_chips_start_on_the_face_fly_without_jumps_and_lie_on_the_ground():
 
 @pytest.mark.parametrize("gravity", [GRAVITY, np.zeros(3)])
 def test_chips_with_nothing_to_hit_fly_on_and_their_number_is_capped(gravity):
-    arcs = make_debris(breaks(20_000), 1, gravity, scenery(), 1.2, np.random.default_rng(0))
-    assert len(arcs.chip) == MOST_CHIPS
-    assert (arcs.end == np.inf).all()
+    arcs = make_debris(breaks(20_000), 1, Forcing.steady(gravity), scenery(), 1.2, np.random.default_rng(0))
+    assert len(np.unique(arcs.chip)) == (arcs.end == np.inf).sum() == MOST_CHIPS
+    assert arcs.velocity.any(axis=1).all()
+
+
+def last_places(arcs, time):
+    now = (arcs.start <= time) & (time < arcs.end)
+    age = time - arcs.start[now, None]
+    return (arcs.position[now] + arcs.velocity[now] * age + arcs.pull[now] * age**2 / 2)[np.argsort(arcs.chip[now])]
+
+
+def test_a_force_field_accelerates_chips_from_when_it_is_switched_on_and_wind_takes_the_small_ones():
+    def fly(*fields):
+        forcing = Forcing(np.array([1.5, 2]), [np.zeros(3)] * 2, [force_fields(), force_fields(*fields)])
+        return make_debris(breaks(area=1.0), 1, forcing, scenery(), 3, np.random.default_rng(0))
+
+    calm, pushed = fly(), fly({"kind": FORCE, "origin": (-1e4, 0, 0), "strength": 4.0})
+    assert (last_places(pushed, 2.5) - last_places(calm, 2.5)).mean(axis=0) == pytest.approx((2, 0, 0), abs=0.05)
+    blown = fly({"speed": 20.0})
+    gone, sizes = (last_places(blown, 2.5) - last_places(calm, 2.5))[:, 0], calm.size[np.unique(calm.chip, True)[1]]
+    assert gone.min() > 0 and np.corrcoef(gone, 1 / sizes)[0, 1] > 0.9
+
+
+def test_dust_circles_in_a_whirlwind_without_jumps():
+    whirl = force_fields({"kind": VORTEX, "shape": LINE, "direction": (0, 0, 1), "strength": 1.0})
+    events = breaks(40, position=(6, 0, 2), area=1e-4)
+    puffs = make_dust(events, 1, Forcing.steady(GRAVITY, whirl), scenery(), np.random.default_rng(0))
+    order = np.lexsort((puffs.start, puffs.puff))
+    starts, ends = ((puffs.position + puffs.drift * (t - puffs.born)[:, None])[order] for t in (puffs.start, puffs.end))
+    goes_on = np.diff(puffs.puff[order]) == 0
+    assert starts[1:][goes_on] == pytest.approx(ends[:-1][goes_on], abs=1e-9)
+    age = (puffs.end - puffs.born)[order]
+    assert np.unwrap(np.arctan2(ends[:, 1], ends[:, 0]) - age) == pytest.approx(0, abs=0.2)
 
 
 def test_dust_depends_on_the_material_drifts_with_the_wind_and_knows_its_floor():
     def dust(material):
         events = breaks(100, material=MATERIALS.index(material))
-        return make_dust(events, 1, lambda points: 0 * points + (5, 0, 0), scenery(GROUND), np.random.default_rng(0))
+        return make_dust(
+            events, 1, Forcing.steady(GRAVITY, force_fields({"speed": 5.0})), scenery(GROUND), np.random.default_rng(0)
+        )
 
     assert len(dust("PLASTER").start) > 10 * len(dust("GLASS").start) > 0
     assert dust("BRICK").drift[:, 0].mean() == pytest.approx(5, abs=0.1)

@@ -68,7 +68,7 @@ def test_a_heavier_ball_sags_deeper():
 
 @pytest.mark.parametrize("speed", [3.0, 30.0])
 def test_a_ball_that_hits_a_loose_sheet_shares_its_momentum(speed):
-    shot = ball(0.1, (0.1, 0.05, 0.5), mass=0.3, velocity=(0, 0, -speed))
+    shot = ball(0.1, (0.1, 0.05, 0.5), mass=0.3, velocity=(0, 0, -speed), air_drag=0)
     world = world_of([sheet(21, 1.0, air_drag=0.0)], [shot], inputs=WEIGHTLESS)
     linear, angular = momenta(world)
     for _ in range(12):
@@ -81,6 +81,7 @@ def test_a_ball_that_hits_a_loose_sheet_shares_its_momentum(speed):
 
 def test_a_rod_that_glances_off_a_loose_sheet_keeps_the_angular_momentum():
     rod = box((0.5, 0.06, 0.06), (0.1, 0.05, 0.5), orientation=turn(0.1, 0.4, 0.3), mass=0.3, velocity=(0, 3, -10))
+    rod = replace(rod, air_drag=0)
     world = world_of([sheet(21, 1.0, air_drag=0.0)], [rod], inputs=WEIGHTLESS)
     angular = momenta(world)[1]
     for _ in range(12):
@@ -96,7 +97,7 @@ def flag(**settings):
 
 def test_pinned_cloth_pulls_its_body_along():
     cloth = flag(air_drag=0.0, velocity=(2.0, 0.5, 0.0))
-    world = world_of([cloth], [box((0.05, 0.05, 0.7), (0, 0, 0), mass=0.2)], inputs=WEIGHTLESS)
+    world = world_of([cloth], [box((0.05, 0.05, 0.7), (0, 0, 0), mass=0.2, air_drag=0)], inputs=WEIGHTLESS)
     before = momenta(world, cloth.pin_weights == 0)[0]
     for _ in range(24):
         world.step()

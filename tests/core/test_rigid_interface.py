@@ -78,6 +78,7 @@ def test_thousands_of_bodies_on_one_spot_are_refused():
 
 def test_a_split_keeps_mass_and_momenta_and_overlapping_siblings_stay_put():
     pieces = [box(1.2, (x, 0, 0), density=500 + 900 * x, velocity=(1, 2, 3), spin=(0.2, 0, 0)) for x in range(3)]
+    pieces = [replace(each, air_drag=0) for each in pieces]
     world = start(pieces, (), WEIGHTLESS, piece_bodies=np.zeros(3, int))
     play(world, 5)
     rigid, before = world.domains["rigid"], momenta(world)

@@ -95,7 +95,7 @@ def test_a_collision_keeps_both_momenta():
 
 
 def test_a_tumbling_plank_flips_and_its_quaternions_never_jump():
-    world = start([box((1, 0.4, 0.1), (0, 0, 0), spin=(0.05, 10, 0))], (), WEIGHTLESS)
+    world = start([box((1, 0.4, 0.1), (0, 0, 0), spin=(0.05, 10, 0), air_drag=0)], (), WEIGHTLESS)
     before, turns = momenta(world), play(world, 96, key="orientation")[:, 0]
     assert momenta(world) == pytest.approx(before, abs=0.01 * np.abs(before).max())
     assert (turns[1:] * turns[:-1]).sum(axis=1).min() > 0.9
@@ -118,7 +118,7 @@ def test_a_struck_body_does_not_pass_through_the_next():
 
 
 def test_a_fast_body_that_misses_flies_on():
-    world = start([box(0.2, (-3, -3.35, 0), velocity=(70, 70, 0)), box(0.1, (0, 0, 0))], (), WEIGHTLESS)
+    world = start([box(0.2, (-3, -3.35, 0), velocity=(70, 70, 0), air_drag=0), box(0.1, (0, 0, 0))], (), WEIGHTLESS)
     play(world, 3)
     assert world.domains["rigid"].bodies.velocity == pytest.approx(np.array([[70, 70, 0], [0, 0, 0]]))
 

@@ -43,7 +43,7 @@ def test_wheels_push_a_raft_back_and_momentum_is_kept():
 def test_both_momenta_are_kept_when_it_lands_on_a_slab_in_space():
     piece, vehicle = plain_car(NO_AIR, at=(0.5, 0, 0.2))
     car = replace(piece, velocity=(0.0, -2.0, -1.5)), vehicle
-    slab = loose((5, 12, 0.2), (0, 0, -0.1), mass=900.0)
+    slab = loose((5, 12, 0.2), (0, 0, -0.1), mass=900.0, air_drag=0)
     run = drive(car, 1, ground=[], others=[slab], gravity=(0, 0, 0), brake=1)
     bodies = run.world.domains["rigid"].bodies
     momenta, start = bodies.mass[:, None] * bodies.velocity, 1300 * np.array(car[0].velocity)

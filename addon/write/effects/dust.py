@@ -1,4 +1,4 @@
-"""Dust, as a table of puffs."""
+"""Dust, as a table of the legs that puffs drift."""
 
 import bpy
 import numpy as np
@@ -19,9 +19,11 @@ def add_dust(bake: Bake, source: Object, puffs: Puffs) -> None:
     stage, recorder = bake.stage, bake.recorder(source)
     columns = {
         "position": puffs.position / stage.metres,
-        "puff": np.arange(len(puffs.start)),
+        "puff": puffs.puff,
         "start": puffs.start,
-        "end": puffs.start + puffs.life,
+        "end": puffs.end,
+        "born": puffs.born,
+        "life": puffs.life,
         "throw": puffs.velocity * BRAKING / stage.metres,
         "drift": puffs.drift / stage.metres,
         "size": puffs.size / stage.metres,
@@ -53,8 +55,8 @@ def _dust_tree(bake: Bake, material: Material) -> NodeTree:
     number = math("MULTIPLY_ADD", column("puff", "INT"), _SPECKS, copies.outputs["Duplicate Index"])
     specks = graph.out("GeometryNodeSetID", {"Geometry": copies.outputs[0], "ID": number})
 
-    age = math("SUBTRACT", now, column("start"))
-    spent = math("DIVIDE", age, math("SUBTRACT", column("end"), column("start")))
+    age = math("SUBTRACT", now, column("born"))
+    spent = math("DIVIDE", age, column("life"))
     thrown = math("SUBTRACT", 1, math("EXPONENT", math("DIVIDE", age, -BRAKING)))
     scatter = [random_vector(graph, 0.5, seed) for seed in range(3)]
     bell = vector("ADD", vector("ADD", scatter[0], scatter[1]), scatter[2])

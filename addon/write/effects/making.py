@@ -10,6 +10,7 @@ from bpy.types import Object
 
 from ....core.effects.debris import make_debris
 from ....core.effects.dust import make_dust
+from ....core.effects.forcing import Forcing
 from ....core.effects.markers import highlights
 from ....core.effects.navigation import Navigator, Solid, grid_window
 from ....core.effects.rays import Scenery
@@ -17,10 +18,8 @@ from ....core.effects.settings import Agent
 from ....core.effects.sound import sound_cues
 from ....core.events import Events, frame_events, join_events
 from ....core.rigid.displacement import motions_between
-from ....core.scene.air import Air
 from ...effects.log import claim, write_log
 from ...objects import owner_of, role_of
-from ...read.forces import is_air_field, read_fields, read_gravity
 from ...read.rigid import RigidReading
 from ...read.stage import Stage, settings_from
 from ..writer import Bake
@@ -91,12 +90,13 @@ class _Maker:
             cracks[source].bake(bake, events)
         if settings.use_debris:
             rng, duration = np.random.default_rng([uid, 0]), bake.tempo.seconds[-1]
-            gravity = read_gravity(bake.clock.at(0).scene_eval, self.stage.metres)
-            arcs = make_debris(events, settings.debris_amount, gravity, self._scenery, duration, rng)
+            arcs = make_debris(events, settings.debris_amount, self._forcing(source), self._scenery, duration, rng)
             if len(arcs.chip):
                 add_debris(bake, source, arcs, rng)
         if settings.use_dust:
-            puffs = make_dust(events, settings.dust_amount, self._wind, self._scenery, np.random.default_rng([uid, 1]))
+            puffs = make_dust(
+                events, settings.dust_amount, self._forcing(source), self._scenery, np.random.default_rng([uid, 1])
+            )
             if len(puffs.start):
                 add_dust(bake, source, puffs)
 
@@ -157,11 +157,11 @@ class _Maker:
         corners = np.concatenate([np.empty((0, 3, 3)), *(vertices[faces] for vertices, faces in colliders + still)])
         return Scenery(corners, np.arange(len(corners)) >= sum(len(faces) for _, faces in colliders))
 
-    def _wind(self, points: np.ndarray) -> np.ndarray:
-        fields = [obj for obj in self.bake.scene.objects if is_air_field(obj)]
-        if not fields or not len(points):
-            return np.zeros_like(points)
-        return Air(read_fields(fields, self.stage, self.bake.clock.at(0))).velocities(points)
+    def _forcing(self, source: Object) -> Forcing:
+        steps, scale = self.bake.frames.steps[: self.bake.count], source.flotsam.body.gravity_scale
+        return Forcing(
+            np.array(self.bake.tempo.seconds), [each.gravity * scale for each in steps], [each.fields for each in steps]
+        )
 
 
 def _pieces(stage: Stage) -> list[Solid]:

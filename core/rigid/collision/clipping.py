@@ -105,7 +105,7 @@ def _cut(points: np.ndarray, source: int, count: int, origin: Vec3, outward: Vec
 @routine
 def vertex_contact(first: Convex, second: Convex, turn: Mat3, shift: Vec3, axis: Axis, points: np.ndarray) -> int:
     """For shapes that meet corner to corner: the smaller one's nearest vertex."""
-    if 0 < second.inner_radius < first.inner_radius:
+    if second.inner_radius < first.inner_radius:
         tip = apply(turn, lowest_vertex(second, apply_transposed(turn, axis.direction))) + shift
         store4(points, int64(0), tip - axis.direction * axis.gap, axis.gap)
     else:

@@ -35,9 +35,8 @@ class Collision:
         self._bodies, self._pieces, self._colliders, self._given = bodies, pieces, colliders, given
         self.shapes, self.terrain = make_shapes(hulls, pieces, given), make_terrain(colliders)
         self.tree, self.pairs = empty_tree(count), no_pairs(count)
-        self.schedule = Schedule(
-            np.ones(room, bool), np.zeros(room, np.int8), np.zeros(room, bool), np.zeros((room, 3))
-        )
+        velocity, floor = np.zeros((room, 3)), np.tile([0.0, 0.0, 1.0], (room, 1))
+        self.schedule = Schedule(np.ones(room, bool), np.zeros(room, np.int8), np.zeros(room, bool), velocity, floor)
         self.hull_piece, self.hull_body = hulls.piece, pieces.body[hulls.piece]
         self.has_triangles = len(colliders.mesh.triangles) > 0
         self.has_slick = self._has_knots = self._has_newborn = False
@@ -142,14 +141,19 @@ class Collision:
         lists, links, manifolds = contents(self.pairs)
         touched = self._colliders.triangle_starts[-1 - links["other"][links["other"] < 0]]
         links["other"], links["result"] = np.maximum(links["other"], -1), 0
-        state = {"lists": lists, "links": links.view(np.int32), "manifolds": manifolds}
+        state = {
+            "lists": lists,
+            "links": links.view(np.int32),
+            "manifolds": manifolds,
+            "floor": self.schedule.floor.copy(),
+        }
         state |= {"touched": self._colliders.keys_of(touched), "order": self.tree.order.copy()}
         state |= {name: self.shapes.hulls[name].copy() for name in _KEPT}
         return state | {f"mesh_{name}": array.copy() for name, array in self._memory._asdict().items()}
 
     def load(self, state: Arrays) -> None:
         self.regroup(np.empty(0, int))
-        self.tree.order[:] = state["order"]
+        self.tree.order[:], self.schedule.floor[:] = state["order"], state["floor"]
         for name in _KEPT:
             self.shapes.hulls[name] = state[name]
         self._has_knots, self.has_slick = bool(state["knot"].any()), bool(state["slick"].any())

@@ -33,7 +33,7 @@ from .manifold import (
 )
 from .pairs import COUNT, FIRST, Pairs
 from .placement import ASLEEP, AWAKE, CURRENT, DRIVEN, EXTEND, Schedule, Shapes, convex_of, narrow, orientation_of
-from .separation import gap_along, time_of_impact
+from .separation import NO_FACE, Axis, gap_along, is_seam, time_of_impact
 from .tree import Tree
 
 _HULLS_AN_ITEM = 16
@@ -176,12 +176,21 @@ def _make_manifold(
         return float32(-1)
     is_pressed = link.touches != 0 and normal_force(manifolds, row) > 0
     axis, share = time_of_impact(first, second, turn, shift, sweep, margin, reach, is_pressed)
-    store3(link.axis, (), axis.direction)
     if share < 0:
+        store3(link.axis, (), axis.direction)
         return share
+    is_level = False
+    for side in range(2 if length(sweep) > SLOP * margin else 0):
+        floor = unrotate(orientation_of(hull), -load3(other.floor, ()) if side else load3(hull.floor, ()))
+        gap = gap_along(first, second, turn, shift, -floor)
+        if not is_level and is_seam(axis, floor, gap, sweep, margin):
+            axis, is_level = Axis(gap - dot(floor, sweep) * share, -floor, int64(NO_FACE), int64(NO_FACE)), True
     shift += sweep * share
-    near = float32(SLOP) * margin + hull.swing + other.swing
     count = face_contact(first, second, turn, shift, axis, margin, points)
+    if is_level and not (count and (is_pressed or not hull.ball + other.ball)):
+        return float32(-1)
+    store3(link.axis, (), axis.direction)
+    near = float32(SLOP) * margin + hull.swing + other.swing
     count = keep_four(points, count or vertex_contact(first, second, turn, shift, axis, points), axis.direction, near)
     is_warm = link.touches != 0 and dot(old_axis, axis.direction) > 0.7
     set_anchors(manifolds, row, points, count, -axis.direction, shift, is_warm)

@@ -9,14 +9,14 @@ from ...compute.jit import inline, kernel, routine
 from ...compute.memory import stack_floats
 from ...compute.rotation import Mat3, apply, apply_transposed, load_quat, mat_from_quat, store_quat, unrotate
 from ...compute.threads import parallel_for
-from ...compute.vec import Vec3, cross, dot, length, like, load3, normalized, store3, vec3
+from ...compute.vec import Real, Vec3, cross, dot, length, like, load3, normalized, store3, vec3
 from ...geometry.triangle import Corners, blend, facing_of, nearest_weights, spin_of
 from ...ports.bodies import Bodies
 from ...scene.colliders import Interval, corners_at
-from ..shapes.convex import Convex, lowest, lowest_vertex
+from ..shapes.convex import Convex, distance_to, lowest, lowest_vertex
 from ..shapes.triangle_shape import FRONT_FACE, TRIANGLE_ROWS, blank_triangle, set_edges, set_faces
 from ..tolerances import REUSE
-from .clipping import POINT_ROWS, face_contact, keep_four, vertex_contact
+from .clipping import POINT_ROWS, face_contact, keep_four
 from .manifold import (
     MANIFOLD_ROWS,
     PLANE,
@@ -28,12 +28,13 @@ from .manifold import (
 from .merging import DRAFT_ROWS, add_to_group, make_manifolds, near_gap
 from .pairs import ON_MESH, Pairs, first_mesh_slot
 from .placement import AWAKE, STILL, Shapes, convex_of, narrow, orientation_of
-from .separation import NO_FACE, Axis, time_of_impact
+from .separation import NO_FACE, Axis, is_seam, time_of_impact
 from .terrain import Terrain, first_moving_overlap, is_hidden, is_smooth, meets, triangles_in
 from .tree import Tree, box_of
 
 _HULLS_AN_ITEM = 16
 _TRIANGLES_AT_ONCE = 4096
+_STEEP = 0.95  # the cosine to a body's floor, below which a triangle is the side of something
 
 
 class MeshMemory(NamedTuple):
@@ -167,9 +168,14 @@ def _collide_triangle(
             axis, share = found, found_share
         elif hull.ball or gap < min(found.gap, 0) - hull.margin:
             return groups
+    floor = apply_transposed(turn, load3(hull.floor, ()))
+    if axis.second_face != FRONT_FACE or abs(dot(normal, floor)) < _STEEP:
+        top = max(dot(floor, outline[0]), dot(floor, outline[1]), dot(floor, outline[2])) + dot(floor, shift)
+        if is_seam(axis, floor, lowest(shape, floor) - top, sweep, hull.margin):
+            return groups
     count = face_contact(shape, flat, unturned, shift + sweep * share, axis, hull.margin, points)
     if not count and is_exact and axis.second_face != FRONT_FACE:
-        count = vertex_contact(shape, flat, unturned, shift + sweep * share, axis, points)
+        count = _corner_contact(shape, outline, shift + sweep * share, axis, reach, points)
     count = keep_four(points, count, axis.direction, near_gap(hull))
     if count and axis.second_face == FRONT_FACE and hull.swing > 0.5 * hull.margin and not hull.ball:
         count = _add_next_corner(shape, rolled, outline, normal, shift + sweep * share, points, count)
@@ -182,6 +188,15 @@ def _collide_triangle(
         if count
         else groups
     )
+
+
+@inline
+def _corner_contact(shape: Convex, outline: Corners, origin: Vec3, axis: Axis, reach: Real, points: np.ndarray) -> int:
+    """For a hull and a triangle that meet at their borders: the triangle's point nearest to the hull's tip."""
+    tip = lowest_vertex(shape, -axis.direction)
+    point = blend(outline, nearest_weights(outline, tip - origin)) + origin - axis.direction * axis.gap
+    store4(points, int64(0), point, axis.gap)
+    return int64(distance_to(shape, like(tip, point))[0] < reach)
 
 
 @inline

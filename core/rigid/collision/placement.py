@@ -33,6 +33,7 @@ HULL = np.dtype(
         ("turn", "f4", 3),
         ("travel", "f4", 3),  # m that its centre would move in this tick, if nothing touched it
         ("swing", "f4"),  # m that turning adds for its other points, at most
+        ("floor", "f4", 3),  # as in `Schedule`
         ("body", "i4"),
         ("state", "i2"),
         ("is_newborn", "i2"),  # its body was split off in this tick
@@ -67,6 +68,7 @@ class Schedule(NamedTuple):
     stale: np.ndarray  # int8: CURRENT, EXTEND or RENEW
     is_dirty: np.ndarray  # bool: its island must be solved
     velocity: np.ndarray  # (b, 3) m/s: of the path along which its contacts are found
+    floor: np.ndarray  # (b, 3): the direction in which its contacts last pushed it
 
 
 def make_shapes(hulls: Hulls, pieces: Pieces, given: Sequence[Piece]) -> Shapes:
@@ -142,6 +144,7 @@ def _place_some(
         hull.swing = min(angle, 1.0) * (arc + (0.0 if hull.ball else hull.radius))
         store3(hull.position, (), position)
         store3(hull.turn, (), turn)
+        store3(hull.floor, (), load3(schedule.floor, body))
         store3(hull.travel, (), (load3(schedule.velocity, body) + cross(spin, arm)) * (dt if state >= DRIVEN else 0.0))
 
         low, high = _extent(convex_of(shapes, hull), mat_from_quat(orientation_of(hull)))

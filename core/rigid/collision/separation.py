@@ -40,6 +40,7 @@ _MOST_EDGE_BLOCKS = 3 * MOST_VERTICES // 8
 _MOST_ADVANCES = 8
 _HORIZON = 1.5  # ticks: the solver's last pass looks a substep beyond the tick
 _BIAS = 0.01  # of the margin
+_LEAN = 0.01  # rad
 NO_FACE = -1
 
 
@@ -216,3 +217,15 @@ def time_of_impact(
 def will_strike(gap: Real, closing: Real, margin: Real) -> bool:
     """Whether shapes that are not yet pressed together come to be, as the gap closes by this much."""
     return gap > -SLOP * margin and closing > max(gap, _BIAS * margin)
+
+
+@inline
+def is_seam(axis: Axis, floor: Vec3, floor_gap: Real, travel: Vec3, margin: Real) -> bool:
+    """Whether the axis is that of an edge that is level with the floor on which the first shape slides.
+
+    `floor` is that floor's normal, and `floor_gap` the shapes' gap along it. Sunk in by a hair, the shape would trip
+    over such an edge.
+    """
+    stays_above = min(floor_gap, floor_gap - dot(travel, floor)) > -SLOP * margin
+    closing = -dot(axis.direction, travel - floor * dot(travel, floor))
+    return bool(stays_above and closing > _BIAS * margin and length(cross(axis.direction, floor)) > _LEAN)

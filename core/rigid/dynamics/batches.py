@@ -58,7 +58,7 @@ class Plan(NamedTuple):
     colours: np.ndarray  # (b, 2) int64: a bit for each colour that a body has in its region, and above it
     home: np.ndarray  # (b,) int32: its region's node, within its task
     solver_body: np.ndarray  # (b,) int32
-    sources: np.ndarray  # (blocks x 8, 2) int32: a body or NONE; the slot of the manifold that it is driven in, or 0
+    sources: np.ndarray  # (blocks x 8, 3) int32: a body or NONE; if it is driven, its manifold's slot and owner
     block_islands: np.ndarray  # (blocks, 8) int32: the island row of each solver body
     indices: np.ndarray  # as in `Work`
 
@@ -74,7 +74,7 @@ def make_plan(bodies: int, blocks: int, batches: int) -> Plan:
         colours=np.zeros((bodies, 2), np.int64),
         home=np.zeros(bodies, np.int32),
         solver_body=np.zeros(bodies, np.int32),
-        sources=np.zeros((8 * blocks, 2), np.int32),
+        sources=np.zeros((8 * blocks, 3), np.int32),
         block_islands=np.zeros((blocks, 8), np.int32),
         indices=aligned_zeros((batches, INDEX_ROWS, 8), np.int32),
     )
@@ -241,6 +241,6 @@ def _fill_lanes(plan: Plan, graph: Graph, links: np.ndarray, result: int) -> Non
             indices[OTHER, which] = plan.solver_body[contact.other] * BODY_ROWS
         elif contact.is_driven:
             driver = _add_solver_body(plan, int64(contact.node), int64(contact.other), int64(contact.slot))
-            indices[OTHER, which] = driver * BODY_ROWS
+            indices[OTHER, which], plan.sources[driver, 2] = driver * BODY_ROWS, contact.body
         links[contact.slot].result, result = result, result + 1
     plan.counts[RESULTS] = result

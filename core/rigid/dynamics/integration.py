@@ -13,7 +13,7 @@ from ...compute.rotation import (
     inverse,
     load_mat,
 )
-from ...compute.vec import Vec3, load3, store3, vec3
+from ...compute.vec import Vec3, add3, cross, like, load3, store3, vec3
 from ...ports.bodies import Bodies, Loads
 from ...ports.inertia import plus
 from ..collision.manifold import MANIFOLD_ROWS, SURFACE_SPIN, SURFACE_VELOCITY
@@ -84,6 +84,7 @@ def load_block(
     manifolds: np.ndarray,
     bodies: Bodies,
     forces: Forces,
+    substeps: int,
     h: float,
 ) -> None:
     for which in range(8):
@@ -98,7 +99,12 @@ def load_block(
         elif manifold:
             store3(work.motion, row + VELOCITY, load3(manifolds, manifold + SURFACE_VELOCITY))
             store3(work.motion, row + ANGULAR_VELOCITY, load3(manifolds, manifold + SURFACE_SPIN))
-        if body >= 0 and not manifold:
+        if manifold:  # as a body is carried round, the surface's velocity under it turns, and so in each substep
+            carried = like(load3(work.motion, row), load3(bodies.velocity, sources[index, 2]))
+            kick = cross(load3(work.motion, row + ANGULAR_VELOCITY), carried) * like(carried.x, h)
+            store3(work.response, row + KICK, kick)
+            add3(work.motion, row + VELOCITY, kick * (-0.5 * (substeps + 1)))
+        elif body >= 0:
             inverse_mass, turning, linear, angular = accelerations(bodies, forces, body)
             store3(work.response, row + DIAGONAL, vec3(turning[0].x, turning[1].y, turning[2].z))
             store3(work.response, row + OFF_DIAGONAL, vec3(turning[0].y, turning[0].z, turning[1].z))

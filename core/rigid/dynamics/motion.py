@@ -20,7 +20,7 @@ from ...compute.rotation import (
     unrotate,
 )
 from ...compute.threads import parallel_for
-from ...compute.vec import Vec3, add3, dot, length, load3, store3
+from ...compute.vec import Vec3, add3, dot, length, load3, normalized, store3, vec3
 from ...geometry.closest import closest_on_segment
 from ...ports.bodies import Bodies, Pieces, to_world, update_inverses
 from ..collision import manifold
@@ -92,6 +92,22 @@ def commit(
     )
     items = (len(graph.root) + _BODIES_AN_ITEM - 1) // _BODIES_AN_ITEM
     parallel_for(_move_some, items, (graph.root, outcome, bodies, is_stepping, dt))
+
+
+@kernel
+def note_floors(graph: Graph, manifolds: np.ndarray, pushes: np.ndarray, floor: np.ndarray) -> None:
+    """After `commit`. `pushes` is (b, 3) scratch."""
+    for body in range(len(pushes)):
+        store3(pushes, body, vec3(0.0, 0.0, 0.0))
+    for contact in graph.contacts[: graph.found[0]]:
+        row = contact.slot * manifold.MANIFOLD_ROWS
+        push = load3(manifolds, row + manifold.NORMAL) * manifold.normal_force(manifolds, row)
+        add3(pushes, contact.body, push)
+        if contact.is_dynamic:
+            add3(pushes, contact.other, -push)
+    for body in range(len(pushes)):
+        if length(load3(pushes, body)) > 0:
+            store3(floor, body, normalized(load3(pushes, body)))
 
 
 @routine

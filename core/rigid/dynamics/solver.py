@@ -9,7 +9,7 @@ from ..tolerances import SUBSTEP_RATE
 from .batches import BATCHES, BLOCKS, RESULTS, TASKS, make_plan, plan_tasks
 from .graph import find_islands, make_graph
 from .integration import Forces, Outcome
-from .motion import commit, fly, redirect
+from .motion import commit, fly, note_floors, redirect
 from .passes import make_stacks, measure_slenderness
 from .report import list_contacts, list_rams
 from .step import Stepping, load_tasks, make_sweeps, solve_tasks, store_tasks
@@ -23,7 +23,7 @@ class Solver:
         self._substep_rate, self._may_bounce = quality * SUBSTEP_RATE, may_bounce
         count = len(bodies.mass)
         self.graph = make_graph(count, 4 * count)
-        self._stacks = make_stacks(self.graph)
+        self._stacks, self._pushes = make_stacks(self.graph), np.zeros((count, 3))
         self._outcome = Outcome(*(np.zeros((count, 3)) for _ in Outcome._fields))
         self._results, self._contacts = np.zeros((RESULT_ROWS, 4), np.float32), empty_contacts(0)
         self._make_room(count // 4 + 8, count // 2 + 8)
@@ -54,7 +54,7 @@ class Solver:
         self._results_used = int(plan.counts[RESULTS])
         if self._results_used * RESULT_ROWS > len(self._results):
             self._results = np.resize(self._results, (2 * self._results_used * RESULT_ROWS, 4))
-        load_tasks(sweeps, plan, pairs.manifolds, bodies, self._forces, stepping.h)
+        load_tasks(sweeps, plan, pairs.manifolds, bodies, self._forces, stepping)
         solve_tasks(sweeps, plan, stepping)
         store_tasks(sweeps, plan, self._results, self._outcome, stepping.h)
 
@@ -81,6 +81,7 @@ class Solver:
     def commit(self) -> None:
         pairs, is_stepping = self._collision.pairs, self._collision.schedule.is_stepping
         commit(self.graph, pairs, self._results, self._outcome, self._bodies, is_stepping, self._dt)
+        note_floors(self.graph, pairs.manifolds, self._pushes, self._collision.schedule.floor)
 
     def _make_room(self, blocks: int, batches: int) -> None:
         self._plan = make_plan(len(self._bodies.mass), blocks, batches)

@@ -56,14 +56,18 @@ def make_sweeps(plan: Plan) -> Sweeps:
 
 
 @kernel
-def load_tasks(sweeps: Sweeps, plan: Plan, manifolds: np.ndarray, bodies: Bodies, forces: Forces, h: float) -> None:
+def load_tasks(
+    sweeps: Sweeps, plan: Plan, manifolds: np.ndarray, bodies: Bodies, forces: Forces, stepping: Stepping
+) -> None:
     """Makes the solver bodies, and prepares the contacts."""
     count = plan.counts[NODES]
     size = _nodes_an_item(plan)
     parallel_for(
-        _load_nodes, (count + size - 1) // size, (size, count, sweeps, plan.sources, manifolds, bodies, forces, h)
+        _load_nodes,
+        (count + size - 1) // size,
+        (size, count, sweeps, plan.sources, manifolds, bodies, forces, stepping),
     )
-    parallel_for(_prepare_nodes, (count + size - 1) // size, (size, count, sweeps, manifolds, h))
+    parallel_for(_prepare_nodes, (count + size - 1) // size, (size, count, sweeps, manifolds, stepping.h))
 
 
 @inline
@@ -81,11 +85,13 @@ def _load_nodes(
     manifolds: np.ndarray,
     bodies: Bodies,
     forces: Forces,
-    h: float,
+    stepping: Stepping,
 ) -> None:
     for node in range(1 + item * size, 1 + min((item + 1) * size, count)):
         for block in range(sweeps.nodes[node].first_block, sweeps.nodes[node].end_block):
-            integration.load_block(sweeps.work, int64(block), sources, manifolds, bodies, forces, h)
+            integration.load_block(
+                sweeps.work, int64(block), sources, manifolds, bodies, forces, stepping.substeps, stepping.h
+            )
 
 
 @routine

@@ -1,0 +1,10 @@
+"""How finely frames are divided for all that meets in them."""
+
+import math
+
+TICK_RATE = 72.0  # Hz, at least: how often rigid bodies collide and domains exchange forces
+
+
+def ticks_in(duration: float) -> int:
+    """A tick does not divide again."""
+    return max(1, math.ceil(duration * TICK_RATE - 0.01))
