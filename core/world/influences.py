@@ -89,7 +89,8 @@ class Influences:
             if -_EARLY * span.duration <= max(impact.time, 0.0) - span.time <= (1 + _EARLY) * span.duration:
                 centre = np.array(impact.centre if centres is None else centres[number], float)
                 box = centre + [[-impact.radius_max], [impact.radius_max]]
-                rows.append((box[None], _words([fingerprint(replace(impact, centre=tuple(centre.tolist())))])))
+                digest = fingerprint((replace(impact, centre=tuple(centre.tolist())), span.time))  # no two frames alike
+                rows.append((box[None], _words([digest])))
         return rows
 
 
