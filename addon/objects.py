@@ -85,6 +85,7 @@ class Cast:
         self.members: defaultdict[Object, list[Object]] = defaultdict(list)  # chunks and wheels, by owner
         self.uids: dict[Object, int] = {}  # once `number_cast` has given them
         self.parts: dict[Object, list[Object]] = {}  # of each rigid body, once `find_parts` has found them
+        self._live: dict[str, list[Object]] = {}
         for obj in scene.objects:
             if (role := role_of(obj)) != "NONE":
                 self.by_role[role].append(obj)
@@ -108,6 +109,7 @@ class Cast:
                 (excluded.update if owner in excluded else excluded.difference_update)(members)
         cast = copy.copy(self)
         cast.by_role, cast.members = _without(self.by_role, excluded), _without(self.members, excluded)
+        cast._live = {}
         return cast
 
     def everyone(self) -> list[Object]:
@@ -121,7 +123,12 @@ class Cast:
         return [obj for role in SOLID_ROLES for obj in self.by_role[role]]
 
     def live(self, role: str | None = None) -> list[Object]:
-        return [obj for obj in (self.by_role[role] if role else self.simulated()) if not is_baked(obj)]
+        """Those that were not baked when it was first asked."""
+        if role is None:
+            return [obj for each in DOMAIN_OF_ROLE for obj in self.live(each)]
+        if role not in self._live:
+            self._live[role] = [obj for obj in self.by_role[role] if not is_baked(obj)]
+        return list(self._live[role])
 
     def with_members(self, owners: list[Object]) -> list[Object]:
         return [obj for owner in owners for obj in (owner, *self.members.get(owner, ()))]

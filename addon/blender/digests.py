@@ -16,7 +16,7 @@ from .datablocks import plain_name
 Parts = dict[str, int]  # by an attribute's name, a curve's data path, or a word after a slash
 
 NAME, PROPERTIES, MATERIALS, TRANSFORM = "/name", "/properties", "/materials", "/transform"
-LAYERS, TEXTURE_SPACE, MODIFIER = "/layers", "/texture space", "/modifier "
+FACES, LAYERS, TEXTURE_SPACE, MODIFIER = "/faces", "/layers", "/texture space", "/modifier "
 
 _LAYOUTS = LAYOUTS | {"QUATERNION": Layout("value", np.float32, 4), "FLOAT4X4": Layout("value", np.float32, 16)}
 _HIDDEN_CONTENT = (".edge_verts", ".corner_vert", ".uv_seam")  # other hidden attributes are selections
@@ -39,6 +39,17 @@ def parts_of(data: ID) -> Parts:
         if isinstance(data, kind):
             values |= describe(data)
     return {name: checksum(value) for name, value in values.items() if isinstance(value, np.ndarray) or value}
+
+
+def parts_of_sibling(sibling: Parts, filled: dict[str, np.ndarray]) -> Parts:
+    """Quicker, for a mesh that differs from another only in arrays that were just set."""
+    parts = sibling.copy()
+    for name, values in filled.items():
+        if name in _OPTIONAL and not np.count_nonzero(values):
+            parts.pop(name, None)
+        elif name[0] != "." or name in _HIDDEN_CONTENT:
+            parts[name] = zlib.crc32(values)  # type: ignore[arg-type]
+    return parts
 
 
 def checksum(value: Any) -> int:
@@ -102,8 +113,9 @@ def _of_mesh(mesh: Mesh) -> dict[str, Any]:
     parts: dict[str, Any] = {
         MATERIALS: [_plain(material) for material in mesh.materials],
         LAYERS: (maps.active_index, [each.active_render for each in maps], colours.default_color_name),
-        TEXTURE_SPACE: not mesh.use_auto_texspace and (mesh.texspace_location[:], mesh.texspace_size[:]),
-        "/faces": _array(mesh.polygons, "loop_start", np.int32),
+        TEXTURE_SPACE: not mesh.use_auto_texspace
+        and np.array([mesh.texspace_location, mesh.texspace_size], np.float32),
+        FACES: _array(mesh.polygons, "loop_start", np.int32),
     }
     for name, attribute in mesh.attributes.items():
         if name[0] != "." or name in _HIDDEN_CONTENT:

@@ -1,4 +1,4 @@
-"""Makes a mesh for each chunk. All values are worked out at once, and each mesh takes its slice."""
+"""Makes a sealed mesh for each chunk. All values are worked out at once, and each mesh takes its slice."""
 
 from collections.abc import Generator
 from typing import Any, NamedTuple
@@ -13,7 +13,9 @@ from ...core.fracture.texturing import edges_of, face_normals, flat_maps, weight
 from ...core.geometry.runs import owners_of
 from ...core.geometry.surface import area_vectors, unit
 from ..blender.attributes import LAYOUTS
+from ..blender.digests import FACES, TEXTURE_SPACE, Parts, parts_of, parts_of_sibling
 from ..stored.chunks import CRACK, REST
+from ..stored.seals import seal
 from .source import Layer, Original
 
 _FREE_NORMALS = bpy.app.version >= (4, 5)  # which stores custom normals as plain vectors
@@ -48,10 +50,13 @@ def chunk_meshes(original: Original, cut: Fracture, inner: Material | None, name
         _Column(CRACK, "INT", "FACE", np.maximum(-chunks.tags, 0)),
         *looks,
     ]
-    loop_starts = chunks.corner_starts[:-1] - corner_starts[owners["FACE"]]
+    loop_starts = (chunks.corner_starts[:-1] - corner_starts[owners["FACE"]]).astype(np.int32)
+    face_starts, parts = chunks.face_starts.tolist(), Parts()
+    is_stored_as_set = (normals is None or _FREE_NORMALS) and all(each.kind != "BYTE_COLOR" for each in columns)
     fills = [each.fill(starts[each.domain]) for each in columns]
     counts = np.stack([np.diff(each) - 1 for each in starts.values()], axis=1).tolist()  # the template has one of each
-    texture_middles = (original.texture_space[0] - centres).tolist()
+    texture_middles, texture_size = original.texture_space[0] - centres, original.texture_space[1]
+    spaces = np.column_stack([texture_middles, np.tile(texture_size, (len(centres), 1))]).astype(np.float32)
 
     template = _template(original, columns, inner, name)
     try:
@@ -62,13 +67,16 @@ def chunk_meshes(original: Original, cut: Fracture, inner: Material | None, name
                 mesh.edges.add(more_edges)
                 mesh.loops.add(more_corners)
                 mesh.polygons.add(more_faces)
-                mesh.polygons.foreach_set("loop_start", loop_starts[slice(*chunks.face_starts[chunk : chunk + 2])])
-                attributes = mesh.attributes
+                filled, attributes = {FACES: loop_starts[face_starts[chunk] : face_starts[chunk + 1]]}, mesh.attributes
+                mesh.polygons.foreach_set("loop_start", filled[FACES])
                 for attribute, field, values, at in fills:
-                    attributes[attribute].data.foreach_set(field, values[at[chunk] : at[chunk + 1]])
-                mesh.texspace_location = texture_middles[chunk]
+                    filled[attribute] = values[at[chunk] : at[chunk + 1]]
+                    attributes[attribute].data.foreach_set(field, filled[attribute])
+                mesh.texspace_location, filled[TEXTURE_SPACE] = texture_middles[chunk].tolist(), spaces[chunk]
                 if normals is not None and not _FREE_NORMALS:
                     mesh.normals_split_custom_set(normals[slice(*corner_starts[chunk : chunk + 2])].tolist())
+                parts = parts_of_sibling(parts, filled) if parts and is_stored_as_set else parts_of(mesh)
+                seal(mesh, parts)
             except BaseException:
                 bpy.data.meshes.remove(mesh)
                 raise

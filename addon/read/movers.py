@@ -185,7 +185,7 @@ class Movers:
         samplings = {}
         for batch, *samples in zip(self._batches, *frames, strict=True):
             steps = batch.least_steps(index, first, last)
-            if steps.max() > 0 or (steps.max() == 0 and not samples[0] is samples[1] is samples[2]):
+            if steps.max() > 0 or (steps.max() == 0 and not _go_on_straight(batch, samples)):
                 samplings[batch] = trajectories(batch.motion, np.stack(samples, axis=1), steps)
         found: dict[Mover, Traced] = {}
         answers: dict[_Batch, np.ndarray | None] = dict.fromkeys(samplings)
@@ -207,6 +207,18 @@ class Movers:
             f'"{mover.name}" turns or shakes too fast to follow at frame {self._timeline.origin + index}. '
             f"Keep it under {motion.most_samples // 5} turns a frame, or let a still shape around it take its role."
         )
+
+
+def _go_on_straight(batch: _Batch, samples: list[np.ndarray]) -> bool:
+    """A quick test for the commonest cases, which sampling would find plain too."""
+    first, second, third = samples
+    if first is second is third:
+        return True
+    if not batch.movers[0].is_rigid:
+        return False
+    before, now = second - first, third - second
+    is_turning = np.count_nonzero(before[:, :, :3]) or np.count_nonzero(now[:, :, :3])
+    return not (is_turning or np.count_nonzero(np.abs(now - before) > batch.motion.plain.distance))
 
 
 def _answered(requests: dict[_Batch, Request], clock: Clock, index: int) -> dict[_Batch, np.ndarray | None]:

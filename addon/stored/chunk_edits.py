@@ -19,11 +19,10 @@ _ROUNDING = 1e-5  # relative
 
 
 def seal_chunks(chunks: Sequence[Object]) -> None:
-    """New ones, which differ only in their names, places and meshes."""
+    """New ones, which differ only in their names, places and meshes. Those are sealed already."""
     parts = parts_of(chunks[0]) if chunks else {}
     for chunk in chunks:
         seal(chunk, parts | {NAME: checksum(chunk.name)})
-        seal(chunk.data)
 
 
 def sort_chunks(chunks: Sequence[Object]) -> tuple[list[Object], list[Object], list[Object]]:

@@ -53,11 +53,14 @@ class SurfaceWriter:
             if is_unchanged and not surface.is_animated:
                 continue
             # A simulated parent has not been evaluated at this frame yet, so there the modifier applies the matrix.
-            own_space = (
-                np.diag([surface.stage.metres] * 3 + [1])
-                if surface.carrier
-                else surface.stage.matrix(surface.obj, moment.depsgraph)
-            )
+            if surface.carrier:
+                own_space = np.diag([surface.stage.metres] * 3 + [1])
+            else:
+                own_space = (
+                    shown[1]
+                    if shown and not surface.is_animated
+                    else surface.stage.matrix(surface.obj, moment.depsgraph)
+                )
             if shown and is_unchanged and np.array_equal(own_space, shown[1]):
                 continue
             self._shown[number], mesh = (arrays, own_space), self._carriers[number].data

@@ -8,6 +8,8 @@ import numpy as np
 from .jit import kernel
 from .vec import dot, load3, store3, vec3
 
+_EXPONENT = 0x7F800000  # the bits of a float32 that are all set in an infinity or a NaN
+
 
 def gather_points(rows: np.ndarray, chosen: np.ndarray, shift: np.ndarray) -> np.ndarray:
     """`rows[chosen, :3] + shift`."""
@@ -39,3 +41,16 @@ def _transform(points: np.ndarray, frame: np.ndarray, local: np.ndarray) -> None
     for point in range(len(points)):
         offset = load3(points, point) - origin
         store3(local, point, vec3(dot(x, offset), dot(y, offset), dot(z, offset)))
+
+
+def is_finite(array: np.ndarray) -> bool:
+    """The large arrays of a frame are float32, and for those this makes no second array."""
+    return _is_finite(array.ravel().view(np.int32)) if array.dtype == np.float32 else bool(np.isfinite(array).all())
+
+
+@kernel
+def _is_finite(bits: np.ndarray) -> bool:
+    largest = np.int32(0)
+    for index in range(len(bits)):
+        largest = max(largest, np.int32(bits[index] & _EXPONENT))
+    return bool(largest != _EXPONENT)

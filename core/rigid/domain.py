@@ -99,8 +99,7 @@ class RigidDomain:
     def scene(self) -> Scene:
         """For the queries of `queries.py`, as the bodies now stand."""
         if not self._is_placed:
-            self._collision.begin_step(True)
-            self._collision.place(0.0)
+            self._collision.refresh()
             self._is_placed = True
         return self._scene
 
@@ -163,7 +162,6 @@ class RigidDomain:
         if (tick.after.gravity != self.gravity).any():
             self.gravity[:] = tick.after.gravity
             self.bodies.still_time.fill(0.0)
-        self.scene()
         collision.restart_sweep()
         before, after = tick.before.domains.get("rigid"), tick.after.domains.get("rigid")
         if (
@@ -179,6 +177,7 @@ class RigidDomain:
             self._lifting.begin(self.scene().shapes, collision.terrain, self.gravity)
             collision.find_knots()
         if len(self.colliders.stirred):
+            self.scene()
             collision.stir_sleepers()
 
     def _settle(self, duration: float) -> None:
@@ -197,7 +196,6 @@ class RigidDomain:
         return []
 
     def reach(self) -> np.ndarray:
-        self.scene()
         return self._collision.swept_box()[None]
 
     def is_asleep(self) -> bool:

@@ -96,6 +96,8 @@ class Colliders:
             tracks=tracks,
             knots=np.empty((knot_rows, 3)),
         )
+        self._steps, self._turns, self._cuts = (tracks[name] for name in ("steps", "turn", "is_cut"))
+        self._knot_rows = {number: self._own_knots(number) for number in range(still, len(members))}
         self.boxes = np.zeros((len(members), 2, 3))  # around all that each sweeps in this frame
         self.stirred = np.empty((0, 2, 3))  # around each that moves in this frame, and each place left by a cut
         self._vertex_boxes = np.empty((len(vertices), 2, 3), np.float32)
@@ -108,22 +110,20 @@ class Colliders:
         tracks["duration"] = duration
         if not after:
             return
-        knots = [trajectory.knots(last.end) for last, trajectory in zip(before, after, strict=True)]
-        for number, (last, trajectory, own) in enumerate(zip(before, after, knots, strict=True), self.first_moving):
-            track, vertices = tracks[number], slice(*self.vertex_starts[number : number + 2])
-            track["is_cut"] = trajectory.cut is not None
+        for number, (last, trajectory) in enumerate(zip(before, after, strict=True), self.first_moving):
+            collider, knots, turn = self.members[number], trajectory.knots(last.end), 0.0
             if trajectory.cut:
-                points = _placed(self.mesh.rest[vertices], last.end) if track["is_rigid"] else last.end
+                points = _placed(collider.vertices, last.end) if collider.is_rigid else last.end
                 left.append((points.min(axis=0), points.max(axis=0)))
-            if track["is_rigid"]:
-                own, track["turn"] = _along_arcs(own, ticks_in(duration))
-                own = own[:, :3].swapaxes(1, 2)
-            first = track["first_knot"] + (0 if track["is_rigid"] else vertices.start)
-            track["steps"] = len(own) - 1
-            self.mesh.knots[first : first + len(own) * track["stride"]].reshape(own.shape)[:] = own
+            if collider.is_rigid:
+                knots, turn = _along_arcs(knots, ticks_in(duration))
+                knots = knots[:, :3].swapaxes(1, 2)
+            self._knot_rows[number][: len(knots)] = knots
+            self._steps[number], self._turns[number], self._cuts[number] = len(knots) - 1, turn, bool(trajectory.cut)
         self._sweep_moving()
-        self.stirred = np.concatenate([self.boxes[tracks["travel"] > 0], self.boxes[tracks["is_cut"]]])
-        self.stirred = np.concatenate([self.stirred, np.reshape(left, (-1, 2, 3))])
+        self.stirred = self.boxes[(tracks["travel"] > 0) | self._cuts]
+        if left:
+            self.stirred = np.concatenate([self.stirred, left])
 
     def rewind(self, duration: float) -> None:
         """Stands every collider where it is at time zero."""
@@ -166,6 +166,12 @@ class Colliders:
             rows += track["stride"] * (1 + (_MOST_STEPS if each.is_rigid else MOST_POINT_SAMPLES))
         return tracks, int(rows)
 
+    def _own_knots(self, number: int) -> np.ndarray:
+        """(knots, rows a knot, 3): its part of the mesh's."""
+        track = self.mesh.tracks[number]
+        first, count = (0, _MOST_STEPS) if track["is_rigid"] else (self.vertex_starts[number], MOST_POINT_SAMPLES)
+        return self.mesh.knots[track["first_knot"] + first :][: (count + 1) * track["stride"]].reshape(count + 1, -1, 3)
+
     def _sweep_moving(self) -> None:
         moving = np.arange(self.first_moving, len(self.members), dtype=np.int32)
         _sweep(self.mesh, self.vertex_starts, self.triangle_starts, moving, self._vertex_boxes, self.boxes)
@@ -178,7 +184,7 @@ def _placed(points: np.ndarray, matrix: np.ndarray) -> np.ndarray:
 
 def _along_arcs(matrices: np.ndarray, ticks: int) -> tuple[np.ndarray, float]:
     """The same motion in steps so short that they can be straight, and the angle that it turns through."""
-    if (matrices[:, :3, :3] == matrices[0, :3, :3]).all():
+    if not np.count_nonzero(matrices[:, :3, :3] != matrices[0, :3, :3]):
         return matrices, 0.0
     angles = np.linalg.norm(rotations_between(matrices[:-1], matrices[1:]), axis=1)
     whole = ticks // math.gcd(ticks, len(angles))  # so that each tick ends on a knot

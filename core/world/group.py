@@ -17,8 +17,8 @@ from .cache import Cache, Entry
 from .subset import Subset
 from .world import World
 
-# A snapshot is taken every so many frames, or more rarely if snapshots would outweigh the frames so many times.
-_SNAPSHOT_FRAMES, _MOST_SNAPSHOT_FRAMES, _SNAPSHOT_WEIGHT = 6, 48, 2
+# A snapshot is taken every so many frames, or more rarely if snapshots would weigh more than that of the frames.
+_SNAPSHOT_FRAMES, _MOST_SNAPSHOT_FRAMES, _SNAPSHOT_WEIGHT = 6, 48, 0.5
 
 
 class Record(NamedTuple):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -62,17 +63,17 @@ class Influences:
         return [each.tobytes() + self._everywhere for each in sums]
 
     def _moving(self, span: Span) -> np.ndarray:
-        known = self._ends
-        begins = known[1] if known and known[0] is span.before else [fingerprint(t.end) for t in span.before.colliders]
-        ends = [fingerprint(each.end) for each in span.after.colliders]
-        self._ends = span.after, ends
-        setups = self._setups[self.colliders.first_moving :]
-        return _words(
-            [
-                fingerprint((setup + begin + end, each.samples[:-1], each.cut))
-                for setup, begin, end, each in zip(setups, begins, ends, span.after.colliders, strict=True)
-            ]
+        setups, digests = self._setups[self.colliders.first_moving :], []
+        known = (
+            self._ends[1]
+            if self._ends and self._ends[0] is span.before
+            else [fingerprint(t.end) for t in span.before.colliders]
         )
+        self._ends = span.after, [fingerprint(each.end) for each in span.after.colliders]
+        for setup, begin, end, each in zip(setups, known, self._ends[1], span.after.colliders, strict=True):
+            way = fingerprint((each.samples[:-1], each.cut)) if each.cut or len(each.samples) > 1 else b""
+            digests.append(hashlib.sha256(setup + begin + end + way).digest())
+        return _words(digests)
 
     def _field_rows(self, moments: tuple[ForceFields, ...]) -> tuple[np.ndarray, np.ndarray]:
         """A field counts as it is at both ends of the frame, and at time zero, which sets the pace of its gusts."""

@@ -8,6 +8,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from ..compute.blas import blas_on_one_thread
+from ..compute.points import is_finite
 from ..domain import (
     DOMAINS,
     Arrays,
@@ -86,6 +87,6 @@ class World:
     def _output(self) -> Frame:
         frame = {name: domain.output() for name, domain in self.domains.items()}
         for name, arrays in frame.items():  # the last guard against baking NaN; domains name the object sooner
-            if not all(np.isfinite(array).all() for array in arrays.values()):
+            if not all(is_finite(array) for array in arrays.values()):
                 raise DivergedError(name)
         return frame

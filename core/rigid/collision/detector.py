@@ -18,7 +18,7 @@ from .hull_contacts import collide_hulls
 from .interlocked import find_knots, release_knots
 from .mesh_contacts import MeshMemory, collide_meshes
 from .pairs import COUNT, FIRST, LINK, contents, no_pairs, repacked, update_pairs
-from .placement import CURRENT, RENEW, Schedule, make_shapes, place_hulls
+from .placement import CURRENT, RENEW, Schedule, make_shapes, place_hulls, widen_by_bodies
 from .terrain import make_terrain
 from .tree import BODY, empty_tree, sort_hulls
 
@@ -77,13 +77,23 @@ class Collision:
         np.fmin(self._swept[:3], self.tree.nodes[0, :3], out=self._swept[:3])
         np.fmax(self._swept[3:], self.tree.nodes[0, 3:BODY], out=self._swept[3:])
 
+    def refresh(self) -> None:
+        """Places the hulls where their bodies stand."""
+        self.begin_step(True)
+        self.place(0.0)
+
     def restart_sweep(self) -> None:
+        if self._all_are_stale:
+            self.refresh()
         self._swept[:] = self.tree.nodes[0, :BODY]
 
     def swept_box(self) -> np.ndarray:
-        """(2, 3) m: around all the places in which contacts were looked for since the sweep began."""
-        low, high = self._swept[:3].min(axis=1), self._swept[3:].max(axis=1)
-        return np.array([low, high], float) + [[-self._widest_margin], [self._widest_margin]]
+        """(2, 3) m: around the bodies, and all places in which contacts were looked for since the sweep began."""
+        if self._all_are_stale:
+            self.refresh()
+        box = np.array([self._swept[:3].min(axis=1), self._swept[3:].max(axis=1)], float)
+        widen_by_bodies(box, self._bodies)
+        return box + [[-self._widest_margin], [self._widest_margin]]
 
     def stir_sleepers(self) -> None:
         stir_sleepers(self.shapes, self.tree, self.pairs, self.terrain, self._bodies.still_time)

@@ -153,6 +153,18 @@ def _place_some(
         set_leaf(tree, slot, position + low, position + high, body)
 
 
+@kernel
+def widen_by_bodies(box: np.ndarray, bodies: Bodies) -> None:
+    """Widens a (2, 3) box by those that are awake: the others' hulls are where they were last placed."""
+    low, high = load3(box, 0), load3(box, 1)
+    for body in range(len(bodies.awake)):
+        if bodies.awake[body]:
+            centre, radius = load3(bodies.centre, body), bodies.radius[body]
+            low, high = minimum(low, centre - radius), maximum(high, centre + radius)
+    store3(box, 0, low)
+    store3(box, 1, high)
+
+
 @inline
 def _extent(shape: Convex, turn: Mat3) -> tuple[Vec3, Vec3]:
     if shape.ball:

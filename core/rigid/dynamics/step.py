@@ -24,7 +24,8 @@ from .batches import BATCHES, CUT_TASKS, NODES, TASKS, Plan
 from .integration import BLOCK_ROWS, Forces, Outcome
 from .passes import allowed_error, least_passes, most_passes
 
-_ACCELERATE, _FIND_STRIKES, _REFLECT, _WARM_START, _SOLVE, _MOVE = range(6)
+# Each sweep makes the threads wait for one another, so without bounces the first two stages share one.
+_ADVANCE, _WARM_START, _FIND_STRIKES, _REFLECT, _SOLVE = 1, 2, 4, 8, 16
 _LAST_ENERGY = 3  # the column of `control` that keeps a pass's energy for the next
 _FEW_BATCHES = 32  # are not worth waking a thread for
 
@@ -122,6 +123,7 @@ def _store_nodes(
         for batch in range(sweeps.nodes[node].first_batch, sweeps.nodes[node].end_batch):
             contact.store_results(sweeps.work, int64(batch), results, float32(h))
         for block in range(sweeps.nodes[node].first_block, sweeps.nodes[node].end_block):
+            integration.move(sweeps.work, int64(block), float32(h))
             integration.store_block(sweeps.work, int64(block), sources, outcome)
 
 
@@ -153,18 +155,18 @@ def _solve_tasks(
     for number in range(first + item * size, min(first + (item + 1) * size, end)):
         task, h = tasks[number], stepping.h
         for substep in range(stepping.substeps):
-            _sweep(sweeps, task, int64(_ACCELERATE), substep, h)
+            _sweep(sweeps, task, int64(_ADVANCE if stepping.may_bounce else _ADVANCE | _WARM_START), substep, h)
             for turn in range(MOST_REFLECTIONS + 1 if stepping.may_bounce else 0):
                 _clear_sums(sweeps.work, task)
                 _sweep(sweeps, task, int64(_FIND_STRIKES), turn, h)
                 if not _begin_reflection(sweeps.work, task, islands, turn, stepping):
                     break
                 _iterate(sweeps, task, islands, int64(_REFLECT), stepping)
-            _sweep(sweeps, task, int64(_WARM_START), substep, h)
+            if stepping.may_bounce:
+                _sweep(sweeps, task, int64(_WARM_START), substep, h)
             for row in range(task.first_row, task.first_row + task.rows):
                 sweeps.work.control[row, IS_ACTIVE] = 1
             _iterate(sweeps, task, islands, int64(_SOLVE), stepping)
-            _sweep(sweeps, task, int64(_MOVE), substep, h)
 
 
 @inline
@@ -235,10 +237,10 @@ def _sweep_node(sweeps: Sweeps, base: int, number: int, stage: int, turn: int, d
     work, node, h = sweeps.work, sweeps.nodes[base + number], float32(duration)
     for block in range(int64(node.first_block), int64(node.end_block)):
         rows = sweeps.blocks[block]
-        if stage == _ACCELERATE:
+        if stage & _ADVANCE:
+            if turn:
+                integration.move(work, block, h)
             integration.accelerate(work, block)
-        elif stage == _MOVE:
-            integration.move(work, block, h)
         elif stage == _FIND_STRIKES:
             integration.time_bounces(work, rows, block, sweeps.block_islands, turn == 0)
         elif stage != _WARM_START and turn >= 0:
@@ -246,7 +248,7 @@ def _sweep_node(sweeps: Sweeps, base: int, number: int, stage: int, turn: int, d
     for batch in range(int64(node.first_batch), int64(node.end_batch)):
         if stage == _SOLVE:
             contact.solve(work, batch, number - 1, turn, h)
-        elif stage == _WARM_START:
+        elif stage & _WARM_START:
             contact.warm_start(work, batch, turn, h)
         elif stage == _FIND_STRIKES:
             restitution.find_strikes(work, batch, number - 1, turn == 0, h)

@@ -74,7 +74,11 @@ def _originals(parts: Sequence[Part], linear: np.ndarray) -> tuple[list[Part], n
     """The meshes that differ, which of them each part shows, and the (3, 3) map from that one to the part."""
     meshes = {id(part.vertices): part for part in parts}
     hashes = {key: fingerprint((part.vertices, part.triangles)) for key, part in meshes.items()}
-    spans = {key: np.ptp(part.vertices, axis=0) for key, part in meshes.items()}
+    points, starts = (
+        np.concatenate([each.vertices for each in meshes.values()]),
+        starts_of([len(each.vertices) for each in meshes.values()])[:-1],
+    )
+    spans = dict(zip(meshes, np.maximum.reduceat(points, starts) - np.minimum.reduceat(points, starts), strict=True))
     span, scale = np.array([spans[id(part.vertices)] for part in parts]), np.linalg.norm(linear, axis=1)
     # The scale across a flat mesh means nothing, yet it would act on the thickness that its hull is given.
     is_flat = span <= 1e-6 * span.max(axis=1, keepdims=True)
