@@ -89,3 +89,8 @@ def momenta(world):
     linear = bodies.mass[:, None] * bodies.velocity
     own = np.linalg.solve(bodies.inverse_inertia, bodies.spin[:, :, None])[:, :, 0]
     return np.concatenate([linear.sum(axis=0), (own + np.cross(bodies.centre, linear)).sum(axis=0)])
+
+
+def cylinder_mesh(radius, height, sides=32):
+    around = np.arange(sides) * 2 * np.pi / sides
+    return convex(np.array([(radius * np.cos(a), radius * np.sin(a), z * height) for z in (-0.5, 0.5) for a in around]))

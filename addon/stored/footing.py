@@ -18,7 +18,7 @@ from ..blender.digests import checksum
 from ..blender.transforms import animated_channels, fitted_transform, is_close, rotation_channel, rotation_matrix
 from ..objects import MEMBER_ROLES, role_of
 
-IDENTITY = Matrix.Identity(4).freeze()
+IDENTITY = Matrix.Identity(4)
 _SAMPLES = 12
 _SPREAD = [number * 0.6180339887 % 1 for number in range(_SAMPLES)]  # even steps could follow a grid's diagonal
 _LAYOUT = struct.Struct(f"<?BIi{3 * _SAMPLES}f10f3f64f")

@@ -16,6 +16,7 @@ from ..scene.air import air_velocity
 from ..scene.effectors import Effectors, make_effectors
 from ..scene.pull import field_pull
 from .dynamics.integration import Forces
+from .dynamics.solver import Solver
 from .setup import Piece
 from .shapes.airframes import axes_of, box_airframes, piece_airframes
 from .shapes.hulls import Hulls
@@ -25,8 +26,8 @@ _MOST_LOSS = 0.5  # of its speed through the air, in one tick
 
 
 class Aerodynamics:
-    def __init__(self, bodies: Bodies, pieces: Pieces, hulls: Hulls, given: Sequence[Piece], forces: Forces) -> None:
-        self._bodies, self._pieces, self._forces = bodies, pieces, forces
+    def __init__(self, bodies: Bodies, pieces: Pieces, hulls: Hulls, given: Sequence[Piece], solver: Solver) -> None:
+        self._bodies, self._pieces, self._solver = bodies, pieces, solver
         self._of_pieces = piece_airframes(pieces, hulls)
         self._piece_factors = np.array([max(piece.air_drag, 0.0) for piece in given], float)
         self._frames, self._factors = np.zeros_like(self._of_pieces), np.zeros(len(given))  # by body
@@ -38,7 +39,9 @@ class Aerodynamics:
         if self.is_stale.any():
             self._fit_airframes()
         time, dt = float(tick.time + tick.duration / 2), float(tick.duration)
-        _add_loads(self._bodies, self._frames, self._factors, self._forces, fields, self.felt, time, dt)
+        # Substeps move a body as if it got the tick's whole impulse after this time. So springs keep their energy.
+        lag = 0.5 * dt * (1 - 1 / self._solver.substeps(dt))
+        _add_loads(self._bodies, self._frames, self._factors, self._solver.forces, fields, self.felt, time, dt, lag)
 
     def _fit_airframes(self) -> None:
         body = self._pieces.body
@@ -52,7 +55,7 @@ class Aerodynamics:
 @kernel
 def _add_loads(
     bodies: Bodies, frames: np.ndarray, factors: np.ndarray, forces: Forces, fields: Effectors, felt: np.ndarray,
-    time: float, dt: float,
+    time: float, dt: float, lag: float,
 ) -> None:  # fmt: skip
     loads, gravity = forces.loads, length(load3(forces.gravity, ()))
     for body in range(len(frames)):
@@ -60,7 +63,7 @@ def _add_loads(
         if bodies.mode[body] != FREE or (is_asleep and not len(fields.rows) and not length(load3(felt, body))):
             continue
         velocity, mass = load3(bodies.velocity, body), bodies.mass[body]
-        place = load3(bodies.centre, body) + velocity * (0.5 * dt)  # halfway, as in leapfrog
+        place = load3(bodies.centre, body) + velocity * lag
         pull, rate = field_pull(fields, place, velocity, time, dt)
         factor, relative = factors[body] * (1 - loads.immersed[body]), velocity - air_velocity(fields, place, time)
         force, torque = _through_air(bodies, body, frames[body], factor, relative, dt)

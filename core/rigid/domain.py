@@ -71,7 +71,7 @@ class RigidDomain:
         solver = Solver(self.bodies, forces, collision, setup.quality, may_bounce)
         self._stepper = Stepper(self.bodies, collision, solver, self._keyframes, self._sleep)
 
-        self._air = Aerodynamics(self.bodies, self.pieces, self.hulls, setup.pieces, forces)
+        self._air = Aerodynamics(self.bodies, self.pieces, self.hulls, setup.pieces, solver)
         self.before_tick: list[Callable[[Span], None]] = [self._air.add_loads]
         self.ties = self._stepper.ties
         self.after_solve, self.after_step = self._stepper.after_solve, self._stepper.after_step

@@ -1,4 +1,4 @@
-"""Files that format version 1 wrote must open and bake in every later version."""
+"""Files that a release wrote must open and bake in every later version."""
 
 import json
 from pathlib import Path
@@ -14,7 +14,8 @@ from formats.schema import stored_settings
 from observe import shown
 
 pytestmark = pytest.mark.smoke
-VERSION_1 = Path(__file__).parents[1] / "formats" / "version_1"
+FORMATS = Path(__file__).parents[1] / "formats"
+VERSION_1 = FORMATS / "version_1"
 
 
 @pytest.fixture
@@ -27,9 +28,10 @@ def travel(obj):
     return np.abs(shown(obj, 12) - shown(obj, 1)).max()
 
 
-def test_no_stored_setting_has_been_renamed_retyped_or_renumbered():
+@pytest.mark.parametrize("folder", ["version_1", "effects_2"])
+def test_no_stored_setting_has_been_renamed_retyped_or_renumbered(folder):
     now = stored_settings()
-    then = json.loads((VERSION_1 / "settings.json").read_text())
+    then = json.loads((FORMATS / folder / "settings.json").read_text())
     assert {name: now.get(name) for name in then} == then
 
 
@@ -70,3 +72,22 @@ def test_the_event_file_is_read_and_a_new_one_has_all_of_its_keys(objects, tmp_p
     bpy.ops.flotsam.export_events(filepath=str(tmp_path / "events.json"))
     now = json.loads((tmp_path / "events.json").read_text(encoding="utf-8"))
     assert then.keys() <= now.keys() and then["events"][0].keys() <= now["events"][0].keys()
+
+
+@pytest.mark.parametrize("folder", ["effects_1", "effects_2"])
+def test_baked_effects_export_as_they_did_and_can_be_freed(folder, tmp_path):
+    bpy.ops.wm.open_mainfile(filepath=str(FORMATS / folder / "wall.blend"))
+    bpy.context.scene.frame_set(30)
+    bpy.ops.flotsam.export_events(filepath=str(tmp_path / "events.json"))
+    bpy.ops.flotsam.export_navigation(filepath=str(tmp_path / "navigation.obj"))
+    then, now = (json.loads((each / "events.json").read_text()) for each in (FORMATS / folder, tmp_path))
+    frames = [[event.pop("frame") for event in each["events"]] for each in (then, now)]
+    assert frames[1] == pytest.approx(frames[0], abs=1e-4)
+    assert len(then["events"]) > 10 and then["navigation"]["cells"] and now == then
+    assert (tmp_path / "navigation.obj").read_text() == (FORMATS / folder / "navigation.obj").read_text()
+
+    assert bpy.ops.flotsam.free_bake() == {"FINISHED"}
+    kit.select(bpy.data.objects["Wall"])
+    assert bpy.ops.flotsam.remove() == {"FINISHED"}
+    assert {obj.name for obj in bpy.context.scene.objects} == {"Ground", "Wall", "Impact"}
+    assert bpy.data.objects["Wall"].dimensions[:] == pytest.approx((2, 0.3, 1.5))

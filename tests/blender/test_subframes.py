@@ -381,3 +381,21 @@ def simulated_by_blender(kind):
         first.id_data.links.new(sunk, last.inputs["Geometry"])
         obj.modifiers.new("Sink", "NODES").node_group = graph.finish(last.outputs[0])
     return obj
+
+
+@pytest.mark.parametrize("carrier", ["itself", "a keyframed body"])
+def test_a_cape_arrives_after_a_cut_as_it_hung(carrier):
+    kit.timeline(20)
+    cape = kit.grid("Cape", 12, 1, (0, 0, 2), (np.pi / 2, 0, 0))
+    kit.make("cloth", cape, pin_group=kit.group(cape, "Pins", lambda points: points[:, 1] > 0.49))
+    mover = cape if carrier == "itself" else kit.box("Rail", (1, 0.02, 0.02), (0, 0, 2.55))
+    start = np.array(mover.location)
+    kit.keyframes(mover, "location", {1: start, 12: start, 13: start + (0, 6, 0), 20: start + (0, 6, 0)})
+    for key in (key for curve in curves_of(mover) for key in curve.keyframe_points):
+        key.interpolation = "CONSTANT"
+    if mover != cape:
+        kit.make("rigid", mover, keyframed=True, release_frame=20)
+        cape.parent, cape.location = mover, np.subtract(cape.location, start)
+    before = shown(cape, 12)
+    for frame in (13, 14, 20):
+        assert np.abs(shown(cape, frame) - before - (0, 6, 0)).max() < 0.02

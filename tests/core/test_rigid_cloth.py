@@ -157,3 +157,24 @@ def test_a_resumed_run_has_the_same_bits_on_other_threads():
             frame = resumed.step()
         assert np.array_equal(frame["cloth"]["positions/0"], expected["cloth"]["positions/0"])
         assert np.array_equal(frame["rigid"]["position"], expected["rigid"]["position"])
+
+
+def test_a_crate_on_a_rug_sleeps_with_it():
+    world = world_of([sheet(15, 2.0, (0, 0, 0.05))], [box(0.5, (0, 0, 0.5))], (floor(),))
+    for _ in range(120):
+        world.step()
+    assert world.is_asleep()
+
+
+def test_cloth_beside_a_body_takes_a_hard_frame_again_and_does_not_tear_by_the_solver_s_stretch():
+    def swing(pieces):
+        cloth = sheet(41, 2.0, pinned=lambda x: x[:, 1] > 0.99, velocity=(0, -3, -6), tear_strain=0.05)
+        world, frames, was_coupled = world_of([cloth], pieces), [], False
+        for _ in range(18):
+            frames.append(world.step()["cloth"]["positions/0"])
+            was_coupled |= island_of(world).is_coupled
+        return stretch(cloth, np.array(frames)), world.frame["cloth"]["torn/0"].any(), was_coupled
+
+    beside, far = (swing([box(0.05, (0, 0.99, z), gravity_scale=0)]) for z in (0.027, 50))
+    assert (beside[1:], far[1:]) == ((False, True), (False, False))
+    assert beside[0] < 1.5 * far[0] < 0.05

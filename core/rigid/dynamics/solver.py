@@ -19,7 +19,7 @@ class Solver:
     """Call `begin`, then `solve` as often as something changes, then `commit`. Only that moves the bodies."""
 
     def __init__(self, bodies: Bodies, forces: Forces, collision: Collision, quality: float, may_bounce: bool) -> None:
-        self._bodies, self._forces, self._collision = bodies, forces, collision
+        self._bodies, self.forces, self._collision = bodies, forces, collision
         self._substep_rate, self._may_bounce = quality * SUBSTEP_RATE, may_bounce
         count = len(bodies.mass)
         self.graph = make_graph(count, 4 * count)
@@ -29,8 +29,11 @@ class Solver:
         self._make_room(count // 4 + 8, count // 2 + 8)
         self.begin(1.0)
 
+    def substeps(self, dt: float) -> int:
+        return max(1, round(dt * self._substep_rate + 0.3))
+
     def begin(self, dt: float) -> None:
-        substeps = max(1, round(dt * self._substep_rate + 0.3))
+        substeps = self.substeps(dt)
         self._dt, self._stepping = dt, Stepping(substeps, dt / substeps, self._may_bounce)
         self._results_used = 1  # the first is for spare lanes
 
@@ -45,7 +48,7 @@ class Solver:
             self.graph = make_graph(len(bodies.mass), 2 * int(self.graph.found[0]))
             self._stacks = make_stacks(self.graph)
         measure_slenderness(self.graph, pairs.manifolds, bodies, self._stacks)
-        fly(self.graph, bodies, self._forces, self._outcome, stepping.substeps, stepping.h)
+        fly(self.graph, bodies, self.forces, self._outcome, stepping.substeps, stepping.h)
         while not plan_tasks(self._plan, self.graph, pairs.links, bodies.centre, self._results_used):
             self._make_room(2 * int(self._plan.counts[BLOCKS]), 2 * int(self._plan.counts[BATCHES]))
         plan, sweeps = self._plan, self._sweeps
@@ -54,7 +57,7 @@ class Solver:
         self._results_used = int(plan.counts[RESULTS])
         if self._results_used * RESULT_ROWS > len(self._results):
             self._results = np.resize(self._results, (2 * self._results_used * RESULT_ROWS, 4))
-        load_tasks(sweeps, plan, pairs.manifolds, bodies, self._forces, stepping)
+        load_tasks(sweeps, plan, pairs.manifolds, bodies, self.forces, stepping)
         solve_tasks(sweeps, plan, stepping)
         store_tasks(sweeps, plan, self._results, self._outcome, stepping.h)
 

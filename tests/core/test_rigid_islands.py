@@ -1,0 +1,136 @@
+"""Each island has its own passes, steps and sleep, and follows what turns under it."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from flotsam.core.domain import Inputs
+from flotsam.core.rigid.setup import Piece, RigidInputs
+from flotsam.core.scene.collider import Collider
+from flotsam.core.scene.trajectory import Cut, Trajectory
+from rigid_scenes import WEIGHTLESS, ball, box, box_mesh, cylinder_mesh, floor, heap, momenta, play, start, turn
+from scipy.spatial.transform import Rotation
+
+
+def about(centre, rotation):
+    matrix = np.eye(4)
+    matrix[:3, :3] = Rotation.from_rotvec(rotation).as_matrix()
+    matrix[:3, 3] = centre - matrix[:3, :3] @ centre
+    return matrix
+
+
+def turning(mesh, centres, spin, samples=1):
+    """Colliders that turn about those centres, and the inputs of each frame."""
+    centres = np.array(centres, float)
+    colliders = [Collider("rotor", mesh[0] + at, mesh[1], moves=True, is_rigid=True) for at in centres]
+
+    def inputs(frame):
+        times = np.maximum(frame - np.arange(samples)[::-1] / samples, 0) / 24
+        paths = (Trajectory(np.array([about(at, np.multiply(spin, t)) for t in times])) for at in centres)
+        return Inputs(colliders=tuple(paths))
+
+    return colliders, inputs
+
+
+EXTRAS = {
+    "grit": [box(0.01, (900, 0, 0.02 + 0.03 * k)) for k in range(6)],
+    "a bouncing ball": [ball(0.1, (30, 0, 1), restitution=0.9)],
+    "a spinning rod": [box((1, 0.02, 0.02), (30, 0, 0.2), spin=(0, 200, 0))],
+    "another heap": [replace(each, position=each.position + (20, 0, 0)) for each in heap(40)],
+}
+
+
+@pytest.mark.parametrize("count", [8, 300])
+@pytest.mark.parametrize("extra", EXTRAS)
+def test_another_island_changes_no_bit(count, extra):
+    alone = play(start(heap(count), [floor(4000)]), 24)
+    among = play(start([*EXTRAS[extra][:2], *heap(count), *EXTRAS[extra][2:]], [floor(4000)]), 24)
+    assert np.array_equal(among[:, len(EXTRAS[extra][:2]) :][:, :count], alone)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_thirty_coins_stand(seed):
+    places = np.c_[np.random.default_rng(seed).uniform(-5e-4, 5e-4, (30, 2)), 0.001 + 0.002 * np.arange(30)]
+    world = start([Piece("coin", *cylinder_mesh(0.012, 0.002), at, density=8000) for at in places], [floor()])
+    assert np.abs(play(world, 72) - places).max() < 0.001
+    assert world.is_asleep()
+
+
+@pytest.mark.parametrize("ratio", [10, 1000])
+def test_a_heavy_load_neither_sinks_nor_costs_momentum(ratio):
+    smooth = {"friction": 0, "air_drag": 0}
+    block = box((0.5, 0.5, 0.2), (0, 0, 0.1), mass=10.0, **smooth)
+    slab = box((2, 2, 0.1), (0, 0, 0.25), mass=10.0 * ratio, **smooth)
+    puck = box((0.2, 0.2, 0.1), (-0.6, 0, 0.05), mass=10.0, velocity=(0.4, 0, 0), **smooth)
+    world = start([block, slab, puck], [floor()])
+    assert play(world, 22)[:, 1, 2] == pytest.approx(0.25, abs=0.001)
+    assert momenta(world)[0] == pytest.approx(4, rel=0.03)
+
+
+def test_a_row_of_balls_hands_the_blow_on():
+    row = [
+        ball(0.03, (x, 0, 0), restitution=1, air_drag=0, velocity=(2 * (x < 0), 0, 0)) for x in (-0.3, 0, 0.06, 0.12)
+    ]
+    world = start(row, (), WEIGHTLESS)
+    play(world, 12)
+    assert world.domains["rigid"].bodies.velocity[:, 0] == pytest.approx([0, 0, 0, 2], abs=0.02)
+
+
+@pytest.mark.parametrize("speed", [1, 3, 7])
+@pytest.mark.parametrize("is_fixed", [False, True])
+def test_a_marble_and_a_puck_cross_narrow_tiles_without_a_hop(speed, is_fixed):
+    widths = np.random.default_rng(speed).uniform(0.03, 0.4, 40)
+    tiles = [
+        box((w, 1, 0.2), (x - w / 2 - 0.3, 0, -0.1), density=2400) for x, w in zip(widths.cumsum(), widths, strict=True)
+    ]
+    marble = ball(0.025, (0, 0.25, 0.025), velocity=(speed, 0, 0), spin=(0, 40 * speed, 0))
+    puck = box((0.2, 0.2, 0.1), (0, -0.25, 0.05), velocity=(speed, 0, 0), friction=0, air_drag=0)
+    ground = Collider("ground", box_mesh((40, 4, 1))[0] - (0, 0, 0.7), box_mesh(1)[1], friction=2)
+    path = play(start([marble, puck, *tiles], [ground], fixed=(np.arange(42) > 1) & is_fixed), 24)[:, :2]
+    assert np.ptp(path[..., 2], axis=0).max() < 0.002
+    assert path[-1, 1, 0] == pytest.approx(speed, rel=0.01)
+
+
+def test_a_box_keeps_its_place_on_a_turntable():
+    colliders, inputs = turning(cylinder_mesh(2, 0.1), [(0, 0, -0.05)], (0, 0, 1.2))
+    crate = box(0.3, (1.4, 0, 0.15), velocity=(0, 1.68, 0), spin=(0, 0, 1.2))  # it needs under half of its friction
+    end = play(start([crate], colliders, inputs(0)), 240, inputs)[-1, 0]
+    assert end == pytest.approx((1.4 * np.cos(12), 1.4 * np.sin(12), 0.15), abs=0.01)
+
+
+def lying_cylinder(radius, length):
+    vertices, triangles = cylinder_mesh(radius, length)
+    return Rotation.from_rotvec((np.pi / 2, 0, 0)).apply(vertices), triangles
+
+
+@pytest.mark.parametrize("aside", [0, 0.013, 0.2])
+def test_rollers_carry_a_parcel_at_their_rim_speed(aside):
+    colliders, inputs = turning(lying_cylinder(0.05, 0.6), [(0.11 * k - 0.3, 0, -0.05) for k in range(30)], (0, 20, 0))
+    path = play(start([box((0.5, 0.3, 0.2), (0, aside, 0.1))], colliders, inputs(0)), 60, inputs)[:, 0]
+    assert path[:, 2].max() < 0.105
+    assert path[-1, 0] - path[-25, 0] == pytest.approx(1, rel=0.03)
+
+
+def test_a_drum_at_600_rpm_keeps_its_load():
+    colliders, inputs = turning(lying_cylinder(0.5, 0.6), [(0, 0, 0)], (0, 20 * np.pi, 0), samples=4)
+    path = play(start([box(0.08, (x, 0, -0.3)) for x in (-0.15, 0, 0.15)], colliders, inputs(0)), 48, inputs)
+    assert np.hypot(path[..., 0], path[..., 2]).max() < 0.5
+
+
+@pytest.mark.parametrize("driver", ["collider", "keyframed"])
+def test_a_cut_sweeps_nothing_and_drops_what_it_carried(driver):
+    def inputs(frame):
+        moved = np.eye(4)
+        moved[0, 3] = 20 * (frame >= 30)
+        way = Trajectory(moved[None], Cut(moved, moved) if frame == 30 else None)
+        keys = RigidInputs(moved[None, :3, 3] + (0, 0, 0.5), turn(0, 0, 0)[None], np.array([True]), {0: way})
+        return Inputs(colliders=(way,) * (driver == "collider"), domains={"rigid": keys})
+
+    pieces, colliders = [box(0.2, (0, 0, 1.1)), box(0.5, (10, 0, 0.25))], [floor()]
+    if driver == "collider":
+        colliders.append(Collider("stand", box_mesh(1)[0] + (0, 0, 0.5), box_mesh(1)[1], moves=True, is_rigid=True))
+    else:
+        pieces.append(box(1, (0, 0, 0.5), keyframed=True))
+    path = play(start(pieces, colliders, inputs(0)), 60, inputs)
+    assert path[29, 0, 2] > 1
+    assert path[-1, :2] == pytest.approx(np.array([(0, 0, 0.1), (10, 0, 0.25)]), abs=0.005)
