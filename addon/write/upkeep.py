@@ -64,8 +64,16 @@ def _after_undo(*_: object) -> None:
 @persistent
 def after_loading(*_: object) -> None:
     with working():
+        _drop_twin_settings()
         seal_earlier_work()
     _after_undo()
+
+
+def _drop_twin_settings() -> None:
+    """Blender 5 leaves a copy of an older file's settings as a custom property, whose pointers count as users."""
+    for obj in bpy.data.objects if bpy.app.version >= (5, 0) else ():
+        if "flotsam" in obj and obj.is_property_set("flotsam") and not (obj.library or obj.override_library):
+            del obj["flotsam"]
 
 
 @persistent
