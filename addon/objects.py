@@ -85,7 +85,7 @@ class Cast:
         self.members: defaultdict[Object, list[Object]] = defaultdict(list)  # chunks and wheels, by owner
         self.uids: dict[Object, int] = {}  # once `number_cast` has given them
         self.parts: dict[Object, list[Object]] = {}  # of each rigid body, once `find_parts` has found them
-        self._live: dict[str, list[Object]] = {}
+        self._is_baked: dict[Object, bool] = {}
         for obj in scene.objects:
             if (role := role_of(obj)) != "NONE":
                 self.by_role[role].append(obj)
@@ -109,7 +109,6 @@ class Cast:
                 (excluded.update if owner in excluded else excluded.difference_update)(members)
         cast = copy.copy(self)
         cast.by_role, cast.members = _without(self.by_role, excluded), _without(self.members, excluded)
-        cast._live = {}
         return cast
 
     def everyone(self) -> list[Object]:
@@ -124,11 +123,9 @@ class Cast:
 
     def live(self, role: str | None = None) -> list[Object]:
         """Those that were not baked when it was first asked."""
-        if role is None:
-            return [obj for each in DOMAIN_OF_ROLE for obj in self.live(each)]
-        if role not in self._live:
-            self._live[role] = [obj for obj in self.by_role[role] if not is_baked(obj)]
-        return list(self._live[role])
+        objects, known = self.by_role[role] if role else self.simulated(), self._is_baked
+        known |= {obj: is_baked(obj) for obj in objects if obj not in known}
+        return [obj for obj in objects if not known[obj]]
 
     def with_members(self, owners: list[Object]) -> list[Object]:
         return [obj for owner in owners for obj in (owner, *self.members.get(owner, ()))]

@@ -94,18 +94,20 @@ class _Flight:
         self._begin_arcs(chips[bends], times[bends], positions[bends], velocities[bends], pull[bends])
 
         end = time + _FLIGHT_STEP
-        shares, normals = self._scenery.cast(positions, self._motion(chips, end)[0])
+        ends = self._motion(chips, end)[0]
+        shares, normals = self._scenery.cast(positions, ends)
         self._times[chips], hit = times + (end - times) * np.minimum(shares, 1), np.isfinite(shares)
-        self._bounce(chips[hit], normals[hit], gravity)
+        self._bounce(chips[hit], positions[hit] + (ends - positions)[hit] * shares[hit, None], normals[hit], gravity)
 
-    def _bounce(self, chips: np.ndarray, normals: np.ndarray, gravity: np.ndarray) -> None:
+    def _bounce(self, chips: np.ndarray, hits: np.ndarray, normals: np.ndarray, gravity: np.ndarray) -> None:
         positions, velocities = self._motion(chips, self._times[chips])
         across = np.einsum("ij,ij->i", velocities, normals)[:, None] * normals
         velocities = _GRIP * (velocities - across) - _RESTITUTION * across
         self._bounces[chips] += 1
         is_floor = normals @ gravity < -0.5 * norms(gravity)
         flies = ~(is_floor & (norms(velocities) < 0.3)) & (self._bounces[chips] <= _BOUNCES)
-        positions += 0.1 * self._arcs.size[chips, None] * normals
+        sunk = np.maximum(np.einsum("ij,ij->i", hits - positions, normals), 0)  # the arc may pass under its chord
+        positions += (sunk + 0.1 * self._arcs.size[chips])[:, None] * normals
         motion = (each * flies[:, None] for each in (velocities, self._arcs.pull[chips]))
         self._begin_arcs(chips, self._times[chips], positions, *motion)
         self._is_flying[chips] = flies

@@ -63,7 +63,7 @@ def test_a_sail_moves_a_floating_boat(rigged):
     kit.timeline(72)
     kit.make("water", kit.grid("Pond", 33, 16), swell=0)
     kit.wind(6, towards=(0, 1, 0))
-    boat = kit.make("rigid", kit.box("Boat", (2, 2, 0.2), (0, 0, 0.06)), density=200)
+    boat = kit.make("rigid", kit.box("Boat", (2, 2, 0.2), (0, 0, 0.06)), density=200, air_drag=0)
     if rigged:
         sail = kit.grid("Sail", 7, 1.5, (0, 0, 1.1), (np.pi / 2, 0, 0))
         spars = kit.group(sail, "Spars", lambda points: np.abs(points[:, 1]) > 0.74)

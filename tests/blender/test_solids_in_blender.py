@@ -24,7 +24,7 @@ def thrown(cube):
     kit.timeline(13)
     bpy.context.scene.use_gravity = False
     start, metres = shown(cube), bpy.context.scene.unit_settings.scale_length
-    kit.make("rigid", cube, keyframed=False, velocity=(1, 2, 3), spin=(0.5, 1.0, -2.0))
+    kit.make("rigid", cube, keyframed=False, velocity=(1, 2, 3), spin=(0.5, 1.0, -2.0), air_drag=0)
     middle, times = start.mean(axis=0), (np.array(FRAMES) - 1) / 24
     turns = [Rotation.from_rotvec(np.array([0.5, 1.0, -2.0]) * time) for time in times]
     return np.array(
