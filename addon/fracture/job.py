@@ -12,6 +12,7 @@ from bpy.types import Context, Material, Object
 
 from ...core.fracture.cut import Fracture, fracture
 from ...core.fracture.settings import MOST_LEVELS
+from ..blender.removal import note_new
 from ..blender.units import metres_in_a_unit
 from ..objects import Cast, is_baked, role_of
 from ..properties import fracture_display
@@ -127,7 +128,7 @@ def _make_objects(made: _Made) -> Generator[float, None, None]:
     rotation, to_parent = original.turn.to_euler(), original.matrix.inverted()
     with closing(chunk_meshes(original, cut, made.material, _stem(source))) as meshes:
         for number, (mesh, place, lineage) in enumerate(zip(meshes, places.tolist(), lineages.tolist(), strict=True)):
-            chunk = bpy.data.objects.new(_name(source, number), mesh)
+            chunk = note_new(bpy.data.objects.new(_name(source, number), mesh))
             made.chunks.append(chunk)
             chunk.parent, chunk.location, chunk.rotation_euler = source, place, rotation
             chunk.matrix_parent_inverse = to_parent

@@ -14,6 +14,7 @@ from ...core.geometry.runs import owners_of
 from ...core.geometry.surface import area_vectors, unit
 from ..blender.attributes import LAYOUTS
 from ..blender.digests import FACES, TEXTURE_SPACE, Parts, parts_of, parts_of_sibling
+from ..blender.removal import note_new
 from ..stored.chunks import CRACK, REST
 from ..stored.seals import seal
 from .source import Layer, Original
@@ -61,7 +62,7 @@ def chunk_meshes(original: Original, cut: Fracture, inner: Material | None, name
     template = _template(original, columns, inner, name)
     try:
         for chunk, (more_points, more_edges, more_faces, more_corners) in enumerate(counts):
-            mesh = template.copy()
+            mesh = note_new(template.copy())
             try:
                 mesh.vertices.add(more_points)
                 mesh.edges.add(more_edges)

@@ -13,6 +13,7 @@ from mathutils import Matrix
 
 from ..blender.datablocks import is_unused, used_by, users_of
 from ..blender.digests import Parts, parts_of
+from ..blender.removal import remove_all
 from ..blender.transforms import animated_channels, is_close, set_basis
 from . import notices
 from .footing import IDENTITY, Hanging, Survey
@@ -58,8 +59,7 @@ def discard(candidates: Iterable[ID], spent: Collection[ID] = ()) -> None:
         left |= delete_objects(objects & doomed, objects - doomed)
         left |= {each for data in doomed - objects for each in used_by(data) if not each.library}
         left -= doomed
-        if doomed - objects:
-            bpy.data.batch_remove(doomed - objects)
+        remove_all(doomed - objects)
 
 
 def keep(data: ID, reason: str) -> None:
@@ -92,8 +92,7 @@ def delete_objects(unchanged: Iterable[Object], edited: Iterable[Object] = ()) -
     for obj in sorted(shelved, key=lambda obj: obj.name):
         _shelve(obj, users[obj])
     used = {each for obj in doomed for each in used_by(obj) if not each.library}
-    if doomed:
-        bpy.data.batch_remove(doomed)
+    remove_all(doomed)
     return used
 
 

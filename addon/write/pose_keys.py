@@ -9,6 +9,7 @@ import numpy as np
 from bpy.types import Action, Object
 
 from ..blender.curves import NewAction, curves_of
+from ..blender.removal import note_new
 from ..stored.kept_keys import note_curves
 from ..stored.records import Change, Recorder
 from .writer import Bake
@@ -25,7 +26,7 @@ class _CopiedAction(NewAction):
     """A copy of one slot of an action, without the curves of some data paths."""
 
     def __init__(self, name: str, action: Action, slot: Any, leaving_out: set[str]) -> None:
-        self.action, self.slot = action.copy(), None
+        self.action, self.slot = note_new(action.copy()), None
         self.action.name, self.action.use_fake_user, self.action.use_frame_range = name, False, False
         if slot:
             for other in [each for each in self.action.slots if each.identifier != slot.identifier]:
