@@ -19,6 +19,7 @@ from .vertex_animation import BYTES_PER_VERTEX, animate_vertices, check_size
 from .writer import Bake, Moment
 
 _IDENTITY = np.eye(4)
+_VERTICES_AN_OBJECT = 10  # that can be written one by one in the time that Blender spends on an object of the file
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,7 @@ class SurfaceWriter:
         self._carriers = [_prepare_carrier(output) for output in outputs]
         self._names = [(output.positions, *output.attributes.values()) for output in outputs]
         self._shown: list[tuple[list[np.ndarray], np.ndarray] | None] = [None] * len(outputs)  # values, and matrix
+        self._object_count = len(bpy.data.objects)
 
     def show(self, moment: Moment) -> None:
         """Frames share the arrays of what sleeps, so those that are shown already are not written again."""
@@ -65,13 +67,10 @@ class SurfaceWriter:
                 continue
             self._shown[number], mesh = (arrays, own_space), self._carriers[number].data
             local = _to_local(surface.obj, arrays[0], own_space)
-            mesh.attributes["position"].data.foreach_set("vector", local.ravel())
-            for attribute, values in zip(output.attributes, arrays[1:], strict=True):
-                field_name = "value" if values.ndim == 1 else "vector"
-                mesh.attributes[attribute].data.foreach_set(field_name, values.astype("f", copy=False).ravel())
-            if mesh.polygons:
-                mesh.update()
-            mesh.update_tag()
+            if not output.attributes and len(local) < _VERTICES_AN_OBJECT * self._object_count:
+                _write_by_vertex(mesh, local)
+            else:
+                _write_at_once(mesh, local, dict(zip(output.attributes, arrays[1:], strict=True)))
             set_showing(find_preview(surface.obj), True)
 
     def bake_bytes(self, owners: set[Object], count: int) -> int:
@@ -115,6 +114,23 @@ class SurfaceWriter:
         for attribute, name in output.attributes.items():
             for _ in _bake_attribute(bake, recorder, attribute, self._domain, name):
                 yield 1.0
+
+
+def _write_at_once(mesh: Mesh, positions: np.ndarray, attributes: Mapping[str, np.ndarray]) -> None:
+    """Quick for the mesh, but Blender then looks at every object of the file."""
+    mesh.attributes["position"].data.foreach_set("vector", positions.ravel())
+    for name, values in attributes.items():
+        field_name = "value" if values.ndim == 1 else "vector"
+        mesh.attributes[name].data.foreach_set(field_name, values.astype("f", copy=False).ravel())
+    if mesh.polygons:
+        mesh.update()
+    mesh.update_tag()
+
+
+def _write_by_vertex(mesh: Mesh, positions: np.ndarray) -> None:
+    """Setting a property marks the mesh as changed, and nothing else."""
+    mesh.vertices.foreach_set("co", positions.ravel())
+    mesh.use_auto_texspace = mesh.use_auto_texspace
 
 
 def _to_local(obj: Object, positions: np.ndarray, matrix: np.ndarray) -> np.ndarray:

@@ -4,12 +4,13 @@ A shape's rows are its vertex blocks, face blocks, edge blocks and outlines, in 
 first row x 8 + a lane. A ball is one vertex with a radius.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 from numba import float32, int64
 
-from ...compute.jit import inline, routine
+from ...compute.jit import inline, kernel, routine
 from ...compute.lanes import lane_bits, load_lanes, splat
 from ...compute.memory import aligned_zeros
 from ...compute.reductions import least, lowest_bit
@@ -55,14 +56,15 @@ def pack_hulls(hulls: Hulls) -> tuple[np.ndarray, np.ndarray]:
     outline = outline_start[:-1] + (first[:, 3] - outline_start[hulls.face_start[:-1]])[of_face]
     number = np.arange(len(of_face)) - hulls.face_start[of_face]
     feature = (first[of_face, 1] - first[of_face, 0] + number // 8 * FACE_ROWS) * 8 + number % 8
-    left, right = hulls.planes[hulls.edges[:, 1], :3], hulls.planes[hulls.edges[:, 2], :3]
+    left, right = (hulls.planes.take(hulls.edges[:, side], axis=0)[:, :3] for side in (1, 2))
     bulge = 2 / np.maximum(np.linalg.norm(left + right, axis=1), 1e-6)
-    faces = np.column_stack([hulls.planes, outline - first[of_face, 0], sides])
-    edges = np.column_stack([left, right, hulls.vertices[hulls.edges[:, 0]], bulge, feature[hulls.edges[:, 1:]]])
+    on_edge, edge_faces = hulls.vertices.take(hulls.edges[:, 0], axis=0), feature[hulls.edges[:, 1:]]
+    faces = np.concatenate([hulls.planes, (outline - first[of_face, 0])[:, None], sides[:, None]], 1, dtype="f")
+    edges = np.concatenate([left, right, on_edge, bulge[:, None], edge_faces], 1, dtype="f")
     _pack(rows, first[:, 0], hulls.vertex_start, hulls.vertices)
     _pack(rows, first[:, 1], hulls.face_start, faces, [0, 0, 1, FAR, 0, 0])
     _pack(rows, first[:, 2], hulls.edge_start, edges, [0, 0, 1, 0, 0, 1, 0, 0, FAR, 1, 0, 0])
-    _pack(rows, outline, hulls.corner_start, hulls.vertices[hulls.corners])
+    _pack(rows, outline, hulls.corner_start, hulls.vertices.take(hulls.corners, axis=0))
     return rows, first
 
 
@@ -71,17 +73,26 @@ def _blocks(start: np.ndarray) -> np.ndarray:
 
 
 def _pack(
-    rows: np.ndarray, first_row: np.ndarray, start: np.ndarray, items: np.ndarray, filler: list[float] | None = None
+    rows: np.ndarray, first_row: np.ndarray, start: np.ndarray, items: np.ndarray, filler: Sequence[float] = ()
 ) -> None:
     """Spare lanes take the filler, or else repeat the group's last item."""
-    block_start, width = starts_of(_blocks(start)), items.shape[1]
-    group = owners_of(block_start)
-    block = np.arange(len(group)) - block_start[group]
-    wanted, last = (start[group] + 8 * block)[:, None] + np.arange(8), start[group + 1, None] - 1
-    lanes = items.astype(np.float32)[np.minimum(wanted, last)]
-    if filler:
-        lanes[wanted > last] = filler
-    rows[(first_row[group] + width * block)[:, None] + np.arange(width)] = lanes.transpose(0, 2, 1)
+    groups = first_row.astype(np.int64), start.astype(np.int64)
+    _fill_blocks(rows, *groups, np.ascontiguousarray(items, np.float32), np.array(filler, np.float32))
+
+
+@kernel
+def _fill_blocks(
+    rows: np.ndarray, first_row: np.ndarray, start: np.ndarray, items: np.ndarray, filler: np.ndarray
+) -> None:
+    width = items.shape[1]
+    for group in range(len(first_row)):
+        count = start[group + 1] - start[group]
+        for place in range((count + 7) & ~7):
+            row, item = first_row[group] + width * (place >> 3), start[group] + min(place, count - 1)
+            for column in range(width):
+                rows[row + column, place & 7] = (
+                    filler[column] if place >= count and len(filler) else items[item, column]
+                )
 
 
 @inline
