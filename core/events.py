@@ -20,6 +20,7 @@ class Events(NamedTuple):
     """One row an event, in order of time.
 
     BREAK   a bond gave way: its two pieces, the face's centre, normal and area, and the work of breaking it.
+            A joint that breaks has no normal and no area.
     SPLIT   a new body came loose: one of its pieces, its centre, mass and kinetic energy.
     IMPACT  two bodies met: the two pieces, the contact's point and normal, and the energy lost.
     REST    a body stopped moving: one of its pieces, its centre and mass.

@@ -47,6 +47,14 @@ def quat_from_turn(turn: Vec3) -> Quat:
 
 
 @inline
+def rotation_between(start: Quat, end: Quat) -> Vec3:
+    """The shorter way, as an axis times an angle."""
+    w, axis = compose(end, conjugate(start))
+    sine = length(axis)
+    return axis * (math.copysign(2 * math.atan2(sine, abs(w)), w) / sine) if sine > 1e-12 else axis * 0
+
+
+@inline
 def rotate(q: Quat, v: Vec3) -> Vec3:
     twice = cross(q[1], v) * 2
     return v + twice * q[0] + cross(q[1], twice)

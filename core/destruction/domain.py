@@ -140,6 +140,8 @@ class DestructionDomain:
 
     def _end_tick(self, tick: Span) -> None:
         now = tick.time + tick.duration
+        if self.rigid.linkage and len((joints := self.rigid.linkage.take_breaks()).energy):
+            self._journal.snaps(now, joints)
         if len(self.rigid.fell_asleep):
             self._journal.rests(now, self.rigid.fell_asleep)
         if len(self._bonded):

@@ -6,12 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 from numba import int64
+from scipy.spatial.transform import Rotation
 
 from ..compute.jit import inline, kernel, routine
 from ..compute.rotation import apply, load_mat, load_quat, rotate, unrotate
 from ..compute.vec import Vec3, dot, load3, store3, vec3
 from ..events import BREAK, IMPACT, NO_PIECE, REST, SPLIT, Events, join_events, make_events
 from ..ports.bodies import Bodies, Contacts, to_world, velocity_at
+from ..rigid.joints.linkage import Breaks
 from .blows import body_or_collider, is_free, push_of
 from .graph import Graph
 
@@ -38,6 +40,17 @@ class Journal:
     def breaks(self, time: float, bonds: np.ndarray) -> None:
         _write_breaks(self._page, self._graph, bonds)
         self._keep(BREAK, time, len(bonds))
+
+    def snaps(self, time: float, joints: Breaks) -> None:
+        """A broken joint is a break without an area."""
+        page, (piece, _) = self._page, joints.pieces.T
+        body = page.body_of[piece]
+        turn = Rotation.from_quat(page.bodies.orientation[body], scalar_first=True)
+        arm = turn.apply(joints.points - page.bodies.rest_centre[body])
+        motion = {"position": page.bodies.centre[body] + arm, "mass": page.bodies.mass[body]}
+        motion["velocity"] = page.bodies.velocity[body] + np.cross(page.bodies.spin[body], arm)
+        kind = {"kind": BREAK, "time": time, "material": page.materials[piece]}
+        self._written.append(make_events(len(body), pieces=joints.pieces, energy=joints.energy, **kind, **motion))
 
     def splits(self, time: float, pieces: np.ndarray) -> None:
         """Takes one piece of each new body."""

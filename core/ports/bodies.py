@@ -11,6 +11,7 @@ import numpy as np
 from ..compute.jit import inline, kernel
 from ..compute.rotation import (
     apply,
+    compose,
     inverse,
     load_mat,
     load_quat,
@@ -18,10 +19,11 @@ from ..compute.rotation import (
     product,
     rotate,
     store_mat,
+    store_quat,
     transposed,
     unrotate,
 )
-from ..compute.vec import Vec3, add3, cross, load3
+from ..compute.vec import Vec3, add3, cross, load3, store3
 from .inertia import mobility, scaled
 
 FREE, FIXED, HELD = 0, 1, 2  # moved by forces; bonded to the world; following its keyframes
@@ -137,6 +139,18 @@ def set_mode(bodies: Bodies, body: int, mode: int) -> None:
     """Frees a body or takes hold of it, and wakes it."""
     bodies.mode[body], bodies.awake[body], bodies.still_time[body] = mode, True, 0.0
     update_inverses(bodies, body)
+
+
+@kernel
+def turn_bodies(bodies: Bodies, chosen: np.ndarray, quaternion: np.ndarray) -> None:
+    """Turns them about their centres, with their velocities, by a (1, 4) quaternion, and wakes them."""
+    turn = load_quat(quaternion, 0)
+    for body in chosen:
+        store_quat(bodies.orientation, body, compose(turn, load_quat(bodies.orientation, body)))
+        store3(bodies.velocity, body, rotate(turn, load3(bodies.velocity, body)))
+        store3(bodies.spin, body, rotate(turn, load3(bodies.spin, body)))
+        update_inverses(bodies, body)
+        keep_awake(bodies, body)
 
 
 def empty_contacts(room: int) -> Contacts:

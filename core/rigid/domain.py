@@ -21,6 +21,7 @@ from .dynamics.motion import pose_pieces
 from .dynamics.sleep import make_sleep_state, settle
 from .dynamics.solver import Solver
 from .grouping import split_bodies, unused_bodies, weigh
+from .joints.linkage import Linkage
 from .lifting import Lifting
 from .queries import Scene
 from .stepper import Stepper
@@ -38,7 +39,7 @@ class RigidDomain:
     `after_step` hooks see the contacts that stand, just before the bodies move.
     `after_tick` hooks find the bodies moved, and those that came to rest in `fell_asleep`.
 
-    Bodies that push one another by loads are listed in `ties`, as (t, 2) numbers, so that they step and sleep as one.
+    A domain with constraints of its own hands them to `add_constraints`.
     """
 
     def __init__(self, setup: RigidSetup, surroundings: Surroundings) -> None:
@@ -73,7 +74,12 @@ class RigidDomain:
 
         self._air = Aerodynamics(self.bodies, self.pieces, self.hulls, setup.pieces, solver)
         self.before_tick: list[Callable[[Span], None]] = [self._air.add_loads]
-        self.ties = self._stepper.ties
+        self.add_constraints = solver.add_type
+        self.linkage: Linkage | None = None
+        if setup.joints:
+            self.linkage = Linkage(setup.joints, setup.pieces, self.bodies, self.pieces, self.colliders, collision)
+            self.add_constraints(self.linkage)
+            self.before_tick.append(self.linkage.begin_tick)
         self.after_solve, self.after_step = self._stepper.after_solve, self._stepper.after_step
         self.after_tick: list[Callable[[Span], None]] = []
         self.fell_asleep = self._sleep.fell_asleep[:0]
@@ -101,6 +107,8 @@ class RigidDomain:
         if not self._is_placed:
             self._collision.refresh()
             self._is_placed = True
+        if self._scene.shapes is not self._collision.shapes:
+            self._scene = self._scene._replace(shapes=self._collision.shapes)
         return self._scene
 
     def wake(self, bodies: np.ndarray | int) -> None:
@@ -153,7 +161,6 @@ class RigidDomain:
             if tick.last == 1.0 and self._has_moved:
                 self._settle(tick.since(0.0).duration)
             self._load_memory.fill(0.0)
-            self.ties.clear()
             for hook in self.after_tick:
                 hook(tick)
 
@@ -163,16 +170,16 @@ class RigidDomain:
             self.gravity[:] = tick.after.gravity
             self.bodies.still_time.fill(0.0)
         collision.restart_sweep()
-        before, after = tick.before.domains.get("rigid"), tick.after.domains.get("rigid")
-        if (
-            len(self._keyframes.pieces)
-            and before
-            and after
-            and len(jumped := self._keyframes.begin_frame(before, after))
-        ):
-            self.wake(collision.touching(jumped))
-            self._sleep.moved[jumped] = self._has_moved = True
+        before, after, jumps = tick.before.domains.get("rigid"), tick.after.domains.get("rigid"), {}
+        if len(self._keyframes.pieces) and before and after and (jumps := self._keyframes.begin_frame(before, after)):
+            self.wake(collision.touching(np.array([*jumps])))
+            self._sleep.moved[[*jumps]] = self._has_moved = True
             collision.moved_by_hand()
+        if self.linkage:
+            paths = enumerate(tick.after.colliders, self.colliders.first_moving)
+            cuts = {number: path.cut.jump for number, path in paths if path.cut}
+            if (cuts or jumps) and self.linkage.follow_cuts(cuts, jumps):
+                collision.moved_by_hand()
         if tick.time == 0.0:
             self._lifting.begin(self.scene().shapes, collision.terrain, self.gravity)
             collision.find_knots()
@@ -190,7 +197,8 @@ class RigidDomain:
     def output(self) -> Arrays:
         position, orientation = self._pose
         pose_pieces(self.bodies, self.pieces, self._sleep.moved, position, orientation)
-        return {"position": position.copy(), "orientation": orientation.copy()}
+        poses = {"position": position.copy(), "orientation": orientation.copy()}
+        return poses | {"joint_broken": self.linkage.is_broken()} if self.linkage else poses
 
     def warnings(self) -> list[str]:
         return []
@@ -218,7 +226,8 @@ class RigidDomain:
         return self.bodies._asdict() | rest | shown | others
 
     def save(self) -> Arrays:
-        return {name: array.copy() for name, array in self._state().items()} | self._collision.save()
+        state = {name: array.copy() for name, array in self._state().items()} | self._collision.save()
+        return state | self.linkage.save() if self.linkage else state
 
     def load(self, state: Arrays) -> None:
         for name, array in self._state().items():
@@ -227,3 +236,5 @@ class RigidDomain:
         self.gravity_scale[self.pieces.body], self._lifting.is_busy = self._piece_gravity, True
         self._air.is_stale.fill(True)
         self._collision.load(state)
+        if self.linkage:
+            self.linkage.load(state)

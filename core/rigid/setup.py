@@ -9,7 +9,7 @@ from typing import TypeAlias
 import numpy as np
 
 from ..scene.trajectory import Trajectory
-from .joint_setup import Joint
+from .joints.setup import Joint
 
 Numbers: TypeAlias = np.ndarray | tuple[float, ...]
 
@@ -71,6 +71,8 @@ class RigidInputs:
 @dataclass(frozen=True)
 class RigidSetup:
     """The output has `position` (pieces, 3) and `orientation` (pieces, 4), float32, of each piece's frame.
+
+    With joints it also has `joint_broken` (joints,) bool.
 
     Quaternions never jump in sign, and a piece's rows keep the same bits for as long as it rests.
     """

@@ -33,8 +33,6 @@ class Stepper:
         self._refinement = make_refinement(len(bodies.mode))
         self.after_solve: list[Callable[[Span, Contacts], None]] = []
         self.after_step: list[Callable[[Span, Contacts], None]] = []
-        self.ties: list[np.ndarray] = []  # for this tick
-        self._ties = _NO_TIES
         self.attempt = 0
         self.has_split = np.zeros(len(bodies.mode), bool)
 
@@ -48,7 +46,6 @@ class Stepper:
         return bool(is_animated and self.after_solve and (self._bodies.mass[self._bodies.mode == FIXED] > 0).any())
 
     def tick(self, tick: Span) -> None:
-        self._ties = np.concatenate([_NO_TIES, *self.ties], dtype=np.int32) if self.ties else _NO_TIES
         steps = self._steps_needed(tick)
         if steps is None:
             self._step(tick, np.ones(len(self.has_split), bool))
@@ -74,7 +71,9 @@ class Stepper:
             return None
         collision.begin_step(True)
         collision.place(tick.duration)
-        refine(state, collision.shapes, collision.tree, collision.terrain, colliders, self._ties, self._bodies.awake)
+        ties = self._ties(tick.duration)
+        self.wake_islands()
+        refine(state, collision.shapes, collision.tree, collision.terrain, colliders, ties, self._bodies.awake)
         return state.steps if state.steps.max() > 1 else None
 
     def _step(self, step: Span, is_stepping: np.ndarray, may_be_rammed: np.ndarray | bool = True) -> None:
@@ -82,7 +81,7 @@ class Stepper:
         interval = Interval(float(step.first), float(step.last), float(step.duration))
         self._keyframes.follow(interval, is_stepping)
         collision.begin_step(is_stepping)
-        solver.begin(interval.duration)
+        solver.begin(interval)
         schedule.is_dirty[:] = is_stepping
         solved, contacts = self._solve(interval), None
         for attempt in range(MOST_ATTEMPTS - 1 if self.after_solve else 0):
@@ -127,15 +126,20 @@ class Stepper:
                 renewed |= schedule.stale == RENEW
                 collision.place(step.duration)
                 collision.collide_hulls()
+                ties = self._ties(step.duration)
                 if not self._wake_touched():
                     break
             collision.collide_meshes(step, renewed)
-            self._solver.solve(self._ties)
+            self._solver.solve(ties)
             solved |= schedule.is_dirty
             if redirection == _MOST_REDIRECTIONS or not self._solver.redirect():
                 break
             schedule.is_dirty.fill(False)
         return solved
+
+    def _ties(self, duration: float) -> np.ndarray:
+        types = self._solver.types
+        return np.concatenate([each.ties(duration) for each in types]) if types else _NO_TIES
 
     def _wake_touched(self) -> bool:
         was_awake = self._bodies.awake.copy()

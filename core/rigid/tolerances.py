@@ -21,6 +21,11 @@ STACK_SAFETY, MOST_STACK_PASSES = 4.0, 32  # times the passes at which a stack w
 AMPLE_STACK_SAFETY = 32.0  # likewise, as far as half the budget allows
 MOST_REFLECTIONS = 64  # how often a bounce is handed on in a substep, as far as the budget allows
 
+JOINT_CORRECTION = 0.3  # of a joint's error, in one substep
+FASTEST_JOINT_TURN = 4.0  # rad/s at which one is undone, at most; for lengths it is FASTEST_DEPENETRATION
+# Of a rigid row, over its inverse effective mass. Loops need more, to share out a load that several joints could bear.
+TREE_COMPLIANCE, LOOP_COMPLIANCE = 1e-8, 1e-6
+
 MARGIN = 0.04  # of the radius: contacts are made this far ahead,
 LEAST_MARGIN = 0.002  # plus these metres: a tick's fall from rest
 SLOP = 0.1  # of the margin: an overlap this thin is a seam to slide over, not a step

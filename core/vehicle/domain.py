@@ -6,7 +6,7 @@ import numpy as np
 
 from ..domain import Arrays, Inputs, Span, Surroundings
 from ..errors import DivergedError
-from ..ports.bodies import FIXED, Contacts, empty_contacts
+from ..ports.bodies import Contacts, empty_contacts
 from ..scene.air import Air
 from ..scene.ticks import TICK_RATE
 from .assembly import drum
@@ -118,7 +118,6 @@ class VehicleDomain:
         if count:
             presses = Contacts(*(column[:count] for column in self.fleet.presses))
             tied = rigid.pieces.body[presses.pieces]
-            rigid.ties.append(tied[rigid.bodies.mode[tied[:, 1]] != FIXED])
             if self._structures:  # so that a lorry can break a bridge
                 self._structures.bear(presses)
 

@@ -52,7 +52,10 @@ class Cracks:
                 chunk.data.update_tag()
 
     def bake(self, bake: Bake, events: Events) -> None:
-        breaks, opens = events.where(events.kind == BREAK), np.append(np.full(len(self._pairs), FOREVER), -FOREVER)
+        breaks, opens = (
+            events.where((events.kind == BREAK) & (events.area > 0)),
+            np.append(np.full(len(self._pairs), FOREVER), -FOREVER),
+        )
         for pair, frame in zip(breaks.pieces.tolist(), bake.tempo.frame_at(breaks.time), strict=True):
             if (bond := self._bond_of.get(frozenset(pair))) is not None:
                 opens[bond] = frame

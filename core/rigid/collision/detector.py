@@ -46,10 +46,13 @@ class Collision:
         self._crossed = np.zeros(count, bool)
         self._unsorted, self._all_are_stale = 0, True  # the first is the sum over ticks of the hulls that moved
         objects: list[Identified] = [*given, *colliders.members]
-        self.shapes = self.shapes._replace(
-            ignored=filter_keys((each.uid, uid) for each in objects for uid in each.ignore)
-        )
+        self._ignored = [(each.uid, uid) for each in objects for uid in each.ignore]
+        self.ignore([])
         sort_hulls(self.tree.order, self.shapes.rest_centre)
+
+    def ignore(self, pairs: list[tuple[int, int]]) -> None:
+        """Sets the pairs of uids that pass through each other, besides those that the objects name."""
+        self.shapes = self.shapes._replace(ignored=filter_keys(self._ignored + pairs))
 
     def regroup(self, changed: np.ndarray) -> None:
         """Takes note that pieces have changed body. `changed` lists the bodies that are new."""

@@ -25,7 +25,7 @@ _SHARED_TASK = 96  # manifolds, at which a task of small islands is full
 _COLOURS = 62  # manifolds that fit none, around a body with many, get a batch each
 _CUT, _ALONE, _SHARED = range(3)
 
-TASKS, CUT_TASKS, NODES, BLOCKS, BATCHES, RESULTS = range(6)
+TASKS, CUT_TASKS, NODES, BLOCKS, BATCHES, TIES, RESULTS = range(7)
 TASK = np.dtype(
     [
         ("base", "i4"),  # its node n is row base + n
@@ -49,7 +49,7 @@ NODE = np.dtype(
 
 
 class Plan(NamedTuple):
-    counts: np.ndarray  # (6,) int64; the RESULTS add up over the rounds of a step
+    counts: np.ndarray  # (7,) int64; the RESULTS add up over the rounds of a step
     tasks: np.ndarray  # TASK; those that are cut come first
     nodes: np.ndarray  # NODE
     cursors: np.ndarray  # (nodes, 64) int32: each colour's number of manifolds, and later its next lane
@@ -65,7 +65,7 @@ class Plan(NamedTuple):
 
 def make_plan(bodies: int, blocks: int, batches: int) -> Plan:
     return Plan(
-        counts=np.zeros(6, np.int64),
+        counts=np.zeros(7, np.int64),
         tasks=np.zeros(bodies, TASK),
         nodes=np.zeros(bodies + 1, NODE),
         cursors=np.zeros((bodies + 1, 64), np.int32),
@@ -102,6 +102,7 @@ def _is_planned(graph: Graph, body: int) -> bool:
 @routine
 def _make_tasks(plan: Plan, graph: Graph) -> None:
     tasks, nodes, rows, members = 0, 0, 1, 0
+    plan.counts[TIES] = 0
     for kind in (_CUT, _ALONE, _SHARED):
         filled = _SHARED_TASK
         for root in range(len(graph.root)):
@@ -122,6 +123,7 @@ def _make_tasks(plan: Plan, graph: Graph) -> None:
             island.task, island.row = tasks - 1, rows
             plan.islands[rows] = island
             plan.tasks[tasks - 1].rows += 1
+            plan.counts[TIES] += island.ties
             rows, members, filled = rows + 2 * regions - 1, members + island.bodies, filled + island.contacts
         if kind == _CUT:
             plan.counts[CUT_TASKS] = tasks

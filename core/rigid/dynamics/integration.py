@@ -42,6 +42,7 @@ class Outcome(NamedTuple):
     angular_velocity: np.ndarray  # (b, 3)
     delta_position: np.ndarray  # (b, 3)
     delta_rotation: np.ndarray  # (b, 3)
+    is_turned: np.ndarray  # (b,) bool: its inertia did turn with it, as joints make it
 
 
 class Forces(NamedTuple):
@@ -159,3 +160,4 @@ def store_block(work: Work, block: int, sources: np.ndarray, outcome: Outcome) -
             store3(outcome.angular_velocity, body, load3(work.motion, row + ANGULAR_VELOCITY))
             store3(outcome.delta_position, body, load3(work.motion, row + DELTA_POSITION))
             store3(outcome.delta_rotation, body, load3(work.motion, row + DELTA_ROTATION))
+            outcome.is_turned[body] = False

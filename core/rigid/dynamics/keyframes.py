@@ -9,7 +9,17 @@ from numba import int64
 from scipy.spatial.transform import Rotation
 
 from ...compute.jit import inline, kernel
-from ...compute.rotation import Quat, compose, conjugate, load_quat, quat_from_turn, rotate, store_quat, unit_quat
+from ...compute.rotation import (
+    Quat,
+    compose,
+    conjugate,
+    load_quat,
+    quat_from_turn,
+    rotate,
+    rotation_between,
+    store_quat,
+    unit_quat,
+)
 from ...compute.vec import Vec3, dot, length, load3, normalized, store3
 from ...ports.bodies import FIXED, FREE, HELD, Bodies, Pieces, set_mode, to_world
 from ...scene.colliders import Interval
@@ -37,8 +47,8 @@ class Keyframes:
         self._all = np.ones(len(bodies.mode), bool)
         self.will_change = len(keyed) > 0  # whether the next frame may take hold of a body, or let one go
 
-    def begin_frame(self, before: RigidInputs, after: RigidInputs) -> np.ndarray:
-        """Takes hold of bodies and lets them go. Those whose animation has a cut jump, and are returned."""
+    def begin_frame(self, before: RigidInputs, after: RigidInputs) -> dict[int, np.ndarray]:
+        """Takes hold of bodies and lets them go. Those whose animation has a cut jump: it returns by what matrix."""
         bodies, pieces, paths = self._bodies, self._pieces, self._paths
         held, is_cut = np.ascontiguousarray(before.held, bool), np.zeros(len(self.pieces), bool)
         paths.steps[:], self.will_change = 1, bool((held != after.held).any())
@@ -50,20 +60,13 @@ class Keyframes:
         position, orientation = (np.ascontiguousarray(each, float) for each in (after.position, after.orientation))
         self.steps_needed.fill(0.0)
         _begin_frame(bodies, pieces, paths, held, is_cut, position, orientation, self.steps_needed)
-        return np.asarray(pieces.body[self.pieces[is_cut]])
+        cuts = ((row, each.cut) for row, each in after.trajectories.items() if is_cut[row])
+        return {int(pieces.body[self.pieces[row]]): cut.jump for row, cut in cuts if cut}
 
     def follow(self, step: Interval, chosen: np.ndarray | None = None) -> None:
         """Gives the chosen bodies that are held the steady motion that brings them to their pose at the step's end."""
         if len(self.pieces):
             _follow(self._bodies, self._pieces, self._paths, self._all if chosen is None else chosen, step)
-
-
-@inline
-def rotation_between(start: Quat, end: Quat) -> Vec3:
-    """The shorter way, as an axis times an angle."""
-    w, axis = compose(end, conjugate(start))
-    sine = length(axis)
-    return axis * (math.copysign(2 * math.atan2(sine, abs(w)), w) / sine) if sine > 1e-12 else axis * 0
 
 
 @inline

@@ -57,6 +57,7 @@ def _fly_some(
             store3(outcome.angular_velocity, body, spin + angular * dt)
             store3(outcome.delta_position, body, (velocity + linear * lead) * dt)
             store3(outcome.delta_rotation, body, (spin + angular * lead) * dt)
+            outcome.is_turned[body] = False
 
 
 @kernel
@@ -127,7 +128,10 @@ def _move_some(
     for body in range(item * _BODIES_AN_ITEM, min((item + 1) * _BODIES_AN_ITEM, len(root))):
         if root[body] != NONE:
             spin, turn = load3(outcome.angular_velocity, body), load3(outcome.delta_rotation, body)
-            orientation, spin = _tumble(bodies, body, spin, turn, dt)
+            if outcome.is_turned[body]:
+                orientation = compose(quat_from_turn(turn), load_quat(bodies.orientation, body))
+            else:
+                orientation, spin = _tumble(bodies, body, spin, turn, dt)
             add3(bodies.centre, body, load3(outcome.delta_position, body))
             store3(bodies.velocity, body, load3(outcome.velocity, body))
             store3(bodies.spin, body, spin)

@@ -3,7 +3,9 @@
 import numpy as np
 
 from ...ports.bodies import Bodies, Contacts, empty_contacts
+from ...scene.colliders import Interval
 from ..collision.detector import Collision
+from ..constraints.bound import ConstraintType, Islands
 from ..constraints.contact import RESULT_ROWS
 from ..tolerances import SUBSTEP_RATE
 from .batches import BATCHES, BLOCKS, RESULTS, TASKS, make_plan, plan_tasks
@@ -24,17 +26,25 @@ class Solver:
         count = len(bodies.mass)
         self.graph = make_graph(count, 4 * count)
         self._stacks, self._pushes = make_stacks(self.graph), np.zeros((count, 3))
-        self._outcome = Outcome(*(np.zeros((count, 3)) for _ in Outcome._fields))
+        self._outcome = Outcome(*np.zeros((4, count, 3)), np.zeros(count, bool))  # type: ignore[call-arg]
+        self.types: list[ConstraintType] = []
         self._results, self._contacts = np.zeros((RESULT_ROWS, 4), np.float32), empty_contacts(0)
         self._make_room(count // 4 + 8, count // 2 + 8)
-        self.begin(1.0)
+        self.begin(Interval(0.0, 1.0, 1.0))
 
     def substeps(self, dt: float) -> int:
         return max(1, round(dt * self._substep_rate + 0.3))
 
-    def begin(self, dt: float) -> None:
-        substeps = self.substeps(dt)
-        self._dt, self._stepping = dt, Stepping(substeps, dt / substeps, self._may_bounce)
+    def add_type(self, constraints: ConstraintType) -> None:
+        """It is solved before those that were added earlier. The last word goes to joints, which hold exactly."""
+        self.types.insert(0, constraints)
+        self._sweeps = make_sweeps(self._plan, len(self.types))
+
+    def begin(self, step: Interval) -> None:
+        self._step, self._dt, substeps = step, step.duration, self.substeps(step.duration)
+        self._stepping = Stepping(substeps, step.duration / substeps, self._may_bounce)
+        for each in self.types:
+            each.begin_step()
         self._results_used = 1  # the first is for spare lanes
 
     def solve(self, ties: np.ndarray) -> None:
@@ -58,8 +68,13 @@ class Solver:
         if self._results_used * RESULT_ROWS > len(self._results):
             self._results = np.resize(self._results, (2 * self._results_used * RESULT_ROWS, 4))
         load_tasks(sweeps, plan, pairs.manifolds, bodies, self.forces, stepping)
+        for number, each in enumerate(self.types):
+            islands = Islands(sweeps.work, self.graph.root, self.graph.islands, plan.solver_body, stepping.substeps)
+            sweeps.types[number] = each.bind(islands, self._step)
         solve_tasks(sweeps, plan, stepping)
         store_tasks(sweeps, plan, self._results, self._outcome, stepping.h)
+        for each in self.types:
+            each.end_solve(self._outcome.delta_rotation, self._outcome.is_turned)
 
     def redirect(self) -> bool:
         """Whether the last solve has flung a body off its path. If so it is stale, and has its new one."""
@@ -79,13 +94,17 @@ class Solver:
         if count > len(contacts.approach):
             self._contacts = empty_contacts(2 * count)
             return self.contacts(chosen, with_rams)
-        return Contacts(*(array[:count] for array in contacts))
+        found = Contacts(*(array[:count] for array in contacts))
+        more = [presses for each in self.types if (presses := each.contacts(chosen))]
+        return Contacts(*map(np.concatenate, zip(found, *more, strict=True))) if more else found
 
     def commit(self) -> None:
         pairs, is_stepping = self._collision.pairs, self._collision.schedule.is_stepping
         commit(self.graph, pairs, self._results, self._outcome, self._bodies, is_stepping, self._dt)
         note_floors(self.graph, pairs.manifolds, self._pushes, self._collision.schedule.floor)
+        for each in self.types:
+            each.keep(self.graph.root)
 
     def _make_room(self, blocks: int, batches: int) -> None:
         self._plan = make_plan(len(self._bodies.mass), blocks, batches)
-        self._sweeps = make_sweeps(self._plan)
+        self._sweeps = make_sweeps(self._plan, len(self.types))

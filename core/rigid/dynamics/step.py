@@ -15,19 +15,19 @@ from ...compute.jit import inline, kernel, routine
 from ...compute.memory import aligned_zeros
 from ...compute.threads import parallel_for
 from ...ports.bodies import Bodies
-from ..constraints import contact, restitution
+from ..constraints import bound, contact, restitution
 from ..constraints.contact_setup import prepare
 from ..constraints.solver_body import BETA, BODY_ROWS, ENERGY, ERROR, FIRST_IMPACT, IMPACT_TIME, IS_ACTIVE, Work
 from ..tolerances import LEAST_PASSES, MOST_REFLECTIONS
 from . import integration
-from .batches import BATCHES, CUT_TASKS, NODES, TASKS, Plan
+from .batches import BATCHES, CUT_TASKS, NODES, TASKS, TIES, Plan
 from .integration import BLOCK_ROWS, Forces, Outcome
 from .passes import allowed_error, least_passes, most_passes
 
 # Each sweep makes the threads wait for one another, so without bounces the first two stages share one.
 _ADVANCE, _WARM_START, _FIND_STRIKES, _REFLECT, _SOLVE = 1, 2, 4, 8, 16
 _LAST_ENERGY = 3  # the column of `control` that keeps a pass's energy for the next
-_FEW_BATCHES = 32  # are not worth waking a thread for
+_FEW_BATCHES, _FEW_TIES = 32, 8  # are not worth waking a thread for
 
 
 class Stepping(NamedTuple):
@@ -44,16 +44,24 @@ class Sweeps(NamedTuple):
     block_islands: np.ndarray  # likewise
     blocks: np.ndarray  # (blocks, BLOCK_ROWS, 8) float32
     arrivals: np.ndarray  # (nodes,) int64: how often a child of the node has finished
+    types: np.ndarray  # (n, 2) int64: see `constraints.bound`
 
 
-def make_sweeps(plan: Plan) -> Sweeps:
+def make_sweeps(plan: Plan, types: int) -> Sweeps:
     motion, response = (aligned_zeros((len(plan.sources) * BODY_ROWS, 4)) for _ in range(2))
     control, sums = (aligned_zeros((len(plan.islands), 4)) for _ in range(2))
     work = Work(
         motion, response, aligned_zeros((len(plan.indices), contact.BATCH_ROWS, 8)), plan.indices, control, sums
     )
     blocks = aligned_zeros((len(plan.block_islands), BLOCK_ROWS, 8))
-    return Sweeps(work, plan.nodes, plan.block_islands, blocks, np.zeros(len(plan.nodes), np.int64))
+    return Sweeps(
+        work,
+        plan.nodes,
+        plan.block_islands,
+        blocks,
+        np.zeros(len(plan.nodes), np.int64),
+        np.zeros((types, 2), np.int64),
+    )
 
 
 @kernel
@@ -133,7 +141,7 @@ def solve_tasks(sweeps: Sweeps, plan: Plan, stepping: Stepping) -> None:
     cut, count = plan.counts[CUT_TASKS], plan.counts[TASKS]
     for task in range(cut):
         _solve_tasks(int64(0), task, int64(1), task + 1, sweeps, plan.tasks, plan.islands, stepping)
-    size = _nodes_an_item(plan)
+    size = 1 if plan.counts[TIES] > _FEW_TIES else _nodes_an_item(plan)
     parallel_for(
         _solve_tasks,
         (count - cut + size - 1) // size,
@@ -154,19 +162,33 @@ def _solve_tasks(
 ) -> None:
     for number in range(first + item * size, min(first + (item + 1) * size, end)):
         task, h = tasks[number], stepping.h
+        root = int64(task.tied_island)
         for substep in range(stepping.substeps):
             _sweep(sweeps, task, int64(_ADVANCE if stepping.may_bounce else _ADVANCE | _WARM_START), substep, h)
-            for turn in range(MOST_REFLECTIONS + 1 if stepping.may_bounce else 0):
-                _clear_sums(sweeps.work, task)
-                _sweep(sweeps, task, int64(_FIND_STRIKES), turn, h)
-                if not _begin_reflection(sweeps.work, task, islands, turn, stepping):
-                    break
-                _iterate(sweeps, task, islands, int64(_REFLECT), stepping)
-            if stepping.may_bounce:
+            has_contacts = islands[task.first_row].contacts > 0
+            needs_passes = bound.call_types(sweeps.types, root, int64(bound.BEGIN), substep) or has_contacts
+            if stepping.may_bounce and has_contacts:
+                _bounce(sweeps, task, islands, stepping)
                 _sweep(sweeps, task, int64(_WARM_START), substep, h)
-            for row in range(task.first_row, task.first_row + task.rows):
-                sweeps.work.control[row, IS_ACTIVE] = 1
-            _iterate(sweeps, task, islands, int64(_SOLVE), stepping)
+            while True:
+                if needs_passes:
+                    for row in range(task.first_row, task.first_row + task.rows):
+                        sweeps.work.control[row, IS_ACTIVE] = 1
+                    _iterate(sweeps, task, islands, int64(_SOLVE), stepping)
+                needs_passes = bound.call_types(sweeps.types, root, int64(bound.REVIEW), substep)
+                if not needs_passes:
+                    break
+            bound.call_types(sweeps.types, root, int64(bound.END), substep)
+
+
+@inline
+def _bounce(sweeps: Sweeps, task: Any, islands: np.ndarray, stepping: Stepping) -> None:
+    for turn in range(MOST_REFLECTIONS + 1):
+        _clear_sums(sweeps.work, task)
+        _sweep(sweeps, task, int64(_FIND_STRIKES), turn, stepping.h)
+        if not _begin_reflection(sweeps.work, task, islands, turn, stepping):
+            break
+        _iterate(sweeps, task, islands, int64(_REFLECT), stepping)
 
 
 @inline
@@ -196,6 +218,8 @@ def _iterate(sweeps: Sweeps, task: Any, islands: np.ndarray, stage: int, steppin
     while any_is_active:
         _clear_sums(work, task)
         _sweep(sweeps, task, stage, passes - LEAST_PASSES, stepping.h)
+        kind = int64(bound.PASS if stage == _SOLVE else bound.BOUNCE_PASS)
+        bound.call_types(sweeps.types, int64(task.tied_island), kind, passes - LEAST_PASSES)
         passes, any_is_active = passes + 1, False
         for row in range(task.first_row, task.first_row + task.rows):
             control, island = work.control[row], islands[row]

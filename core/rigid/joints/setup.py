@@ -10,6 +10,7 @@ import math
 from dataclasses import dataclass, field
 
 KINDS = ("FIXED", "BALL", "HINGE", "SLIDER", "SPRING", "ROPE", "GENERIC")
+MOST_SURPLUS_JOINTS = 2000  # more than bodies, in one mechanism: each closes a loop
 
 
 @dataclass(frozen=True)

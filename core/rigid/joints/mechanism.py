@@ -1,0 +1,312 @@
+"""Solves a mechanism directly (Baraff 1996), as one block among the passes of its island.
+
+    [ M + D   Jᵀ ] [  Δv ]   [ what the dampers D lack ]
+    [ J      −C  ] [ −Δλ ] = [ what the rows lack      ]
+
+The functions that the step calls take the first mechanism of an island, and go through all of them.
+"""
+
+import math
+
+import numpy as np
+from numba import int64
+
+from ...compute import block_ldl
+from ...compute.jit import inline, routine
+from ...compute.rotation import apply, load_mat, store_mat
+from ...compute.vec import Vec3, add3, dot, length, load3, store3, vec3
+from ...ports.inertia import plus
+from ..constraints.solver_body import BETA, ENERGY, ERROR, Work
+from . import members, rows
+from .coordinates import measure
+from .records import DIRECTION, DRIVEN, IMPULSE, INERTIA, START, STIFFNESS, TOO_FAST, Joints, Record
+
+_FREE_ROUNDS, _MOST_ROUNDS = 8, 24  # of the active set: those in which rows may take hold, and all
+_MOST_STIFFENINGS = 3  # in a substep
+_SHORTEST_ROPE = 1e-3  # m
+
+
+@routine
+def begin_substep(joints: Joints, work: Work, first: int, elapsed: float, h: float) -> None:
+    """Solves once with straight paths, and again with the curves and the torques that this has shown."""
+    while first >= 0:
+        mechanism = joints.mechanisms[first]
+        dynamic = range(mechanism.first_member, mechanism.end_dynamic)
+        for index in dynamic:
+            members.place_dynamic(joints.members[index], work)
+            members.load_velocities(joints.members[index], work)
+            members.add_gyroscopic(joints.members[index], h)
+        for index in range(mechanism.end_dynamic, mechanism.end_member):
+            members.place_kinematic(joints.members[index], elapsed)
+        _prepare(joints, mechanism, h)
+        for attempt in range(_MOST_STIFFENINGS):
+            if not _stiffen(joints, mechanism, attempt == 0, h):
+                break
+            _factor(joints, mechanism)
+            _solve(joints, mechanism)
+            _note_forces(joints, mechanism, h)
+        _bend(joints, mechanism, h)
+        for index in dynamic:
+            members.centre_gyroscopic(joints.members[index], h)
+        _solve(joints, mechanism)
+        for index in dynamic:
+            members.store_velocities(joints.members[index], work)
+        first = int64(mechanism.next)
+
+
+@routine
+def solve_pass(joints: Joints, work: Work, first: int, island: int, accelerated: int) -> None:
+    """Answers what the other constraints have just done. `accelerated` counts as it does for contacts."""
+    while first >= 0:
+        mechanism = joints.mechanisms[first]
+        if accelerated >= 0:
+            _extrapolate(joints, mechanism, np.float64(work.control[island, BETA]), accelerated == 0)
+        for index in range(mechanism.first_member, mechanism.end_dynamic):
+            members.load_velocities(joints.members[index], work)
+        _solve(joints, mechanism)
+        for index in range(mechanism.first_member, mechanism.end_dynamic):
+            member = joints.members[index]
+            velocity, spin = load3(member.velocity, ()), load3(member.spin, ())
+            members.load_velocities(member, work)
+            linear, angular = velocity - load3(member.velocity, ()), spin - load3(member.spin, ())
+            energy = member.mass * dot(linear, linear) + dot(angular, apply(load_mat(member.tensors, INERTIA), angular))
+            work.sums[island, ENERGY] += energy
+            work.sums[island, ERROR] += energy / member.mass
+            store3(member.velocity, (), velocity)
+            store3(member.spin, (), spin)
+            members.store_velocities(member, work)
+        first = int64(mechanism.next)
+
+
+@routine
+def break_overloaded(joints: Joints, first: int, h: float) -> bool:
+    """Breaks the joint of each mechanism that is overloaded most. It gives what it can bear, and the rest goes on."""
+    any_broke = False
+    while first >= 0:
+        mechanism = joints.mechanisms[first]
+        _note_forces(joints, mechanism, h)
+        worst, overload = int64(-1), 1.0
+        for index in range(mechanism.first_joint, mechanism.end_joint):
+            joint = joints.joints[index]
+            state = joints.trial[joint.number]
+            load = max(
+                length(load3(state.force, ())) / joint.break_force, length(load3(state.torque, ())) / joint.break_torque
+            )
+            if load > overload and not state.is_broken:
+                worst, overload = index, load
+        if worst >= 0:
+            _break(joints, worst, 1 / overload)
+            _factor(joints, mechanism)
+            any_broke = True
+        first = int64(mechanism.next)
+    return any_broke
+
+
+@routine
+def end_substep(joints: Joints, work: Work, first: int, h: float) -> None:
+    while first >= 0:
+        mechanism = joints.mechanisms[first]
+        for index in range(mechanism.first_member, mechanism.end_dynamic):
+            members.load_velocities(joints.members[index], work)
+        for index in range(mechanism.first_joint, mechanism.end_joint):
+            _run_motor(joints, index, h)
+        first = int64(mechanism.next)
+
+
+@inline
+def _run_motor(joints: Joints, index: int, h: float) -> None:
+    """A winch pays out at its speed, and takes in as much of that as it has managed to."""
+    joint = joints.joints[index]
+    state, speed, strength = joints.trial[joint.number], joints.motors[joint.number, 0], joints.motors[joint.number, 1]
+    state.is_driving = 0
+    if speed == 0 or strength == 0:
+        return
+    for which in range(joint.rows):
+        row = joints.rows[index, which]
+        state.is_driving |= state.modes[which] == DRIVEN and row.lowest < speed < row.highest
+    if joint.is_rope:
+        first, second = joints.members[joint.members[0]], joints.members[joint.members[1]]
+        reached = min(joint.distance + h * rows.speed_of(joints.rows[index, 0], first, second), state.length)
+        wanted = max(state.length + h * speed, _SHORTEST_ROPE)
+        before, state.length = state.length, max(wanted, reached)
+        state.is_driving = abs(state.length - before) > 0.5 * h * abs(speed)
+
+
+@inline
+def _break(joints: Joints, index: int, fraction: float) -> None:
+    joint = joints.joints[index]
+    state = joints.trial[joint.number]
+    state.is_broken = 1
+    for which in range(joint.rows):
+        row, impulse = joints.rows[index, which], joints.impulses[joint.node, IMPULSE, which] * fraction
+        state.break_energy += 0.5 * impulse * impulse * row.inverse_mass
+        row.preload, row.resistance, row.push, row.pull = impulse, 0.0, 0.0, 0.0
+        row.lowest, row.highest, state.modes[which] = -math.inf, math.inf, TOO_FAST
+
+
+@routine
+def _prepare(joints: Joints, mechanism: Record, h: float) -> None:
+    for node in range(mechanism.first_node, mechanism.end_node):
+        for which in range(6):
+            joints.impulses[node, IMPULSE, which] = 0.0
+    for index in range(mechanism.first_joint, mechanism.end_joint):
+        joint = joints.joints[index]
+        first, second = joints.members[joint.members[0]], joints.members[joint.members[1]]
+        state, motor = joints.trial[joint.number], (joints.motors[joint.number, 0], joints.motors[joint.number, 1])
+        measured = measure(joint, members.pose_of(first), members.pose_of(second), state.twist)
+        state.twist, joint.distance = measured.angular.z, measured.linear.x
+        store3(joint.arms, 0, measured.arms[0])
+        store3(joint.arms, 1, measured.arms[1])
+        for which in range(joint.rows):
+            row = joints.rows[index, which]
+            row.value = rows.value_of(row, state, joint, measured)
+            rows.set_jacobian(row, measured, first, second)
+            rows.set_law(row, joint, state, motor, h)
+            state.modes[which] = rows.first_mode(row, state.modes[which])
+
+
+@routine
+def _bend(joints: Joints, mechanism: Record, h: float) -> None:
+    for index in range(mechanism.first_joint, mechanism.end_joint):
+        joint = joints.joints[index]
+        first, second = joints.members[joint.members[0]], joints.members[joint.members[1]]
+        state = joints.trial[joint.number]
+        measured = measure(joint, members.pose_after(first, h), members.pose_after(second, h), state.twist)
+        for which in range(joint.rows):
+            row = joints.rows[index, which]
+            straight = row.value + h * rows.speed_of(row, first, second)
+            rows.set_limits(row, state, rows.value_of(row, state, joint, measured) - straight, h)
+
+
+@routine
+def _stiffen(joints: Joints, mechanism: Record, is_first: bool, h: float) -> bool:
+    """Fits the dampers to the last forces, if they have outgrown them. Returns whether it did."""
+    zero = vec3(0.0, 0.0, 0.0)
+    for index in range(mechanism.first_member, mechanism.end_member):
+        store_mat(joints.members[index].tensors, STIFFNESS, (zero, zero, zero))
+    for index in range(mechanism.first_joint, mechanism.end_joint):
+        joint = joints.joints[index]
+        for side in range(2):
+            force = load3(joints.trial[joint.number].force, ())
+            members.add_stiffness(joints.members[joint.members[side]], load3(joint.arms, side), force)
+    is_needed = is_first
+    for index in range(mechanism.first_member, mechanism.end_dynamic):
+        is_needed = is_needed or members.is_outgrown(joints.members[index], h)
+    if not is_needed:
+        return False
+    for index in range(mechanism.first_member, mechanism.end_dynamic):
+        members.fit_damper(joints.members[index], h)
+    for index in range(mechanism.first_joint, mechanism.end_joint):
+        joint = joints.joints[index]
+        for which in range(joint.rows):
+            rows.steady_tether(joints.rows[index, which], joint, joints.trial[joint.number], h)
+    return True
+
+
+@routine
+def _note_forces(joints: Joints, mechanism: Record, h: float) -> None:
+    for index in range(mechanism.first_joint, mechanism.end_joint):
+        joint = joints.joints[index]
+        force = torque = vec3(0.0, 0.0, 0.0)
+        for which in range(joint.rows):
+            row, size = joints.rows[index, which], joints.impulses[joint.node, IMPULSE, which] / h
+            force += load3(row.axis, ()) * size
+            torque += load3(row.levers, 1) * (size if row.coordinate >= 3 else 0.0)
+        store3(joints.trial[joint.number].force, (), force)
+        store3(joints.trial[joint.number].torque, (), torque)
+
+
+@routine
+def _factor(joints: Joints, mechanism: Record) -> None:
+    matrix = joints.matrix
+    block_ldl.clear(matrix, mechanism.first_node, mechanism.end_node)
+    for index in range(mechanism.first_member, mechanism.end_dynamic):
+        member = joints.members[index]
+        block = matrix.blocks[matrix.first_block[member.node]]
+        inertia = plus(load_mat(member.tensors, INERTIA), members.damper_of(member))
+        block[0, 0] = block[1, 1] = block[2, 2] = member.mass
+        for axis in range(3):
+            store3(block[3 + axis, 3:], (), inertia[axis])
+    for index in range(mechanism.first_joint, mechanism.end_joint):
+        joint = joints.joints[index]
+        for which in range(joint.rows):
+            row, mode = joints.rows[index, which], joints.trial[joint.number].modes[which]
+            matrix.blocks[matrix.first_block[joint.node], which, which] = -rows.equation(
+                row, mode, mechanism.compliance
+            )[1]
+            for side in range(2):
+                node, sign = joints.members[joint.members[side]].node, 2.0 * side - 1
+                for part in range(6 if node >= 0 else 0):
+                    entry = sign * (row.axis[part] if part < 3 else row.levers[side, part - 3])
+                    place = (part, which) if node > joint.node else (which, part)
+                    matrix.blocks[joint.blocks[side], place[0], place[1]] = entry
+    block_ldl.factor(matrix, mechanism.first_node, mechanism.end_node)
+
+
+@routine
+def _solve(joints: Joints, mechanism: Record) -> None:
+    for turn in range(_MOST_ROUNDS):
+        _correct(joints, mechanism)
+        if turn == _MOST_ROUNDS - 1 or not _change_modes(joints, mechanism, turn < _FREE_ROUNDS):
+            break
+        _factor(joints, mechanism)
+
+
+@inline
+def _correct(joints: Joints, mechanism: Record) -> None:
+    """Meets the equations of the present modes."""
+    vector, impulses = joints.matrix.vector, joints.impulses
+    for index in range(mechanism.first_member, mechanism.end_dynamic):
+        member = joints.members[index]
+        store3(vector, member.node, vec3(0.0, 0.0, 0.0))
+        store3(vector[member.node, 3:], (), _damping(member) - load3(impulses, (member.node, IMPULSE)))
+    for index in range(mechanism.first_joint, mechanism.end_joint):
+        joint = joints.joints[index]
+        first, second = joints.members[joint.members[0]], joints.members[joint.members[1]]
+        for which in range(joint.rows):
+            row, mode = joints.rows[index, which], joints.trial[joint.number].modes[which]
+            speed, compliance, offset = rows.equation(row, mode, mechanism.compliance)
+            excess = impulses[joint.node, IMPULSE, which] - offset
+            vector[joint.node, which] = speed - rows.speed_of(row, first, second) - compliance * excess
+    block_ldl.solve(joints.matrix, mechanism.first_node, mechanism.end_node)
+    for index in range(mechanism.first_member, mechanism.end_dynamic):
+        member = joints.members[index]
+        add3(member.velocity, (), load3(vector, member.node))
+        add3(member.spin, (), load3(vector[member.node, 3:], ()))
+        store3(impulses, (member.node, IMPULSE), _damping(member))
+    for index in range(mechanism.first_joint, mechanism.end_joint):
+        joint = joints.joints[index]
+        for which in range(joint.rows):
+            impulses[joint.node, IMPULSE, which] -= vector[joint.node, which]
+
+
+@inline
+def _damping(member: Record) -> Vec3:
+    """The angular impulse that its damper should give."""
+    return apply(members.damper_of(member), load3(member.mean_spin, ()) - load3(member.spin, ()))
+
+
+@inline
+def _change_modes(joints: Joints, mechanism: Record, may_hold: bool) -> bool:
+    any_changed = False
+    for index in range(mechanism.first_joint, mechanism.end_joint):
+        joint = joints.joints[index]
+        first, second = joints.members[joint.members[0]], joints.members[joint.members[1]]
+        modes = joints.trial[joint.number].modes
+        for which in range(joint.rows):
+            row, impulse = joints.rows[index, which], joints.impulses[joint.node, IMPULSE, which]
+            if row.lowest != row.highest:
+                mode = rows.next_mode(row, modes[which], rows.speed_of(row, first, second), impulse, may_hold)
+                any_changed, modes[which] = any_changed or mode != modes[which], mode
+    return any_changed
+
+
+@inline
+def _extrapolate(joints: Joints, mechanism: Record, beta: float, is_first: bool) -> None:
+    """As `solver_body.extrapolate`."""
+    for node in range(mechanism.first_node, mechanism.end_node):
+        own = joints.impulses[node]
+        for which in range(6):
+            own[IMPULSE, which] += 0.0 if is_first else beta * own[DIRECTION, which]
+            own[DIRECTION, which] = 0.0 if is_first else own[IMPULSE, which] - own[START, which]
+            own[START, which] = own[IMPULSE, which]

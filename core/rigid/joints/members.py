@@ -1,0 +1,161 @@
+"""A mechanism's bodies within a step, in float64. Unlike the contacts, joints follow their turning substep by substep.
+
+Under tension T a link with the lever r is a spring of K = T r against turning (geometric stiffness: Tournier, Nesme,
+Gilles and Faure 2015). Where that swings too fast for the substep, the excess is taken implicitly, as a damper between
+the link's spin and its recent mean. Steady turning does not feel it.
+"""
+
+import numpy as np
+
+from ...compute.jit import inline
+from ...compute.rotation import (
+    Mat3,
+    apply,
+    compose,
+    inverse,
+    load_mat,
+    load_quat,
+    mat_from_quat,
+    product,
+    quat_from_turn,
+    store_mat,
+    store_quat,
+    transposed,
+    unit_quat,
+)
+from ...compute.vec import Vec3, add3, cross, dot, length, like, load3, normalized, store3, vec3
+from ...ports.inertia import plus, point_inertia, scaled
+from ..constraints.solver_body import (
+    ANGULAR_VELOCITY,
+    DELTA_POSITION,
+    DELTA_ROTATION,
+    DIAGONAL,
+    OFF_DIAGONAL,
+    VELOCITY,
+    Work,
+    symmetric,
+)
+from .coordinates import Pose
+from .records import DAMPER, FIRST, INERTIA, INVERSE_INERTIA, NOW, SINCE, STIFFNESS, Record
+
+_STABLE = 2.0  # h² tr(I⁻¹ K) up to which a link needs no damper. It would be unstable from about 8
+_MEAN = 0.5  # the newest spin's weight in the mean
+
+
+@inline
+def _wide(array: np.ndarray, row: int) -> Vec3:
+    return like(vec3(0.0, 0.0, 0.0), load3(array, row))
+
+
+@inline
+def turn_by(member: Record, rotated: Vec3) -> None:
+    """To the pose at which its solver body has this delta rotation."""
+    since = unit_quat(compose(quat_from_turn(rotated - load3(member.rotated, ())), load_quat(member.turns, SINCE)))
+    store3(member.rotated, (), rotated)
+    store_quat(member.turns, SINCE, since)
+    store_quat(member.turns, NOW, compose(since, load_quat(member.turns, FIRST)))
+
+
+@inline
+def place_kinematic(member: Record, elapsed: float) -> None:
+    store3(member.centre, (), load3(member.first_centre, ()) + load3(member.velocity, ()) * elapsed)
+    turn_by(member, load3(member.spin, ()) * elapsed)
+
+
+@inline
+def place_dynamic(member: Record, work: Work) -> None:
+    """Begins a substep. Its `spin` is still that of the last."""
+    row, spin = member.row, load3(member.spin, ())
+    store3(member.centre, (), load3(member.first_centre, ()) + _wide(work.motion, row + DELTA_POSITION))
+    turn_by(member, _wide(work.motion, row + DELTA_ROTATION))
+    turn = mat_from_quat(load_quat(member.turns, SINCE))
+    first = symmetric(_wide(work.response, row + DIAGONAL), _wide(work.response, row + OFF_DIAGONAL))
+    turning = product(product(turn, first), transposed(turn))
+    store_mat(member.tensors, INVERSE_INERTIA, turning)
+    store_mat(member.tensors, INERTIA, inverse(turning))
+    member.mass = 1 / np.float64(work.response[row + DIAGONAL, 3])
+    store3(member.first_spin, (), spin)
+    add3(member.mean_spin, (), (spin - load3(member.mean_spin, ())) * _MEAN)
+
+
+@inline
+def load_velocities(member: Record, work: Work) -> None:
+    store3(member.velocity, (), _wide(work.motion, member.row + VELOCITY))
+    store3(member.spin, (), _wide(work.motion, member.row + ANGULAR_VELOCITY))
+
+
+@inline
+def store_velocities(member: Record, work: Work) -> None:
+    store3(work.motion, member.row + VELOCITY, load3(member.velocity, ()))
+    store3(work.motion, member.row + ANGULAR_VELOCITY, load3(member.spin, ()))
+
+
+@inline
+def pose_of(member: Record) -> Pose:
+    return Pose(load3(member.centre, ()), load_quat(member.turns, NOW), load3(member.rest_centre, ()))
+
+
+@inline
+def pose_after(member: Record, h: float) -> Pose:
+    turn = compose(quat_from_turn(load3(member.spin, ()) * h), load_quat(member.turns, NOW))
+    return Pose(load3(member.centre, ()) + load3(member.velocity, ()) * h, turn, load3(member.rest_centre, ()))
+
+
+@inline
+def _momentum(member: Record, h: float) -> Vec3:
+    """Angular, times h."""
+    return apply(load_mat(member.tensors, INERTIA), load3(member.first_spin, ())) * h
+
+
+@inline
+def add_gyroscopic(member: Record, h: float) -> None:
+    """The torque L x ω, with the spin that the substep began with."""
+    impulse = cross(_momentum(member, h), load3(member.first_spin, ()))
+    add3(member.spin, (), apply(load_mat(member.tensors, INVERSE_INERTIA), impulse))
+
+
+@inline
+def centre_gyroscopic(member: Record, h: float) -> None:
+    """Moves ω in that torque to the middle of the substep, so that it does no work: (I − h/2 L x) δ = h/2 L x Δω."""
+    half, inertia = _momentum(member, 0.5 * h), load_mat(member.tensors, INERTIA)
+    skew = vec3(0, half.z, -half.y), vec3(-half.z, 0, half.x), vec3(half.y, -half.x, 0)
+    impulse = cross(half, load3(member.spin, ()) - load3(member.first_spin, ()))
+    add3(member.spin, (), apply(inverse(plus(inertia, skew)), impulse))
+
+
+@inline
+def add_stiffness(member: Record, arm: Vec3, force: Vec3) -> None:
+    """A force on a lever resists, or helps, turning about any axis that is across both."""
+    size = 0.5 * length(arm) * length(force)
+    both = plus(point_inertia(normalized(arm), size), point_inertia(normalized(force), size))
+    store_mat(member.tensors, STIFFNESS, plus(load_mat(member.tensors, STIFFNESS), both))
+
+
+@inline
+def hardness_of(member: Record, h: float) -> float:
+    a, b = load_mat(member.tensors, INVERSE_INERTIA), load_mat(member.tensors, STIFFNESS)
+    return float(h * h * (dot(a[0], b[0]) + dot(a[1], b[1]) + dot(a[2], b[2])))
+
+
+@inline
+def damper_weight(hardness: float) -> float:
+    """The fraction of h² K that must be implicit."""
+    return 1 - _STABLE / max(hardness, _STABLE)
+
+
+@inline
+def is_outgrown(member: Record, h: float) -> bool:
+    """Whether the tension has risen too far for its damper."""
+    return hardness_of(member, h) > 1.8 * max(member.hardness, _STABLE)
+
+
+@inline
+def fit_damper(member: Record, h: float) -> None:
+    member.hardness = hardness_of(member, h)
+    weight = h * h * damper_weight(member.hardness)
+    store_mat(member.tensors, DAMPER, scaled(load_mat(member.tensors, STIFFNESS), weight))
+
+
+@inline
+def damper_of(member: Record) -> Mat3:
+    return load_mat(member.tensors, DAMPER)

@@ -1,0 +1,131 @@
+"""A row's law: the impulse of its limits, spring and motor as a falling, piecewise linear function of its speed.
+
+Each piece is a *mode*. The direct solve takes one mode for each row, and a row that lands outside it moves on to the
+next: an active set method.
+"""
+
+import math
+
+from ...compute.jit import inline
+from ...compute.rotation import apply, load_mat
+from ...compute.vec import component, cross, dot, length, load3, select, store3
+from ..tolerances import FASTEST_DEPENETRATION, FASTEST_JOINT_TURN, JOINT_CORRECTION
+from .coordinates import Measure
+from .members import damper_weight
+from .records import AT_LOWER, AT_UPPER, DISTANCE, DRIVEN, INVERSE_INERTIA, TOO_FAST, TOO_SLOW, Record
+
+_FREE = 1e-12  # of its effective mass: the resistance of a row that has none
+_SLIGHT = 1e-6  # m/s or rad/s by which a row may be outside its mode
+
+
+@inline
+def value_of(row: Record, state: Record, joint: Record, measured: Measure) -> float:
+    value = component(measured.linear if row.coordinate < 3 else measured.angular, row.coordinate % 3)
+    return float(value - state.length if joint.linear == DISTANCE and row.coordinate == 0 else value)
+
+
+@inline
+def speed_of(row: Record, first: Record, second: Record) -> float:
+    speed = dot(load3(row.axis, ()), load3(second.velocity, ()) - load3(first.velocity, ()))
+    return float(
+        speed + dot(load3(row.levers, 1), load3(second.spin, ())) - dot(load3(row.levers, 0), load3(first.spin, ()))
+    )
+
+
+@inline
+def set_jacobian(row: Record, measured: Measure, first: Record, second: Record) -> None:
+    is_linear, which = row.coordinate < 3, row.coordinate % 3
+    axes = measured.linear_axes if is_linear else measured.angular_axes
+    axis, row.inverse_mass = select(which == 0, axes[0], select(which == 1, axes[1], axes[2])), 1e-30
+    store3(row.axis, (), axis * (1.0 if is_linear else 0.0))
+    for side in range(2):
+        member = second if side else first
+        lever = cross(measured.arms[1] if side else measured.arms[0], axis) if is_linear else axis
+        store3(row.levers, side, lever)
+        if member.node >= 0:
+            turning = dot(lever, apply(load_mat(member.tensors, INVERSE_INERTIA), lever))
+            row.inverse_mass += is_linear / member.mass + turning
+
+
+@inline
+def set_law(row: Record, joint: Record, state: Record, motor: tuple[float, float], h: float) -> None:
+    """A spring is explicit, and so keeps its energy, as far as that is stable."""
+    stiffness = h * h * row.stiffness
+    row.preload = -h * row.stiffness * row.value
+    row.resistance = h * row.damping + stiffness * min(stiffness * row.inverse_mass, 1.0)
+    row.push = h * motor[1] * row.has_motor
+    row.wanted, row.pull = motor[0], -row.push
+    if joint.is_rope:  # a winch pulls only to take in rope, and only once the rope is taut
+        row.push, row.pull = 0.0, row.pull if motor[0] < 0 else 0.0
+        row.wanted = motor[0] - min(row.value, 0.0) / h
+    if state.is_broken:
+        row.preload = row.resistance = row.push = row.pull = 0.0
+    set_limits(row, state, 0.0, h)
+
+
+@inline
+def steady_tether(row: Record, joint: Record, state: Record, h: float) -> None:
+    """A taut rope is a spring of tension / length across itself, which the substep may be too long for."""
+    if joint.linear == DISTANCE and row.coordinate > 0 and not state.is_broken:
+        stiffness = h * h * length(load3(state.force, ())) / max(joint.distance, 1e-6)
+        row.resistance = stiffness * damper_weight(4 * stiffness * row.inverse_mass)
+
+
+@inline
+def set_limits(row: Record, state: Record, bend: float, h: float) -> None:
+    """`bend` is what the curve of the members' paths adds to the coordinate in the substep, as in SHAKE."""
+    most = (FASTEST_DEPENETRATION if row.coordinate < 3 else FASTEST_JOINT_TURN) * h
+    above, below = row.upper - row.value, row.value - row.lower
+    above, below = max(above, above * JOINT_CORRECTION, -most), max(below, below * JOINT_CORRECTION, -most)
+    if row.lower == row.upper:
+        above, below = (above, -above) if above < 0 else (-below, below)
+    row.lowest, row.highest = (-math.inf, math.inf) if state.is_broken else ((-below - bend) / h, (above - bend) / h)
+
+
+@inline
+def _drive_speed(row: Record) -> float:
+    return float(min(max(row.wanted, row.lowest), row.highest))
+
+
+@inline
+def first_mode(row: Record, last: int) -> int:
+    """The mode of the last substep, if the row still has it."""
+    if row.lowest == row.highest:
+        return AT_LOWER
+    if last == AT_LOWER and row.lowest > -math.inf or last == AT_UPPER and row.highest < math.inf:
+        return last
+    return min(max(last, TOO_SLOW), TOO_FAST) if row.push > row.pull else TOO_FAST
+
+
+@inline
+def equation(row: Record, mode: int, compliance: float) -> tuple[float, float, float]:
+    """(s, c, λ₀) in: speed + c (impulse − λ₀) = s."""
+    if mode in (TOO_SLOW, TOO_FAST):
+        offset = row.preload + (row.push if mode == TOO_SLOW else row.pull)
+        return 0.0, 1 / max(row.resistance, _FREE / row.inverse_mass), offset
+    speed = row.lowest if mode == AT_LOWER else row.highest if mode == AT_UPPER else _drive_speed(row)
+    return speed, compliance * row.inverse_mass, 0.0
+
+
+@inline
+def next_mode(row: Record, mode: int, speed: float, impulse: float, may_hold: bool) -> int:
+    """Unless it `may_hold`, a row only lets go, which cannot go round in circles."""
+    if row.lowest == row.highest:
+        return mode
+    has_motor, slight = row.push > row.pull, _SLIGHT / row.inverse_mass
+    excess = impulse - (row.preload - row.resistance * speed)  # what is not the spring's
+    if mode == AT_LOWER:
+        return mode if excess >= row.push - slight else TOO_SLOW if has_motor else TOO_FAST
+    if mode == AT_UPPER:
+        return mode if excess <= row.pull + slight else TOO_FAST
+    if mode == DRIVEN:
+        if excess > row.push + slight:
+            return AT_LOWER if row.wanted <= row.lowest else TOO_SLOW
+        if excess < row.pull - slight:
+            return AT_UPPER if row.wanted >= row.highest else TOO_FAST
+        return mode
+    if not may_hold:
+        return mode
+    if has_motor and (speed - _drive_speed(row)) * (1 if mode == TOO_SLOW else -1) > _SLIGHT:
+        return DRIVEN
+    return AT_LOWER if speed < row.lowest - _SLIGHT else AT_UPPER if speed > row.highest + _SLIGHT else mode
