@@ -6,12 +6,14 @@ blocks are its diagonal one, and then those below it in its column.
 
 import heapq
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from numba import int64
 
 from .jit import inline, routine
+
+Six: TypeAlias = np.ndarray | tuple[float, ...]
 
 
 class BlockMatrix(NamedTuple):
@@ -78,18 +80,18 @@ def clear(matrix: BlockMatrix, first: int, end: int) -> None:
 
 
 @inline
-def _dot(a: np.ndarray, b: np.ndarray) -> float:
+def _dot(a: Six, b: Six) -> float:
     return float((a[0] * b[0] + a[1] * b[1] + a[2] * b[2]) + (a[3] * b[3] + a[4] * b[4] + a[5] * b[5]))
 
 
 @inline
-def _row(values: np.ndarray) -> tuple[float, float, float, float, float, float]:
+def _row(values: np.ndarray) -> Six:
     """A copy, which stays in registers."""
     return values[0], values[1], values[2], values[3], values[4], values[5]
 
 
 @inline
-def _times(block: np.ndarray, vector: np.ndarray) -> tuple[float, float, float, float, float, float]:
+def _times(block: np.ndarray, vector: Six) -> Six:
     low = _dot(block[0], vector), _dot(block[1], vector), _dot(block[2], vector)
     return low[0], low[1], low[2], _dot(block[3], vector), _dot(block[4], vector), _dot(block[5], vector)
 
@@ -121,7 +123,7 @@ def factor(matrix: BlockMatrix, first: int, end: int) -> None:
                 weights = _times(blocks[diagonal], _row(blocks[own, column]))
                 for other in range(own, last):
                     target, source = blocks[matrix.updates[update + other - own]], blocks[other]
-                    # Of a diagonal block only the lower half: the rows of L above it are in place by now.
+                    # Of a diagonal block only the lower half, as the rows above it have become L by now.
                     for row in range(
                         column if other == own else np.uint64(0), np.uint64(matrix.size[matrix.row[other]])
                     ):

@@ -57,8 +57,7 @@ class DestructionDomain:
     def step(self, span: Span) -> None:
         """The rigid domain has already called the hooks."""
 
-    def bear(self, contacts: Contacts, scale: float = 1.0) -> None:
-        """Takes pushes as load on the structures: the solver's own, or those that it does not see, as of wheels."""
+    def _bear(self, contacts: Contacts, scale: float = 1.0) -> None:
         if len(self._bonded):
             carry(self.graph, self.rigid.bodies, self.rigid.pieces.body, contacts, scale, self.stress)
 
@@ -134,7 +133,7 @@ class DestructionDomain:
 
     def _take_loads(self, step: Span, contacts: Contacts) -> None:
         self._journal.impacts(step.time, contacts)
-        self.bear(contacts)
+        self._bear(contacts)
         if step.last == 1.0 and len(self._bonded):
             self._sleepers.note(contacts, step.duration)
 
@@ -154,7 +153,7 @@ class DestructionDomain:
     def _weigh_sleepers(self, tick: Span) -> None:
         if len(self._sleepers.contacts.pieces):
             self._sleepers.drop_woken()
-            self.bear(self._sleepers.contacts, tick.duration)
+            self._bear(self._sleepers.contacts, tick.duration)
         if tick.last == 1.0:
             self._sleepers.end_frame()
 

@@ -10,6 +10,7 @@ import numpy as np
 from ..domain import Arrays, Span, Surroundings
 from ..errors import DivergedError
 from ..ports.bodies import FIXED, FREE, Loads
+from ..ports.solids import Wheels
 from ..scene.colliders import Interval
 from ..scene.fields import fields_stir
 from .aerodynamics import Aerodynamics
@@ -48,7 +49,7 @@ class RigidDomain:
         self.pieces, self.hulls = assemble(setup.pieces)
         count = len(setup.pieces)
         self.solids, self.is_concave = setup.pieces, np.bincount(self.hulls.piece, minlength=count) > 1
-        self.wheels: dict[int, list[np.ndarray]] = {}
+        self.wheels: dict[int, Wheels] = {}
         self.pieces.body[:] = np.arange(count) if setup.piece_bodies is None else setup.piece_bodies
         self.first_bodies = self.pieces.body.copy()
         self.bodies, self.body_count = unused_bodies(count), int(self.pieces.body.max()) + 1
@@ -107,6 +108,10 @@ class RigidDomain:
         if not self._is_placed:
             self._collision.refresh()
             self._is_placed = True
+        return self.swept_scene()
+
+    def swept_scene(self) -> Scene:
+        """Within a step: with the hulls as they are placed for it."""
         if self._scene.shapes is not self._collision.shapes:
             self._scene = self._scene._replace(shapes=self._collision.shapes)
         return self._scene

@@ -6,12 +6,12 @@ import numpy as np
 from numba import float64, int64
 
 from ..compute.jit import inline, routine
-from ..compute.rotation import rotate, unrotate
-from ..compute.vec import Vec3, dot, length, like, load3, maximum, minimum, normalized
+from ..compute.rotation import quat_from_turn, rotate, unrotate
+from ..compute.vec import Vec3, cross, dot, length, like, load3, maximum, minimum, normalized
 from ..geometry.bvh import first_overlap, next_overlap
 from ..geometry.triangle import blend, facing_of, nearest_weights
-from ..ports.bodies import Bodies, Pieces, velocity_at
-from ..scene.colliders import corners_at, vertex_velocity
+from ..ports.bodies import Bodies, Pieces
+from ..scene.colliders import Interval, corners_at
 from .collision.filters import is_ignored
 from .collision.placement import Shapes, convex_of, narrow, orientation_of
 from .collision.terrain import Terrain, meets
@@ -44,12 +44,21 @@ class Hit(NamedTuple):
 
 
 @routine
-def cast(scene: Scene, share: float, origin: Vec3, direction: Vec3, reach: float, radius: float, caster: int) -> Hit:
+def cast(
+    scene: Scene,
+    span: Interval,
+    elapsed: float,
+    origin: Vec3,
+    direction: Vec3,
+    reach: float,
+    radius: float,
+    caster: int,
+) -> Hit:
     """What a sphere, or a ray if its radius is 0, first meets along a unit direction.
 
     It passes through the body of the piece `caster`, unless that is -1, and through all that this ignores. Colliders
-    are taken at that share of the frame. The distance to a convex shape is convex along a line, so Newton's steps
-    close in on it from the near side and never pass it.
+    are taken as the span begins, with their mean velocity through it, and hulls `elapsed` s along their way. The
+    distance to a convex shape is convex along a line, so Newton's steps close in on it and never pass it.
     """
     end, shapes, tree = origin + direction * reach, scene.shapes, scene.terrain.mesh.tree
     low, high = narrow(minimum(origin, end) - radius), narrow(maximum(origin, end) + radius)
@@ -59,7 +68,7 @@ def cast(scene: Scene, share: float, origin: Vec3, direction: Vec3, reach: float
     while walk.item >= 0:
         if meets(scene.terrain, shapes.ignored, uid, walk.item):
             found = _cast_triangle(
-                scene, walk.item, share, origin, direction, min(reach, hit.distance + _TIE), radius, miss
+                scene, walk.item, span, origin, direction, min(reach, hit.distance + _TIE), radius, miss
             )
             if found.distance < hit.distance or (found.distance == hit.distance and walk.item < winner):
                 hit, winner = found, int64(walk.item)
@@ -68,7 +77,7 @@ def cast(scene: Scene, share: float, origin: Vec3, direction: Vec3, reach: float
     winner = int64(-1)
     while hull >= 0:
         if not is_ignored(shapes.ignored, uid, shapes.hulls[hull].uid):
-            found = _cast_hull(scene, hull, origin, direction, min(reach, hit.distance + _TIE), radius, miss)
+            found = _cast_hull(scene, hull, elapsed, origin, direction, min(reach, hit.distance + _TIE), radius, miss)
             if found.distance < hit.distance or (found.distance == hit.distance and hull < winner):
                 hit, winner = found, int64(hull)
         hull, node, pending = next_hull(scene.tree, low, high, body, node, pending)
@@ -77,10 +86,10 @@ def cast(scene: Scene, share: float, origin: Vec3, direction: Vec3, reach: float
 
 @inline
 def _cast_triangle(
-    scene: Scene, triangle: int, share: float, origin: Vec3, direction: Vec3, reach: float, radius: float, miss: Hit
+    scene: Scene, triangle: int, span: Interval, origin: Vec3, direction: Vec3, reach: float, radius: float, miss: Hit
 ) -> Hit:
     mesh, gone = scene.terrain.mesh, 0.0
-    corners = corners_at(mesh, triangle, share)
+    corners = corners_at(mesh, triangle, span.first)
     normal = normalized(facing_of(corners))
     normal = -normal if dot(normal, direction) > 0 else normal
     for _ in range(_MOST_STEPS):
@@ -89,14 +98,10 @@ def _cast_triangle(
         away = centre - blend(corners, weights)
         outward = normalized(away) if length(away) > 1e-6 else normal
         if length(away) - radius < 1e-6:
-            a, b, c = mesh.triangles[triangle, 0], mesh.triangles[triangle, 1], mesh.triangles[triangle, 2]
-            velocities = (
-                vertex_velocity(mesh, a, share),
-                vertex_velocity(mesh, b, share),
-                vertex_velocity(mesh, c, share),
-            )
+            moved = blend(corners_at(mesh, triangle, span.last), weights) - blend(corners, weights)
+            velocity = moved * (1 / span.duration if mesh.tracks[mesh.owner[triangle]].travel else 0.0)
             friction = mesh.friction[mesh.owner[triangle]]
-            return Hit(gone, centre - away, outward, blend(velocities, weights), friction, int64(-1), int64(-1))
+            return Hit(gone, centre - away, outward, velocity, friction, int64(-1), int64(-1))
         if length(away) - radius >= -dot(outward, direction) * (reach - gone):
             break
         gone -= (length(away) - radius) / dot(outward, direction)
@@ -104,17 +109,21 @@ def _cast_triangle(
 
 
 @inline
-def _cast_hull(scene: Scene, number: int, origin: Vec3, direction: Vec3, reach: float, radius: float, miss: Hit) -> Hit:
+def _cast_hull(
+    scene: Scene, number: int, elapsed: float, origin: Vec3, direction: Vec3, reach: float, radius: float, miss: Hit
+) -> Hit:
     hull, gone = scene.shapes.hulls[number], 0.0
-    shape, turn = convex_of(scene.shapes, hull), orientation_of(hull)
+    shape, turn, body = convex_of(scene.shapes, hull), orientation_of(hull), int64(hull.body)
+    velocity, spin = load3(scene.bodies.velocity, body), load3(scene.bodies.spin, body)
+    middle, turned = load3(scene.bodies.centre, body) + velocity * elapsed, quat_from_turn(spin * elapsed)
+    position = middle + rotate(turned, load3(hull.position, ()) - load3(scene.bodies.centre, body))
     for _ in range(_MOST_STEPS):
         centre = origin + direction * gone
-        distance, outward = distance_to(shape, unrotate(turn, narrow(centre - load3(hull.position, ()))))
-        normal = like(origin, rotate(turn, outward))
+        distance, outward = distance_to(shape, unrotate(turn, narrow(unrotate(turned, centre - position))))
+        normal = rotate(turned, like(origin, rotate(turn, outward)))
         if distance - radius < 1e-5 * (hull.radius + radius):
-            point, body = centre - normal * distance, int64(hull.body)
-            velocity, friction = velocity_at(scene.bodies, body, point), float64(hull.root_friction) ** 2
-            return Hit(gone, point, normal, velocity, friction, body, int64(hull.piece))
+            point, friction = centre - normal * distance, float64(hull.root_friction) ** 2
+            return Hit(gone, point, normal, velocity + cross(spin, point - middle), friction, body, int64(hull.piece))
         if distance - radius >= -dot(normal, direction) * (reach - gone):
             break
         gone -= (distance - radius) / dot(normal, direction)

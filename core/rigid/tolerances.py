@@ -23,8 +23,9 @@ MOST_REFLECTIONS = 64  # how often a bounce is handed on in a substep, as far as
 
 JOINT_CORRECTION = 0.3  # of a joint's error, in one substep
 FASTEST_JOINT_TURN = 4.0  # rad/s at which one is undone, at most; for lengths it is FASTEST_DEPENETRATION
-# Of a rigid row, over its inverse effective mass. Loops need more, to share out a load that several joints could bear.
-TREE_COMPLIANCE, LOOP_COMPLIANCE = 1e-8, 1e-6
+TREE_COMPLIANCE = 1e-8  # of a rigid row, over its inverse effective mass
+# A loop needs more, to share out a load that several joints could bear. Over the inverse of the mechanism's whole mass:
+LOOP_COMPLIANCE = 1e-2  # under that weight a joint gives by 4 µm
 
 MARGIN = 0.04  # of the radius: contacts are made this far ahead,
 LEAST_MARGIN = 0.002  # plus these metres: a tick's fall from rest

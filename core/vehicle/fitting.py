@@ -1,7 +1,7 @@
 """Finds hubs, radii, axles and the car's own axes from the wheels' faces, in world space."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -13,6 +13,7 @@ from ..remembered import remembered
 from .settings import MAX_WHEELS
 
 SMALLEST_RADIUS = 1e-3  # m
+TONGUE_WEIGHT = 0.1  # the fraction of a trailer that its hitch carries; with less it would snake
 CLEARLY_ROUND = 0.08  # how far a wheel's faces must favour one axis for that to count as its axle
 _ANGLES = np.linspace(0, 2 * np.pi, 96, endpoint=False).reshape(6, -1) + 0.01  # in batches, to bound the memory
 _AROUND = np.stack([np.cos(_ANGLES), np.sin(_ANGLES)], axis=-1)
@@ -37,6 +38,11 @@ class Wheel:
 class Layout:
     axes: np.ndarray  # (3, 3) rows: forward, left and up, at time zero
     wheels: tuple[Wheel, ...]
+    tip: np.ndarray | None = None  # (3,) m: the front end of a trailer
+
+    @property
+    def is_trailer(self) -> bool:
+        return self.tip is not None
 
     @cached_property
     def hubs(self) -> np.ndarray:
@@ -58,9 +64,15 @@ class Layout:
 
     @cached_property
     def steered(self) -> np.ndarray:
-        """The first axle steers, and so does any other in the front third."""
+        """The first axle steers, and so does any other in the front third. A trailer's do only if it is a wagon."""
         ahead = self.hubs[:, 0]
+        if self.tip is not None and (self.axles.max() == 0 or np.ptp(ahead) < self.tip @ self.axes[0] - ahead.max()):
+            return np.zeros(len(ahead), bool)
         return (self.axles == 0) | (ahead > ahead.max() - 0.34 * np.ptp(ahead))
+
+    @cached_property
+    def rests_on_hitch(self) -> bool:
+        return not self.steered.any()
 
     @cached_property
     def pivot(self) -> float:
@@ -69,11 +81,15 @@ class Layout:
 
     @cached_property
     def wheelbase(self) -> float:
+        if self.tip is not None and self.rests_on_hitch:
+            return max(float(self.tip @ self.axes[0]) - self.pivot, float(self.radii.max()))
         return float(self.hubs[self.axles == 0, 0].mean()) - self.pivot
 
     @cached_property
     def balance(self) -> float:
         """How far forward a usual car has its centre of mass. One with more axles carries more at the back."""
+        if self.rests_on_hitch:
+            return self.pivot + TONGUE_WEIGHT * self.wheelbase
         return self.pivot + (0.53 if self.axles.max() == 1 else 0.42) * self.wheelbase
 
     @cached_property
@@ -82,18 +98,21 @@ class Layout:
 
 
 @remembered
-def fit_wheels(name: str, meshes: Sequence[WheelMesh], body_centre: np.ndarray, nose: np.ndarray) -> Layout:
+def fit_wheels(
+    name: str, meshes: Sequence[WheelMesh], body_centre: np.ndarray, nose: np.ndarray, is_trailer: bool = False
+) -> Layout:
     """The wheels decide the car's axes. `nose` only says which end is the front, unless the wheels are balls."""
-    if not 4 <= len(meshes) <= MAX_WHEELS:
+    least, kind = (2, "trailer") if is_trailer else (4, "vehicle")
+    if not least <= len(meshes) <= MAX_WHEELS:
         raise FlotsamError(
-            f'"{name}" has {len(meshes)} wheels, and a vehicle needs 4 to {MAX_WHEELS}, each an object of its own. '
-            "Select the wheels, then the body, and click Make Vehicle."
+            f'"{name}" has {len(meshes)} wheels, and a {kind} needs {least} to {MAX_WHEELS}, each a separate object. '
+            f"Select the wheels, then the body, and click Make {kind.title()}."
         )
     surfaces = [_Surface(mesh) for mesh in meshes]
     hubs, radii = np.array([surface.centre for surface in surfaces]), np.zeros(len(surfaces))
     up = np.array([0.0, 0.0, 1.0])
     for _ in range(4):  # the axes place the hubs, and the hubs the axes
-        up = _plane_normal(name, hubs - radii[:, None] * up, up)
+        up = _plane_normal(name, hubs - radii[:, None] * up, up, nose if is_trailer else None)
         if (body_centre - hubs.mean(axis=0)) @ up < -radii.max() < 0:  # it lies on its roof
             up = -up
         left = _across(surfaces, hubs, up, nose)
@@ -108,9 +127,21 @@ def fit_wheels(name: str, meshes: Sequence[WheelMesh], body_centre: np.ndarray, 
             "If it is a spare or trim, deselect it and parent it to the body."
         )
     layout = Layout(np.array([np.cross(left, up), left, up]), wheels)
-    if layout.axles.max() == 0 or layout.steered.all():
-        raise FlotsamError(f'The wheels of "{name}" are all on one axle. Place some ahead of the others.')
+    if layout.track < 0.5 * radii.min():
+        raise _in_one_line(name)
+    if not is_trailer and (layout.axles.max() == 0 or layout.steered.all()):
+        raise FlotsamError(
+            f'The wheels of "{name}" are all on one axle. Place some ahead of the others, or click Make Trailer.'
+        )
     return layout
+
+
+def as_trailer(layout: Layout, points: np.ndarray) -> Layout:
+    """`points` are those of its body and trim. The hitch is taken to be at their front end."""
+    ahead = points @ layout.axes[0]
+    front = points[ahead >= ahead.max() - 0.01 * np.ptp(ahead)] @ layout.axes.T
+    middle = (front.min(axis=0) + front.max(axis=0)) / 2
+    return replace(layout, tip=np.array([ahead.max(), *middle[1:]]) @ layout.axes)
 
 
 class _Surface:
@@ -162,11 +193,20 @@ def _odd_axis(moments: np.ndarray) -> tuple[float, np.ndarray]:
     return float(abs(below - above)), vectors[:, 0 if below > above else 2]
 
 
-def _plane_normal(name: str, points: np.ndarray, side: np.ndarray) -> np.ndarray:
+def _plane_normal(name: str, points: np.ndarray, side: np.ndarray, nose: np.ndarray | None) -> np.ndarray:
+    """With a `nose`, the points may be on one axle."""
     _, sizes, axes = np.linalg.svd(points - points.mean(axis=0))
+    normal = axes[2]
     if sizes[1] < max(0.02 * sizes[0], SMALLEST_RADIUS):
-        raise FlotsamError(f'The wheels of "{name}" are in one line. Place them on both sides of the body.')
-    return axes[2] if axes[2] @ side >= 0 else -axes[2]
+        if nose is None or sizes[0] < SMALLEST_RADIUS or abs(axes[0, 2]) > 0.9:
+            raise _in_one_line(name)
+        normal = np.cross(nose, axes[0])
+        normal = unit(normal if abs(normal[2]) > 0.7 else side - axes[0] * (side @ axes[0]))
+    return normal if normal @ side >= 0 else -normal
+
+
+def _in_one_line(name: str) -> FlotsamError:
+    return FlotsamError(f'The wheels of "{name}" are in one line. Place them on both sides of the body.')
 
 
 def _across(surfaces: list[_Surface], centres: np.ndarray, up: np.ndarray, nose: np.ndarray) -> np.ndarray:

@@ -9,26 +9,59 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba import int64
 
-from ..compute.jit import inline
-from ..compute.rotation import load_mat
-from ..compute.vec import Vec3, cross, dot, load3, normalized, perpendicular, vec3
-from ..ports.bodies import keep_awake
+from ..compute.jit import inline, kernel, routine
+from ..compute.rotation import Quat, compose, load_quat, quat_from_turn, rotate, unrotate
+from ..compute.vec import Vec3, cross, dot, load3, normalized, perpendicular
+from ..ports.bodies import Bodies
+from ..rigid.constraints.bound import Islands
+from ..rigid.constraints.scalar import SolverBodies, deltas, row_of
 from ..rigid.queries import cast
-from .movers import contact_mobility, contact_velocity, reset
-from .records import IMMOVABLE, Record, get, put
+from ..scene.colliders import Interval
+from .contact import contact_inverse_mass, contact_velocity
+from .records import Fleet, Record, get, put
 
 LEAST_FACING = 0.35  # steeper ground is a wall, which the chassis meets
-EDGE_BITE = 2.0  # a tread wraps round a kerb or a stone: the grip that an upright edge adds, as a multiple
 HEADROOM = 0.5  # wheel radii above the top of the travel at which a cast begins
-# A stone under a tyre is held by the ground beneath it, so it gives way no faster than this share of the car would.
-PINNED_MASS = 0.15
 
 
 class Pose(NamedTuple):
     centre: Vec3
+    turn: Quat
     forward: Vec3
     left: Vec3
     up: Vec3
+
+
+class Substep(NamedTuple):
+    span: Interval
+    elapsed: float  # s since the step began, which is when the hulls were placed
+
+
+@inline
+def _pose(car: Record, centre: Vec3, turn: Quat) -> Pose:
+    forward, left = rotate(turn, get(car.forward)), rotate(turn, get(car.left))
+    return Pose(centre, turn, forward, left, cross(forward, left))
+
+
+@inline
+def body_pose(bodies: Bodies, car: Record, body: int) -> Pose:
+    """As the step begins."""
+    return _pose(car, load3(bodies.centre, body), load_quat(bodies.orientation, body))
+
+
+@inline
+def _place(bodies: Bodies, islands: Islands, body: int, row: int, elapsed: float) -> tuple[Vec3, Quat]:
+    """Within a step. A body that the solver does not move goes on at its velocity."""
+    shift, turn = load3(bodies.velocity, body) * elapsed, load3(bodies.spin, body) * elapsed
+    if row:
+        shift, turn = deltas(SolverBodies(islands.work.motion, islands.work.response), row)
+    return load3(bodies.centre, body) + shift, compose(quat_from_turn(turn), load_quat(bodies.orientation, body))
+
+
+@inline
+def chassis_pose(bodies: Bodies, islands: Islands, car: Record, body: int) -> Pose:
+    centre, turn = _place(bodies, islands, body, row_of(islands, body, islands.root[body]), 0.0)
+    return _pose(car, centre, turn)
 
 
 @inline
@@ -44,7 +77,7 @@ def ackermann(car: Record, wheel: Record) -> float:
 
 
 @inline
-def probe(scene: Any, car: Record, wheel: Record, pose: Pose, share: float, top: float) -> tuple[float, Any]:
+def probe(scene: Any, car: Record, wheel: Record, pose: Pose, when: Substep, top: float) -> tuple[float, Any]:
     """Lowers the wheel from the lift `top`. Returns the lift at which it touches, or -inf, and the hit.
 
     A sphere as large as the wheel is wider than the tyre. When it meets something beside the tread, or a wall, a
@@ -58,7 +91,7 @@ def probe(scene: Any, car: Record, wheel: Record, pose: Pose, share: float, top:
         start = top if attempt == 0 else top - HEADROOM * wheel.radius
         below = wheel.radius - radius  # from the hub to the centre of the sphere, when both touch level ground
         reach = start + below - wheel.lowest + 0.1 * wheel.radius
-        hit = cast(scene, share, hub + pose.up * start, -pose.up, reach, radius, int64(car.piece))
+        hit = cast(scene, when.span, when.elapsed, hub + pose.up * start, -pose.up, reach, radius, int64(car.piece))
         if hit.distance == math.inf:
             break
         on_tread = abs(dot(hit.normal, axle)) * radius <= 1.5 * wheel.half_width
@@ -68,54 +101,89 @@ def probe(scene: Any, car: Record, wheel: Record, pose: Pose, share: float, top:
     return -math.inf, hit
 
 
+@kernel
+def probe_wheels(fleet: Fleet, scene: Any, span: Interval, headroom: float, found: np.ndarray) -> None:
+    """Fills a PROBE for each wheel, as the bodies stand now, looking from `headroom` radii further up."""
+    for number in range(len(fleet.cars)):
+        car = fleet.cars[number]
+        pose = body_pose(scene.bodies, car, int64(scene.pieces.body[car.piece]))
+        for index in range(car.first_wheel, car.end_wheel):
+            wheel, own = fleet.wheels[index], found[index]
+            top = wheel.highest + (HEADROOM + headroom) * wheel.radius
+            own.lift, hit = probe(scene, car, wheel, pose, Substep(span, 0.0), top)
+            own.grip = math.sqrt(car.friction * hit.friction)
+            put(own.point, hit.point)
+            put(own.velocity, hit.velocity)
+
+
 @inline
-def _mover_of(scene: Any, movers: np.ndarray, car: Record, body: int, piece: int, down: Vec3) -> int:
-    """The row of a body in the movers, which gain one if it is new."""
-    bodies = scene.bodies
-    if body < 0 or bodies.inverse_mass[body] == 0:
-        return IMMOVABLE
-    row = IMMOVABLE + 1
-    while movers[row].body not in (body, -1):
-        row += 1
-    if movers[row].body < 0:
-        centre, share = load3(bodies.centre, body), bodies.mass[body] / (PINNED_MASS * car.mass)
-        if share >= 1 or cast(scene, 0.0, centre, down, 1.2 * bodies.radius[body], 0.0, piece).distance == math.inf:
-            share = 1.0
-        reset(movers[row], body, centre, bodies.inverse_mass[body], load_mat(bodies.inverse_inertia, body), share)
-        movers[row + 1].body = -1
-        if not bodies.awake[body]:
-            keep_awake(bodies, body)
-    return row
+def _drag_tread(scene: Any, islands: Islands, root: int, wheel: Record, pose: Pose, elapsed: float) -> None:
+    """Replaces the travel that the last substep expected by the travel that happened.
+
+    Contacts, joints and the curve of a turning deck come between the two. Without this a braked car would creep.
+    """
+    anchor = get(wheel.ground_anchor)
+    if wheel.piece >= 0:
+        body = int64(scene.pieces.body[wheel.piece])
+        centre, turn = _place(scene.bodies, islands, body, row_of(islands, body, root), elapsed)
+        anchor = centre + rotate(turn, anchor - load3(scene.bodies.rest_centre, body))
+    travel = pose.centre + rotate(pose.turn, get(wheel.chassis_anchor)) - anchor
+    wheel.shear[0] += dot(travel, get(wheel.along)) - wheel.travel[0]
+    wheel.shear[1] += dot(travel, get(wheel.across)) - wheel.travel[1]
 
 
 @inline
 def touch(
-    scene: Any, movers: np.ndarray, car: Record, wheel: Record, pose: Pose, lowest: float, share: float, elapsed: float
+    scene: Any,
+    islands: Islands,
+    car: Record,
+    wheel: Record,
+    pose: Pose,
+    lowest: float,
+    when: Substep,
 ) -> None:
-    """Sets the wheel's lift and contact, `elapsed` s into a tick. It can drop as far as `lowest`."""
-    lift, hit = probe(scene, car, wheel, pose, share, wheel.highest + HEADROOM * wheel.radius)
-    normal, facing = hit.normal, max(dot(hit.normal, pose.up), LEAST_FACING)
-    carried = hit.velocity * elapsed if hit.body >= 0 else vec3(0.0, 0.0, 0.0)  # bodies stand as the tick began
-    lift += dot(carried, normal) / facing
-    wheel.touches = lift >= lowest
+    """Sets the wheel's lift and contact for a substep. It can drop as far as `lowest`."""
+    root = int64(islands.root[scene.pieces.body[car.piece]])
+    if wheel.is_anchored:
+        _drag_tread(scene, islands, root, wheel, pose, when.elapsed)
+    lift, hit = probe(scene, car, wheel, pose, when, wheel.highest + HEADROOM * wheel.radius)
+    point, facing = hit.point, max(dot(hit.normal, pose.up), LEAST_FACING)
+    wheel.ground_row, anchor = 0, point + hit.velocity * when.span.duration
+    if hit.body >= 0:
+        bodies, wheel.ground_row = scene.bodies, row_of(islands, hit.body, root)
+        centre, turn = _place(bodies, islands, hit.body, wheel.ground_row, when.elapsed)
+        expected, expected_turn = _place(bodies, islands, hit.body, int64(0), when.elapsed)
+        arm = unrotate(expected_turn, point - expected)
+        point, anchor = centre + rotate(turn, arm), load3(bodies.rest_centre, hit.body) + arm
+        lift += dot(point - hit.point, hit.normal) / facing  # the cast took it to go on at its first velocity
+        put(wheel.ground_arm, point - centre)
+    wheel.touches = wheel.is_anchored = lift >= lowest
     if not wheel.touches:
-        wheel.lift, wheel.push, wheel.ground = lowest, 0.0, IMMOVABLE
+        wheel.lift, wheel.normal_impulse = lowest, 0.0
         wheel.traction[0] = wheel.traction[1] = 0.0
         return
-    wheel.lift, wheel.facing = lift, facing
-    wheel.grip = math.sqrt(car.friction * hit.friction) * (1 + EDGE_BITE * dot(normal, pose.forward) ** 2)
-    wheel.ground = _mover_of(scene, movers, car, hit.body, hit.piece, -pose.up)
-    wheel.piece = hit.piece
+    wheel.lift, wheel.facing, wheel.piece = lift, facing, hit.piece
+    wheel.grip = math.sqrt(car.friction * hit.friction)
     wheel.on_collider = hit.body < 0 and dot(hit.velocity, hit.velocity) == 0
+    put(wheel.ground_velocity, hit.velocity)
+    put(wheel.ground_anchor, anchor)
+    _set_contact(SolverBodies(islands.work.motion, islands.work.response), wheel, pose, point, hit.normal)
+
+
+@routine
+def _set_contact(solver_bodies: SolverBodies, wheel: Record, pose: Pose, point: Vec3, normal: Vec3) -> None:
     along = cross(pose.left * math.cos(wheel.steer) - pose.forward * math.sin(wheel.steer), normal)
     along = normalized(along) if dot(along, along) > 1e-12 else perpendicular(normal)
-    put(wheel.point, hit.point)
+    across = cross(normal, along)
+    put(wheel.point, point)
+    put(wheel.arm, point - pose.centre)
+    put(wheel.chassis_anchor, unrotate(pose.turn, point - pose.centre))
     put(wheel.normal, normal)
     put(wheel.along, along)
-    put(wheel.across, cross(normal, along))
-    put(wheel.ground_velocity, hit.velocity)
-    velocity = contact_velocity(movers, wheel)
+    put(wheel.across, across)
+    wheel.lean[0], wheel.lean[1] = dot(along, pose.up), dot(across, pose.up)
+    velocity = contact_velocity(solver_bodies, wheel)
     wheel.run_in = max(-dot(velocity - pose.up * dot(velocity, pose.up), normal), 0.0)
-    wheel.mobility[0] = contact_mobility(movers, wheel, along)
-    wheel.mobility[1] = contact_mobility(movers, wheel, get(wheel.across))
-    wheel.mobility[2] = contact_mobility(movers, wheel, normal)
+    wheel.inverse_mass[0] = contact_inverse_mass(solver_bodies, wheel, along)
+    wheel.inverse_mass[1] = contact_inverse_mass(solver_bodies, wheel, across)
+    wheel.inverse_mass[2] = contact_inverse_mass(solver_bodies, wheel, normal)

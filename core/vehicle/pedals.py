@@ -25,8 +25,8 @@ def feel_grip(car: Record, wheels: np.ndarray, tick: float) -> None:
         wheel = wheels[index]
         limit, spare = wheel.grip * wheel.load, 0.0
         load, grip = load + wheel.load, grip + limit
-        if wheel.push > 0:
-            sideways = wheel.traction[1] / wheel.push * wheel.load
+        if wheel.normal_impulse > 0:
+            sideways = wheel.traction[1] / wheel.normal_impulse * wheel.load
             spare = math.sqrt(max((USABLE_GRIP * limit) ** 2 - sideways**2, (0.25 * limit) ** 2))
             braking = min(braking, max(spare, 0.4 * wheel.grip * wheel.preload) / max(wheel.brake_force, 1e-30))
         if wheel.drive_share > 0:
@@ -71,7 +71,8 @@ def work_pedals(car: Record, wheels: np.ndarray, motion: Motion, target: float, 
     resisted = car.drag * speed * abs(speed) / car.mass + car.rolling_resistance * length(motion.gravity)
     wanted = error / (SPEED_RESPONSE * pace) - slowing + car.effort + resisted
     leverage = max(sign * gearing(car), 0.0) * car.efficiency
-    force = car.mass * (wanted - sign * dot(motion.gravity, motion.forward))
+    wanted -= sign * dot(motion.gravity, motion.forward)
+    force = car.mass * wanted + car.towed_mass * max(wanted, 0.0)  # a trailer brakes itself
     force += clamp(2 * error / max(abs(target), 1e-9), 0.0, 1.0) * _obstruction(car, wheels, motion.forward * sign)
     coasting = leverage * engine_drag(car)
     driving = car.spare_drive / (1 + 2 * _wheelspin(car, wheels) ** 2 / car.wheelbase)

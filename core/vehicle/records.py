@@ -13,6 +13,7 @@ from ..ports.bodies import Contacts
 from .settings import MAX_GEARS, TORQUE_POINTS
 
 Record: TypeAlias = Any  # one row of a table
+MOST_PRESSES = 4  # pieces that one wheel is reported to press on in a step
 
 _REAL, _WHOLE, _VECTOR = np.float64, np.int64, (np.float64, 3)
 
@@ -28,6 +29,10 @@ CAR = np.dtype(
         ("forward", _VECTOR),  # in the rest frame
         ("left", _VECTOR),
         ("mass", _REAL),
+        ("gravity_scale", _REAL),
+        ("is_trailer", _WHOLE),
+        ("leader", _WHOLE),  # the car whose brakes a trailer follows, or -1
+        ("towed_mass", _REAL),
         ("drag", _REAL),  # N per (m/s)²
         ("side_drag", _REAL),  # likewise
         ("wind", _VECTOR),  # m/s
@@ -83,7 +88,9 @@ CAR = np.dtype(
         ("worst_stray", _REAL),
         ("speed", _REAL),
         ("air_time", _REAL),  # s since a wheel last touched anything
-        ("is_parked", _WHOLE),  # it slept in the last tick
+        ("ground_velocity", _VECTOR),  # under its wheels, when they last touched
+        ("step", _REAL),  # s: the substep that its impulses are for
+        ("memory", (_REAL, (2, 2))),  # of the conjugate gradients
     ]
 )
 
@@ -117,46 +124,41 @@ WHEEL = np.dtype(
         ("skid", _REAL),
         # Contact
         ("touches", _WHOLE),
-        ("ground", _WHOLE),  # its row in the movers
+        ("row", _WHOLE),  # of the chassis among the solver's bodies
+        ("ground_row", _WHOLE),  # likewise, or 0 if the ground does not give way
+        ("arm", _VECTOR),  # from each one's centre of mass to `point`
+        ("ground_arm", _VECTOR),
         ("piece", _WHOLE),  # the rigid piece that it stands on, or -1
         ("on_collider", _WHOLE),
         ("point", _VECTOR),
         ("normal", _VECTOR),
         ("along", _VECTOR),
         ("across", _VECTOR),
-        ("ground_velocity", _VECTOR),  # as the tick began
+        ("ground_velocity", _VECTOR),  # if it does not give way
         ("facing", _REAL),  # the cosine between the normal and the car's up
         ("run_in", _REAL),  # m/s along the normal at which its travel, and not its fall, takes it into the ground
         ("grip", _REAL),  # the friction coefficient
-        ("mobility", _VECTOR),  # 1/kg: the change of speed for an impulse along, across and normal
+        ("lean", (_REAL, 2)),  # the cosines between the car's up, and along and across
+        ("inverse_mass", _VECTOR),  # 1/kg: the change of speed for an impulse along, across and normal
+        ("relaxed", _REAL),  # the factor by which the shear relaxes in this substep
+        ("lag", _REAL),  # s: τ
         ("spring_force", _REAL),
-        ("parked_lift", _REAL),  # at which it touched when the car fell asleep
         # Impulses of the last substep, N s, from which the next one starts
-        ("push", _REAL),
+        ("normal_impulse", _REAL),
         ("traction", (_REAL, 2)),
         ("braking", _REAL),
         ("balancing", _REAL),  # through the differential
-        # What this tick was expected to do: see `tyres.reconcile`
-        ("first_velocity", (_REAL, 2)),
+        ("memory", (_REAL, (6, 2))),  # of the conjugate gradients
+        # The last substep's contact point on both sides, and the travel expected between them: see `ground._drag_tread`
+        ("is_anchored", _WHOLE),
+        ("chassis_anchor", _VECTOR),  # from the centre of mass, in the rest frame
+        ("ground_anchor", _VECTOR),  # in the rest frame of `piece`, or where a collider has taken it
         ("travel", (_REAL, 2)),
     ]
 )
 
-# A car's private copies of the bodies that it pushes during one tick. A body of -1 ends the list.
-CHASSIS, IMMOVABLE = 0, 1
-MOVER = np.dtype(
-    [
-        ("body", _WHOLE),
-        ("centre", _VECTOR),
-        ("velocity", _VECTOR),  # of the chassis; for ground, only what the wheels have added
-        ("spin", _VECTOR),
-        ("inverse_mass", _REAL),
-        ("inverse_inertia", (_REAL, (3, 3))),
-        ("share", _REAL),  # of a push that it keeps; the rest passes through to what it lies on
-        ("impulse", _VECTOR),  # so far in this tick
-        ("turning", _VECTOR),
-    ]
-)
+# What a wheel finds beneath it. The lift at which it touches is -inf if there is nothing.
+PROBE = np.dtype([("lift", _REAL), ("grip", _REAL), ("point", _VECTOR), ("velocity", _VECTOR)])
 
 WAYPOINT = np.dtype(
     [
@@ -184,7 +186,11 @@ class Fleet(NamedTuple):
     cars: np.ndarray  # of CAR
     wheels: np.ndarray  # of WHEEL
     waypoints: np.ndarray  # of WAYPOINT
-    movers: np.ndarray  # of MOVER: scratch for one car at a time
-    responses: np.ndarray  # (wheels, 2): scratch for `tread_response`
+    cars_before: np.ndarray  # as the step began
+    wheels_before: np.ndarray
+    first_car: np.ndarray  # (b,) int64, by the root of an island; -1 ends a list
+    next_car: np.ndarray  # (cars,) int64
+    gravity: np.ndarray  # (3,) m/s²
     controls: np.ndarray  # (2, cars) of CONTROLS, at both ends of the frame
-    presses: Contacts  # a row for each wheel and substep of the last tick in which it stood on a rigid piece
+    presses: Contacts  # MOST_PRESSES rows for each wheel
+    press_counts: np.ndarray  # (wheels,) of those that the last solve filled

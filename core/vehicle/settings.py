@@ -12,7 +12,7 @@ TORQUE_POINTS = 6
 class VehicleSettings:
     mass: float = 1300.0  # kg, with the wheels and without point loads
     drag_area: float = 0.7  # m²: drag coefficient × frontal area
-    jump_dive: float = 0.2  # the share of its weight with which its balance tips it in the air
+    jump_dive: float = 0.0  # an assist: the share of its weight with which its balance tips it in the air
     # Engine and gears
     peak_torque: float = 180.0  # N·m
     torque_curve: tuple[float, ...] = (0.6, 0.75, 0.93, 1.0, 0.96, 0.82)  # shares of the peak, from 0 to max_rpm
@@ -131,10 +131,17 @@ PRESETS = {
         rolling_resistance=0.008,
         daring=0.45,
     ),
+    "TRAILER": VehicleSettings(mass=600.0, drag_area=0.4, brake_strength=0.8, spring_frequency=1.8, damping_ratio=0.4),
 }
 
 # m: the wheelbases that each preset suits as it is
-WHEELBASES = {"HATCHBACK": (1.8, 4.0), "SPORTS_CAR": (1.8, 4.0), "OFF_ROADER": (1.8, 4.0), "TRUCK": (2.4, 8.0)}
+WHEELBASES = {
+    "TRAILER": (1.5, 3.5),
+    "HATCHBACK": (1.8, 4.0),
+    "SPORTS_CAR": (1.8, 4.0),
+    "OFF_ROADER": (1.8, 4.0),
+    "TRUCK": (2.4, 8.0),
+}
 
 
 def preset_for(name: str, wheelbase: float) -> VehicleSettings:

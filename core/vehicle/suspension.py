@@ -1,10 +1,10 @@
 """Springs, dampers, anti-roll bars and bump stops. A wheel has no weight of its own: it follows the ground."""
 
-import numpy as np
-
 from ..compute.jit import inline, routine
 from ..compute.vec import dot
-from .movers import contact_velocity, exchange
+from ..rigid.constraints.scalar import SolverBodies
+from .contact import contact_velocity, exchange
+from .ground import LEAST_FACING
 from .records import Record, get
 
 # As multiples of the weight that the wheel carries at rest:
@@ -33,19 +33,26 @@ def dropped(wheel: Record, step: float) -> float:
 
 
 @routine
-def solve_spring(movers: np.ndarray, wheel: Record, step: float) -> None:
-    """The ground pushes along its normal, by as much as has the suspension's force along the strut."""
-    normal, mobility, facing = get(wheel.normal), wheel.mobility[2], wheel.facing
-    parting = dot(contact_velocity(movers, wheel), normal) - mobility * wheel.push  # without this wheel's own push
+def solve_spring(bodies: SolverBodies, wheel: Record, step: float) -> None:
+    """The ground pushes along its normal, by as much as balances the wheel along its strut.
+
+    On a kerb's edge the traction carries part of the load, which is how a driven wheel climbs it.
+    """
+    normal, inverse_mass, facing = get(wheel.normal), wheel.inverse_mass[2], wheel.facing
+    parting = (
+        dot(contact_velocity(bodies, wheel), normal) - inverse_mass * wheel.normal_impulse
+    )  # without this wheel's own push
     resistance = (wheel.damping + step * wheel.stiffness) / facing
-    sprung = step * (wheel.spring_force - resistance * parting) / (facing + step * resistance * mobility)
-    sprung = min(sprung, step * (wheel.spring_force + DAMPER_LIMIT * wheel.preload) / facing)
+    lifting = wheel.traction[0] * wheel.lean[0] + wheel.traction[1] * wheel.lean[1]
+    bearing = max(facing + lifting / max(wheel.normal_impulse, 1e-300), LEAST_FACING)  # strut force over normal force
+    sprung = step * (wheel.spring_force - resistance * parting) / (bearing + step * resistance * inverse_mass)
+    sprung = min(sprung, step * (wheel.spring_force + DAMPER_LIMIT * wheel.preload) / bearing)
 
     gap = (wheel.highest - wheel.lift) * facing
     least_parting = -gap / step if gap > 0 else min(-gap * STOP_RECOVERY / step, FASTEST_RECOVERY * wheel.radius)
     least_parting -= min(wheel.run_in, max(gap + SQUASH * wheel.radius * facing, 0.0) / step)
-    stopped = min((least_parting - parting) / mobility, STOP_LIMIT * wheel.preload * step)
+    stopped = min((least_parting - parting) / inverse_mass, STOP_LIMIT * wheel.preload * step)
 
-    push = max(sprung, stopped, 0.0)
-    exchange(movers, wheel, normal * (push - wheel.push))
-    wheel.push = push
+    impulse = max(sprung, stopped, 0.0)
+    exchange(bodies, wheel, normal * (impulse - wheel.normal_impulse))
+    wheel.normal_impulse = impulse

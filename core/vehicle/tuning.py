@@ -25,17 +25,19 @@ def weight_shares(places: np.ndarray, under: np.ndarray) -> np.ndarray:
     return shares / shares.sum()
 
 
-def tune(vehicle: Vehicle, mass: float, centre: np.ndarray, gravity: float) -> tuple[np.ndarray, np.ndarray]:
+def tune(
+    vehicle: Vehicle, mass: float, centre: np.ndarray, gravity: float, hitch: np.ndarray | None
+) -> tuple[np.ndarray, np.ndarray]:
     """One row of CAR, and its rows of WHEEL. `mass` and `centre` include the point loads."""
     settings, layout = vehicle.settings, vehicle.layout
-    wheels = _tune_wheels(vehicle, mass, centre, gravity)
+    wheels = _tune_wheels(vehicle, mass, centre, gravity, hitch)
     mounts = wheels["mount"]
     height = max(float((layout.radii - mounts[:, 2]).mean()), 0.01 * layout.track)
     max_revs = settings.max_rpm * math.tau / 60
     ratios = np.array([-settings.reverse_ratio, 0.0, *settings.gear_ratios]) * settings.differential_ratio
 
     car = np.zeros(1, CAR)
-    car["piece"] = vehicle.piece
+    car["piece"], car["is_trailer"] = vehicle.piece, layout.is_trailer
     car["forward"], car["left"] = layout.axes[:2]
     car["mass"], car["rim_mass"] = mass, RIM_MASS * settings.mass / len(wheels)
     car["drag"] = 0.5 * AIR_DENSITY * settings.drag_area
@@ -51,16 +53,19 @@ def tune(vehicle: Vehicle, mass: float, centre: np.ndarray, gravity: float) -> t
     car["uses_sphere"] = settings.wheel_contact == "SPHERE"
     car["brake_force"] = wheels["brake_force"].sum()
     car["peak_torque"], car["torques"] = settings.peak_torque, settings.peak_torque * np.array(settings.torque_curve)
-    car["max_revs"], car["revs"] = max_revs, IDLE * max_revs
+    car["max_revs"], car["revs"] = max_revs, 0 if layout.is_trailer else IDLE * max_revs
     car["engine_inertia"] = max(settings.peak_torque, 1e-9) * ENGINE_RUN_UP * pace / max_revs
-    car["gearing"][0, : len(ratios)] = ratios / (wheels["drive_share"] @ layout.radii)
+    if not layout.is_trailer:
+        car["gearing"][0, : len(ratios)] = ratios / (wheels["drive_share"] @ layout.radii)
     car["top_gear"], car["automatic"] = len(settings.gear_ratios), settings.gearbox == "AUTOMATIC"
     car["efficiency"], car["since_shift"] = settings.efficiency, 2 * SHIFT_PAUSE
     car["lock"] = settings.differential_lock / max(1 - settings.differential_lock, 1e-3)
     return car, wheels
 
 
-def _tune_wheels(vehicle: Vehicle, mass: float, centre: np.ndarray, gravity: float) -> np.ndarray:
+def _tune_wheels(
+    vehicle: Vehicle, mass: float, centre: np.ndarray, gravity: float, hitch: np.ndarray | None
+) -> np.ndarray:
     settings, layout = vehicle.settings, vehicle.layout
     mounts, radii, steered, axles = layout.hubs - layout.axes @ centre, layout.radii, layout.steered, layout.axles
     wheels = np.zeros(len(radii), WHEEL)
@@ -72,7 +77,8 @@ def _tune_wheels(vehicle: Vehicle, mass: float, centre: np.ndarray, gravity: flo
     wheels["opposite"] = mismatch.argmin(axis=1)
 
     # Each spring suits the mass that it carries, and is wound up to hold it at the modelled height.
-    carried = mass * weight_shares(mounts[:, :2], np.zeros(2))
+    supports = mounts[:, :2] if hitch is None else np.vstack([mounts, layout.axes @ (hitch - centre)])[:, :2]
+    carried = mass * weight_shares(supports, np.zeros(2))[: len(wheels)]
     rate = math.tau * settings.spring_frequency
     wheels["preload"] = carried * max(gravity, 0.01 * STANDARD_GRAVITY)
     wheels["stiffness"], wheels["damping"] = carried * rate**2, 2 * settings.damping_ratio * carried * rate
@@ -81,10 +87,10 @@ def _tune_wheels(vehicle: Vehicle, mass: float, centre: np.ndarray, gravity: flo
     wheels["highest"], wheels["lowest"] = settings.bump_travel, -settings.droop_travel
 
     driven = {"FRONT": steered, "REAR": ~steered, "ALL": np.ones_like(steered)}[settings.drive]
-    wheels["drive_share"] = driven / driven.sum()
+    wheels["drive_share"] = 0 if layout.is_trailer else driven / driven.sum()
     height = (radii - mounts[:, 2]).mean()
     ahead = min(min(BRAKES_BALANCED_AT, settings.brake_strength) * height, 0.6 * mounts[:, 0].max())
-    braking_shares = weight_shares(mounts[:, :2], np.array([ahead, 0.0]))
+    braking_shares = weight_shares(supports, np.array([ahead, 0.0]))[: len(wheels)]
     wheels["brake_force"] = settings.brake_strength * mass * STANDARD_GRAVITY * braking_shares
     wheels["handbrake_force"] = settings.handbrake_strength * carried * STANDARD_GRAVITY * ~steered
     return wheels

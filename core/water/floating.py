@@ -44,7 +44,8 @@ class Floating:
             np.einsum("ij,nj->ni", turn, solid.vertices) + position
             for solid, turn, position in zip(solids.solids, turns, solids.pieces.position, strict=True)
         ]
-        outlines = (np.concatenate([each, *solids.wheels.get(piece, ())]) for piece, each in enumerate(self._surfaces))
+        self._rims = {piece: list(wheels.rims) for piece, wheels in solids.wheels.items()}
+        outlines = (np.concatenate([each, *self._rims.get(piece, ())]) for piece, each in enumerate(self._surfaces))
         radii = [norms(each - centre).max() for each, centre in zip(outlines, solids.pieces.centre, strict=True)]
         self._weighed = solids.pieces.mass * [solid.gravity_scale for solid in solids.solids]  # kg
         self._shapes = [PieceShapes(self, medium, np.array(radii)) for medium in media]
@@ -79,7 +80,7 @@ class Floating:
         thin, middle, _ = hull.size
         if thin < _FLAT * middle and _CELLS_ACROSS * cell > middle:
             hull = hull_of(*solid, middle / _CELLS_ACROSS, may_be_vessel)
-        return with_convex_parts(hull, solids.wheels.get(piece, ()))
+        return with_convex_parts(hull, self._rims.get(piece, ()))
 
     def _copy_of_poses(self) -> Bodies:
         bodies = self.solids.bodies

@@ -65,17 +65,27 @@ def test_a_forward_centre_understeers_and_an_aft_one_oversteers(ahead):
     assert (radius < 0.9 * 2.6 / 0.04) == (ahead < 0)
 
 
-def test_a_forward_centre_dives_in_a_jump():
-    def pitch_in_the_air(ahead):
-        run = drive(plain_car(speed=12, ahead=ahead), 1.2, ground=[slab((10, 12, 1), (0, 0, -0.5))])
-        return run.pitch[-1]
+def pitch_off_a_ledge(ahead, speed=12, **settings):
+    car = plain_car(VehicleSettings(**settings), speed=speed, ahead=ahead)
+    return drive(car, 6 / speed + 0.7, ground=[slab((10, 12, 1), (0, 0, -0.5))]).pitch
 
-    forward, middle, aft = map(pitch_in_the_air, (0.5, 0.0, -0.5))
+
+@pytest.mark.parametrize("speed", [12, 24])
+def test_a_forward_centre_dives_from_the_take_off(speed):
+    """While only the rear wheels bear, they turn it forward: at most by their load x lever / inertia."""
+    inertia, lever, load = plain_car(ahead=0.5)[0].inertia[0, 0], 1.8, 1300 * GRAVITY * 0.8 / 2.6
+    rate = -24 * np.diff(pitch_off_a_ledge(0.5, speed))[-4:]
+    assert rate == pytest.approx(rate[0], rel=0.01)
+    assert 0.5 < rate[0] / (load * lever / inertia * 2.6 / speed) < 1
+
+
+def test_the_assist_drops_the_heavy_end():
+    forward, middle, aft = (pitch_off_a_ledge(ahead, jump_dive=0.2)[-1] for ahead in (0.5, 0.0, -0.5))
     assert forward < middle - math.radians(3) < aft - math.radians(6)
 
 
 def test_without_the_dive_flight_is_free():
-    run = drive(plain_car(VehicleSettings(jump_dive=0), at=(0, 0, 20), ahead=0.5), 1)
+    run = drive(plain_car(at=(0, 0, 20), ahead=0.5), 1)
     assert abs(run.pitch).max() < 1e-6
 
 
@@ -101,7 +111,7 @@ def test_it_climbs_a_kerb_and_ignores_a_rail_beside_its_tyres():
 @pytest.mark.parametrize("speed", [1, 3, 15])
 def test_a_high_kerb_neither_stalls_nor_throws_it(speed):
     ground = [road(), slab((10, 200, 0.17), (0, -104, 0.085))]
-    run = drive(plain_car(speed=speed), 3 + 6 / speed, ground=ground, control="DRIVER", speed=speed)
+    run = drive(plain_car(speed=speed), 3 + 9 / speed, ground=ground, control="DRIVER", speed=speed)
     assert run.centre[-1, 2] == pytest.approx(0.67, abs=0.01)
     assert run.centre[:, 2].max() < 0.8
     assert run.speed[-1] == pytest.approx(speed, rel=0.05)

@@ -115,6 +115,7 @@ class Coupling:
 
     def place(self, lookahead: float, origin: np.ndarray, runs: np.ndarray, rest: np.ndarray, out: np.ndarray) -> None:
         assert self._paths
+        self._proxies.pose_wheels((self._time + lookahead) / self._paths.duration, runs, rest)
         place_points(self._paths, self._time, lookahead, origin, runs, rest, out)
 
     def absorb(self, recoil: Recoil, substep: float, count: int) -> None:

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+from scipy.spatial import cKDTree
 from scipy.spatial.transform import Rotation
 
 from ...compute.jit import inline, kernel
@@ -10,8 +11,9 @@ from ...compute.rotation import compose, load_quat, mat_from_quat, rotate
 from ...compute.vec import Vec3, dot, load3, maximum, minimum, vec3
 from ...geometry.bvh import overlaps, store_box
 from ...geometry.runs import starts_of
+from ...geometry.surface import norms
 from ...ports.bodies import Pieces
-from ...ports.solids import Solids
+from ...ports.solids import Solids, Wheels
 from ..contact.obstacles import RigidPiece
 from ..contact.surface import arrange_obstacle
 
@@ -46,6 +48,8 @@ class Proxies:
         vertices = np.concatenate([np.asarray(each.vertices, float) for each in solids.solids])
         firsts = starts_of([len(each.vertices) for each in solids.solids])[:-1]
         self._own_boxes = np.stack([np.minimum.reduceat(vertices, firsts), np.maximum.reduceat(vertices, firsts)], 1)
+        self._wheel_room = {piece: _room_for(wheels, solids, piece) for piece, wheels in solids.wheels.items()}
+        self._wheels_before = {piece: wheels.pose.copy() for piece, wheels in solids.wheels.items()}
         self._boxes = np.empty_like(self._own_boxes)  # around each piece's way through the tick
         self._arranged: dict[int, RigidPiece] = {}
         self.before = self.now()  # as the tick began
@@ -61,10 +65,21 @@ class Proxies:
     def begin_tick(self) -> None:
         """Call it before the solids move."""
         self.before = Poses(*(each.copy() for each in self.now()))
+        self._wheels_before = {piece: wheels.pose.copy() for piece, wheels in self.solids.wheels.items()}
+
+    def pose_wheels(self, fraction: float, runs: np.ndarray, rest: np.ndarray) -> None:
+        """A car's run of points ends with those of its wheels. Sets these for that fraction of the tick."""
+        for piece, wheels in self.solids.wheels.items():
+            for end in runs[runs[:, 2] == self.solids.pieces.body[piece], 1]:
+                before = self._wheels_before[piece]
+                points = wheels.points(before + (wheels.pose - before) * fraction)
+                rest[end - len(points) : end] = points
 
     def follow(self, is_warming_up: bool) -> None:
         """Call it when they have. Before time zero they stand still."""
         _sweep(self.before, self.now(), self.solids.pieces, self._own_boxes, self._boxes, self.is_moving)
+        for piece, room in self._wheel_room.items():
+            self._boxes[piece] += [[-room], [room]]
         self.is_moving &= not is_warming_up
         self.any_moves = bool(self.is_moving.any())
 
@@ -77,10 +92,21 @@ class Proxies:
             solid, pieces = self.solids.solids[number], self.solids.pieces
             turn = Rotation.from_quat(pieces.orientation[number], scalar_first=True)
             points = turn.apply(np.array(solid.vertices, float)) + pieces.position[number]
-            shape = arrange_obstacle(np.asarray(solid.triangles), points, bends=False)
+            triangles, wheels = np.asarray(solid.triangles), self.solids.wheels.get(number)
+            if wheels:
+                triangles = np.concatenate([triangles, wheels.triangles() + len(points)])
+                points = np.concatenate([points, wheels.rims.reshape(-1, 3)])
+            shape = arrange_obstacle(triangles, points, bends=wheels is not None)
             first_body = int(self.solids.first_bodies[number])
             self._arranged[number] = RigidPiece(solid, shape, points, float(pieces.friction[number]), first_body)
         return self._arranged[number]
+
+
+def _room_for(wheels: Wheels, solids: Solids, piece: int) -> float:
+    """How far, in m, they may reach beyond the box of their car's body. They travel by about their radius."""
+    turn = Rotation.from_quat(solids.pieces.orientation[piece], scalar_first=True)
+    body = turn.apply(np.array(solids.solids[piece].vertices, float)) + solids.pieces.position[piece]
+    return float(cKDTree(body).query(wheels.hubs)[0].max() + 2 * norms(wheels.rims - wheels.hubs[:, None]).max())
 
 
 @inline

@@ -1,6 +1,5 @@
 """Ends on a collider follow one of its triangles, so they also hold to a mesh that bends."""
 
-
 import numpy as np
 
 from ...compute.jit import inline, kernel

@@ -8,6 +8,7 @@ from scipy.spatial.transform import Rotation
 
 from ...compute.block_ldl import BlockMatrix, analyse
 from ...errors import FlotsamError
+from ...geometry.runs import starts_of
 from ...geometry.surface import components
 from ..tolerances import LOOP_COMPLIANCE, TREE_COMPLIANCE
 from .records import CONE, DISTANCE, JOINT, MECHANISM, MEMBER, ROW, STATE, SWING_TWIST, TRAVELS, UNMEASURED
@@ -75,7 +76,12 @@ def _upright(axes: tuple[Axis, ...], joint: Joint) -> tuple[tuple[Axis, ...], np
 
 
 def connect(
-    joints: np.ndarray, bodies: np.ndarray, is_dynamic: np.ndarray, triangles: np.ndarray, names: Sequence[str]
+    joints: np.ndarray,
+    bodies: np.ndarray,
+    is_dynamic: np.ndarray,
+    triangles: np.ndarray,
+    masses: np.ndarray,
+    names: Sequence[str],
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, BlockMatrix]:
     """Takes the joints that act, and (joints, 2) for their ends. Returns MECHANISM, MEMBER and JOINT records.
 
@@ -111,11 +117,16 @@ def connect(
     joints["members"][is_dynamic], joints["members"][~is_dynamic] = rank[second - len(joints)], rank[len(node_of) :]
     joints["blocks"][is_dynamic] = [matrix.block(place[joint], place[body]) for joint, body in edges]
 
-    mechanisms = np.zeros(len(surplus), MECHANISM)
+    is_anchored = np.bincount(member_part) > np.bincount(part[is_body])
+    whole_mass = np.bincount(part[is_body], masses[list(node_of)])[part[~is_body]]
+    own_mass = 1 / (is_dynamic / masses[bodies].clip(1e-300)).sum(axis=1)
+    has_loop = (surplus >= is_anchored)[part[~is_body]]
+    joints["compliance"] = np.maximum(has_loop * LOOP_COMPLIANCE * own_mass / whole_mass, TREE_COMPLIANCE)
+
+    mechanisms, columns = np.zeros(len(surplus), MECHANISM), dict[str, np.ndarray]()
     for name, parts in (("joint", part[~is_body]), ("node", part), ("member", member_part)):
-        mechanisms[f"end_{name}"] = np.cumsum(np.bincount(parts))
-        mechanisms[f"first_{name}"] = mechanisms[f"end_{name}"] - np.bincount(parts)
-    mechanisms["end_dynamic"] = mechanisms["first_member"] + np.bincount(part[is_body])
-    is_anchored = mechanisms["end_member"] > mechanisms["end_dynamic"]
-    mechanisms["compliance"] = np.where(surplus >= is_anchored, LOOP_COMPLIANCE, TREE_COMPLIANCE)
+        starts = starts_of(np.bincount(parts))
+        columns |= {f"first_{name}": starts[:-1], f"end_{name}": starts[1:]}
+    for name, column in (columns | {"end_dynamic": columns["first_member"] + np.bincount(part[is_body])}).items():
+        mechanisms[name] = column
     return mechanisms, members[order], joints[np.argsort(part[~is_body], kind="stable")], matrix

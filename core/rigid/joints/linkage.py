@@ -153,12 +153,18 @@ class Linkage:
     def _connect(self) -> None:
         bodies = np.where(self._ends >= 0, self._pieces.body[self._ends], -1)
         is_dynamic = (bodies >= 0) & (self._bodies.mode[bodies] == FREE)
-        topology = bodies.tobytes() + is_dynamic.tobytes() + self._kept["is_broken"].tobytes()
+        masses = self._bodies.mass[bodies] * is_dynamic
+        topology = bodies.tobytes() + masses.tobytes() + self._kept["is_broken"].tobytes()
         if topology == self._topology:
             return
         acts = is_dynamic.any(axis=1) & (bodies[:, 0] != bodies[:, 1]) & ~self.is_broken()
         mechanisms, members, joints, matrix = connect(
-            self._described[acts], bodies[acts], is_dynamic[acts], self._triangles[acts], [j.name for j in self._given]
+            self._described[acts],
+            bodies[acts],
+            is_dynamic[acts],
+            self._triangles[acts],
+            self._bodies.mass,
+            [j.name for j in self._given],
         )
         self._topology, self._ties = topology, bodies[acts].astype(np.int32)
         self._tables = Joints(
@@ -167,7 +173,8 @@ class Linkage:
             joints,
             self._rows[joints["number"]],
             matrix,
-            impulses=np.zeros((len(matrix.size), 3, 6)),
+            impulses=np.zeros((len(matrix.size), 6)),
+            memory=np.zeros((len(matrix.size), 6, 2)),
             first_mechanism=np.full(len(self._bodies.mode), -1),
             kept=self._kept,
             trial=self._trial,

@@ -8,18 +8,18 @@ The functions that the step calls take the first mechanism of an island, and go 
 
 import math
 
-import numpy as np
-from numba import int64
+from numba import float64, int64
 
 from ...compute import block_ldl
 from ...compute.jit import inline, routine
 from ...compute.rotation import apply, load_mat, store_mat
 from ...compute.vec import Vec3, add3, dot, length, load3, store3, vec3
 from ...ports.inertia import plus
+from ..constraints.scalar import SolverBodies, extrapolated
 from ..constraints.solver_body import BETA, ENERGY, ERROR, Work
 from . import members, rows
 from .coordinates import measure
-from .records import DIRECTION, DRIVEN, IMPULSE, INERTIA, START, STIFFNESS, TOO_FAST, Joints, Record
+from .records import DRIVEN, INERTIA, STIFFNESS, TOO_FAST, Joints, Record
 
 _FREE_ROUNDS, _MOST_ROUNDS = 8, 24  # of the active set: those in which rows may take hold, and all
 _MOST_STIFFENINGS = 3  # in a substep
@@ -27,14 +27,14 @@ _SHORTEST_ROPE = 1e-3  # m
 
 
 @routine
-def begin_substep(joints: Joints, work: Work, first: int, elapsed: float, h: float) -> None:
+def begin_substep(joints: Joints, bodies: SolverBodies, first: int, elapsed: float, h: float) -> None:
     """Solves once with straight paths, and again with the curves and the torques that this has shown."""
     while first >= 0:
         mechanism = joints.mechanisms[first]
         dynamic = range(mechanism.first_member, mechanism.end_dynamic)
         for index in dynamic:
-            members.place_dynamic(joints.members[index], work)
-            members.load_velocities(joints.members[index], work)
+            members.place_dynamic(joints.members[index], bodies)
+            members.load_velocities(joints.members[index], bodies)
             members.add_gyroscopic(joints.members[index], h)
         for index in range(mechanism.end_dynamic, mechanism.end_member):
             members.place_kinematic(joints.members[index], elapsed)
@@ -50,31 +50,32 @@ def begin_substep(joints: Joints, work: Work, first: int, elapsed: float, h: flo
             members.centre_gyroscopic(joints.members[index], h)
         _solve(joints, mechanism)
         for index in dynamic:
-            members.store_velocities(joints.members[index], work)
+            members.store_velocities(joints.members[index], bodies)
         first = int64(mechanism.next)
 
 
 @routine
 def solve_pass(joints: Joints, work: Work, first: int, island: int, accelerated: int) -> None:
     """Answers what the other constraints have just done. `accelerated` counts as it does for contacts."""
+    bodies = SolverBodies(work.motion, work.response)
     while first >= 0:
         mechanism = joints.mechanisms[first]
         if accelerated >= 0:
-            _extrapolate(joints, mechanism, np.float64(work.control[island, BETA]), accelerated == 0)
+            _extrapolate(joints, mechanism, float64(work.control[island, BETA]), accelerated == 0)
         for index in range(mechanism.first_member, mechanism.end_dynamic):
-            members.load_velocities(joints.members[index], work)
+            members.load_velocities(joints.members[index], bodies)
         _solve(joints, mechanism)
         for index in range(mechanism.first_member, mechanism.end_dynamic):
             member = joints.members[index]
             velocity, spin = load3(member.velocity, ()), load3(member.spin, ())
-            members.load_velocities(member, work)
+            members.load_velocities(member, bodies)
             linear, angular = velocity - load3(member.velocity, ()), spin - load3(member.spin, ())
             energy = member.mass * dot(linear, linear) + dot(angular, apply(load_mat(member.tensors, INERTIA), angular))
             work.sums[island, ENERGY] += energy
             work.sums[island, ERROR] += energy / member.mass
             store3(member.velocity, (), velocity)
             store3(member.spin, (), spin)
-            members.store_velocities(member, work)
+            members.store_velocities(member, bodies)
         first = int64(mechanism.next)
 
 
@@ -103,11 +104,11 @@ def break_overloaded(joints: Joints, first: int, h: float) -> bool:
 
 
 @routine
-def end_substep(joints: Joints, work: Work, first: int, h: float) -> None:
+def end_substep(joints: Joints, bodies: SolverBodies, first: int, h: float) -> None:
     while first >= 0:
         mechanism = joints.mechanisms[first]
         for index in range(mechanism.first_member, mechanism.end_dynamic):
-            members.load_velocities(joints.members[index], work)
+            members.load_velocities(joints.members[index], bodies)
         for index in range(mechanism.first_joint, mechanism.end_joint):
             _run_motor(joints, index, h)
         first = int64(mechanism.next)
@@ -138,7 +139,7 @@ def _break(joints: Joints, index: int, fraction: float) -> None:
     state = joints.trial[joint.number]
     state.is_broken = 1
     for which in range(joint.rows):
-        row, impulse = joints.rows[index, which], joints.impulses[joint.node, IMPULSE, which] * fraction
+        row, impulse = joints.rows[index, which], joints.impulses[joint.node, which] * fraction
         state.break_energy += 0.5 * impulse * impulse * row.inverse_mass
         row.preload, row.resistance, row.push, row.pull = impulse, 0.0, 0.0, 0.0
         row.lowest, row.highest, state.modes[which] = -math.inf, math.inf, TOO_FAST
@@ -148,7 +149,7 @@ def _break(joints: Joints, index: int, fraction: float) -> None:
 def _prepare(joints: Joints, mechanism: Record, h: float) -> None:
     for node in range(mechanism.first_node, mechanism.end_node):
         for which in range(6):
-            joints.impulses[node, IMPULSE, which] = 0.0
+            joints.impulses[node, which] = 0.0
     for index in range(mechanism.first_joint, mechanism.end_joint):
         joint = joints.joints[index]
         first, second = joints.members[joint.members[0]], joints.members[joint.members[1]]
@@ -209,7 +210,7 @@ def _note_forces(joints: Joints, mechanism: Record, h: float) -> None:
         joint = joints.joints[index]
         force = torque = vec3(0.0, 0.0, 0.0)
         for which in range(joint.rows):
-            row, size = joints.rows[index, which], joints.impulses[joint.node, IMPULSE, which] / h
+            row, size = joints.rows[index, which], joints.impulses[joint.node, which] / h
             force += load3(row.axis, ()) * size
             torque += load3(row.levers, 1) * (size if row.coordinate >= 3 else 0.0)
         store3(joints.trial[joint.number].force, (), force)
@@ -231,9 +232,7 @@ def _factor(joints: Joints, mechanism: Record) -> None:
         joint = joints.joints[index]
         for which in range(joint.rows):
             row, mode = joints.rows[index, which], joints.trial[joint.number].modes[which]
-            matrix.blocks[matrix.first_block[joint.node], which, which] = -rows.equation(
-                row, mode, mechanism.compliance
-            )[1]
+            matrix.blocks[matrix.first_block[joint.node], which, which] = -rows.equation(row, mode, joint.compliance)[1]
             for side in range(2):
                 node, sign = joints.members[joint.members[side]].node, 2.0 * side - 1
                 for part in range(6 if node >= 0 else 0):
@@ -259,25 +258,25 @@ def _correct(joints: Joints, mechanism: Record) -> None:
     for index in range(mechanism.first_member, mechanism.end_dynamic):
         member = joints.members[index]
         store3(vector, member.node, vec3(0.0, 0.0, 0.0))
-        store3(vector[member.node, 3:], (), _damping(member) - load3(impulses, (member.node, IMPULSE)))
+        store3(vector[member.node, 3:], (), _damping(member) - load3(impulses, member.node))
     for index in range(mechanism.first_joint, mechanism.end_joint):
         joint = joints.joints[index]
         first, second = joints.members[joint.members[0]], joints.members[joint.members[1]]
         for which in range(joint.rows):
             row, mode = joints.rows[index, which], joints.trial[joint.number].modes[which]
-            speed, compliance, offset = rows.equation(row, mode, mechanism.compliance)
-            excess = impulses[joint.node, IMPULSE, which] - offset
+            speed, compliance, offset = rows.equation(row, mode, joint.compliance)
+            excess = impulses[joint.node, which] - offset
             vector[joint.node, which] = speed - rows.speed_of(row, first, second) - compliance * excess
     block_ldl.solve(joints.matrix, mechanism.first_node, mechanism.end_node)
     for index in range(mechanism.first_member, mechanism.end_dynamic):
         member = joints.members[index]
         add3(member.velocity, (), load3(vector, member.node))
         add3(member.spin, (), load3(vector[member.node, 3:], ()))
-        store3(impulses, (member.node, IMPULSE), _damping(member))
+        store3(impulses, member.node, _damping(member))
     for index in range(mechanism.first_joint, mechanism.end_joint):
         joint = joints.joints[index]
         for which in range(joint.rows):
-            impulses[joint.node, IMPULSE, which] -= vector[joint.node, which]
+            impulses[joint.node, which] -= vector[joint.node, which]
 
 
 @inline
@@ -294,7 +293,7 @@ def _change_modes(joints: Joints, mechanism: Record, may_hold: bool) -> bool:
         first, second = joints.members[joint.members[0]], joints.members[joint.members[1]]
         modes = joints.trial[joint.number].modes
         for which in range(joint.rows):
-            row, impulse = joints.rows[index, which], joints.impulses[joint.node, IMPULSE, which]
+            row, impulse = joints.rows[index, which], joints.impulses[joint.node, which]
             if row.lowest != row.highest:
                 mode = rows.next_mode(row, modes[which], rows.speed_of(row, first, second), impulse, may_hold)
                 any_changed, modes[which] = any_changed or mode != modes[which], mode
@@ -303,10 +302,7 @@ def _change_modes(joints: Joints, mechanism: Record, may_hold: bool) -> bool:
 
 @inline
 def _extrapolate(joints: Joints, mechanism: Record, beta: float, is_first: bool) -> None:
-    """As `solver_body.extrapolate`."""
     for node in range(mechanism.first_node, mechanism.end_node):
-        own = joints.impulses[node]
         for which in range(6):
-            own[IMPULSE, which] += 0.0 if is_first else beta * own[DIRECTION, which]
-            own[DIRECTION, which] = 0.0 if is_first else own[IMPULSE, which] - own[START, which]
-            own[START, which] = own[IMPULSE, which]
+            impulse = joints.impulses[node, which]
+            joints.impulses[node, which] = extrapolated(joints.memory[node, which], impulse, beta, is_first)

@@ -5,8 +5,6 @@ Gilles and Faure 2015). Where that swings too fast for the substep, the excess i
 the link's spin and its recent mean. Steady turning does not feel it.
 """
 
-import numpy as np
-
 from ...compute.jit import inline
 from ...compute.rotation import (
     Mat3,
@@ -23,28 +21,15 @@ from ...compute.rotation import (
     transposed,
     unit_quat,
 )
-from ...compute.vec import Vec3, add3, cross, dot, length, like, load3, normalized, store3, vec3
+from ...compute.vec import Vec3, add3, cross, dot, length, load3, normalized, store3, vec3
 from ...ports.inertia import plus, point_inertia, scaled
-from ..constraints.solver_body import (
-    ANGULAR_VELOCITY,
-    DELTA_POSITION,
-    DELTA_ROTATION,
-    DIAGONAL,
-    OFF_DIAGONAL,
-    VELOCITY,
-    Work,
-    symmetric,
-)
+from ..constraints.scalar import SolverBodies, deltas, inverses, velocities
+from ..constraints.solver_body import ANGULAR_VELOCITY, VELOCITY
 from .coordinates import Pose
 from .records import DAMPER, FIRST, INERTIA, INVERSE_INERTIA, NOW, SINCE, STIFFNESS, Record
 
 _STABLE = 2.0  # h² tr(I⁻¹ K) up to which a link needs no damper. It would be unstable from about 8
 _MEAN = 0.5  # the newest spin's weight in the mean
-
-
-@inline
-def _wide(array: np.ndarray, row: int) -> Vec3:
-    return like(vec3(0.0, 0.0, 0.0), load3(array, row))
 
 
 @inline
@@ -63,31 +48,31 @@ def place_kinematic(member: Record, elapsed: float) -> None:
 
 
 @inline
-def place_dynamic(member: Record, work: Work) -> None:
+def place_dynamic(member: Record, bodies: SolverBodies) -> None:
     """Begins a substep. Its `spin` is still that of the last."""
-    row, spin = member.row, load3(member.spin, ())
-    store3(member.centre, (), load3(member.first_centre, ()) + _wide(work.motion, row + DELTA_POSITION))
-    turn_by(member, _wide(work.motion, row + DELTA_ROTATION))
-    turn = mat_from_quat(load_quat(member.turns, SINCE))
-    first = symmetric(_wide(work.response, row + DIAGONAL), _wide(work.response, row + OFF_DIAGONAL))
+    (shift, rotated), (inverse_mass, first) = deltas(bodies, member.row), inverses(bodies, member.row)
+    store3(member.centre, (), load3(member.first_centre, ()) + shift)
+    turn_by(member, rotated)
+    turn, spin = mat_from_quat(load_quat(member.turns, SINCE)), load3(member.spin, ())
     turning = product(product(turn, first), transposed(turn))
     store_mat(member.tensors, INVERSE_INERTIA, turning)
     store_mat(member.tensors, INERTIA, inverse(turning))
-    member.mass = 1 / np.float64(work.response[row + DIAGONAL, 3])
+    member.mass = 1 / inverse_mass
     store3(member.first_spin, (), spin)
     add3(member.mean_spin, (), (spin - load3(member.mean_spin, ())) * _MEAN)
 
 
 @inline
-def load_velocities(member: Record, work: Work) -> None:
-    store3(member.velocity, (), _wide(work.motion, member.row + VELOCITY))
-    store3(member.spin, (), _wide(work.motion, member.row + ANGULAR_VELOCITY))
+def load_velocities(member: Record, bodies: SolverBodies) -> None:
+    velocity, spin = velocities(bodies, member.row)
+    store3(member.velocity, (), velocity)
+    store3(member.spin, (), spin)
 
 
 @inline
-def store_velocities(member: Record, work: Work) -> None:
-    store3(work.motion, member.row + VELOCITY, load3(member.velocity, ()))
-    store3(work.motion, member.row + ANGULAR_VELOCITY, load3(member.spin, ()))
+def store_velocities(member: Record, bodies: SolverBodies) -> None:
+    store3(bodies.motion, member.row + VELOCITY, load3(member.velocity, ()))
+    store3(bodies.motion, member.row + ANGULAR_VELOCITY, load3(member.spin, ()))
 
 
 @inline

@@ -32,6 +32,7 @@ JOINT = np.dtype(
         ("frame", "f8", (1, 4)),  # its orientation there
         ("break_force", "f8"),  # infinite if it never breaks
         ("break_torque", "f8"),
+        ("compliance", "f8"),  # of a rigid row, over its inverse effective mass
         ("arms", "f8", (2, 3)),  # in this substep, from the members' centres to where its force acts
         ("distance", "f8"),
     ]
@@ -105,12 +106,9 @@ MECHANISM = np.dtype(
         ("first_member", "i8"),  # the dynamic ones come first
         ("end_dynamic", "i8"),
         ("end_member", "i8"),
-        ("compliance", "f8"),  # of a rigid row, over its inverse effective mass
         ("next", "i8"),  # the next of its island, or -1
     ]
 )
-
-IMPULSE, START, DIRECTION = range(3)
 
 
 class Joints(NamedTuple):
@@ -119,7 +117,8 @@ class Joints(NamedTuple):
     joints: np.ndarray  # JOINT: those that hold, and have a dynamic end
     rows: np.ndarray  # (joints, 6) ROW
     matrix: BlockMatrix
-    impulses: np.ndarray  # (nodes, 3, 6): a joint's or a damper's IMPULSE, and the conjugate gradients' memory
+    impulses: np.ndarray  # (nodes, 6): of a joint's rows, or of a member's damper
+    memory: np.ndarray  # (nodes, 6, 2): of the conjugate gradients
     first_mechanism: np.ndarray  # (b,) int64, by the root of an island
     # By the joints' numbers, or by body. A step may be solved again, so it writes to a trial, which is then kept.
     kept: np.ndarray  # STATE

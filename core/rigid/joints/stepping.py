@@ -10,6 +10,7 @@ from ...compute.vec import load3, store3, vec3
 from ...ports.bodies import Bodies
 from ...scene.colliders import ColliderMesh, Interval
 from ..constraints.bound import BEGIN, END, REVIEW, Islands, unpack
+from ..constraints.scalar import SolverBodies
 from ..constraints.solver_body import BODY_ROWS
 from .anchors import carried
 from .mechanism import begin_substep, break_overloaded, end_substep, solve_pass
@@ -86,12 +87,13 @@ def bind_joints(
 def _do_stage(item: int, joints: Joints, islands: Islands, h: float) -> int:
     root, stage, turn = unpack(item)
     first, work = joints.first_mechanism[root], islands.work
+    bodies = SolverBodies(work.motion, work.response)
     if stage == BEGIN:
-        begin_substep(joints, work, first, turn * h, h)
+        begin_substep(joints, bodies, first, turn * h, h)
     elif stage == REVIEW:
         return int64(break_overloaded(joints, first, h))
     elif stage == END:
-        end_substep(joints, work, first, h)
+        end_substep(joints, bodies, first, h)
     else:
         solve_pass(joints, work, first, int64(islands.records[root].row), turn)
     return int64(0)
