@@ -40,12 +40,15 @@ _tried: set[str] = set()  # what a child failed at is left to this process
 
 def _warm_ups(roles: Iterable[str]) -> dict[str, str]:
     """The modules that compile all that these roles need, each with the function to call."""
+    roles = set(roles)
     domains = {DOMAIN_OF_ROLE[role] for role in roles if role in DOMAIN_OF_ROLE}
     if domains & {"rigid", "destruction", "vehicle"}:  # every solid has both: the second makes the events
         domains |= {"rigid", "destruction"}
     steps = {
         f"{package}.warmup": "run" for package in ("world", *DOMAINS) if domains and package in {"world", *domains}
     }
+    if "JOINT" in roles and "rigid" in domains:
+        steps["rigid.joints.warmup"] = "run"
     return steps | {module: "run" for name, module in _WITH_SOLIDS.items() if {"rigid", name} <= domains}
 
 

@@ -20,6 +20,7 @@ ROLE_ITEMS = (
     ("IMPACT", "Impact", "Damages what is near it at one frame", "FORCE_FORCE", 9),
     ("ANCHOR", "Anchor", "A box that pins the chunks inside it", "PINNED", 10),
     ("VORTEX", "Vortex", "A whirlpool", "FORCE_VORTEX", 11),
+    ("JOINT", "Joint", "Holds two solids together", "RIGID_BODY_CONSTRAINT", 12),
 )
 ROLE_LABELS = {key: label for key, label, *_ in ROLE_ITEMS}
 ROLE_ICONS = {key: icon for key, _, _, icon, _ in ROLE_ITEMS}
@@ -117,6 +118,10 @@ class Cast:
     def simulated(self) -> list[Object]:
         """Those that can be baked, whether they are or not."""
         return [obj for role in DOMAIN_OF_ROLE for obj in self.by_role[role]]
+
+    def live_roles(self) -> set[str]:
+        """Those that the solvers are needed for."""
+        return {*map(role_of, self.live()), *map(role_of, self.by_role["JOINT"][:1])}
 
     def solids(self) -> list[Object]:
         return [obj for role in SOLID_ROLES for obj in self.by_role[role]]

@@ -13,7 +13,6 @@ from bpy.types import Depsgraph, Scene
 from ..core.errors import FlotsamError
 from ..core.world.cache import DamagedCacheError
 from . import compiler, edits
-from .objects import role_of
 from .read.clock import Clock, is_working, view_layer_of, working
 from .read.timeline import last_index, position_of
 from .session import Session, hide_previews, session_of, sessions, solver_lock
@@ -57,7 +56,7 @@ def refresh(scene: Scene, depsgraph: Depsgraph | None = None, may_wait: bool = F
 
 def _simulate(session: Session, scene: Scene, is_evaluated: bool, may_wait: bool) -> bool:
     """Returns whether it is done, for better or worse."""
-    if session.needs_reading and may_wait and not compiler.is_ready(map(role_of, session.cast(scene).live())):
+    if session.needs_reading and may_wait and not compiler.is_ready(session.cast(scene).live_roles()):
         return False
     deadline = time.monotonic() + PATIENCE if may_wait else math.inf
     last = max(0, math.ceil(position_of(scene)))

@@ -34,6 +34,13 @@ class FlotsamRigid(PropertyGroup):
         ],
     )
     air_drag: number("Air Drag", "How strongly air and wind act on it. 1 is real air", (0, 100), default=1, soft_max=2)
+    rolling_resistance: number(
+        "Rolling Resistance",
+        "The slope on which a round shape just keeps rolling: 0.002 for steel on steel, 0.1 for a ball on grass",
+        (0, 1),
+        default=0.02,
+        precision=3,
+    )
     material: EnumProperty(
         name="Sounds Like", description="The material named in its events", items=MATERIAL_ITEMS, default="WOOD"
     )

@@ -14,7 +14,7 @@ from bpy.props import (
 from bpy.types import Object, PropertyGroup
 
 from ...core.vehicle.settings import MAX_GEARS, TORQUE_POINTS, Controls, VehicleSettings
-from .declare import KEYED, number
+from .declare import KEYED, bookkeeping, number
 
 _DEFAULT = VehicleSettings()
 NOSE_AXES = {"-Y": (0, -1, 0), "+Y": (0, 1, 0), "+X": (1, 0, 0), "-X": (-1, 0, 0), "+Z": (0, 0, 1), "-Z": (0, 0, -1)}
@@ -41,6 +41,7 @@ class FlotsamPointLoad(PropertyGroup):
 class FlotsamVehicle(PropertyGroup):
     defaults = (_DEFAULT, Controls())
 
+    is_trailer: bookkeeping(BoolProperty)  # it has no engine and no driver, and brakes with what tows it
     control: EnumProperty(
         name="Control",
         items=[
@@ -96,7 +97,7 @@ class FlotsamVehicle(PropertyGroup):
     loads: CollectionProperty(type=FlotsamPointLoad)
     drag_area: number("Drag Area", "Drag coefficient times frontal area", (0, 1e4), unit="AREA")
     jump_dive: number(
-        "Dive in Jumps", "How much the heavy end drops in the air. At 0 flight is free", (0, 1), subtype="FACTOR"
+        "Dive in Jumps", "An assist that drops the heavy end in the air. At 0 flight is free", (0, 1), subtype="FACTOR"
     )
     trim_collides: BoolProperty(
         name="Trim Collides", description="Meshes that are parented to the body hit things too", default=True

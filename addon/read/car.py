@@ -8,7 +8,7 @@ from bpy.types import Depsgraph, Object, Spline
 from mathutils import Matrix
 
 from ...core.errors import FlotsamError
-from ...core.vehicle.fitting import WheelMesh, fit_wheels
+from ...core.vehicle.fitting import WheelMesh, as_trailer, fit_wheels
 from ...core.vehicle.setup import Path
 from ..objects import role_of
 from ..properties.vehicle import NOSE_AXES
@@ -21,7 +21,13 @@ _CURVE_RESOLUTION = 64
 
 class CarModel:
     def __init__(
-        self, chassis: Object, wheels: Sequence[Object], nose: str, depsgraph: Depsgraph, metres: float
+        self,
+        chassis: Object,
+        wheels: Sequence[Object],
+        nose: str,
+        depsgraph: Depsgraph,
+        metres: float,
+        is_trailer: bool,
     ) -> None:
         self.chassis, self._depsgraph, self._metres = chassis, depsgraph, metres
         check_scale(chassis)
@@ -32,11 +38,13 @@ class CarModel:
             WheelMesh(wheel.name, self._points(wheel), mesh_triangles(wheel.evaluated_get(depsgraph).data))
             for wheel in wheels
         ]
-        self.layout = fit_wheels(chassis.name, meshes, self.body.mean(axis=0), self._direction(nose))
+        self.layout = fit_wheels(chassis.name, meshes, self.body.mean(axis=0), self._direction(nose), is_trailer)
         # Cloth, and whatever else has a role, is not trim.
         parts = [obj for obj in _plain_descendants(chassis, wheels) if obj.type == "MESH" and not obj.hide_render]
         parts = [obj for obj in parts if obj.users_collection and obj.data.polygons]
         self.trim = sorted(parts, key=lambda obj: -obj.dimensions.length)[:MOST_TRIM]
+        if is_trailer:
+            self.layout = as_trailer(self.layout, np.concatenate([self.body, *self.trim_points()]))
 
     def points_forward(self, nose: str) -> bool:
         return bool(abs(self._direction(nose) @ self.layout.axes[0]) > 0.5)
@@ -45,6 +53,11 @@ class CarModel:
         """Of the two axes that lie along the car, the one nearer to the world's -Y, or else to its +X."""
         along = sorted(NOSE_AXES, key=lambda nose: abs(self._direction(nose) @ self.layout.axes[0]))[-2:]
         return max(along, key=lambda nose: self._direction(nose) @ (0.1, -1, 0))
+
+    def has_longer_tail(self) -> bool:
+        """A trailer's drawbar reaches farther from its wheels than its rear end does."""
+        ahead, hubs = np.concatenate([self.body, *self.trim_points()]) @ self.layout.axes[0], self.layout.hubs[:, 0]
+        return bool(hubs.min() - ahead.min() > 1.1 * (ahead.max() - hubs.max()))
 
     def trim_points(self) -> list[np.ndarray]:
         return [points for part in self.trim if len(points := self._points(part)) > 2]

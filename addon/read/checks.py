@@ -20,7 +20,7 @@ def check_not_in_rigid_body_world(obj: Object) -> None:
     if obj.rigid_body and obj.rigid_body.type == "ACTIVE":
         raise FlotsamError(
             f'"{obj.name}" is also in Blender\'s Rigid Body World, and only one of the two can move it. '
-            "Take it out of that (Object > Rigid Body > Remove)."
+            "Click Convert Blender Physics, or take it out of that (Object > Rigid Body > Remove)."
         )
 
 

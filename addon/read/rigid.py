@@ -6,15 +6,16 @@ import math
 from dataclasses import dataclass, replace
 
 import numpy as np
-from bpy.types import Object
+from bpy.types import Depsgraph, Object
 
-from ...core.rigid.setup import Piece, RigidSetup
+from ...core.rigid.setup import Piece, RigidInputs, RigidSetup
 from ..blender.curves import curves_of
 from ..discovery import modules_by_part
 from ..objects import owner_of
 from .animation import last_move
 from .chunks import Chunks, read_chunks
 from .instances import Instance
+from .joints import JointReader, Link
 from .leaders import Leaders
 from .motion import reshapes_as_it_moves
 from .parts import body_meshes
@@ -30,6 +31,7 @@ class RigidReading(Reading):
     piece_objects: list[Object]
     piece_of: dict[Object, int]
     chunks: Chunks | None
+    links: list[Link]  # for each joint of the setup
     posed_count: int  # of chunks and plain bodies; the rest are posed by their own domains
     reshaped: list[Object]  # plain bodies whose modifiers would give them another shape as they move
     releases: np.ndarray  # (pieces,) the last frame after time zero at which each simply follows its animation
@@ -64,11 +66,18 @@ def read(stage: Stage) -> RigidReading | None:
             if owner == objects[number]:
                 releases[number] = release
     _warn_of_unused_keys(stage, [*plain, *(chunks.sources if chunks else ())], {obj for obj, *_ in leaders.rows})
+    joints = JointReader(stage, objects, pieces)
+
+    def inputs(depsgraph: Depsgraph) -> RigidInputs:
+        return replace(leaders.inputs(depsgraph) if leaders.rows else RigidInputs(), motors=joints.motors(depsgraph))
+
     return RigidReading(
-        setup=replace(setup, pieces=tuple(pieces)),
+        setup=replace(setup, pieces=tuple(pieces), joints=tuple(link.setup for link in joints.links)),
         objects=plain,
-        inputs=leaders.inputs if leaders.rows else None,
-        animated=bool(leaders.rows),
+        inputs=inputs if leaders.rows or joints.keyed else None,
+        animated=bool(leaders.rows or joints.keyed),
+        watched=joints.watched,
+        links=joints.links,
         piece_objects=objects,
         piece_of={obj: number for number, obj in enumerate(objects)},
         chunks=chunks,

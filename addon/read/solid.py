@@ -54,6 +54,7 @@ def solid_piece(
         "velocity": body.velocity[:],
         "gravity_scale": body.gravity_scale,
         "air_drag": owner_of(obj).flotsam.rigid.air_drag,
+        "rolling_resistance": owner_of(obj).flotsam.rigid.rolling_resistance,
         **stage.identity_of(obj),
     }
     return Piece(**fields | overrides)

@@ -176,7 +176,7 @@ def _rigid_body_constraints(scene: Scene) -> Iterator[str]:
         if end := next((obj for obj in ends if role_of(obj) not in ("NONE", "COLLIDER")), None):
             yield (
                 f'The rigid body constraint "{holder.name}" is Blender\'s own, and does not hold "{end.name}". '
-                "Use a Flotsam joint in its place."
+                "Click Convert Blender Physics to make it a joint."
             )
 
 

@@ -39,7 +39,7 @@ def read(stage: Stage) -> VehicleReading | None:
     vehicles, watched = [], []
     for chassis in objects:
         model, own = _model(stage, chassis), chassis.flotsam.vehicle
-        is_driven = own.control == "DRIVER" or is_animated(chassis)
+        is_driven = (own.control == "DRIVER" or is_animated(chassis)) and not own.is_trailer
         path = model.path(own.path, stage.warnings) if own.path and is_driven else None
         piece = stage.reading(RigidReading).piece_of[chassis]
         vehicles.append(Vehicle(chassis.name, piece, model.layout, _settings(chassis), path))
@@ -64,8 +64,9 @@ def _model(stage: Stage, chassis: Object) -> CarModel:
     """Measured once, for both `pieces` and `read`."""
     models = _models.setdefault(stage, {})
     if chassis not in models:
-        nose = chassis.flotsam.vehicle.nose
-        model = models[chassis] = CarModel(chassis, stage.cast.members[chassis], nose, stage.depsgraph, stage.metres)
+        own, wheels = chassis.flotsam.vehicle, stage.cast.members[chassis]
+        nose = own.nose
+        model = models[chassis] = CarModel(chassis, wheels, nose, stage.depsgraph, stage.metres, own.is_trailer)
         if not model.points_forward(nose):
             raise FlotsamError(
                 f'The {nose} axis of "{chassis.name}" does not point the way its wheels roll. '

@@ -30,13 +30,13 @@ if TYPE_CHECKING:
 _MARK = "flotsam_marker"
 
 
-def check_parts(chassis: Object, wheels: Sequence[Object]) -> None:
+def check_parts(chassis: Object, wheels: Sequence[Object], is_trailer: bool) -> None:
     check_free_for(chassis, "VEHICLE")
     if is_baked(chassis):
         raise FlotsamError(f'"{chassis.name}" is baked. Click Free Bake before changing its wheels.')
-    if len(wheels) < 4:
+    if len(wheels) < (least := 2 if is_trailer else 4):
         raise FlotsamError(
-            f'"{chassis.name}" has {len(wheels)} wheels selected, and needs 4 or more, each an object of its own. '
+            f'"{chassis.name}" has {len(wheels)} wheels selected, and needs {least} or more, as separate objects. '
             "Select the wheels, then Shift-click the body."
         )
     for wheel in wheels:
@@ -48,14 +48,19 @@ def check_parts(chassis: Object, wheels: Sequence[Object]) -> None:
         check_not_in_rigid_body_world(part)
 
 
-def make_vehicle(scene: Scene, depsgraph: Depsgraph, chassis: Object, wheels: Sequence[Object]) -> None:
+def make_vehicle(
+    scene: Scene, depsgraph: Depsgraph, chassis: Object, wheels: Sequence[Object], is_trailer: bool
+) -> None:
     """On a vehicle, it replaces the wheels and keeps the settings. Previews must be hidden."""
-    check_parts(chassis, wheels)
+    check_parts(chassis, wheels, is_trailer)
     nose = chassis.flotsam.vehicle.nose if chassis.is_property_set("flotsam") else "-Y"
-    model = _model(scene, depsgraph, chassis, wheels, nose)
+    model = _model(scene, depsgraph, chassis, wheels, nose, is_trailer)
     if not model.points_forward(nose):
         nose = model.likely_nose()
-        model = _model(scene, depsgraph, chassis, wheels, nose)
+        model = _model(scene, depsgraph, chassis, wheels, nose, is_trailer)
+    if is_trailer and role_of(chassis) == "NONE" and model.has_longer_tail():
+        nose = {"+": "-", "-": "+"}[nose[0]] + nose[1]
+        model = _model(scene, depsgraph, chassis, wheels, nose, is_trailer)
 
     is_new, own, body = role_of(chassis) == "NONE", chassis.flotsam.vehicle, chassis.flotsam.body
     for former in Cast(scene).members[chassis]:
@@ -64,22 +69,25 @@ def make_vehicle(scene: Scene, depsgraph: Depsgraph, chassis: Object, wheels: Se
     for wheel in wheels:
         mark(wheel, "WHEEL", chassis)
         _unskew(wheel)
-    own.nose = nose
+    own.nose, own.is_trailer = nose, is_trailer
     if is_new:
         Recorder(chassis, "role_record").set(body, "friction", body.friction)  # a tyre's would not suit another role
-        _set_preset(chassis, "HATCHBACK", model.layout.wheelbase, keep_edited=True)
+        _set_preset(chassis, "TRAILER" if is_trailer else "HATCHBACK", model.layout.wheelbase, keep_edited=True)
         place_centre_of_mass(scene, model)
     prepare_scene(scene)
 
 
 def measure(scene: Scene, depsgraph: Depsgraph, chassis: Object) -> CarModel:
-    return _model(scene, depsgraph, chassis, Cast(scene).members[chassis], chassis.flotsam.vehicle.nose)
+    own = chassis.flotsam.vehicle
+    return _model(scene, depsgraph, chassis, Cast(scene).members[chassis], own.nose, own.is_trailer)
 
 
-def _model(scene: Scene, depsgraph: Depsgraph, chassis: Object, wheels: Sequence[Object], nose: str) -> CarModel:
+def _model(
+    scene: Scene, depsgraph: Depsgraph, chassis: Object, wheels: Sequence[Object], nose: str, is_trailer: bool
+) -> CarModel:
     from ..read.car import CarModel  # late: it brings in scipy
 
-    return CarModel(chassis, wheels, nose, depsgraph, metres_in_a_unit(scene))
+    return CarModel(chassis, wheels, nose, depsgraph, metres_in_a_unit(scene), is_trailer)
 
 
 def apply_preset(chassis: Object, preset: str) -> None:

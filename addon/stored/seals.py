@@ -15,6 +15,7 @@ from ..blender.datablocks import is_unused, used_by, users_of
 from ..blender.digests import Parts, parts_of
 from ..blender.removal import remove_all
 from ..blender.transforms import animated_channels, is_close, set_basis
+from ..objects import role_of
 from . import notices
 from .footing import IDENTITY, Hanging, Survey
 
@@ -84,7 +85,7 @@ def delete_objects(unchanged: Iterable[Object], edited: Iterable[Object] = ()) -
     users = users_of(doomed | shelved)
     for obj in doomed:
         others = (each for each in users[obj] if each.id_type not in ("SCENE", "COLLECTION") and each not in doomed)
-        if any(getattr(each, "parent", None) != obj for each in others):
+        if any(getattr(each, "parent", None) != obj and not _finds_it_again(each, obj) for each in others):
             shelved.add(obj)
     doomed -= shelved
     children = {each for obj in doomed for each in users[obj] if getattr(each, "parent", None) == obj} - doomed
@@ -94,6 +95,14 @@ def delete_objects(unchanged: Iterable[Object], edited: Iterable[Object] = ()) -
     used = {each for obj in doomed for each in used_by(obj) if not each.library}
     remove_all(doomed)
     return used
+
+
+def _finds_it_again(user: ID, obj: Object) -> bool:
+    """A joint remembers where its chunk was."""
+    if not isinstance(user, Object) or role_of(user) != "JOINT":
+        return False
+    joint = user.flotsam.joint
+    return any(getattr(joint, end) == obj and getattr(joint, f"{end}_memory").source for end in ("first", "second"))
 
 
 def _is_flotsams(data: ID) -> bool:

@@ -81,7 +81,7 @@ class FLOTSAM_OT_bake(LongOperator):
 
     def steps(self, context: Context, is_interactive: bool) -> Steps:
         job = baking.BakeJob(context.scene, _in_scope(context, self.scope))
-        roles = {role_of(obj) for obj in Cast(context.scene).simulated()}
+        roles = {role for role, objects in Cast(context.scene).by_role.items() if objects}
         while is_interactive and not compiler.is_ready(roles):
             time.sleep(0.02)
             yield 0.0, "Compiling the solvers, once only"

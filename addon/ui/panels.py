@@ -16,6 +16,7 @@ _MAKERS = (
     ("make_rigid", "RIGID", "Make Rigid Body"),
     ("fracture", "FRACTURE", "Fracture"),
     ("make_vehicle", "VEHICLE", "Make Vehicle"),
+    ("make_trailer", "VEHICLE", "Make Trailer"),
     ("make_collider", "COLLIDER", "Make Collider"),
 )
 _EMPTIES = (("add_impact", "IMPACT"), ("add_anchor", "ANCHOR"), ("add_vortex", "VORTEX"))
@@ -44,6 +45,13 @@ class FLOTSAM_PT_main(SidebarPanel):
         row = layout.row(align=True)
         for operator, key in _EMPTIES:
             row.operator(f"flotsam.{operator}", text=ROLE_LABELS[key], icon=ROLE_ICONS[key])
+        row = layout.row(align=True)
+        row.operator("flotsam.add_joint", text="Joint", icon=ROLE_ICONS["JOINT"])
+        row.operator("flotsam.make_chain", text="Chain", icon="LINKED")
+        if context.scene.rigidbody_world or (
+            owner and {"CLOTH", "COLLISION"} & {each.type for each in owner.modifiers}
+        ):
+            layout.operator("flotsam.convert_physics", icon="PHYSICS")
         session = session_of(context.scene)
         if session.cast(context.scene).simulated():
             _draw_status(layout.box(), context, session)

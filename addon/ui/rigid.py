@@ -19,7 +19,7 @@ class FLOTSAM_PT_rigid(RolePanel):
 
     def draw_role(self, context: Context, layout: UILayout, obj: Object) -> None:
         draw_settings(layout, obj.flotsam.body, "density", "friction", "restitution")
-        draw_settings(layout, obj.flotsam.rigid, "shape", "material")
+        draw_settings(layout, obj.flotsam.rigid, "rolling_resistance", "shape", "material")
 
 
 class FLOTSAM_PT_motion(RolePanel):

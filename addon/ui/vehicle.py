@@ -21,7 +21,13 @@ from .base.operators import (
 from .base.panels import RolePanel, Subpanel, draw_settings
 from .base.presets import preset_classes
 
-_PRESET_LABELS = {"HATCHBACK": "Hatchback", "SPORTS_CAR": "Sports Car", "OFF_ROADER": "Off-Roader", "TRUCK": "Truck"}
+_PRESET_LABELS = {
+    "HATCHBACK": "Hatchback",
+    "SPORTS_CAR": "Sports Car",
+    "OFF_ROADER": "Off-Roader",
+    "TRUCK": "Truck",
+    "TRAILER": "Trailer",
+}
 _SAVED = ["body.friction" if each.name == "friction" else f"vehicle.{each.name}" for each in fields(VehicleSettings)]
 _PRESETS = preset_classes("vehicle", "VEHICLE", _PRESET_LABELS, vehicle.apply_preset, [*_SAVED, "vehicle.gear_count"])
 
@@ -41,20 +47,31 @@ def _parts(context: Context) -> tuple[Object, list[Object]]:
     return chassis, [obj for obj in (first, *others) if obj != chassis and obj.type == "MESH"]
 
 
-class FLOTSAM_OT_make_vehicle(FlotsamOperator):
-    """Make a car. Select its wheels, and last its body"""
-
-    bl_idname, bl_label = "flotsam.make_vehicle", "Make Vehicle"
+class _MakeVehicle(FlotsamOperator):
+    is_trailer = False
 
     @classmethod
     def require(cls, context: Context) -> None:
-        vehicle.check_parts(*_parts(context))
+        vehicle.check_parts(*_parts(context), cls.is_trailer)
 
     def run(self, context: Context) -> None:
         chassis, wheels = _parts(context)
         _hide_previews(context)
-        vehicle.make_vehicle(context.scene, context.evaluated_depsgraph_get(), chassis, wheels)
+        vehicle.make_vehicle(context.scene, context.evaluated_depsgraph_get(), chassis, wheels, self.is_trailer)
         compile_ahead(context)
+
+
+class FLOTSAM_OT_make_vehicle(_MakeVehicle):
+    """Make a car. Select its wheels, and last its body"""
+
+    bl_idname, bl_label = "flotsam.make_vehicle", "Make Vehicle"
+
+
+class FLOTSAM_OT_make_trailer(_MakeVehicle):
+    """Make a vehicle without an engine. Select its wheels, and last its body. Then hitch it with a joint"""
+
+    bl_idname, bl_label = "flotsam.make_trailer", "Make Trailer"
+    is_trailer = True
 
 
 class VehicleOperator(FlotsamOperator):
@@ -113,6 +130,9 @@ class FLOTSAM_PT_vehicle(RolePanel):
     def draw_role(self, context: Context, layout: UILayout, obj: Object) -> None:
         own = obj.flotsam.vehicle
         layout.use_property_decorate = True
+        if own.is_trailer:
+            draw_settings(layout, own, "brake", "handbrake", "nose")
+            return
         layout.row().prop(own, "control", expand=True)
         is_driven = own.control == "DRIVER"
         draw_settings(layout, own, *(("speed", "path") if is_driven else ("throttle", "brake")))
@@ -141,7 +161,13 @@ class FLOTSAM_PT_vehicle_chassis(Subpanel):
         draw_settings(layout, obj.flotsam.body, "restitution", "velocity", "gravity_scale", "ignore")
 
 
-class FLOTSAM_PT_vehicle_engine(Subpanel):
+class _OfTheEngine(Subpanel):
+    @classmethod
+    def poll(cls, context: Context) -> bool:
+        return bool(context.object) and not owner_of(context.object).flotsam.vehicle.is_trailer
+
+
+class FLOTSAM_PT_vehicle_engine(_OfTheEngine):
     bl_label, bl_parent_id = "Engine", "FLOTSAM_PT_vehicle"
 
     def draw_role(self, context: Context, layout: UILayout, obj: Object) -> None:
@@ -153,7 +179,7 @@ class FLOTSAM_PT_vehicle_engine(Subpanel):
             curve.prop(own, "torque_curve", index=index, text=label, slider=True)
 
 
-class FLOTSAM_PT_vehicle_gears(Subpanel):
+class FLOTSAM_PT_vehicle_gears(_OfTheEngine):
     bl_label, bl_parent_id = "Drivetrain", "FLOTSAM_PT_vehicle"
 
     def draw_role(self, context: Context, layout: UILayout, obj: Object) -> None:
@@ -181,12 +207,13 @@ class FLOTSAM_PT_vehicle_wheels(Subpanel):
         own = obj.flotsam.vehicle
         draw_settings(layout, obj.flotsam.body, "friction", text="Tyre Friction")
         draw_settings(layout, own, "cornering_stiffness", "rolling_resistance", "wheel_contact", "skid_marks")
-        draw_settings(layout, own, "brake_strength", "handbrake_strength", "max_steering")
+        draw_settings(layout, own, "brake_strength", "handbrake_strength", *["max_steering"] * (not own.is_trailer))
 
 
 CLASSES = (
     *_PRESETS,
     FLOTSAM_OT_make_vehicle,
+    FLOTSAM_OT_make_trailer,
     FLOTSAM_OT_reset_centre_of_mass,
     FLOTSAM_OT_add_point_load,
     FLOTSAM_OT_remove_point_load,

@@ -23,7 +23,6 @@ from .dynamics.sleep import make_sleep_state, settle
 from .dynamics.solver import Solver
 from .grouping import split_bodies, unused_bodies, weigh
 from .joints.linkage import Linkage
-from .lifting import Lifting
 from .queries import Scene
 from .stepper import Stepper
 
@@ -66,7 +65,7 @@ class RigidDomain:
         self._scene = Scene(
             self.bodies, self.pieces, self.hulls, collision.shapes, collision.tree, collision.terrain, uids
         )
-        self._sleep, self._lifting = make_sleep_state(count), Lifting(self.bodies)
+        self._sleep, self._sunk = make_sleep_state(count), np.zeros(count)  # the second in m at time zero, by piece
         self._keyframes = Keyframes(self.bodies, self.pieces, setup.pieces)
         may_bounce = bool(self.pieces.restitution.any() or self.colliders.mesh.restitution.any())
         forces = Forces(self.loads, self.gravity, self.gravity_scale)
@@ -154,8 +153,6 @@ class RigidDomain:
             if len(self._keyframes.pieces):
                 self._keyframes.follow(Interval(float(tick.first), float(tick.last), float(tick.duration)))
                 self._is_placed = False
-            if self._lifting.is_busy:
-                self._lifting.step(tick.duration)
             for hook in self.before_tick:
                 hook(tick)
             self._stepper.wake_islands()
@@ -186,7 +183,8 @@ class RigidDomain:
             if (cuts or jumps) and self.linkage.follow_cuts(cuts, jumps):
                 collision.moved_by_hand()
         if tick.time == 0.0:
-            self._lifting.begin(self.scene().shapes, collision.terrain, self.gravity)
+            self.scene()
+            self._sunk[:] = collision.find_sunken(self.gravity)[self.pieces.body]
             collision.find_knots()
         if len(self.colliders.stirred):
             self.scene()
@@ -206,7 +204,12 @@ class RigidDomain:
         return poses | {"joint_broken": self.linkage.is_broken()} if self.linkage else poses
 
     def warnings(self) -> list[str]:
-        return []
+        firsts = {self.first_bodies[piece]: piece for piece in np.flatnonzero(self._sunk)[::-1]}
+        return [
+            f'"{self.solids[piece].name}" starts {self._sunk[piece]:.2g} m deep in a collider, which pushes it out '
+            "upwards. Raise it, to have it start at rest."
+            for piece in sorted(firsts.values())
+        ]
 
     def reach(self) -> np.ndarray:
         return self._collision.swept_box()[None]
@@ -225,7 +228,7 @@ class RigidDomain:
         others = {
             "piece_body": self.pieces.body,
             "gravity": self.gravity,
-            "rise": self._lifting.rise,
+            "sunk": self._sunk,
             "felt": self._air.felt,
         }
         return self.bodies._asdict() | rest | shown | others
@@ -238,7 +241,7 @@ class RigidDomain:
         for name, array in self._state().items():
             array[:] = state[name]
         self.body_count, self._is_placed = int(self.pieces.body.max()) + 1, False
-        self.gravity_scale[self.pieces.body], self._lifting.is_busy = self._piece_gravity, True
+        self.gravity_scale[self.pieces.body] = self._piece_gravity
         self._air.is_stale.fill(True)
         self._collision.load(state)
         if self.linkage:

@@ -11,7 +11,7 @@ from ..scene.collider import Collider
 from ..world.setup import Setup
 from .assembly import chassis_piece
 from .fitting import Layout, Wheel
-from .settings import VehicleSettings
+from .settings import PRESETS, VehicleSettings
 from .setup import Path, Vehicle, VehicleSetup
 
 WHEELBASE, TRACK = 2.6, 1.6
@@ -41,6 +41,15 @@ def plain_car(
     body = Piece("Car", *box_mesh((1.3, 4.0, 0.6), (0, 0, 0.7)), position=tuple(at), velocity=(0.0, -speed, 0.0))
     piece = chassis_piece(body, layout, settings, np.array([0.0, -ahead, 0.5]) + at)
     return piece, Vehicle("Car", 0, layout, settings, path)
+
+
+def plain_trailer(hitch: Sequence[float], speed: float = 0.0) -> tuple[Piece, Vehicle]:
+    """Faces -Y, with its one axle 3 m behind the hitch."""
+    at, settings = np.array([hitch[0], hitch[1] + 3, 0.0]), PRESETS["TRAILER"]
+    wheels = tuple(Wheel("Wheel", at + (x, 0, 0.33), _AXES[1], 0.33, 0.22) for x in (TRACK / 2, -TRACK / 2))
+    layout = Layout(_AXES, wheels, np.array(hitch, float))
+    body = Piece("Trailer", *box_mesh((1.3, 2.6, 0.5), (0, -0.3, 0.7)), position=tuple(at), velocity=(0.0, -speed, 0.0))
+    return chassis_piece(body, layout, settings), Vehicle("Trailer", 0, layout, settings)
 
 
 def traffic(

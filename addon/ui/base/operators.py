@@ -154,7 +154,7 @@ def known_cast(context: Context) -> Cast:
 
 def compile_ahead(context: Context) -> None:
     """Starts on the solvers while the artist is still setting up."""
-    if not (bpy.app.background or compiler.is_ready(map(role_of, known_cast(context).live()))):
+    if not (bpy.app.background or compiler.is_ready(known_cast(context).live_roles())):
         playback.watch_compiler()
 
 

@@ -22,10 +22,13 @@ from ..shapes.convex import (
 )
 from ..shapes.quickhull import MOST_VERTICES
 from .manifold import store4
+from .rolling import ON_FACETS, meridian
 from .separation import NO_FACE, Axis
 
 _RUN = 2 * MOST_VERTICES + 8  # the longest outline that a cut can leave
 POINT_ROWS = 3 * _RUN  # the scratch that `face_contact` needs
+ELSEWHERE = -1
+_SQUARE = 0.99995  # the cosine between a face's normal and the axis, above which a round shape rolls on that face
 
 
 @routine
@@ -47,7 +50,10 @@ def _support_face(shape: Convex, direction: Vec3, margin: Real) -> int:
 def face_contact(
     first: Convex, second: Convex, turn: Mat3, shift: Vec3, axis: Axis, margin: Real, points: np.ndarray
 ) -> int:
-    """Writes points on the first shape with their gaps along the axis. There are none if the faces miss each other."""
+    """Writes points on the first shape with their gaps along the axis. There are none if the faces miss each other.
+
+    It returns their number, or ELSEWHERE if another hull of a round mesh has them.
+    """
     direction, back = axis.direction, apply_transposed(turn, -axis.direction)
     if first.ball or second.ball:
         store4(
@@ -60,13 +66,26 @@ def face_contact(
 
     # The face that is squarer to the axis is the reference; the other is clipped to it.
     first_is_reference = dot(first_normal + second_normal, direction) > 1e-6
+    first_sides = second_sides = int64(ON_FACETS)
+    if first.profile and dot(second_normal, direction) < -_SQUARE:
+        first_sides = meridian(first, direction, axis.gap, points, int64(_RUN))
+    if second.profile and first_sides == ON_FACETS and dot(first_normal, direction) > _SQUARE:
+        second_sides = meridian(second, back, axis.gap, points, int64(_RUN))
+        for corner in range(_RUN, _RUN + second_sides):
+            store3(points, corner, apply(turn, load3(points, corner)) + shift)
+    if not first_sides * second_sides:
+        return int64(ELSEWHERE)
+    is_round = max(first_sides, second_sides) > 0
+    first_is_reference, least = (second_sides > 0, float32(-FAR)) if is_round else (first_is_reference, axis.gap)
     first_row, second_row = (2 * _RUN, _RUN) if first_is_reference else (_RUN, 2 * _RUN)
-    outline, first_sides = outline_of(first, first_face)
-    for corner in range(first_sides):
-        store3(points, first_row + corner, corner_of(first, outline, corner))
-    outline, second_sides = outline_of(second, second_face)
-    for corner in range(second_sides):
-        store3(points, second_row + corner, apply(turn, corner_of(second, outline, corner)) + shift)
+    if first_sides == ON_FACETS:
+        outline, first_sides = outline_of(first, first_face)
+        for corner in range(first_sides):
+            store3(points, first_row + corner, corner_of(first, outline, corner))
+    if second_sides == ON_FACETS:
+        outline, second_sides = outline_of(second, second_face)
+        for corner in range(second_sides):
+            store3(points, second_row + corner, apply(turn, corner_of(second, outline, corner)) + shift)
     sides, count = (first_sides, second_sides) if first_is_reference else (second_sides, first_sides)
     normal, up = (first_normal, direction) if first_is_reference else (second_normal, -direction)
 
@@ -81,7 +100,7 @@ def face_contact(
     for index in range(count):
         point = load3(points, source + index)
         gap = (dot(normal, point) - level) * slant
-        store4(points, index, point - up * gap if first_is_reference else point, max(gap, axis.gap))
+        store4(points, index, point - up * gap if first_is_reference else point, max(gap, least))
     return count
 
 

@@ -78,7 +78,7 @@ def _check_some(
 ) -> None:
     for number in range(item * _HULLS_AN_ITEM, min((item + 1) * _HULLS_AN_ITEM, len(crossed))):
         hull = shapes.hulls[number]
-        crossed[number] = hull.state == AWAKE
+        crossed[number] = hull.state == AWAKE and not length(load3(hull.way_out, ()))
         if crossed[number]:
             end = to_world(bodies, int64(hull.body), load3(shapes.rest_centre, number))
             crossed[number] = first_crossing(terrain, shapes.ignored, hull, load3(hull.position, ()), end, tick)[0] <= 1

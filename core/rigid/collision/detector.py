@@ -19,12 +19,13 @@ from .interlocked import find_knots, release_knots
 from .mesh_contacts import MeshMemory, collide_meshes
 from .pairs import COUNT, FIRST, LINK, contents, no_pairs, repacked, update_pairs
 from .placement import CURRENT, RENEW, Schedule, make_shapes, place_hulls, widen_by_bodies
+from .sunken import find_sunken, release_sunken
 from .terrain import make_terrain
 from .tree import BODY, empty_tree, sort_hulls
 
 _SORT_AFTER = 12  # ticks of motion, on average over the hulls
 _MOST_PAIRS, _MOST_PAIRS_A_HULL = 100_000, 40  # a dense heap has about 12 a hull
-_KEPT = ("is_newborn", "knot", "slick")  # the fields of a hull that its body does not decide
+_KEPT = ("is_newborn", "knot", "slick", "way_out", "top")  # the fields of a hull that its body does not decide
 
 
 class Collision:
@@ -39,7 +40,7 @@ class Collision:
         self.schedule = Schedule(np.ones(room, bool), np.zeros(room, np.int8), np.zeros(room, bool), velocity, floor)
         self.hull_piece, self.hull_body = hulls.piece, pieces.body[hulls.piece]
         self.has_triangles = len(colliders.mesh.triangles) > 0
-        self.has_slick = self._has_knots = self._has_newborn = False
+        self.has_slick = self._has_knots = self._has_newborn = self._has_sunken = False
         self._swept = np.full((6, 8), np.nan, np.float32)  # the boxes of the tree's root, widened by each placement
         self._widest_margin, self._moving = float(self.shapes.hulls["margin"].max()), 0
         self._memory = MeshMemory(np.full((count, 3), np.inf), np.zeros((count, 4), np.float32))
@@ -122,8 +123,14 @@ class Collision:
         collide_hulls(self.shapes, self.tree, self.pairs, self.schedule, self._bodies.centre, self._bodies.still_time)
         self.schedule.stale.fill(CURRENT)
 
+    def find_sunken(self, gravity: np.ndarray) -> np.ndarray:
+        """Called at time zero, once the hulls are placed. Returns how deep each body is in a floor."""
+        depths = find_sunken(self.shapes, self.terrain, gravity, len(self._bodies.mode))
+        self._has_sunken = bool(depths.any())
+        return depths
+
     def find_knots(self) -> None:
-        """Called at time zero, once the hulls are placed."""
+        """Likewise."""
         self.collide_hulls()
         self._has_knots = find_knots(self.shapes.hulls, self.pairs)
 
@@ -145,6 +152,8 @@ class Collision:
             self.shapes.hulls["is_newborn"], self._has_newborn = 0, False
         if self._has_knots:
             self._has_knots = release_knots(self.shapes.hulls, self.pairs)
+        if self._has_sunken:
+            self._has_sunken = release_sunken(self.shapes.hulls, self.pairs)
         if self.has_slick:
             slick = self.shapes.hulls["slick"]
             self.has_slick = bool(np.maximum(slick - duration, 0, out=slick).any())
@@ -170,6 +179,7 @@ class Collision:
         for name in _KEPT:
             self.shapes.hulls[name] = state[name]
         self._has_knots, self.has_slick = bool(state["knot"].any()), bool(state["slick"].any())
+        self._has_sunken = bool(state["way_out"].any())
         links = np.array(state["links"]).view(LINK)
         touched = self._colliders.triangles_of(state["touched"])
         other: np.ndarray = links["other"]

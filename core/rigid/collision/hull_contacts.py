@@ -12,7 +12,7 @@ from ...compute.rotation import Quat, apply_transposed, compose, conjugate, mat_
 from ...compute.threads import parallel_for
 from ...compute.vec import Real, Vec3, dot, length, load3, normalized, store3, vec3
 from ..tolerances import REUSE, SLOP
-from .clipping import POINT_ROWS, face_contact, keep_four, vertex_contact
+from .clipping import ELSEWHERE, POINT_ROWS, face_contact, keep_four, vertex_contact
 from .manifold import (
     MADE_SHIFT,
     MADE_TURN,
@@ -32,7 +32,19 @@ from .manifold import (
     update_points,
 )
 from .pairs import COUNT, FIRST, Pairs
-from .placement import ASLEEP, AWAKE, CURRENT, DRIVEN, EXTEND, Schedule, Shapes, convex_of, narrow, orientation_of
+from .placement import (
+    ASLEEP,
+    AWAKE,
+    CURRENT,
+    DRIVEN,
+    EXTEND,
+    Schedule,
+    Shapes,
+    convex_of,
+    narrow,
+    orientation_of,
+    rolls,
+)
 from .separation import NO_FACE, Axis, gap_along, is_seam, time_of_impact
 from .tree import Tree
 
@@ -149,7 +161,8 @@ def _may_reuse(hull: Any, other: Any, pose: _Relative, manifolds: np.ndarray, ro
         load3(manifolds, row + MADE_SHIFT),
     )
     return not (
-        hull.ball + other.ball > 0
+        rolls(hull)
+        or rolls(other)
         or may_strike(manifolds, row, pose.travel, margin)
         or length(pose.travel) + hull.swing + other.swing > margin
         or has_shifted(pose.turn, pose.seen_from_other, made_turn, made_shift, hull.radius, limit)
@@ -187,7 +200,7 @@ def _make_manifold(
             axis, is_level = Axis(gap - dot(floor, sweep) * share, -floor, int64(NO_FACE), int64(NO_FACE)), True
     shift += sweep * share
     count = face_contact(first, second, turn, shift, axis, margin, points)
-    if is_level and not (count and (is_pressed or not hull.ball + other.ball)):
+    if count == ELSEWHERE or (is_level and not (count and (is_pressed or not hull.ball + other.ball))):
         return float32(-1)
     store3(link.axis, (), axis.direction)
     near = float32(SLOP) * margin + hull.swing + other.swing

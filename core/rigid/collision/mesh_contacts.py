@@ -15,7 +15,7 @@ from ...ports.bodies import Bodies
 from ...scene.colliders import Interval, corners_at
 from ..shapes.convex import Convex, distance_to, lowest, lowest_vertex
 from ..shapes.triangle_shape import FRONT_FACE, TRIANGLE_ROWS, blank_triangle, set_edges, set_faces
-from ..tolerances import REUSE
+from ..tolerances import REUSE, SAME_MANIFOLD
 from .clipping import POINT_ROWS, face_contact, keep_four
 from .manifold import (
     MANIFOLD_ROWS,
@@ -27,8 +27,9 @@ from .manifold import (
 )
 from .merging import DRAFT_ROWS, add_to_group, make_manifolds, near_gap
 from .pairs import ON_MESH, Pairs, first_mesh_slot
-from .placement import AWAKE, STILL, Shapes, convex_of, narrow, orientation_of
+from .placement import AWAKE, STILL, Shapes, convex_of, narrow, orientation_of, rolls
 from .separation import NO_FACE, Axis, is_seam, time_of_impact
+from .sunken import is_floor_of
 from .terrain import Terrain, first_moving_overlap, is_hidden, is_smooth, meets, triangles_in
 from .tree import Tree, box_of
 
@@ -89,7 +90,9 @@ def _collide_some(
             continue
         position, turn = load3(hull.position, ()), orientation_of(hull)
         from_centre = narrow(position - load3(centre, hull.body))
-        is_calm = length(load3(hull.travel, ())) + hull.swing < 0.5 * hull.margin and not (hull.ball or is_near_motion)
+        is_calm = length(load3(hull.travel, ())) + hull.swing < 0.5 * hull.margin and not (
+            rolls(hull) or is_near_motion
+        )
         slots = range(first_mesh_slot(number), first_mesh_slot(number) + pairs.lists[number, ON_MESH])
         for slot in slots:
             is_calm = is_calm and not may_strike(
@@ -142,7 +145,9 @@ def _collide_triangle(
     weights = nearest_weights(corners, position)
     nearest, moves = blend(corners, weights), (later[0] - corners[0], later[1] - corners[1], later[2] - corners[2])
     moved, turned = blend(moves, weights), spin_of(corners, moves)
-    is_behind = dot(area, nearest - position) > 1e-4 * hull.radius * length(area)
+    is_sunk = is_floor_of(hull, nearest, area)
+    ahead = like(area, load3(hull.way_out, ())) * hull.radius if is_sunk else position - nearest
+    is_behind = dot(area, ahead) < -1e-4 * hull.radius * length(area)
     outward = normalized(-area if is_behind else area)  # towards the hull's centre
 
     shift, normal = apply_transposed(turn, narrow(nearest - position)), apply_transposed(turn, narrow(outward))
@@ -158,12 +163,14 @@ def _collide_triangle(
     unturned = vec3(like(gap, 1), 0, 0), vec3(0, like(gap, 1), 0), vec3(0, 0, like(gap, 1))
     share = min(gap / closing, float32(1)) if gap > 0 and closing > hull.margin else float32(0)
     axis, is_exact = Axis(gap - closing * share, -normal, int64(NO_FACE), int64(FRONT_FACE)), False
-    if hull.ball or gap < -0.5 * hull.inner_radius or not is_smooth(terrain, triangle, corners, outward, tick.first):
+    is_deep = gap < -0.5 * hull.inner_radius
+    if not is_sunk and (hull.ball or is_deep or not is_smooth(terrain, triangle, corners, outward, tick.first)):
         set_edges(flat.rows, outline, normal)
         found, found_share = time_of_impact(shape, flat, unturned, shift, sweep, hull.margin, reach, boolean(False))
         if found_share < 0:
             return groups
         is_exact = not is_hidden(terrain, triangle, corners, like(area, apply(turn, -found.direction)), tick.first)
+        is_exact &= not (shape.profile and dot(found.direction, normal) < -SAME_MANIFOLD)  # a facet, about to lie flat
         if is_exact:
             axis, share = found, found_share
         elif hull.ball or gap < min(found.gap, 0) - hull.margin:
@@ -173,11 +180,11 @@ def _collide_triangle(
         top = max(dot(floor, outline[0]), dot(floor, outline[1]), dot(floor, outline[2])) + dot(floor, shift)
         if is_seam(axis, floor, lowest(shape, floor) - top, sweep, hull.margin):
             return groups
-    count = face_contact(shape, flat, unturned, shift + sweep * share, axis, hull.margin, points)
+    count = max(face_contact(shape, flat, unturned, shift + sweep * share, axis, hull.margin, points), 0)
     if not count and is_exact and axis.second_face != FRONT_FACE:
         count = _corner_contact(shape, outline, shift + sweep * share, axis, reach, points)
     count = keep_four(points, count, axis.direction, near_gap(hull))
-    if count and axis.second_face == FRONT_FACE and hull.swing > 0.5 * hull.margin and not hull.ball:
+    if count and axis.second_face == FRONT_FACE and hull.swing > 0.5 * hull.margin and not rolls(hull):
         count = _add_next_corner(shape, rolled, outline, normal, shift + sweep * share, points, count)
     for point in range(count):
         points[point, 3] -= dot(axis.direction, sweep) * share

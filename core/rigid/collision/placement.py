@@ -17,6 +17,7 @@ from ...ports.bodies import FREE, Bodies, Pieces, to_world
 from ..setup import Piece
 from ..shapes.convex import FAR, VERTEX_ROWS, Convex, ball_radii, load_vectors, pack_hulls
 from ..shapes.hulls import Hulls
+from ..shapes.revolution import FRAME, WIDEST
 from ..tolerances import LEAST_MARGIN, MARGIN
 from .tree import Tree, refit, set_leaf
 
@@ -29,6 +30,8 @@ _HULLS_AN_ITEM = 64
 HULL = np.dtype(
     [
         ("position", "f8", 3),
+        ("top", "f8"),  # see `sunken`: m along the way out, below which triangles are what it began sunk in
+        ("way_out", "f4", 3),  # unit, or zero
         ("turn_w", "f4"),
         ("turn", "f4", 3),
         ("travel", "f4", 3),  # m that its centre would move in this tick, if nothing touched it
@@ -37,7 +40,7 @@ HULL = np.dtype(
         ("body", "i4"),
         ("state", "i2"),
         ("is_newborn", "i2"),  # its body was split off in this tick
-        ("parts", "i4", 4),  # as in `Convex`
+        ("parts", "i4", 5),  # as in `Convex`
         ("radius", "f4"),
         ("inner_radius", "f4"),
         ("ball", "f4"),
@@ -82,7 +85,8 @@ def make_shapes(hulls: Hulls, pieces: Pieces, given: Sequence[Piece]) -> Shapes:
         pieces.restitution[hulls.piece],
     )
     table["uid"] = np.array([each.uid for each in given])[hulls.piece]
-    table["rolling_arm"] = table["ball"] * np.array([max(each.rolling_resistance, 0) for each in given])[hulls.piece]
+    rolling_radius = np.where(table["ball"] > 0, table["ball"], hulls.profile[:, FRAME, WIDEST])
+    table["rolling_arm"] = rolling_radius * np.array([max(each.rolling_resistance, 0) for each in given])[hulls.piece]
     return Shapes(table, np.ascontiguousarray(hulls.centre), rows, np.empty(0, np.int64))
 
 
@@ -90,7 +94,13 @@ def make_shapes(hulls: Hulls, pieces: Pieces, given: Sequence[Piece]) -> Shapes:
 def convex_of(shapes: Shapes, hull: Any) -> Convex:
     parts = hull.parts
     vertices, faces, edges, outlines = int64(parts[0]), int64(parts[1]), int64(parts[2]), int64(parts[3])
-    return Convex(shapes.rows, vertices, faces, edges, outlines, hull.inner_radius, hull.ball)
+    return Convex(shapes.rows, vertices, faces, edges, outlines, hull.inner_radius, hull.ball, int64(parts[4]))
+
+
+@inline
+def rolls(hull: Any) -> bool:
+    """If so its contact points do not turn with it, and are made anew in each step."""
+    return bool(hull.ball > 0 or hull.parts[4] > 0)
 
 
 @inline

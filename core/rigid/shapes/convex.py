@@ -18,6 +18,7 @@ from ...compute.vec import Real, Vec3, cross, dot, length, like, minimum, normal
 from ...geometry.closest import closest_on_segment
 from ...geometry.runs import owners_of, starts_of
 from .hulls import Hulls
+from .revolution import CORNERS, FRAME, PROFILE_ROWS
 
 VERTEX_ROWS = 3
 LEVEL, OUTLINE, SIDES, FACE_ROWS = 3, 4, 5, 6  # after the normal: its plane's d, its outline's first row and length
@@ -37,6 +38,7 @@ class Convex(NamedTuple):
     outlines: int
     inner_radius: float  # of a sphere about the origin that is inside it
     ball: float  # its radius, or 0
+    profile: int  # the first row of the solid of revolution that it is a part of, or 0
 
 
 def ball_radii(hulls: Hulls) -> np.ndarray:
@@ -44,14 +46,16 @@ def ball_radii(hulls: Hulls) -> np.ndarray:
 
 
 def pack_hulls(hulls: Hulls) -> tuple[np.ndarray, np.ndarray]:
-    """The rows of all hulls, and (h, 4): where each one's vertices, faces, edges and outlines begin."""
+    """The rows of all hulls, and (h, 5): where each one's vertices, faces, edges, outlines and profile begin."""
     of_face, sides = owners_of(hulls.face_start), np.diff(hulls.corner_start)
     outline_start = starts_of(_blocks(hulls.corner_start) * VERTEX_ROWS)
     sizes = [_blocks(hulls.vertex_start) * VERTEX_ROWS, _blocks(hulls.face_start) * FACE_ROWS]
     sizes += [_blocks(hulls.edge_start) * EDGE_ROWS, np.diff(outline_start[hulls.face_start])]
     *begins, total = starts_of(np.column_stack(sizes).ravel())
     first = np.reshape(begins, (-1, 4))
-    rows = aligned_zeros((total, 8))
+    is_round = (hulls.profile[:, FRAME, CORNERS] > 0) & (ball_radii(hulls) == 0)
+    rows = aligned_zeros((total + PROFILE_ROWS * is_round.sum(), 8))
+    rows[total:] = hulls.profile[is_round].reshape(-1, 8)
 
     outline = outline_start[:-1] + (first[:, 3] - outline_start[hulls.face_start[:-1]])[of_face]
     number = np.arange(len(of_face)) - hulls.face_start[of_face]
@@ -65,7 +69,7 @@ def pack_hulls(hulls: Hulls) -> tuple[np.ndarray, np.ndarray]:
     _pack(rows, first[:, 1], hulls.face_start, faces, [0, 0, 1, FAR, 0, 0])
     _pack(rows, first[:, 2], hulls.edge_start, edges, [0, 0, 1, 0, 0, 1, 0, 0, FAR, 1, 0, 0])
     _pack(rows, outline, hulls.corner_start, hulls.vertices.take(hulls.corners, axis=0))
-    return rows, first
+    return rows, np.column_stack([first, (total + PROFILE_ROWS * (is_round.cumsum() - 1)) * is_round])
 
 
 def _blocks(start: np.ndarray) -> np.ndarray:

@@ -11,13 +11,14 @@ from ...remembered import remembered
 from ..setup import Part
 from .hulls import Hulls, build_hulls
 from .mass import measure_meshes
+from .revolution import CORNERS, FRAME, ORIGIN, find_profiles, mapped_profiles
 
 _CONVEX = 0.0005  # a mesh whose volume is within this fraction of its hull's needs no closer look
 _MOST_HULLS, _MORE_FOR_HOLES = 32, 96
 _FIT = 0.02  # of its size
 _DETAILED = 256  # vertices, above which a mesh's hulls are kept for the next reading of the scene
 _MOST_STRETCH = 4.0  # along one axis against the others. Beyond it, hulls made for the unstretched mesh fit too loosely
-_OF_EACH_HULL = ("piece", "centre", "volume", "radius", "inner_radius", "half_size")
+_OF_EACH_HULL = ("piece", "centre", "volume", "radius", "inner_radius", "half_size", "profile")
 
 _parts_of = remembered(convex_parts)
 
@@ -112,7 +113,10 @@ def _build(meshes: Sequence[Part]) -> Hulls:
     concave = [number for number in np.flatnonzero(misfit) if not meshes[number].is_wrapped]
     for number in concave:
         point_sets[number] = _parts_of(vertices[number], triangles[number], _MOST_HULLS, _FIT, _MORE_FOR_HOLES)
-    return build() if concave else hulls
+    hulls = build() if concave else hulls
+    profile = find_profiles(vertices)[hulls.piece]
+    profile[:, FRAME, ORIGIN : ORIGIN + 3] -= hulls.centre * (profile[:, FRAME, CORNERS, None] > 0)
+    return hulls._replace(profile=profile)
 
 
 @remembered
@@ -141,6 +145,7 @@ def _mapped(hulls: Hulls, linear: np.ndarray, origin: np.ndarray, piece: np.ndar
         radius=np.maximum.reduceat(_lengths(vertices), vertex_start).astype(np.float32),
         inner_radius=np.minimum.reduceat(planes[:, 3], face_start).astype(np.float32),
         half_size=np.maximum.reduceat(np.abs(vertices), vertex_start).astype(np.float32),
+        profile=mapped_profiles(hulls.profile, linear),
         vertices=vertices.astype(np.float32),
         planes=planes.astype(np.float32),
         corners=corners,

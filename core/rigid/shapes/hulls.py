@@ -7,6 +7,7 @@ import numpy as np
 
 from ...geometry.runs import next_in_loop, owners_of, starts_of
 from .quickhull import GRID, convex_polyhedra
+from .revolution import PROFILE_ROWS
 
 _THINNEST = 0.01  # of its size: the thickness given to a flat point set
 
@@ -20,6 +21,7 @@ class Hulls(NamedTuple):
     radius: np.ndarray  # (h,) float32: of the sphere around it
     inner_radius: np.ndarray  # (h,) float32: of the sphere inside it
     half_size: np.ndarray  # (h, 3) float32: of the box around it
+    profile: np.ndarray  # (h, PROFILE_ROWS, 8): of the mesh that it is a part of; see `revolution`
     vertex_start: np.ndarray  # (h + 1,) int32
     vertices: np.ndarray  # (v, 3) float32
     face_start: np.ndarray  # (h + 1,) int32
@@ -63,6 +65,7 @@ def build_hulls(
         radius=np.maximum.reduceat(np.linalg.norm(vertices, axis=1), vertex_start[:-1]).astype(np.float32),
         inner_radius=np.minimum.reduceat(levels, face_start[:-1]).astype(np.float32),
         half_size=np.maximum.reduceat(np.abs(vertices), vertex_start[:-1]).astype(np.float32),
+        profile=np.zeros((len(piece), PROFILE_ROWS, 8)),
         vertex_start=vertex_start.astype(np.int32),
         vertices=np.ascontiguousarray(vertices, np.float32),
         face_start=face_start.astype(np.int32),

@@ -39,7 +39,7 @@ def blank_triangle(rows: np.ndarray) -> Convex:
     for row in range(TRIANGLE_ROWS):
         store_lanes(rows, row, load_lanes(_TEMPLATE, row))
     zero = float32(0)
-    return Convex(rows, int64(0), int64(_FACES), int64(_EDGES), int64(_OUTLINES), zero, zero)
+    return Convex(rows, int64(0), int64(_FACES), int64(_EDGES), int64(_OUTLINES), zero, zero, int64(0))
 
 
 @inline

@@ -1,7 +1,7 @@
 """What the samples share. Lengths are in metres, angles in radians, and colours are sRGB hex codes."""
 
 from .looks import material, paint, smooth, stripes
-from .roles import add, configure, fracture, group, keyframes, make, select, timeline, wind
+from .roles import add, configure, fracture, group, joint, keyframes, make, select, timeline, wind
 from .shapes import ball, box, cylinder, grid, join, mesh, parent, path, points, reshape
 from .stage import camera, daylight, ground
 
@@ -18,6 +18,7 @@ __all__ = [
     "ground",
     "group",
     "join",
+    "joint",
     "keyframes",
     "make",
     "material",

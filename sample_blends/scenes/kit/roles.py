@@ -49,6 +49,13 @@ def add(role: str, at: Triple, **settings: Any) -> bpy.types.Object:
     return configure(bpy.context.object, role, **settings)
 
 
+def joint(kind: str, first: Any, second: Any, at: Triple, axis: Triple = (0, 0, 1), **settings: Any) -> Any:
+    """None stands for the world."""
+    empty = add("joint", at, kind=kind, first=first, second=second, **settings)
+    empty.rotation_euler = Vector(axis).to_track_quat("Z", "Y").to_euler()
+    return empty
+
+
 def fracture(obj: bpy.types.Object, **settings: Any) -> list[bpy.types.Object]:
     """Cuts the object and returns its chunks. Takes the operator's options and the object's settings alike."""
     known = bpy.ops.flotsam.fracture.get_rna_type().properties.keys()
