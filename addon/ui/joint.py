@@ -20,6 +20,7 @@ from .base.operators import AddEmpty, FlotsamOperator, compile_ahead, require_ob
 from .base.panels import RolePanel, Subpanel, draw_message, draw_settings
 
 MOST_LINKS = 2000
+_JACKKNIFE = 1.5  # rad by which a trailer can swing to either side
 _MOVABLE = (*SOLID_ROLES, *MEMBER_ROLES)
 
 
@@ -77,6 +78,7 @@ class FLOTSAM_OT_add_joint(AddEmpty, FlotsamOperator):
         empty.location, empty.rotation_euler = layouts[towed].tip / metres_in_a_unit(context.scene), (0, 0, 0)
         if not self.properties.is_property_set("kind"):
             joint.kind = self.kind = "BALL"
+            joint.use_limits, joint.lower, joint.upper = True, -_JACKKNIFE, _JACKKNIFE
 
     def set_up(self, context: Context, empty: Object) -> None:
         joint, chosen = empty.flotsam.joint, _joinable(context)

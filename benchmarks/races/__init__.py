@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from ..harness import Figure, benchmark
 from ..harness.measuring import measured_apart
-from . import sheets, solids, wake
+from . import joints, sheets, solids, wake
 from .track import Contestant, Lap, best_lap
 
 
@@ -40,10 +40,16 @@ def drape() -> Iterator[Figure]:
 @benchmark
 def pile() -> Iterator[Figure]:
     """A leaning tower of 1,000 loose convex chunks collapses for 5 s."""
-    yield from _race(solids.pile_with_flotsam, {"Rigid Body World": solids.pile_with_blender}, target=8)
+    yield from _race(solids.pile_with_flotsam, {"Rigid Body World": solids.pile_with_blender}, target=12)
     core, core_figure = _timed("Flotsam, without Blender", solids.pile_with_core, "ms a frame")
     rapier, rapier_figure = _timed("Rapier, without Blender", solids.pile_with_rapier, "ms a frame")
-    yield from (core_figure, rapier_figure, Figure("Against Rapier", rapier.ms / core.ms, "×", at_least=0.5))
+    yield from (core_figure, rapier_figure, Figure("Against Rapier", rapier.ms / core.ms, "×", at_least=3))
+
+
+@benchmark
+def chains() -> Iterator[Figure]:
+    """Without Blender: 50 chains of 20 links of 1 kg, each with a weight of 1,000 kg, swing from the level for 5 s."""
+    return _race(joints.chains_with_core, {"Rapier's multibody joints": joints.chains_with_rapier}, target=1)
 
 
 @benchmark

@@ -21,8 +21,9 @@ STACK_SAFETY, MOST_STACK_PASSES = 4.0, 32  # times the passes at which a stack w
 AMPLE_STACK_SAFETY = 32.0  # likewise, as far as half the budget allows
 MOST_REFLECTIONS = 64  # how often a bounce is handed on in a substep, as far as the budget allows
 
-JOINT_CORRECTION = 0.3  # of a joint's error, in one substep
-FASTEST_JOINT_TURN = 4.0  # rad/s at which one is undone, at most; for lengths it is FASTEST_DEPENETRATION
+JOINT_SLOP = 1e-6  # m or rad: a joint's error is undone from this size on,
+REJOINING_LEVER = 10.0  # by moving no body more than so many times as far,
+LARGEST_REJOINING_TURN = 0.1  # nor turning one by more than these rad in a substep
 TREE_COMPLIANCE = 1e-8  # of a rigid row, over its inverse effective mass
 # A loop needs more, to share out a load that several joints could bear. Over the inverse of the mechanism's whole mass:
 LOOP_COMPLIANCE = 1e-2  # under that weight a joint gives by 4 µm

@@ -19,7 +19,6 @@ CLEARANCE = 0.45  # wheel radii between the road and anything that collides
 MOST_HULLS = 12  # of the body
 _DETAILED = 8000  # triangles, beyond which a body is simplified before its hulls are found
 _CELLS = 40  # along its length
-_SIDES = 12
 
 
 class PointLoad(NamedTuple):
@@ -95,9 +94,9 @@ def _guard(wheel: Wheel, up: np.ndarray, travel: float) -> np.ndarray:
     return drum(wheel, wheel.hub + up * rise, wheel.radius - rise)
 
 
-def drum(wheel: Wheel, centre: np.ndarray, radius: float) -> np.ndarray:
+def drum(wheel: Wheel, centre: np.ndarray, radius: float, sides: int = 12) -> np.ndarray:
     first = np.cross(wheel.axle, np.eye(3)[np.argmin(abs(wheel.axle))])
     first /= np.linalg.norm(first)
-    angles = 2 * np.pi * np.arange(_SIDES)[:, None] / _SIDES
+    angles = 2 * np.pi * np.arange(sides)[:, None] / sides
     ring = centre + radius * (np.cos(angles) * first + np.sin(angles) * np.cross(wheel.axle, first))
     return np.concatenate([ring - wheel.axle * wheel.width / 2, ring + wheel.axle * wheel.width / 2])

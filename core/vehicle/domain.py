@@ -26,6 +26,7 @@ from .tuning import tune
 
 DEEPEST = 4.0  # wheel radii: how far above a wheel the ground is looked for at time zero
 FALL_TIME = 0.4  # s in the air before the ground can count as missing
+_SQUASH = 0.02  # of its radius: a tyre gives so much to cloth that lies under it
 
 _CAR_READINGS = ("gear", "throttle", "brake", "steering", "stray", "worst_stray")
 _WHEEL_READINGS = ("steer", "spin", "load", "slip", "slip_angle", "skid", "normal")
@@ -49,7 +50,7 @@ class VehicleDomain:
         self._ties, self._wheel_poses = np.zeros((0, 2), np.int32), np.zeros((len(self.fleet.wheels), 3))
         for car, own in zip(setup.vehicles, self._own_wheels, strict=True):
             hubs, axles = (np.array([getattr(each, name) for each in car.layout.wheels]) for name in ("hub", "axle"))
-            rims = np.array([drum(each, each.hub, each.radius) for each in car.layout.wheels])
+            rims = np.array([drum(each, each.hub, each.radius * (1 - _SQUASH), 24) for each in car.layout.wheels])
             axles *= np.sign(axles @ car.layout.axes[1])[:, None]
             self.rigid.wheels[car.piece] = Wheels(rims, hubs, axles, car.layout.axes[2], self._wheel_poses[own])
         self._margin = max(

@@ -259,6 +259,13 @@ def test_contradicting_joints_are_calm():
     assert np.abs(track - track[0]).max() < 1.5
 
 
+def test_a_door_that_overlaps_the_floor_hangs_calmly():
+    door = box((1, 0.05, 2), (0.5, 0, 0.95), mass=30.0, velocity=(0, 1, 0), spin=(0, 0, 2))
+    world = jointed([door], [join("HINGE", None, 0, (0, 0, 1))], [floor()])
+    assert play(world, 120)[:, 0, 2] == pytest.approx(0.95, abs=0.001)
+    assert world.is_asleep()
+
+
 def test_a_net_of_too_many_loops_is_refused():
     joints = [join("BALL", 0, 1, (0, 0, 0))] * 2010
     with pytest.raises(FlotsamError, match="closed loops"):

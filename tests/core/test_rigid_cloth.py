@@ -10,6 +10,7 @@ from flotsam.core.cloth.setup import ClothSetup
 from flotsam.core.compute import threads
 from flotsam.core.geometry.crossings import crossing_pairs
 from flotsam.core.rigid.setup import RigidSetup
+from flotsam.core.vehicle.testbed import plain_car, road, traffic
 from flotsam.core.world.setup import Setup
 from flotsam.core.world.world import World
 from rigid_scenes import WEIGHTLESS, ball, box, floor, turn
@@ -178,3 +179,25 @@ def test_cloth_beside_a_body_takes_a_hard_frame_again_and_does_not_tear_by_the_s
     beside, far = (swing([box(0.05, (0, 0.99, z), gravity_scale=0)]) for z in (0.027, 50))
     assert (beside[1:], far[1:]) == ((False, True), (False, False))
     assert beside[0] < 1.5 * far[0] < 0.05
+
+
+def test_cloth_lies_on_a_wheel_where_its_suspension_has_put_it():
+    """A car hangs in the air, so its wheels drop. A napkin falls on one of them."""
+    piece, car = plain_car(at=(0, 0, 1))
+    napkin = sheet(9, 0.16, (0.82, -1.3, 1.72))
+    setup = traffic([(replace(piece, gravity_scale=0), car)], ())
+    world = World(replace(setup, domains=setup.domains | {"cloth": ClothSetup((napkin,))}))
+    for _ in range(24):
+        frame = world.step()
+    assert frame["vehicle"]["lift"][0] < -0.05
+    assert frame["cloth"]["positions/0"][:, 2].max() == pytest.approx(1.66 + frame["vehicle"]["lift"][0], abs=0.015)
+
+
+def test_a_car_rolls_over_a_rug_and_leaves_it_lying():
+    rug = sheet(21, 1.0, (0.8, -3, 0.01))
+    setup = traffic([plain_car(speed=3)], [road()])
+    world = World(replace(setup, domains=setup.domains | {"cloth": ClothSetup((rug,))}))
+    for _ in range(60):
+        points = world.step()["cloth"]["positions/0"]
+        assert -0.005 < points[:, 2].min() < points[:, 2].max() < 0.2
+    assert np.abs(points - rug.positions).max() < 0.1

@@ -16,7 +16,8 @@ from ...compute.rotation import apply, load_mat, store_mat
 from ...compute.vec import Vec3, add3, dot, length, load3, store3, vec3
 from ...ports.inertia import plus
 from ..constraints.scalar import SolverBodies, extrapolated
-from ..constraints.solver_body import BETA, ENERGY, ERROR, Work
+from ..constraints.solver_body import BETA, DELTA_POSITION, DELTA_ROTATION, ENERGY, ERROR, Work
+from ..tolerances import JOINT_SLOP, LARGEST_REJOINING_TURN, REJOINING_LEVER
 from . import members, rows
 from .coordinates import measure
 from .records import DRIVEN, INERTIA, STIFFNESS, TOO_FAST, Joints, Record
@@ -51,6 +52,7 @@ def begin_substep(joints: Joints, bodies: SolverBodies, first: int, elapsed: flo
         _solve(joints, mechanism)
         for index in dynamic:
             members.store_velocities(joints.members[index], bodies)
+        _undo_errors(joints, bodies, mechanism)
         first = int64(mechanism.next)
 
 
@@ -177,6 +179,37 @@ def _bend(joints: Joints, mechanism: Record, h: float) -> None:
             row = joints.rows[index, which]
             straight = row.value + h * rows.speed_of(row, first, second)
             rows.set_limits(row, state, rows.value_of(row, state, joint, measured) - straight, h)
+
+
+@routine
+def _undo_errors(joints: Joints, bodies: SolverBodies, mechanism: Record) -> None:
+    """Moves the members, which gives them no speed and the joints no load."""
+    vector, worst = joints.matrix.vector, 0.0
+    for index in range(mechanism.first_member, mechanism.end_dynamic):
+        for which in range(6):
+            vector[joints.members[index].node, which] = 0.0
+    for index in range(mechanism.first_joint, mechanism.end_joint):
+        joint = joints.joints[index]
+        for which in range(joint.rows):
+            vector[joint.node, which] = rows.error_of(
+                joints.rows[index, which], joints.trial[joint.number].modes[which]
+            )
+            worst = max(worst, abs(vector[joint.node, which]))
+    if worst < JOINT_SLOP:
+        return
+    block_ldl.solve(joints.matrix, mechanism.first_node, mechanism.end_node)
+    excess = 1.0
+    for index in range(mechanism.first_member, mechanism.end_dynamic):
+        move = vector[joints.members[index].node]
+        excess = max(
+            excess,
+            length(load3(move, ())) / (REJOINING_LEVER * worst),
+            length(load3(move[3:], ())) / LARGEST_REJOINING_TURN,
+        )
+    for index in range(mechanism.first_member, mechanism.end_dynamic):
+        member = joints.members[index]
+        add3(bodies.motion, member.row + DELTA_POSITION, load3(vector, member.node) / excess)
+        add3(bodies.motion, member.row + DELTA_ROTATION, load3(vector[member.node, 3:], ()) / excess)
 
 
 @routine

@@ -9,7 +9,6 @@ import math
 from ...compute.jit import inline
 from ...compute.rotation import apply, load_mat
 from ...compute.vec import component, cross, dot, length, load3, select, store3
-from ..tolerances import FASTEST_DEPENETRATION, FASTEST_JOINT_TURN, JOINT_CORRECTION
 from .coordinates import Measure
 from .members import damper_weight
 from .records import AT_LOWER, AT_UPPER, DISTANCE, DRIVEN, INVERSE_INERTIA, TOO_FAST, TOO_SLOW, Record
@@ -74,12 +73,15 @@ def steady_tether(row: Record, joint: Record, state: Record, h: float) -> None:
 @inline
 def set_limits(row: Record, state: Record, bend: float, h: float) -> None:
     """`bend` is what the curve of the members' paths adds to the coordinate in the substep, as in SHAKE."""
-    most = (FASTEST_DEPENETRATION if row.coordinate < 3 else FASTEST_JOINT_TURN) * h
-    above, below = row.upper - row.value, row.value - row.lower
-    above, below = max(above, above * JOINT_CORRECTION, -most), max(below, below * JOINT_CORRECTION, -most)
-    if row.lower == row.upper:
-        above, below = (above, -above) if above < 0 else (-below, below)
+    above, below = max(row.upper - row.value, 0.0), max(row.value - row.lower, 0.0)
+    above, below = (0.0, 0.0) if row.lower == row.upper else (above, below)
     row.lowest, row.highest = (-math.inf, math.inf) if state.is_broken else ((-below - bend) / h, (above - bend) / h)
+
+
+@inline
+def error_of(row: Record, mode: int) -> float:
+    """How far it must move to be within its limits, if they hold it."""
+    return float(min(max(row.value, row.lower), row.upper) - row.value if mode in (AT_LOWER, AT_UPPER) else 0.0)
 
 
 @inline

@@ -38,7 +38,7 @@ def make(role: str, first: bpy.types.Object, *others: bpy.types.Object, **settin
     """Clicks Make Cloth, Make Collider and so on. A vehicle's settings go to its chassis, which comes first."""
     select(first, *others)
     getattr(bpy.ops.flotsam, f"make_{role}")()
-    for obj in (first,) if role == "vehicle" else (first, *others):
+    for obj in (first,) if role in ("vehicle", "trailer") else (first, *others):
         configure(obj, role, **settings)
     return first
 
