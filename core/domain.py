@@ -53,9 +53,7 @@ class Span:
         shares = [self.first + (self.last - self.first) * part / count for part in range(count)] + [self.last]
         duration = self.duration / count
         return [
-            replace(
-                self, time=self.time + part * duration, duration=duration, first=shares[part], last=shares[part + 1]
-            )
+            Span(self.time + part * duration, duration, shares[part], shares[part + 1], self.before, self.after)
             for part in range(count)
         ]
 

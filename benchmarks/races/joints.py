@@ -44,7 +44,9 @@ def chains_with_rapier(size: float) -> Lap:
             shape = Collider.cuboid(*np.divide(sides, 2), density=mass / np.prod(sides))
             body = world.add_body(RigidBody.dynamic(translation=(x, y, 0)), colliders=[shape])
             joint = SphericalJoint.builder().local_anchor1((-_PITCH * k - above_x, 0, 0))
-            world.multibody_joints.insert(above, body, joint.local_anchor2((-_PITCH * k - x, 0, 0)).build())
+            world.multibody_joints.insert(
+                above, body, joint.local_anchor2((-_PITCH * k - x, 0, 0)).contacts_enabled(False).build()
+            )
             above, above_x = body, x
             first += [body] * (y == 0)
 
@@ -57,14 +59,19 @@ def chains_with_rapier(size: float) -> Lap:
 
 def _swing(frame: Callable[[], object], first_chain: Callable[[], np.ndarray]) -> Lap:
     """Sound if no chain stretches by 1%, and the weight comes up again to within a tenth of the length."""
-    seconds, places = 0.0, []
+    seconds, places = [], []
     for _ in range(_FRAMES):
         began = time.perf_counter()
         frame()
-        seconds += time.perf_counter() - began
+        seconds.append(time.perf_counter() - began)
         places.append(first_chain()[-1])
     track = np.array(places)
     stretch = max(np.linalg.norm(track, axis=1).max() / _LENGTH - 1, 0)
     lost = max(-track[track[:, 0] > 0, 2].max(initial=-_LENGTH) / _LENGTH, 0)
+    if not np.isfinite(track).all():
+        frames = int(np.isfinite(track).all(axis=1).argmin())
+        return Lap(
+            1000 * float(np.mean(seconds[: frames + 1])), f"not a number after {frames} frames, which are timed", False
+        )
     quality = f"stretch {stretch:.2%}, swing {lost:.1%} lower"
-    return Lap(1000 * seconds / _FRAMES, quality, bool(stretch < 0.01 and lost < 0.1))
+    return Lap(1000 * float(np.mean(seconds)), quality, bool(stretch < 0.01 and lost < 0.1))

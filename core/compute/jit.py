@@ -10,6 +10,7 @@ from typing import Any, TypeVar, cast
 from numba import types
 from numba.core.registry import CPUDispatcher
 
+from .dispatch import Dispatcher
 from .kernel_cache import KernelCache
 from .parts import PartCompiler
 
@@ -66,7 +67,7 @@ def routine(function: Function) -> Function:
 
 
 def _whole(function: Function, **options: bool) -> Function:
-    dispatcher = CPUDispatcher(function, locals={}, targetoptions={**_OPTIONS, **options})
+    dispatcher = Dispatcher(function, locals={}, targetoptions={**_OPTIONS, **options})
     dispatcher._cache = KernelCache(function)
     return cast(Function, dispatcher)
 

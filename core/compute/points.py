@@ -45,7 +45,9 @@ def _transform(points: np.ndarray, frame: np.ndarray, local: np.ndarray) -> None
 
 def is_finite(array: np.ndarray) -> bool:
     """The large arrays of a frame are float32, and for those this makes no second array."""
-    return _is_finite(array.ravel().view(np.int32)) if array.dtype == np.float32 else bool(np.isfinite(array).all())
+    if array.dtype == np.float32:
+        return _is_finite(array.ravel().view(np.int32))
+    return array.dtype.kind != "f" or np.count_nonzero(np.isfinite(array)) == array.size
 
 
 @kernel

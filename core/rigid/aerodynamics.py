@@ -36,7 +36,7 @@ class Aerodynamics:
 
     def add_loads(self, tick: Span) -> None:
         fields = make_effectors(tick.after.fields)
-        if self.is_stale.any():
+        if np.count_nonzero(self.is_stale):
             self._fit_airframes()
         time, dt = float(tick.time + tick.duration / 2), float(tick.duration)
         # Substeps move a body as if it got the tick's whole impulse after this time. So springs keep their energy.

@@ -157,7 +157,7 @@ class RigidDomain:
                 hook(tick)
             self._stepper.wake_islands()
             self.fell_asleep = self._sleep.fell_asleep[:0]
-            if self.bodies.awake.any() or self._stepper.may_be_rammed():
+            if np.count_nonzero(self.bodies.awake) or self._stepper.may_be_rammed():
                 self._stepper.tick(tick)
                 self._is_placed, self._has_moved = False, True
             if tick.last == 1.0 and self._has_moved:

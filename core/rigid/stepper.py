@@ -19,7 +19,7 @@ from .dynamics.solver import Solver
 
 MOST_ATTEMPTS = 6  # to solve one step
 _MOST_REDIRECTIONS = 2
-_NO_TIES = np.empty((0, 2), np.int32)
+_NO_TIES, _NO_COLLIDERS = np.empty((0, 2), np.int32), np.empty(0)
 
 
 class Stepper:
@@ -33,7 +33,7 @@ class Stepper:
         self._refinement = make_refinement(len(bodies.mode))
         self.after_solve: list[Callable[[Span, Contacts], None]] = []
         self.after_step: list[Callable[[Span, Contacts], None]] = []
-        self.attempt = 0
+        self.attempt, self._everyone = 0, np.ones(len(bodies.mode), bool)
         self.has_split = np.zeros(len(bodies.mode), bool)
 
     def wake_islands(self) -> int:
@@ -48,7 +48,7 @@ class Stepper:
     def tick(self, tick: Span) -> None:
         steps = self._steps_needed(tick)
         if steps is None:
-            self._step(tick, np.ones(len(self.has_split), bool))
+            self._step(tick, self._everyone)
         else:
             waiting = self._bodies.awake.copy()
             for count in np.unique(steps[waiting | (self._bodies.mode == FIXED) & (self._bodies.mass > 0)]).tolist():
@@ -64,10 +64,14 @@ class Stepper:
     def _steps_needed(self, tick: Span) -> np.ndarray | None:
         """By body, unless one is enough for all."""
         collision, state, fraction = self._collision, self._refinement, tick.last - tick.first
-        colliders = collider_steps(collision.terrain.mesh.tracks, fraction)
+        colliders = collider_steps(collision.terrain.mesh.tracks, fraction) if collision.is_stirred else _NO_COLLIDERS
         state.animated[:] = self._keyframes.steps_needed * fraction
         spins = find_spinners(collision.shapes.hulls, collision.hull_body, self._bodies, tick.duration, state.spinning)
-        if not (spins or state.animated.max() > 1 or (colliders > 1).any()):
+        if not (
+            spins
+            or (len(self._keyframes.pieces) and state.animated.max() > 1)
+            or (len(colliders) and colliders.max() > 1)
+        ):
             return None
         collision.begin_step(True)
         collision.place(tick.duration)
@@ -119,9 +123,9 @@ class Stepper:
     def _solve(self, step: Interval) -> np.ndarray:
         """Returns the bodies that it has solved. One that is struck hard must also meet what lies on its new path."""
         collision, schedule = self._collision, self._collision.schedule
-        solved = np.zeros_like(schedule.is_dirty)
+        solved = np.zeros(len(schedule.is_dirty), bool)
         for redirection in range(_MOST_REDIRECTIONS + 1):
-            renewed = np.zeros_like(solved)
+            renewed = np.zeros(len(solved), bool)
             while True:
                 renewed |= schedule.stale == RENEW
                 collision.place(step.duration)
@@ -139,7 +143,8 @@ class Stepper:
 
     def _ties(self, duration: float) -> np.ndarray:
         types = self._solver.types
-        return np.concatenate([each.ties(duration) for each in types]) if types else _NO_TIES
+        found = [each.ties(duration) for each in types]
+        return np.concatenate(found) if len(found) > 1 else found[0] if found else _NO_TIES
 
     def _wake_touched(self) -> bool:
         was_awake = self._bodies.awake.copy()

@@ -14,9 +14,11 @@ from ..rigid.collision.filters import is_ignored
 from ..rigid.collision.placement import convex_of, narrow, orientation_of
 from ..rigid.collision.tree import first_hull, next_hull
 from ..rigid.shapes.convex import distance_to
+from ..scene.air import air_velocity
+from ..scene.effectors import Effectors
 from .drivetrain import IDLE
 from .ground import Pose, body_pose, modelled_hub
-from .records import Fleet, Record, get
+from .records import Fleet, Record, get, put
 
 LONGEST_DIVE = 1.5  # s; a longer fall would become a tumble
 _TURNING = 0.02  # rad/s of a wheel
@@ -25,12 +27,20 @@ _GALE = 0.05  # of its weight: a wind that pushes harder keeps it awake
 
 @kernel
 def begin_tick(
-    fleet: Fleet, bodies: Bodies, body_of: np.ndarray, loads: Loads, stirred: np.ndarray, tick: float
+    fleet: Fleet,
+    bodies: Bodies,
+    body_of: np.ndarray,
+    loads: Loads,
+    fields: Effectors,
+    time: float,
+    stirred: np.ndarray,
+    tick: float,
 ) -> None:
     """`stirred` has boxes around the colliders that move."""
     for number in range(len(fleet.cars)):
         car = fleet.cars[number]
         body = int64(body_of[car.piece])
+        put(car.wind, air_velocity(fields, load3(bodies.centre, body), time))
         if not bodies.awake[body]:
             car.speed = 0.0
             for index in range(car.first_wheel, car.end_wheel):

@@ -10,8 +10,8 @@ from ..errors import DivergedError
 from ..ports.bodies import Contacts, empty_contacts
 from ..ports.solids import Wheels
 from ..rigid.constraints.bound import Islands
-from ..scene.air import Air
 from ..scene.colliders import Interval
+from ..scene.effectors import make_effectors
 from .assembly import drum
 from .chassis import begin_tick, remember, tie_to_ground
 from .constraint import bind_wheels
@@ -66,8 +66,7 @@ class VehicleDomain:
         """The work is done by now, in the rigid domain's step."""
         self._share = span.last
         self._note_wheel_poses()
-        broken = ~np.isfinite(self.fleet.cars["revs"] + self.fleet.cars["speed"])
-        if broken.any():
+        if span.last == 1.0 and (broken := ~np.isfinite(self.fleet.cars["revs"] + self.fleet.cars["speed"])).any():
             raise DivergedError(self.setup.vehicles[broken.argmax()].name, "Bring its settings nearer to a preset.")
 
     def begin_step(self) -> None:
@@ -161,10 +160,15 @@ class VehicleDomain:
         self._read_controls(tick.before, tick.after)
         if tick.time == 0:
             self._move_with_decks(tick)
-        air = Air(tick.after.fields, tick.time + tick.duration / 2)
-        self.fleet.cars["wind"] = air.velocities(rigid.bodies.centre[self._bodies()])
+        air = make_effectors(tick.after.fields), float(tick.time + tick.duration / 2)
         begin_tick(
-            self.fleet, rigid.bodies, rigid.pieces.body, rigid.loads, rigid.colliders.stirred, float(tick.duration)
+            self.fleet,
+            rigid.bodies,
+            rigid.pieces.body,
+            rigid.loads,
+            *air,
+            rigid.colliders.stirred,
+            float(tick.duration),
         )
 
     def _read_controls(self, before: Inputs, after: Inputs) -> None:

@@ -8,6 +8,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from ..compute.blas import blas_on_one_thread
+from ..compute.dispatch import TypeMemory
 from ..compute.points import is_finite
 from ..domain import (
     DOMAINS,
@@ -32,7 +33,7 @@ class World:
         """Worlds may share `colliders`. One that `is_resumed` has no `frame` until it is loaded and stepped."""
         self.setup = setup
         self.inputs = inputs or Inputs()
-        self.frames_stepped = 0
+        self.frames_stepped, self._types = 0, TypeMemory()
         self.time = 0.0  # s
         self.colliders = colliders or Colliders(setup.all_colliders())
         self.colliders.rewind(setup.frame_time)
@@ -54,10 +55,11 @@ class World:
         """Advances over the frame that ends at that index. The colliders must have been posed for it."""
         self.inputs, self.time, self.frames_stepped = span.after, span.time + span.duration, index
         try:
-            for tick in span.split() if span.duration > 0 else ():
-                for domain in self.domains.values():
-                    domain.step(tick)
-            self.frame = self._output()
+            with self._types:
+                for tick in span.split() if span.duration > 0 else ():
+                    for domain in self.domains.values():
+                        domain.step(tick)
+                self.frame = self._output()
         except DivergedError as error:
             number = self.setup.first_frame + self.frames_stepped
             raise FlotsamError(f'"{error.name}" became unstable at frame {number}. {error.cure}') from error

@@ -1,9 +1,12 @@
 import subprocess
 import sys
+import weakref
+from typing import NamedTuple
 
 import numpy as np
 import pytest
 from flotsam.core.compute import blas, threads
+from flotsam.core.compute.dispatch import TypeMemory
 from flotsam.core.compute.jit import kernel, routine
 from flotsam.core.compute.lanes import gather_rows, lane, lane_bits, load_rows, scatter_rows, store_rows
 from flotsam.core.compute.rotation import apply, inverse, mat_from_quat, quat_from_turn, rotate
@@ -162,3 +165,27 @@ def test_closest_points_beat_a_dense_search():
         searched = [a + (b - a) * u + (c - a) * v * (1 - u) - p, p + (a - p) * u - b - (c - b) * v]
         for gap, offsets in zip(two_gaps(points), searched, strict=True):
             assert -1e-9 < np.linalg.norm(offsets, axis=1).min() - gap < 0.03
+
+
+class Pair(NamedTuple):
+    values: np.ndarray
+    scale: float
+
+
+@kernel
+def scaled_sum(pair):
+    total = 0.0
+    for value in pair.values:
+        total += value * pair.scale
+    return total
+
+
+def test_remembered_types_tell_tuples_apart_and_keep_none_alive():
+    numbers, memory = np.arange(8.0), TypeMemory()
+    kinds = [numbers, numbers.astype(np.float32), numbers.astype(np.int64), numbers[::2]]
+    gone = weakref.ref(kinds[1])
+    with memory:
+        for values in kinds * 3:
+            assert scaled_sum(Pair(values, 2.0)) == 2 * values.sum()
+    del kinds[1]
+    assert gone() is None

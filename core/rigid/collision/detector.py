@@ -51,6 +51,11 @@ class Collision:
         self.ignore([])
         sort_hulls(self.tree.order, self.shapes.rest_centre)
 
+    @property
+    def is_stirred(self) -> bool:
+        """Whether any collider moves in this frame."""
+        return len(self._colliders.stirred) > 0
+
     def ignore(self, pairs: list[tuple[int, int]]) -> None:
         """Sets the pairs of uids that pass through each other, besides those that the objects name."""
         self.shapes = self.shapes._replace(ignored=filter_keys(self._ignored + pairs))
@@ -135,7 +140,7 @@ class Collision:
         self._has_knots = find_knots(self.shapes.hulls, self.pairs)
 
     def collide_meshes(self, step: Interval, chosen: np.ndarray) -> None:
-        if self.has_triangles and chosen.any():
+        if self.has_triangles and np.count_nonzero(chosen):
             collide_meshes(self.shapes, self.tree, self.pairs, self.terrain, self._memory, self._bodies, chosen, step)
 
     def end_step(self, step: Interval) -> None:

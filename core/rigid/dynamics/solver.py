@@ -1,5 +1,7 @@
 """Owns the solver's buffers, and grows them as the constraints need."""
 
+import operator
+
 import numpy as np
 
 from ...ports.bodies import Bodies, Contacts, empty_contacts
@@ -27,6 +29,7 @@ class Solver:
         self.graph = make_graph(count, 4 * count)
         self._stacks, self._pushes = make_stacks(self.graph), np.zeros((count, 3))
         self._outcome = Outcome(*np.zeros((4, count, 3)), np.zeros(count, bool))  # type: ignore[call-arg]
+        self._last_islands: Islands | None = None
         self.types: list[ConstraintType] = []
         self._results, self._contacts = np.zeros((RESULT_ROWS, 4), np.float32), empty_contacts(0)
         self._make_room(count // 4 + 8, count // 2 + 8)
@@ -69,8 +72,7 @@ class Solver:
             self._results = np.resize(self._results, (2 * self._results_used * RESULT_ROWS, 4))
         load_tasks(sweeps, plan, pairs.manifolds, bodies, self.forces, stepping)
         for number, each in enumerate(self.types):
-            islands = Islands(sweeps.work, self.graph.root, self.graph.islands, plan.solver_body, stepping.substeps)
-            sweeps.types[number] = each.bind(islands, self._step)
+            sweeps.types[number] = each.bind(self._islands(), self._step)
         solve_tasks(sweeps, plan, stepping)
         store_tasks(sweeps, plan, self._results, self._outcome, stepping.h)
         for each in self.types:
@@ -104,6 +106,13 @@ class Solver:
         note_floors(self.graph, pairs.manifolds, self._pushes, self._collision.schedule.floor)
         for each in self.types:
             each.keep(self.graph.root)
+
+    def _islands(self) -> Islands:
+        """The same tuple for as long as it holds, since a kernel takes a new one more slowly."""
+        parts = self._sweeps.work, self.graph.root, self.graph.islands, self._plan.solver_body, self._stepping.substeps
+        if not (self._last_islands and all(map(operator.is_, parts, self._last_islands))):
+            self._last_islands = Islands(*parts)
+        return self._last_islands
 
     def _make_room(self, blocks: int, batches: int) -> None:
         self._plan = make_plan(len(self._bodies.mass), blocks, batches)
