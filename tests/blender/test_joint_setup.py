@@ -8,7 +8,7 @@ from flotsam.addon.session import session_of
 from flotsam.addon.ui import joint_overlay
 from flotsam.core.rigid.joints.setup import End
 from flotsam.sample_blends.scenes import kit
-from flotsam.sample_blends.scenes.kit.cars import car
+from flotsam.sample_blends.scenes.kit.cars import car, trailer, truck
 from mathutils import Quaternion, Vector
 from observe import hang
 
@@ -78,6 +78,29 @@ def test_the_axis_is_the_emptys_own_even_if_it_is_mirrored(name):
     joint.flotsam.joint.axis, joint.scale = name, (-2, 1, 0.5)
     [link] = read()[0]
     assert axis_of(link.setup) == pytest.approx(joint.matrix_world.col["XYZ".index(name)].xyz.normalized()[:], abs=1e-5)
+
+
+@pytest.mark.parametrize("is_trailer_active", [False, True])
+def test_one_click_hitches_a_trailer_and_it_is_towed(scene, is_trailer_active):
+    kit.timeline(72)
+    kit.ground()
+    ends = [truck("Truck", (0, 0, 0), control="DRIVER", speed=4), trailer("Tank", (0, 2.9, 0.75))]
+    assert any("not hitched" in warning for warning in warnings_after_playing(scene))
+    kit.select(*(ends[::-1] if is_trailer_active else ends))
+    bpy.ops.flotsam.add_joint()
+    hitch = bpy.context.object
+    assert (hitch.flotsam.joint.kind, hitch.flotsam.joint.first, hitch.flotsam.joint.second) == ("BALL", *ends)
+    assert hitch.location[:] == pytest.approx((0, 2.9, 0.75), abs=0.01)
+    assert not warnings_after_playing(scene)
+    bpy.ops.flotsam.bake()
+    scene.frame_set(72)
+    front, back = (each.matrix_world.translation for each in ends)
+    assert front.y < -4 and (back - front).length == pytest.approx(5.9, abs=0.05)
+
+
+def warnings_after_playing(scene):
+    scene.frame_set(2)
+    return session_of(scene).warnings()
 
 
 def test_a_wheel_stands_for_its_car_and_a_part_for_its_body():

@@ -134,3 +134,30 @@ def test_a_cut_sweeps_nothing_and_drops_what_it_carried(driver):
     path = play(start(pieces, colliders, inputs(0)), 60, inputs)
     assert path[29, 0, 2] > 1
     assert path[-1, :2] == pytest.approx(np.array([(0, 0, 0.1), (10, 0, 0.25)]), abs=0.005)
+
+
+def test_a_spinning_top_on_the_floor_keeps_its_tilt_and_precesses():
+    """A disc on a pin, without friction: Ω = m g l / (I ω)."""
+    pin = np.array([[0, 0, 0], [0.002, 0, 0.04], [-0.001, 0.002, 0.04], [-0.001, -0.002, 0.04]])
+    disc, triangles = cylinder_mesh(0.06, 0.01)
+    tilt = Rotation.from_rotvec((0, 0.3, 0))
+    top = Piece("top", disc + (0, 0, 0.04), triangles, orientation=turn(0, 0.3, 0), hulls=(pin, disc + (0, 0, 0.04)))
+    world = start([replace(top, spin=tilt.apply((0, 0, 120)), friction=0, air_drag=0)], [floor()])
+    axes = Rotation.from_quat(play(world, 72, key="orientation")[:, 0], scalar_first=True).apply((0, 0, 1))
+    assert np.arccos(axes[:, 2]) == pytest.approx(0.3, abs=0.05)
+    assert np.unwrap(np.arctan2(axes[:, 1], axes[:, 0]))[-1] / 3 == pytest.approx(
+        9.81 * 0.04 / (0.06**2 / 2 * 120), rel=0.1
+    )
+
+
+@pytest.mark.parametrize("spin", [60, 150, 400])
+@pytest.mark.parametrize("is_body", [False, True])
+def test_a_thin_rod_that_spins_fast_does_not_cut_through_a_post(spin, is_body):
+    rod, post = box((1, 0.01, 0.01), (0, 0, 0), spin=(0, 0, spin)), box((0.02, 0.02, 2), (0, 0.4, 0))
+    if is_body:
+        world = start([rod, post], (), WEIGHTLESS, fixed=np.array([False, True]))
+    else:
+        world = start([rod], [Collider("post", post.vertices + post.position, post.triangles)], WEIGHTLESS)
+    world.step()
+    stopped = spin * 0.4 / (1 + 12 * 0.4**2)  # the centre's speed, once the rod's point at the post stands still
+    assert world.domains["rigid"].bodies.velocity[0, 0] == pytest.approx(stopped, rel=0.15)
