@@ -94,3 +94,8 @@ def momenta(world):
 def cylinder_mesh(radius, height, sides=32):
     around = np.arange(sides) * 2 * np.pi / sides
     return convex(np.array([(radius * np.cos(a), radius * np.sin(a), z * height) for z in (-0.5, 0.5) for a in around]))
+
+
+def period(values, fps):
+    up = np.flatnonzero((values[:-1] < 0) & (values[1:] >= 0))
+    return np.diff(up - values[up] / (values[up + 1] - values[up])).mean() / fps

@@ -69,7 +69,8 @@ def read(stage: Stage) -> RigidReading | None:
     joints = JointReader(stage, objects, pieces)
 
     def inputs(depsgraph: Depsgraph) -> RigidInputs:
-        return replace(leaders.inputs(depsgraph) if leaders.rows else RigidInputs(), motors=joints.motors(depsgraph))
+        keys = leaders.inputs(depsgraph) if leaders.rows else RigidInputs()
+        return replace(keys, motors=joints.motors(depsgraph)) if joints.keyed else keys
 
     return RigidReading(
         setup=replace(setup, pieces=tuple(pieces), joints=tuple(link.setup for link in joints.links)),

@@ -265,12 +265,13 @@ class VehicleDomain:
     def _set_down(self) -> None:
         """Stands each car on its wheels, lifting it out of the ground if need be."""
         bodies, wheels = self._bodies(), self.fleet.wheels
-        raised = np.zeros(len(bodies))
+        raised, ups = np.zeros(len(bodies)), np.array([each.layout.axes[2] for each in self.setup.vehicles])
+        is_upright = ups @ self.rigid.gravity <= -0.5 * np.linalg.norm(self.rigid.gravity)
         for _ in range(3):  # a wheel that is deep in a slab finds its underside first
             lifts = self._probe()["lift"]
             lifts = np.where(np.isfinite(lifts), lifts, self._probe(DEEPEST)["lift"])
-            depths = np.array([depth_sunk(wheels[own], lifts[own]) for own in self._own_wheels])
-            self.rigid.bodies.centre[bodies] += depths[:, None] * [each.layout.axes[2] for each in self.setup.vehicles]
+            depths = np.array([depth_sunk(wheels[own], lifts[own]) for own in self._own_wheels]) * is_upright
+            self.rigid.bodies.centre[bodies] += depths[:, None] * ups
             self.rigid.wake(bodies)
             raised += depths
         found = self._probe()

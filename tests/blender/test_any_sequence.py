@@ -18,7 +18,7 @@ from flotsam.sample_blends.scenes.kit.shapes import link
 
 LAST, STEPS = 8, 14
 SEEDS = range(*map(int, os.environ.get("FLOTSAM_SEQUENCES", "24").split(":")))
-ROLES = ("cloth", "water", "rigid", "fracture", "vehicle", "collider")
+ROLES = ("cloth", "water", "rigid", "fracture", "vehicle", "collider", "joint")
 SERIAL = "serial"
 
 
@@ -80,6 +80,10 @@ class Artist:
         if self.rng.random() < 0.3:
             crate.constraints.new("LIMIT_SCALE")
         kit.make("rigid", crate, velocity=(1, 0, 2), spin=(1, 2, 3))
+
+    def set_up_joint(self, at):
+        ends = [kit.make("rigid", self.tilted(kit.box("Link", 0.5, np.add(at, (x, 0, 0))))) for x in (-1, 1)]
+        kit.joint("HINGE", *ends, at, use_motor=True)
 
     def set_up_collider(self, at):
         kit.make("collider", self.tilted(kit.box("Rock", 1, at)))

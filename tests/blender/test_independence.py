@@ -57,6 +57,14 @@ def vehicle(rng, at):
     return [car(at=at, heading=rng.uniform(0, 6), throttle=rng.uniform(0, 1) * rng.integers(2))]
 
 
+def chain(rng, at):
+    links = [kit.make("rigid", kit.box("Link", (0.3, 0.1, 0.1), at + (0.4 * k + 0.2, 0, 1.2))) for k in range(4)]
+    for k, (above, link) in enumerate(zip([None, *links], links, strict=False)):
+        kind = rng.choice(["BALL", "HINGE", "ROPE"])
+        kit.joint(kind, above, link, at + (0.4 * k, 0, 1.2), (0, 1, 0), break_force=rng.choice([0, 120]))
+    return links
+
+
 def paddle(rng, at):
     made = kit.make("collider", kit.box("Paddle", (2, 0.1, 0.4), at + (0, 0, 0.3)))
     kit.keyframes(made, "rotation_euler", {int(rng.integers(1, 20)): (0, 0, 0), LAST: (0, 0, rng.uniform(1, 9))})
@@ -69,7 +77,7 @@ def draught(rng, at):
     return []
 
 
-SIMULATED = (crates, keyed_crate, tower, flag, rug, pond, vehicle)
+SIMULATED = (crates, keyed_crate, tower, flag, rug, pond, vehicle, chain)
 EVERY_KIND = (*SIMULATED, paddle, draught)
 
 

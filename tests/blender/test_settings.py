@@ -10,7 +10,7 @@ import flotsam
 import pytest
 from flotsam.addon.properties.declare import UNITLESS_SUFFIX
 from flotsam.addon.properties.destruction import STRESS_LIMITS
-from flotsam.addon.ui import destruction_overlay, fracture_overlay
+from flotsam.addon.ui import destruction_overlay, fracture_overlay, joint_overlay
 from flotsam.addon.ui.fracture import budget
 from flotsam.core.cloth.settings import ClothSettings
 from flotsam.core.destruction.setup import Impact
@@ -63,7 +63,10 @@ def use_everything(scene, folder):
     kit.timeline(8)
     kit.make("collider", kit.grid("Ground", 2, 20))
     hang(stiffness_group="Pin", tearing="ANYWHERE")
-    kit.make("rigid", kit.box("Crate", 0.5, (-3, 0, 2)), keyframed=True)
+    crate = kit.make("rigid", kit.box("Crate", 0.5, (-3, 0, 2)), keyframed=True)
+    for kind in ("HINGE", "ROPE", "GENERIC"):
+        joint = kit.joint(kind, None, crate, (-3, 0, 3), use_limits=True, use_motor=True, use_spring=True).flotsam.joint
+        joint.along_x.mode = joint.about_x.mode = "LIMITED"
     kit.make("water", kit.grid("Pond", 16, 4, (0, 14, 0)))
     kit.add("vortex", (0, 14, 0))
     kit.wind(1)
@@ -73,6 +76,8 @@ def use_everything(scene, folder):
     kit.group(wall, "Paint", lambda points: points[:, 0] > 0)
     kit.fracture(wall, chunks=2, pattern="PAINTED", use_brick_size=True, brick_size=(0.6, 0.3, 0.4))
     kit.fracture(wall, pattern="BRICKS", explode=0.1, colour_level=1, show_bonds=True)
+    kit.joint("BALL", None, wall.flotsam.fracture.collection.objects[0], (3, 0, 1))
+    kit.fracture(wall)
     kit.add("impact", (3, 0, 1), frame=2)
     effects = scene.flotsam.effects
     for switch in ("debris", "dust", "sound", "navigation", "markers"):
@@ -80,6 +85,7 @@ def use_everything(scene, folder):
     scene.flotsam.surface_storage, scene.flotsam.pc2_folder = "PC2", str(folder)
     scene.frame_set(1)
     fracture_overlay.shapes(bpy.context)
+    joint_overlay.shapes(bpy.context)
     destruction_overlay.bond_lines(scene)
     budget(scene, wall.flotsam.fracture)
     bpy.ops.flotsam.bake()

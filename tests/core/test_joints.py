@@ -10,7 +10,7 @@ from flotsam.core.rigid.joints.setup import FREE_AXIS, Axis, End, Joint
 from flotsam.core.rigid.setup import RigidInputs
 from flotsam.core.scene.collider import Collider
 from flotsam.core.scene.trajectory import Cut, Trajectory
-from rigid_scenes import WEIGHTLESS, ball, box, box_mesh, floor, momenta, play, start, turn
+from rigid_scenes import WEIGHTLESS, ball, box, box_mesh, floor, momenta, period, play, start, turn
 from scipy.spatial.transform import Rotation
 
 G = 9.81
@@ -48,11 +48,6 @@ def energy(world, gravity=G):
         bodies.mass @ (0.5 * (bodies.velocity**2).sum(1) + gravity * bodies.centre[:, 2])
         + 0.5 * (own * bodies.spin).sum()
     )
-
-
-def period(values, fps):
-    up = np.flatnonzero((values[:-1] < 0) & (values[1:] >= 0))
-    return np.diff(up - values[up] / (values[up + 1] - values[up])).mean() / fps
 
 
 def angles(world, frames, **settings):

@@ -14,6 +14,7 @@ from flotsam.core.rigid.setup import Piece, RigidInputs
 from flotsam.core.rigid.shapes.hulls import build_hulls
 from flotsam.core.rigid.shapes.mass import measure_meshes
 from flotsam.core.scene.collider import Collider
+from flotsam.core.scene.colliders import Interval
 from flotsam.core.scene.trajectory import Trajectory
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -136,7 +137,7 @@ def test_loads_last_one_tick_and_added_mass_weighs_nothing():
 
 @kernel
 def cast_down(scene, origin, radius, ignored):
-    hit = cast(scene, 0.0, load3(origin, ()), vec3(0.0, 0.0, -1.0), 10.0, radius, ignored)
+    hit = cast(scene, Interval(0.0, 0.0, 1.0), 0.0, load3(origin, ()), vec3(0.0, 0.0, -1.0), 10.0, radius, ignored)
     return hit.distance, hit.normal.z, hit.piece
 
 

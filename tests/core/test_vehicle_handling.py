@@ -80,7 +80,7 @@ def test_a_forward_centre_dives_from_the_take_off(speed):
 
 
 def test_the_assist_drops_the_heavy_end():
-    forward, middle, aft = (pitch_off_a_ledge(ahead, jump_dive=0.2)[-1] for ahead in (0.5, 0.0, -0.5))
+    forward, middle, aft = (pitch_off_a_ledge(ahead, jump_dive=0.5)[-1] for ahead in (0.5, 0.0, -0.5))
     assert forward < middle - math.radians(3) < aft - math.radians(6)
 
 

@@ -154,3 +154,9 @@ def test_it_resumes_with_the_same_bits_at_any_thread_count():
         found = [resumed.step() for _ in range(30)][-1]
     for name, values in expected["vehicle"].items():
         assert np.array_equal(values, found["vehicle"][name]), name
+
+
+def test_a_car_that_starts_on_its_roof_stays_above_the_ground():
+    ceiling = Collider("Ground", *box_mesh((40, 40, 1), (0, 0, 1.52)))
+    run = drive(plain_car(), 1, ground=[ceiling], gravity=(0, 0, 9.81))
+    assert run.centre[:, 2] == pytest.approx(0.5, abs=0.03)

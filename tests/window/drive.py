@@ -302,6 +302,25 @@ def vehicle():
     yield from bake("Cube")
 
 
+def joints():
+    """Each kind's panel and overlay draws."""
+    yield from default_cube()
+    yield from click("make_collider")
+    for x in (1.6, 2.8, 4.0):
+        yield from do(ops.mesh.primitive_cube_add, location=(x, 0, 0.8), scale=(0.55, 0.15, 0.15))
+    yield from choose("Cube.001", "Cube.002", "Cube.003", "Cube")
+    yield from click("make_chain")
+    joint = bpy.context.view_layer.objects.active.flotsam.joint
+    joint.use_limits = joint.use_motor = True
+    for kind in ("FIXED", "SLIDER", "SPRING", "ROPE", "GENERIC", "BALL", "HINGE"):
+        joint.kind = kind
+        yield from snap(f"joint-{kind.lower()}")
+    yield from play_to(15)
+    assert -4 < at_frame("Cube.003", 15)[:, 2].mean() < 0
+    yield from snap("joints-live")
+    yield from bake("Cube.003")
+
+
 def examples():
     """What an entry of the Examples menu does."""
     file = addon("ui.examples").SAMPLES / "flag.blend"
@@ -381,7 +400,7 @@ def panels():
     yield from snap("crossings")
 
 
-STEPS = (cloth, escape, editing, files, rendering, destruction, water, vehicle, examples, overlays, panels)
+STEPS = (cloth, escape, editing, files, rendering, destruction, water, vehicle, joints, examples, overlays, panels)
 
 
 def everything():

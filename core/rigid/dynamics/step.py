@@ -165,11 +165,11 @@ def _solve_tasks(
         root = int64(task.tied_island)
         for substep in range(stepping.substeps):
             _sweep(sweeps, task, int64(_ADVANCE if stepping.may_bounce else _ADVANCE | _WARM_START), substep, h)
-            has_contacts = islands[task.first_row].contacts > 0
-            needs_passes = bound.call_types(sweeps.types, root, int64(bound.BEGIN), substep) or has_contacts
-            if stepping.may_bounce and has_contacts:
-                _bounce(sweeps, task, islands, stepping)
+            has_bounced = stepping.may_bounce and _bounce(sweeps, task, islands, substep, stepping)
+            if stepping.may_bounce:
                 _sweep(sweeps, task, int64(_WARM_START), substep, h)
+            needs_passes = has_bounced or bound.call_types(sweeps.types, root, int64(bound.BEGIN), substep)
+            needs_passes |= islands[task.first_row].contacts > 0
             while True:
                 if needs_passes:
                     for row in range(task.first_row, task.first_row + task.rows):
@@ -182,13 +182,17 @@ def _solve_tasks(
 
 
 @inline
-def _bounce(sweeps: Sweeps, task: Any, islands: np.ndarray, stepping: Stepping) -> None:
+def _bounce(sweeps: Sweeps, task: Any, islands: np.ndarray, substep: int, stepping: Stepping) -> bool:
+    """Returns whether anything struck. If so the other types of constraint have begun the substep, to take part."""
     for turn in range(MOST_REFLECTIONS + 1):
         _clear_sums(sweeps.work, task)
         _sweep(sweeps, task, int64(_FIND_STRIKES), turn, stepping.h)
         if not _begin_reflection(sweeps.work, task, islands, turn, stepping):
-            break
+            return turn > 0
+        if turn == 0:
+            bound.call_types(sweeps.types, int64(task.tied_island), int64(bound.BEGIN), substep)
         _iterate(sweeps, task, islands, int64(_REFLECT), stepping)
+    return True
 
 
 @inline
