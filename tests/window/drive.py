@@ -209,7 +209,7 @@ def files():
     ops.wm.save_as_mainfile(filepath=str(FOLDER / "shot.blend"))
     ops.wm.revert_mainfile()
     yield from pause(0.5)
-    assert np.allclose(shown("Grid"), draped, atol=1e-4)
+    assert np.allclose(shown("Grid")[:, 2], 1.3)  # a file holds the scene as it is modelled
     assert np.allclose(at_frame("Grid", 1)[:, 2], 1.3)
     assert np.allclose(at_frame("Grid", 20), draped, atol=1e-4)
 
