@@ -298,7 +298,9 @@ class Island:
         is_fitting |= not self._closed.all() and self.controls.progress(span.time).min() < 1
         bodies, self.box = self.coupling if self.is_coupled else None, no_box()
         for part in span.split() if is_fitting else [span]:
-            if not run_span(self.model, self.contact, part, self._prepare(part, immersed), self.origin, bodies):
+            if not run_span(
+                self.model, self.contact, part, self._prepare(part, immersed), self.origin, bodies, self._gauge
+            ):
                 return False
             self.box = union(self.box, self.contact.box)
         self._check()
@@ -373,6 +375,7 @@ class Island:
         source = old.of_vertex[net.vertex]
         source[net.triangles] = old.triangles
         self.contact.cache.clear()
+        self.contact.snags.forget_rows()
         contact = self.contact.save()
         self._build(rows[source, :3], velocity[source, :3], self.steady)
         self.contact.load(contact)

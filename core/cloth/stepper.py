@@ -17,6 +17,7 @@ from .fabric import Fabric
 from .model import Model
 from .net import Net
 from .substep import Clock, finish, predict, solve
+from .substep_rate import Gauge
 
 
 def make_contact(fabric: Fabric, net: Net, model: Model, rides_on: np.ndarray, colliders: Colliders) -> ContactStepper:
@@ -37,11 +38,17 @@ def make_contact(fabric: Fabric, net: Net, model: Model, rides_on: np.ndarray, c
 
 
 def run_span(
-    model: Model, contact: ContactStepper, span: Span, clock: Clock, origin: np.ndarray, bodies: RigidBodies | None
+    model: Model,
+    contact: ContactStepper,
+    span: Span,
+    clock: Clock,
+    origin: np.ndarray,
+    bodies: RigidBodies | None,
+    gauge: Gauge,
 ) -> bool:
     """False if it must be taken again from its beginning: see `ContactStepper.advance`."""
     finer = _with_substeps(clock, contact.begin(span, clock.count, origin, bodies))
-    return contact.advance(span, finer.count, clock.count, partial(_run, model, finer))
+    return contact.advance(span, finer.count, clock.count, partial(_run, model, finer), gauge.overstrained)
 
 
 def _with_substeps(clock: Clock, count: int) -> Clock:

@@ -5,8 +5,10 @@ import math
 import numpy as np
 
 from ..compute.jit import kernel
+from ..compute.lanes import gather_rows, lane_bits, load_lanes
 from ..compute.numbers import LANES
-from ..compute.vec import length, load3
+from ..compute.reductions import lowest_bit
+from ..compute.vec import length, load3, maximum
 from ..particles.strands import REST, Strands
 from ..scene.ticks import TICK_RATE
 from .fabric import Fabric
@@ -19,6 +21,7 @@ _MOST_WORK = 2e8  # particle-substeps a second, past which a dense cloth is allo
 _AIM, _TOO_MUCH = 0.012, 0.017  # strain that 1% of the edges exceed, at quality 1
 _EASING = 2.5  # 1/s: how fast the rate falls when the load has gone
 _WATCHED = 3000  # edges of each cloth
+_SNAG, _MOST_STRAINED = 0.4, 1024  # the strain of one edge at which cloth counts as caught; how many are looked at
 
 
 def rate_limits(fabric: Fabric, net: Net) -> np.ndarray:
@@ -55,10 +58,18 @@ class Gauge:
         self._strands, self._limits, self._spacing = strands, limits, fabric.spacing
         self._strictness = fabric.setting("quality") ** 2
         owner = np.append(np.where(links.kinds == DIAGONAL, -1, net.owner[links.ends[:, 0]]), -1)[strands.links.ravel()]
+        # Cloth that can tear does that instead.
+        is_watched = np.append(fabric.setting("tear_strain") == 0, False)[owner]
+        self._shortest = np.where(is_watched, fabric.spacing[owner], np.inf).astype(np.float32).reshape(-1, LANES)
+        self._found = np.empty(_MOST_STRAINED, np.int64)
         self._samples = {}
         for number in np.flatnonzero(limits[:, 1] > limits[:, 0].max()):
             if len(own := np.flatnonzero(owner == number)):
                 self._samples[number] = np.sort(np.random.default_rng(0).permutation(own)[:_WATCHED])
+
+    def overstrained(self, rows: np.ndarray) -> np.ndarray:
+        """Particles at links that are stretched far beyond what their material gives."""
+        return self._found[: _find_strained(rows, self._strands, self._shortest, self._found)]
 
     def judge(self, rows: np.ndarray, rate: float, duration: float) -> tuple[float, bool]:
         """The rate to go on with after a step at this one, and whether that step had better be taken again."""
@@ -79,3 +90,16 @@ def _measure(rows: np.ndarray, strands: Strands, slots: np.ndarray, shortest: fl
         distance = length(load3(rows, strands.particles[row + 1, lane]) - load3(rows, strands.particles[row, lane]))
         rest = strands.values[row, REST, lane]
         strains[sample] = (distance - rest - abs(strands.stretches[row, lane])) / max(rest, shortest)
+
+
+@kernel
+def _find_strained(rows: np.ndarray, strands: Strands, shortest: np.ndarray, found: np.ndarray) -> int:
+    count = 0
+    for row in range(len(shortest) - 1):
+        ends = gather_rows(rows, strands.particles, row)[0], gather_rows(rows, strands.particles, row + 1)[0]
+        rest, given = load_lanes(strands.values, (row, REST)), abs(load_lanes(strands.stretches, row))
+        waiting = lane_bits(length(ends[1] - ends[0]) - rest - given > _SNAG * maximum(rest, load_lanes(shortest, row)))
+        while waiting and count < len(found):
+            found[count], count = strands.particles[row, lowest_bit(waiting)], count + 1
+            waiting &= waiting - 1
+    return count

@@ -102,7 +102,8 @@ class Colliders:
         self.stirred = np.empty((0, 2, 3))  # around each that moves in this frame, and each place left by a cut
         self._vertex_boxes = np.empty((len(vertices), 2, 3), np.float32)
         _sweep(self.mesh, self.vertex_starts, self.triangle_starts, numbers, self._vertex_boxes, self.boxes)
-        self._key_starts = self._first_keys()
+        self._key_starts = self._first_keys(np.diff(self.triangle_starts))
+        self._vertex_key_starts = self._first_keys(np.diff(self.vertex_starts))
 
     def advance(self, before: Sequence[Trajectory], after: Sequence[Trajectory], duration: float) -> None:
         """Takes the moving colliders' trajectories: those of the last frame, and of the one that now begins."""
@@ -136,6 +137,11 @@ class Colliders:
         owner = self.mesh.owner[triangles]
         return np.asarray(self._key_starts[owner] + triangles - self.triangle_starts[owner])
 
+    def vertex_keys(self, vertices: np.ndarray) -> np.ndarray:
+        """Likewise, for vertices."""
+        owner = self.mesh.vertex_owner[vertices]
+        return np.asarray(self._vertex_key_starts[owner] + vertices - self.vertex_starts[owner])
+
     def triangles_of(self, keys: np.ndarray) -> np.ndarray:
         """The reverse of `keys_of`, with -1 for triangles that are gone."""
         if not self.members:
@@ -147,13 +153,13 @@ class Colliders:
             (place >= 0) & (place < np.diff(self.triangle_starts)[owner]), self.triangle_starts[owner] + place, -1
         )
 
-    def _first_keys(self) -> np.ndarray:
-        """The uid in the high word; in the low one, the triangle's number among those of that uid."""
+    def _first_keys(self, counts: np.ndarray) -> np.ndarray:
+        """The uid in the high word; in the low one, the item's number among those of that uid."""
         counted: dict[int, int] = {}
         keys = []
-        for each in self.members:
+        for each, count in zip(self.members, counts.tolist(), strict=True):
             keys.append((each.uid << 32) + counted.get(each.uid, 0))
-            counted[each.uid] = counted.get(each.uid, 0) + len(each.triangles)
+            counted[each.uid] = counted.get(each.uid, 0) + count
         return np.array(keys, np.int64)
 
     def _lay_out_tracks(self) -> tuple[np.ndarray, int]:

@@ -4,5 +4,5 @@ A *row* is a vertex of cloth or of an obstacle, as `scene` numbers those that `o
 Read `stepper`, then `tracker`.
 Finding pairs: `detector`, over `surface` and `tree`, runs `broad`, `prune` and `narrow`.
 Solving them: `schedule`, `constraints`, `solve`, `cache`, and `recoil` for rigid bodies.
-When that was not enough: `repair` and `tangles`.
+When that was not enough: `repair`, `snags` and `tangles`.
 """

@@ -59,6 +59,11 @@ class Pairs:
         self.collect(lists)
         self.count = _keep(self._rows, self._values, kept, self.count, marks, True)
 
+    def keep(self, chosen: np.ndarray) -> None:
+        rows, values = self.rows[chosen], self.values[chosen]
+        self.clear()
+        self.extend(rows, values)
+
     def _reserve(self, more: int) -> None:
         if self.count + more > len(self._rows):
             room = 2 * (self.count + more)

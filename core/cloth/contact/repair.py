@@ -62,6 +62,11 @@ class Repair:
     def failed(self) -> bool:
         return self.hits.count > self._known
 
+    @property
+    def unsolved(self) -> np.ndarray:
+        """The rows of the hits that pushing did not undo."""
+        return self.hits.rows[self._first_in_zones :]
+
     def _push(self) -> None:
         rows, values = self.hits.rows, self.hits.values
         pushes = np.zeros(len(rows))

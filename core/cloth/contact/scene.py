@@ -63,6 +63,12 @@ class Sheets:
         return [arrange_cloth(sheet.triangles, sheet.ropes, self.rest, self._kin) for sheet in self.members]
 
     @cached_property
+    def spacing(self) -> float:
+        """m: a typical edge."""
+        ends = np.concatenate([each for sheet in self.members for each in (sheet.triangles[:, :2], sheet.ropes)])
+        return float(np.median(norms(self.rest[ends[:, 0]] - self.rest[ends[:, 1]]))) if len(ends) else 0.0
+
+    @cached_property
     def neighbourhood(self) -> Neighbourhood:
         corners, filled = (np.concatenate([shape[field] for shape in self.shapes]) for field in range(2))
         return find_neighbourhood(corners, np.unpackbits(filled, bitorder="little").view(bool), self.rest)
@@ -80,7 +86,7 @@ class Scene:
         pieces: np.ndarray,
     ) -> None:
         self.colliders, self.branches, self.bodies, self.pieces = view.colliders, branches, bodies, pieces
-        self.name = sheets.members[0].name
+        self.sheets, self.name = sheets, sheets.members[0].name
         self.ignores_cloth, mesh, cloth = not sheets.touch, view.colliders.mesh, len(sheets.rest)
         colliders = [view.obstacle(number, chosen) for number, chosen in branches.items()]
         solids = [bodies.piece(number) for number in pieces.tolist()] if bodies else []
@@ -122,6 +128,11 @@ class Scene:
     @property
     def meets_only_colliders(self) -> bool:
         return self.ignores_cloth and not len(self._runs)
+
+    @cached_property
+    def moving_keys(self) -> np.ndarray:
+        """For each row of a moving collider."""
+        return self.colliders.vertex_keys(self._vertices[self.first_moving - self.cloth_rows :])
 
     def holds(self, branches: Mapping[int, np.ndarray], pieces: np.ndarray) -> bool:
         return all(

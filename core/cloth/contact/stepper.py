@@ -25,7 +25,8 @@ from .obstacles import ColliderView, RigidBodies
 from .pace import Pace, heaviest_load
 from .recoil import NO_RECOIL, Recoil
 from .scene import Scene, Sheets
-from .tracker import NO_CONSTRAINTS, Tracker
+from .snags import Snags
+from .tracker import NO_CONSTRAINTS, Strained, Tracker
 
 # Runs `count` substeps from the `first` of the span on, solving these contacts in each.
 Substeps: TypeAlias = Callable[[int, int, Constraints, Recoil], None]
@@ -40,7 +41,7 @@ class ContactStepper:
 
     def __init__(self, particles: Particles, sheets: Sheets, colliders: Colliders) -> None:
         self._particles, self.sheets, self.view = particles, sheets, ColliderView(colliders, sheets.members)
-        self.pace, self.cache = Pace(sheets.count), ContactCache()
+        self.pace, self.cache, self.snags = Pace(sheets.count), ContactCache(), Snags(sheets.count)
         self.crossed = np.zeros((2, len(sheets.members)), bool)  # which cloths began crossed, and which were later
         self.box = no_box()  # around all that the cloth has met or looked at in the span
         self._tracker: Tracker | None = None  # None while there is nothing to touch
@@ -51,11 +52,12 @@ class ContactStepper:
         self._pieces, self._origin, self._chords = _NO_PIECES, np.zeros(3), 1
 
     def save(self) -> Arrays:
-        return self.pace.save() | self.cache.save() | {"contact/crossed": self.crossed.copy()}
+        return self.pace.save() | self.cache.save() | self.snags.save() | {"contact/crossed": self.crossed.copy()}
 
     def load(self, state: Arrays) -> None:
         self.pace.load(state)
         self.cache.load(state)
+        self.snags.load(state)
         self.crossed = state["contact/crossed"].copy()
 
     def warnings(self) -> list[str]:
@@ -92,10 +94,11 @@ class ContactStepper:
         self._chords = max(1, math.ceil(chords - 0.01))
         return max(self.pace.substeps(span.duration, least), self._chords)
 
-    def advance(self, span: Span, substeps: int, least: int, run: Substeps) -> bool:
+    def advance(self, span: Span, substeps: int, least: int, run: Substeps, strained: Strained) -> bool:
         """False if the cloth came near obstacles that had been left out. Then put it back, and begin again."""
         tracker, bodies, pace, substep = self._tracker, self._bodies, self.pace, span.duration / substeps
         done, count, burden, constraints = 0, 0, 0.0, NO_CONSTRAINTS
+        watched = strained if tracker and self.view.stirs(self.box) else None
         while True:
             horizon = _even_share(substeps - done, min(pace.step_time / substep, substeps / self._chords))
             if done and not self._stays_covered(horizon * substep):
@@ -104,9 +107,11 @@ class ContactStepper:
                 now, ahead = (span.first + (span.last - span.first) * n / substeps for n in (done, done + horizon))
                 tracker.take_pose(now, ahead, substep * horizon, self.box)
                 if not done:
-                    tracker.begin_span(pace.may_be_crossed)
-                elif tracker.end_step(count * substep, horizon > 0) and not self._stays_covered(horizon * substep):
-                    return False
+                    tracker.begin_span(pace.may_be_crossed, pace.age)
+                else:
+                    is_repaired = tracker.end_step(count * substep, horizon > 0, watched, pace.age)
+                    if is_repaired and not self._stays_covered(horizon * substep):
+                        return False
                 self.crossed[int(pace.age > 0), tracker.tangled_cloths()] = True
             if not horizon:
                 break
@@ -143,7 +148,9 @@ class ContactStepper:
             scene.holds(branches, self._pieces) if scene else not (branches or len(self._pieces) or self.sheets.touch)
         ):
             pieces = bodies.pieces_in(self._cover) if bodies else _NO_PIECES
-            self._tracker = Tracker(Scene(self.sheets, self.view, branches, bodies, pieces), self._particles)
+            self._tracker = Tracker(
+                Scene(self.sheets, self.view, branches, bodies, pieces), self._particles, self.snags
+            )
 
     def _stays_covered(self, lookahead: float) -> bool:
         box, count = self.box, self.sheets.count

@@ -14,6 +14,7 @@ from ...geometry.edges import edge_keys, ends_of_keys
 from ...geometry.surface import components, norms
 from .broad import Overlaps
 from .pairs import GAP, NORMAL, PARTING, PairLists, Pairs
+from .snags import Snags
 from .surface import Surface
 from .tree import Paths
 
@@ -86,7 +87,7 @@ class Tangles:
         self.rows = np.empty(0, int)  # in any tangle
         self.parting = Pairs()
 
-    def update(self, crossed: PairLists | None) -> None:
+    def update(self, crossed: PairLists | None, snags: Snags) -> None:
         """Takes what `find_crossed_edges` listed."""
         self._labels[self.rows] = -1 - self.rows
         self.rows = self.rows[:0]
@@ -94,6 +95,10 @@ class Tangles:
         if crossed is None or not crossed.counts.any():
             return
         self.parting.collect(crossed)
+        if snags.is_any:  # each edge is listed once for each of its ends
+            self.parting.keep(np.repeat(snags.is_heeded(self.parting.rows.reshape(-1, 8)), 2))
+            if not self.parting.count:
+                return
         rows, values = self.parting.rows.copy(), self.parting.values.copy()
         self.rows, local = np.unique(rows, return_inverse=True)
         local = local.reshape(-1, 8)

@@ -1,5 +1,8 @@
 """Follows the cloth from pose to pose: finds its contacts, repairs its hits and keeps track of its tangles."""
 
+from collections.abc import Callable
+from typing import TypeAlias
+
 import numpy as np
 
 from ...compute.jit import kernel
@@ -14,11 +17,15 @@ from .pairs import Pairs
 from .repair import Repair
 from .scene import Scene
 from .schedule import BODY_GROUP, GROUPS, deal, new_schedule, new_scratch
+from .snags import Snags
 from .tangles import Tangles
 from .tree import CHANGED, Paths, forget_history
 
 NO_CONSTRAINTS = empty_constraints(0, new_schedule(0))
 
+Strained: TypeAlias = Callable[[np.ndarray], np.ndarray]  # takes a pose, and returns the rows that it overstrains
+
+_MOST_ATTEMPTS = 4  # at a repair: each that overstrains the cloth, or fails, lets more of it go
 _OUTLIERS = 0.01  # the share of contacts that may outlive their constraints; repairs look after them
 _REPAIR_TIME = 0.005  # s at least over which a repair turns into velocity: a harder kick would cause the next hits
 _RESOLUTION = 3e-7  # of the largest coordinate
@@ -27,8 +34,8 @@ _RESOLUTION = 3e-7  # of the largest coordinate
 class Tracker:
     """What is worked out afresh from the positions in each span, and so is never saved."""
 
-    def __init__(self, scene: Scene, particles: Particles) -> None:
-        self.scene, self._particles = scene, particles
+    def __init__(self, scene: Scene, particles: Particles, snags: Snags) -> None:
+        self.scene, self._particles, self._snags = scene, particles, snags
         self._detector = Detector(scene.surface, scene.paths, scene.name)
         self._marks = self._detector.tree.marks
         self._tangles = Tangles(scene.surface, scene.paths)
@@ -55,28 +62,32 @@ class Tracker:
         scene.place_obstacles(fraction, 0.0, paths.now)
         scene.place_obstacles(fraction_ahead, lookahead, paths.ahead)
 
-    def begin_span(self, may_be_crossed: bool) -> None:
+    def begin_span(self, may_be_crossed: bool, time: float) -> None:
+        may_be_crossed |= self._snags.begin_span(self.scene, time)
         paths, ids = self.scene.paths, self.scene.paths.safe[:, 3].copy()
         paths.safe[:], paths.safe[:, 3] = paths.now, ids
         forget_history(self._detector.tree)
-        self._tangles.update(self._detector.crossed_edges(self._resolution, True) if may_be_crossed else None)
+        self._tangles.update(
+            self._detector.crossed_edges(self._resolution, True) if may_be_crossed else None, self._snags
+        )
         self.had_trouble = False
         self._contacts.clear()
         if found := self._find(Look(False, True, self._resolution)):
             self._contacts.collect(found.contacts)
 
-    def end_step(self, duration: float, looks_ahead: bool) -> bool:
-        """Returns whether a repair has moved the cloth."""
-        look, repair = Look(True, looks_ahead, self._resolution), self._repair
-        repair.begin()
-        self._contacts.clear()
-        if found := self._find(look):
-            self._contacts.collect(found.contacts)
-            repair.hits.collect(found.hits)
-        while repair.next_round():
-            if found := self._detector.search(look, False):
-                self._contacts.renew(found.contacts, self._marks)
-                repair.hits.collect(found.hits)
+    def end_step(self, duration: float, looks_ahead: bool, strained: Strained | None, time: float) -> bool:
+        """Returns whether a repair has moved the cloth. Without `strained` it cannot be caught."""
+        look, repair, scene, snags = Look(True, looks_ahead, self._resolution), self._repair, self.scene, self._snags
+        if strained and len(caught := strained(self._particles.rows)):
+            snags.let_go(scene, self._contacts.rows, time, caught)
+        for attempt in range(_MOST_ATTEMPTS):
+            self._undo_hits(look)
+            if not (strained and repair.rounds) or attempt == _MOST_ATTEMPTS - 1:
+                break
+            pairs = repair.unsolved if repair.failed else repair.hits.rows
+            if not snags.let_go(scene, pairs, time, None if repair.failed else strained(scene.paths.now)):
+                break
+            _take_back(self._particles, scene.paths, self._lookahead)
         if repair.rounds:
             duration = max(duration, _REPAIR_TIME)
             _accept(self._particles, self.scene.paths, duration, self._lookahead)
@@ -84,8 +95,8 @@ class Tracker:
         if repair.failed or len(self._tangles.rows):
             rows = np.concatenate([repair.hits.rows.ravel(), self._tangles.rows])
             self._marks[rows[rows < self.scene.cloth_rows]] |= CHANGED
-            self._tangles.update(self._detector.crossed_edges(self._resolution, False))
-        self.had_trouble |= bool(repair.hits.count or len(self._tangles.rows))
+            self._tangles.update(self._detector.crossed_edges(self._resolution, False), snags)
+        self.had_trouble |= bool(snags.is_any or repair.hits.count or len(self._tangles.rows))
         return repair.rounds > 0
 
     def tangled_cloths(self) -> np.ndarray:
@@ -97,6 +108,7 @@ class Tracker:
         contacts, scene = self._contacts, self.scene
         if self._tangles.parting.count:
             contacts.extend(self._tangles.parting.rows, self._tangles.parting.values)
+        self._snags.thin_out(contacts)
         if not contacts.count:
             return NO_CONSTRAINTS, URGENCIES
         schedule = new_schedule(contacts.count)
@@ -111,6 +123,21 @@ class Tracker:
         describe(contacts.rows, contacts.values, scene.paths, scene.materials, timing, schedule, constraints, urgencies)
         lifetime = np.searchsorted(urgencies.sum(axis=0).cumsum(), _OUTLIERS * contacts.count, side="right")
         return constraints, int(lifetime)
+
+    def _undo_hits(self, look: Look) -> None:
+        repair = self._repair
+        repair.begin()
+        self._contacts.clear()
+        if found := self._find(look):
+            self._contacts.collect(found.contacts)
+            repair.hits.collect(found.hits)
+            self._snags.thin_out(repair.hits)
+        while repair.next_round():
+            if found := self._detector.search(look, False):
+                known = repair.hits.count
+                self._contacts.renew(found.contacts, self._marks)
+                repair.hits.collect(found.hits)
+                self._snags.thin_out(repair.hits, known)
 
     def _find(self, look: Look) -> Findings | None:
         """Cloth that ignores itself needs no search while its box is clear."""
@@ -139,6 +166,13 @@ def _follow(particles: Particles, paths: Paths, lookahead: float) -> None:
         store_rows(paths.now, first, position, radius)
         expected = position + velocity * lookahead
         store_rows(paths.ahead, first, expected, load_rows(paths.ahead, first)[1])
+
+
+def _take_back(particles: Particles, paths: Paths, lookahead: float) -> None:
+    """A repair that has not been accepted."""
+    count = len(particles.rows)
+    paths.now[:count, :3] = particles.rows[:, :3]
+    paths.ahead[:count, :3] = particles.rows[:, :3] + particles.velocity[:, :3] * np.float32(lookahead)
 
 
 @kernel

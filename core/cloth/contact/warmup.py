@@ -30,6 +30,6 @@ def run() -> None:
     bob = Trajectory(floor.vertices + np.array([1e-3, 0])[:, None, None])
     colliders.advance([bob], [bob], span.duration)
     stepper = ContactStepper(particles, sheets, colliders)
-    stepper.advance(span, stepper.begin(span, 1, np.zeros(3), None), 1, jump)
+    stepper.advance(span, stepper.begin(span, 1, np.zeros(3), None), 1, jump, lambda _: np.empty(0, np.int64))
     stepper.cache.keep(NO_CONSTRAINTS, particles.rows, np.zeros(1))
     stepper.cache.find(particles.rows, np.zeros(1))
