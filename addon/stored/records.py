@@ -28,6 +28,8 @@ _DRIVER = re.compile(r"drivers\((.*), (\d+)\)")
 RECORD_VERSION = 1
 Data = TypeVar("Data", bound=ID)
 
+_MOST_RENAMED = 5000
+
 
 class Change(NamedTuple):
     """The fields of a stored `FlotsamChange`."""
@@ -251,7 +253,8 @@ def finish_records(objects: Iterable[Object], footings: Mapping[Object, Footing]
         is_posed = _swaps_action(obj.flotsam.bake_record)
         if is_posed or any(row.path == "data" for row in rows):
             store_footing(obj, with_present_mesh(obj, footings[obj]._replace(is_posed=is_posed)))
-    for data in made:  # the last bake still held the names when this one was made
+    # The last bake still held the names when this one was made. To rename one thing, Blender walks through all.
+    for data in made if len(made) <= _MOST_RENAMED else ():
         drop_number(data)
     for data in made:
         if not isinstance(data, Material):  # which may be an earlier bake's, and is sealed where it is made

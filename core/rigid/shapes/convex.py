@@ -14,7 +14,8 @@ from ...compute.jit import inline, kernel, routine
 from ...compute.lanes import lane_bits, load_lanes, splat
 from ...compute.memory import aligned_zeros
 from ...compute.reductions import least, lowest_bit
-from ...compute.vec import Real, Vec3, cross, dot, length, like, minimum, normalized, vec3
+from ...compute.threads import parallel_for
+from ...compute.vec import Real, Vec3, cross, dot, length, like, load3, minimum, normalized, store3, vec3
 from ...geometry.closest import closest_on_segment
 from ...geometry.runs import owners_of, starts_of
 from .hulls import Hulls
@@ -25,6 +26,7 @@ LEVEL, OUTLINE, SIDES, FACE_ROWS = 3, 4, 5, 6  # after the normal: its plane's d
 SECOND_NORMAL, ON_EDGE, BULGE, EDGE_FACES, EDGE_ROWS = 3, 6, 9, 10, 12  # bulge: 1 / cos(half the normals' angle)
 FAR = 1e18  # where unused lanes are put
 
+_GROUPS_AN_ITEM = 512
 _ROUND = 0.965  # inner over outer radius, above which a hull is taken for the ball that it was meant to be
 
 
@@ -60,16 +62,29 @@ def pack_hulls(hulls: Hulls) -> tuple[np.ndarray, np.ndarray]:
     outline = outline_start[:-1] + (first[:, 3] - outline_start[hulls.face_start[:-1]])[of_face]
     number = np.arange(len(of_face)) - hulls.face_start[of_face]
     feature = (first[of_face, 1] - first[of_face, 0] + number // 8 * FACE_ROWS) * 8 + number % 8
-    left, right = (hulls.planes.take(hulls.edges[:, side], axis=0)[:, :3] for side in (1, 2))
-    bulge = 2 / np.maximum(np.linalg.norm(left + right, axis=1), 1e-6)
-    on_edge, edge_faces = hulls.vertices.take(hulls.edges[:, 0], axis=0), feature[hulls.edges[:, 1:]]
+    edges = np.empty((len(hulls.edges), EDGE_ROWS), np.float32)
+    _describe_edges(
+        hulls.edges.astype(np.int32, "C", copy=False), hulls.planes, hulls.vertices, feature.astype("f"), edges
+    )
     faces = np.concatenate([hulls.planes, (outline - first[of_face, 0])[:, None], sides[:, None]], 1, dtype="f")
-    edges = np.concatenate([left, right, on_edge, bulge[:, None], edge_faces], 1, dtype="f")
     _pack(rows, first[:, 0], hulls.vertex_start, hulls.vertices)
     _pack(rows, first[:, 1], hulls.face_start, faces, [0, 0, 1, FAR, 0, 0])
     _pack(rows, first[:, 2], hulls.edge_start, edges, [0, 0, 1, 0, 0, 1, 0, 0, FAR, 1, 0, 0])
     _pack(rows, outline, hulls.corner_start, hulls.vertices.take(hulls.corners, axis=0))
     return rows, np.column_stack([first, (total + PROFILE_ROWS * (is_round.cumsum() - 1)) * is_round])
+
+
+@kernel
+def _describe_edges(
+    edges: np.ndarray, planes: np.ndarray, vertices: np.ndarray, feature: np.ndarray, items: np.ndarray
+) -> None:
+    for edge in range(len(edges)):
+        left, right, own = load3(planes, edges[edge, 1]), load3(planes, edges[edge, 2]), items[edge]
+        store3(own, (), left)
+        store3(own[SECOND_NORMAL:], (), right)
+        store3(own[ON_EDGE:], (), load3(vertices, edges[edge, 0]))
+        own[BULGE] = 2 / max(length(left + right), 1e-6)
+        own[EDGE_FACES], own[EDGE_FACES + 1] = feature[edges[edge, 1]], feature[edges[edge, 2]]
 
 
 def _blocks(start: np.ndarray) -> np.ndarray:
@@ -88,8 +103,16 @@ def _pack(
 def _fill_blocks(
     rows: np.ndarray, first_row: np.ndarray, start: np.ndarray, items: np.ndarray, filler: np.ndarray
 ) -> None:
+    count = (len(first_row) + _GROUPS_AN_ITEM - 1) // _GROUPS_AN_ITEM
+    parallel_for(_fill_some, count, (rows, first_row, start, items, filler))
+
+
+@routine
+def _fill_some(
+    some: int, rows: np.ndarray, first_row: np.ndarray, start: np.ndarray, items: np.ndarray, filler: np.ndarray
+) -> None:
     width = items.shape[1]
-    for group in range(len(first_row)):
+    for group in range(some * _GROUPS_AN_ITEM, min((some + 1) * _GROUPS_AN_ITEM, len(first_row))):
         count = start[group + 1] - start[group]
         for place in range((count + 7) & ~7):
             row, item = first_row[group] + width * (place >> 3), start[group] + min(place, count - 1)

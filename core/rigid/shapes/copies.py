@@ -4,6 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ...compute.jit import kernel
+from ...compute.rotation import apply, load_mat
+from ...compute.vec import like, load3, store3
 from ...fingerprint import fingerprint
 from ...geometry.convex_parts import convex_parts
 from ...geometry.runs import owners_of, select_runs, starts_of
@@ -155,12 +158,17 @@ def _mapped(hulls: Hulls, linear: np.ndarray, origin: np.ndarray, piece: np.ndar
 
 def _each_times(matrices: np.ndarray, start: np.ndarray, vectors: np.ndarray) -> np.ndarray:
     """Each run of vectors times its own matrix."""
-    counts, (x, y, z) = np.diff(start), np.ascontiguousarray(vectors[:, :3].T)
-    rows = [
-        np.repeat(row[:, 0], counts) * x + np.repeat(row[:, 1], counts) * y + np.repeat(row[:, 2], counts) * z
-        for row in matrices.swapaxes(0, 1)
-    ]
-    return np.column_stack(rows)
+    products = np.empty((len(vectors), 3))
+    _multiply(np.ascontiguousarray(matrices), start.astype(np.int64), np.ascontiguousarray(vectors), products)
+    return products
+
+
+@kernel
+def _multiply(matrices: np.ndarray, start: np.ndarray, vectors: np.ndarray, products: np.ndarray) -> None:
+    for run in range(len(matrices)):
+        matrix = load_mat(matrices, run)
+        for row in range(start[run], start[run + 1]):
+            store3(products, row, apply(matrix, like(matrix[0], load3(vectors, row))))
 
 
 def _lengths(vectors: np.ndarray) -> np.ndarray:
