@@ -5,8 +5,8 @@ from flotsam.core.cloth.settings import ClothSettings
 from flotsam.core.cloth.setup import Cloth, ClothSetup
 from flotsam.core.compute.jit import kernel
 from flotsam.core.compute.vec import load3
-from flotsam.core.particles.distance import make_distances, project_distances
-from flotsam.core.particles.state import derive_velocity, drift, make_particles
+from flotsam.core.deformable.constraints.distance import make_distances, project_distances
+from flotsam.core.deformable.particles import derive_velocity, drift, make_particles
 from flotsam.core.world.setup import Setup
 from flotsam.core.world.world import World
 from scipy.spatial import Delaunay

@@ -9,9 +9,9 @@ from ..compute.lanes import gather_rows, lane_bits, load_rows, scatter_rows, spl
 from ..compute.numbers import LANES
 from ..compute.threads import parallel_for
 from ..compute.vec import Real, Vec3, cross, dot, length, maximum
+from ..deformable.batching import Batches, make_batches
+from ..deformable.particles import Particles, block_bounds, block_count, coast, padded_rows
 from ..geometry.surface import cone_volumes, sum_by
-from ..particles.batching import Batches, make_batches
-from ..particles.state import Particles, block_bounds, block_count, coast, padded_rows
 from ..scene.air import AIR_DENSITY, air_velocity
 from ..scene.effectors import Effectors
 from ..scene.pull import field_pull

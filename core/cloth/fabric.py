@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.spatial import cKDTree
 
+from ..deformable.batching import compact_patches
 from ..errors import FlotsamError
 from ..geometry.edges import edge_keys, half_edges, spans
 from ..geometry.surface import area_vectors, components, norms
-from ..particles.batching import compact_patches
 from .setup import Cloth
 
 _DOUBLED = 1e-3  # of a typical edge: vertices this close are one

@@ -2,13 +2,13 @@
 
 import numpy as np
 
+from ..deformable.constraints import springs, strands
+from ..deformable.constraints.distance import set_rest_lengths
+from ..deformable.constraints.tethers import LENGTH
 from ..geometry.surface import norms
-from ..particles import springs, strands
-from ..particles.distance import set_rest_lengths
 from .fabric import Fabric
 from .model import Model
 from .net import Net
-from .tethers import LENGTH
 
 _CLOSED = 0.02  # of a typical edge
 

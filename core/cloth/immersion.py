@@ -6,8 +6,8 @@ import numpy as np
 
 from ..compute.jit import kernel
 from ..compute.vec import add3, clamp, length, load3, store3, vec3
+from ..deformable.particles import Particles, padded_rows
 from ..domain import Span
-from ..particles.state import Particles, padded_rows
 from ..ports.medium import Liquid, Samples, meet
 from .air import WEIGHT, Medium
 from .fabric import Fabric

@@ -9,6 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..compute.points import gather_points
+from ..deformable.sleep import Sleep
 from ..domain import Arrays, Span, Surroundings
 from ..errors import DivergedError
 from ..geometry.boxes import grown, no_box, union
@@ -28,7 +29,6 @@ from .net import Net, make_net
 from .pins import aim_pins
 from .regrouping import ClothState, own_parts
 from .setup import Cloth
-from .sleep import Sleep
 from .stepper import make_contact, run_span
 from .substep import Clock
 from .substep_rate import Gauge, rate_limits, whole_ticks
@@ -265,7 +265,7 @@ class Island:
         rides_on = self.coupling.rides_on() if self.coupling else np.full(net.count, -1)
         self.contact = make_contact(fabric, net, model, rides_on, surroundings.colliders)
         self._immersion = Immersion(fabric, net, model, surroundings.media)
-        self._sleep, self._fitting = Sleep(fabric, net), Fitting(fabric, net, model)
+        self._sleep, self._fitting = Sleep(fabric.size[net.owner]), Fitting(fabric, net, model)
         self._fitting.resize(self._scale)
         self._gauge = Gauge(fabric, net, links, model.strands, self._limits)
         torn_owners = fabric.owner[fabric.triangles.ravel()[self._torn]]

@@ -4,21 +4,22 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..deformable.constraints.bending import Bends, make_bends, relax_hinges
+from ..deformable.constraints.distance import Distances, make_distances
+from ..deformable.constraints.springs import Springs
+from ..deformable.constraints.strands import REST, Strands, make_strands
+from ..deformable.constraints.tethers import Tethers
+from ..deformable.constraints.tracing import Paths, trace_paths
+from ..deformable.particles import Particles, make_particles, padded_rows
 from ..geometry.edges import spans
 from ..geometry.surface import norms, unit
-from ..particles.distance import Distances, make_distances
-from ..particles.springs import Springs
-from ..particles.state import Particles, make_particles, padded_rows
-from ..particles.strands import REST, Strands, make_strands
-from ..particles.tracing import Paths, trace_paths
 from .air import Air, Medium, make_air
-from .bending import Bends, make_bends, relax_hinges
 from .fabric import Fabric
 from .material import DIAGONAL, ROPE, Links, buckling_loads, damping_lag, make_folds, rope_rigidity
 from .net import Net
 from .pins import HELD, Pins, make_pins
 from .springs import make_cloth_springs
-from .tethers import Tethers, make_tethers
+from .tethers import make_tethers
 
 
 class Model(NamedTuple):

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..compute.jit import inline, routine
 from ..compute.vec import Vec3, lerp, load3, store3
-from ..particles.state import Particles
+from ..deformable.particles import Particles
 from ..scene.trajectory import MOST_POINT_SAMPLES
 from .fabric import Fabric
 from .net import Net

@@ -7,8 +7,8 @@ nearer, which then takes the energy ½ B w θ² / l of a strip of width w and ri
 
 import numpy as np
 
-from ..particles.springs import Springs, make_springs
-from ..particles.tracing import Paths
+from ..deformable.constraints.springs import Springs, make_springs
+from ..deformable.constraints.tracing import Paths
 from .fabric import Fabric
 from .material import DIAGONAL, STANDARD_GRAVITY, Links, damping_lag
 from .net import Net

@@ -5,14 +5,14 @@ from functools import partial
 import numpy as np
 
 from ..compute.jit import kernel
+from ..deformable.contact.constraints import Constraints
+from ..deformable.contact.obstacles import RigidBodies
+from ..deformable.contact.recoil import Recoil, carry_ties, pull_on_ties
+from ..deformable.contact.scene import Sheet, Sheets
+from ..deformable.contact.solve import solve_contacts
+from ..deformable.contact.stepper import ContactStepper
 from ..domain import Span
 from ..scene.colliders import Colliders
-from .contact.constraints import Constraints
-from .contact.obstacles import RigidBodies
-from .contact.recoil import Recoil, carry_ties, pull_on_ties
-from .contact.scene import Sheet, Sheets
-from .contact.solve import solve_contacts
-from .contact.stepper import ContactStepper
 from .fabric import Fabric
 from .model import Model
 from .net import Net

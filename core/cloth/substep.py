@@ -6,16 +6,16 @@ import numpy as np
 
 from ..compute.jit import routine
 from ..compute.vec import load3
-from ..particles.distance import project_distances
-from ..particles.springs import apply_springs
-from ..particles.state import derive_velocity
-from ..particles.strands import solve_strands
+from ..deformable.constraints.bending import solve_bends
+from ..deformable.constraints.distance import project_distances
+from ..deformable.constraints.springs import apply_springs
+from ..deformable.constraints.strands import solve_strands
+from ..deformable.constraints.tethers import pull_tethers
+from ..deformable.particles import derive_velocity
 from ..scene.effectors import Effectors
 from .air import drift_in_air, face_the_air, sample_fields
-from .bending import solve_bends
 from .model import Model
 from .pins import pull_pins
-from .tethers import pull_tethers
 
 _GRAVITY, _ORIGIN = 0, 1
 

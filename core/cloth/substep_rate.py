@@ -9,7 +9,7 @@ from ..compute.lanes import gather_rows, lane_bits, load_lanes
 from ..compute.numbers import LANES
 from ..compute.reductions import lowest_bit
 from ..compute.vec import length, load3, maximum
-from ..particles.strands import REST, Strands
+from ..deformable.constraints.strands import REST, Strands
 from ..scene.ticks import TICK_RATE
 from .fabric import Fabric
 from .material import DIAGONAL, STANDARD_GRAVITY, Links

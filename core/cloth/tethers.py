@@ -1,33 +1,19 @@
-"""Tethers: no particle may be farther from a pin than the cloth between them is long.
-
-They carry weight to the pins in one pass, where strands cannot: on uneven triangles, and around a single pinned vertex.
-"""
-
-from typing import NamedTuple
+"""Measures the tethers of cloth, along the cloth."""
 
 import numpy as np
 
-from ..compute.jit import routine
-from ..compute.lanes import gather_rows, lane_bits, load_lanes, load_rows, store_rows
 from ..compute.numbers import LANES
-from ..compute.threads import parallel_for
-from ..compute.vec import dot, select, sqrt
+from ..deformable.constraints.tethers import COMPLIANCE, LENGTH, Tethers
+from ..deformable.particles import padded_rows
 from ..geometry.edges import half_edges
 from ..geometry.geodesic import geodesic_distances
-from ..particles.state import block_bounds, block_count, padded_rows
 from .fabric import Fabric, lowest_joined
 from .material import STANDARD_GRAVITY
 from .net import Net
 
-LENGTH, COMPLIANCE = 0, 1
 _MOST = 4  # for each particle, each to another group of pins
 _SLACK = 0.0005
 _GIVE = 2.0  # how much softer than the cloth itself they are, so that rubber still stretches
-
-
-class Tethers(NamedTuple):
-    anchors: np.ndarray  # (tethers of a particle, rows / 8, 8) int32
-    values: np.ndarray  # (the same, rows / 8, 2, 8) float32: LENGTH in m, COMPLIANCE in m/N
 
 
 def make_tethers(fabric: Fabric, net: Net, held: np.ndarray, pose: np.ndarray) -> Tethers:
@@ -58,25 +44,3 @@ def make_tethers(fabric: Fabric, net: Net, held: np.ndarray, pose: np.ndarray) -
     blocks = (rows // LANES, LANES)
     values = np.ascontiguousarray(values.reshape(len(anchors), 2, *blocks).transpose(0, 2, 1, 3))
     return Tethers(anchors.reshape(len(anchors), *blocks), values)
-
-
-@routine
-def pull_tethers(rows: np.ndarray, tethers: Tethers, h: float) -> None:
-    if len(tethers.anchors):
-        parallel_for(_pull_block, block_count(rows), (rows, tethers, 1 / (h * h)))
-
-
-@routine
-def _pull_block(block: int, rows: np.ndarray, tethers: Tethers, per_h2: float) -> None:
-    begin, end = block_bounds(rows, block)
-    for tether in range(len(tethers.anchors)):
-        for eight in range(begin // LANES, end // LANES):
-            position, weight = load_rows(rows, eight * LANES)
-            anchor, anchor_weight = gather_rows(rows, tethers.anchors, (tether, eight))
-            length = load_lanes(tethers.values, (tether, eight, LENGTH))
-            square = dot(anchor - position, anchor - position)
-            taut = (square > length * length) & (anchor_weight == 0)  # a pin that has let go holds nothing
-            if lane_bits(taut):
-                softness = load_lanes(tethers.values, (tether, eight, COMPLIANCE)) * per_h2
-                share = (1 - length / sqrt(square)) * weight / (weight + softness)
-                store_rows(rows, eight * LANES, select(taut, position + (anchor - position) * share, position), weight)

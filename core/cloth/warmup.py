@@ -3,13 +3,13 @@
 import numpy as np
 
 from ..compute import points
+from ..deformable.contact import warmup as contact
 from ..domain import Inputs
 from ..scene.collider import Collider
 from ..scene.trajectory import Trajectory
 from ..world.setup import Setup
 from ..world.world import World
 from . import immersion
-from .contact import warmup as contact
 from .model import relax_dashpots
 from .setup import Cloth, ClothSetup
 

@@ -7,11 +7,11 @@ from scipy.spatial import cKDTree
 
 from ..compute.jit import kernel
 from ..compute.vec import vec3
+from ..deformable.constraints.distance import Distances, make_distances, project_distances, set_rest_lengths
+from ..deformable.particles import Particles, derive_velocity, drift, make_particles
 from ..domain import Arrays
 from ..geometry.edges import half_edges
 from ..geometry.surface import norms
-from ..particles.distance import Distances, make_distances, project_distances, set_rest_lengths
-from ..particles.state import Particles, derive_velocity, drift, make_particles
 from .grid import Fields, f32
 from .setup import Pond
 from .vertices import Vertices

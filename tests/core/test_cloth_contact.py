@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 from cloth_scenes import cloth_of, film, irregular, quads, rope, stretch, world_of
 from contact_scenes import ball, crossings, hull, placed, plate, positions, sheet
-from flotsam.core.cloth import sleep
 from flotsam.core.compute import threads
+from flotsam.core.deformable import sleep
 from flotsam.core.domain import Inputs
 from flotsam.core.geometry.crossings import crossing_pairs
 from flotsam.core.scene.collider import Collider

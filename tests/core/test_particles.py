@@ -5,13 +5,13 @@ import pytest
 from cloth_scenes import irregular, run_net
 from flotsam.core.compute.jit import kernel
 from flotsam.core.compute.vec import vec3
+from flotsam.core.deformable.batching import compact_patches, make_batches
+from flotsam.core.deformable.constraints.springs import apply_springs, make_springs
+from flotsam.core.deformable.constraints.strands import make_strands, solve_strands
+from flotsam.core.deformable.constraints.tracing import trace_paths
+from flotsam.core.deformable.particles import derive_velocity, drift, make_particles
 from flotsam.core.geometry.geodesic import geodesic_distances
 from flotsam.core.geometry.surface import norms, unit
-from flotsam.core.particles.batching import compact_patches, make_batches
-from flotsam.core.particles.springs import apply_springs, make_springs
-from flotsam.core.particles.state import derive_velocity, drift, make_particles
-from flotsam.core.particles.strands import make_strands, solve_strands
-from flotsam.core.particles.tracing import trace_paths
 
 
 @kernel

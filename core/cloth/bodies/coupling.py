@@ -12,12 +12,12 @@ from typing import NamedTuple
 import numpy as np
 from scipy.spatial.transform import Rotation
 
+from ...deformable.contact.obstacles import RigidPiece
+from ...deformable.contact.recoil import NO_RECOIL, Recoil
 from ...domain import Span
 from ...geometry.surface import norms, sum_by
 from ...ports.medium import meet
 from ...ports.solids import Solids
-from ..contact.obstacles import RigidPiece
-from ..contact.recoil import NO_RECOIL, Recoil
 from ..model import Model
 from ..net import Net
 from ..setup import Cloth

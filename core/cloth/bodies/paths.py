@@ -19,8 +19,8 @@ from ...compute.rotation import (
     unit_quat,
 )
 from ...compute.vec import Vec3, add3, lerp, load3, store3
+from ...deformable.contact.recoil import KICK, PULL, SHIFT, Recoil
 from ...ports.bodies import Bodies, update_inverses
-from ..contact.recoil import KICK, PULL, SHIFT, Recoil
 
 # The rows of a body's departure from its path. Each is followed by its like for rotation.
 OFFSET, VELOCITY, ACCELERATION = 0, 2, 4

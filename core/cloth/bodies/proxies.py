@@ -9,13 +9,13 @@ from scipy.spatial.transform import Rotation
 from ...compute.jit import inline, kernel
 from ...compute.rotation import compose, load_quat, mat_from_quat, rotate
 from ...compute.vec import Vec3, dot, load3, maximum, minimum, vec3
+from ...deformable.contact.obstacles import RigidPiece
+from ...deformable.contact.surface import arrange_obstacle
 from ...geometry.bvh import overlaps, store_box
 from ...geometry.runs import starts_of
 from ...geometry.surface import norms
 from ...ports.bodies import Pieces
 from ...ports.solids import Solids, Wheels
-from ..contact.obstacles import RigidPiece
-from ..contact.surface import arrange_obstacle
 
 
 class Poses(NamedTuple):

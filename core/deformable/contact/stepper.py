@@ -16,9 +16,9 @@ import numpy as np
 
 from ...domain import Arrays, Span
 from ...geometry.boxes import contains, grown, no_box, union
-from ...particles.bounds import widen_box
-from ...particles.state import Particles
 from ...scene.colliders import Colliders
+from ..bounds import widen_box
+from ..particles import Particles
 from .cache import ContactCache
 from .constraints import URGENCIES, Constraints, Timing
 from .obstacles import ColliderView, RigidBodies

@@ -14,8 +14,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..compute.jit import inline, routine
-from ..compute.lanes import (
+from ...compute.jit import inline, routine
+from ...compute.lanes import (
     gather_rows,
     lane_bits,
     load_lanes,
@@ -25,12 +25,12 @@ from ..compute.lanes import (
     store_lanes,
     store_lanes3,
 )
-from ..compute.memory import aligned_zeros
-from ..compute.numbers import LANES
-from ..compute.prefetch import claim_row
-from ..compute.threads import parallel_for, thread_count
-from ..compute.vec import Real, dot, length, like, maximum, minimum, select, vec3
-from .batching import colour_groups, fill_lanes, in_lanes, run_starts
+from ...compute.memory import aligned_zeros
+from ...compute.numbers import LANES
+from ...compute.prefetch import claim_row
+from ...compute.threads import parallel_for, thread_count
+from ...compute.vec import Real, dot, length, like, maximum, minimum, select, vec3
+from ..batching import colour_groups, fill_lanes, in_lanes, run_starts
 from .damping import damped
 from .tracing import Paths
 

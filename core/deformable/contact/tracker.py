@@ -9,7 +9,7 @@ from ...compute.jit import kernel
 from ...compute.lanes import load_rows, store_rows
 from ...compute.vec import load3
 from ...geometry.bvh import Bvh, first_overlap
-from ...particles.state import Particles
+from ..particles import Particles
 from .constraints import URGENCIES, Constraints, Timing, describe, empty_constraints
 from .detector import Detector
 from .narrow import Findings, Look

@@ -3,10 +3,10 @@
 import numpy as np
 
 from ...domain import Inputs, Span
-from ...particles.state import make_particles
 from ...scene.collider import Collider
 from ...scene.colliders import Colliders
 from ...scene.trajectory import Trajectory
+from ..particles import make_particles
 from .constraints import Constraints
 from .recoil import Recoil
 from .scene import Sheet, Sheets

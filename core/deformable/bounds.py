@@ -7,7 +7,7 @@ from ..compute.lanes import load_rows, splat
 from ..compute.numbers import LANES
 from ..compute.reductions import greatest, least
 from ..compute.vec import load3, maximum, minimum, store3, vec3
-from .state import Particles
+from .particles import Particles
 
 
 @kernel

@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..compute.jit import routine
-from ..compute.lanes import gather_rows, load_lanes, scatter_rows
-from ..compute.threads import parallel_for
-from ..compute.vec import length, maximum
-from .batching import Batches, compact_patches, in_lanes, make_batches
+from ...compute.jit import routine
+from ...compute.lanes import gather_rows, load_lanes, scatter_rows
+from ...compute.threads import parallel_for
+from ...compute.vec import length, maximum
+from ..batching import Batches, compact_patches, in_lanes, make_batches
 
 REST, COMPLIANCE = 0, 1
 

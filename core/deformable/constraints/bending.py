@@ -4,13 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..compute.elementary import arctan2, nearest_integer
-from ..compute.jit import inline, kernel, routine
-from ..compute.lanes import gather_rows, load_lanes, scatter_rows, store_lanes
-from ..compute.threads import parallel_for
-from ..compute.vec import Real, Vec3, clamp, cross, dot, length, maximum, sqrt
-from ..particles.batching import Batches, in_lanes, make_batches
-from ..particles.damping import damped
+from ...compute.elementary import arctan2, nearest_integer
+from ...compute.jit import inline, kernel, routine
+from ...compute.lanes import gather_rows, load_lanes, scatter_rows, store_lanes
+from ...compute.threads import parallel_for
+from ...compute.vec import Real, Vec3, clamp, cross, dot, length, maximum, sqrt
+from ..batching import Batches, in_lanes, make_batches
+from .damping import damped
 
 REST, COMPLIANCE, LAG = range(3)
 SHARE = LAG  # joints have this in its place

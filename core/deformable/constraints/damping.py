@@ -1,7 +1,7 @@
 """Damping within a constraint."""
 
-from ..compute.jit import inline
-from ..compute.vec import Real
+from ...compute.jit import inline
+from ...compute.vec import Real
 
 
 @inline

@@ -3,8 +3,6 @@
 import numpy as np
 
 from ..domain import Arrays
-from .fabric import Fabric
-from .net import Net
 
 _CALM_TIME = 1.0  # s in which no particle may stray
 _STRAY = 0.002  # m
@@ -14,9 +12,10 @@ _STRAY_FRACTIONS = 0.0005, 0.003  # of a cloth's size: the bounds of that distan
 class Sleep:
     """The cloths of an island sleep and wake together. Belongs to one net."""
 
-    def __init__(self, fabric: Fabric, net: Net) -> None:
-        self._count = net.count
-        self._stray = np.clip(_STRAY, *np.outer(_STRAY_FRACTIONS, fabric.size))[net.owner, None]
+    def __init__(self, sizes: np.ndarray) -> None:
+        """`sizes` has that of each particle's object, in m."""
+        self._count = len(sizes)
+        self._stray = np.clip(_STRAY, *np.outer(_STRAY_FRACTIONS, sizes))[:, None]
         self.restart()
 
     @property

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..compute.jit import kernel
-from ..compute.vec import dot, load3
+from ...compute.jit import kernel
+from ...compute.vec import dot, load3
 
 # Cosines. In a rope, and where four links meet as among quads, the way on is plain even across a crease.
 _SHARPEST_TURN, _SHARPEST_PLAIN_TURN = 0.6, -0.3

@@ -4,12 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..compute.jit import routine
-from ..compute.lanes import gather_rows, load_lanes, scatter_rows
-from ..compute.threads import parallel_for
-from ..compute.vec import dot, length, maximum
-from .batching import Batches, in_lanes, make_batches
-from .state import Particles
+from ...compute.jit import routine
+from ...compute.lanes import gather_rows, load_lanes, scatter_rows
+from ...compute.threads import parallel_for
+from ...compute.vec import dot, length, maximum
+from ..batching import Batches, in_lanes, make_batches
+from ..particles import Particles
 
 REST, STIFFNESS, DAMPING = range(3)
 

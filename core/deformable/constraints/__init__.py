@@ -1,0 +1,1 @@
+"""What holds particles together. `distance` is the simplest. `strands` solves the paths that `tracing` finds."""
