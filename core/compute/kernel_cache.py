@@ -65,6 +65,7 @@ class KernelCache(caching.NullCache):
         function = self._function
         arguments = [_described(each) for each in getattr(signature, "args", signature)]
         recipe = (arguments, codegen.magic_tuple(), numba.__version__, _NUMPY_MAJOR, numba.config.BOUNDSCHECK)
-        key = hashlib.sha256(repr(recipe).encode()).hexdigest()[:16]
+        # Compiled code imports its module by name, so a file that has moved is another one.
+        key = hashlib.sha256(repr((function.__module__, recipe)).encode()).hexdigest()[:16]
         module = function.__module__.rpartition(".")[2]
         return kernel_folder() / f"{module}-{self._sources}" / f"{function.__name__}-{key}.bin"

@@ -131,6 +131,23 @@ def test_a_damaged_kernel_file_is_compiled_again(tmp_path, monkeypatch):
     assert run() == ["42", "0"]
 
 
+def test_a_file_that_has_moved_does_not_load_the_kernels_of_its_old_place(tmp_path, monkeypatch):
+    monkeypatch.setenv("FLOTSAM_KERNEL_CACHE", str(tmp_path / "kernels"))
+    (tmp_path / "old").mkdir()
+    (tmp_path / "old" / "double.py").write_text(
+        "from flotsam.core.compute.jit import kernel\ndouble = kernel(lambda x: 2 * x)\n"
+    )
+
+    def run(package):
+        script = tmp_path / "run.py"
+        script.write_text(f"from {package}.double import double\nprint(double(21), len(double.stats.cache_hits))\n")
+        return subprocess.run([sys.executable, script], capture_output=True, text=True, check=True).stdout.split()
+
+    run("old")
+    (tmp_path / "old").rename(tmp_path / "new")
+    assert run("new") == ["42", "0"]
+
+
 @kernel
 def query(tree, box, found):
     low, high = load_box(box, 0)
