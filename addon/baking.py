@@ -16,6 +16,7 @@ from .discovery import modules_by_part
 from .objects import DOMAIN_OF_ROLE, MEMBER_ROLES, Cast, carrier_of, is_baked, is_linked, owner_of, role_of
 from .read.clock import Clock, view_layer_of, working
 from .read.hidden import keep_evaluated
+from .read.loop import loop_of
 from .read.timeline import last_index
 from .roles.role import check_editable
 from .session import MOST_FRAMES, Session, hide_previews, session_of, solver_lock
@@ -96,10 +97,16 @@ class BakeJob:
             session.close()
             raise FlotsamError("The frame cache was damaged on the disk, and has been cleared. Bake again.") from error
         finally:
+            if scene.flotsam.loop:  # the frames past the end have been simulated with the animation starting over
+                session.close()
             settle(scene)
             self.report.warnings = [*self.report.warnings, *take_notices()]
 
     def _read(self, session: Session, clock: Clock, owners: list[Object]) -> None:
+        clock.loop = loop_of(self.scene)
+        for obj in owners if clock.loop else ():
+            if role_of(obj) == "CLOTH" and obj.flotsam.cloth.tearing != "NEVER":
+                raise FlotsamError(f'"{obj.name}" can tear, so it cannot loop. Set Tears to Never, or switch Loop off.')
         session.read(self.scene, clock, self._checkpoints)
         self.report.bytes = sum(each.bake_bytes(set(owners), self.report.frames) for each in session.writers.values())
         self.report.warnings = session.warnings()
@@ -108,12 +115,13 @@ class BakeJob:
         report, simulation = self.report, session.simulation
         assert simulation
         began = saved = time.perf_counter()
-        for _ in session.catch_up(clock, report.frames - 1):
+        count = report.frames + (clock.loop.fade if clock.loop else 0)
+        for _ in session.catch_up(clock, count - 1):
             if self._checkpoints and time.perf_counter() - saved >= self._checkpoint_seconds:
                 simulation.write_checkpoint()
                 saved = time.perf_counter()
             done = simulation.confirmed
-            yield Progress(_SIMULATING_SHARE * done / report.frames, f"Simulating frame {done} of {report.frames}")
+            yield Progress(_SIMULATING_SHARE * done / count, f"Simulating frame {done} of {count}")
         report.seconds_simulating = time.perf_counter() - began
         report.frames_resumed, report.warnings = simulation.frames_resumed, session.warnings()
 

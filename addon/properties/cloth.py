@@ -1,7 +1,7 @@
 """`object.flotsam.cloth`."""
 
-from bpy.props import BoolProperty, EnumProperty, StringProperty
-from bpy.types import PropertyGroup
+from bpy.props import BoolProperty, EnumProperty, PointerProperty, StringProperty
+from bpy.types import Mesh, PropertyGroup
 
 from ...core.cloth.settings import ClothSettings
 from .declare import KEYED, number
@@ -19,14 +19,30 @@ class FlotsamCloth(PropertyGroup):
         ],
     )
     quality: number("Quality", "Scales the substeps. More takes longer and stretches less", (0.1, 10))
-    warm_up: number("Warm-Up", "How long it settles before the first frame", (0, 30), soft_max=5, unit="TIME_ABSOLUTE")
+    warm_up: number(
+        "Warm-Up",
+        "How long it settles before the first frame, while a rig comes from its rest pose",
+        (0, 30),
+        soft_max=5,
+        unit="TIME_ABSOLUTE",
+    )
 
     area_density: number("Weight (kg/m²)", "Mass of a square metre", (0.005, 50), soft_max=2, step=1)
     stretch_stiffness: number(
-        "Stretch (N/m)", "Pull on a metre's width that would double its length", (1, 1e6), precision=0, step=1000
+        "Stretch (N/m)",
+        "Pull on a metre's width that would double its length",
+        (1, 1e6),
+        precision=0,
+        step=1000,
+        options=KEYED,
     )
     shear_stiffness: number(
-        "Shear (N/m)", "How hard quads resist being skewed. Triangles cannot skew", (0.1, 1e6), precision=1, step=100
+        "Shear (N/m)",
+        "How hard quads resist being skewed. Triangles cannot skew",
+        (0.1, 1e6),
+        precision=1,
+        step=100,
+        options=KEYED,
     )
     bending_length: number(
         "Bending Length",
@@ -36,12 +52,58 @@ class FlotsamCloth(PropertyGroup):
         step=0.1,
         precision=3,
         unit="LENGTH",
+        options=KEYED,
     )
     rope_density: number("Rope (kg/m)", "Mass of a metre of loose edge", (1e-4, 100), precision=3, step=1)
-    damping: number("Damping", "How soon it stops bouncing and quivering. 1 is like fabric", (0, 20), soft_max=4)
-    air_drag: number("Air Drag", "How strongly air and wind act on it. 1 is real air", (0, 10), soft_max=2)
+    damping: number(
+        "Damping", "How soon it stops bouncing and quivering. 1 is like fabric", (0, 20), soft_max=4, options=KEYED
+    )
+    air_drag: number(
+        "Air Drag", "How strongly air and wind act on it. 1 is real air", (0, 10), soft_max=2, options=KEYED
+    )
     stiffness_group: StringProperty(name="Stiffness Group", description="Vertices where it is stiffer")
     stiffening: number("Stiffening", "What a weight of 1 multiplies stretch, shear and bending length by", (0.05, 20))
+    bending_group: StringProperty(name="Bending Group", description="Vertices where it bends less, or more")
+    bending_factor: number("Bending Factor", "What a weight of 1 multiplies the bending length by", (0.05, 20))
+    mass_group: StringProperty(name="Mass Group", description="Vertices where it is heavier, such as a weighted hem")
+    mass_factor: number("Mass Factor", "What a weight of 1 multiplies the mass by", (0.05, 100), soft_max=20)
+    friction_group: StringProperty(name="Friction Group", description="Vertices where it grips more, or less")
+    painted_friction: number("Painted Friction", "The friction at a weight of 1", (0, 10), soft_max=2)
+    shrink_group: StringProperty(name="Shrink Group", description="Only these vertices shrink, by their weights")
+
+    attach: BoolProperty(
+        name="Attach Parts",
+        description="Sew borders that touch, let buttons and pockets ride, and move solidified parts as one sheet",
+    )
+    use_proxy: BoolProperty(name="Proxy", description="Simulate a coarser sheet, which the mesh follows")
+    proxy_spacing: number(
+        "Proxy Spacing",
+        "The length of its edges. 0 makes a proxy only of a mesh that is denser than the fabric can use",
+        (0, 10),
+        soft_max=0.1,
+        step=0.1,
+        precision=3,
+        unit="LENGTH",
+    )
+    rest_key: StringProperty(name="Rest Shape", description="The shape key in which it is unstrained")
+    start_pose: PointerProperty(type=Mesh, name="Start Pose", description="Where its vertices begin")
+
+    max_distance: number(
+        "Max Distance",
+        "How far it may go from its own animation. 0 is any",
+        (0, 100),
+        soft_max=1,
+        step=1,
+        unit="LENGTH",
+    )
+    distance_group: StringProperty(name="Distance Group", description="Weights that multiply Max Distance")
+    use_backstop: BoolProperty(name="Backstop", description="Keep it from sinking behind its own animated surface")
+    backstop: number(
+        "Depth", "How far behind that surface it may go", (0, 10), soft_max=0.1, step=0.1, precision=3, unit="LENGTH"
+    )
+    inertia: number(
+        "Inertia", "How much it feels the starts, stops and turns of its pins. 1 is real", (0, 1), subtype="FACTOR"
+    )
 
     pin_group: StringProperty(
         name="Pin Group",
@@ -74,6 +136,9 @@ class FlotsamCloth(PropertyGroup):
         soft_max=200,
         step=100,
         options=KEYED,
+    )
+    keep_volume: BoolProperty(
+        name="Keep Volume", description="Closed parts keep the volume that they are modelled with"
     )
     fitting_time: number(
         "Fitting Time",

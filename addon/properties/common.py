@@ -56,6 +56,7 @@ class FlotsamBody(PropertyGroup):
     ignore: PointerProperty(
         type=Collection, name="Ignore", description="It passes through the objects in this collection"
     )
+    no_contact_group: StringProperty(name="No Contact", description="Vertices whose faces touch nothing")
 
 
 class FlotsamChange(PropertyGroup):
@@ -97,6 +98,9 @@ class FlotsamScene(PropertyGroup):
         update=_start_was_set,
     )
     has_start: bookkeeping(BoolProperty)
+    loop: BoolProperty(
+        name="Loop", description="Bake cloth and water so that they repeat over the scene's range", update=None
+    )
     time_scale: number(
         "Time Scale",
         "The speed of simulated time: 0.1 is slow motion, and 0 freezes. Animation keeps its own speed",

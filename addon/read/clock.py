@@ -6,6 +6,7 @@ from contextlib import contextmanager
 import bpy
 from bpy.types import Depsgraph, Scene, ViewLayer
 
+from .loop import Loop
 from .timeline import timeline_of
 
 _depth = 0
@@ -37,6 +38,7 @@ class Clock:
     def __init__(self, scene: Scene, is_evaluated: bool = False) -> None:
         """`is_evaluated` promises that the viewport's depsgraph is up to date at the scene's current frame."""
         self.scene, self.view_layer = scene, view_layer_of(scene)
+        self.loop: Loop | None = None  # with one, the animation starts over after the scene's last frame
         self._home = scene.frame_current, scene.frame_subframe
         self._at = self._home if is_evaluated else None
 
@@ -54,7 +56,7 @@ class Clock:
 
     def at(self, index: float) -> Depsgraph:
         """The scene, that many frames after time zero."""
-        whole, part = divmod(timeline_of(self.scene).read_frame(index), 1)
+        whole, part = divmod(timeline_of(self.scene).read_frame(self.loop.wrapped(index) if self.loop else index), 1)
         if self._at != (whole, part):
             self._at = int(whole), part
             self.scene.frame_set(int(whole), subframe=part)

@@ -1,19 +1,30 @@
 """Reads cloth."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields, replace
 from functools import partial
 
 import numpy as np
 from bpy.types import Depsgraph, Mesh, Object
 
-from ...core.cloth.settings import ClothSettings
-from ...core.cloth.setup import Cloth, ClothInputs, ClothSetup
+from ...core.cloth.settings import KEYED_MATERIAL, ClothSettings
+from ...core.cloth.setup import Cloth, ClothInputs, ClothSetup, Paint
 from ...core.errors import FlotsamError
 from ...core.scene.motions import of_points
 from ...core.scene.trajectory import Trajectory
 from ..objects import owner_of, role_of
 from ..stored.preview_modifier import attach_preview
-from .mesh import group_weights, mesh_edges, mesh_faces, mesh_triangles, read_array, relative_to, triangle_faces
+from .animation import animated_paths
+from .mesh import (
+    group_weights,
+    local_positions,
+    mesh_edges,
+    mesh_faces,
+    mesh_triangles,
+    read_array,
+    relative_to,
+    triangle_faces,
+    world_positions,
+)
 from .motion import is_animated
 from .movers import Mover
 from .rigid import RigidReading
@@ -46,9 +57,11 @@ def _read_cloth(surface: Surface, stage: Stage) -> Cloth:
     settings = obj.flotsam.cloth
     with surface.mesh() as mesh:
         corners, face_starts = mesh_faces(mesh)
-        pins, stiff = settings.pin_group, settings.stiffness_group
+        pins, count = settings.pin_group, len(mesh.vertices)
         tear_strain = 0.0 if settings.tearing == "NEVER" else settings.tear_strain
-        return Cloth(
+        has_animated_pins = bool(pins) and surface.may_change_weights()
+        is_all_guided = has_animated_pins or settings.max_distance > 0 or settings.use_backstop
+        cloth = Cloth(
             name=obj.name,
             positions=surface.positions(),
             edges=mesh_edges(mesh),
@@ -56,13 +69,55 @@ def _read_cloth(surface: Surface, stage: Stage) -> Cloth:
             face_starts=face_starts,
             triangles=mesh_triangles(mesh),
             triangle_faces=triangle_faces(mesh),
-            pin_weights=group_weights(obj, mesh, pins, "Pin Group") if pins else np.zeros(len(mesh.vertices)),
+            pin_weights=group_weights(obj, mesh, pins, "Pin Group") if pins else np.zeros(count),
             settings=settings_from(ClothSettings, settings, obj.flotsam.body, tear_strain=tear_strain),
-            stiffness_weights=group_weights(obj, mesh, stiff, "Stiffness Group") if stiff else None,
+            paint=_read_paint(obj, mesh),
             tearable=_marked_edges(obj, mesh) if settings.tearing == "MARKED" else None,
             carrier=_carrying_piece(obj, surface.carrier, stage),
+            is_inflated="flotsam.cloth.pressure" in animated_paths(obj),
+            guides=np.arange(count) if is_all_guided else None,
+            has_animated_pins=has_animated_pins,
+            rest=_rest_shape(surface, count),
             **stage.identity_of(obj),
         )
+        if settings.start_pose:
+            return replace(cloth, positions=_start_pose(surface, count), rest=cloth.cut)
+        if obj in stage.dressing.cloths:
+            way = stage.dressing.approach(obj, mesh, cloth.positions, surface.modifiers_above())
+            longer = replace(cloth.settings, warm_up=stage.dressing.warm_up)
+            return replace(cloth, positions=way[0], approach=way[:, cloth.guide_rows() >= 0], settings=longer)
+        return cloth
+
+
+def _read_paint(obj: Object, mesh: Mesh) -> Paint:
+    layers = {}
+    for layer in fields(Paint):
+        setting = f"{layer.name}_group"
+        owner = obj.flotsam.cloth if hasattr(obj.flotsam.cloth, setting) else obj.flotsam.body
+        if group := getattr(owner, setting):
+            layers[layer.name] = group_weights(obj, mesh, group, owner.bl_rna.properties[setting].name)
+    return Paint(**layers)
+
+
+def _rest_shape(surface: Surface, count: int) -> np.ndarray | None:
+    obj = surface.obj
+    if not (name := obj.flotsam.cloth.rest_key):
+        return None
+    if not (block := obj.data.shape_keys and obj.data.shape_keys.key_blocks.get(name)):
+        raise FlotsamError(f'"{obj.name}" has no shape key "{name}". Choose another Rest Shape, or clear it.')
+    if len(block.data) != count:
+        raise FlotsamError(
+            f'A modifier changes the vertices of "{obj.name}", so its Rest Shape does not fit. '
+            "Move that modifier below the Flotsam modifier, or apply it."
+        )
+    return world_positions(obj, read_array(block.data, "co", np.float32, 3), surface.matrix)
+
+
+def _start_pose(surface: Surface, count: int) -> np.ndarray:
+    obj, points = surface.obj, local_positions(surface.obj.flotsam.cloth.start_pose)
+    if len(points) != count:
+        raise FlotsamError(f'"{obj.name}" has other vertices than its start pose. Click Clear Start Pose.')
+    return world_positions(obj, points, surface.matrix)
 
 
 def _carrying_piece(obj: Object, carrier: Object | None, stage: Stage) -> int:
@@ -92,26 +147,29 @@ class _InputReader:
 
     def __init__(self, surface: Surface, cloth: Cloth) -> None:
         self._obj = obj = surface.obj
-        stage, pins = surface.stage, np.flatnonzero(cloth.pin_weights)
-        self._rest, self._mover = cloth.positions[pins], None
+        stage, pins = surface.stage, np.flatnonzero(cloth.guide_rows() >= 0)
+        self._rest, self._mover = surface.positions()[pins], None
+        self._weighed = surface if cloth.has_animated_pins else None
         if len(pins) and surface.is_animated:
             whole = relative_to(obj, surface.matrix, partial(stage.matrix, obj))
             read = partial(surface.positions, rows=pins) if surface.deforms else whole
             self._mover = stage.movers.add(Mover(obj.name, read, self._rest, [obj], is_rigid=not surface.deforms))
-        self.is_animated = bool(self._mover) or is_animated(obj)
+        self.is_animated = bool(self._mover or self._weighed) or is_animated(obj)
         self._last: tuple[Trajectory | None, tuple[float, ...], ClothInputs] | None = None
 
     def __call__(self, depsgraph: Depsgraph) -> ClothInputs:
         keyed = self._obj.evaluated_get(depsgraph).flotsam.cloth
-        trajectory, settings = (
-            self._mover.trajectory if self._mover else None,
-            (keyed.pin_strength, keyed.pressure, keyed.shrink),
-        )
-        if not (self._last and self._last[0] is trajectory and self._last[1] == settings):
+        trajectory = self._mover.trajectory if self._mover else None
+        settings = tuple(getattr(keyed, name) for name in ("pin_strength", "pressure", "shrink", *KEYED_MATERIAL))
+        weights = self._weighed.weights(depsgraph, keyed.pin_group, "Pin Group") if self._weighed else None
+        last = self._last
+        if not (last and last[0] is trajectory and last[1] == settings and np.all(last[2].pin_weights == weights)):
             pins = self._pins()
             detour = pins if pins.cut or len(pins.samples) > 1 else None
-            self._last = trajectory, settings, ClothInputs(pins.end, *settings, pin_trajectory=detour)
-        return self._last[2]
+            strength, pressure, shrink, *material = settings
+            inputs = ClothInputs(pins.end, strength, pressure, shrink, detour, weights, tuple(material))
+            self._last = last = trajectory, settings, inputs
+        return last[2]
 
     def _pins(self) -> Trajectory:
         if not (mover := self._mover):

@@ -14,7 +14,17 @@ from .dependencies import instanced_collection, instances_without_nodes, upstrea
 from .followers import refuse_if_carried
 from .hidden import may_be_disabled, probes_in
 from .instances import Instance, Instancer, comes_and_goes, joined_triangles, joined_vertices, read_instances
-from .mesh import Shapes, check_in_range, local_positions, outward, own_mesh, relative_to, world_matrix, world_positions
+from .mesh import (
+    Shapes,
+    check_in_range,
+    group_weights,
+    local_positions,
+    outward,
+    own_mesh,
+    relative_to,
+    world_matrix,
+    world_positions,
+)
 from .motion import may_deform, may_move
 from .movers import Mover
 from .scenery import Placed, Scenery
@@ -86,7 +96,8 @@ class ColliderReader:
         """Its own faces, then its instances, in one collider for each object that they take their settings from."""
         obj, depsgraph, colliders = placed.obj, self._stage.depsgraph, []
         objects, deforms = (obj, *placed.holders), may_deform(obj)
-        moves = deforms or any(map(may_move, objects))
+        is_dressed = not placed.holders and self._stage.dressing.moves(obj)
+        moves = deforms or is_dressed or any(map(may_move, objects))
         # A bake of cloth blends its frames linearly, and chunks come in thousands.
         is_straight = role_of(obj) in ("CLOTH", "CHUNK") and is_baked(obj) and not placed.holders
 
@@ -96,10 +107,21 @@ class ColliderReader:
             settings: Object,
             read: Callable[[Depsgraph], np.ndarray],
             is_rigid: bool = False,
+            approach: np.ndarray | None = None,
         ) -> None:
             body, identity = settings.flotsam.body, self._stage.identity_of(placed.outermost, (*objects, settings))
             colliders.append(
-                Collider(placed.name, vertices, triangles, body.friction, body.restitution, moves, is_rigid, **identity)
+                Collider(
+                    placed.name,
+                    vertices,
+                    triangles,
+                    body.friction,
+                    body.restitution,
+                    moves,
+                    is_rigid,
+                    approach=approach,
+                    **identity,
+                )
             )
             if moves:
                 mover = Mover(
@@ -110,10 +132,24 @@ class ColliderReader:
         if placed.collider and len((shape := shapes.of_object(obj.evaluated_get(depsgraph))).triangles):
             matrix = self._matrix(placed, depsgraph)
             vertices, triangles = world_positions(obj, shape.vertices, matrix), outward(shape.triangles, matrix)
-            if moves and not (deforms or is_straight) and np.linalg.det(matrix):
+            triangles = _touching(obj, depsgraph, triangles)
+            if not len(triangles):
+                pass
+            elif moves and not (deforms or is_straight or is_dressed) and np.linalg.det(matrix):
                 add(vertices, triangles, placed.collider, relative_to(obj, matrix, partial(self._matrix, placed)), True)
             else:
-                add(vertices, triangles, placed.collider, partial(self._own_vertices, placed, shape.vertices, deforms))
+                way = (
+                    self._stage.dressing.approach(obj, obj.evaluated_get(depsgraph).data, vertices)
+                    if is_dressed
+                    else None
+                )
+                add(
+                    vertices,
+                    triangles,
+                    placed.collider,
+                    partial(self._own_vertices, placed, shape.vertices, deforms),
+                    approach=way,
+                )
         for source in dict.fromkeys(each.source for each in instances if each.source or placed.collider):
             copies = [each for each in instances if each.source == source]
             outer = placed.outer_matrix(depsgraph, self._stage.metres)
@@ -125,6 +161,14 @@ class ColliderReader:
         for each in objects if colliders else ():
             refuse_if_carried(each)
         return colliders
+
+
+def _touching(obj: Object, depsgraph: Depsgraph, triangles: np.ndarray) -> np.ndarray:
+    """Without those that its No Contact group leaves out."""
+    if not (group := obj.flotsam.body.no_contact_group) or obj.type != "MESH":
+        return triangles
+    weights = group_weights(obj, obj.evaluated_get(depsgraph).data, group, "No Contact group")
+    return triangles[(weights[triangles] <= 0.5).any(axis=1)]
 
 
 def _collider_roles(instancers: Mapping[Object, bool]) -> dict[Object, None]:

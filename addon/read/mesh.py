@@ -108,6 +108,16 @@ def group_weights(obj: Object, mesh: Mesh, name: str, purpose: str) -> np.ndarra
         copy.free()
 
 
+def weight_table(mesh: Mesh, groups: list[int]) -> np.ndarray:
+    """(vertices, groups), for the groups of these numbers."""
+    table, columns = np.zeros((len(mesh.vertices), len(groups))), {group: place for place, group in enumerate(groups)}
+    for row, vertex in zip(table, mesh.vertices, strict=True):
+        for entry in vertex.groups:
+            if entry.group in columns:
+                row[columns[entry.group]] = entry.weight
+    return table
+
+
 def world_matrix(obj: Object, depsgraph: Depsgraph, metres: float) -> np.ndarray:
     """(4, 4), from the object's own space to world space in metres. `metres` is the length of a Blender unit."""
     matrix = np.array(obj.evaluated_get(depsgraph).matrix_world)

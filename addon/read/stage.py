@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, fields
+from functools import cached_property
 from typing import Any, TypeVar
 
 import numpy as np
@@ -10,6 +11,7 @@ from bpy.types import Depsgraph, Object, Scene
 from ..blender.units import metres_in_a_unit
 from ..objects import Cast, owner_of
 from .clock import Clock
+from .dressing import Dressing
 from .ignored import Ignored
 from .mesh import world_matrix
 from .movers import Movers
@@ -49,6 +51,10 @@ class Stage:
     def reading(self, kind: type[SomeReading]) -> SomeReading:
         """That of a domain which has been read."""
         return next(each for each in self.readings.values() if isinstance(each, kind))
+
+    @cached_property
+    def dressing(self) -> Dressing:
+        return Dressing(self)
 
     def identity_of(self, obj: Object, shown: Iterable[Object] = ()) -> dict[str, Any]:
         """The `uid` and `ignore` of a core setup. A chunk or a wheel has its owner's. For `shown` see `Ignored.by`."""

@@ -13,9 +13,11 @@ from ..objects import carrier_of
 from ..stored.preview_modifier import SOURCE_INDEX, SOURCE_POSITION
 from .checks import check_scale
 from .dependencies import modifiers_above
-from .mesh import local_positions, read_array, world_positions
+from .mesh import group_weights, local_positions, read_array, world_positions
 from .motion import may_deform, may_move
 from .stage import Stage
+
+_WEIGHING_MODIFIERS = ("VERTEX_WEIGHT_EDIT", "VERTEX_WEIGHT_MIX", "VERTEX_WEIGHT_PROXIMITY", "DYNAMIC_PAINT", "NODES")
 
 
 class Surface:
@@ -63,6 +65,22 @@ class Surface:
             return world_positions(self.obj, self._local[rows], self.matrix)
         local = self._deformed(depsgraph) if self.deforms else self._local
         return world_positions(self.obj, local[rows], self.stage.matrix(self.obj, depsgraph))
+
+    def may_change_weights(self) -> bool:
+        weighing = [each for each in self.modifiers_above() if each.type in _WEIGHING_MODIFIERS and each.show_viewport]
+        return bool(weighing) and may_deform(self.obj, weighing)
+
+    def weights(self, depsgraph: Depsgraph, group: str, purpose: str) -> np.ndarray:
+        """In a vertex group, at the depsgraph's frame."""
+        shown = self.obj.evaluated_get(depsgraph).data
+        if self._stored_source(shown) is not None:
+            return group_weights(self.obj, shown, group, purpose)[: len(self._local)]
+        with self._source(lambda: depsgraph.update() or depsgraph) as mesh:
+            weights = group_weights(self.obj, mesh, group, purpose)
+        depsgraph.update()
+        if len(weights) != len(self._local):
+            raise topology_changed(self.obj, depsgraph)
+        return weights
 
     def _deformed(self, depsgraph: Depsgraph) -> np.ndarray:
         local = self._stored_source(self.obj.evaluated_get(depsgraph).data)

@@ -5,9 +5,19 @@ from dataclasses import asdict, fields
 from bpy.types import Context, Object, UILayout
 
 from ...core.cloth.settings import MATERIALS, Material
+from ..write.cloth import tailoring_of
 from .base.operators import MakeRole
-from .base.panels import RolePanel, Subpanel, draw_settings
+from .base.panels import RolePanel, Subpanel, draw_message, draw_settings
 from .base.presets import preset_classes
+
+_TAILORING_LABELS = ("Simulated vertices", "Sewn vertices", "Riding parts", "Solidified parts", "Loose parts")
+_PAINTED = {
+    "stiffness_group": "stiffening",
+    "bending_group": "bending_factor",
+    "mass_group": "mass_factor",
+    "friction_group": "painted_friction",
+    "shrink_group": "shrink",
+}
 
 
 class FLOTSAM_OT_make_cloth(MakeRole):
@@ -57,16 +67,58 @@ class FLOTSAM_PT_cloth_material(Subpanel):
         draw_settings(stretch, cloth, "stretch_stiffness")
         draw_settings(layout, cloth, "shear_stiffness", "thickness", "damping", "air_drag")
         draw_settings(layout, obj.flotsam.body, "friction")
-        layout.prop_search(cloth, "stiffness_group", obj, "vertex_groups")
-        if cloth.stiffness_group:
-            draw_settings(layout, cloth, "stiffening")
+
+
+class FLOTSAM_PT_cloth_garment(Subpanel):
+    bl_label, bl_parent_id = "Garment", "FLOTSAM_PT_cloth"
+
+    def draw_role(self, context: Context, layout: UILayout, obj: Object) -> None:
+        cloth = obj.flotsam.cloth
+        if cloth.tearing != "NEVER":
+            draw_message(layout, "Cloth that can tear is simulated as it is modelled.")
+        else:
+            draw_settings(layout, cloth, "attach", "use_proxy", *["proxy_spacing"] * cloth.use_proxy)
+        if keys := obj.data.shape_keys:
+            layout.prop_search(cloth, "rest_key", keys, "key_blocks")
+        elif cloth.rest_key:
+            draw_settings(layout, cloth, "rest_key")
+        if tailoring := tailoring_of(obj):
+            column = layout.column(align=True)
+            for label, count in zip(_TAILORING_LABELS, tailoring, strict=True):
+                if count:
+                    column.label(text=f"{label}: {count:,}")
+
+
+class FLOTSAM_PT_cloth_animation(Subpanel):
+    bl_label, bl_parent_id = "Follow Animation", "FLOTSAM_PT_cloth"
+
+    def draw_role(self, context: Context, layout: UILayout, obj: Object) -> None:
+        cloth = obj.flotsam.cloth
+        draw_settings(layout, cloth, "max_distance")
+        if cloth.max_distance or cloth.distance_group:
+            layout.prop_search(cloth, "distance_group", obj, "vertex_groups")
+        draw_settings(layout, cloth, "use_backstop", *["backstop"] * cloth.use_backstop)
+        if cloth.pin_group:
+            draw_settings(layout, cloth, "inertia")
+
+
+class FLOTSAM_PT_cloth_paint(Subpanel):
+    bl_label, bl_parent_id = "Painted Weights", "FLOTSAM_PT_cloth"
+
+    def draw_role(self, context: Context, layout: UILayout, obj: Object) -> None:
+        cloth = obj.flotsam.cloth
+        for group, amount in _PAINTED.items():
+            layout.prop_search(cloth, group, obj, "vertex_groups")
+            if getattr(cloth, group):
+                draw_settings(layout, cloth, amount)
+        layout.prop_search(obj.flotsam.body, "no_contact_group", obj, "vertex_groups")
 
 
 class FLOTSAM_PT_cloth_shape(Subpanel):
     bl_label, bl_parent_id = "Sewing and Pressure", "FLOTSAM_PT_cloth"
 
     def draw_role(self, context: Context, layout: UILayout, obj: Object) -> None:
-        draw_settings(layout, obj.flotsam.cloth, "sewing", "shrink", "pressure", "fitting_time")
+        draw_settings(layout, obj.flotsam.cloth, "sewing", "shrink", "pressure", "keep_volume", "fitting_time")
 
 
 class FLOTSAM_PT_cloth_tearing(Subpanel):
@@ -85,6 +137,10 @@ class FLOTSAM_PT_cloth_solver(Subpanel):
 
     def draw_role(self, context: Context, layout: UILayout, obj: Object) -> None:
         draw_settings(layout, obj.flotsam.cloth, "warm_up")
+        row = layout.row(align=True)
+        row.operator("flotsam.set_start_pose")
+        if obj.flotsam.cloth.start_pose:
+            row.operator("flotsam.clear_start_pose", text="", icon="X")
         draw_settings(layout, obj.flotsam.body, "velocity", "gravity_scale", "ignore")
         draw_settings(layout, obj.flotsam.cloth, "solver")
 
@@ -94,6 +150,9 @@ CLASSES = (
     *_PRESETS,
     FLOTSAM_PT_cloth,
     FLOTSAM_PT_cloth_material,
+    FLOTSAM_PT_cloth_garment,
+    FLOTSAM_PT_cloth_animation,
+    FLOTSAM_PT_cloth_paint,
     FLOTSAM_PT_cloth_shape,
     FLOTSAM_PT_cloth_tearing,
     FLOTSAM_PT_cloth_solver,

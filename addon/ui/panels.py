@@ -94,6 +94,8 @@ class FLOTSAM_PT_collider(RolePanel):
 
     def draw_role(self, context: Context, layout: UILayout, obj: Object) -> None:
         draw_settings(layout, obj.flotsam.body, "friction", "restitution", "ignore")
+        if obj.type == "MESH":
+            layout.prop_search(obj.flotsam.body, "no_contact_group", obj, "vertex_groups")
 
 
 class ScenePanel(SidebarPanel):
@@ -150,7 +152,9 @@ class FLOTSAM_PT_bake(ScenePanel):
     def draw(self, context: Context) -> None:
         layout, scene = self.layout, context.scene
         layout.use_property_split, layout.use_property_decorate = True, False
-        draw_settings(layout, scene.flotsam, "start_frame", "time_scale", "gusts", "cache_memory", "surface_storage")
+        draw_settings(
+            layout, scene.flotsam, "start_frame", "time_scale", "loop", "gusts", "cache_memory", "surface_storage"
+        )
         if scene.flotsam.surface_storage == "PC2":
             draw_settings(layout, scene.flotsam, "pc2_folder")
         session = session_of(scene)

@@ -3,14 +3,23 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+import numpy as np
 from bpy.types import Object
 
+from ...core.cloth.settings import Tailoring
 from ..objects import Cast
 from ..read.cloth import ClothReading
 from ..read.stage import Stage
 from .surface import SurfaceOutput, SurfaceWriter, hide_surfaces
 from .tears import TearWriter
 from .writer import Bake, Moment, Writer
+
+_tailorings: dict[int, np.ndarray] = {}  # by the cloth's session_uid, while it is on show
+
+
+def tailoring_of(obj: Object) -> Tailoring | None:
+    counts = _tailorings.get(obj.session_uid)
+    return None if counts is None else Tailoring(*map(int, counts))
 
 
 def writer(stage: Stage, reading: ClothReading) -> Writer:
@@ -21,18 +30,23 @@ def writer(stage: Stage, reading: ClothReading) -> Writer:
             outputs.append(SurfaceOutput(surface, f"positions/{number}", len(surface.positions())))
         else:
             tearing.append(TearWriter(surface, number))
-    return _Writers([SurfaceWriter("cloth", outputs), *tearing])
+    uids = [surface.obj.session_uid for surface in reading.surfaces]
+    return _Writers([SurfaceWriter("cloth", outputs), *tearing], uids)
 
 
 def hide(cast: Cast) -> None:
     hide_surfaces(cast.live("CLOTH"))
+    for obj in cast.by_role["CLOTH"]:
+        _tailorings.pop(obj.session_uid, None)
 
 
 @dataclass(frozen=True)
 class _Writers:
     writers: list[Writer]
+    uids: list[int]
 
     def show(self, moment: Moment) -> None:
+        _tailorings.update((uid, moment.before["cloth"][f"tailoring/{n}"]) for n, uid in enumerate(self.uids))
         for each in self.writers:
             each.show(moment)
 

@@ -107,7 +107,7 @@ class SurfaceWriter:
         swap_in(recorder, output.surface, mesh)
 
         def shapes(index: int) -> np.ndarray:
-            return _to_local(obj, bake.frames[index][self._domain][output.positions], matrices[index])
+            return _to_local(obj, bake.looped(index, self._domain, output.positions), matrices[index])
 
         note_looks(obj)
         yield from animate_vertices(bake, recorder, obj, shapes)
@@ -198,7 +198,7 @@ def _bake_attribute(bake: Bake, recorder: Recorder, attribute: str, domain: str,
     mesh.vertices.add(rows)
     helper = recorder.own(bpy.data.objects.new(mesh.name, mesh))
     yield from animate_vertices(
-        bake, recorder, helper, lambda index: np.resize(bake.frames[index][domain][name], (rows, 3))
+        bake, recorder, helper, lambda index: np.resize(bake.looped(index, domain, name), (rows, 3))
     )
 
     graph = Graph(f".Flotsam {attribute}")

@@ -63,6 +63,13 @@ class Bake:
         frames = self.stage.timeline.keyed_frame(np.arange(self.count))
         return Tempo(frames.tolist(), self.frames.times()[: self.count].tolist(), self.stage.frame_time)
 
+    def looped(self, index: int, domain: str, name: str) -> np.ndarray:
+        """An output of a surface, as it is baked."""
+        own, loop = self.frames[index][domain][name], self.clock.loop
+        if loop and (share := loop.later_share(index)):
+            return own + (self.frames[index + loop.period][domain][name] - own) * share
+        return own
+
     def recorder(self, obj: Object) -> Recorder:
         """For an owner in the scope, or one of its chunks or wheels."""
         self.touched.append(obj)

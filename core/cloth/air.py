@@ -52,11 +52,11 @@ def make_air(fabric: Fabric, net: Net) -> Air:
     drag[: net.count, 1] = scale * (_SKIN * sheet_area + _PLATE * (net.area - sheet_area))
     drag[:, WEIGHT] = 1
     drag[: net.count, 3] = 6 * _MOST_GROWTH * net.area
-    triangles = make_batches(_facing_out(fabric, net), net.patch)[0]
+    triangles = make_batches(facing_out(fabric, net), net.patch)[0]
     return Air(triangles, padded_rows(net.count), padded_rows(net.count), drag, padded_rows(net.count))
 
 
-def _facing_out(fabric: Fabric, net: Net) -> np.ndarray:
+def facing_out(fabric: Fabric, net: Net) -> np.ndarray:
     """The triangles, turned to agree with their neighbours and to face away from the middle of their cloth.
 
     A flat piece keeps the side that most of its faces have.

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..domain import Inputs, Span
+from .settings import KEYED_MATERIAL
 from .setup import Cloth, ClothInputs
 
 _MOST_SHRINK = 0.9
@@ -15,7 +16,11 @@ class Controls:
     def __init__(self, cloths: Sequence[Cloth], numbers: Sequence[int]) -> None:
         """`numbers` are their places in the inputs."""
         self._cloths, self._numbers = cloths, numbers
-        self._unanimated = [ClothInputs(cloth.positions[cloth.pin_weights > 0]) for cloth in cloths]
+        guides = [cloth.guide_rows() for cloth in cloths]
+        self._rows = [rows[rows >= 0] for rows in guides]
+        self._unanimated = [ClothInputs(np.zeros((rows.max() + 1, 3))) for rows in guides]
+        for cloth, rows, given in zip(cloths, guides, self._unanimated, strict=True):
+            given.pin_targets[rows[rows >= 0]] = cloth.positions[rows >= 0]
         self.warm_up = np.array([cloth.settings.warm_up for cloth in cloths], float)
         self._fitting_time = np.array([max(cloth.settings.fitting_time, 1e-6) for cloth in cloths])
         self._all_fitted = float((self._fitting_time - self.warm_up).max())  # s
@@ -29,7 +34,7 @@ class Controls:
 
     def pin_path(self, span: Span) -> np.ndarray:
         """(steps + 1, targets, 3): all pin targets at equal steps through the span."""
-        knots = [_knots(before, after) for before, after in self._ends(span)]
+        knots = [_knots(*ends)[:, rows] for ends, rows in zip(self._ends(span), self._rows, strict=True)]
         fractions = np.linspace(span.first, span.last, max(len(each) for each in knots))
         return np.concatenate([_resampled(each, fractions) for each in knots], axis=1)
 
@@ -52,6 +57,29 @@ class Controls:
         before, after = np.array([[_value(cloth, each, name) for each in ends] for cloth, ends in pairs], float).T
         return np.asarray(before + (after - before) * span.last)
 
+    def pin_weights(self, span: Span) -> np.ndarray | None:
+        """For all pin targets at the span's end, if any are animated."""
+        if not any(cloth.has_animated_pins for cloth in self._cloths):
+            return None
+        weights = []
+        for cloth, rows, (before, after) in zip(self._cloths, self._rows, self._ends(span), strict=True):
+            if before.pin_weights is None or after.pin_weights is None:
+                weights.append(cloth.pin_weights[cloth.guide_rows() >= 0])
+            else:
+                weights.append((before.pin_weights + (after.pin_weights - before.pin_weights) * span.last)[rows])
+        return np.concatenate(weights)
+
+    def materials(self, inputs: Inputs | None = None) -> np.ndarray:
+        """For each cloth, the settings that `KEYED_MATERIAL` names."""
+        given = self._own(inputs) if inputs else self._unanimated
+        return np.array(
+            [
+                each.material or [getattr(cloth.settings, name) for name in KEYED_MATERIAL]
+                for cloth, each in zip(self._cloths, given, strict=True)
+            ],
+            float,
+        )
+
     def scale(self, span: Span) -> np.ndarray:
         """Each cloth's size at the span's end, as a fraction of its size when cut."""
         return 1 - np.minimum(self.value("shrink", span), _MOST_SHRINK) * self.progress(span.time + span.duration)
@@ -61,6 +89,8 @@ class Controls:
             after is not before
             and (
                 (_knots(before, after) != before.pin_targets).any()
+                or before.material != after.material
+                or (before.pin_weights is not after.pin_weights and np.any(before.pin_weights != after.pin_weights))
                 or any(_value(cloth, before, name) != _value(cloth, after, name) for name in _ANIMATED)
             )
             for cloth, (before, after) in zip(self._cloths, self._ends(span), strict=True)

@@ -6,7 +6,6 @@ turns out to have brought it near something, it goes back and meets it. So only 
 
 from __future__ import annotations
 
-import math
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -15,14 +14,15 @@ import numpy as np
 from ..domain import Arrays, Span, Surroundings
 from ..geometry.boxes import no_box, overlapping, union
 from ..ports.medium import meet
-from ..scene.ticks import TICK_RATE
 from .bodies.coupling import NO_LOADS, SteadyLoads
 from .bodies.proxies import Proxies, matrix_of
+from .dressing import warm_up_spans
+from .garment.tailor import tailor
 from .island import Island
 from .regrouping import clusters, joined
 from .setup import ClothSetup
+from .substep_rate import stiffness_warnings
 
-_WARM_UP_STEP = 3 / TICK_RATE  # s
 _PARTING_TIME = 0.75  # s for which cloths must stay apart: a new island costs as much as many frames
 _PARTING_LOOKAHEAD = 0.25  # s
 _LEAST_JUMP = 1e-6  # m or rad; a body that splits is posed anew, with other rounding
@@ -30,7 +30,11 @@ _LEAST_JUMP = 1e-6  # m or rad; a body that splits is posed anew, with other rou
 
 class ClothDomain:
     def __init__(self, setup: ClothSetup, surroundings: Surroundings) -> None:
-        self.cloths, self._surroundings = setup.cloths, surroundings
+        self._garments = [tailor(cloth) for cloth in setup.cloths]
+        self.cloths, self._surroundings = [each.cloth for each in self._garments], surroundings
+        self._reports = {f"tailoring/{n}": np.array(each.tailoring, "f") for n, each in enumerate(self._garments)}
+        self._followed: dict[int, tuple[np.ndarray, np.ndarray]] = {}  # simulated positions, and the mesh's for them
+        self._too_stiff = [warning for cloth in self.cloths for warning in stiffness_warnings(cloth)]
         self.islands: list[Island] = []  # by their first cloths; made at the first output, unless they are loaded
         self._proxies = Proxies(surroundings.solids) if surroundings.solids else None
         if surroundings.solids:
@@ -48,12 +52,18 @@ class ClothDomain:
 
     def output(self) -> Arrays:
         self._begin()
-        return {name: array for island in self.islands for name, array in island.output().items()}
+        shown = {name: array for island in self.islands for name, array in island.output().items()}
+        for number, garment in enumerate(self._garments):
+            if garment.binding:
+                simulated = shown[name := f"positions/{number}"]
+                if number not in self._followed or self._followed[number][0] is not simulated:
+                    self._followed[number] = simulated, garment.binding.follow(simulated)
+                shown[name] = self._followed[number][1]
+        return shown | self._reports
 
     def warnings(self) -> list[str]:
-        return [
-            warning for island in self.islands if island.contact.crossed.any() for warning in island.contact.warnings()
-        ]
+        crossed = [island for island in self.islands if island.contact.crossed.any()]
+        return [*self._too_stiff, *(warning for island in crossed for warning in island.contact.warnings())]
 
     def reach(self) -> np.ndarray:
         return np.reshape([island.reach for island in self.islands], (-1, 2, 3))
@@ -96,9 +106,8 @@ class ClothDomain:
         self.islands = [self._island(numbers) for numbers in clusters(boxes, self._may_meet)]
         for island in self.islands:
             island.start()
-        inputs, longest = self._surroundings.inputs, max(cloth.settings.warm_up for cloth in self.cloths)
-        for left in range(math.ceil(longest / _WARM_UP_STEP - 1e-6), 0, -1):
-            self._take(Span(-left * _WARM_UP_STEP, _WARM_UP_STEP, 0.0, 1.0, inputs, inputs))
+        for span in warm_up_spans(self.cloths, self._surroundings):
+            self._take(span)
         for island in self.islands:
             island.end_warm_up()
         self._note_carriers()
@@ -183,6 +192,8 @@ class ClothDomain:
         for island in new:
             island.take_over([states[number] for number in island.numbers], steady if island is new[0] else NO_LOADS)
             island.reach = reach
+            if self._frame:
+                island.follow_material(self._frame)
         self.islands = sorted(
             [each for each in self.islands if each not in old] + new, key=lambda each: each.numbers[0]
         )

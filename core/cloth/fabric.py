@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy.spatial import cKDTree
@@ -12,19 +13,18 @@ from ..geometry.edges import edge_keys, half_edges, spans
 from ..geometry.surface import area_vectors, components, norms
 from .setup import Cloth
 
-_DOUBLED = 1e-3  # of a typical edge: vertices this close are one
+DOUBLED = 1e-3  # of a typical edge: vertices this close are one
 
 
 @dataclass(frozen=True)
 class Fabric:
     cloths: Sequence[Cloth]
     vertex_starts: np.ndarray  # (cloths + 1,)
-    rest: np.ndarray  # (v, 3) m, in world space
+    rest: np.ndarray  # (v, 3) m, in world space, as it begins
+    cut: np.ndarray  # (v, 3) m: the shape in which it is unstrained
     owner: np.ndarray  # (v,) the cloth's number
     patch: np.ndarray  # (v,) which compact patch it lies in
     welded: np.ndarray  # (v,) the vertex that stands for it; the arrays below name only those
-    stiffening: np.ndarray  # (v,) the painted factor
-    pin_weights: np.ndarray  # (v,)
     triangles: np.ndarray  # (t, 3), without collapsed and repeated ones
     faces: np.ndarray  # (t,) numbered through all cloths
     in_quad: np.ndarray  # (t,) bool
@@ -39,7 +39,31 @@ class Fabric:
         return np.array([getattr(cloth.settings, name) for cloth in self.cloths])
 
     def lengths(self, pairs: np.ndarray) -> np.ndarray:
-        return norms(spans(self.rest, pairs))
+        """Unstrained."""
+        return norms(spans(self.cut, pairs))
+
+    @cached_property
+    def stiffening(self) -> np.ndarray:
+        """(v,) the painted factor on stretch and shear."""
+        return self.factor("stiffness", "stiffening")
+
+    @cached_property
+    def bending(self) -> np.ndarray:
+        """(v,) the painted factor on the bending length."""
+        return np.asarray(self.stiffening * self.factor("bending", "bending_factor"))
+
+    def seam_gaps(self) -> np.ndarray:
+        """As it begins."""
+        return norms(spans(self.rest, self.seams))
+
+    def painted(self, name: str, otherwise: float = 0.0) -> np.ndarray:
+        """(v,): a layer of `Paint`."""
+        layers = [cloth.paint.layers().get(name, np.full(len(cloth.positions), otherwise)) for cloth in self.cloths]
+        return np.clip(np.concatenate(layers), 0, 1)
+
+    def factor(self, name: str, setting: str) -> np.ndarray:
+        """(v,): from 1 where that layer has no weight to the setting where it is full."""
+        return np.asarray(self.setting(setting)[self.owner] ** self.painted(name))
 
 
 def make_fabric(cloths: Sequence[Cloth]) -> Fabric:
@@ -69,15 +93,16 @@ def lowest_joined(count: int, pairs: np.ndarray) -> np.ndarray:
 
 def _clean(cloth: Cloth) -> dict[str, np.ndarray]:
     rest, count = np.asarray(cloth.positions, float), len(cloth.positions)
-    if not np.isfinite(rest).all():
+    cut = cloth.cut
+    if not (np.isfinite(rest).all() and np.isfinite(cut).all()):
         raise FlotsamError(f'"{cloth.name}" has vertices whose position is not a number. Delete or move them.')
     edges = np.asarray(cloth.edges, np.int64).reshape(-1, 2)
-    lengths = norms(spans(rest, edges))
+    lengths = norms(spans(cut, edges))
     lengths = lengths[lengths > 1e-7]
     if not len(lengths):
         raise FlotsamError(f'"{cloth.name}" has no edge with any length. Give it faces or edges, and check its scale.')
     spacing = float(np.median(lengths))
-    welded = _weld(rest, _DOUBLED * spacing)
+    welded = weld_doubles(cut, DOUBLED * spacing)
 
     triangles = welded[np.asarray(cloth.triangles, np.int64).reshape(-1, 3)]
     ordered = np.sort(triangles, axis=1)
@@ -86,22 +111,18 @@ def _clean(cloth: Cloth) -> dict[str, np.ndarray]:
     sound[order[1:]] &= (ordered[order[1:]] != ordered[order[:-1]]).any(axis=1)
     triangles, faces = triangles[sound], np.asarray(cloth.triangle_faces, np.int64)[sound]
 
-    loose = _loose_edges(welded[edges], triangles)
+    loose = loose_edges(welded[edges], triangles)
     on_face = np.bincount(triangles.ravel(), minlength=count) > 0
     is_seam = on_face[loose].all(axis=1) & cloth.settings.sewing
-    painted = np.zeros(count) if cloth.stiffness_weights is None else np.clip(cloth.stiffness_weights, 0, 1)
-    pin_weights = np.zeros(count)
-    np.maximum.at(pin_weights, welded, np.clip(cloth.pin_weights, 0, 1))
     return {
         "rest": rest,
         "patch": compact_patches(rest),
         "welded": welded,
-        "stiffening": cloth.settings.stiffening**painted,
-        "pin_weights": pin_weights,
+        "cut": cut,
         "triangles": triangles,
         "faces": faces,
         "in_quad": np.bincount(faces)[faces] == 2,
-        "areas": norms(area_vectors(rest.take(triangles, axis=0))),
+        "areas": norms(area_vectors(cut.take(triangles, axis=0))),
         "ropes": loose[~is_seam],
         "seams": loose[is_seam],
         "spacing": np.array([spacing]),
@@ -109,7 +130,7 @@ def _clean(cloth: Cloth) -> dict[str, np.ndarray]:
     }
 
 
-def _weld(positions: np.ndarray, reach: float) -> np.ndarray:
+def weld_doubles(positions: np.ndarray, reach: float) -> np.ndarray:
     """Asks for a few neighbours only: all pairs of a heap of vertices in one spot would be quadratic."""
     tree = cKDTree(positions, balanced_tree=False)
     neighbours = tree.query(positions, k=4, distance_upper_bound=reach)[1]
@@ -117,7 +138,7 @@ def _weld(positions: np.ndarray, reach: float) -> np.ndarray:
     return lowest_joined(len(positions), np.c_[vertex, neighbours[vertex, rank]])
 
 
-def _loose_edges(edges: np.ndarray, triangles: np.ndarray) -> np.ndarray:
+def loose_edges(edges: np.ndarray, triangles: np.ndarray) -> np.ndarray:
     keys = edge_keys(*edges.T)
     of_faces = np.append(np.sort(edge_keys(*half_edges(triangles).T)), np.iinfo(np.int64).max)
     loose = (of_faces[np.searchsorted(of_faces, keys)] != keys) & (edges[:, 0] != edges[:, 1])

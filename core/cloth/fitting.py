@@ -19,7 +19,9 @@ class Fitting:
     def __init__(self, fabric: Fabric, net: Net, model: Model) -> None:
         self._model, self._owner = model, np.pad(net.owner, (0, len(model.particles.rows) - net.count), "edge")
         self._seam_ends, self._seam_owner = net.of_vertex[fabric.seams], fabric.owner[fabric.seams[:, 0]]
-        self._seam_lengths, self._closed_gap = fabric.lengths(fabric.seams), _CLOSED * fabric.spacing[self._seam_owner]
+        self._seam_lengths, self._closed_gap = fabric.seam_gaps(), _CLOSED * fabric.spacing[self._seam_owner]
+        self._share = np.pad(fabric.painted("shrink", 1.0)[net.vertex], (0, len(self._owner) - net.count), "edge")
+        self._filled = np.split(model.volumes.particles, model.volumes.starts[1:])[:-1]
         self._scale = np.ones(len(fabric.cloths))
         self._as_cut: list[np.ndarray] = []
 
@@ -37,15 +39,19 @@ class Fitting:
         if np.array_equal(scale, self._scale):
             return
         self._scale, model = scale, self._model
-        lengths_and_particles = [
-            (model.strands.values[:, strands.REST], model.strands.particles),
-            (model.springs.values[:, springs.REST], model.springs.batches.particles[:, 0]),
-            (model.tethers.values[:, :, LENGTH], model.tethers.anchors),
+        size = (1 + (scale[self._owner] - 1) * self._share).astype(np.float32)
+        along = size[model.strands.particles]
+        largest = np.zeros(len(scale), np.float32)
+        np.maximum.at(largest, self._owner, size)
+        lengths_and_sizes = [
+            (model.strands.values[:, strands.REST], (along + np.roll(along, -1, axis=0)) / 2),
+            (model.springs.values[:, springs.REST], size[model.springs.batches.particles[:, :2]].mean(axis=1)),
+            (model.tethers.values[:, :, LENGTH], largest[self._owner[model.tethers.anchors]]),
+            (model.volumes.rest, np.array([size[each].mean() ** 3 for each in self._filled])),
         ]
-        self._as_cut = self._as_cut or [lengths.copy() for lengths, _ in lengths_and_particles]
-        of_particle = scale[self._owner].astype(np.float32)
-        for (lengths, particles), as_cut in zip(lengths_and_particles, self._as_cut, strict=True):
-            lengths[:] = as_cut * of_particle[particles]
+        self._as_cut = self._as_cut or [lengths.copy() for lengths, _ in lengths_and_sizes]
+        for (lengths, sizes), as_cut in zip(lengths_and_sizes, self._as_cut, strict=True):
+            lengths[:] = as_cut * sizes
 
     def _gaps(self) -> np.ndarray:
         first, second = self._model.particles.rows[self._seam_ends.T, :3]

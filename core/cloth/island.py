@@ -23,20 +23,25 @@ from .controls import Controls
 from .fabric import Fabric, make_fabric
 from .fitting import Fitting
 from .immersion import Immersion, is_near_water
+from .inertia import carried_velocities
+from .leashes import face_backstops
 from .material import make_links
 from .model import make_model, relax_dashpots
 from .net import Net, make_net
 from .pins import aim_pins
 from .regrouping import ClothState, own_parts
+from .settings import KEYED_MATERIAL
 from .setup import Cloth
 from .stepper import make_contact, run_span
 from .substep import Clock
 from .substep_rate import Gauge, rate_limits, whole_ticks
 from .tearing import Tears
+from .volumes import check_closed
 
 _FACING_RATE = 2 * TICK_RATE  # Hz
 _ORIGIN_GRID = 8.0  # m: the origin follows the cloth in such steps, so that float32 keeps its precision
 _NONE = np.empty(0, int)
+_NOT_CARRIED = np.empty((0, 3))  # not known yet, so the next span gives nothing
 
 
 class Island:
@@ -61,7 +66,10 @@ class Island:
         self._sewn_pose = self._pose_as_cut  # of the vertices, when a seam last closed
         self._scale = np.ones(len(cloths))
         self.net = make_net(fabric, self._torn, self._closed)
+        check_closed(fabric, self.net)
+        self._materials = self.controls.materials()
         self._limits = rate_limits(fabric, self.net)
+        self._carried = _NOT_CARRIED  # m/s that its rig has given each particle for free
         self.rate = float(self._limits[:, 0].max())  # substeps a second
         self.time_apart = 0.0  # s for which its cloths have not all been near one another
 
@@ -115,6 +123,8 @@ class Island:
             self.box = self.contact.bounds(self.origin, 0.0)
         self.is_asleep = is_waiting or (self._sleep.is_due and not self._is_disturbed(frame))
         self.done, self.is_coupled, self._attempted = float(self.is_asleep), False, None
+        if not self.is_asleep:
+            self.follow_material(frame)
         if frame.time >= 0:
             self.reach = no_box()
         if self.is_asleep or self._sleep.is_due:
@@ -174,7 +184,7 @@ class Island:
 
     def finish(self, frame: Span) -> None:
         pace = self.contact.pace
-        is_held_up = pace.is_resting or (pace.is_slow and len(self.model.pins.particles) > 0)
+        is_held_up = pace.is_resting or (pace.is_slow and self.model.pins.weights.any())
         if is_held_up and not self._is_disturbed(frame):
             self._sleep.watch(frame.duration, self.particles.rows)
         else:
@@ -187,6 +197,8 @@ class Island:
         count, velocity = self.net.count, self.fabric.setting("velocity")
         self.particles.rows[:count, 3] = 1 / self.net.mass
         self.model.air.drag[:count, WEIGHT] = self.fabric.setting("gravity_scale")[self.net.owner]
+        if any(cloth.settings.inertia != 1 for cloth in self.cloths):
+            self._carried = np.zeros((count, 3))
         self.is_asleep, self.reach = False, union(self.reach, self.contact.bounds(self.origin, 0.0))
         if velocity.any():
             self.particles.velocity[:count, :3] += velocity[self.net.owner]
@@ -198,6 +210,7 @@ class Island:
         turn = matrix[:3, :3]
         rows[:, :3], velocity[:, :3] = (np.einsum("ij,nj->ni", turn, each[:, :3]) for each in (rows, velocity))
         self.origin, self._shown, self.is_asleep = turn @ self.origin + matrix[:3, 3], {}, False
+        self._carried = self._carried @ turn.T
         self.contact.pace.may_be_crossed = True
         self.contact.cache.clear()
         self._sleep.restart()
@@ -225,6 +238,8 @@ class Island:
         state = {"origin": self.origin, "torn": self._torn, "closed": self._closed}
         state |= {"rate": np.array([self.rate]), "time_apart": np.array([self.time_apart])}
         state |= {"steady/bodies": self.steady.bodies, "steady/wrenches": self.steady.wrenches}
+        if self.fabric.cloths is not self.cloths:
+            state["materials"] = self._materials
         if self._closed.any():
             state["sewn_pose"] = self._sewn_pose
         return {name: array.copy() for name, array in state.items()} | self._motion() | self._sleep.save()
@@ -238,6 +253,8 @@ class Island:
         )
         if self._torn.any() or self._closed.any():
             self.net = make_net(self.fabric, self._torn, self._closed)
+        if "materials" in state:
+            self._set_materials(state["materials"].copy())
         steady = SteadyLoads(state["steady/bodies"].copy(), state["steady/wrenches"].copy())
         self._build(state["rows"][: self.net.count, :3], 0.0, steady)
         self._load_motion(state)
@@ -246,19 +263,21 @@ class Island:
     def _motion(self) -> Arrays:
         state = {"rows": self.particles.rows, "velocity": self.particles.velocity, "scale": self._scale}
         state |= {"stretches": self.model.strands.stretches, "bends": self.model.hinges.stretches}
+        if len(self._carried):
+            state["carried"] = self._carried
         return {name: array.copy() for name, array in state.items()} | self.contact.save()
 
     def _load_motion(self, state: Arrays) -> None:
         self.particles.rows[:], self.particles.velocity[:] = state["rows"], state["velocity"]
         self.model.strands.stretches[:], self.model.hinges.stretches[:] = state["stretches"], state["bends"]
-        self._scale = state["scale"].copy()
+        self._scale, self._carried = state["scale"].copy(), state.get("carried", _NOT_CARRIED)
         self.contact.load(state)
 
     def _build(self, positions: np.ndarray, velocity: np.ndarray | float, steady: SteadyLoads) -> None:
         fabric, net, surroundings = self.fabric, self.net, self._surroundings
         links, longest_substep = make_links(fabric, net), 1 / whole_ticks(self._limits[:, 0].max())
         self.model = model = make_model(fabric, net, links, positions, self._sewn_pose, longest_substep)
-        self.particles = model.particles
+        self.particles, self._carried = model.particles, _NOT_CARRIED
         self.particles.velocity[: net.count, :3] = velocity
         model.air.drag[: net.count, WEIGHT] = fabric.setting("gravity_scale")[net.owner]
         self.coupling = Coupling(self._proxies, self.cloths, net, model, steady) if self._proxies else None
@@ -271,6 +290,28 @@ class Island:
         torn_owners = fabric.owner[fabric.triangles.ravel()[self._torn]]
         self._is_airtight = np.bincount(torn_owners, minlength=len(self.cloths)) == 0
         self._pressure = np.zeros(len(self.cloths))
+
+    def follow_material(self, frame: Span) -> None:
+        """Keys on the material build the model anew. It has the same links, so the motion carries over."""
+        materials = self.controls.materials(frame.after)
+        if not np.array_equal(materials, self._materials):
+            self.contact.cache.clear()
+            motion = self._motion()
+            self._set_materials(materials)
+            self.rate = float(np.clip(self.rate, *self._limits.max(axis=0)))
+            self._build(motion["rows"][: self.net.count, :3], 0.0, self.steady)
+            if motion["bends"].shape != self.model.hinges.stretches.shape:  # a bending length of zero has no hinges
+                relax_dashpots(self.model)
+                motion["bends"] = self.model.hinges.stretches
+            self._load_motion(motion)
+
+    def _set_materials(self, materials: np.ndarray) -> None:
+        cloths = [
+            replace(cloth, settings=replace(cloth.settings, **dict(zip(KEYED_MATERIAL, row, strict=True))))
+            for cloth, row in zip(self.cloths, materials.tolist(), strict=True)
+        ]
+        self._materials, self.fabric = materials, replace(self.fabric, cloths=cloths)
+        self._limits = rate_limits(self.fabric, self.net)
 
     def _is_near_water(self, tick: Span, box: np.ndarray) -> bool:
         return tick.time >= 0 and is_near_water(self._surroundings.media, self.cloths, box)
@@ -316,8 +357,7 @@ class Island:
         if span.time < 0:
             self._stagger_warm_up(span.time + span.duration / 2)
         if len(pins.particles):
-            strength = controls.value("pin_strength", span)[net.owner[pins.particles]]
-            aim_pins(pins, rows, strength, controls.pin_path(span) - self.origin)
+            self._aim_pins(span)
 
         progress = controls.progress(span.time + span.duration)
         self._scale = controls.scale(span)
@@ -343,6 +383,19 @@ class Island:
             facing_every=1 if pressure.any() else math.ceil(rate / _FACING_RATE),
             immersed=immersed,
         )
+
+    def _aim_pins(self, span: Span) -> None:
+        controls, net, rows, pins = self.controls, self.net, self.particles.rows, self.model.pins
+        if (weights := controls.pin_weights(span)) is not None:
+            pins.weights[:] = weights[pins.targets]
+        strength = controls.value("pin_strength", span)[net.owner[pins.particles]]
+        aim_pins(pins, rows, strength, controls.pin_path(span) - self.origin)
+        face_backstops(self.model.leashes, pins)
+        if span.time >= 0 and any(cloth.settings.inertia != 1 for cloth in self.cloths):
+            carried = carried_velocities(self.fabric, net, pins, rows, span.duration)
+            if len(self._carried):
+                self.particles.velocity[: net.count, :3] += carried - self._carried
+            self._carried = carried
 
     def _check(self) -> None:
         rows = self.particles.rows

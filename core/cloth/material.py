@@ -40,8 +40,8 @@ def make_links(fabric: Fabric, net: Net) -> Links:
     modulus = fabric.setting("stretch_stiffness")[owner].astype(float)
     modulus[diagonals] = 2 * fabric.setting("shear_stiffness")[owner[diagonals]]
     # No sheet resists bending without resisting stretch. Hinges would rather grow its faces than bend them.
-    painted = _painted(fabric, halves)
-    modulus = painted * np.maximum(modulus, painted**2 * (2 * _rigidity(fabric) / fabric.spacing**2)[owner])
+    least = _mean_of_ends(fabric.bending, halves) ** 3 * (2 * _rigidity(fabric) / fabric.spacing**2)[owner]
+    modulus = np.maximum(_mean_of_ends(fabric.stiffening, halves) * modulus, least)
     area = np.maximum(np.repeat(fabric.areas, 3), _THINNEST * fabric.spacing[owner] ** 2)
     energy = np.bincount(net.edge_of, modulus * area, count)
     rest = np.bincount(net.edge_of, fabric.lengths(halves), count) / np.maximum(np.bincount(net.edge_of), 1)
@@ -51,7 +51,9 @@ def make_links(fabric: Fabric, net: Net) -> Links:
     tips = next_corner(diagonals, 2)
     tips = tips[net.triangles.ravel()[tips[:, 0]] != net.triangles.ravel()[tips[:, 1]]]
     rope_rest = fabric.lengths(fabric.ropes)
-    rope_energy = rope_rest * _along_ropes(fabric, fabric.ropes[:, 0], fabric.setting("stretch_stiffness"), 1)
+    rope_energy = rope_rest * _along_ropes(
+        fabric, fabric.ropes[:, 0], fabric.setting("stretch_stiffness"), fabric.stiffening
+    )
     ends = np.concatenate([net.edges, net.triangles.ravel()[tips]])
     vertices = np.concatenate([halves[net.first_halves], fabric.ropes, fabric.triangles.ravel()[tips]])
     rest = np.concatenate([rest, rope_rest, fabric.lengths(fabric.triangles.ravel()[tips])])
@@ -72,13 +74,13 @@ def make_folds(fabric: Fabric, net: Net, held: np.ndarray) -> Folds:
     inside = _inside_quad(fabric, net)
     corners, is_seam = _hinge_corners(fabric, net, inside)
     particles, vertices = net.triangles.ravel()[corners], fabric.triangles.ravel()[corners]
-    edge, to_left, to_right = (spans(fabric.rest, vertices[[0, tip]].T) for tip in (1, 2, 3))
+    edge, to_left, to_right = (spans(fabric.cut, vertices[[0, tip]].T) for tip in (1, 2, 3))
     left, right, length = np.cross(edge, to_left), np.cross(to_right, edge), norms(edge)
     angle = np.where(is_seam, 0, np.arctan2(-_dot(left, to_right) * length, _dot(left, right)))
 
     owner, areas = fabric.owner[vertices[0]], [fabric.areas[half // 3] for half in net.hinges.T]
     area = np.maximum(areas[0] + areas[1], _THINNEST * fabric.spacing[owner] ** 2)
-    stiffness = _rigidity(fabric)[owner] * _painted(fabric, vertices.T) ** 3 * length**2 / area
+    stiffness = _rigidity(fabric)[owner] * _mean_of_ends(fabric.bending, vertices.T) ** 3 * length**2 / area
     stiffness[inside] /= 2
     stiffness[~fabric.in_quad[net.hinges.T // 3].any(axis=0)] *= _TRIANGLE_FACTOR
     stiffness[held[particles].sum(axis=0) == 3] *= 2  # at a clamp, the bend spans half a cell
@@ -114,7 +116,7 @@ def buckling_loads(fabric: Fabric, net: Net, links: Links) -> np.ndarray:
     Links that gave way less would lock triangles, which then crumple like paper.
     """
     first = links.vertices[:, 0]
-    bending_length = fabric.setting("bending_length")[fabric.owner[first]] * fabric.stiffening[first]
+    bending_length = fabric.setting("bending_length")[fabric.owner[first]] * fabric.bending[first]
     weight = STANDARD_GRAVITY * (net.mass[links.ends[:, 0]] + net.mass[links.ends[:, 1]]) / 2
     return weight * (5 + 50 * (bending_length / links.rest) ** 3)
 
@@ -126,11 +128,11 @@ def damping_lag(fabric: Fabric, net: Net, particles: np.ndarray) -> np.ndarray:
 
 def rope_rigidity(fabric: Fabric, vertices: np.ndarray) -> np.ndarray:
     """E I in N m², at these vertices."""
-    return _along_ropes(fabric, vertices, _rigidity(fabric), 3)
+    return _along_ropes(fabric, vertices, _rigidity(fabric), fabric.bending**3)
 
 
-def _painted(fabric: Fabric, pairs: np.ndarray) -> np.ndarray:
-    return (fabric.stiffening[pairs[:, 0]] + fabric.stiffening[pairs[:, 1]]) / 2
+def _mean_of_ends(values: np.ndarray, pairs: np.ndarray) -> np.ndarray:
+    return (values[pairs[:, 0]] + values[pairs[:, 1]]) / 2
 
 
 def _rigidity(fabric: Fabric) -> np.ndarray:
@@ -138,10 +140,10 @@ def _rigidity(fabric: Fabric) -> np.ndarray:
     return fabric.setting("area_density") * STANDARD_GRAVITY * fabric.setting("bending_length") ** 3
 
 
-def _along_ropes(fabric: Fabric, vertices: np.ndarray, modulus: np.ndarray, painted_power: int) -> np.ndarray:
+def _along_ropes(fabric: Fabric, vertices: np.ndarray, modulus: np.ndarray, painted: np.ndarray) -> np.ndarray:
     """A rope is as stiff as the ribbon of its cloth that weighs the same."""
     width = fabric.setting("rope_density") / fabric.setting("area_density")
-    return (modulus * width)[fabric.owner[vertices]] * fabric.stiffening[vertices] ** painted_power
+    return (modulus * width)[fabric.owner[vertices]] * painted[vertices]
 
 
 def _inside_quad(fabric: Fabric, net: Net) -> np.ndarray:

@@ -10,16 +10,20 @@ from ..deformable.constraints.springs import Springs
 from ..deformable.constraints.strands import REST, Strands, make_strands
 from ..deformable.constraints.tethers import Tethers
 from ..deformable.constraints.tracing import Paths, trace_paths
+from ..deformable.constraints.volume import Volumes
 from ..deformable.particles import Particles, make_particles, padded_rows
 from ..geometry.edges import spans
 from ..geometry.surface import norms, unit
 from .air import Air, Medium, make_air
 from .fabric import Fabric
+from .leashes import Leashes, make_leashes
 from .material import DIAGONAL, ROPE, Links, buckling_loads, damping_lag, make_folds, rope_rigidity
 from .net import Net
-from .pins import HELD, Pins, make_pins
+from .pins import Pins, make_pins
+from .setup import HELD
 from .springs import make_cloth_springs
 from .tethers import make_tethers
+from .volumes import make_volumes
 
 
 class Model(NamedTuple):
@@ -33,6 +37,8 @@ class Model(NamedTuple):
     joints: Bends
     springs: Springs  # mass-spring
     seams: Distances
+    volumes: Volumes
+    leashes: Leashes
 
 
 def make_model(fabric: Fabric, net: Net, links: Links, positions: np.ndarray, sewn_pose: np.ndarray, h: float) -> Model:
@@ -55,9 +61,9 @@ def make_model(fabric: Fabric, net: Net, links: Links, positions: np.ndarray, se
         hinges=_make_hinges(fabric, net, held, ~sprung),
         joints=_make_joints(fabric, net, links, paths, (links.kinds == ROPE) & ~is_spring, held),
         springs=make_cloth_springs(fabric, net, links, paths, is_spring, h),
-        seams=make_distances(
-            seams, fabric.lengths(fabric.seams), np.zeros(len(seams)), pose[: seams.max(initial=-1) + 1]
-        ),
+        seams=make_distances(seams, fabric.seam_gaps(), np.zeros(len(seams)), pose[: seams.max(initial=-1) + 1]),
+        volumes=make_volumes(fabric, net, pose if (seams[:, 0] == seams[:, 1]).any() else fabric.cut[net.vertex]),
+        leashes=make_leashes(fabric, net, pins),
     )
 
 
@@ -88,7 +94,7 @@ def _make_hinges(fabric: Fabric, net: Net, held: np.ndarray, chosen: np.ndarray)
 def _outward(fabric: Fabric, net: Net, links: Links, sewn_pose: np.ndarray) -> np.ndarray:
     """The direction in which each link leaves each of its ends: as cut, or on a seam as if that were pressed flat."""
     here, there = links.vertices.ravel(), links.vertices[:, ::-1].ravel()
-    outward = unit(spans(fabric.rest, np.c_[here, there]))
+    outward = unit(spans(fabric.cut, np.c_[here, there]))
     seams = net.of_vertex[fabric.seams]
     is_sewn = np.bincount(seams[seams[:, 0] == seams[:, 1], 0], minlength=net.count) > 0
     sewn = np.flatnonzero(is_sewn[links.ends.ravel()])
@@ -107,7 +113,7 @@ def _make_joints(fabric: Fabric, net: Net, links: Links, paths: Paths, chosen: n
     particles, pairs = paths.successions(links.ends, chosen)
     first, second = links.rest[pairs.T]
     share = first / (first + second)
-    a, b, c = net.rest[particles.T]
+    a, b, c = fabric.cut[net.vertex[particles.T]]
     kink = np.linalg.norm(b - a - (c - a) * share[:, None], axis=1)
     stiffness = 2 * rope_rigidity(fabric, net.vertex[particles[:, 1]]) * (first + second) / (first * second) ** 2
     stiffness[held[particles].sum(axis=1) == 2] *= 2  # at a clamp, the bend spans half a link

@@ -22,7 +22,7 @@ class Net:
     owner: np.ndarray  # (n,) int32: the cloth's number
     kin: np.ndarray  # (n,) int32: equal for the twins of a tear, and for the two ends of a seam
     patch: np.ndarray  # (n,)
-    rest: np.ndarray  # (n, 3) m, in world space, as cut
+    rest: np.ndarray  # (n, 3) m, in world space, as it begins
     mass: np.ndarray  # (n,) kg
     area: np.ndarray  # (n,) m²
     spacing: np.ndarray  # (cloths,) m: a typical edge
@@ -55,6 +55,7 @@ def make_net(fabric: Fabric, torn: np.ndarray, closed: np.ndarray) -> Net:
     if closed.any():
         hinges = _without_false_hinges(hinges, edge_keys(*half_edges(fabric.triangles).T))
     mass, area = _masses(fabric, triangles, ropes, fabric.owner[vertex])
+    mass *= fabric.factor("mass", "mass_factor")[vertex]
     return Net(
         count=len(labels),
         vertex=vertex,

@@ -10,15 +10,15 @@ from ..deformable.particles import Particles
 from ..scene.trajectory import MOST_POINT_SAMPLES
 from .fabric import Fabric
 from .net import Net
+from .setup import HELD
 
-HELD = 0.999  # from this weight on a pin is exact
 _HALF_WEIGHT_FREQUENCY = 20.0  # rad/s: at weight 0.5 a particle sags g / ω² = 2.5 cm from its target
 
 
 class Pins(NamedTuple):
     particles: np.ndarray  # (p,) int32
     targets: np.ndarray  # (p,) which of all cloths' pin targets each follows
-    weights: np.ndarray  # (p,) as painted
+    weights: np.ndarray  # (p,) as painted, or as animated for the span at hand; 0 for one that only has a leash
     frequency: np.ndarray  # (p,) rad/s of the spring, for the span at hand
     path: np.ndarray  # (knots, p, 3) float32: the target at equal steps through that span
     steps: np.ndarray  # (1,) int64: how many of those there are
@@ -26,7 +26,7 @@ class Pins(NamedTuple):
 
 def make_pins(fabric: Fabric, net: Net) -> Pins:
     painted = np.concatenate([cloth.pin_weights for cloth in fabric.cloths])
-    pinned = np.flatnonzero(painted > 0)
+    pinned = np.flatnonzero(np.concatenate([cloth.guide_rows() for cloth in fabric.cloths]) >= 0)
     # Of several vertices that are one particle, the strongest pin counts. The twins of a tear share theirs.
     by_weight = np.argsort(painted[pinned], kind="stable")
     target = np.full(net.count, -1)
@@ -52,7 +52,7 @@ def aim_pins(pins: Pins, rows: np.ndarray, strength: np.ndarray, path: np.ndarra
 
 
 @inline
-def _target_at(pins: Pins, pin: int, fraction: float) -> Vec3:
+def target_at(pins: Pins, pin: int, fraction: float) -> Vec3:
     place = fraction * pins.steps[0]
     step = min(int(place), pins.steps[0] - 1)
     return lerp(load3(pins.path, (step, pin)), load3(pins.path, (step + 1, pin)), place - step)
@@ -62,10 +62,12 @@ def _target_at(pins: Pins, pin: int, fraction: float) -> Vec3:
 def pull_pins(particles: Particles, pins: Pins, before: float, after: float, h: float) -> None:
     """For the substep between these two fractions of the span."""
     for pin, particle in enumerate(pins.particles):
-        target = _target_at(pins, pin, after)
+        if pins.frequency[pin] == 0:
+            continue
+        target = target_at(pins, pin, after)
         if particles.rows[particle, 3] > 0:
             position = load3(particles.rows, particle)
-            lag = target - _target_at(pins, pin, before) - (position - load3(particles.previous, particle))
+            lag = target - target_at(pins, pin, before) - (position - load3(particles.previous, particle))
             phase = pins.frequency[pin] * h  # implicit Euler, with a damping ratio of one half
             target = position + ((target - position) * phase**2 + lag * phase) * (1 / (1 + phase + phase**2))
         store3(particles.rows, particle, target)

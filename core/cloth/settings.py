@@ -1,6 +1,7 @@
 """A cloth's settings and the material presets. Imports nothing heavy: the panels read it."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,31 @@ class ClothSettings:
     pressure: float = 0.0  # Pa above the air outside
     pin_strength: float = 1.0  # multiplies the pin weights
     tear_strain: float = 0.0  # 0 never tears
+    attach: bool = True  # touching borders are sewn, small parts ride along, and a solidified part is one sheet
+    use_proxy: bool = True
+    proxy_spacing: float = 0.0  # m; 0 makes a proxy only where the mesh is denser than the fabric can use
+    keep_volume: bool = False
+    max_distance: float = 0.0  # m from the animation; 0 is any
+    use_backstop: bool = False
+    backstop: float = 0.0  # m behind the animated surface
+    inertia: float = 1.0  # the share of its pins' accelerations that it feels
+    # At a painted weight of 1:
+    mass_factor: float = 4.0
+    bending_factor: float = 3.0  # of the bending length
+    painted_friction: float = 1.0
+
+
+KEYED_MATERIAL = ("stretch_stiffness", "shear_stiffness", "bending_length", "damping", "air_drag")
+
+
+class Tailoring(NamedTuple):
+    """What was made of a cloth's mesh."""
+
+    vertices: int  # that are simulated
+    sewn: int = 0  # vertices
+    riders: int = 0
+    shells: int = 0
+    loose: int = 0  # parts that no pin holds; without pins, all but the largest
 
 
 @dataclass(frozen=True)

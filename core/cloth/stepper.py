@@ -12,6 +12,7 @@ from ..deformable.contact.scene import Sheet, Sheets
 from ..deformable.contact.solve import solve_contacts
 from ..deformable.contact.stepper import ContactStepper
 from ..domain import Span
+from ..errors import FlotsamError
 from ..scene.colliders import Colliders
 from .fabric import Fabric
 from .model import Model
@@ -21,20 +22,28 @@ from .substep_rate import Gauge
 
 
 def make_contact(fabric: Fabric, net: Net, model: Model, rides_on: np.ndarray, colliders: Colliders) -> ContactStepper:
+    touches = fabric.painted("no_contact")[net.vertex] <= 0.5
+    triangles, ropes = (each[touches[each].any(axis=1)] for each in (net.triangles, net.ropes))
+    friction, painted = (fabric.setting(name)[net.owner] for name in ("friction", "painted_friction"))
+    friction = friction + (painted - friction) * fabric.painted("friction")[net.vertex]
     sheets = [
         Sheet(
             name=cloth.name,
-            triangles=net.triangles[net.owner[net.triangles[:, 0]] == number],
-            ropes=net.ropes[net.owner[net.ropes[:, 0]] == number],
+            triangles=triangles[net.owner[triangles[:, 0]] == number],
+            ropes=ropes[net.owner[ropes[:, 0]] == number],
             thickness=cloth.settings.thickness,
-            friction=cloth.settings.friction,
             self_collision=cloth.settings.self_collision,
             uid=cloth.uid,
             ignore=cloth.ignore,
         )
         for number, cloth in enumerate(fabric.cloths)
     ]
-    return ContactStepper(model.particles, Sheets(sheets, net.rest, net.kin, rides_on), colliders)
+    for sheet in sheets:
+        if not (len(sheet.triangles) or len(sheet.ropes)):
+            raise FlotsamError(
+                f'The No Contact group of "{sheet.name}" covers all of it. Clear it, and use Ignore and Self Collision.'
+            )
+    return ContactStepper(model.particles, Sheets(sheets, net.rest, net.kin, rides_on, friction), colliders)
 
 
 def run_span(

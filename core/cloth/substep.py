@@ -11,9 +11,11 @@ from ..deformable.constraints.distance import project_distances
 from ..deformable.constraints.springs import apply_springs
 from ..deformable.constraints.strands import solve_strands
 from ..deformable.constraints.tethers import pull_tethers
+from ..deformable.constraints.volume import keep_volumes
 from ..deformable.particles import derive_velocity
 from ..scene.effectors import Effectors
 from .air import drift_in_air, face_the_air, sample_fields
+from .leashes import pull_leashes
 from .model import Model
 from .pins import pull_pins
 
@@ -50,13 +52,17 @@ def predict(model: Model, clock: Clock, substep: int) -> None:
 
 
 @routine
-def solve(model: Model, clock: Clock, _substep: int) -> None:
+def solve(model: Model, clock: Clock, substep: int) -> None:
     rows = model.particles.rows
+    if len(model.volumes.rest):
+        face_the_air(rows, model.air)
+        keep_volumes(rows, model.air.facing, model.volumes)
     apply_springs(model.particles, model.springs, clock.h)
     pull_tethers(rows, model.tethers, clock.h)
     solve_bends(rows, model.hinges, model.joints, clock.h)
     solve_strands(rows, model.strands, clock.h)
     project_distances(rows, model.seams, clock.h)
+    pull_leashes(rows, model.pins, model.leashes, (substep + 1) / clock.count)
 
 
 @routine

@@ -10,14 +10,19 @@ from ..compute.numbers import LANES
 from ..compute.reductions import lowest_bit
 from ..compute.vec import length, load3, maximum
 from ..deformable.constraints.strands import REST, Strands
+from ..geometry.edges import spans
+from ..geometry.surface import norms
 from ..scene.ticks import TICK_RATE
 from .fabric import Fabric
 from .material import DIAGONAL, STANDARD_GRAVITY, Links
 from .net import Net
+from .settings import ClothSettings
+from .setup import Cloth
 
 _LEAST_RATE = 3 * TICK_RATE
 _MOST_RATE = 600 * TICK_RATE
 _MOST_WORK = 2e8  # particle-substeps a second, past which a dense cloth is allowed to be softer than it should
+_HINGE_RATE = 2.1  # times their frequency, from which on hinges are right
 _AIM, _TOO_MUCH = 0.012, 0.017  # strain that 1% of the edges exceed, at quality 1
 _EASING = 2.5  # 1/s: how fast the rate falls when the load has gone
 _WATCHED = 3000  # edges of each cloth
@@ -31,19 +36,37 @@ def rate_limits(fabric: Fabric, net: Net) -> np.ndarray:
         settings, spacing, size = cloth.settings, fabric.spacing[number], fabric.size[number]
         load = STANDARD_GRAVITY * size + abs(settings.pressure) / settings.area_density * size / 4  # tension / ρ
         ripple = math.sqrt(load) / spacing  # edges that a wave across the cloth passes in a second
-        painted = fabric.stiffening[slice(*fabric.vertex_starts[number : number + 2])].max()
-        bending = math.sqrt(STANDARD_GRAVITY * (settings.bending_length * painted) ** 3) / spacing**2  # rad/s
+        painted = fabric.bending[slice(*fabric.vertex_starts[number : number + 2])].max()
+        bending = _bending_frequency(settings.bending_length * painted, spacing)
         affordable = _MOST_WORK / net.count
         if settings.solver == "MASS_SPRING":
             least = most = max(25 * ripple, min(20 * bending, affordable))
         else:
             sound = math.sqrt(settings.stretch_stiffness / settings.area_density) / spacing
-            # Hinges are right from 2.1 times their frequency on; those at light border particles from 3 times.
-            stiff = max(min(2.1 * bending, affordable), min(3 * bending, affordable / 10))
+            # Hinges at light border particles are right from 3 times their frequency on.
+            stiff = max(min(_HINGE_RATE * bending, affordable), min(3 * bending, affordable / 10))
             least = max(13 * math.sqrt(ripple), stiff, _LEAST_RATE)
             most = max(least, min(max(12 * ripple, 10 * least), affordable, sound))
         limits.append(settings.quality * np.clip([least, most], _LEAST_RATE, _MOST_RATE))
     return np.array(limits)
+
+
+def is_too_stiff(settings: ClothSettings, spacing: float, count: int) -> bool:
+    """Whether so many particles, so far apart, would bend more easily than their material."""
+    needed = _HINGE_RATE * _bending_frequency(settings.bending_length, spacing)
+    return needed > settings.quality * min(_MOST_WORK / count, _MOST_RATE)
+
+
+def stiffness_warnings(cloth: Cloth) -> list[str]:
+    spacing = float(np.median(norms(spans(cloth.positions, cloth.edges)))) if len(cloth.edges) else 0.0
+    if not (spacing > 0 and is_too_stiff(cloth.settings, spacing, len(cloth.positions))):
+        return []
+    return [f'"{cloth.name}" is too dense to be as stiff as it is set. Raise its Quality, or its Proxy Spacing.']
+
+
+def _bending_frequency(bending_length: float, spacing: float) -> float:
+    """Of a hinge, in rad/s."""
+    return math.sqrt(STANDARD_GRAVITY * bending_length**3) / spacing**2
 
 
 def whole_ticks(rate: float) -> float:

@@ -31,6 +31,7 @@ def make_tethers(fabric: Fabric, net: Net, held: np.ndarray, pose: np.ndarray) -
     triangles = np.concatenate([net.triangles, net.ropes[:, [0, 1, 1]]])
     sides = np.append(fabric.lengths(half_edges(fabric.triangles)), np.c_[ropes, 0 * ropes, ropes])
     sag = fabric.setting("area_density") / fabric.setting("stretch_stiffness")  # m for each m² and m/s²
+    sag *= np.maximum.reduceat(fabric.factor("mass", "mass_factor"), fabric.vertex_starts[:-1])
     for number in range(len(anchors)):
         distance, nearest = geodesic_distances(triangles, sides, pinned[group == number], net.count)
         tied = np.flatnonzero((nearest >= 0) & (distance > 0))

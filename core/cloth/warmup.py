@@ -5,12 +5,15 @@ import numpy as np
 from ..compute import points
 from ..deformable.contact import warmup as contact
 from ..domain import Inputs
+from ..geometry.edges import half_edges
 from ..scene.collider import Collider
 from ..scene.trajectory import Trajectory
 from ..world.setup import Setup
 from ..world.world import World
 from . import immersion
+from .garment.tailor import tailor
 from .model import relax_dashpots
+from .settings import ClothSettings
 from .setup import Cloth, ClothSetup
 
 
@@ -25,6 +28,14 @@ def run() -> None:
     for frame in range(1, 5):
         world.step(Inputs(colliders=(Trajectory.to(floor.vertices + (0, 0, 0.04 * frame)),)))
     relax_dashpots(world.domains["cloth"].islands[0].model)  # type: ignore[attr-defined]
+    _tailor_a_patched_sheet()
     contact.run()
     immersion.warm_up()
     points.warm_up()
+
+
+def _tailor_a_patched_sheet() -> None:
+    points = np.array([[0.0, 0, 0], [1, 0, 0], [0, 1, 0], [0.1, 0.1, 0], [0.11, 0.1, 0], [0.1, 0.11, 0], [0.5, 0, 0]])
+    triangles = np.array([[0, 6, 2], [6, 1, 2], [3, 4, 5]])
+    faces = triangles.ravel(), np.arange(0, 10, 3), triangles, np.arange(3)
+    tailor(Cloth("warm-up", points, half_edges(triangles), *faces, np.zeros(7), ClothSettings(proxy_spacing=1.0)))

@@ -16,3 +16,4 @@ class Collider:
     is_rigid: bool = False  # that trajectory is of matrices, which take `vertices` to their place; otherwise of points
     uid: int = 0  # of its object; instances share their instancer's
     ignore: tuple[int, ...] = ()  # the uids of what passes through it
+    approach: np.ndarray | None = None  # (k, n, 3) m: its vertices on the way from its rig's rest pose, for the warm-up

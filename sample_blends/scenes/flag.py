@@ -1,7 +1,8 @@
-"""A flag in a gusty wind."""
+"""A flag in a gusty wind, which bakes to a loop."""
 
 import math
 
+import bpy
 import numpy as np
 
 from . import kit
@@ -11,6 +12,7 @@ WIDTH, HEIGHT, POLE = 1.8, 1.2, 4.0
 
 def build() -> None:
     kit.timeline(120)
+    bpy.context.scene.flotsam.loop = True
     kit.ground(collider=False)
     metal = kit.material("Pole", "#d9dadc", roughness=0.35, metallic=0.6)
     pole = kit.join(kit.cylinder("Pole", 0.03, POLE, (0, 0, POLE / 2)), kit.ball("Knob", 0.06, (0, 0, POLE + 0.04)))

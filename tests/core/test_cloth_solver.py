@@ -17,7 +17,7 @@ from cloth_scenes import (
     world_of,
 )
 from contact_scenes import ball, plate
-from flotsam.core.cloth.setup import ClothInputs
+from flotsam.core.cloth.setup import ClothInputs, Paint
 from flotsam.core.compute import threads
 from flotsam.core.domain import Inputs
 from flotsam.core.errors import FlotsamError
@@ -85,7 +85,7 @@ def test_bend_springs_stiffen_a_mass_spring_net():
 def test_painted_stiffness_multiplies_the_bending_length():
     points, faces = quads((10, 5), (0.225, 0.1))
     strip = cloth_of(points, faces, pinned=lambda x: x[:, 0] < -0.08, bending_length=0.025, air_drag=5.0)
-    painted = replace(strip, stiffness_weights=np.ones(len(points)))
+    painted = replace(strip, paint=Paint(stiffness=np.ones(len(points))))
     plain, stiff = (film(world_of(each), 48)[24:, -1].mean(axis=0) for each in (strip, painted))
     assert np.degrees(np.arctan2(-stiff[2], stiff[0] + 0.0875)) == pytest.approx(41.5, abs=3)
     assert plain[2] < stiff[2] - 0.03

@@ -24,7 +24,8 @@ class Ties:
 
     def rides_on(self, first_bodies: np.ndarray) -> np.ndarray:
         found = np.full(self._net.count, -1)
-        found[self._particles] = first_bodies[self._pieces]
+        is_pinned = self._model.pins.weights[self._pins] > 0
+        found[self._particles[is_pinned]] = first_bodies[self._pieces[is_pinned]]
         return found
 
     def tie(

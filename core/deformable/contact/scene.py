@@ -30,7 +30,6 @@ class Sheet:
     triangles: np.ndarray  # (t, 3)
     ropes: np.ndarray  # (r, 2)
     thickness: float  # m; 0 chooses one from the mesh
-    friction: float
     self_collision: bool
     uid: int = 0
     ignore: tuple[int, ...] = ()
@@ -39,13 +38,16 @@ class Sheet:
 class Sheets:
     """The cloth's side of a scene, which stays as obstacles come and go."""
 
-    def __init__(self, sheets: Sequence[Sheet], rest: np.ndarray, kin: np.ndarray, rides_on: np.ndarray) -> None:
+    def __init__(
+        self, sheets: Sequence[Sheet], rest: np.ndarray, kin: np.ndarray, rides_on: np.ndarray, friction: np.ndarray
+    ) -> None:
         """`rest` is in world space. Particles of the same `kin`, such as a seam's two ends, count as one vertex.
 
         `rides_on` is the first body that each is pinned to, or -1. A pin may lie on or in its body.
         """
         self.members, self.count, spare = sheets, len(rest), -len(rest) % 8
         self.rest, self._rides_on = np.pad(rest, ((0, spare), (0, 0)), "edge"), rides_on
+        self.friction = np.pad(friction, (0, spare), "edge")
         self._kin = np.unique(kin, return_inverse=True)[1]
         self.radius, self.number = np.zeros(len(self.rest)), np.full(len(self.rest), -1)
         for number, sheet in enumerate(sheets):
@@ -118,7 +120,7 @@ class Scene:
         paths.rest[:cloth, :3] = sheets.rest - sheets.rest[0]
         paths.rest[:cloth, 3], paths.rest[cloth:, 3] = sheets.number, -1
         friction = [
-            np.array([sheet.friction for sheet in sheets.members])[sheets.number],
+            sheets.friction,
             mesh.friction[mesh.vertex_owner[self._vertices]],
             np.repeat([each.friction for each in solids], sizes),
         ]

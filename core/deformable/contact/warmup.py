@@ -19,13 +19,13 @@ def run() -> None:
     corners = np.array([[0, 0, 0], [0.1, 0, 0], [0, 0.1, 0.02]])
     points = np.concatenate([corners - (0, 0, 0.01), corners + (0.2, 0, 0.001)])
     floor = Collider("floor", np.array([[-1.0, -1, 0], [2, -1, 0], [-1, 2, 0]]), np.array([[0, 1, 2]]), moves=True)
-    sheet = Sheet("cloth", np.arange(6).reshape(2, 3), np.empty((0, 2), int), 0.0, 0.5, False)
+    sheet = Sheet("cloth", np.arange(6).reshape(2, 3), np.empty((0, 2), int), 0.0, False)
     particles = make_particles(points, np.ones(6))
 
     def jump(first: int, count: int, constraints: Constraints, recoil: Recoil) -> None:
         particles.rows[3:6, 2] -= 0.1
 
-    sheets = Sheets([sheet], points, np.arange(6), np.full(6, -1))
+    sheets = Sheets([sheet], points, np.arange(6), np.full(6, -1), np.full(6, 0.5))
     colliders, span = Colliders([floor]), Span(0.0, 0.01, 0.0, 1.0, Inputs(), Inputs())
     bob = Trajectory(floor.vertices + np.array([1e-3, 0])[:, None, None])
     colliders.advance([bob], [bob], span.duration)

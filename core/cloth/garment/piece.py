@@ -1,0 +1,46 @@
+"""A cloth's mesh while it is being prepared. Vertices keep their numbers throughout."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...geometry.edges import edge_numbers, half_edges
+from ...geometry.surface import area_vectors, components, norms
+
+
+@dataclass
+class Piece:
+    points: np.ndarray  # (n, 3) m
+    triangles: np.ndarray  # (t, 3) those that will be simulated
+    faces: np.ndarray  # (t,)
+    loose: np.ndarray  # (e, 2) edges without a face: ropes and seams
+    welded: np.ndarray  # (n,) the vertex that stands for each
+    is_held: np.ndarray  # (n,) pinned
+    spacing: float  # m: a typical edge
+
+    @property
+    def corners(self) -> np.ndarray:
+        return self.points.take(self.triangles, axis=0)
+
+    def parts(self) -> tuple[np.ndarray, np.ndarray]:
+        """The connected part of each vertex, and the area of each part in m²."""
+        pairs = np.concatenate([self.triangles[:, :2], self.triangles[:, 1:], self.loose])
+        part = components(len(self.points), *pairs.T)
+        return part, np.bincount(part[self.triangles[:, 0]], norms(area_vectors(self.corners)), part.max() + 1)
+
+    def borders(self) -> np.ndarray:
+        """The half-edges that no other face shares."""
+        edge_of, uses = edge_numbers(self.triangles)
+        return np.flatnonzero(uses[edge_of] == 1)
+
+    def border_vertices(self) -> np.ndarray:
+        return np.unique(half_edges(self.triangles)[self.borders()])
+
+    def keep(self, chosen: np.ndarray) -> None:
+        self.triangles, self.faces = self.triangles[chosen], self.faces[chosen]
+
+    def weld(self, onto: np.ndarray) -> None:
+        """`onto` has the vertex that each becomes."""
+        self.welded, self.triangles, self.loose = onto[self.welded], onto[self.triangles], onto[self.loose]
+        self.is_held = np.bincount(onto, self.is_held, len(onto)) > 0
+        self.keep((self.triangles != np.roll(self.triangles, 1, axis=1)).all(axis=1))

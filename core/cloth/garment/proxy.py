@@ -1,0 +1,38 @@
+"""Chooses how coarse the simulated sheet may be.
+
+Fabric makes no fold much narrower than its bending length. Shorter edges add work, and in triangles false stiffness.
+"""
+
+import numpy as np
+
+from ...geometry.decimation import Decimated, decimate
+from ..setup import Cloth
+from ..substep_rate import is_too_stiff
+from .piece import Piece
+
+_LEAST_CELLS = 32  # along the side of a square of the same area
+_FEWEST_TRIANGLES = 4000  # under this nothing is gained
+_TOLERANCE = 0.04  # of the spacing: how far the sheet may lie from the mesh
+_SLIVER = 0.5  # of a typical edge: sewing leaves no shorter ones
+
+
+def proxy_spacing(piece: Piece, cloth: Cloth, area: float) -> float:
+    """In m, or 0 for no proxy. Even quads are the solver's quickest case, so they get one only if too stiff."""
+    settings = cloth.settings
+    if not settings.use_proxy or settings.proxy_spacing:
+        return settings.proxy_spacing * settings.use_proxy
+    spacing = min(settings.bending_length, float(np.sqrt(area)) / _LEAST_CELLS)
+    if len(piece.triangles) < _FEWEST_TRIANGLES or spacing < 1.3 * piece.spacing:
+        return 0.0
+    if cloth.has_animated_pins:  # any vertex may come to be pinned
+        return 0.0
+    is_quads = np.mean(np.bincount(piece.faces)[piece.faces] == 2) > 0.5
+    return spacing * (not is_quads or is_too_stiff(settings, piece.spacing, len(piece.triangles) // 2))
+
+
+def coarsen(piece: Piece, spacing: float, sewn: np.ndarray, paint: np.ndarray) -> Decimated:
+    """With no spacing, it only takes out the slivers at the sewn vertices."""
+    may_go = np.full(len(piece.points), spacing > 0)
+    may_go[sewn], may_go[piece.loose] = True, False
+    tolerance = _TOLERANCE * max(spacing, piece.spacing)
+    return decimate(piece.points, piece.triangles, may_go, paint, spacing or _SLIVER * piece.spacing, tolerance)
