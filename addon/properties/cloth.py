@@ -86,7 +86,9 @@ class FlotsamCloth(PropertyGroup):
         unit="LENGTH",
     )
     rest_key: StringProperty(name="Rest Shape", description="The shape key in which it is unstrained")
-    start_pose: PointerProperty(type=Mesh, name="Start Pose", description="Where its vertices begin")
+    start_pose: PointerProperty(
+        type=Mesh, name="Start Pose", description="Where its vertices begin", options={"HIDDEN"}
+    )
 
     max_distance: number(
         "Max Distance",

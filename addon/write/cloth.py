@@ -2,17 +2,19 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from bpy.types import Object
 
 from ...core.cloth.settings import Tailoring
+from ...core.cloth.setup import Cloth
 from ..objects import Cast
 from ..read.cloth import ClothReading
 from ..read.stage import Stage
 from .surface import SurfaceOutput, SurfaceWriter, hide_surfaces
 from .tears import TearWriter
-from .writer import Bake, Moment, Writer
+from .writer import Bake, Blend, Moment, Writer
 
 _tailorings: dict[int, np.ndarray] = {}  # by the cloth's session_uid, while it is on show
 
@@ -27,11 +29,23 @@ def writer(stage: Stage, reading: ClothReading) -> Writer:
     tearing: list[Writer] = []
     for number, surface in enumerate(reading.surfaces):
         if surface.obj.flotsam.cloth.tearing == "NEVER":
-            outputs.append(SurfaceOutput(surface, f"positions/{number}", len(surface.positions())))
+            name, cloth = f"positions/{number}", reading.setup.cloths[number]
+            outputs.append(
+                SurfaceOutput(surface, name, len(cloth.positions), crossfade=partial(_crossfade, cloth, name))
+            )
         else:
             tearing.append(TearWriter(surface, number))
     uids = [surface.obj.session_uid for surface in reading.surfaces]
     return _Writers([SurfaceWriter("cloth", outputs), *tearing], uids)
+
+
+def _crossfade(cloth: Cloth, name: str, bake: Bake) -> Blend:
+    from ...core.cloth.crossfade import Crossfade  # late: it brings in numba
+
+    loop, frames = bake.clock.loop, bake.frames
+    assert loop
+    faded = range(loop.first, loop.first + loop.fade)
+    return Crossfade(cloth, ((frames[n]["cloth"][name], frames[n + loop.period]["cloth"][name]) for n in faded)).blend
 
 
 def hide(cast: Cast) -> None:

@@ -16,7 +16,7 @@ from ..stored.kept_looks import note_looks
 from ..stored.preview_modifier import attribute_types, carrier_object, find_preview, set_showing, use_world_space
 from ..stored.records import Recorder
 from .vertex_animation import BYTES_PER_VERTEX, animate_vertices, check_size
-from .writer import Bake, Moment
+from .writer import Bake, Blend, Moment
 
 _IDENTITY = np.eye(4)
 _VERTICES_AN_OBJECT = 10  # that can be written one by one in the time that Blender spends on an object of the file
@@ -31,6 +31,7 @@ class SurfaceOutput:
     vertex_count: int
     attributes: Mapping[str, str] = field(default_factory=dict)  # attribute -> the name of its values
     reshape: Callable[[Mesh], None] | None = None  # edits a copy of the source, if the output has another topology
+    crossfade: Callable[[Bake], Blend] | None = None  # makes the blend of positions for a bake that loops
 
 
 def hide_surfaces(objects: Sequence[Object]) -> None:
@@ -106,8 +107,10 @@ class SurfaceWriter:
         mesh.name = f"{obj.name} Bake"
         swap_in(recorder, output.surface, mesh)
 
+        blend = output.crossfade(bake) if output.crossfade and bake.clock.loop else None
+
         def shapes(index: int) -> np.ndarray:
-            return _to_local(obj, bake.looped(index, self._domain, output.positions), matrices[index])
+            return _to_local(obj, bake.looped(index, self._domain, output.positions, blend), matrices[index])
 
         note_looks(obj)
         yield from animate_vertices(bake, recorder, obj, shapes)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -20,6 +20,8 @@ from ..stored.records import Recorder
 if TYPE_CHECKING:
     from ...core.world.frames import Frames, WholeFrame
     from ...core.world.setup import Setup
+
+Blend = Callable[[np.ndarray, np.ndarray, float], np.ndarray]  # of two frames, by the second's share
 
 
 @dataclass(frozen=True)
@@ -63,11 +65,12 @@ class Bake:
         frames = self.stage.timeline.keyed_frame(np.arange(self.count))
         return Tempo(frames.tolist(), self.frames.times()[: self.count].tolist(), self.stage.frame_time)
 
-    def looped(self, index: int, domain: str, name: str) -> np.ndarray:
-        """An output of a surface, as it is baked."""
+    def looped(self, index: int, domain: str, name: str, blend: Blend | None = None) -> np.ndarray:
+        """An output of a surface, as it is baked. By default a loop fades in straight lines."""
         own, loop = self.frames[index][domain][name], self.clock.loop
         if loop and (share := loop.later_share(index)):
-            return own + (self.frames[index + loop.period][domain][name] - own) * share
+            later = self.frames[index + loop.period][domain][name]
+            return blend(own, later, share) if blend else own + (later - own) * share
         return own
 
     def recorder(self, obj: Object) -> Recorder:

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from cloth_scenes import cloth_of, film, irregular, quads, world_of
+from flotsam.core.cloth.crossfade import Crossfade
 from flotsam.core.cloth.garment.tailor import tailor
 from flotsam.core.geometry.crossings import crossing_pairs
 from flotsam.core.geometry.edges import edge_numbers
@@ -126,7 +127,7 @@ def test_a_flat_pillow_that_will_be_inflated_keeps_both_its_sides():
 
 def test_a_proxy_keeps_pleats_apart_and_the_mesh_follows_it_exactly():
     cloth = cloth_of(*pleated(), proxy_spacing=0.02)
-    simulated, binding, _ = tailor(cloth)
+    simulated, binding, *_ = tailor(cloth)
     assert len(simulated.positions) < len(cloth.positions) / 3
     assert not len(crossing_pairs(cloth.positions, cloth.triangles))
     assert not len(crossing_pairs(simulated.positions, simulated.triangles))
@@ -139,7 +140,7 @@ def test_a_proxy_keeps_pleats_apart_and_the_mesh_follows_it_exactly():
 
 def test_a_mesh_on_a_bent_proxy_is_rounder_than_the_proxy():
     cloth = cloth_of(*irregular(61, 0.6), proxy_spacing=0.05)
-    simulated, binding, _ = tailor(cloth)
+    simulated, binding, *_ = tailor(cloth)
     x, y, _ = simulated.positions.T
     shown = binding.follow(np.c_[0.2 * np.sin(x / 0.2), y, 0.2 * np.cos(x / 0.2)])
     inner = (np.abs(cloth.positions[:, :2]) < 0.2).all(axis=1)
@@ -163,3 +164,13 @@ def test_stiff_dense_cloth_gets_a_proxy_or_a_warning():
     assert tailor(card).tailoring.vertices < 101**2 / 4
     (warning,) = world_of(replace(card, settings=replace(card.settings, use_proxy=False))).warnings()
     assert "too dense" in warning
+
+
+@pytest.mark.parametrize("proxy_spacing", [0, 0.1])
+def test_a_crossfade_of_two_swings_is_the_swing_between_them(proxy_spacing):
+    cloth = joined(moved(quads(21, 1), (0, -0.5, 0)), button((0.1, -0.8, 0.004)), proxy_spacing=proxy_spacing)
+    first, middle, second = (Rotation.from_rotvec((turn, 0, 0)).apply(cloth.positions) for turn in (0, 0.4, 0.8))
+    blended = Crossfade(cloth, [(first, second)]).blend(first, second, 0.5)
+    straight_error = 1 - np.cos(0.4)
+    assert norms(blended - middle).max() < straight_error / 4
+    assert norms(blended - middle)[420:441].max() < 1e-5  # the row that they swing about

@@ -27,13 +27,14 @@ class Garment(NamedTuple):
     cloth: Cloth  # as it is simulated
     binding: Binding | None  # None if that is the artist's mesh
     tailoring: Tailoring
+    kept: np.ndarray  # the mesh's vertex for each simulated one
 
 
 def tailor(cloth: Cloth) -> Garment:
     """It works on the rest shape. Cloth that can tear stays as it is, since it tears along the artist's own edges."""
-    settings, piece = cloth.settings, _piece_of(cloth)
+    settings, piece, everything = cloth.settings, _piece_of(cloth), np.arange(len(cloth.positions))
     if piece is None or settings.tear_strain:
-        return Garment(cloth, None, Tailoring(len(cloth.positions)))
+        return Garment(cloth, None, Tailoring(len(everything)), everything)
     shells, thickness, sewn = 0, 0.0, np.empty(0, np.int64)
     riders: list[np.ndarray] = []
     if settings.attach:
@@ -50,7 +51,7 @@ def tailor(cloth: Cloth) -> Garment:
     tailoring = Tailoring(len(cloth.positions), len(sewn), len(riders), shells, int(is_loose.sum()))
     spacing = proxy_spacing(piece, cloth, float(areas.sum()))
     if not (shells or riders or len(sewn) or spacing):
-        return Garment(cloth, None, tailoring)
+        return Garment(cloth, None, tailoring, everything)
 
     coarse = coarsen(piece, spacing, piece.welded[sewn], cloth.all_paint())
     is_left = coarse.triangles[:, 0] >= 0
@@ -71,7 +72,7 @@ def tailor(cloth: Cloth) -> Garment:
     sources = np.where((piece.points == cloth.cut).all(axis=1), number, -1)
     homes, weights = _homes(cloth.cut, piece, coarse, number, riders)
     binding = bind(cloth.cut, sources, simulated.cut, triangles, homes, weights)
-    return Garment(simulated, binding, tailoring._replace(vertices=len(kept)))
+    return Garment(simulated, binding, tailoring._replace(vertices=len(kept)), kept)
 
 
 def _piece_of(cloth: Cloth) -> Piece | None:
