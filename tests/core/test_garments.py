@@ -150,9 +150,9 @@ def test_a_mesh_on_a_bent_proxy_is_rounder_than_the_proxy():
 
 def test_dense_triangles_get_a_proxy_that_keeps_their_pins_and_hangs_as_they_do():
     def hung(**settings):
-        return cloth_of(*irregular(71, 0.5), pinned=lambda x: top_edge(x) & (abs(x[:, 0]) < 0.2), warm_up=3, **settings)
+        return cloth_of(*irregular(81, 0.5), pinned=lambda x: top_edge(x) & (abs(x[:, 0]) < 0.2), warm_up=3, **settings)
 
-    assert tailor(hung()).tailoring.vertices < 71**2 / 2
+    assert tailor(hung()).tailoring.vertices < 81**2 / 2
     assert tailor(hung(use_proxy=False)).binding is None
     shown, pinned = world_of(hung()).frame["cloth"]["positions/0"], hung().pin_weights > 0
     assert shown[pinned] == pytest.approx(hung().positions[pinned], abs=1e-6)

@@ -12,6 +12,7 @@ from .piece import Piece
 
 _LEAST_CELLS = 32  # along the side of a square of the same area
 _FEWEST_TRIANGLES = 4000  # under this nothing is gained
+_LEAST_COARSENING = 2.0  # times the mesh's edges: a smaller gain is not worth losing contact on the mesh itself
 _TOLERANCE = 0.04  # of the spacing: how far the sheet may lie from the mesh
 _SLIVER = 0.5  # of a typical edge: sewing leaves no shorter ones
 
@@ -22,7 +23,7 @@ def proxy_spacing(piece: Piece, cloth: Cloth, area: float) -> float:
     if not settings.use_proxy or settings.proxy_spacing:
         return settings.proxy_spacing * settings.use_proxy
     spacing = min(settings.bending_length, float(np.sqrt(area)) / _LEAST_CELLS)
-    if len(piece.triangles) < _FEWEST_TRIANGLES or spacing < 1.3 * piece.spacing:
+    if len(piece.triangles) < _FEWEST_TRIANGLES or spacing < _LEAST_COARSENING * piece.spacing:
         return 0.0
     if cloth.has_animated_pins:  # any vertex may come to be pinned
         return 0.0
