@@ -62,6 +62,24 @@ def growth() -> Iterator[Figure]:
 
 
 @benchmark
+def garment() -> Iterator[Figure]:
+    """A ball wears a poncho of uneven triangles, 1.2 m square, at default settings."""
+    warmup.run()
+    points, triangles = ball(0.25, 642)
+    form, results = Collider("Form", points - (0, 0, 0.26), triangles), []
+    for side in (317, 100):
+        sheet = square_sheet(side, uneven=True)
+        poncho = replace(
+            sheet, positions=0.6 * sheet.positions, pin_weights=np.zeros(side**2), settings=ClothSettings()
+        )
+        results.append(_play(f"{side**2:,} vertices", poncho, form))
+    (dense, memory), (usual, _) = results
+    yield from (usual, dense)
+    yield Figure("Ten times the vertices", dense.value / usual.value, "× the time", at_most=15)
+    yield Figure("100,489 vertices, the solver", memory, "MB", at_most=2000)
+
+
+@benchmark
 def untouched() -> Iterator[Figure]:
     """What contact costs a hanging sheet of 10,000 vertices that touches nothing."""
     warmup.run()

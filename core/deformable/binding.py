@@ -9,11 +9,12 @@ from typing import NamedTuple
 import numpy as np
 
 from ..compute.jit import allocating_kernel
-from ..compute.vec import add3, cross, dot, load3, normalized, store3
+from ..compute.vec import add3, clamp, cross, dot, load3, normalized, store3
 from ..geometry.edges import edge_keys, half_edges, next_corner
 from ..geometry.surface import area_vectors, components, unit
 
 _SMOOTH = 0.5  # the cosine between two faces' normals under which their edge is a crease
+_FOLDED = 0.9  # the cosine between a face's normal and a corner's under which the face stays flat
 _BULGE = 0.5  # of the full Phong correction: this is exact for a sphere
 
 
@@ -80,11 +81,14 @@ def _follow(binding: Binding, simulated: np.ndarray) -> np.ndarray:
         ab, ac = load3(simulated, triangles[home, 1]) - a, load3(simulated, triangles[home, 2]) - a
         na, nb = normalized(load3(normals, fans[home, 0])), normalized(load3(normals, fans[home, 1]))
         nc, flat = normalized(load3(normals, fans[home, 2])), ab * w.y + ac * w.z
-        bulge = na * (w.x * dot(-flat, na)) + nb * (w.y * dot(ab - flat, nb)) + nc * (w.z * dot(ac - flat, nc))
+        # A fold that is sharper than the triangles are long has no smooth normal to round it by.
+        face = normalized(cross(ab, ac))
+        smoothness = clamp((min(dot(na, face), dot(nb, face), dot(nc, face)) - _FOLDED) / (1 - _FOLDED), 0.0, 1.0)
+        bulge = smoothness * (w.x * dot(-flat, na) + w.y * dot(ab - flat, nb) + w.z * dot(ac - flat, nc))
         up = normalized(na * w.x + nb * w.y + nc * w.z)
         # Towards the far edge's middle and along that edge, averaged, so that no one edge's strain turns the axes.
         along = normalized(normalized(ab + ac - up * dot(ab + ac, up)) + normalized(cross(ac - ab, up)))
         offset = load3(binding.offsets, row)
         away = along * offset.x + cross(up, along) * offset.y + up * offset.z
-        store3(shown, binding.bound[row], a + flat + bulge * _BULGE + away)
+        store3(shown, binding.bound[row], a + flat + up * (bulge * _BULGE) + away)
     return shown

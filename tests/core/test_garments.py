@@ -9,7 +9,7 @@ from flotsam.core.cloth.crossfade import Crossfade
 from flotsam.core.cloth.garment.tailor import tailor
 from flotsam.core.geometry.crossings import crossing_pairs
 from flotsam.core.geometry.edges import edge_numbers
-from flotsam.core.geometry.surface import area_vectors, norms
+from flotsam.core.geometry.surface import area_vectors, norms, sum_by, unit
 from scipy.spatial import ConvexHull
 from scipy.spatial.distance import pdist
 from scipy.spatial.transform import Rotation
@@ -120,6 +120,15 @@ def test_a_solidified_sheet_moves_as_its_middle_does_and_keeps_its_thickness(thi
     assert norms(frames[-1, :225] - frames[-1, 225:]) == pytest.approx(thickness, rel=0.01)
 
 
+def test_solidified_pleats_become_one_whole_sheet():
+    points, faces = pleated()
+    normals = unit(sum_by(faces.ravel(), np.repeat(area_vectors(points[faces]), 3, axis=0), len(points)))
+    both = solidified((points, faces), 0)[1]
+    garment = tailor(cloth_of(np.r_[points, points - 0.001 * normals], both, use_proxy=False))
+    assert (garment.tailoring.shells, garment.tailoring.loose) == (1, 0)
+    assert area(garment.cloth) == pytest.approx(area(cloth_of(points - 0.0005 * normals, faces)), rel=0.01)
+
+
 def test_a_flat_pillow_that_will_be_inflated_keeps_both_its_sides():
     pillow = cloth_of(*solidified(quads(15, 0.5), 0.005))
     assert tailor(replace(pillow, is_inflated=True)).tailoring.shells == 0
@@ -174,3 +183,16 @@ def test_a_crossfade_of_two_swings_is_the_swing_between_them(proxy_spacing):
     straight_error = 1 - np.cos(0.4)
     assert norms(blended - middle).max() < straight_error / 4
     assert norms(blended - middle)[420:441].max() < 1e-5  # the row that they swing about
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_any_heap_of_touching_scraps_begins_exactly_as_it_is_modelled(seed):
+    rng, parts = np.random.default_rng(seed), [quads(12, 0.2)]
+    for _ in range(8):
+        points, faces = (quads, irregular)[rng.integers(2)](rng.integers(3, 9), rng.choice([0.004, 0.05, 0.2]))
+        parts.append((points + np.r_[rng.integers(-2, 3, 2) * 0.05, rng.choice([0, 0.0005, 0.003])], faces))
+    parts.append((np.zeros((4, 3)) + (0.1, 0.1, 0), [[0, 1, 2]]))  # a face with no area, and a lone vertex
+    cloth = joined(*parts, loose=[(0, 150)], air_drag=0, sewing=False, proxy_spacing=rng.choice([0, 0.05]))
+    frames = film(world_of(cloth), 2)
+    assert frames[0] == pytest.approx(cloth.positions, abs=1e-6)
+    assert frames[2] - frames[0] == pytest.approx(np.tile((0, 0, -9.81 / 288), (len(frames[0]), 1)), abs=0.01)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...geometry.edges import edge_numbers
+from ...geometry.edges import edge_keys, half_edges
 from ...geometry.nearest import nearest_triangles
 from ...geometry.surface import area_vectors, components, cone_volumes, norms, sum_by, unit
 from .piece import Piece
@@ -10,6 +10,8 @@ from .piece import Piece
 _THICKEST = 0.025  # m
 _MOST_THICKNESS = 0.05  # of the square root of a part's area
 _LEAST_SIDES = 0.7  # the share of a part's area that is not its rim
+_SMOOTH = 0.7  # the cosine between two faces' normals from which on they are of one patch
+_WIDEST_FOLD = 6  # edges
 _UNEVEN = 2.5  # times its usual thickness: what is further apart is two rims
 
 
@@ -34,18 +36,33 @@ def thin_shells(piece: Piece) -> tuple[int, float]:
     areas = areas[: len(usual)]
     is_shell = (np.bincount(owner, is_side * area) > _LEAST_SIDES * areas) & (usual < _MOST_THICKNESS * np.sqrt(areas))
 
-    # Of two sides that face one another the one with the first vertex stays, which is the one that was solidified.
-    edges = edge_numbers(triangles)[0].reshape(-1, 3)[is_side] + len(triangles)
-    side = components(edges.max(initial=len(triangles)) + 1, np.repeat(np.flatnonzero(is_side), 3), edges.ravel())
-    side, first = side[: len(triangles)], np.full(len(side), len(piece.points))
-    np.minimum.at(first, side, triangles.min(axis=1))
-    votes = np.sign(first[side[mates]] - first[side]) * (is_side & is_side[mates])
-    stays = is_side & (np.bincount(side, votes * area) > np.bincount(side, area) / 2)[side]
+    stays = _first_sides(triangles, inward, np.where(is_side & is_side[mates], mates, -1), area)
     is_shell &= np.bincount(owner, stays * area) > _LEAST_SIDES / 3 * areas
     stays &= is_shell[owner]
 
-    vertices, count = triangles[stays].ravel(), len(piece.points)
-    shifts = sum_by(vertices, np.repeat((inward * depths[:, None] / 2)[stays], 3, axis=0), count)
+    paired = stays & is_side
+    vertices, count = triangles[paired].ravel(), len(piece.points)
+    shifts = sum_by(vertices, np.repeat((inward * depths[:, None] / 2)[paired], 3, axis=0), count)
     piece.points = piece.points + shifts / np.maximum(np.bincount(vertices, minlength=count), 1)[:, None]
     piece.keep(np.setdiff1d(np.arange(len(piece.triangles)), closed[is_shell[owner] & ~stays]))
     return int(is_shell.sum()), float(usual[is_shell].max(initial=0))
+
+
+def _first_sides(triangles: np.ndarray, normals: np.ndarray, mates: np.ndarray, area: np.ndarray) -> np.ndarray:
+    """Of two sides that face one another, the one with the first vertex, which is the one that was solidified.
+
+    Smooth patches vote by their mates. Vertices in folds, where no face has a mate, go with their neighbours.
+    """
+    keys = edge_keys(*half_edges(triangles).T)
+    order = np.argsort(keys, kind="stable")
+    left, right = order[:-1], order[1:]
+    left, right = (each[keys[left] == keys[right]] // 3 for each in (left, right))
+    joins = (np.einsum("ij,ij->i", normals[left], normals[right]) > _SMOOTH) & (mates[left] >= 0) & (mates[right] >= 0)
+    patch, first = components(len(triangles), left[joins], right[joins]), np.full(len(triangles), triangles.max())
+    np.minimum.at(first, patch, triangles.min(axis=1))
+    votes = np.sign(np.bincount(patch, np.sign(first[patch[mates]] - first[patch]) * (mates >= 0) * area))[patch]
+    side = np.sign(np.bincount(triangles.ravel(), np.repeat(votes * area, 3)))
+    for _ in range(_WIDEST_FOLD):
+        around = np.bincount(triangles.ravel(), np.repeat(side[triangles].sum(axis=1) * area, 3))
+        side = np.where(side == 0, np.sign(around), side)
+    return np.asarray((side[triangles] > 0).all(axis=1))
