@@ -15,6 +15,7 @@ from .followers import refuse_if_carried
 from .hidden import may_be_disabled, probes_in
 from .instances import Instance, Instancer, comes_and_goes, joined_triangles, joined_vertices, read_instances
 from .mesh import (
+    Shape,
     Shapes,
     check_in_range,
     group_weights,
@@ -129,27 +130,16 @@ class ColliderReader:
                 )
                 self._movers.append(self._stage.movers.add(mover))
 
-        if placed.collider and len((shape := shapes.of_object(obj.evaluated_get(depsgraph))).triangles):
+        evaluated = obj.evaluated_get(depsgraph)
+        if placed.collider and len((shape := _touching(obj, evaluated, shapes.of_object(evaluated))).triangles):
             matrix = self._matrix(placed, depsgraph)
             vertices, triangles = world_positions(obj, shape.vertices, matrix), outward(shape.triangles, matrix)
-            triangles = _touching(obj, depsgraph, triangles)
-            if not len(triangles):
-                pass
-            elif moves and not (deforms or is_straight or is_dressed) and np.linalg.det(matrix):
+            if moves and not (deforms or is_straight or is_dressed) and np.linalg.det(matrix):
                 add(vertices, triangles, placed.collider, relative_to(obj, matrix, partial(self._matrix, placed)), True)
             else:
-                way = (
-                    self._stage.dressing.approach(obj, obj.evaluated_get(depsgraph).data, vertices)
-                    if is_dressed
-                    else None
-                )
-                add(
-                    vertices,
-                    triangles,
-                    placed.collider,
-                    partial(self._own_vertices, placed, shape.vertices, deforms),
-                    approach=way,
-                )
+                own = partial(self._own_vertices, placed, shape.vertices, deforms)
+                way = self._stage.dressing.approach(obj, evaluated.data, vertices) if is_dressed else None
+                add(vertices, triangles, placed.collider, own, approach=way)
         for source in dict.fromkeys(each.source for each in instances if each.source or placed.collider):
             copies = [each for each in instances if each.source == source]
             outer = placed.outer_matrix(depsgraph, self._stage.metres)
@@ -163,12 +153,12 @@ class ColliderReader:
         return colliders
 
 
-def _touching(obj: Object, depsgraph: Depsgraph, triangles: np.ndarray) -> np.ndarray:
-    """Without those that its No Contact group leaves out."""
-    if not (group := obj.flotsam.body.no_contact_group) or obj.type != "MESH":
-        return triangles
-    weights = group_weights(obj, obj.evaluated_get(depsgraph).data, group, "No Contact group")
-    return triangles[(weights[triangles] <= 0.5).any(axis=1)]
+def _touching(obj: Object, evaluated: Object, shape: Shape) -> Shape:
+    """Without the triangles that its No Contact group leaves out."""
+    if not (group := obj.flotsam.body.no_contact_group) or obj.type != "MESH" or not len(shape.triangles):
+        return shape
+    weights = group_weights(obj, evaluated.data, group, "No Contact group")
+    return Shape(shape.vertices, shape.triangles[(weights[shape.triangles] <= 0.5).any(axis=1)])
 
 
 def _collider_roles(instancers: Mapping[Object, bool]) -> dict[Object, None]:

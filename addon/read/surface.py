@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import cast
 
 import bpy
@@ -72,25 +73,26 @@ class Surface:
 
     def weights(self, depsgraph: Depsgraph, group: str, purpose: str) -> np.ndarray:
         """In a vertex group, at the depsgraph's frame."""
-        shown = self.obj.evaluated_get(depsgraph).data
-        if self._stored_source(shown) is not None:
-            return group_weights(self.obj, shown, group, purpose)[: len(self._local)]
-        with self._source(lambda: depsgraph.update() or depsgraph) as mesh:
-            weights = group_weights(self.obj, mesh, group, purpose)
-        depsgraph.update()
-        if len(weights) != len(self._local):
-            raise topology_changed(self.obj, depsgraph)
-        return weights
+        shown, read = (
+            self.obj.evaluated_get(depsgraph).data,
+            partial(group_weights, self.obj, name=group, purpose=purpose),
+        )
+        if self._stored_source(shown) is None:
+            return self._read_again(depsgraph, read)
+        return read(shown)[: len(self._local)]
 
     def _deformed(self, depsgraph: Depsgraph) -> np.ndarray:
         local = self._stored_source(self.obj.evaluated_get(depsgraph).data)
-        if local is None:  # a modifier below has reordered the vertices, so evaluate once more without it
-            with self._source(lambda: depsgraph.update() or depsgraph) as mesh:
-                local = local_positions(mesh)
-            depsgraph.update()
-        if len(local) != len(self._local):
+        return self._read_again(depsgraph, local_positions) if local is None else local
+
+    def _read_again(self, depsgraph: Depsgraph, read: Callable[[Mesh], np.ndarray]) -> np.ndarray:
+        """A modifier below has reordered the vertices, so this evaluates once more without it."""
+        with self._source(lambda: depsgraph.update() or depsgraph) as mesh:
+            values = read(mesh)
+        depsgraph.update()
+        if len(values) != len(self._local):
             raise topology_changed(self.obj, depsgraph)
-        return local
+        return values
 
     def _stored_source(self, shown: Mesh) -> np.ndarray | None:
         """Most modifiers keep the vertices that they were given first, and with them what the preview stored."""

@@ -97,11 +97,8 @@ def _clean(cloth: Cloth) -> dict[str, np.ndarray]:
     if not (np.isfinite(rest).all() and np.isfinite(cut).all()):
         raise FlotsamError(f'"{cloth.name}" has vertices whose position is not a number. Delete or move them.')
     edges = np.asarray(cloth.edges, np.int64).reshape(-1, 2)
-    lengths = norms(spans(cut, edges))
-    lengths = lengths[lengths > 1e-7]
-    if not len(lengths):
+    if not (spacing := typical_edge(cut, edges)):
         raise FlotsamError(f'"{cloth.name}" has no edge with any length. Give it faces or edges, and check its scale.')
-    spacing = float(np.median(lengths))
     welded = weld_doubles(cut, DOUBLED * spacing)
 
     triangles = welded[np.asarray(cloth.triangles, np.int64).reshape(-1, 3)]
@@ -128,6 +125,13 @@ def _clean(cloth: Cloth) -> dict[str, np.ndarray]:
         "spacing": np.array([spacing]),
         "size": np.array([max(np.ptp(column) for column in rest.T)]),
     }
+
+
+def typical_edge(positions: np.ndarray, edges: np.ndarray) -> float:
+    """In m: the median of those that have a length, or 0."""
+    lengths = norms(spans(positions, edges))
+    lengths = lengths[lengths > 1e-7]
+    return float(np.median(lengths)) if len(lengths) else 0.0
 
 
 def weld_doubles(positions: np.ndarray, reach: float) -> np.ndarray:

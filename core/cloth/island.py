@@ -69,6 +69,7 @@ class Island:
         check_closed(fabric, self.net)
         self._materials = self.controls.materials()
         self._limits = rate_limits(fabric, self.net)
+        self._is_eased = bool((fabric.setting("inertia") != 1).any())
         self._carried = _NOT_CARRIED  # m/s that its rig has given each particle for free
         self.rate = float(self._limits[:, 0].max())  # substeps a second
         self.time_apart = 0.0  # s for which its cloths have not all been near one another
@@ -197,7 +198,7 @@ class Island:
         count, velocity = self.net.count, self.fabric.setting("velocity")
         self.particles.rows[:count, 3] = 1 / self.net.mass
         self.model.air.drag[:count, WEIGHT] = self.fabric.setting("gravity_scale")[self.net.owner]
-        if any(cloth.settings.inertia != 1 for cloth in self.cloths):
+        if self._is_eased:
             self._carried = np.zeros((count, 3))
         self.is_asleep, self.reach = False, union(self.reach, self.contact.bounds(self.origin, 0.0))
         if velocity.any():
@@ -391,7 +392,7 @@ class Island:
         strength = controls.value("pin_strength", span)[net.owner[pins.particles]]
         aim_pins(pins, rows, strength, controls.pin_path(span) - self.origin)
         face_backstops(self.model.leashes, pins)
-        if span.time >= 0 and any(cloth.settings.inertia != 1 for cloth in self.cloths):
+        if span.time >= 0 and self._is_eased:
             carried = carried_velocities(self.fabric, net, pins, rows, span.duration)
             if len(self._carried):
                 self.particles.velocity[: net.count, :3] += carried - self._carried

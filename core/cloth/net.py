@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..geometry.edges import edge_keys, half_edges, next_corner
+from ..geometry.edges import edge_keys, group_keys, half_edges, next_corner
 from .fabric import Fabric, lowest_joined
 
 ROPE_WIDTH = 0.006  # m, as the air meets it
@@ -51,7 +51,7 @@ def make_net(fabric: Fabric, torn: np.ndarray, closed: np.ndarray) -> Net:
     halves = half_edges(triangles)
     keys = edge_keys(*halves.T)
     keys[torn] = -1 - np.flatnonzero(torn)  # a slit one edge long keeps both its particles, but has no hinge
-    edge_of, firsts, hinges = _group(keys)
+    edge_of, firsts, hinges = group_keys(keys)
     if closed.any():
         hinges = _without_false_hinges(hinges, edge_keys(*half_edges(fabric.triangles).T))
     mass, area = _masses(fabric, triangles, ropes, fabric.owner[vertex])
@@ -77,19 +77,9 @@ def make_net(fabric: Fabric, torn: np.ndarray, closed: np.ndarray) -> Net:
     )
 
 
-def _group(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The group of each key, the first member of each group, and pairs of members that follow one another."""
-    order = np.argsort(keys, kind="stable")
-    opens = np.ones(len(keys), bool)
-    opens[1:] = keys[order[1:]] != keys[order[:-1]]
-    group = np.empty(len(keys), np.int64)
-    group[order] = np.cumsum(opens) - 1
-    return group, order[opens], np.c_[order[:-1], order[1:]][~opens[1:]]
-
-
 def _without_false_hinges(hinges: np.ndarray, keys_as_cut: np.ndarray) -> np.ndarray:
     """Sewing hinges only borders. Inner edges that it lays on one another, as in a cushion's corner, stay apart."""
-    edge_as_cut = _group(keys_as_cut)[0]
+    edge_as_cut = group_keys(keys_as_cut)[0]
     edges = edge_as_cut[hinges]
     return hinges[(edges[:, 0] == edges[:, 1]) | (np.bincount(edge_as_cut)[edges] == 1).all(axis=1)]
 
@@ -112,7 +102,7 @@ def _split_at_tears(fabric: Fabric, torn: np.ndarray) -> tuple[np.ndarray, np.nd
     halves = half_edges(fabric.triangles)
     on_tear = np.bincount(halves[torn].ravel(), minlength=len(vertices)) > 0
     whole = np.flatnonzero(on_tear[halves].any(axis=1) & ~torn)
-    left, right = whole[_group(edge_keys(*halves[whole].T))[2].T]
+    left, right = whole[group_keys(edge_keys(*halves[whole].T))[2].T]
     same_way = corner_vertex[left] == corner_vertex[right]
     at_start = np.c_[left, np.where(same_way, right, next_corner(right))]
     at_end = np.c_[next_corner(left), np.where(same_way, next_corner(right), right)]

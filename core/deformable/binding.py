@@ -10,7 +10,7 @@ import numpy as np
 
 from ..compute.jit import allocating_kernel
 from ..compute.vec import add3, clamp, cross, dot, load3, normalized, store3
-from ..geometry.edges import edge_keys, half_edges, next_corner
+from ..geometry.edges import half_edges, hinges_of, next_corner
 from ..geometry.surface import area_vectors, components, unit
 
 _SMOOTH = 0.5  # the cosine between two faces' normals under which their edge is a crease
@@ -53,10 +53,7 @@ def bind(
 
 
 def _smooth_fans(points: np.ndarray, triangles: np.ndarray) -> np.ndarray:
-    halves = half_edges(triangles)
-    keys = edge_keys(*halves.T)
-    order = np.argsort(keys, kind="stable")
-    left, right = order[:-1], order[1:]
+    halves, (left, right) = half_edges(triangles), hinges_of(triangles).T
     normals = unit(area_vectors(points[triangles]))
     is_smooth = (halves[left] == halves[right, ::-1]).all(axis=1)
     is_smooth &= np.einsum("ij,ij->i", normals[left // 3], normals[right // 3]) > _SMOOTH

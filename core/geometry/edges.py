@@ -27,6 +27,21 @@ def edge_numbers(triangles: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return edges, counts
 
 
+def group_keys(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The group of each key, the first member of each group, and pairs of members that follow one another."""
+    order = np.argsort(keys, kind="stable")
+    opens = np.ones(len(keys), bool)
+    opens[1:] = keys[order[1:]] != keys[order[:-1]]
+    group = np.empty(len(keys), np.int64)
+    group[order] = np.cumsum(opens) - 1
+    return group, order[opens], np.c_[order[:-1], order[1:]][~opens[1:]]
+
+
+def hinges_of(triangles: np.ndarray) -> np.ndarray:
+    """(h, 2): half-edges that lie on the same edge."""
+    return group_keys(edge_keys(*half_edges(triangles).T))[2]
+
+
 def spans(positions: np.ndarray, pairs: np.ndarray) -> np.ndarray:
     """The vector from the first of each pair to the second."""
     return positions.take(pairs[:, 1], axis=0) - positions.take(pairs[:, 0], axis=0)

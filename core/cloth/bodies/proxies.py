@@ -90,8 +90,7 @@ class Proxies:
     def piece(self, number: int) -> RigidPiece:
         if number not in self._arranged:
             solid, pieces = self.solids.solids[number], self.solids.pieces
-            turn = Rotation.from_quat(pieces.orientation[number], scalar_first=True)
-            points = turn.apply(np.array(solid.vertices, float)) + pieces.position[number]
+            points = _rest_points(self.solids, number)
             triangles, wheels = np.asarray(solid.triangles), self.solids.wheels.get(number)
             if wheels:
                 triangles = np.concatenate([triangles, wheels.triangles() + len(points)])
@@ -102,10 +101,14 @@ class Proxies:
         return self._arranged[number]
 
 
+def _rest_points(solids: Solids, piece: int) -> np.ndarray:
+    turn = Rotation.from_quat(solids.pieces.orientation[piece], scalar_first=True)
+    return np.asarray(turn.apply(np.array(solids.solids[piece].vertices, float)) + solids.pieces.position[piece])
+
+
 def _room_for(wheels: Wheels, solids: Solids, piece: int) -> float:
     """How far, in m, they may reach beyond the box of their car's body. They travel by about their radius."""
-    turn = Rotation.from_quat(solids.pieces.orientation[piece], scalar_first=True)
-    body = turn.apply(np.array(solids.solids[piece].vertices, float)) + solids.pieces.position[piece]
+    body = _rest_points(solids, piece)
     return float(cKDTree(body).query(wheels.hubs)[0].max() + 2 * norms(wheels.rims - wheels.hubs[:, None]).max())
 
 

@@ -22,11 +22,11 @@ _NEAR_EDGES = 16  # that each vertex is tried against
 
 def sew_borders(piece: Piece) -> np.ndarray:
     """Returns the vertices that were sewn."""
-    borders = piece.borders()
+    borders = piece.borders
     if not len(borders):
         return borders
     edges, tips = half_edges(piece.triangles)[borders], piece.triangles.ravel()[next_corner(borders, 2)]
-    vertices, gap = np.unique(edges), min(_SEWING_GAP, _MOST_GAP * piece.spacing)
+    vertices, gap = piece.border_vertices, min(_SEWING_GAP, _MOST_GAP * piece.spacing)
     near = cKDTree(piece.points[edges].mean(axis=1)).query(piece.points[vertices], min(_NEAR_EDGES, len(edges)))[1]
     vertex, edge = np.repeat(vertices, near.shape[1]), near.ravel()
     touches = (_project(piece.points, vertex, edges[edge])[1] <= gap) & (vertex != tips[edge])
@@ -39,7 +39,7 @@ def sew_on_trimmings(piece: Piece) -> np.ndarray:
     _, vertices, nearest = find_hosts(piece, RIDING_GAP)
     if not len(vertices):
         return vertices
-    chosen = (nearest.triangles >= 0) & np.isin(vertices, piece.border_vertices())
+    chosen = (nearest.triangles >= 0) & np.isin(vertices, piece.border_vertices)
     tips = 3 * nearest.triangles[chosen] + nearest.weights[chosen].argmin(axis=1)
     edges = half_edges(piece.triangles)[next_corner(tips)]
     return _sew(piece, vertices[chosen], edges, min(RIDING_GAP, _MOST_GAP * piece.spacing))
@@ -89,6 +89,5 @@ def _split(piece: Piece, vertices: np.ndarray, edges: np.ndarray) -> None:
     is_split = np.isin(edge_keys(*half_edges(piece.triangles).T), edge_keys(*edges.T)).reshape(-1, 3).any(axis=1)
     new = [each for a, b, c in piece.triangles[is_split].tolist() for each in split(a, b, c, 3)]
     faces = piece.faces.max(initial=0) + 1 + np.arange(len(new))
-    piece.keep(~is_split)
-    piece.triangles = np.concatenate([piece.triangles, np.array(new, np.int64).reshape(-1, 3)])
-    piece.faces = np.concatenate([piece.faces, faces])
+    triangles = np.concatenate([piece.triangles[~is_split], np.array(new, np.int64).reshape(-1, 3)])
+    piece.set_triangles(triangles, np.concatenate([piece.faces[~is_split], faces]))

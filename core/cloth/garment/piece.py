@@ -1,6 +1,7 @@
 """A cloth's mesh while it is being prepared. Vertices keep their numbers throughout."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -22,22 +23,31 @@ class Piece:
     def corners(self) -> np.ndarray:
         return self.points.take(self.triangles, axis=0)
 
+    @cached_property
     def parts(self) -> tuple[np.ndarray, np.ndarray]:
         """The connected part of each vertex, and the area of each part in m²."""
         pairs = np.concatenate([self.triangles[:, :2], self.triangles[:, 1:], self.loose])
         part = components(len(self.points), *pairs.T)
         return part, np.bincount(part[self.triangles[:, 0]], norms(area_vectors(self.corners)), part.max() + 1)
 
+    @cached_property
     def borders(self) -> np.ndarray:
         """The half-edges that no other face shares."""
         edge_of, uses = edge_numbers(self.triangles)
         return np.flatnonzero(uses[edge_of] == 1)
 
+    @cached_property
     def border_vertices(self) -> np.ndarray:
-        return np.unique(half_edges(self.triangles)[self.borders()])
+        return np.unique(half_edges(self.triangles)[self.borders])
 
     def keep(self, chosen: np.ndarray) -> None:
-        self.triangles, self.faces = self.triangles[chosen], self.faces[chosen]
+        self.set_triangles(self.triangles[chosen], self.faces[chosen])
+
+    def set_triangles(self, triangles: np.ndarray, faces: np.ndarray) -> None:
+        """Comes last in any change, since it drops what has been worked out."""
+        self.triangles, self.faces = triangles, faces
+        for name in ("parts", "borders", "border_vertices"):
+            vars(self).pop(name, None)
 
     def weld(self, onto: np.ndarray) -> None:
         """`onto` has the vertex that each becomes."""

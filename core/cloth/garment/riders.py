@@ -21,7 +21,7 @@ class Hosts(NamedTuple):
 
 
 def find_hosts(piece: Piece, reach: float) -> Hosts:
-    part, areas = piece.parts()
+    part, areas = piece.parts
     may_ride = (areas > 0) & (_LARGER * areas <= areas.max()) & (np.bincount(part, piece.is_held) == 0)
     vertices = np.flatnonzero(may_ride[part])
     ranks = _LARGER * areas[part[vertices]], areas[part[piece.triangles[:, 0]]]
@@ -36,7 +36,7 @@ def take_off_patches(piece: Piece) -> list[np.ndarray]:
     part, vertices, nearest = find_hosts(piece, RIDING_GAP)
     if not len(vertices):
         return []
-    on_border = np.isin(piece.triangles[nearest.triangles], piece.border_vertices())
+    on_border = np.isin(piece.triangles[nearest.triangles], piece.border_vertices)
     lies = (nearest.triangles >= 0) & ((nearest.weights * on_border).sum(axis=1) < 0.999)
     return _take_off(piece, part, np.bincount(part[vertices], lies, part.max() + 1) > _MOSTLY * np.bincount(part))
 
@@ -60,8 +60,8 @@ def is_hard(points: np.ndarray) -> bool:
 
 
 def _take_off(piece: Piece, part: np.ndarray, rides: np.ndarray) -> list[np.ndarray]:
-    piece.keep(~rides[part[piece.triangles[:, 0]]])
     piece.loose = piece.loose[~rides[part[piece.loose[:, 0]]]]
+    piece.keep(~rides[part[piece.triangles[:, 0]]])
     vertices = np.flatnonzero(rides[part])
     vertices = vertices[np.argsort(part[vertices], kind="stable")]
     return np.split(vertices, np.flatnonzero(np.diff(part[vertices])) + 1) if len(vertices) else []

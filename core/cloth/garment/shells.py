@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...geometry.edges import edge_keys, half_edges
+from ...geometry.edges import hinges_of
 from ...geometry.nearest import nearest_triangles
 from ...geometry.surface import area_vectors, components, cone_volumes, norms, sum_by, unit
 from .piece import Piece
@@ -17,8 +17,8 @@ _UNEVEN = 2.5  # times its usual thickness: what is further apart is two rims
 
 def thin_shells(piece: Piece) -> tuple[int, float]:
     """Returns how many parts were thinned, and the thickness of the thickest in m."""
-    part, areas = piece.parts()
-    is_open = np.bincount(part[piece.border_vertices()], minlength=len(areas)) > 0
+    part, areas = piece.parts
+    is_open = np.bincount(part[piece.border_vertices], minlength=len(areas)) > 0
     closed = np.flatnonzero(~is_open[part[piece.triangles[:, 0]]])
     if not len(closed):
         return 0, 0.0
@@ -53,10 +53,7 @@ def _first_sides(triangles: np.ndarray, normals: np.ndarray, mates: np.ndarray, 
 
     Smooth patches vote by their mates. Vertices in folds, where no face has a mate, go with their neighbours.
     """
-    keys = edge_keys(*half_edges(triangles).T)
-    order = np.argsort(keys, kind="stable")
-    left, right = order[:-1], order[1:]
-    left, right = (each[keys[left] == keys[right]] // 3 for each in (left, right))
+    left, right = hinges_of(triangles).T // 3
     joins = (np.einsum("ij,ij->i", normals[left], normals[right]) > _SMOOTH) & (mates[left] >= 0) & (mates[right] >= 0)
     patch, first = components(len(triangles), left[joins], right[joins]), np.full(len(triangles), triangles.max())
     np.minimum.at(first, patch, triangles.min(axis=1))

@@ -7,10 +7,9 @@ import numpy as np
 
 from ...deformable.binding import Binding, bind
 from ...geometry.decimation import Decimated
-from ...geometry.edges import spans
 from ...geometry.nearest import nearest_triangles
-from ...geometry.surface import area_vectors, norms
-from ..fabric import DOUBLED, loose_edges, weld_doubles
+from ...geometry.surface import area_vectors
+from ..fabric import DOUBLED, loose_edges, typical_edge, weld_doubles
 from ..settings import Tailoring
 from ..setup import HELD, Cloth
 from .borders import sew_borders, sew_on_trimmings
@@ -32,8 +31,8 @@ class Garment(NamedTuple):
 
 def tailor(cloth: Cloth) -> Garment:
     """It works on the rest shape. Cloth that can tear stays as it is, since it tears along the artist's own edges."""
-    settings, piece, everything = cloth.settings, _piece_of(cloth), np.arange(len(cloth.positions))
-    if piece is None or settings.tear_strain:
+    settings, everything = cloth.settings, np.arange(len(cloth.positions))
+    if settings.tear_strain or (piece := _piece_of(cloth)) is None:
         return Garment(cloth, None, Tailoring(len(everything)), everything)
     shells, thickness, sewn = 0, 0.0, np.empty(0, np.int64)
     riders: list[np.ndarray] = []
@@ -44,7 +43,7 @@ def tailor(cloth: Cloth) -> Garment:
         sewn = sew_borders(piece)
         riders += take_off_fittings(piece)
         sewn = np.union1d(sewn, sew_on_trimmings(piece))
-    part, areas = piece.parts()
+    part, areas = piece.parts
     is_held = np.bincount(part[piece.welded], cloth.pin_weights > 0, len(areas)) > 0
     is_held[areas.argmax()] |= not is_held.any()
     is_loose = (areas > 0) & ~is_held
@@ -81,13 +80,12 @@ def _piece_of(cloth: Cloth) -> Piece | None:
     if not (len(triangles) and np.isfinite(points).all()):
         return None
     edges = np.asarray(cloth.edges, np.int64).reshape(-1, 2)
-    lengths = norms(spans(points, edges))
-    if not (lengths > 1e-7).any():
+    spacing, same = typical_edge(points, edges), np.arange(len(points))
+    if not spacing:
         return None
-    spacing, same = float(np.median(lengths[lengths > 1e-7])), np.arange(len(points))
     faces = np.asarray(cloth.triangle_faces, np.int64)
     piece = Piece(points, triangles, faces, loose_edges(edges, triangles), same, cloth.pin_weights >= HELD, spacing)
-    if len(border := piece.border_vertices()):
+    if len(border := piece.border_vertices):
         onto = same.copy()
         onto[border] = border[weld_doubles(points[border], DOUBLED * spacing)]
         piece.weld(onto)

@@ -111,9 +111,7 @@ def equation(row: Record, mode: int, compliance: float) -> tuple[float, float, f
 
 @inline
 def next_mode(row: Record, mode: int, speed: float, impulse: float, may_hold: bool) -> int:
-    """Unless it `may_hold`, a row only lets go, which cannot go round in circles."""
-    if row.lowest == row.highest:
-        return mode
+    """Unless it `may_hold`, a row only lets go, which cannot go round in circles. Not for a locked row."""
     has_motor, slight = row.push > row.pull, _SLIGHT / row.inverse_mass
     excess = impulse - (row.preload - row.resistance * speed)  # what is not the spring's
     if mode == AT_LOWER:
