@@ -16,6 +16,7 @@ from .discovery import modules_by_part
 from .objects import DOMAIN_OF_ROLE, MEMBER_ROLES, Cast, carrier_of, is_baked, is_linked, owner_of, role_of
 from .read.clock import Clock, view_layer_of, working
 from .read.hidden import keep_evaluated
+from .read.hooks import carrying_hooks, hooked_body
 from .read.loop import loop_of
 from .read.timeline import last_index
 from .roles.role import check_editable
@@ -159,6 +160,7 @@ def bake_scope(scene: Scene, objects: Sequence[Object] | None = None) -> list[Ob
         owners = [obj for obj in cast.simulated() if not (is_linked(obj) and is_baked(obj))]
     else:
         carriers = [carrier for obj in objects if role_of(obj) != "NONE" and (carrier := carrier_of(obj))]
+        carriers += [hooked_body(hook) for obj in objects for hook in carrying_hooks(obj)]
         chosen = {owner_of(obj) for obj in (*objects, *carriers)}
         owners = [obj for obj in cast.simulated() if obj in chosen]
     if not owners:

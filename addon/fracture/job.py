@@ -17,7 +17,7 @@ from ..blender.units import metres_in_a_unit
 from ..objects import Cast, is_baked, role_of
 from ..properties import fracture_display
 from ..read.clock import working
-from ..roles.fracture import drop_material, retire_chunks, stand_down
+from ..roles.fracture import drop_material, retire_chunks, stand_aside_for_chunks
 from ..roles.role import mark, prepare_scene
 from ..session import hide_previews, session_of
 from ..stored.chunk_edits import seal_chunks
@@ -153,7 +153,7 @@ def _commit(context: Context, made: list[_Made]) -> None:
             _retire(source, chunks)
         else:
             mark(source, "FRACTURE")
-            stand_down(source)
+            stand_aside_for_chunks(source)
             settings.family = 0
         if len(made) > 1:
             settings.family = max(families, default=0) + 1

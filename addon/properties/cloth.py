@@ -1,10 +1,10 @@
 """`object.flotsam.cloth`."""
 
-from bpy.props import BoolProperty, EnumProperty, PointerProperty, StringProperty
-from bpy.types import Mesh, PropertyGroup
+from bpy.props import BoolProperty, EnumProperty, IntProperty, PointerProperty, StringProperty
+from bpy.types import Mesh, Object, PropertyGroup
 
 from ...core.cloth.settings import ClothSettings
-from .declare import KEYED, number
+from .declare import KEYED, bookkeeping, number
 
 
 class FlotsamCloth(PropertyGroup):
@@ -27,6 +27,13 @@ class FlotsamCloth(PropertyGroup):
         unit="TIME_ABSOLUTE",
     )
 
+    subframe_keys: IntProperty(
+        name="Subframe Keys",
+        description="How many keys may go between two frames, where a plain blend would cross a collider",
+        min=0,
+        max=8,
+    )
+
     area_density: number("Weight (kg/m²)", "Mass of a square metre", (0.005, 50), soft_max=2, step=1)
     stretch_stiffness: number(
         "Stretch (N/m)",
@@ -38,7 +45,7 @@ class FlotsamCloth(PropertyGroup):
     )
     shear_stiffness: number(
         "Shear (N/m)",
-        "How hard quads resist being skewed. Triangles cannot skew",
+        "How hard the weave resists being skewed",
         (0.1, 1e6),
         precision=1,
         step=100,
@@ -60,6 +67,9 @@ class FlotsamCloth(PropertyGroup):
     )
     air_drag: number(
         "Air Drag", "How strongly air and wind act on it. 1 is real air", (0, 10), soft_max=2, options=KEYED
+    )
+    shelter: number(
+        "Shelter", "How much of the wind is kept off by cloth and colliders upwind. 1 is real", (0, 1), subtype="FACTOR"
     )
     stiffness_group: StringProperty(name="Stiffness Group", description="Vertices where it is stiffer")
     stiffening: number("Stiffening", "What a weight of 1 multiplies stretch, shear and bending length by", (0.05, 20))
@@ -86,6 +96,17 @@ class FlotsamCloth(PropertyGroup):
         unit="LENGTH",
     )
     rest_key: StringProperty(name="Rest Shape", description="The shape key in which it is unstrained")
+    rest_from_uvs: BoolProperty(
+        name="Rest from UVs", description="It is unstrained when it lies flat, in the shape of its UV islands"
+    )
+    use_folds: BoolProperty(name="Folds", description="Edges that are marked sharp keep an angle, as if pressed")
+    fold_angle: number(
+        "Fold Angle",
+        "How far they turn from flat. 0 is as modelled. A flat edge folds to a ridge, or below 0 to a valley",
+        (-3.0, 3.0),
+        subtype="ANGLE",
+    )
+    curve: bookkeeping(PointerProperty, type=Object)  # that a rope was made along
     start_pose: PointerProperty(
         type=Mesh, name="Start Pose", description="Where its vertices begin", options={"HIDDEN"}
     )
@@ -115,6 +136,12 @@ class FlotsamCloth(PropertyGroup):
         "Pin Strength", "Multiplies the pin weights. Key it to 0 to let go", (0, 1), subtype="FACTOR", options=KEYED
     )
 
+    layer: IntProperty(
+        name="Layer",
+        description="Where two cloths cross, the higher one is drawn to the front of the lower",
+        min=-100,
+        max=100,
+    )
     self_collision: BoolProperty(name="Self Collision", description="Keep it from passing through itself")
     thickness: number(
         "Thickness",

@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 from bpy.types import Depsgraph, Mesh, Object
 
+from ...core.cloth.pattern import pattern_of
 from ...core.cloth.settings import KEYED_MATERIAL, ClothSettings
 from ...core.cloth.setup import Cloth, ClothInputs, ClothSetup, Paint
 from ...core.errors import FlotsamError
@@ -14,6 +15,7 @@ from ...core.scene.trajectory import Trajectory
 from ..objects import owner_of, role_of
 from ..stored.preview_modifier import attach_preview
 from .animation import animated_paths
+from .hooks import hook_weights, hooked_body, hooks_of, is_on_solid
 from .mesh import (
     group_weights,
     local_positions,
@@ -61,23 +63,28 @@ def _read_cloth(surface: Surface, stage: Stage) -> Cloth:
         tear_strain = 0.0 if settings.tearing == "NEVER" else settings.tear_strain
         has_animated_pins = bool(pins) and surface.may_change_weights()
         is_all_guided = has_animated_pins or settings.max_distance > 0 or settings.use_backstop
+        weights = group_weights(obj, mesh, pins, "Pin Group") if pins else np.zeros(count)
+        weights, carriers = _tied_pins(surface, mesh, weights)
+        triangles, rest = mesh_triangles(mesh), _rest_shape(surface, count)
         cloth = Cloth(
             name=obj.name,
             positions=surface.positions(),
             edges=mesh_edges(mesh),
             corners=corners,
             face_starts=face_starts,
-            triangles=mesh_triangles(mesh),
+            triangles=triangles,
             triangle_faces=triangle_faces(mesh),
-            pin_weights=group_weights(obj, mesh, pins, "Pin Group") if pins else np.zeros(count),
+            pin_weights=weights,
             settings=settings_from(ClothSettings, settings, obj.flotsam.body, tear_strain=tear_strain),
             paint=_read_paint(obj, mesh),
             tearable=_marked_edges(obj, mesh) if settings.tearing == "MARKED" else None,
-            carrier=_carrying_piece(obj, surface.carrier, stage),
+            carriers=carriers,
             is_inflated="flotsam.cloth.pressure" in animated_paths(obj),
             guides=np.arange(count) if is_all_guided else None,
             has_animated_pins=has_animated_pins,
-            rest=_rest_shape(surface, count),
+            rest=rest,
+            pattern=_pattern(obj, mesh, triangles, surface.positions() if rest is None else rest),
+            folds=_folds(obj, mesh) if settings.use_folds else None,
             **stage.identity_of(obj),
         )
         if settings.start_pose:
@@ -113,11 +120,43 @@ def _rest_shape(surface: Surface, count: int) -> np.ndarray | None:
     return world_positions(obj, read_array(block.data, "co", np.float32, 3), surface.matrix)
 
 
+def _pattern(obj: Object, mesh: Mesh, triangles: np.ndarray, points: np.ndarray) -> np.ndarray | None:
+    """Quads have their grain in their edges. The UV map that renders is used: the active one changes with a click."""
+    is_rest = obj.flotsam.cloth.rest_from_uvs
+    layer = next((each for each in mesh.uv_layers if each.active_render), None)
+    if layer is None and is_rest:
+        raise FlotsamError(f'"{obj.name}" has no UV map. Unwrap its panels, or switch Rest from UVs off.')
+    if layer is None or not len(triangles) or not (is_rest or len(triangles) != 2 * len(mesh.polygons)):
+        return None
+    uvs = read_array(layer.uv, "vector", np.float32, 2)[read_array(mesh.loop_triangles, "loops", np.int32, 3)]
+    return pattern_of(uvs, triangles, points)
+
+
+def _folds(obj: Object, mesh: Mesh) -> np.ndarray:
+    marked = read_array(mesh.edges, "use_edge_sharp", bool)
+    if not marked.any():
+        raise FlotsamError(
+            f'"{obj.name}" folds at sharp edges, but has none. Mark some with Edge > Mark Sharp, or switch Folds off.'
+        )
+    return mesh_edges(mesh)[marked]
+
+
 def _start_pose(surface: Surface, count: int) -> np.ndarray:
     obj, points = surface.obj, local_positions(surface.obj.flotsam.cloth.start_pose)
     if len(points) != count:
         raise FlotsamError(f'"{obj.name}" has other vertices than its start pose. Click Clear Start Pose.')
     return world_positions(obj, points, surface.matrix)
+
+
+def _tied_pins(surface: Surface, mesh: Mesh, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
+    """The pin weights with those that hooks on solids add, and the piece that each vertex rides on."""
+    obj, stage = surface.obj, surface.stage
+    carriers, strongest = np.full(len(weights), _carrying_piece(obj, surface.carrier, stage)), np.zeros(len(weights))
+    for hook in filter(is_on_solid, hooks_of(obj)):
+        own = hook_weights(obj, mesh, hook)
+        carriers[own > strongest] = _carrying_piece(obj, hooked_body(hook), stage)
+        strongest = np.maximum(strongest, own)
+    return np.maximum(weights, strongest), carriers if (carriers >= 0).any() else None
 
 
 def _carrying_piece(obj: Object, carrier: Object | None, stage: Stage) -> int:
@@ -128,7 +167,7 @@ def _carrying_piece(obj: Object, carrier: Object | None, stage: Stage) -> int:
     if "rigid" not in stage.readings or body not in stage.reading(RigidReading).piece_of:
         raise FlotsamError(
             f'"{obj.name}" is pinned to "{body.name}", which is not a simulated body. '
-            "Parent it to a rigid body, a chunk or a chassis."
+            "Parent or hook it to a rigid body, a chunk or a chassis."
         )
     return stage.reading(RigidReading).piece_of[body]
 
@@ -150,10 +189,16 @@ class _InputReader:
         stage, pins = surface.stage, np.flatnonzero(cloth.guide_rows() >= 0)
         self._rest, self._mover = surface.positions()[pins], None
         self._weighed = surface if cloth.has_animated_pins else None
-        if len(pins) and surface.is_animated:
-            whole = relative_to(obj, surface.matrix, partial(stage.matrix, obj))
-            read = partial(surface.positions, rows=pins) if surface.deforms else whole
-            self._mover = stage.movers.add(Mover(obj.name, read, self._rest, [obj], is_rigid=not surface.deforms))
+        rides = cloth.pin_carriers() >= 0  # the solver moves these from where they began
+        self._tied_weights = cloth.pin_weights[pins] * rides * (surface.carrier is None)
+
+        def deformed(depsgraph: Depsgraph) -> np.ndarray:
+            return np.where(rides[:, None], self._rest, surface.positions(depsgraph, pins))
+
+        if surface.is_animated and not rides.all():
+            is_rigid = not (surface.deforms or rides.any())
+            read = relative_to(obj, surface.matrix, partial(stage.matrix, obj)) if is_rigid else deformed
+            self._mover = stage.movers.add(Mover(obj.name, read, self._rest, [obj], is_rigid=is_rigid))
         self.is_animated = bool(self._mover or self._weighed) or is_animated(obj)
         self._last: tuple[Trajectory | None, tuple[float, ...], ClothInputs] | None = None
 
@@ -162,6 +207,7 @@ class _InputReader:
         trajectory = self._mover.trajectory if self._mover else None
         settings = tuple(getattr(keyed, name) for name in ("pin_strength", "pressure", "shrink", *KEYED_MATERIAL))
         weights = self._weighed.weights(depsgraph, keyed.pin_group, "Pin Group") if self._weighed else None
+        weights = None if weights is None else np.maximum(weights, self._tied_weights)
         last = self._last
         if not (last and last[0] is trajectory and last[1] == settings and np.all(last[2].pin_weights == weights)):
             pins = self._pins()

@@ -7,6 +7,7 @@ from bpy.types import Object
 from ...core.errors import FlotsamError
 from ..objects import DOMAIN_OF_ROLE, MEMBER_ROLES, carrier_of, is_baked, owner_of, role_of
 from .dependencies import active_constraints, modifier_sources, shaping_modifiers
+from .hooks import carrying_hooks
 
 # A fractured source stays where it is; its chunks move.
 _MOVED = {*DOMAIN_OF_ROLE, *MEMBER_ROLES} - {"FRACTURE"}
@@ -46,7 +47,7 @@ def _targets(obj: Object) -> Iterator[tuple[Object, bool]]:
     for constraint in active_constraints(obj):
         if target := getattr(constraint, "target", None):
             yield target, constraint.type == "SHRINKWRAP" or bool(getattr(constraint, "subtarget", ""))
-    for modifier in shaping_modifiers(obj):
+    for modifier in (each for each in shaping_modifiers(obj) if each not in carrying_hooks(obj)):
         yield from ((each, modifier.type != "HOOK") for each in modifier_sources(modifier) if isinstance(each, Object))
     for curve in obj.animation_data.drivers if obj.animation_data else ():
         for variable in curve.driver.variables if not curve.mute else ():

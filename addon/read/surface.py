@@ -14,6 +14,7 @@ from ..objects import carrier_of
 from ..stored.preview_modifier import SOURCE_INDEX, SOURCE_POSITION
 from .checks import check_scale
 from .dependencies import modifiers_above
+from .hooks import carrying_hooks
 from .mesh import group_weights, local_positions, read_array, world_positions
 from .motion import may_deform, may_move
 from .stage import Stage
@@ -32,7 +33,7 @@ class Surface:
         self.is_modified = bool(
             obj.data.shape_keys or deformed_by_parent or any(m.show_viewport or m.show_render for m in above)
         )
-        self.deforms = may_deform(obj, above)
+        self.deforms = may_deform(obj, [each for each in above if each not in carrying_hooks(obj)])
         self.carrier = carrier_of(obj)  # the simulated solid that it is parented to
         # What rides on a simulated solid gets its motion from the solver, not from the scene.
         self.is_animated = self.carrier is None and (self.deforms or may_move(obj))

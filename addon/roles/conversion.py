@@ -164,8 +164,9 @@ class Conversion:
         cloth.self_collision = modifier.collision_settings.use_self_collision
         cloth.pressure = own.uniform_pressure_force if own.use_pressure else 0
         self._note(obj, "Mass, stiffness and pressure in Blender's cloth depend on its mesh. Choose a fabric preset.")
-        if own.use_internal_springs or own.rest_shape_key or own.use_dynamic_mesh:
-            self._note(obj, "Internal Springs, Rest Shape Key and Dynamic Mesh are not carried.")
+        cloth.rest_key = own.rest_shape_key.name if own.rest_shape_key else ""
+        if own.use_internal_springs or own.use_dynamic_mesh:
+            self._note(obj, "Internal Springs and Dynamic Mesh are not carried.")
         if any(path.startswith(modifier.path_from_id()) for path in animated_paths(obj)):
             self._note(obj, "Keys on cloth settings are not carried.")
         if modifier.point_cache.frame_start != _start(self._scene):

@@ -9,11 +9,9 @@ from ..read.checks import check_scale
 from ..stored import notices
 from ..stored.chunk_edits import sort_chunks
 from ..stored.chunks import MADE_HERE, check_version, chunks_of
-from ..stored.records import Recorder, Withdrawal
+from ..stored.records import Withdrawal
 from ..stored.seals import SEAL, changed_parts, delete_objects, discard, disown, keep
-from .role import Role
-
-_RAYS = ("camera", "diffuse", "glossy", "transmission", "volume_scatter", "shadow")
+from .role import Role, stand_down
 
 
 def _check(obj: Object) -> None:
@@ -24,13 +22,8 @@ def _check(obj: Object) -> None:
         check_version(obj)
 
 
-def stand_down(source: Object) -> None:
-    """Its chunks are seen in its place. It stays as a box, by which the artist can select and move them all."""
-    recorder = Recorder(source, "role_record")
-    for name, value in {"display_type": "BOUNDS", "show_in_front": False, "hide_render": True}.items():
-        recorder.set(source, name, value)
-    for ray in _RAYS:  # Cycles' viewport ignores the display type
-        recorder.set(source, f"visible_{ray}", False)
+def stand_aside_for_chunks(source: Object) -> None:
+    stand_down(source)
     if not source.flotsam.body.is_property_set("density"):
         source.flotsam.body.density = DENSITY
 

@@ -14,7 +14,9 @@ from ..discovery import modules_in
 from ..objects import ROLE_LABELS, Cast, is_deleted, is_linked, owner_of, role_of
 from ..properties.common import SETTINGS_VERSION
 from ..read.checks import check_scale
-from ..stored.records import check_records, restore
+from ..stored.records import Recorder, check_records, restore
+
+_RAYS = ("camera", "diffuse", "glossy", "transmission", "volume_scatter", "shadow")
 
 
 def _nothing(_: Object) -> None:
@@ -65,6 +67,15 @@ def mark(obj: Object, key: str, owner: Object | None = None) -> None:
         settings.owner = owner
 
 
+def stand_down(source: Object) -> None:
+    """What is made of it is seen in its place. It stays as a box, by which the artist can select and move all that."""
+    recorder = Recorder(source, "role_record")
+    for name, value in {"display_type": "BOUNDS", "show_in_front": False, "hide_render": True}.items():
+        recorder.set(source, name, value)
+    for ray in _RAYS:  # Cycles' viewport ignores the display type
+        recorder.set(source, f"visible_{ray}", False)
+
+
 def prepare_scene(scene: Scene) -> None:
     if not scene.flotsam.has_start:
         scene.flotsam.start_frame = scene.frame_start
@@ -103,13 +114,13 @@ def take_role(scene: Scene, objects: Sequence[Object]) -> None:
         role, everyone = all_roles().get(role_of(owner)), cast.with_members([owner])
         if role:
             role.take(owner)
-        survivors = list(_existing(everyone))
+        survivors = list(existing(everyone))
         restore(survivors, "role_record")
-        for obj in _existing(survivors):
+        for obj in existing(survivors):
             obj.flotsam.role, obj.flotsam.owner = "NONE", None
 
 
-def _existing(objects: Sequence[Object]) -> Iterator[Object]:
+def existing(objects: Sequence[Object]) -> Iterator[Object]:
     for obj in objects:
         try:
             obj.name  # noqa: B018

@@ -5,8 +5,9 @@ from dataclasses import asdict, fields
 from bpy.types import Context, Object, UILayout
 
 from ...core.cloth.settings import MATERIALS, Material
+from ..roles.cloth import make_cloths
 from ..write.cloth import tailoring_of
-from .base.operators import MakeRole
+from .base.operators import MakeRole, compile_ahead, selection
 from .base.panels import RolePanel, Subpanel, draw_message, draw_settings
 from .base.presets import preset_classes
 
@@ -21,10 +22,20 @@ _PAINTED = {
 
 
 class FLOTSAM_OT_make_cloth(MakeRole):
-    """Turn the selected meshes into cloth. Loose edges become ropes, or seams where they join faces"""
+    """Turn the selected meshes into cloth. Curves and loose edges become ropes, and loose edges between faces seams"""
 
     bl_idname, bl_label = "flotsam.make_cloth", "Make Cloth"
     role = "CLOTH"
+
+    def run(self, context: Context) -> None:
+        chosen = selection(context)
+        for source, cloth in zip(chosen, make_cloths(context, chosen), strict=True):
+            if cloth != source:
+                source.select_set(False)
+                cloth.select_set(True)
+            if context.view_layer.objects.active == source:
+                context.view_layer.objects.active = cloth
+        compile_ahead(context)
 
 
 def _apply_material(obj: Object, key: str) -> None:
@@ -65,7 +76,7 @@ class FLOTSAM_PT_cloth_material(Subpanel):
         stretch = layout.column()
         stretch.active = cloth.solver != "PBD"
         draw_settings(stretch, cloth, "stretch_stiffness")
-        draw_settings(layout, cloth, "shear_stiffness", "thickness", "damping", "air_drag")
+        draw_settings(layout, cloth, "shear_stiffness", "thickness", "damping", "air_drag", "shelter")
         draw_settings(layout, obj.flotsam.body, "friction")
 
 
@@ -82,6 +93,7 @@ class FLOTSAM_PT_cloth_garment(Subpanel):
             layout.prop_search(cloth, "rest_key", keys, "key_blocks")
         elif cloth.rest_key:
             draw_settings(layout, cloth, "rest_key")
+        draw_settings(layout, cloth, "rest_from_uvs", "use_folds", *["fold_angle"] * cloth.use_folds, "layer")
         if tailoring := tailoring_of(obj):
             column = layout.column(align=True)
             for label, count in zip(_TAILORING_LABELS, tailoring, strict=True):
@@ -142,7 +154,7 @@ class FLOTSAM_PT_cloth_solver(Subpanel):
         if obj.flotsam.cloth.start_pose:
             row.operator("flotsam.clear_start_pose", text="", icon="X")
         draw_settings(layout, obj.flotsam.body, "velocity", "gravity_scale", "ignore")
-        draw_settings(layout, obj.flotsam.cloth, "solver")
+        draw_settings(layout, obj.flotsam.cloth, "solver", "subframe_keys")
 
 
 CLASSES = (

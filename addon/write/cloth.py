@@ -30,9 +30,8 @@ def writer(stage: Stage, reading: ClothReading) -> Writer:
     for number, surface in enumerate(reading.surfaces):
         if surface.obj.flotsam.cloth.tearing == "NEVER":
             name, cloth = f"positions/{number}", reading.setup.cloths[number]
-            outputs.append(
-                SurfaceOutput(surface, name, len(cloth.positions), crossfade=partial(_crossfade, cloth, name))
-            )
+            crossfade, between = partial(_crossfade, cloth, name), (f"subframes/{number}", f"between/{number}")
+            outputs.append(SurfaceOutput(surface, name, len(cloth.positions), crossfade=crossfade, between=between))
         else:
             tearing.append(TearWriter(surface, number))
     uids = [surface.obj.session_uid for surface in reading.surfaces]

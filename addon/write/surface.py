@@ -3,6 +3,7 @@
 import operator
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 import bpy
 import numpy as np
@@ -32,6 +33,12 @@ class SurfaceOutput:
     attributes: Mapping[str, str] = field(default_factory=dict)  # attribute -> the name of its values
     reshape: Callable[[Mesh], None] | None = None  # edits a copy of the source, if the output has another topology
     crossfade: Callable[[Bake], Blend] | None = None  # makes the blend of positions for a bake that loops
+    between: tuple[str, str] | None = None  # the names of keys since the last frame: their fractions and positions
+
+    def keys_before(self, frame: Mapping[str, np.ndarray]) -> list[tuple[float, np.ndarray]]:
+        if not self.between or (fractions := frame.get(self.between[0])) is None:
+            return []
+        return list(zip(fractions.tolist(), frame[self.between[1]], strict=True))
 
 
 def hide_surfaces(objects: Sequence[Object]) -> None:
@@ -52,6 +59,9 @@ class SurfaceWriter:
         """Frames share the arrays of what sleeps, so those that are shown already are not written again."""
         for number, (output, shown) in enumerate(zip(self._outputs, self._shown, strict=True)):
             surface, arrays = output.surface, [moment.blend(self._domain, name) for name in self._names[number]]
+            if moment.share and (keys := output.keys_before(moment.after[self._domain])):
+                ends = (frame[self._domain][output.positions] for frame in (moment.before, moment.after))
+                arrays[0] = _blend_through([(0.0, next(ends)), *keys, (1.0, next(ends))], moment.share)
             is_unchanged = shown is not None and all(map(operator.is_, arrays, shown[0]))
             if is_unchanged and not surface.is_animated:
                 continue
@@ -112,11 +122,27 @@ class SurfaceWriter:
         def shapes(index: int) -> np.ndarray:
             return _to_local(obj, bake.looped(index, self._domain, output.positions, blend), matrices[index])
 
+        def between(index: int) -> list[tuple[float, np.ndarray]]:
+            loop, found = bake.clock.loop, []
+            if loop and (loop.later_share(index - 1) or loop.later_share(index)):
+                return []
+            for fraction, positions in output.keys_before(bake.frames[index][self._domain]):
+                matrix = bake.stage.matrix(obj, bake.clock.at(index - 1 + fraction)) if moves else matrices[0]
+                found.append((fraction, _to_local(obj, positions, matrix)))
+            return found
+
         note_looks(obj)
-        yield from animate_vertices(bake, recorder, obj, shapes)
+        moves = (matrices != matrices[0]).any()
+        yield from animate_vertices(bake, recorder, obj, shapes, between)
+        bake.clock.at(0)
         for attribute, name in output.attributes.items():
             for _ in _bake_attribute(bake, recorder, attribute, self._domain, name):
                 yield 1.0
+
+
+def _blend_through(keys: list[tuple[float, np.ndarray]], fraction: float) -> np.ndarray:
+    (start, first), (end, second) = next(pair for pair in pairwise(keys) if fraction <= pair[1][0])
+    return first + (second - first) * ((fraction - start) / (end - start))
 
 
 def _write_at_once(mesh: Mesh, positions: np.ndarray, attributes: Mapping[str, np.ndarray]) -> None:

@@ -19,6 +19,7 @@ from ..stored.records import Recorder
 from .writer import Bake
 
 Shapes = Callable[[int], np.ndarray]  # a frame's index -> (n, 3) positions in the object's space
+Between = Callable[[int], list[tuple[float, np.ndarray]]]  # and the keys on the way to it, each with its fraction
 
 BYTES_PER_VERTEX = 12
 MOST_KEY_BYTES = 4 * 2**30  # an object; Blender holds them twice while it plays, and again for each undo step
@@ -38,34 +39,44 @@ def check_size(scene: Scene, obj: Object, size: int, count: int) -> None:
         raise FlotsamError(f'"{obj.name}" would need {count:,} shape keys, and the limit is {MOST_KEYS:,}. {_USE_PC2}')
 
 
-def animate_vertices(bake: Bake, recorder: Recorder, obj: Object, shapes: Shapes) -> Iterator[float]:
+def animate_vertices(
+    bake: Bake, recorder: Recorder, obj: Object, shapes: Shapes, between: Between = lambda _: []
+) -> Iterator[float]:
     """`obj` has a mesh made for this bake. It is the recorder's object, or a helper that the recorder owns."""
-    write = _write_pc2 if bake.scene.flotsam.surface_storage == "PC2" else _write_shape_keys
     obj.data.attributes["position"].data.foreach_set("vector", _flat(shapes(0)))
     obj.data.update()
-    return write(bake, recorder, obj, shapes)
+    if bake.scene.flotsam.surface_storage == "PC2":  # its samples are evenly spaced
+        return _write_pc2(bake, recorder, obj, shapes)
+    return _write_shape_keys(bake, recorder, obj, shapes, between)
 
 
 def _flat(positions: np.ndarray) -> np.ndarray:
     return np.ascontiguousarray(positions, np.float32).ravel()
 
 
-def _write_shape_keys(bake: Bake, recorder: Recorder, obj: Object, shapes: Shapes) -> Iterator[float]:
+def _write_shape_keys(bake: Bake, recorder: Recorder, obj: Object, shapes: Shapes, between: Between) -> Iterator[float]:
     """Relative keys with 0-1-0 curves: absolute keys would lose their animation in glTF and FBX."""
     obj.shape_key_add(name="Basis", from_mix=False)
-    action = NewAction(f"{recorder.obj.name} Bake", "KEY")
+    action, timeline = NewAction(f"{recorder.obj.name} Bake", "KEY"), bake.stage.timeline
     recorder.own(action.action)
+    spare = min(MOST_KEYS, MOST_KEY_BYTES // (BYTES_PER_VERTEX * len(obj.data.vertices))) - bake.count
+    names, places = [], []
     for index in range(bake.count):
-        frame = bake.stage.timeline.origin + index
-        key = obj.shape_key_add(name=f"Frame {frame}", from_mix=False)
-        key.points.foreach_set("co", _flat(shapes(index)))
-        key.value = 0
-        # Without their outer zeros, the first and the last key hold before and after the bake.
-        steps = np.arange(-1 if index else 0, 2 if index < bake.count - 1 else 1)
-        action.add_curve(
-            f'key_blocks["{key.name}"].value', 0, bake.stage.timeline.keyed_frame(index + steps), steps == 0
-        )
+        extra = between(index)[: max(spare, 0)] if index else []
+        spare -= len(extra)
+        for fraction, shape in (*extra, (1, shapes(index))):
+            places.append(index - 1 + fraction)
+            key = obj.shape_key_add(name=f"Frame {round(timeline.origin + places[-1], 3)}", from_mix=False)
+            key.points.foreach_set("co", _flat(shape))
+            key.value = 0
+            names.append(key.name)
         yield index / bake.count
+    frames = timeline.keyed_frame(np.array(places))
+    for number, name in enumerate(names):
+        # Without their outer zeros, the first and the last key hold before and after the bake.
+        near = np.arange(max(number - 1, 0), min(number + 2, len(names)))
+        action.add_curve(f'key_blocks["{name}"].value', 0, frames[near], near == number)
+        yield 1.0
     action.play_on(obj.data.shape_keys)
 
 

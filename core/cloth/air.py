@@ -15,11 +15,11 @@ from ..geometry.surface import cone_volumes, sum_by
 from ..scene.air import AIR_DENSITY, air_velocity
 from ..scene.effectors import Effectors
 from ..scene.pull import field_pull
+from ..scene.wake import PLATE
 from .fabric import Fabric, lowest_joined
 from .net import ROPE_WIDTH, Net
 
-WEIGHT, PRESSURE = 2, 3  # columns of `Air.drag` and of `Air.facing`
-_PLATE = 1.2  # coefficient of the force along a sheet's normal, and of a rope's drag
+WEIGHT, PRESSURE, EXPOSURE = 2, 3, 3  # columns of `Air.drag`, `Air.facing` and `Air.wind`
 _SKIN = 0.02  # coefficient of the friction of both its sides
 _MOST_GROWTH = 9.0  # of the area that pressure acts on, so that a soft balloon cannot swell for ever
 _STIR = 0.15  # m/s: air is never so still that slow motion goes on for ever
@@ -30,7 +30,7 @@ class Air(NamedTuple):
 
     triangles: Batches
     facing: np.ndarray  # six times the particle's area along its normal, m²; and the pressure on it, Pa
-    wind: np.ndarray  # the air's velocity, m/s; and nothing
+    wind: np.ndarray  # the air's velocity, m/s; and the fraction of the wind that reaches it
     drag: np.ndarray  # ½ ρ C A / m in 1/m: along the normal, and in any direction; gravity's share; longest `facing`
     pull: np.ndarray  # of force fields: m/s², and a damping rate in 1/s
 
@@ -48,12 +48,14 @@ def make_air(fabric: Fabric, net: Net) -> Air:
     sheet_area = np.where(on_face, net.area - rope_area, 0)
     scale = 0.5 * AIR_DENSITY * fabric.setting("air_drag")[net.owner] / net.mass
     drag = padded_rows(net.count)
-    drag[: net.count, 0] = scale * _PLATE * sheet_area
-    drag[: net.count, 1] = scale * (_SKIN * sheet_area + _PLATE * (net.area - sheet_area))
+    drag[: net.count, 0] = scale * PLATE * sheet_area
+    drag[: net.count, 1] = scale * (_SKIN * sheet_area + PLATE * (net.area - sheet_area))
     drag[:, WEIGHT] = 1
     drag[: net.count, 3] = 6 * _MOST_GROWTH * net.area
     triangles = make_batches(facing_out(fabric, net), net.patch)[0]
-    return Air(triangles, padded_rows(net.count), padded_rows(net.count), drag, padded_rows(net.count))
+    wind = padded_rows(net.count)
+    wind[:, EXPOSURE] = 1
+    return Air(triangles, padded_rows(net.count), wind, drag, padded_rows(net.count))
 
 
 def facing_out(fabric: Fabric, net: Net) -> np.ndarray:
@@ -123,7 +125,8 @@ def _sample_block(
     begin, end = block_bounds(particles.rows, block)
     for first in range(begin, end, LANES):
         point = load_rows(particles.rows, first)[0] + origin
-        store_rows(air.wind, first, air_velocity(fields, point, time), splat(0))
+        exposure = load_rows(air.wind, first)[1]
+        store_rows(air.wind, first, air_velocity(fields, point, time) * exposure, exposure)
         if fields.pulls:  # taken halfway, as in leapfrog, or a spring would gain energy
             velocity = load_rows(particles.velocity, first)[0]
             pull, rate = field_pull(fields, point + velocity * splat(step / 2), velocity, time, step)

@@ -20,7 +20,7 @@ from .dressing import warm_up_spans
 from .garment.tailor import tailor
 from .island import Island
 from .regrouping import clusters, joined
-from .setup import ClothSetup
+from .setup import Cloth, ClothSetup
 from .substep_rate import stiffness_warnings
 
 _PARTING_TIME = 0.75  # s for which cloths must stay apart: a new island costs as much as many frames
@@ -39,8 +39,8 @@ class ClothDomain:
         self._proxies = Proxies(surroundings.solids) if surroundings.solids else None
         if surroundings.solids:
             surroundings.solids.before_tick.append(self._before_tick)
-        self._carried = np.flatnonzero([bool(each.carrier >= 0 and each.pin_weights.any()) for each in self.cloths])
-        self._carriers = np.array([self.cloths[number].carrier for number in self._carried], int)
+        rides = [(number, piece) for number, cloth in enumerate(self.cloths) for piece in _sole_carriers(cloth)]
+        self._carried, self._carriers = np.array(rides, int).reshape(-1, 2).T
         self._carrier_poses = np.empty((0, 10))  # when the last frame ended
         self._frame: Span | None = None
         self._ticking: set[int] = set()  # the cloths that have been overtaken in this frame, and keep to its ticks
@@ -59,6 +59,8 @@ class ClothDomain:
                 if number not in self._followed or self._followed[number][0] is not simulated:
                     self._followed[number] = simulated, garment.binding.follow(simulated)
                 shown[name] = self._followed[number][1]
+                if (name := f"between/{number}") in shown:
+                    shown[name] = np.array([garment.binding.follow(pose) for pose in shown[name]])
         return shown | self._reports
 
     def warnings(self) -> list[str]:
@@ -167,7 +169,7 @@ class ClothDomain:
         if len(islands) < 2 or not fresh:
             return False
         moved = [number for number, island in enumerate(islands) if island in fresh]
-        boxes, pairs, pusher = np.array([island.box for island in islands]), [], dict[int, int]()
+        boxes, pairs, pusher = np.array([union(each.box, each.upwind) for each in islands]), [], dict[int, int]()
         for row, other in np.argwhere(overlapping(boxes[moved, None], boxes)).tolist():
             if moved[row] != other and self._may_meet(islands[moved[row]].numbers, islands[other].numbers):
                 pairs.append([moved[row], other])
@@ -193,7 +195,8 @@ class ClothDomain:
             island.take_over([states[number] for number in island.numbers], steady if island is new[0] else NO_LOADS)
             island.reach = reach
             if self._frame:
-                island.follow_material(self._frame)
+                island.follow_inputs(self._frame)
+                island.reach = union(reach, island.upwind)
         self.islands = sorted(
             [each for each in self.islands if each not in old] + new, key=lambda each: each.numbers[0]
         )
@@ -236,15 +239,28 @@ class ClothDomain:
                     part.jump(jump)
 
     def _carrier_jumps(self) -> dict[int, np.ndarray]:
-        """By the cloth's number. Between two frames only a cut, or being lifted out of the ground, moves a body."""
+        """By the cloth's number. Between two frames only a cut, or being lifted out of the ground, moves a body.
+
+        Cloth on several bodies goes along if they all jump alike.
+        """
         if not (self._proxies and len(self._carriers)):
             return {}
-        poses, jumps = self._proxies.before.of(self._carriers), {}
+        poses, jumps = self._proxies.before.of(self._carriers), dict[int, list[np.ndarray]]()
         for row in np.flatnonzero((poses != self._carrier_poses).any(axis=1)):
             jump = matrix_of(poses[row]) @ np.linalg.inv(matrix_of(self._carrier_poses[row]))
             if np.abs(jump - np.eye(4)).max() > _LEAST_JUMP:
-                jumps[int(self._carried[row])] = jump
-        return jumps
+                jumps.setdefault(int(self._carried[row]), []).append(jump)
+        return {
+            number: own[0]
+            for number, own in jumps.items()
+            if sum(_are_alike(own[0], each) for each in own) == np.count_nonzero(self._carried == number)
+        }
+
+
+def _sole_carriers(cloth: Cloth) -> list[int]:
+    """The pieces that its pins ride on, unless some are held by the scene."""
+    pieces = [] if cloth.carriers is None else np.unique(cloth.carriers[cloth.pin_weights > 0]).tolist()
+    return [] if -1 in pieces else pieces
 
 
 def _are_alike(first: np.ndarray | None, second: np.ndarray | None) -> bool:

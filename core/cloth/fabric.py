@@ -9,8 +9,9 @@ from scipy.spatial import cKDTree
 
 from ..deformable.batching import compact_patches
 from ..errors import FlotsamError
-from ..geometry.edges import edge_keys, half_edges, spans
+from ..geometry.edges import edge_keys, half_edges, next_corner, spans
 from ..geometry.surface import area_vectors, components, norms
+from .pattern import is_drawn, laid_flat
 from .setup import Cloth
 
 DOUBLED = 1e-3  # of a typical edge: vertices this close are one
@@ -28,7 +29,11 @@ class Fabric:
     triangles: np.ndarray  # (t, 3), without collapsed and repeated ones
     faces: np.ndarray  # (t,) numbered through all cloths
     in_quad: np.ndarray  # (t,) bool
+    pattern: np.ndarray  # (t, 3, 2) m: as in `Cloth`, or zeros
+    is_flat: np.ndarray  # (t,) bool: unstrained as the pattern has it
+    corners: np.ndarray  # (3 t, 3) m: each triangle unstrained, on its own
     areas: np.ndarray  # (t,) m²
+    folds: np.ndarray  # (k, 2)
     ropes: np.ndarray  # (r, 2)
     seams: np.ndarray  # (s, 2)
     spacing: np.ndarray  # (cloths,) m: a typical edge
@@ -41,6 +46,11 @@ class Fabric:
     def lengths(self, pairs: np.ndarray) -> np.ndarray:
         """Unstrained."""
         return norms(spans(self.cut, pairs))
+
+    @cached_property
+    def sides(self) -> np.ndarray:
+        """(3 t,) m: the unstrained length of each half-edge."""
+        return norms(self.corners[next_corner(np.arange(len(self.corners)))] - self.corners)
 
     @cached_property
     def stiffening(self) -> np.ndarray:
@@ -73,7 +83,7 @@ def make_fabric(cloths: Sequence[Cloth]) -> Fabric:
     for number, cloth in enumerate(cloths):
         part = _clean(cloth)
         part["owner"] = np.full(len(cloth.positions), number)
-        for name in ("welded", "triangles", "ropes", "seams"):
+        for name in ("welded", "triangles", "ropes", "seams", "folds"):
             part[name] += starts[number]
         part["patch"] += patches
         part["faces"] += faces
@@ -108,6 +118,11 @@ def _clean(cloth: Cloth) -> dict[str, np.ndarray]:
     sound[order[1:]] &= (ordered[order[1:]] != ordered[order[:-1]]).any(axis=1)
     triangles, faces = triangles[sound], np.asarray(cloth.triangle_faces, np.int64)[sound]
 
+    corners = cut.take(triangles, axis=0)
+    pattern = np.zeros((len(triangles), 3, 2)) if cloth.pattern is None else cloth.pattern[sound]
+    is_flat = is_drawn(pattern, corners) if cloth.settings.rest_from_uvs else np.zeros(len(triangles), bool)
+    corners[is_flat] = laid_flat(pattern[is_flat])
+
     loose = loose_edges(welded[edges], triangles)
     on_face = np.bincount(triangles.ravel(), minlength=count) > 0
     is_seam = on_face[loose].all(axis=1) & cloth.settings.sewing
@@ -119,7 +134,11 @@ def _clean(cloth: Cloth) -> dict[str, np.ndarray]:
         "triangles": triangles,
         "faces": faces,
         "in_quad": np.bincount(faces)[faces] == 2,
-        "areas": norms(area_vectors(cut.take(triangles, axis=0))),
+        "pattern": pattern,
+        "is_flat": is_flat,
+        "corners": corners.reshape(-1, 3),
+        "areas": norms(area_vectors(corners)),
+        "folds": np.empty((0, 2), np.int64) if cloth.folds is None else welded[cloth.folds],
         "ropes": loose[~is_seam],
         "seams": loose[is_seam],
         "spacing": np.array([spacing]),

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..deformable.constraints import springs, strands
+from ..deformable.constraints import springs, strands, trellis
 from ..deformable.constraints.distance import set_rest_lengths
 from ..deformable.constraints.tethers import LENGTH
 from ..geometry.surface import norms
@@ -43,8 +43,10 @@ class Fitting:
         along = size[model.strands.particles]
         largest = np.zeros(len(scale), np.float32)
         np.maximum.at(largest, self._owner, size)
+        is_woven = len(model.trellis.values) > 0
+        unskewed = model.trellis.values[:, trellis.UNSKEWED] if is_woven else model.strands.values[:, strands.REST]
         lengths_and_sizes = [
-            (model.strands.values[:, strands.REST], (along + np.roll(along, -1, axis=0)) / 2),
+            (unskewed, (along + np.roll(along, -1, axis=0)) / 2),
             (model.springs.values[:, springs.REST], size[model.springs.batches.particles[:, :2]].mean(axis=1)),
             (model.tethers.values[:, :, LENGTH], largest[self._owner[model.tethers.anchors]]),
             (model.volumes.rest, np.array([size[each].mean() ** 3 for each in self._filled])),

@@ -20,19 +20,21 @@ from .air import PRESSURE, WEIGHT
 from .bodies.coupling import NO_LOADS, Coupling, SteadyLoads
 from .bodies.proxies import Proxies
 from .controls import Controls
-from .fabric import Fabric, make_fabric
+from .fabric import make_fabric
 from .fitting import Fitting
 from .immersion import Immersion, is_near_water
 from .inertia import carried_velocities
 from .leashes import face_backstops
 from .material import make_links
-from .model import make_model, relax_dashpots
-from .net import Net, make_net
+from .model import make_model, relax_dashpots, set_shears, shears_of
+from .net import imperfection, make_net
 from .pins import aim_pins
 from .regrouping import ClothState, own_parts
 from .settings import KEYED_MATERIAL
 from .setup import Cloth
+from .shelter import shelter
 from .stepper import make_contact, run_span
+from .subframes import subframe_keys
 from .substep import Clock
 from .substep_rate import Gauge, rate_limits, whole_ticks
 from .tearing import Tears
@@ -79,17 +81,19 @@ class Island:
         self.is_coupled = False  # whether its last attempt was at one tick, against solids and water
         self.box = no_box()  # around all that it met in its last attempt, or lies on
         self.reach = no_box()  # the same for the whole frame
+        self._upwind = np.array([no_box()] * len(cloths))  # for each cloth, around all that may shelter it
+        self._between: Arrays = {}  # the last frame's keys on subframes
         self._attempted: tuple[Span, float, Arrays] | None = None  # with the rate and the motion as it began
         self._tearing = _NONE
         self._shown: Arrays = {}
 
     def start(self) -> None:
-        self._build(self._pose_as_cut[self.net.vertex], _imperfection(self.fabric, self.net), NO_LOADS)
+        self._build(self._pose_as_cut[self.net.vertex], imperfection(self.fabric, self.net), NO_LOADS)
 
     def take_over(self, states: Sequence[ClothState], steady: SteadyLoads) -> None:
         """Goes on with cloths that other islands have brought so far."""
-        positions, velocities, self._torn, self._closed, sewn_pose = map(
-            np.concatenate, list(zip(*states, strict=True))[:5]
+        positions, velocities, shears, self._torn, self._closed, sewn_pose = map(
+            np.concatenate, list(zip(*states, strict=True))[:6]
         )
         if self._torn.any() or self._closed.any():
             self.net = make_net(self.fabric, self._torn, self._closed)
@@ -97,16 +101,18 @@ class Island:
         self._scale, self.origin = np.array([each.scale for each in states]), positions[len(positions) // 2].copy()
         self.rate = min(max(self.rate, *(each.rate for each in states)), float(self._limits[:, 1].max()))
         self._build(positions - self.origin, velocities, steady)
+        set_shears(self.model, shears)
         relax_dashpots(self.model)
         pace, self.contact.crossed = self.contact.pace, np.array([each.crossed for each in states]).T.copy()
         pace.rate, pace.age = max(each.contact_rate for each in states), min(each.age for each in states)
 
     def states(self) -> list[ClothState]:
         rows, velocity = (each[: self.net.count, :3] for each in (self.particles.rows, self.particles.velocity))
+        shears = shears_of(self.model)[: self.net.count]
         pace, found = self.contact.pace, []
         for number, scale in enumerate(self._scale):
             particles, halves, seams, vertices = own_parts(self.fabric, self.net, number)
-            motion = rows[particles] + self.origin, velocity[particles]
+            motion = rows[particles] + self.origin, velocity[particles], shears[particles]
             cut = self._torn[halves], self._closed[seams], self._sewn_pose[vertices]
             found.append(
                 ClothState(*motion, *cut, scale, self.contact.crossed[:, number], self.rate, pace.rate, pace.age)
@@ -117,6 +123,10 @@ class Island:
     def steady(self) -> SteadyLoads:
         return self.coupling.steady if self.coupling else NO_LOADS
 
+    @property
+    def upwind(self) -> np.ndarray:
+        return np.array([self._upwind[:, 0].min(axis=0), self._upwind[:, 1].max(axis=0)])
+
     def begin_frame(self, frame: Span) -> None:
         """It sleeps through the frame if it can, and waits through a warm-up that is longer than its own."""
         is_waiting = frame.time < 0 and frame.time + frame.duration / 2 <= -self.controls.warm_up.max()
@@ -124,10 +134,13 @@ class Island:
             self.box = self.contact.bounds(self.origin, 0.0)
         self.is_asleep = is_waiting or (self._sleep.is_due and not self._is_disturbed(frame))
         self.done, self.is_coupled, self._attempted = float(self.is_asleep), False, None
+        if self._between:
+            self._between, self._shown = {}, {}
         if not self.is_asleep:
-            self.follow_material(frame)
+            self.follow_inputs(frame)
         if frame.time >= 0:
             self.reach = no_box()
+        self.reach = union(self.reach, self.upwind)
         if self.is_asleep or self._sleep.is_due:
             self.reach = union(self.reach, self.box) if frame.time < 0 else self.box
 
@@ -191,6 +204,8 @@ class Island:
         else:
             self._sleep.restart()
         self._attempted = None
+        if frame.time >= 0:
+            self._between = subframe_keys(self.cloths, self.numbers, self.net, self.contact.trail, self.origin)
         self._follow_with_origin()
         self._sew_and_tear(frame.time + frame.duration)
 
@@ -220,7 +235,8 @@ class Island:
         """Where each cloth will be for so long, with room for it to swing."""
         starts = np.searchsorted(self.net.owner, np.arange(len(self.cloths) + 1)).tolist()
         boxes = (self.contact.bounds(self.origin, lookahead, *starts[n : n + 2]) for n in range(len(self.cloths)))
-        return np.array([grown(box, 2 * spacing) for box, spacing in zip(boxes, self.fabric.spacing, strict=True)])
+        rooms = zip(boxes, self.fabric.spacing, self._upwind, strict=True)
+        return np.array([union(grown(box, 2 * spacing), upwind) for box, spacing, upwind in rooms])
 
     def output(self) -> Arrays:
         """The same arrays while it sleeps."""
@@ -233,6 +249,7 @@ class Island:
                     number = self.numbers[place]
                     self._shown[f"corners/{number}"] = gather_points(rows, tears.corner_particles(place, net), origin)
                     self._shown[f"torn/{number}"] = tears.torn_edges(place, self._torn)
+            self._shown |= self._between
         return self._shown
 
     def save(self) -> Arrays:
@@ -264,6 +281,7 @@ class Island:
     def _motion(self) -> Arrays:
         state = {"rows": self.particles.rows, "velocity": self.particles.velocity, "scale": self._scale}
         state |= {"stretches": self.model.strands.stretches, "bends": self.model.hinges.stretches}
+        state["shears"] = self.model.trellis.shear[:, 0]
         if len(self._carried):
             state["carried"] = self._carried
         return {name: array.copy() for name, array in state.items()} | self.contact.save()
@@ -271,6 +289,7 @@ class Island:
     def _load_motion(self, state: Arrays) -> None:
         self.particles.rows[:], self.particles.velocity[:] = state["rows"], state["velocity"]
         self.model.strands.stretches[:], self.model.hinges.stretches[:] = state["stretches"], state["bends"]
+        set_shears(self.model, state["shears"])
         self._scale, self._carried = state["scale"].copy(), state.get("carried", _NOT_CARRIED)
         self.contact.load(state)
 
@@ -292,7 +311,12 @@ class Island:
         self._is_airtight = np.bincount(torn_owners, minlength=len(self.cloths)) == 0
         self._pressure = np.zeros(len(self.cloths))
 
-    def follow_material(self, frame: Span) -> None:
+    def follow_inputs(self, frame: Span) -> None:
+        """Those that hold for a whole frame."""
+        self._follow_material(frame)
+        self._upwind = shelter(self.fabric, self.net, self.model, self.contact.view, self.origin, frame)
+
+    def _follow_material(self, frame: Span) -> None:
         """Keys on the material build the model anew. It has the same links, so the motion carries over."""
         materials = self.controls.materials(frame.after)
         if not np.array_equal(materials, self._materials):
@@ -430,16 +454,8 @@ class Island:
         source[net.triangles] = old.triangles
         self.contact.cache.clear()
         self.contact.snags.forget_rows()
-        contact = self.contact.save()
+        contact, shears = self.contact.save(), shears_of(self.model)[source]
         self._build(rows[source, :3], velocity[source, :3], self.steady)
         self.contact.load(contact)
+        set_shears(self.model, shears)
         relax_dashpots(self.model)
-
-
-def _imperfection(fabric: Fabric, net: Net) -> np.ndarray:
-    """Tiny velocities, in m/s. Without them a sheet that stands exactly upright could never buckle out of its plane."""
-    is_flat = np.array([np.ptp(np.ascontiguousarray(cloth.positions.T), axis=1) < 1e-6 for cloth in fabric.cloths])
-    velocity = np.zeros((net.count, 3))
-    chosen = (is_flat & (True, True, False))[net.owner]
-    velocity[chosen] = np.random.default_rng(0).uniform(-1e-3, 1e-3, chosen.sum())
-    return velocity

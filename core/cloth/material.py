@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..geometry.edges import half_edges, next_corner, spans
+from ..geometry.edges import edge_keys, half_edges, next_corner, spans
 from ..geometry.surface import norms
 from .fabric import Fabric
 from .net import Net
@@ -15,6 +15,7 @@ EDGE, DIAGONAL, ROPE = range(3)
 _LAG = 0.025  # s by which strain follows stress, at a damping of 1
 _THINNEST = 0.02  # of a typical edge squared: the area that a sliver counts as
 _TRIANGLE_FACTOR = 1.25  # a strip of triangles can also curl across its width, which makes it this much softer
+_FLAT = np.radians(2)  # a marked edge that is modelled with more keeps its side
 _SIDE = np.array([0.53, 0.31, 0.79])  # any direction that no grid is likely to lie across
 
 
@@ -39,12 +40,10 @@ def make_links(fabric: Fabric, net: Net) -> Links:
     diagonals = net.hinges[_inside_quad(fabric, net)]
     modulus = fabric.setting("stretch_stiffness")[owner].astype(float)
     modulus[diagonals] = 2 * fabric.setting("shear_stiffness")[owner[diagonals]]
-    # No sheet resists bending without resisting stretch. Hinges would rather grow its faces than bend them.
-    least = _mean_of_ends(fabric.bending, halves) ** 3 * (2 * _rigidity(fabric) / fabric.spacing**2)[owner]
-    modulus = np.maximum(_mean_of_ends(fabric.stiffening, halves) * modulus, least)
+    modulus = sheet_modulus(fabric, modulus, halves)
     area = np.maximum(np.repeat(fabric.areas, 3), _THINNEST * fabric.spacing[owner] ** 2)
     energy = np.bincount(net.edge_of, modulus * area, count)
-    rest = np.bincount(net.edge_of, fabric.lengths(halves), count) / np.maximum(np.bincount(net.edge_of), 1)
+    rest = np.bincount(net.edge_of, fabric.sides, count) / np.maximum(np.bincount(net.edge_of), 1)
     kinds = np.full(count, EDGE)
     kinds[net.edge_of[diagonals[:, 0]]] = DIAGONAL
 
@@ -56,13 +55,23 @@ def make_links(fabric: Fabric, net: Net) -> Links:
     )
     ends = np.concatenate([net.edges, net.triangles.ravel()[tips]])
     vertices = np.concatenate([halves[net.first_halves], fabric.ropes, fabric.triangles.ravel()[tips]])
-    rest = np.concatenate([rest, rope_rest, fabric.lengths(fabric.triangles.ravel()[tips])])
+    rest = np.concatenate([rest, rope_rest, norms(spans(fabric.corners, tips))])
     energy = np.concatenate([energy, rope_energy, energy[net.edge_of[next_corner(tips[:, 0])]]])
     kinds = np.concatenate([kinds, np.full(len(rope_rest), ROPE), np.full(len(tips), DIAGONAL)])
     order = np.argsort(kinds, kind="stable")
     return Links(
         ends.take(order, axis=0), vertices.take(order, axis=0), rest[order], (energy / rest**2)[order], kinds[order]
     )
+
+
+def sheet_modulus(fabric: Fabric, modulus: np.ndarray, vertices: np.ndarray) -> np.ndarray:
+    """In N/m, as painted, between the vertices of each row.
+
+    No sheet resists bending without resisting stretch. Hinges would rather grow its faces than bend them.
+    """
+    least = _mean_of_ends(fabric.bending, vertices) ** 3
+    least *= (2 * _rigidity(fabric) / fabric.spacing**2)[fabric.owner[vertices[:, 0]]]
+    return np.asarray(np.maximum(_mean_of_ends(fabric.stiffening, vertices) * modulus, least))
 
 
 def make_folds(fabric: Fabric, net: Net, held: np.ndarray) -> Folds:
@@ -76,11 +85,18 @@ def make_folds(fabric: Fabric, net: Net, held: np.ndarray) -> Folds:
     particles, vertices = net.triangles.ravel()[corners], fabric.triangles.ravel()[corners]
     edge, to_left, to_right = (spans(fabric.cut, vertices[[0, tip]].T) for tip in (1, 2, 3))
     left, right, length = np.cross(edge, to_left), np.cross(to_right, edge), norms(edge)
-    angle = np.where(is_seam, 0, np.arctan2(-_dot(left, to_right) * length, _dot(left, right)))
+    modelled = np.arctan2(-_dot(left, to_right) * length, _dot(left, right))
+    angle = np.where(is_seam | fabric.is_flat[corners[0] // 3], 0, modelled)
+    if len(fabric.folds):
+        is_marked = np.isin(edge_keys(*particles[:2]), edge_keys(*net.of_vertex[fabric.folds].T))
+        given = fabric.setting("fold_angle")[fabric.owner[vertices[0]]]
+        ridge = np.where(corners[0] == net.hinges[:, 0], 1, -1)  # the sign of a fold that points out of the front
+        given = np.where(np.abs(modelled) > _FLAT, np.copysign(given, modelled), given * ridge)
+        angle = np.where(is_marked, np.where(given == 0, modelled, given), angle)
 
     owner, areas = fabric.owner[vertices[0]], [fabric.areas[half // 3] for half in net.hinges.T]
     area = np.maximum(areas[0] + areas[1], _THINNEST * fabric.spacing[owner] ** 2)
-    stiffness = _rigidity(fabric)[owner] * _mean_of_ends(fabric.bending, vertices.T) ** 3 * length**2 / area
+    stiffness = _rigidity(fabric)[owner] * _mean_of_ends(fabric.bending, vertices[:2].T) ** 3 * length**2 / area
     stiffness[inside] /= 2
     stiffness[~fabric.in_quad[net.hinges.T // 3].any(axis=0)] *= _TRIANGLE_FACTOR
     stiffness[held[particles].sum(axis=0) == 3] *= 2  # at a clamp, the bend spans half a cell
@@ -132,7 +148,7 @@ def rope_rigidity(fabric: Fabric, vertices: np.ndarray) -> np.ndarray:
 
 
 def _mean_of_ends(values: np.ndarray, pairs: np.ndarray) -> np.ndarray:
-    return (values[pairs[:, 0]] + values[pairs[:, 1]]) / 2
+    return (values[pairs[:, 0]] + values[pairs[:, -1]]) / 2
 
 
 def _rigidity(fabric: Fabric) -> np.ndarray:

@@ -10,6 +10,7 @@ from ..deformable.constraints.springs import Springs
 from ..deformable.constraints.strands import REST, Strands, make_strands
 from ..deformable.constraints.tethers import Tethers
 from ..deformable.constraints.tracing import Paths, trace_paths
+from ..deformable.constraints.trellis import Trellis, set_skewed_lengths
 from ..deformable.constraints.volume import Volumes
 from ..deformable.particles import Particles, make_particles, padded_rows
 from ..geometry.edges import spans
@@ -24,6 +25,7 @@ from .setup import HELD
 from .springs import make_cloth_springs
 from .tethers import make_tethers
 from .volumes import make_volumes
+from .weave import make_weave
 
 
 class Model(NamedTuple):
@@ -33,6 +35,7 @@ class Model(NamedTuple):
     pins: Pins
     tethers: Tethers
     strands: Strands  # XPBD and PBD
+    trellis: Trellis
     hinges: Bends
     joints: Bends
     springs: Springs  # mass-spring
@@ -51,13 +54,15 @@ def make_model(fabric: Fabric, net: Net, links: Links, positions: np.ndarray, se
 
     paths = trace_paths(links.ends, links.kinds, _outward(fabric, net, links, sewn_pose), links.kinds == ROPE)
     is_spring = sprung[links.ends[:, 0]]
+    strands = _make_strands(fabric, net, links, paths.through(~is_spring))
     return Model(
         particles=make_particles(positions, 1 / net.mass),
         air=make_air(fabric, net),
         medium=Medium(padded_rows(net.count), padded_rows(net.count)),
         pins=pins,
         tethers=make_tethers(fabric, net, held & ~sprung, pose),
-        strands=_make_strands(fabric, net, links, paths.through(~is_spring)),
+        strands=strands,
+        trellis=make_weave(fabric, net, links, strands),
         hinges=_make_hinges(fabric, net, held, ~sprung),
         joints=_make_joints(fabric, net, links, paths, (links.kinds == ROPE) & ~is_spring, held),
         springs=make_cloth_springs(fabric, net, links, paths, is_spring, h),
@@ -67,11 +72,23 @@ def make_model(fabric: Fabric, net: Net, links: Links, positions: np.ndarray, se
     )
 
 
+def shears_of(model: Model) -> np.ndarray:
+    """For each row of the particles."""
+    shear = model.trellis.shear
+    return shear[:, 0].copy() if len(shear) else np.zeros(len(model.particles.rows), np.float32)
+
+
+def set_shears(model: Model, shears: np.ndarray) -> None:
+    if len(model.trellis.shear):
+        model.trellis.shear[: len(shears), 0] = shears
+
+
 def relax_dashpots(model: Model) -> None:
     """For a model that takes over cloth in motion, which dashpots that began from the rest shape would jerk."""
     rows, strands = model.particles.rows, model.strands
     relax_hinges(rows, model.hinges)
     points = rows[strands.particles, :3]
+    set_skewed_lengths(strands, model.trellis)
     stretches = norms(points[1:] - points[:-1]) - strands.values[:-1, REST]
     strands.stretches[:-1] = np.maximum(stretches, 0) * (strands.links[:-1] >= 0)
 

@@ -77,6 +77,15 @@ def make_net(fabric: Fabric, torn: np.ndarray, closed: np.ndarray) -> Net:
     )
 
 
+def imperfection(fabric: Fabric, net: Net) -> np.ndarray:
+    """Tiny velocities, in m/s. Without them a sheet that stands exactly upright could never buckle out of its plane."""
+    is_flat = np.array([np.ptp(np.ascontiguousarray(cloth.positions.T), axis=1) < 1e-6 for cloth in fabric.cloths])
+    velocity = np.zeros((net.count, 3))
+    chosen = (is_flat & (True, True, False))[net.owner]
+    velocity[chosen] = np.random.default_rng(0).uniform(-1e-3, 1e-3, chosen.sum())
+    return velocity
+
+
 def _without_false_hinges(hinges: np.ndarray, keys_as_cut: np.ndarray) -> np.ndarray:
     """Sewing hinges only borders. Inner edges that it lays on one another, as in a cushion's corner, stay apart."""
     edge_as_cut = group_keys(keys_as_cut)[0]

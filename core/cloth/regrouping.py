@@ -16,6 +16,7 @@ class ClothState(NamedTuple):
 
     positions: np.ndarray  # (particles, 3) m, in world space
     velocities: np.ndarray  # (particles, 3) m/s
+    shears: np.ndarray  # (particles,)
     torn: np.ndarray  # for each half-edge
     closed: np.ndarray  # for each seam
     sewn_pose: np.ndarray  # (vertices, 3) m

@@ -10,7 +10,7 @@ class ClothSettings:
     quality: float = 1.0  # scales the number of substeps
     area_density: float = 0.15  # kg/m²
     stretch_stiffness: float = 5000.0  # N/m
-    shear_stiffness: float = 40.0  # N/m, of quads
+    shear_stiffness: float = 40.0  # N/m
     bending_length: float = 0.019  # m
     stiffening: float = 4.0  # what a painted weight of 1 multiplies the three above by
     rope_density: float = 0.02  # kg/m, of loose edges
@@ -31,6 +31,11 @@ class ClothSettings:
     attach: bool = True  # touching borders are sewn, small parts ride along, and a solidified part is one sheet
     use_proxy: bool = True
     proxy_spacing: float = 0.0  # m; 0 makes a proxy only where the mesh is denser than the fabric can use
+    rest_from_uvs: bool = False  # it is unstrained as `Cloth.pattern` has it, and flat
+    fold_angle: float = 0.0  # rad, of `Cloth.folds`; 0 is as modelled
+    layer: int = 0  # where two cloths cross, the higher one belongs outside
+    shelter: float = 1.0  # how much of the wind is kept from it by what stands upwind
+    subframe_keys: int = 3  # at most, between two frames
     keep_volume: bool = False
     max_distance: float = 0.0  # m from the animation; 0 is any
     use_backstop: bool = False

@@ -42,7 +42,7 @@ class Cloth:
     settings: ClothSettings = ClothSettings()
     paint: Paint = Paint()
     tearable: np.ndarray | None = None  # (e,) bool: the edges that may tear; by default all
-    carrier: int = -1  # the number of the rigid piece that the pins ride on
+    carriers: np.ndarray | None = None  # (n,) the number of the rigid piece that each pin rides on, or -1
     uid: int = 0  # of its object
     ignore: tuple[int, ...] = ()  # the uids of what it passes through
     is_inflated: bool = False  # whether its pressure has keys
@@ -52,6 +52,8 @@ class Cloth:
     approach: np.ndarray | None = None
     has_animated_pins: bool = False  # whether the inputs have pin weights
     rest: np.ndarray | None = None  # (n, 3) m: the shape in which it is unstrained, if that is not `positions`
+    pattern: np.ndarray | None = None  # (t, 3, 2) m: each triangle in its flat panel, whose Y is the warp
+    folds: np.ndarray | None = None  # (k, 2) the edges that keep `fold_angle`
 
     @property
     def cut(self) -> np.ndarray:
@@ -60,6 +62,11 @@ class Cloth:
     def guide_rows(self) -> np.ndarray:
         is_pinned = self.pin_weights > 0
         return np.where(is_pinned, np.cumsum(is_pinned) - 1, -1) if self.guides is None else self.guides
+
+    def pin_carriers(self) -> np.ndarray:
+        """For each vertex that has a guide, in order."""
+        is_guided = self.guide_rows() >= 0
+        return np.full(is_guided.sum(), -1) if self.carriers is None else self.carriers[is_guided]
 
     def all_paint(self) -> np.ndarray:
         """(n, k): every weight that varies over it, and whether each vertex is held."""
@@ -80,6 +87,7 @@ class Cloth:
             positions=self.positions[kept],
             pin_weights=weights[pinned],
             guides=self.guide_rows()[pinned],
+            carriers=None if self.carriers is None else self.carriers[pinned],
             paint=Paint(**{name: weights[kept] for name, weights in self.paint.layers().items()}),
             rest=None if self.rest is None else self.rest[kept],
         )
@@ -114,6 +122,9 @@ class ClothInputs:
 @dataclass(frozen=True)
 class ClothSetup:
     """The output has `positions/<number of the cloth>`: (n, 3) float32, and `tailoring/<number>`: a `Tailoring`.
+
+    In a frame that needs keys between itself and the last, it has `subframes/<number>`, the (k,) fractions of the way
+    at which they lie, and `between/<number>`, their (k, n, 3) positions.
 
     A cloth that can tear also has `corners/<number>`, the (c, 3) position of each face corner, and `torn/<number>`,
     (e,) bool. A vertex on a tear has one position for each side.

@@ -27,7 +27,8 @@ def make_cloth_springs(fabric: Fabric, net: Net, links: Links, paths: Paths, cho
     bending_length = fabric.setting("bending_length")[net.owner[middle]] * fabric.stiffening[vertices[:, 1]]
     push = 2 * net.mass[middle] * STANDARD_GRAVITY * (bending_length / reach) ** 3
     across_seam = ~np.isclose(fabric.lengths(vertices[:, :2]) + fabric.lengths(vertices[:, 1:]), 2 * reach)
-    chord = np.where(across_seam, 2 * reach, np.minimum(fabric.lengths(vertices[:, ::2]), 2 * reach))
+    is_flat = across_seam | fabric.setting("rest_from_uvs")[net.owner[middle]]
+    chord = np.where(is_flat, 2 * reach, np.minimum(fabric.lengths(vertices[:, ::2]), 2 * reach))
     is_straight = chord > _STRAIGHT * 2 * reach
 
     count = np.count_nonzero(chosen)

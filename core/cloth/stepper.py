@@ -33,6 +33,7 @@ def make_contact(fabric: Fabric, net: Net, model: Model, rides_on: np.ndarray, c
             ropes=ropes[net.owner[ropes[:, 0]] == number],
             thickness=cloth.settings.thickness,
             self_collision=cloth.settings.self_collision,
+            layer=cloth.settings.layer,
             uid=cloth.uid,
             ignore=cloth.ignore,
         )

@@ -11,6 +11,7 @@ from ..deformable.constraints.distance import project_distances
 from ..deformable.constraints.springs import apply_springs
 from ..deformable.constraints.strands import solve_strands
 from ..deformable.constraints.tethers import pull_tethers
+from ..deformable.constraints.trellis import skew_trellis
 from ..deformable.constraints.volume import keep_volumes
 from ..deformable.particles import derive_velocity
 from ..scene.effectors import Effectors
@@ -60,6 +61,7 @@ def solve(model: Model, clock: Clock, substep: int) -> None:
     apply_springs(model.particles, model.springs, clock.h)
     pull_tethers(rows, model.tethers, clock.h)
     solve_bends(rows, model.hinges, model.joints, clock.h)
+    skew_trellis(model.strands, model.trellis, clock.h)
     solve_strands(rows, model.strands, clock.h)
     project_distances(rows, model.seams, clock.h)
     pull_leashes(rows, model.pins, model.leashes, (substep + 1) / clock.count)

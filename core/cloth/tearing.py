@@ -17,7 +17,7 @@ class Tears:
         self._limits = fabric.setting("tear_strain")[fabric.owner[halves[:, 0]]]
         self.numbers = [number for number, cloth in enumerate(fabric.cloths) if cloth.settings.tear_strain > 0]
         self._keys = edge_keys(*halves.T)
-        self._reach_as_cut = np.maximum(self._reach(fabric.rest[fabric.triangles]), 1e-9)
+        self._reach_as_cut = np.maximum(self._reach(fabric.corners), 1e-9)
         self._edge_keys: dict[int, np.ndarray] = {}
         self._corners: dict[int, np.ndarray] = {}
         self._may_tear = np.zeros(len(halves), bool)

@@ -5,7 +5,6 @@ import numpy as np
 from ..compute.numbers import LANES
 from ..deformable.constraints.tethers import COMPLIANCE, LENGTH, Tethers
 from ..deformable.particles import padded_rows
-from ..geometry.edges import half_edges
 from ..geometry.geodesic import geodesic_distances
 from .fabric import Fabric, lowest_joined
 from .material import STANDARD_GRAVITY
@@ -29,7 +28,7 @@ def make_tethers(fabric: Fabric, net: Net, held: np.ndarray, pose: np.ndarray) -
     values = np.full((len(anchors), 2, rows), 1e15, np.float32)
     ropes = fabric.lengths(fabric.ropes)
     triangles = np.concatenate([net.triangles, net.ropes[:, [0, 1, 1]]])
-    sides = np.append(fabric.lengths(half_edges(fabric.triangles)), np.c_[ropes, 0 * ropes, ropes])
+    sides = np.append(fabric.sides, np.c_[ropes, 0 * ropes, ropes])
     sag = fabric.setting("area_density") / fabric.setting("stretch_stiffness")  # m for each m² and m/s²
     sag *= np.maximum.reduceat(fabric.factor("mass", "mass_factor"), fabric.vertex_starts[:-1])
     for number in range(len(anchors)):

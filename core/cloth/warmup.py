@@ -6,7 +6,9 @@ from ..compute import points
 from ..deformable.contact import warmup as contact
 from ..domain import Inputs
 from ..geometry.edges import half_edges
+from ..scene import air, wake
 from ..scene.collider import Collider
+from ..scene.colliders import Colliders
 from ..scene.trajectory import Trajectory
 from ..world.setup import Setup
 from ..world.world import World
@@ -29,6 +31,7 @@ def run() -> None:
         world.step(Inputs(colliders=(Trajectory.to(floor.vertices + (0, 0, 0.04 * frame)),)))
     relax_dashpots(world.domains["cloth"].islands[0].model)  # type: ignore[attr-defined]
     _tailor_a_patched_sheet()
+    _stand_in_the_wind(square, triangles, floor)
     contact.run()
     immersion.warm_up()
     points.warm_up()
@@ -39,3 +42,11 @@ def _tailor_a_patched_sheet() -> None:
     triangles = np.array([[0, 6, 2], [6, 1, 2], [3, 4, 5]])
     faces = triangles.ravel(), np.arange(0, 10, 3), triangles, np.arange(3)
     tailor(Cloth("warm-up", points, half_edges(triangles), *faces, np.zeros(7), ClothSettings(proxy_spacing=1.0)))
+
+
+def _stand_in_the_wind(points: np.ndarray, triangles: np.ndarray, screen: Collider) -> None:
+    grid = wake.wake_around(points, np.eye(3)[2])
+    wake.block_by_triangles(grid, points, triangles.astype(np.int32))
+    wake.block_by_colliders(grid, Colliders([screen]).mesh, np.ones(1, bool), wake.box_of(grid))
+    wake.exposure_at(grid, points)
+    air.warm_up()

@@ -4,6 +4,7 @@ import numpy as np
 
 from ..compute.jit import inline, kernel
 from ..compute.vec import Vec3, cross, like, load3, store3
+from ..domain import Inputs
 from ..ports.medium import Samples
 from .effectors import AXIS, Effectors, eddies_at, falloff_at, from_shape, make_effectors, vector_of
 from .fields import POINT, TURBULENCE, VORTEX, WIND, ForceFields
@@ -56,3 +57,7 @@ def air_velocity(effectors: Effectors, point: Vec3, time: float) -> Vec3:
 def _sample(effectors: Effectors, points: np.ndarray, time: float, velocities: np.ndarray) -> None:
     for index in range(len(points)):
         store3(velocities, index, air_velocity(effectors, load3(points, index), time))
+
+
+def warm_up() -> None:
+    _sample(make_effectors(Inputs().fields), np.zeros((1, 3)), 0.0, np.zeros((1, 3)))

@@ -13,6 +13,14 @@ def run() -> None:
     corners, faces = np.vstack([np.zeros(3), np.eye(3)]), np.array([[0, 2, 1], [0, 1, 3], [0, 3, 2], [1, 2, 3]])
     face, edges = np.arange(3), np.array([[0, 1], [1, 2], [0, 2]])
     patch = Cloth(
-        "cloth", corners[1:] * 1.001, edges, face, np.array([0, 3]), face[None], face[:1], np.eye(3)[0], carrier=0
+        "cloth",
+        corners[1:] * 1.001,
+        edges,
+        face,
+        np.array([0, 3]),
+        face[None],
+        face[:1],
+        np.eye(3)[0],
+        carriers=np.zeros(3, int),
     )
     World(Setup({"rigid": RigidSetup((Piece("body", corners, faces),)), "cloth": ClothSetup((patch,))})).step()

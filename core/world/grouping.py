@@ -38,7 +38,9 @@ def first_groups(setup: Setup, joined: Iterable[frozenset[int]] = ()) -> list[fr
             groups.append(frozenset(uids[members].tolist()))
             boxes.append(_around(tight[members]))
         ties += [
-            frozenset([each.uid, pieces[each.carrier].uid]) for each in surfaces if getattr(each, "carrier", -1) >= 0
+            frozenset([each.uid, *(pieces[piece].uid for piece in np.unique(each.carriers) if piece >= 0)])
+            for each in surfaces
+            if getattr(each, "carriers", None) is not None
         ]
     number_of = {uid: number for number, group in enumerate(groups) for uid in group}
     tied = ([number_of[uid] for uid in tie if uid in number_of] for tie in ties)

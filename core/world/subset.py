@@ -59,7 +59,8 @@ class Subset:
         if len(self.rows["cloth"]):
             cloths = _picked(whole["cloth"].cloths, self.rows["cloth"])
             cloths = tuple(
-                replace(c, carrier=int(self._renumbered[c.carrier])) if c.carrier >= 0 else c for c in cloths
+                c if c.carriers is None else replace(c, carriers=np.append(self._renumbered, -1)[c.carriers])
+                for c in cloths
             )
             domains["cloth"] = replace(whole["cloth"], cloths=cloths)
         self.setup = replace(roster.setup, domains=domains, colliders=())

@@ -266,3 +266,75 @@ def test_a_cloth_that_was_laid_over_the_pose_is_not_dressed():
     kicking_figure()
     rag = kit.make("cloth", kit.grid("Rag", 9, 0.2, (0.085, -0.3, 0.95)), warm_up=1, friction=2)
     assert shown(rag, 1)[:, 2].max() > 0.75
+
+
+def banner(name, x):
+    made = kit.grid(name, 11, 1, (x, 0, 2), (math.pi / 2, 0, math.pi / 2))
+    kit.group(made, "Pin", lambda points: points[:, 1] > 0.499)
+    return made
+
+
+@pytest.mark.parametrize("screen", ["collider", "cloth"])
+def test_what_stands_upwind_shelters_cloth(screen):
+    kit.timeline(48)
+    kit.wind(2)
+    wall = kit.grid("Wall", 11, 2, (-0.7, 0, 2), (0, math.pi / 2, 0))
+    kit.make(screen, wall, **({"pin_group": everywhere(wall)} if screen == "cloth" else {}))
+    behind = hang(banner("Behind", 0))
+    sheltered = shown(behind, 48)[:, 0].max()
+    behind.flotsam.cloth.shelter = 0
+    assert abs(sheltered) < 0.1 * shown(behind, 48)[:, 0].max()
+
+
+def test_a_lone_banner_does_not_shelter_itself():
+    kit.timeline(72)
+    kit.wind(1.2)
+    alone = hang(banner("Alone", 0))
+    blown = shown(alone, 72)[:, 0].max()
+    alone.flotsam.cloth.shelter = 0
+    assert blown == pytest.approx(shown(alone, 72)[:, 0].max(), rel=0.05)
+
+
+def test_no_body_shows_through_cloth_between_frames():
+    """A drum turns by 40° a frame, and a straight blend would cut 12 mm into it."""
+    kit.timeline(8)
+    drum = kit.make("collider", kit.cylinder("Drum", 0.2, 0.6, sides=48))
+    angles = np.linspace(0, 2, 21)
+    points = [(0.2025 * math.cos(a), 0.2025 * math.sin(a), z) for z in (-0.02, 0, 0.02) for a in angles]
+    faces = [(n, n + 1, n + 22, n + 21) for n in range(41) if n != 20]
+    band = kit.mesh("Band", points, faces)
+    kit.group(band, "Pin", lambda x: np.abs(x[:, 2]) > 0.01)
+    kit.parent(drum, band)
+    kit.keyframes(drum, "rotation_euler", {1: (0, 0, 0), 8: (0, 0, 7 * math.radians(40))}, linear=True)
+    hang(band)
+    times = np.arange(2, 8, 0.125)
+    live = np.array([shown(band, time) for time in times])
+    bpy.ops.flotsam.bake()
+    baked = np.array([shown(band, time) for time in times])
+    for seen in (live, baked):
+        assert norms(seen[..., :2]).min() > 0.2 * math.cos(math.pi / 48)
+    assert np.abs(baked - live).max() < 0.002
+
+
+def test_still_cloth_gets_no_keys_between_frames():
+    kit.timeline(24)
+    kit.make("collider", kit.box("Table", (2, 2, 0.1)))
+    cloth = kit.make("cloth", sheet(at=(0, 0, 0.3)))
+    bpy.ops.flotsam.bake()
+    assert len(cloth.data.shape_keys.key_blocks) == 25
+
+
+def test_uvs_and_sharp_edges_are_read():
+    kit.timeline(48)
+    bpy.context.scene.gravity = 0, 0, 0
+    bpy.ops.mesh.primitive_grid_add(x_subdivisions=6, y_subdivisions=6, size=0.3)
+    card = kit.reshape(bpy.context.object, lambda p: p + np.outer(2 * p[:, 1] ** 2, (0, 0, 1)))
+    kit.make("cloth", card, bending_length=0.1, air_drag=10, rest_from_uvs=True, use_folds=True, fold_angle=1.0)
+    bpy.context.scene.frame_set(2)
+    assert "Mark Sharp" in session_of(bpy.context.scene).error
+    for edge in card.data.edges:
+        edge.use_edge_sharp = all(abs(card.data.vertices[each].co.x) < 1e-6 for each in edge.vertices)
+    card.data.update()
+    end = shown(card, 48).reshape(7, 7, 3)
+    assert np.ptp(end[:, 3, 2]) < 0.003
+    assert np.ptp(end[3, :, 2]) == pytest.approx(0.15 * math.sin(0.5), rel=0.1)

@@ -15,7 +15,7 @@ _HEAVIEST = 300.0  # times its own mass: a heavier particle would not move enoug
 class Ties:
     def __init__(self, cloths: Sequence[Cloth], net: Net, model: Model) -> None:
         self._net, self._model = net, model
-        carriers = np.array([each.carrier for each in cloths], np.int64)[net.owner[model.pins.particles]]
+        carriers = np.concatenate([each.pin_carriers() for each in cloths]).astype(np.int64)[model.pins.targets]
         self._pins = np.flatnonzero(carriers >= 0)
         self._particles, self._pieces = model.pins.particles[self._pins], carriers[self._pins]
         self.carriers = np.unique(self._pieces)

@@ -6,6 +6,8 @@ Fabric makes no fold much narrower than its bending length. Shorter edges add wo
 import numpy as np
 
 from ...geometry.decimation import Decimated, decimate
+from ...geometry.nearest import nearest_triangles
+from ...geometry.surface import area_vectors, norms
 from ..setup import Cloth
 from ..substep_rate import is_too_stiff
 from .piece import Piece
@@ -31,9 +33,20 @@ def proxy_spacing(piece: Piece, cloth: Cloth, area: float) -> float:
     return spacing * (not is_quads or is_too_stiff(settings, piece.spacing, len(piece.triangles) // 2))
 
 
-def coarsen(piece: Piece, spacing: float, sewn: np.ndarray, paint: np.ndarray) -> Decimated:
+def coarsen(piece: Piece, spacing: float, sewn: np.ndarray, folds: np.ndarray, paint: np.ndarray) -> Decimated:
     """With no spacing, it only takes out the slivers at the sewn vertices."""
     may_go = np.full(len(piece.points), spacing > 0)
-    may_go[sewn], may_go[piece.loose] = True, False
+    may_go[sewn], may_go[piece.loose], may_go[folds] = True, False, False
     tolerance = _TOLERANCE * max(spacing, piece.spacing)
     return decimate(piece.points, piece.triangles, may_go, paint, spacing or _SLIVER * piece.spacing, tolerance)
+
+
+def carried_over(pattern: np.ndarray, corners: np.ndarray, new_corners: np.ndarray, reach: float) -> np.ndarray:
+    """The pattern of other triangles on the same surface. Each takes the linear map of the one under its middle."""
+    under = nearest_triangles(new_corners.mean(axis=1), corners, reach).triangles
+    old, flat = corners[under], pattern[under]
+    sides, normal = old[:, 1:] - old[:, :1], area_vectors(old)
+    duals = np.stack([np.cross(sides[:, 1], normal), np.cross(normal, sides[:, 0])], axis=1)
+    duals /= np.maximum(2 * norms(normal) ** 2, 1e-30)[:, None, None]
+    weights = np.einsum("tcj,tsj->tcs", new_corners - old[:, :1], duals)
+    return np.asarray((flat[:, :1] + weights @ (flat[:, 1:] - flat[:, :1])) * (under >= 0)[:, None, None])

@@ -14,7 +14,7 @@ from ..settings import Tailoring
 from ..setup import HELD, Cloth
 from .borders import sew_borders, sew_on_trimmings
 from .piece import Piece
-from .proxy import coarsen, proxy_spacing
+from .proxy import carried_over, coarsen, proxy_spacing
 from .riders import is_hard, take_off_fittings, take_off_patches
 from .shells import thin_shells
 
@@ -52,7 +52,8 @@ def tailor(cloth: Cloth) -> Garment:
     if not (shells or riders or len(sewn) or spacing):
         return Garment(cloth, None, tailoring, everything)
 
-    coarse = coarsen(piece, spacing, piece.welded[sewn], cloth.all_paint())
+    folds = np.empty((0, 2), np.int64) if cloth.folds is None else piece.welded[cloth.folds]
+    coarse = coarsen(piece, spacing, piece.welded[sewn], folds, cloth.all_paint())
     is_left = coarse.triangles[:, 0] >= 0
     kept = np.union1d(coarse.triangles[is_left], piece.loose)
     number = np.full(len(piece.points), -1)
@@ -67,7 +68,12 @@ def tailor(cloth: Cloth) -> Garment:
         positions=piece.points[kept] if cloth.rest is None else cloth.positions[kept],
         rest=None if cloth.rest is None else piece.points[kept],
         settings=settings,
+        folds=number[folds][(number[folds] >= 0).all(axis=1)],
     )
+    if cloth.pattern is not None:
+        reach = thickness + max(spacing, piece.spacing)
+        pattern = carried_over(cloth.pattern, cloth.cut[cloth.triangles], simulated.cut[triangles], reach)
+        simulated = replace(simulated, pattern=pattern)
     sources = np.where((piece.points == cloth.cut).all(axis=1), number, -1)
     homes, weights = _homes(cloth.cut, piece, coarse, number, riders)
     binding = bind(cloth.cut, sources, simulated.cut, triangles, homes, weights)

@@ -5,4 +5,5 @@ Read `stepper`, then `tracker`.
 Finding pairs: `detector`, over `surface` and `tree`, runs `broad`, `prune` and `narrow`.
 Solving them: `schedule`, `constraints`, `solve`, `cache`, and `recoil` for rigid bodies.
 When that was not enough: `repair`, `snags` and `tangles`.
+For keys between frames: `trail`.
 """

@@ -77,10 +77,13 @@ class ColliderView:
         self.colliders, self._cloths = colliders, cloths
         self._arranged = _ARRANGED.setdefault(colliders, {})
 
+    def numbers_in(self, box: np.ndarray) -> list[int]:
+        return self._in(overlapping(self.colliders.boxes, box))
+
     def branches_in(self, box: np.ndarray) -> dict[int, np.ndarray]:
         """By the collider's number, a bool for each of its branches. One that moves is taken whole."""
         found = {}
-        for number in self._in(overlapping(self.colliders.boxes, box)):
+        for number in self.numbers_in(box):
             boxes = self._arrange(number)[1]
             chosen = np.ones(len(boxes), bool) if number >= self.colliders.first_moving else overlapping(boxes, box)
             if chosen.any():

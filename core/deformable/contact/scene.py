@@ -31,6 +31,7 @@ class Sheet:
     ropes: np.ndarray  # (r, 2)
     thickness: float  # m; 0 chooses one from the mesh
     self_collision: bool
+    layer: int = 0  # where sheets cross, the higher belongs on the front of the lower
     uid: int = 0
     ignore: tuple[int, ...] = ()
 
@@ -53,6 +54,7 @@ class Sheets:
         for number, sheet in enumerate(sheets):
             rows, thickness = _thickness(sheet, rest)
             self.radius[rows], self.number[rows] = thickness / 2, number
+        self.layer = np.array([sheet.layer for sheet in sheets])[self.number]
         self.thickness = max(2 * float(self.radius.max()), _THINNEST)  # m, at most
         self.touch = len(sheets) > 1 or sheets[0].self_collision  # whether there is contact without obstacles
 

@@ -27,6 +27,7 @@ from .recoil import NO_RECOIL, Recoil
 from .scene import Scene, Sheets
 from .snags import Snags
 from .tracker import NO_CONSTRAINTS, Strained, Tracker
+from .trail import Trail
 
 # Runs `count` substeps from the `first` of the span on, solving these contacts in each.
 Substeps: TypeAlias = Callable[[int, int, Constraints, Recoil], None]
@@ -42,6 +43,7 @@ class ContactStepper:
     def __init__(self, particles: Particles, sheets: Sheets, colliders: Colliders) -> None:
         self._particles, self.sheets, self.view = particles, sheets, ColliderView(colliders, sheets.members)
         self.pace, self.cache, self.snags = Pace(sheets.count), ContactCache(), Snags(sheets.count)
+        self.trail = Trail()
         self.crossed = np.zeros((2, len(sheets.members)), bool)  # which cloths began crossed, and which were later
         self.box = no_box()  # around all that the cloth has met or looked at in the span
         self._tracker: Tracker | None = None  # None while there is nothing to touch
@@ -98,6 +100,7 @@ class ContactStepper:
         """False if the cloth came near obstacles that had been left out. Then put it back, and begin again."""
         tracker, bodies, pace, substep = self._tracker, self._bodies, self.pace, span.duration / substeps
         done, count, burden, constraints = 0, 0, 0.0, NO_CONSTRAINTS
+        self.trail.rewind(span.first)
         watched = strained if tracker and self.view.stirs(self.box) else None
         while True:
             horizon = _even_share(substeps - done, min(pace.step_time / substep, substeps / self._chords))
@@ -113,6 +116,7 @@ class ContactStepper:
                     if is_repaired and not self._stays_covered(horizon * substep):
                         return False
                 self.crossed[int(pace.age > 0), tracker.tangled_cloths()] = True
+                self.trail.add(now if horizon else span.last, tracker.scene, tracker.contacts)
             if not horizon:
                 break
             recoil = bodies.predict(self._origin, substep, horizon) if bodies else NO_RECOIL

@@ -81,7 +81,9 @@ def _test_triangles(
 
 
 class Tangles:
-    def __init__(self, surface: Surface, paths: Paths) -> None:
+    def __init__(self, surface: Surface, paths: Paths, layer: np.ndarray) -> None:
+        """`layer` is that of each row of cloth."""
+        self._layer = layer
         self._surface, self._paths, self._labels = surface, paths, paths.ahead[:, 3]
         self._edges: np.ndarray | None = None
         self.rows = np.empty(0, int)  # in any tangle
@@ -116,7 +118,10 @@ class Tangles:
             self.parting.extend(rows[ends], values[ends])
 
     def _ends_of_cloth(self, rows: np.ndarray) -> np.ndarray:
-        """Cuts the cloth along its crossed edges, and picks the end of each that is left in the smaller piece."""
+        """Cuts the cloth along its crossed edges, and picks the end of each that is left in the smaller piece.
+
+        Between two layers it picks the ends of the higher that are behind the lower, and none of the lower.
+        """
         count = self._surface.cloth_rows
         chosen = 2 * np.flatnonzero(rows[::2, 0] < count)
         behind, front = rows[chosen, 0], rows[chosen + 1, 0]
@@ -129,7 +134,10 @@ class Tangles:
         sizes = np.bincount(piece)
         bias = np.where(rows[chosen, 1] < count, 1, _FRONT_BIAS)
         front_is_wrong = bias * sizes[piece[front]] < sizes[piece[behind]]
-        return (chosen + front_is_wrong)[(piece[behind] != piece[front]) & (times[edge] == 1)]
+        target = np.where(rows[chosen, 1] < count, rows[chosen, 1], behind)
+        above = self._layer[behind] - self._layer[target]
+        is_known = (above > 0) | ((above == 0) & (piece[behind] != piece[front]) & (times[edge] == 1))
+        return (chosen + (front_is_wrong & (above == 0)))[is_known]
 
     def _ends_of_obstacles(self, rows: np.ndarray) -> np.ndarray:
         """A corner that pokes through cloth has all its edges crossed, and its neighbours only one or two."""

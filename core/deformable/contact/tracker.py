@@ -38,9 +38,9 @@ class Tracker:
         self.scene, self._particles, self._snags = scene, particles, snags
         self._detector = Detector(scene.surface, scene.paths, scene.name)
         self._marks = self._detector.tree.marks
-        self._tangles = Tangles(scene.surface, scene.paths)
+        self._tangles = Tangles(scene.surface, scene.paths, scene.sheets.layer)
         self._repair = Repair(scene.paths, particles.rows, self._marks)
-        self._contacts, self._scratch = Pairs(), new_scratch(scene.cloth_rows)
+        self.contacts, self._scratch = Pairs(), new_scratch(scene.cloth_rows)
         self._room = NO_CONSTRAINTS
         self._box, self._lookahead, self._resolution = np.zeros((2, 3)), 0.0, 0.0
         self.had_trouble = False
@@ -71,15 +71,15 @@ class Tracker:
             self._detector.crossed_edges(self._resolution, True) if may_be_crossed else None, self._snags
         )
         self.had_trouble = False
-        self._contacts.clear()
+        self.contacts.clear()
         if found := self._find(Look(False, True, self._resolution)):
-            self._contacts.collect(found.contacts)
+            self.contacts.collect(found.contacts)
 
     def end_step(self, duration: float, looks_ahead: bool, strained: Strained | None, time: float) -> bool:
         """Returns whether a repair has moved the cloth. Without `strained` it cannot be caught."""
         look, repair, scene, snags = Look(True, looks_ahead, self._resolution), self._repair, self.scene, self._snags
         if strained and len(caught := strained(self._particles.rows)):
-            snags.let_go(scene, self._contacts.rows, time, caught)
+            snags.let_go(scene, self.contacts.rows, time, caught)
         for attempt in range(_MOST_ATTEMPTS):
             self._undo_hits(look)
             if not (strained and repair.rounds) or attempt == _MOST_ATTEMPTS - 1:
@@ -105,7 +105,7 @@ class Tracker:
 
     def constraints(self, timing: Timing) -> tuple[Constraints, int]:
         """Also returns the number of substeps for which they are good."""
-        contacts, scene = self._contacts, self.scene
+        contacts, scene = self.contacts, self.scene
         if self._tangles.parting.count:
             contacts.extend(self._tangles.parting.rows, self._tangles.parting.values)
         self._snags.thin_out(contacts)
@@ -127,15 +127,15 @@ class Tracker:
     def _undo_hits(self, look: Look) -> None:
         repair = self._repair
         repair.begin()
-        self._contacts.clear()
+        self.contacts.clear()
         if found := self._find(look):
-            self._contacts.collect(found.contacts)
+            self.contacts.collect(found.contacts)
             repair.hits.collect(found.hits)
             self._snags.thin_out(repair.hits)
         while repair.next_round():
             if found := self._detector.search(look, False):
                 known = repair.hits.count
-                self._contacts.renew(found.contacts, self._marks)
+                self.contacts.renew(found.contacts, self._marks)
                 repair.hits.collect(found.hits)
                 self._snags.thin_out(repair.hits, known)
 

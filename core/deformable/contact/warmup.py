@@ -7,6 +7,7 @@ from ...scene.collider import Collider
 from ...scene.colliders import Colliders
 from ...scene.trajectory import Trajectory
 from ..particles import make_particles
+from . import trail
 from .constraints import Constraints
 from .recoil import Recoil
 from .scene import Sheet, Sheets
@@ -33,3 +34,4 @@ def run() -> None:
     stepper.advance(span, stepper.begin(span, 1, np.zeros(3), None), 1, jump, lambda _: np.empty(0, np.int64))
     stepper.cache.keep(NO_CONSTRAINTS, particles.rows, np.zeros(1))
     stepper.cache.find(particles.rows, np.zeros(1))
+    trail.warm_up()
