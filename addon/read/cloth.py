@@ -6,7 +6,6 @@ from functools import partial
 import numpy as np
 from bpy.types import Depsgraph, Mesh, Object
 
-from ...core.cloth.pattern import pattern_of
 from ...core.cloth.settings import KEYED_MATERIAL, ClothSettings
 from ...core.cloth.setup import Cloth, ClothInputs, ClothSetup, Paint
 from ...core.errors import FlotsamError
@@ -128,6 +127,8 @@ def _pattern(obj: Object, mesh: Mesh, triangles: np.ndarray, points: np.ndarray)
         raise FlotsamError(f'"{obj.name}" has no UV map. Unwrap its panels, or switch Rest from UVs off.')
     if layer is None or not len(triangles) or not (is_rest or len(triangles) != 2 * len(mesh.polygons)):
         return None
+    from ...core.cloth.pattern import pattern_of  # late: it brings in scipy
+
     uvs = read_array(layer.uv, "vector", np.float32, 2)[read_array(mesh.loop_triangles, "loops", np.int32, 3)]
     return pattern_of(uvs, triangles, points)
 

@@ -74,7 +74,9 @@ def exposure_at(wake: Wake, points: np.ndarray) -> np.ndarray:
             for j in range(1, columns - 1):
                 around = last[i - 1, j] + last[i + 1, j] + last[i, j - 1] + last[i, j + 1]
                 mixed = last[i, j] + _MIXING * (around - 4 * last[i, j])
-                pressure[slab, i, j] = mixed * (1 - weight * min(wake.blockage[slab, i, j], 1.0))
+                # A slanting sheet lies in several slabs, and all of it meets the same air.
+                met = max(mixed, pressure[max(slab - 1 - _CLEARANCE, 0), i, j])
+                pressure[slab, i, j] = max(mixed - weight * met * min(wake.blockage[slab, i, j], 1.0), 0.0)
         # Beyond the grid the air is as at its rim, so that a wall which fills it leaks at neither side.
         for i in range(rows):
             pressure[slab, i, 0], pressure[slab, i, -1] = pressure[slab, i, 1], pressure[slab, i, -2]

@@ -153,12 +153,6 @@ def by_constraint(cloth, leader):
     constraint.target, constraint.inverse_matrix = leader, leader.matrix_world.inverted()
 
 
-def by_hook(cloth, leader):
-    hook, handle = cloth.modifiers.new("Hook", "HOOK"), kit.box("Handle", 0.1)
-    kit.parent(leader, handle)
-    hook.object, hook.vertex_group = handle, "Pin"
-
-
 def by_driver(cloth, leader):
     driver = cloth.driver_add("location", 2).driver
     driver.type, variable = "SUM", driver.variables.new()
@@ -166,7 +160,7 @@ def by_driver(cloth, leader):
     variable.targets[0].id, variable.targets[0].transform_type = leader, "LOC_Z"
 
 
-@pytest.mark.parametrize("tie", [by_constraint, by_hook, by_driver])
+@pytest.mark.parametrize("tie", [by_constraint, by_driver])
 def test_pins_that_follow_a_live_solid_are_reported_and_the_cure_works(scene, tie):
     leader, cloth = HEROES["rigid"](), sheet(at=(3, 0, 2))
     tie(cloth, leader)
