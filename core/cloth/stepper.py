@@ -44,7 +44,8 @@ def make_contact(fabric: Fabric, net: Net, model: Model, rides_on: np.ndarray, c
             raise FlotsamError(
                 f'The No Contact group of "{sheet.name}" covers all of it. Clear it, and use Ignore and Self Collision.'
             )
-    return ContactStepper(model.particles, Sheets(sheets, net.rest, net.kin, rides_on, friction), colliders)
+    is_pinned = np.concatenate([cloth.pin_weights for cloth in fabric.cloths])[net.vertex] > 0
+    return ContactStepper(model.particles, Sheets(sheets, net.rest, net.kin, rides_on, friction, is_pinned), colliders)
 
 
 def run_span(

@@ -59,3 +59,19 @@ def test_a_resume_in_mid_snag_gives_the_same_bits():
         again = hooked(0)
         again.load(states[frame - 1], frame, way(frame))
         assert np.array_equal(again.step(way(frame + 1))["cloth"]["positions/0"], poses[frame])
+
+
+def test_a_rod_that_sticks_through_a_curtain_comes_off_over_the_hem():
+    curtain = sheet(31, 0.6, (0, 0, 1), (np.pi / 2, 0, 0), pinned=lambda x: x[:, 2] > 1.29)
+    shape = ball(1, (0, 0, 0))
+    rod = Collider("rod", shape.vertices * (0.04, 0.15, 0.04) + (0.003, 0, 0.8), shape.triangles, uid=1)
+    world = World(Setup({"cloth": ClothSetup((curtain,))}, (rod,)))
+    triangles = np.concatenate([curtain.triangles, rod.triangles + len(curtain.positions)])
+
+    def crossings(points):
+        return len(crossing_pairs(np.concatenate([points, rod.vertices]), triangles))
+
+    assert crossings(curtain.positions) > 0
+    for _ in range(48):
+        points = world.step()["cloth"]["positions/0"]
+    assert crossings(points) == 0

@@ -157,18 +157,19 @@ def _describe_batch(constraints: Constraints, batch: int, paths: Paths, timing: 
     anchor = select(own_radius > 0, anchor, anchor + origin)
 
     normal, gap = load_lanes3(values, batch, NORMAL), load_lanes(values, (batch, LEVEL))
-    room, parting = dot(normal, offset) - gap, gap == PARTING
+    room, parting = dot(normal, offset) - gap, gap <= PARTING
     fastest = _CREEP if timing.is_starting else _PUSH_SPEED
     rise = clamp(-_RECOVERY * per_substep * room, 0.0, fastest * timing.substep)
     phase = (_PADDING_FREQUENCY * timing.substep) ** 2
-    pull = 2.0 * radius * select(own_radius > 0, splat(_PULL_FROM_CLOTH), _PULL_FROM_OBSTACLE)
+    eagerness = 2.0 * radius * gap * (1 / PARTING)
+    pull = eagerness * select(own_radius > 0, splat(_PULL_FROM_CLOTH), _PULL_FROM_OBSTACLE)
     surface, padding = select(parting, pull, -room), select(own_radius > 0, _PADDING * gap, 0.0)
     store_lanes3(values, batch, ANCHOR, anchor)
     store_lanes3(values, batch, DRIFT, drift)
     # The padding's spring acts in full. Were it let in anew in each step, it would pump a pile at that rhythm.
     level = minimum(-room, splat(0.0) if timing.is_starting else padding)
     store_lanes(values, (batch, LEVEL), select(parting, 0.0, level))
-    store_lanes(values, (batch, RISE), select(parting, 2.0 * _PARTING_SPEED * timing.substep * radius, rise))
+    store_lanes(values, (batch, RISE), select(parting, _PARTING_SPEED * timing.substep * eagerness, rise))
     store_lanes(values, (batch, FRICTION), select(parting, 0.0, load_lanes(values, (batch, FRICTION))))
     store_lanes(values, (batch, SURFACE), surface)
     store_lanes(values, (batch, CORE), select(parting, -np.inf, surface - padding))

@@ -6,6 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
+from ...geometry.edges import edge_numbers, half_edges, spans
+from ...geometry.geodesic import geodesic_distances
 from ...geometry.runs import starts_of
 from ...geometry.surface import norms
 from ...ports.medium import Identified, meet
@@ -40,7 +42,13 @@ class Sheets:
     """The cloth's side of a scene, which stays as obstacles come and go."""
 
     def __init__(
-        self, sheets: Sequence[Sheet], rest: np.ndarray, kin: np.ndarray, rides_on: np.ndarray, friction: np.ndarray
+        self,
+        sheets: Sequence[Sheet],
+        rest: np.ndarray,
+        kin: np.ndarray,
+        rides_on: np.ndarray,
+        friction: np.ndarray,
+        is_pinned: np.ndarray,
     ) -> None:
         """`rest` is in world space. Particles of the same `kin`, such as a seam's two ends, count as one vertex.
 
@@ -49,6 +57,7 @@ class Sheets:
         self.members, self.count, spare = sheets, len(rest), -len(rest) % 8
         self.rest, self._rides_on = np.pad(rest, ((0, spare), (0, 0)), "edge"), rides_on
         self.friction = np.pad(friction, (0, spare), "edge")
+        self._is_pinned = is_pinned
         self._kin = np.unique(kin, return_inverse=True)[1]
         self.radius, self.number = np.zeros(len(self.rest)), np.full(len(self.rest), -1)
         for number, sheet in enumerate(sheets):
@@ -71,6 +80,17 @@ class Sheets:
         """m: a typical edge."""
         ends = np.concatenate([each for sheet in self.members for each in (sheet.triangles[:, :2], sheet.ropes)])
         return float(np.median(norms(self.rest[ends[:, 0]] - self.rest[ends[:, 1]]))) if len(ends) else 0.0
+
+    @cached_property
+    def hem_distance(self) -> np.ndarray:
+        """m along the cloth from each row to the nearest border that is not pinned; 0 where there is none."""
+        triangles = np.concatenate([sheet.triangles for sheet in self.members])
+        halves, (edge_of, uses) = half_edges(triangles), edge_numbers(triangles)
+        hem = halves[(uses[edge_of] == 1) & ~self._is_pinned[halves].any(axis=1)]
+        distance, nearest = geodesic_distances(
+            triangles, norms(spans(self.rest, halves)), np.unique(hem), len(self.rest)
+        )
+        return np.where(nearest >= 0, distance, 0)
 
     @cached_property
     def neighbourhood(self) -> Neighbourhood:

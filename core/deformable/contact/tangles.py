@@ -11,14 +11,17 @@ from ...compute.reductions import lowest_bit
 from ...compute.threads import parallel_for
 from ...compute.vec import cross, dot, load3, normalized
 from ...geometry.edges import edge_keys, ends_of_keys
-from ...geometry.surface import components, norms
+from ...geometry.surface import components, norms, sum_by, unit
 from .broad import Overlaps
 from .pairs import GAP, NORMAL, PARTING, PairLists, Pairs
+from .scene import Sheets
 from .snags import Snags
 from .surface import Surface
 from .tree import Paths
 
 _FRONT_BIAS = 5  # cloth behind an obstacle's face comes out unless it is this many times the cloth in front
+_UNTHREADING = 12.0  # times as fast as crossings part: it has a longer way to go
+_AGREEMENT = 0.5  # the length of the mean of unit normals: that of a hemisphere
 
 
 @kernel
@@ -81,9 +84,8 @@ def _test_triangles(
 
 
 class Tangles:
-    def __init__(self, surface: Surface, paths: Paths, layer: np.ndarray) -> None:
-        """`layer` is that of each row of cloth."""
-        self._layer = layer
+    def __init__(self, surface: Surface, paths: Paths, sheets: Sheets) -> None:
+        self._sheets = sheets
         self._surface, self._paths, self._labels = surface, paths, paths.ahead[:, 3]
         self._edges: np.ndarray | None = None
         self.rows = np.empty(0, int)  # in any tangle
@@ -109,13 +111,39 @@ class Tangles:
             np.concatenate([self._ends_of_cloth(rows), self._ends_of_obstacles(rows)]),
             self._grazing(rows, values),
         )
+        is_threaded = self._is_threaded(rows, values, wrong)
+        unthreading = self._unthread(
+            rows, values, np.flatnonzero(is_threaded & (rows[:, 0] < self._surface.cloth_rows))
+        )
+        wrong, grazing = wrong[~is_threaded[wrong]], grazing[~is_threaded[grazing]]
         # The other ends have lost their contacts too, and would follow into an obstacle.
         right = wrong[rows[wrong, 3] >= self._surface.cloth_rows] ^ 1
         values[right, GAP] = self._paths.now[rows[right, 0], 3] + self._paths.now[rows[right, 3], 3]
         values[np.concatenate([right, grazing]), NORMAL:GAP] *= -1
         self.parting.clear()
-        for ends in (wrong, right, grazing):
+        for ends in (wrong, right, grazing, unthreading):
             self.parting.extend(rows[ends], values[ends])
+
+    def _is_threaded(self, rows: np.ndarray, values: np.ndarray, wrong: np.ndarray) -> np.ndarray:
+        """For each pair: whether its tangle runs right round an obstacle, as where a leg sticks through a skirt.
+
+        The ways out then cancel (Volino and Magnenat-Thalmann 2006). Drawn along them, it would only grip the leg.
+        """
+        tangle, on_obstacle = self._labels[rows[:, 0]].astype(int), rows.max(axis=1) >= self._surface.cloth_rows
+        drawn, count = wrong[on_obstacle[wrong] & (rows[wrong, 0] < self._surface.cloth_rows)], tangle.max() + 1
+        agreement = norms(sum_by(tangle[drawn], values[drawn, NORMAL:GAP], count))
+        return np.asarray((agreement < _AGREEMENT * np.bincount(tangle[drawn], minlength=count))[tangle] & on_obstacle)
+
+    def _unthread(self, rows: np.ndarray, values: np.ndarray, ends: np.ndarray) -> np.ndarray:
+        """Draws the cloth through the obstacle, so that their crossing moves to the nearest hem and off it."""
+        if not len(ends):
+            return ends
+        here, there, now, inward = rows[ends, 0], rows[ends ^ 1, 0], self._paths.now[:, :3], self._sheets.hem_distance
+        tangle = self._labels[here].astype(int)
+        slopes = (now[there] - now[here]) * (inward[there] - inward[here])[:, None]
+        values[ends, NORMAL:GAP] = unit(sum_by(tangle, slopes, tangle.max() + 1))[tangle]
+        values[ends, GAP] = PARTING * _UNTHREADING
+        return ends[values[ends, NORMAL:GAP].any(axis=1)]
 
     def _ends_of_cloth(self, rows: np.ndarray) -> np.ndarray:
         """Cuts the cloth along its crossed edges, and picks the end of each that is left in the smaller piece.
@@ -135,7 +163,7 @@ class Tangles:
         bias = np.where(rows[chosen, 1] < count, 1, _FRONT_BIAS)
         front_is_wrong = bias * sizes[piece[front]] < sizes[piece[behind]]
         target = np.where(rows[chosen, 1] < count, rows[chosen, 1], behind)
-        above = self._layer[behind] - self._layer[target]
+        above = self._sheets.layer[behind] - self._sheets.layer[target]
         is_known = (above > 0) | ((above == 0) & (piece[behind] != piece[front]) & (times[edge] == 1))
         return (chosen + (front_is_wrong & (above == 0)))[is_known]
 

@@ -38,7 +38,7 @@ class Tracker:
         self.scene, self._particles, self._snags = scene, particles, snags
         self._detector = Detector(scene.surface, scene.paths, scene.name)
         self._marks = self._detector.tree.marks
-        self._tangles = Tangles(scene.surface, scene.paths, scene.sheets.layer)
+        self._tangles = Tangles(scene.surface, scene.paths, scene.sheets)
         self._repair = Repair(scene.paths, particles.rows, self._marks)
         self.contacts, self._scratch = Pairs(), new_scratch(scene.cloth_rows)
         self._room = NO_CONSTRAINTS

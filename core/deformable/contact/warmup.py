@@ -26,7 +26,7 @@ def run() -> None:
     def jump(first: int, count: int, constraints: Constraints, recoil: Recoil) -> None:
         particles.rows[3:6, 2] -= 0.1
 
-    sheets = Sheets([sheet], points, np.arange(6), np.full(6, -1), np.full(6, 0.5))
+    sheets = Sheets([sheet], points, np.arange(6), np.full(6, -1), np.full(6, 0.5), np.zeros(6, bool))
     colliders, span = Colliders([floor]), Span(0.0, 0.01, 0.0, 1.0, Inputs(), Inputs())
     bob = Trajectory(floor.vertices + np.array([1e-3, 0])[:, None, None])
     colliders.advance([bob], [bob], span.duration)
