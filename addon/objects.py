@@ -82,6 +82,7 @@ class Cast:
     """The objects of a scene that have a role, in the scene's order. One pass over the scene finds them all."""
 
     def __init__(self, scene: Scene) -> None:
+        self.scene = scene
         self.by_role: defaultdict[str, list[Object]] = defaultdict(list)
         self.members: defaultdict[Object, list[Object]] = defaultdict(list)  # chunks and wheels, by owner
         self.uids: dict[Object, int] = {}  # once `number_cast` has given them

@@ -18,6 +18,7 @@ from ..core.world.cache import DamagedCacheError
 from .discovery import modules_by_part
 from .objects import Cast
 from .read.clock import Clock
+from .write.live_objects import remove_live_objects
 from .write.writer import Moment, Writer
 
 if TYPE_CHECKING:
@@ -37,6 +38,7 @@ def session_of(scene: Scene) -> Session:
 
 def hide_previews(cast: Cast) -> None:
     """Shows every live object as the artist left it."""
+    remove_live_objects(cast.scene)
     if cast.live():
         for module in reversed(modules_by_part("write").values()):
             module.hide(cast)
@@ -75,6 +77,7 @@ class Session:
         self.needs_reading, self.error, self._is_surveyed = False, "", False
         cast = self.cast(scene)
         if not cast.live():
+            remove_live_objects(scene)
             return
         from ..core.world.simulation import Simulation  # late: these bring in numba
         from .read.shot import Shot

@@ -10,7 +10,7 @@ import numpy as np
 # Events are cached and exported by these numbers, so both lists only ever grow at their ends.
 KINDS = ("BREAK", "SPLIT", "IMPACT", "REST")
 BREAK, SPLIT, IMPACT, REST = range(len(KINDS))
-MATERIALS = ("CONCRETE", "BRICK", "STONE", "GLASS", "WOOD", "PLASTER")
+MATERIALS = ("CONCRETE", "BRICK", "STONE", "GLASS", "WOOD", "PLASTER", "REINFORCED", "STEEL")
 
 NO_PIECE = -1  # the world, a collider, or no second party at all
 _PREFIX = "events/"

@@ -26,6 +26,15 @@ class Shader(Nodes):
         self.material.diffuse_color = in_viewport
         return self.material
 
+    def finish_volume(self, inputs: Inputs, in_viewport: Any) -> Material:
+        """Gives it a Principled Volume in place of its surface."""
+        self.tree.nodes.remove(principled(self.material))
+        output = next(node for node in self.tree.nodes if node.type == "OUTPUT_MATERIAL")
+        self.connect(output, {"Volume": self.out("ShaderNodeVolumePrincipled", inputs)})
+        self.arrange()
+        self.material.diffuse_color = in_viewport
+        return self.material
+
 
 def node_tree(owner: Any) -> Any:
     """Of a material or a world. Before Blender 5.0, nodes must be asked for."""

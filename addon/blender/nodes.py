@@ -89,6 +89,17 @@ class Graph(Nodes):
         """The source, less those points or faces."""
         return self.out("GeometryNodeDeleteGeometry", {"Geometry": self.source, "Selection": selection}, domain=domain)
 
+    def points_to_volume(self, points: NodeSocket, voxel: Any) -> NodeSocket:
+        """A fog in the points' spheres, which thins over the three voxels under their surface."""
+        node = self.add("GeometryNodePointsToVolume")
+        if bpy.app.version < (5, 0):
+            node.resolution_mode = "VOXEL_SIZE"
+        else:
+            node.inputs["Resolution Mode"].default_value = "Size"
+        for name, value in (("Points", points), ("Radius", self.out("GeometryNodeInputRadius")), ("Voxel Size", voxel)):
+            self.connect(node, {name: value})
+        return node.outputs[0]
+
     def finish(self, geometry: NodeSocket) -> Any:
         self.add("NodeGroupOutput", {0: geometry})
         self.arrange()

@@ -11,14 +11,14 @@ from ...core.errors import FlotsamError
 from ...core.fracture.atlas import atlas_of
 from ...core.fracture.shards import Shards
 from ...core.fracture.texturing import flat_maps
-from ...core.geometry.runs import owners_of
+from ...core.geometry.runs import owners_of, starts_of
 from ..blender.attributes import read_attribute
 from ..blender.materials import Shader, node_tree, principled
 from ..blender.units import metres_in_a_unit
-from ..read.fracture import read_shards
-from ..read.mesh import read_array
+from ..read.fracture import read_cut
+from ..read.mesh import mesh_faces, read_array
 from ..roles.fracture import drop_material
-from ..stored.chunks import REST, chunks_of, made_here
+from ..stored.chunks import REST, chunks_of, is_packed, made_here
 from ..stored.seals import changed_parts, reseal
 
 _GUTTER = 2  # pixels around each crack
@@ -52,19 +52,18 @@ def use_procedural(source: Object) -> None:
 def _at_rest(source: Object) -> tuple[list[Object], Shards]:
     """The chunks where they were cut, wherever they are now."""
     chunks = [chunk for chunk in chunks_of(source) if chunk.data.polygons and REST in chunk.data.attributes]
-    shards = read_shards(chunks, np.tile(np.eye(4), (len(chunks), 1, 1))) if chunks else None
+    shards = read_cut(chunks, np.tile(np.eye(4), (len(chunks), 1, 1))).shards if chunks else None
     if shards is None or not (shards.tags < 0).any():
         raise FlotsamError(f'"{source.name}" has no inner faces. Fracture it into more chunks.')
+    if is_packed(chunks[0]) and not np.array_equal(shards.corners, mesh_faces(chunks[0].data)[0]):
+        raise FlotsamError(f'"{chunks[0].name}" has been remodelled. Unpack it first.')
     rest = np.concatenate([read_attribute(chunk.data.attributes[REST]) for chunk in chunks])
-    # Faces name chunks by number, and some may have been deleted: those get rows past the end.
-    numbers, inner = np.array([chunk.flotsam.chunk.lineage[0] for chunk in chunks]), shards.tags < 0
-    rows = np.minimum(np.searchsorted(numbers, ~shards.tags[inner]), len(chunks) - 1)
-    shards.tags[inner] = ~np.where(numbers[rows] == ~shards.tags[inner], rows, len(chunks) + ~shards.tags[inner])
     return chunks, shards._replace(points=rest.astype(float))
 
 
 def _map_inner_faces(chunks: list[Object], shards: Shards, maps: np.ndarray) -> None:
-    inner, starts = (shards.tags < 0)[owners_of(shards.corner_starts), None], shards.corner_starts[shards.face_starts]
+    inner = (shards.tags < 0)[owners_of(shards.corner_starts), None]
+    starts = starts_of([len(chunk.data.loops) for chunk in chunks])
     for chunk, first, end in zip(chunks, starts, starts[1:], strict=False):
         untouched = set(chunk.data.uv_layers.keys()) - changed_parts(chunk.data)
         for layer in chunk.data.uv_layers:

@@ -9,23 +9,27 @@ from typing import Any, NamedTuple
 import bpy
 import numpy as np
 from bpy.types import Context, Material, Object
+from mathutils import Matrix
 
 from ...core.fracture.cut import Fracture, fracture
 from ...core.fracture.settings import MOST_LEVELS
+from ..blender.digests import NAME
 from ..blender.removal import note_new
 from ..blender.units import metres_in_a_unit
-from ..objects import Cast, is_baked, role_of
+from ..objects import Cast, is_baked, is_deleted, role_of
 from ..properties import fracture_display
 from ..read.clock import working
+from ..read.mesh import transformed
 from ..roles.fracture import drop_material, retire_chunks, stand_aside_for_chunks
 from ..roles.role import mark, prepare_scene
 from ..session import hide_previews, session_of
 from ..stored.chunk_edits import seal_chunks
-from ..stored.chunks import VERSION
+from ..stored.chunks import UNPACKED_VERSION, VERSION
 from ..stored.records import Withdrawal
+from ..stored.seals import SEAL, changed_parts
 from .material import new_inner_material
-from .meshes import chunk_meshes
-from .source import Original, read_original
+from .meshes import Chunked, chunk_meshes, chunked_cut, chunked_mesh, packed_mesh
+from .source import Original, read_original, with_carvers
 
 _CUTTING_SHARE = 0.7  # of the progress bar
 _OBJECTS_A_STEP = 50
@@ -39,10 +43,15 @@ class _Made(NamedTuple):
 
 
 def fracture_steps(
-    context: Context, sources: Sequence[Object], options: dict[str, Any], in_background: bool
+    context: Context,
+    sources: Sequence[Object],
+    options: dict[str, Any],
+    in_background: bool,
+    keeps_families: bool = False,
 ) -> Generator[tuple[float, str], None, None]:
     """`options` take the place of each object's own settings, and are kept as those."""
-    originals, made = _read(context, sources, options), []
+    is_family = len(sources) > 1 and not keeps_families
+    originals, made = _read(context, sources, options, is_family), []
     with ExitStack() as on_failure:
         for number, original in enumerate(originals):
             label, cut = f'Cutting "{original.obj.name}"', Future[Fracture]()
@@ -50,12 +59,12 @@ def fracture_steps(
                 yield (number + _CUTTING_SHARE * share) / len(originals), label
             made.append(_Made(original, cut.result(), _inner_material(original, cut.result(), on_failure), []))
             on_failure.callback(_scrap, made[-1].chunks)
-            with closing(_make_objects(made[-1])) as shares:
+            with closing(_make_cut_objects(made[-1])) as shares:
                 for share in shares:
                     yield (number + _CUTTING_SHARE + (1 - _CUTTING_SHARE) * share) / len(originals), label
         on_failure.pop_all()
     with working():
-        _commit(context, made)
+        _commit(context, made, is_family)
     session_of(context.scene).invalidate()
 
 
@@ -63,21 +72,31 @@ def _scrap(chunks: list[Object]) -> None:
     bpy.data.batch_remove([*chunks, *(chunk.data for chunk in chunks)])
 
 
-def _read(context: Context, sources: Sequence[Object], options: dict[str, Any]) -> list[Original]:
+def _read(context: Context, sources: Sequence[Object], options: dict[str, Any], is_family: bool) -> list[Original]:
     metres = metres_in_a_unit(context.scene)
     with working(), ExitStack() as rehide:
         session = session_of(context.scene)
         hide_previews(Cast(context.scene))
         session.invalidate()
-        for source in sources:
+        families = {source.flotsam.fracture.family for source in sources if role_of(source) == "FRACTURE"} - {0}
+        others = [obj for obj in Cast(context.scene).by_role["FRACTURE"] if obj.flotsam.fracture.family in families]
+        everyone = list(sources if is_family else dict.fromkeys([*sources, *filter(_is_present, others)]))
+        for source in everyone:
             for obj in (source, source.flotsam.fracture.points_object, source.flotsam.fracture.focus_object):
                 if obj and obj.hide_viewport and not obj.library:  # Blender does not evaluate a disabled object
                     obj.hide_viewport = False
                     rehide.callback(setattr, obj, "hide_viewport", True)
         # A baked source has only its bounds for a mesh.
-        rehide.callback(Withdrawal([source for source in sources if is_baked(source)]).put_back)
+        rehide.callback(Withdrawal([source for source in everyone if is_baked(source)]).put_back)
         depsgraph = context.evaluated_depsgraph_get()
-        return [read_original(source, depsgraph, metres, options) for source in sources]
+        family = [read_original(source, depsgraph, metres, options) for source in everyone]
+        names = [is_family or each.obj.flotsam.fracture.family for each in family]
+        kin = {name: [each for each, own in zip(family, names, strict=True) if name and own == name] for name in names}
+        return [with_carvers(each, kin[name]) for each, name in zip(family[: len(sources)], names, strict=False)]
+
+
+def _is_present(source: Object) -> bool:
+    return not is_deleted(source) and source.name in bpy.context.view_layer.objects
 
 
 def _cut(original: Original, result: Future[Fracture], in_background: bool) -> Generator[float, None, None]:
@@ -120,21 +139,59 @@ def _inner_material(original: Original, cut: Fracture, on_failure: ExitStack) ->
     return material
 
 
-def _make_objects(made: _Made) -> Generator[float, None, None]:
-    original, cut, source = made.original, made.cut, made.original.obj
-    places = cut.masses.centres / original.metres @ np.array(original.turn).T + np.array(original.matrix.translation)
-    lineages = np.full((len(places), MOST_LEVELS), -1)
-    lineages[:, : cut.ancestors.shape[1]] = cut.ancestors[:, ::-1]
-    rotation, to_parent = original.turn.to_euler(), original.matrix.inverted()
-    with closing(chunk_meshes(original, cut, made.material, _stem(source))) as meshes:
-        for number, (mesh, place, lineage) in enumerate(zip(meshes, places.tolist(), lineages.tolist(), strict=True)):
-            chunk = note_new(bpy.data.objects.new(_name(source, number), mesh))
-            made.chunks.append(chunk)
+def _make_cut_objects(made: _Made) -> Generator[float, None, None]:
+    original, source = made.original, made.original.obj
+    frame = Matrix.LocRotScale(original.matrix.translation, original.turn, None)
+    chunked, to_parent = chunked_cut(original, made.cut, made.material), original.matrix.inverted()
+    if source.flotsam.fracture.packed:
+        made.chunks.append(
+            packed := bpy.data.objects.new(f"{_stem(source)}s", packed_mesh(chunked, f"{_stem(source)}s"))
+        )
+        packed.parent, packed.matrix_basis, packed.flotsam.chunk.is_packed = source, frame, True
+        packed.matrix_parent_inverse = to_parent
+    else:
+        yield from _make_objects(source, chunked, frame, to_parent, made.chunks)
+
+
+def _make_objects(
+    source: Object, chunked: Chunked, frame: Matrix, to_parent: Matrix, chunks: list[Object]
+) -> Generator[float, None, None]:
+    """`frame` is the basis that a packed object would have."""
+    places, lineages = transformed(chunked.centres, np.array(frame)), np.full((len(chunked.centres), MOST_LEVELS), -1)
+    lineages[:, : chunked.lineages.shape[1]] = chunked.lineages
+    rotation, scale = frame.to_euler(), frame.to_scale()
+    is_scaled = not np.allclose(scale, 1)
+    with closing(chunk_meshes(chunked, _stem(source))) as meshes:
+        for row, (mesh, place, lineage) in enumerate(zip(meshes, places.tolist(), lineages.tolist(), strict=True)):
+            chunks.append(chunk := note_new(bpy.data.objects.new(_name(source, lineage[0]), mesh)))
             chunk.parent, chunk.location, chunk.rotation_euler = source, place, rotation
-            chunk.matrix_parent_inverse = to_parent
-            chunk.flotsam.chunk.lineage = lineage
-            if number % _OBJECTS_A_STEP == 0:
-                yield number / len(places)
+            chunk.matrix_parent_inverse, chunk.flotsam.chunk.lineage = to_parent, lineage
+            if is_scaled:
+                chunk.scale = scale
+            if row % _OBJECTS_A_STEP == 0:
+                yield row / len(places)
+
+
+def unpack_steps(context: Context, source: Object, packed: Object) -> Generator[tuple[float, str], None, None]:
+    """Makes an object of each chunk, as it is. The packed one is kept if it has been edited."""
+    with working():
+        hide_previews(Cast(context.scene))
+    session_of(context.scene).invalidate()
+    chunks: list[Object] = []
+    with ExitStack() as on_failure:
+        on_failure.callback(_scrap, chunks)
+        frames = packed.matrix_basis.copy(), packed.matrix_parent_inverse.copy()
+        with closing(_make_objects(source, chunked_mesh(packed), *frames, chunks)) as shares:
+            for share in shares:
+                yield share, f'Unpacking "{source.name}"'
+        on_failure.pop_all()
+    with working():
+        for chunk in chunks if changed_parts(packed.data) - {NAME} else ():
+            del chunk.data[SEAL]  # or the artist's edits would pass for a plain cut
+        retire_chunks(source)
+        source.flotsam.fracture.packed = False
+        _adopt(context, source, chunks)
+    session_of(context.scene).invalidate()
 
 
 def _stem(source: Object) -> str:
@@ -145,7 +202,7 @@ def _name(source: Object, number: int) -> str:
     return f"{_stem(source)} {number:05}"
 
 
-def _commit(context: Context, made: list[_Made]) -> None:
+def _commit(context: Context, made: list[_Made], is_family: bool) -> None:
     families = [obj.flotsam.fracture.family for obj in bpy.data.objects if role_of(obj) == "FRACTURE"]
     for original, cut, material, chunks in made:
         source, settings = original.obj, original.obj.flotsam.fracture
@@ -155,23 +212,29 @@ def _commit(context: Context, made: list[_Made]) -> None:
             mark(source, "FRACTURE")
             stand_aside_for_chunks(source)
             settings.family = 0
-        if len(made) > 1:
+        if is_family:
             settings.family = max(families, default=0) + 1
         for name in ("chunks", "levels", "pattern", "seed"):
             setattr(settings, name, getattr(original.settings, name))
-        settings.version, settings.report = VERSION, "; ".join(cut.repairs)
+        settings.report = "; ".join(cut.repairs)
         settings.source_triangles, settings.inner_slot = len(original.slots), len(original.materials)
         if settings.inner_material != material:
             settings.inner_material = material
-        for chunk in chunks:
-            mark(chunk, "CHUNK", source)
-        seal_chunks(chunks)
-        _link(context, source, chunks)
-        if settings.explode:
-            fracture_display.refresh(source)
-        if settings.colour_level:
-            fracture_display.colour(source)
+        _adopt(context, source, chunks)
     prepare_scene(context.scene)
+
+
+def _adopt(context: Context, source: Object, chunks: list[Object]) -> None:
+    settings = source.flotsam.fracture
+    settings.version = VERSION if chunks[0].flotsam.chunk.is_packed else UNPACKED_VERSION
+    for chunk in chunks:
+        mark(chunk, "CHUNK", source)
+    seal_chunks(chunks)
+    _link(context, source, chunks)
+    if settings.explode:
+        fracture_display.refresh(source)
+    if settings.colour_level:
+        fracture_display.colour(source)
     fracture_display.hide_parent_lines(context)
 
 
@@ -179,7 +242,7 @@ def _retire(source: Object, successors: list[Object]) -> None:
     retire_chunks(source)
     drop_material(source, "image_material")  # it was baked for the old faces
     for number, chunk in enumerate(successors):
-        chunk.name = _name(source, number)
+        chunk.name = f"{_stem(source)}s" if chunk.flotsam.chunk.is_packed else _name(source, number)
 
 
 def _link(context: Context, source: Object, chunks: list[Object]) -> None:

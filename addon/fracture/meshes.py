@@ -1,25 +1,29 @@
-"""Makes a sealed mesh for each chunk. All values are worked out at once, and each mesh takes its slice."""
+"""Makes a sealed mesh for each chunk, or one for all. All values are worked out at once, and each mesh takes its slice."""
 
 from collections.abc import Generator
 from typing import Any, NamedTuple
 
 import bpy
 import numpy as np
-from bpy.types import Material, Mesh
+from bpy.types import Material, Mesh, Object
 
+from ...core.errors import FlotsamError
 from ...core.fracture.cut import Fracture
 from ...core.fracture.shards import Shards
 from ...core.fracture.texturing import edges_of, face_normals, flat_maps, weights_in
-from ...core.geometry.runs import owners_of
-from ...core.geometry.surface import area_vectors, unit
-from ..blender.attributes import LAYOUTS
+from ...core.geometry.runs import owners_of, starts_of
+from ...core.geometry.surface import area_vectors, sum_by, unit
+from ..blender.attributes import LAYOUTS, read_attribute, write_attribute
 from ..blender.digests import FACES, TEXTURE_SPACE, Parts, parts_of, parts_of_sibling
 from ..blender.removal import note_new
-from ..stored.chunks import CRACK, REST
+from ..read.mesh import local_positions, mesh_faces, read_array
+from ..stored.chunks import CRACK, LINEAGE, REST, packed_lineages
 from ..stored.seals import seal
-from .source import Layer, Original
+from .source import ChosenLayers, Layer, Original, chosen_layers
 
 _FREE_NORMALS = bpy.app.version >= (4, 5)  # which stores custom normals as plain vectors
+_DOMAINS = ("POINT", "EDGE", "FACE", "CORNER")
+_INDICES = {".edge_verts": "POINT", ".corner_vert": "POINT", ".corner_edge": "EDGE"}  # and what they number
 
 
 class _Column(NamedTuple):
@@ -34,32 +38,117 @@ class _Column(NamedTuple):
         return self.name, field, np.ascontiguousarray(self.values, dtype).ravel(), (starts * width).tolist()
 
 
-def chunk_meshes(original: Original, cut: Fracture, inner: Material | None, name: str) -> Generator[Mesh, None, None]:
+class Chunked(NamedTuple):
+    """All chunks as one mesh, whose elements are in the order of their chunks."""
+
+    starts: dict[str, np.ndarray]  # by domain: where each chunk's elements begin
+    loop_starts: np.ndarray  # of each face
+    columns: list[_Column]
+    normals: Any  # of the corners, or None if they are those of their faces
+    centres: np.ndarray  # (n, 3)
+    lineages: np.ndarray  # (n, levels)
+    materials: list[Material | None]
+    chosen: ChosenLayers
+    texture_space: np.ndarray
+
+
+def chunked_cut(original: Original, cut: Fracture, inner: Material | None) -> Chunked:
     chunks = cut.chunks
     edges, edge_starts, corner_edges = edges_of(chunks)
-    corner_starts = chunks.corner_starts[chunks.face_starts]
-    starts = {"POINT": chunks.point_starts, "EDGE": edge_starts, "FACE": chunks.face_starts, "CORNER": corner_starts}
-    owners = {domain: owners_of(each) for domain, each in starts.items()}
-    centres, rest = cut.masses.centres / original.metres, chunks.points / original.metres
-    looks, normals = _looks(original, chunks)
+    starts = chunks.point_starts, edge_starts, chunks.face_starts, chunks.corner_starts[chunks.face_starts]
+    rest, (looks, normals) = chunks.points / original.metres, _looks(original, chunks)
     columns = [
-        _Column("position", "FLOAT_VECTOR", "POINT", rest - centres[owners["POINT"]]),
-        _Column(".edge_verts", "INT32_2D", "EDGE", edges - chunks.point_starts[owners["EDGE"], None]),
-        _Column(".corner_vert", "INT", "CORNER", chunks.corners - chunks.point_starts[owners["CORNER"]]),
-        _Column(".corner_edge", "INT", "CORNER", corner_edges - edge_starts[owners["CORNER"]]),
+        _Column("position", "FLOAT_VECTOR", "POINT", rest),
+        _Column(".edge_verts", "INT32_2D", "EDGE", edges),
+        _Column(".corner_vert", "INT", "CORNER", chunks.corners),
+        _Column(".corner_edge", "INT", "CORNER", corner_edges),
         _Column(REST, "FLOAT_VECTOR", "POINT", rest),
         _Column(CRACK, "INT", "FACE", np.maximum(-chunks.tags, 0)),
         *looks,
     ]
-    loop_starts = (chunks.corner_starts[:-1] - corner_starts[owners["FACE"]]).astype(np.int32)
-    face_starts, parts = chunks.face_starts.tolist(), Parts()
+    shape = dict(zip(_DOMAINS, starts, strict=True)), chunks.corner_starts[:-1], columns, normals
+    lineages, materials = cut.ancestors[:, ::-1], [*original.materials, inner]
+    return Chunked(
+        *shape, cut.masses.centres / original.metres, lineages, materials, original.chosen, original.texture_space
+    )
+
+
+def chunked_mesh(packed: Object) -> Chunked:
+    """As the artist has left it."""
+    mesh, lineages = packed.data, packed_lineages(packed)
+    (corners, corner_starts), edges = mesh_faces(mesh), read_attribute(mesh.attributes[".edge_verts"])
+    _, firsts, chunk = np.unique(lineages[:, 0], return_index=True, return_inverse=True)
+    if (chunk[edges[:, 0]] != chunk[edges[:, 1]]).any():
+        raise FlotsamError(f'"{packed.name}" has edges between two chunks. Delete those, or fracture it again.')
+    owners = chunk, chunk[edges[:, 0]], chunk[corners[corner_starts[:-1]]], chunk[corners]
+    order = {domain: np.argsort(each, kind="stable") for domain, each in zip(_DOMAINS, owners, strict=True)}
+    starts = {
+        domain: starts_of(np.bincount(each, minlength=len(firsts)))
+        for domain, each in zip(_DOMAINS, owners, strict=True)
+    }
+    columns = []
+    for each in mesh.attributes:
+        if (
+            each.data_type in LAYOUTS
+            and each.name not in (*LINEAGE, "custom_normal")
+            and (each.name in _INDICES or each.name[0] != ".")
+        ):
+            values = read_attribute(each)[order[each.domain]]
+            values = np.argsort(order[_INDICES[each.name]])[values] if each.name in _INDICES else values
+            columns.append(_Column(each.name, each.data_type, each.domain, values))
+    normals = (
+        read_array(mesh.corner_normals, "vector", np.float32, 3)[order["CORNER"]] if mesh.has_custom_normals else None
+    )
+    centres = sum_by(chunk, local_positions(mesh).astype(float), len(firsts)) / np.bincount(chunk)[:, None]
+    shape = starts, starts_of(np.diff(corner_starts)[order["FACE"]])[:-1], columns, normals
+    space = np.array([mesh.texspace_location, mesh.texspace_size])
+    return Chunked(*shape, centres, lineages[firsts], list(mesh.materials), chosen_layers(mesh), space)
+
+
+def packed_mesh(chunked: Chunked, name: str) -> Mesh:
+    of_points = chunked.lineages[owners_of(chunked.starts["POINT"])].T
+    columns = [
+        *chunked.columns,
+        *(_Column(name, "INT", "POINT", each) for name, each in zip(LINEAGE, of_points, strict=False)),
+    ]
+    mesh = _template(chunked, columns, name)
+    for elements, starts in zip(
+        (mesh.vertices, mesh.edges, mesh.polygons, mesh.loops), chunked.starts.values(), strict=True
+    ):
+        elements.add(int(starts[-1]) - 1)
+    mesh.polygons.foreach_set("loop_start", chunked.loop_starts.astype(np.int32))
+    for column in columns:
+        write_attribute(mesh.attributes[column.name], column.values)
+    mesh.texspace_location = chunked.texture_space[0].tolist()
+    mesh.update()
+    if chunked.normals is not None:  # these turn with their faces, which plain vectors would not
+        mesh.normals_split_custom_set(chunked.normals.tolist())
+    return seal(mesh)
+
+
+def chunk_meshes(chunked: Chunked, name: str) -> Generator[Mesh, None, None]:
+    starts, centres, normals = chunked.starts, chunked.centres, chunked.normals
+    owners, corner_starts = {domain: owners_of(each) for domain, each in starts.items()}, starts["CORNER"]
+
+    def local(column: _Column) -> _Column:
+        if column.name == "position":
+            return column._replace(values=column.values - centres[owners["POINT"]])
+        if column.name in _INDICES:
+            return column._replace(values=(column.values.T - starts[_INDICES[column.name]][owners[column.domain]]).T)
+        return column
+
+    columns = list(map(local, chunked.columns))
+    if normals is not None and _FREE_NORMALS:
+        columns.append(_Column("custom_normal", "FLOAT_VECTOR", "CORNER", normals))
+    loop_starts = (chunked.loop_starts - corner_starts[owners["FACE"]]).astype(np.int32)
+    face_starts, parts = starts["FACE"].tolist(), Parts()
     is_stored_as_set = (normals is None or _FREE_NORMALS) and all(each.kind != "BYTE_COLOR" for each in columns)
     fills = [each.fill(starts[each.domain]) for each in columns]
     counts = np.stack([np.diff(each) - 1 for each in starts.values()], axis=1).tolist()  # the template has one of each
-    texture_middles, texture_size = original.texture_space[0] - centres, original.texture_space[1]
+    texture_middles, texture_size = chunked.texture_space[0] - centres, chunked.texture_space[1]
     spaces = np.column_stack([texture_middles, np.tile(texture_size, (len(centres), 1))]).astype(np.float32)
 
-    template = _template(original, columns, inner, name)
+    template = _template(chunked, columns, name)
     try:
         for chunk, (more_points, more_edges, more_faces, more_corners) in enumerate(counts):
             mesh = note_new(template.copy())
@@ -86,24 +175,25 @@ def chunk_meshes(original: Original, cut: Fracture, inner: Material | None, name
         bpy.data.meshes.remove(template)
 
 
-def _template(original: Original, columns: list[_Column], inner: Material | None, name: str) -> Mesh:
+def _template(chunked: Chunked, columns: list[_Column], name: str) -> Mesh:
     """Copying it is much quicker than giving each mesh its layers, and giving a mesh a material visits every object."""
     mesh = bpy.data.meshes.new(name)
     for elements in (mesh.vertices, mesh.edges, mesh.loops, mesh.polygons):
         elements.add(1)
-    for material in (*original.materials, inner):
+    for material in chunked.materials:
         mesh.materials.append(material)
     for column in columns:
         if column.name not in mesh.attributes:
             mesh.attributes.new(column.name, column.kind, column.domain)
-    maps, colours, chosen = mesh.uv_layers, mesh.color_attributes, original.chosen
-    maps.active = maps.get(chosen.active_map, maps[0])
-    maps.get(chosen.render_map, maps[0]).active_render = True
+    maps, colours, chosen = mesh.uv_layers, mesh.color_attributes, chunked.chosen
+    if maps:
+        maps.active = maps.get(chosen.active_map, maps[0])
+        maps.get(chosen.render_map, maps[0]).active_render = True
     if colours:
         colours.active_color_name = chosen.active_colour or colours[0].name
         colours.default_color_name = chosen.render_colour or colours[0].name
     mesh.use_auto_texspace = False
-    mesh.texspace_size = original.texture_space[1].tolist()
+    mesh.texspace_size = chunked.texture_space[1].tolist()
     return mesh
 
 
@@ -146,6 +236,4 @@ def _looks(original: Original, chunks: Shards) -> tuple[list[_Column], Any]:
     signs = np.repeat(np.sign(agreement) * follows, sizes)[outer, None]
     normals[outer] = np.where(signs != 0, signs * unit(blended(original.normals)), normals[outer])
     columns.append(_Column("sharp_face", "BOOLEAN", "FACE", ~(follows & original.smooth[triangle_of])))
-    if _FREE_NORMALS:
-        columns.append(_Column("custom_normal", "FLOAT_VECTOR", "CORNER", normals))
     return columns, normals

@@ -1,7 +1,9 @@
 """Reads the object to be cut, after its modifiers."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,6 +13,7 @@ from mathutils import Matrix
 from ...core.errors import FlotsamError
 from ...core.fracture.cut import Source
 from ...core.fracture.settings import FractureSettings
+from ...core.geometry.surface import cone_volumes
 from ..blender.attributes import LAYOUTS, read_attribute
 from ..read.fracture import evaluated_mesh
 from ..read.mesh import (
@@ -25,6 +28,7 @@ from ..read.mesh import (
 from ..read.stage import settings_from
 
 _BLENDABLE = {kind for kind, layout in LAYOUTS.items() if layout.dtype is np.float32}
+_FLUSH = 1e-4  # of an object's size: a thinner overlap is a touch
 
 
 @dataclass(frozen=True)
@@ -62,6 +66,12 @@ class Original:
     layers: list[Layer]
     chosen: ChosenLayers
     texture_space: np.ndarray  # (2, 3) in Blender units: the middle and half size of its Generated coordinates
+
+    @cached_property
+    def rank(self) -> tuple[float, str]:
+        """By volume, as far as rounding lets that tell."""
+        corners = self.source.vertices[self.source.triangles] - self.source.vertices.mean(axis=0)
+        return float(f"{abs(cone_volumes(corners).sum()):.3e}"), self.source.name
 
 
 def read_original(obj: Object, depsgraph: Depsgraph, metres: float, options: dict[str, Any]) -> Original:
@@ -111,7 +121,7 @@ def read_original(obj: Object, depsgraph: Depsgraph, metres: float, options: dic
         space = obj.data if obj.type == "MESH" and obj.modifiers else mesh
         return Original(
             obj,
-            Source(obj.name, vertices, triangles, weights, points),
+            Source(obj.name, vertices, triangles, weights, points, _hits(stored.hits, shape * metres)),
             settings,
             matrix,
             Matrix(turn.tolist()),
@@ -121,9 +131,35 @@ def read_original(obj: Object, depsgraph: Depsgraph, metres: float, options: dic
             smooth,
             normals,
             list(_layers(mesh, {"POINT": triangles, "CORNER": loops, "FACE": np.repeat(faces[:, None], 3, axis=1)})),
-            _chosen_layers(mesh),
+            chosen_layers(mesh),
             np.array([space.texspace_location, space.texspace_size]) * shape.diagonal(),
         )
+
+
+def _hits(stored: str, shape: np.ndarray) -> np.ndarray | None:
+    if not stored:
+        return None
+    hits = np.array(json.loads(stored), float)
+    hits[:, :3] = hits[:, :3] @ shape.T
+    hits[:, 3] *= np.cbrt(abs(np.linalg.det(shape)))
+    return hits
+
+
+def with_carvers(original: Original, family: Sequence[Original]) -> Original:
+    """Of two objects that overlap, the smaller is carved."""
+    if not original.obj.flotsam.fracture.carve:
+        return original
+    own, carvers = original.source.vertices, []
+    for other in (each for each in family if each.rank > original.rank):
+        world = (
+            other.source.vertices @ np.array(other.turn).T
+            + np.array(other.matrix.translation - original.matrix.translation) * other.metres
+        )
+        vertices = world @ np.array(original.turn)
+        shared = np.minimum(own.max(axis=0), vertices.max(axis=0)) - np.maximum(own.min(axis=0), vertices.min(axis=0))
+        if (shared > _FLUSH * np.ptp(own, axis=0).max()).all():
+            carvers.append((vertices, other.source.triangles))
+    return replace(original, source=replace(original.source, carvers=tuple(carvers)))
 
 
 def _turn_of(linear: np.ndarray) -> np.ndarray:
@@ -161,7 +197,7 @@ def _layers(mesh: Mesh, rows: dict[str, np.ndarray]) -> Iterator[Layer]:
             yield Layer(name, kind, attribute.domain, values[rows[attribute.domain]], name in mesh.uv_layers)
 
 
-def _chosen_layers(mesh: Mesh) -> ChosenLayers:
+def chosen_layers(mesh: Mesh) -> ChosenLayers:
     maps, colours = mesh.uv_layers, mesh.color_attributes
     active = maps.active.name if maps.active else ""
     rendered = next((layer.name for layer in maps if layer.active_render), "")

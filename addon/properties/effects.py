@@ -18,7 +18,7 @@ def _switch(name: str, description: str) -> Any:
 
 
 def _amount(description: str) -> Any:
-    return number("Amount", description, (0, 100), default=1, soft_max=5, update=None)
+    return number("Amount", description, (0, 100), default=1, soft_max=5)
 
 
 def _sounds(name: str) -> Any:
@@ -44,9 +44,9 @@ class FlotsamMarker(PropertyGroup):
 
 
 class FlotsamEffects(PropertyGroup):
-    use_debris: _switch("Debris", "Chips fly from broken faces, bounce and lie")
+    use_debris: BoolProperty(name="Debris", description="Chips fly from broken faces, bounce and lie")
     debris_amount: _amount("Multiplies the number of chips")
-    use_dust: _switch("Dust", "Broken faces and hard landings raise dust")
+    use_dust: BoolProperty(name="Dust", description="Broken faces and hard landings raise dust")
     dust_amount: _amount("Multiplies the number of puffs")
     use_sound: _switch("Sound", "Add a strip to the sequencer for each break and impact, as loud as its energy")
     break_sound: _sounds("Break")
@@ -63,6 +63,9 @@ class FlotsamEffects(PropertyGroup):
         update=None,
     )
     use_markers: _switch("Markers", "Mark on the timeline when objects break, hit hardest and come to rest")
+    use_bars: BoolProperty(
+        name="Bars", description="Show the steel of reinforced objects in their cracks", default=True
+    )
     hide_cracks: BoolProperty(
         name="Hide Cracks in Glass",
         description="In see-through objects, render a crack only once it has broken",

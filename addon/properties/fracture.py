@@ -16,6 +16,8 @@ from . import fracture_display
 from .declare import bookkeeping, number
 
 _DEFAULT = FractureSettings()
+CHUNK_SETTINGS = ("density", "friction", "restitution")  # of `body`: what can differ within one fractured object
+MANY_CHUNKS = 2000  # from here on, packing them is worth it
 
 # The options that the Fracture operator shares with the object.
 CHUNKS = {
@@ -125,6 +127,17 @@ class _NextCut:
     )
     roughness: number("Roughness", "How much cracks wander from flat", (0, 1), subtype="FACTOR")
     detail: IntProperty(name="Detail", description="Segments along each edge of a rough crack", min=1, max=8)
+    packed: BoolProperty(
+        name="Packed", description="Keep all chunks in one object, which is much quicker for thousands of them"
+    )
+    carve: BoolProperty(
+        name="Carve Overlaps",
+        description="Carve it to fit around the larger objects that it is fractured with",
+        default=True,
+    )
+    refinement: number(
+        "Refinement", "The chunks that Refine at Impacts adds, over the number asked for", (0, 20), soft_max=4
+    )
 
 
 FOR_THE_NEXT_CUT = frozenset(_NextCut.__annotations__)
@@ -135,6 +148,7 @@ class FlotsamFracture(_NextCut, PropertyGroup):
     family: bookkeeping(IntProperty, description="Shared by objects that were fractured together")
     report: bookkeeping(StringProperty, description="What was repaired before the last cut")
     source_triangles: bookkeeping(IntProperty, description="At the last cut")
+    hits: bookkeeping(StringProperty, description="Where to cut finer: JSON rows of a local place, a radius, a weight")
     inner_slot: bookkeeping(IntProperty, description="The material slot of inner faces")
     collection: bookkeeping(PointerProperty, type=Collection, name="Chunks", description="Holds the leaf chunks")
 
@@ -180,6 +194,12 @@ class FlotsamChunk(PropertyGroup):
         description="Its own number, then its parent's and so on up; -1 past the coarsest level",
         size=MOST_LEVELS,
     )
+    is_packed: bookkeeping(BoolProperty, description="It holds all chunks of its source")
+    strength: number("Strength", "Scales what this chunk's bonds bear", (0, 1e6), default=1, soft_max=10)
+    use_hold: BoolProperty(name="Hold Back", description="Pin this chunk to the world, up to a frame")
+    hold_until: IntProperty(name="Until", description="The frame at which it is let go", default=48)
+    use_removal: BoolProperty(name="Take Out", description="From a frame on, this chunk is gone")
+    remove_at: IntProperty(name="From", description="The last frame that shows it", default=48)
 
 
 CLASSES = (FlotsamFracture, FlotsamChunk)

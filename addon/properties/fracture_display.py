@@ -8,7 +8,7 @@ from bpy.types import Context, NodeTree, Object
 
 from ..blender.datablocks import delete_unused
 from ..blender.nodes import Graph
-from ..stored.chunks import REST, chunks_of, made_here
+from ..stored.chunks import LINEAGE, REST, chunks_of, is_packed, made_here
 
 _EXPLODE = "Flotsam Explode"
 _GOLDEN = 0.6180339887  # steps round the hue circle that never come close to an earlier one
@@ -48,7 +48,15 @@ def _explode_tree(chunks: list[Object]) -> NodeTree:
     origins = [mesh.attributes[REST].data[0].vector - mesh.vertices[0].co for mesh in meshes]
     middle = [(min(along) + max(along)) / 2 for along in zip(*origins, strict=True)] or [0, 0, 0]
     graph = Graph(f".{_EXPLODE}")
-    origin = graph.vector("SUBTRACT", graph.attribute(REST, "FLOAT_VECTOR"), graph.out("GeometryNodeInputPosition"))
+    rest = graph.attribute(REST, "FLOAT_VECTOR")
+    if chunks and is_packed(chunks[0]):
+        group = {"Group ID": graph.attribute(LINEAGE[0], "INT")}
+        total = graph.add("GeometryNodeAccumulateField", {"Value": rest, **group}, data_type="FLOAT_VECTOR")
+        count = graph.add("GeometryNodeAccumulateField", {"Value": 1.0, **group})
+        origin = graph.vector("DIVIDE", total.outputs["Total"], count.outputs["Total"])
+        middle = chunks[0].data.texspace_location[:]
+    else:
+        origin = graph.vector("SUBTRACT", rest, graph.out("GeometryNodeInputPosition"))
     offset = graph.vector("SCALE", graph.vector("SUBTRACT", origin, middle), name="Amount")
     return made_here(graph.finish(graph.out("GeometryNodeSetPosition", {"Geometry": graph.source, "Offset": offset})))
 

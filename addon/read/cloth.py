@@ -168,7 +168,7 @@ def _carrying_piece(obj: Object, carrier: Object | None, stage: Stage) -> int:
     if "rigid" not in stage.readings or body not in stage.reading(RigidReading).piece_of:
         raise FlotsamError(
             f'"{obj.name}" is pinned to "{body.name}", which is not a simulated body. '
-            "Parent or hook it to a rigid body, a chunk or a chassis."
+            "Parent or hook it to a rigid body, an unpacked chunk or a chassis."
         )
     return stage.reading(RigidReading).piece_of[body]
 

@@ -45,7 +45,10 @@ def joint_axes(matrix: np.ndarray, joint: Any) -> np.ndarray:
 
 
 class JointReader:
-    def __init__(self, stage: Stage, objects: list[Object], pieces: list[Piece]) -> None:
+    def __init__(
+        self, stage: Stage, objects: list[Object], pieces: list[Piece], packed: dict[Object, list[int]]
+    ) -> None:
+        self._packed = packed
         self._stage, self._objects, self._finder = stage, objects, EndFinder(stage.cast)
         self._piece_of = {obj: number for number, obj in enumerate(objects)}
         self._places = np.array([piece.position for piece in pieces])
@@ -82,7 +85,7 @@ class JointReader:
             far_end = self._middle(bodies[1] or bodies[0])
             if bodies[1] is None:  # the empty is the world's end
                 bodies = bodies[::-1]
-        first, second = (self._end(obj, body) for body in bodies)
+        first, second = (self._end(obj, body, near) for body, near in zip(bodies, (place, far_place), strict=True))
         if not (carrier_of(obj) or obj.parent in bodies) and last_move(obj, stage.scene) is not None:
             stage.warnings.append(
                 f'The animation of the joint "{obj.name}" is ignored. Join to an animated collider to move its end.'
@@ -132,7 +135,12 @@ class JointReader:
         corners = np.array(body.evaluated_get(self._stage.depsgraph).bound_box)
         return (self._stage.matrix(body) @ [*corners.mean(axis=0), 1])[:3]
 
-    def _end(self, joint: Object, body: Object | None) -> End:
+    def _end(self, joint: Object, body: Object | None, near: np.ndarray | None) -> End:
+        if rows := self._packed.get(body):
+            places = self._places[rows]
+            return End(
+                piece=rows[np.linalg.norm(places - (places.mean(axis=0) if near is None else near), axis=1).argmin()]
+            )
         if body in self._piece_of:
             return End(piece=self._piece_of[body])
         if body and (role_of(body) == "COLLIDER" or is_baked(body)):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 from bpy.types import Depsgraph, Object
@@ -12,8 +13,8 @@ from ...core.rigid.setup import Piece, RigidInputs, RigidSetup
 from ..blender.curves import curves_of
 from ..discovery import modules_by_part
 from ..objects import owner_of
+from ..stored.chunks import is_packed
 from .animation import last_move
-from .chunks import Chunks, read_chunks
 from .instances import Instance
 from .joints import JointReader, Link
 from .leaders import Leaders
@@ -21,6 +22,9 @@ from .motion import reshapes_as_it_moves
 from .parts import body_meshes
 from .solid import solid_piece
 from .stage import Reading, Stage
+
+if TYPE_CHECKING:
+    from .chunks import Chunks
 
 _NEVER_HELD = -1
 
@@ -31,6 +35,8 @@ class RigidReading(Reading):
     piece_objects: list[Object]
     piece_of: dict[Object, int]
     chunks: Chunks | None
+    packed: dict[Object, list[int]]  # the pieces of each object that holds many
+    carriers: np.ndarray  # (pieces,) the piece that each chunk's pins stand on, or -1
     links: list[Link]  # for each joint of the setup
     posed_count: int  # of chunks and plain bodies; the rest are posed by their own domains
     reshaped: list[Object]  # plain bodies whose modifiers would give them another shape as they move
@@ -38,7 +44,11 @@ class RigidReading(Reading):
 
 
 def read(stage: Stage) -> RigidReading | None:
-    chunks, plain = read_chunks(stage), stage.cast.live("RIGID")
+    chunks, plain = None, stage.cast.live("RIGID")
+    if stage.cast.live("FRACTURE"):
+        from .chunks import read_chunks  # late: it brings in the fracture kernels
+
+        chunks = read_chunks(stage)
     objects = [*(chunks.objects if chunks else ()), *plain]
     meshes = body_meshes(stage)
     pieces = [*(chunks.pieces if chunks else ()), *(_plain_piece(obj, meshes[obj], stage) for obj in plain)]
@@ -50,14 +60,16 @@ def read(stage: Stage) -> RigidReading | None:
     if not pieces:
         return None
     setup = RigidSetup((), quality=stage.scene.flotsam.rigid.quality)
+    carriers = np.full(len(pieces), -1)
     if chunks:
-        from ...core.destruction.actors import first_actors
+        from .footing import bodies_of, find_carriers
 
-        piece_bodies, fixed = first_actors(len(pieces), chunks.bonds)
+        carriers = find_carriers(stage, chunks, objects, pieces)
+        piece_bodies, fixed = bodies_of(chunks, carriers)
         setup = replace(setup, piece_bodies=piece_bodies, fixed=fixed)
 
     releases, leaders = np.full(len(pieces), _NEVER_HELD), Leaders(stage)
-    for number in _first_of_each_free_body(setup, posed_count):
+    for number in _leaders_of_free_bodies(setup, posed_count, carriers):
         owner = owner_of(objects[number])
         if owner.flotsam.rigid.keyframed:
             release = math.ceil(stage.timeline.index_at(owner.flotsam.rigid.release_frame))
@@ -66,7 +78,8 @@ def read(stage: Stage) -> RigidReading | None:
             if owner == objects[number]:
                 releases[number] = release
     _warn_of_unused_keys(stage, [*plain, *(chunks.sources if chunks else ())], {obj for obj, *_ in leaders.rows})
-    joints = JointReader(stage, objects, pieces)
+    packed = {obj: rows for obj, rows in _rows_by_object(objects).items() if is_packed(obj)}
+    joints = JointReader(stage, objects, pieces, packed)
 
     def inputs(depsgraph: Depsgraph) -> RigidInputs:
         keys = leaders.inputs(depsgraph) if leaders.rows else RigidInputs()
@@ -80,8 +93,10 @@ def read(stage: Stage) -> RigidReading | None:
         watched=joints.watched,
         links=joints.links,
         piece_objects=objects,
-        piece_of={obj: number for number, obj in enumerate(objects)},
+        piece_of={obj: number for number, obj in enumerate(objects) if obj not in packed},
         chunks=chunks,
+        carriers=carriers,
+        packed=packed,
         posed_count=posed_count,
         reshaped=[obj for obj in plain if reshapes_as_it_moves(obj)],
         releases=releases,
@@ -101,9 +116,17 @@ def _warn_of_unused_keys(stage: Stage, owners: list[Object], followed: set[Objec
             stage.warnings.append(f'"{obj.name}" has {what} that the simulation ignores. {cure} to use them.')
 
 
-def _first_of_each_free_body(setup: RigidSetup, count: int) -> list[int]:
-    """Among the first `count` pieces."""
+def _rows_by_object(objects: list[Object]) -> dict[Object, list[int]]:
+    rows: dict[Object, list[int]] = {}
+    for number, obj in enumerate(objects):
+        rows.setdefault(obj, []).append(number)
+    return rows
+
+
+def _leaders_of_free_bodies(setup: RigidSetup, count: int, carriers: np.ndarray) -> list[int]:
+    """One piece of each, among the first `count`: what carries its chunks, or else the first."""
     if setup.piece_bodies is None:
         return list(range(count))
-    bodies, firsts = np.unique(setup.piece_bodies[:count], return_index=True)
-    return sorted(firsts[~setup.fixed[bodies]].tolist())
+    order = np.concatenate([np.unique(carriers[carriers >= 0]), np.arange(count)])
+    bodies, firsts = np.unique(setup.piece_bodies[order], return_index=True)
+    return sorted(each for each in order[firsts[~setup.fixed[bodies]]].tolist() if each < count)

@@ -56,6 +56,7 @@ class Shot:
         stage.warnings += [*filter(None, map(following_warning, followers)), *dict.fromkeys(scenery.warnings)]
         stage.warnings += field_warnings(scenery.fields)
         self._colliders = ColliderReader(stage, scenery)
+        stage.colliders = self._colliders.colliders
         for part, reader in modules_by_part("read").items():
             if reading := reader.read(stage):
                 stage.readings[part] = reading

@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 import numpy as np
 from bpy.types import Depsgraph, Object, Scene
 
+from ...core.scene.collider import Collider
 from ..blender.units import metres_in_a_unit
 from ..objects import Cast, owner_of
 from .clock import Clock
@@ -47,6 +48,7 @@ class Stage:
         self.start_frame: int = scene.flotsam.start_frame
         self.readings: dict[str, Reading] = {}  # of the domains read so far
         self.warnings: list[str] = []
+        self.colliders: Sequence[Collider] = ()
 
     def reading(self, kind: type[SomeReading]) -> SomeReading:
         """That of a domain which has been read."""

@@ -8,9 +8,9 @@ from bpy.types import ID, Modifier, Object, Scene
 
 from ..objects import Cast, is_baked, owner_of, role_of
 from ..properties.declare import UNITLESS_SUFFIX
+from ..properties.fracture import CHUNK_SETTINGS
 from ..stored.records import added_modifiers
 from .animation import animated_paths, last_move, varies
-from .chunks import CHUNK_SETTINGS
 from .dependencies import modifiers_above
 from .motion import changes_in_place, is_animated, reshapes_as_it_moves
 from .stage import Stage

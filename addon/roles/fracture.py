@@ -77,7 +77,7 @@ def _take(source: Object) -> None:
         bpy.data.collections.remove(collection)
     for setting in ("image_material", "inner_material"):
         drop_material(source, setting)
-    for name in ("explode", "colour_level", "show_source", "report"):
+    for name in ("explode", "colour_level", "show_source", "report", "hits"):
         settings.property_unset(name)
 
 

@@ -2,10 +2,11 @@
 
 from bpy.types import Context, Object, UILayout
 
-from ...core.events import MATERIALS
 from ..blender.units import metres_in_a_unit
 from ..objects import owner_of, role_of
-from ..properties.destruction import STRESS_LIMITS
+from ..properties.destruction import MATERIAL_LABELS, PLAIN_VALUES, STRESS_LIMITS
+from ..properties.fracture import CHUNK_SETTINGS
+from ..stored.chunks import is_packed
 from .base.operators import AddEmpty, FlotsamOperator
 from .base.panels import RolePanel, Subpanel, draw_message, draw_settings
 from .base.presets import preset_classes
@@ -38,7 +39,9 @@ class FLOTSAM_PT_impact(RolePanel):
 
     def draw_role(self, context: Context, layout: UILayout, obj: Object) -> None:
         impact = obj.flotsam.impact
-        draw_settings(layout, impact, "frame", "damage", "push")
+        draw_settings(
+            layout, impact, "kind", "frame", *(("damage", "push") if impact.kind == "BLAST" else ("remaining",))
+        )
         draw_settings(layout.column(align=True), impact, "radius_min", "radius_max", "falloff")
         if impact.radius_min > impact.radius_max:
             draw_message(layout, "The inner radius is the larger one. It acts in full up to the outer radius.", "ERROR")
@@ -48,11 +51,11 @@ def _choose_material(obj: Object, kind: str) -> None:
     obj.flotsam.destruction.material = kind
 
 
-_SAVED = [f"destruction.{name}" for name in ("material", "strength", *STRESS_LIMITS, "toughness")]
+_SAVED = [f"destruction.{name}" for name in ("material", "strength", *STRESS_LIMITS, *PLAIN_VALUES, "scatter")]
 _PRESETS = preset_classes(
     "material",
     "FRACTURE",
-    {kind: kind.title() for kind in MATERIALS},
+    MATERIAL_LABELS,
     _choose_material,
     [*_SAVED, "body.density", "body.friction", "body.restitution"],
 )
@@ -67,7 +70,7 @@ class FLOTSAM_PT_destruction(RolePanel):
         _PRESETS.menu.draw_panel_header(self.layout)
 
     def draw_role(self, context: Context, layout: UILayout, obj: Object) -> None:
-        draw_settings(layout, obj.flotsam.destruction, "material", "strength")
+        draw_settings(layout, obj.flotsam.destruction, "material", "strength", "reinforcement")
         draw_settings(layout.row(), context.scene.flotsam.destruction, "overlay", expand=True)
 
 
@@ -76,8 +79,38 @@ class FLOTSAM_PT_destruction_material(Subpanel):
 
     def draw_role(self, context: Context, layout: UILayout, obj: Object) -> None:
         draw_settings(layout, obj.flotsam.body, "density", "friction", "restitution")
-        draw_settings(layout.column(align=True), obj.flotsam.destruction, *STRESS_LIMITS)
-        draw_settings(layout, obj.flotsam.destruction, "toughness")
+        settings = obj.flotsam.destruction
+        if settings.reinforcement < 1:
+            draw_settings(layout.column(align=True), settings, "compression", "tension", "shear")
+        if settings.reinforcement:
+            draw_settings(layout, settings, "steel_strength")
+        if settings.material == "WOOD":
+            draw_settings(layout, obj.flotsam.fracture, "grain")
+        draw_settings(layout, settings, "toughness", "crumbling", "scatter", "seed", "speed_limit")
 
 
-CLASSES = (FLOTSAM_OT_add_impact, FLOTSAM_PT_impact, *_PRESETS, FLOTSAM_PT_destruction, FLOTSAM_PT_destruction_material)
+class FLOTSAM_PT_destruction_chunk(Subpanel):
+    bl_label, bl_parent_id = "This Chunk", "FLOTSAM_PT_destruction"
+
+    @classmethod
+    def poll(cls, context: Context) -> bool:
+        return role_of(context.object) == "CHUNK" and not is_packed(context.object)
+
+    def draw_role(self, context: Context, layout: UILayout, obj: Object) -> None:
+        chunk, body = context.object.flotsam.chunk, context.object.flotsam.body
+        draw_settings(layout, chunk, "strength", "use_hold", *(("hold_until",) if chunk.use_hold else ()))
+        draw_settings(layout, chunk, "use_removal", *(("remove_at",) if chunk.use_removal else ()))
+        for name in CHUNK_SETTINGS:
+            row = layout.row()
+            row.active = body.is_property_set(name)  # until then it has its source's
+            draw_settings(row, body, name)
+
+
+CLASSES = (
+    FLOTSAM_OT_add_impact,
+    FLOTSAM_PT_impact,
+    *_PRESETS,
+    FLOTSAM_PT_destruction,
+    FLOTSAM_PT_destruction_material,
+    FLOTSAM_PT_destruction_chunk,
+)

@@ -11,7 +11,7 @@ from bpy.types import Context, Event, UILayout
 from ...core.errors import FlotsamError
 from ..properties.effects import PATH_OPTIONS
 from ..read.timeline import position_of
-from .base.operators import FlotsamOperator, known_cast
+from .base.operators import FlotsamOperator, known_cast, require_object_mode
 from .base.panels import SidebarPanel, draw_message, draw_settings
 
 
@@ -63,6 +63,23 @@ class FLOTSAM_OT_export_navigation(_Export, FlotsamOperator):
         export_navigation(context.scene, self.path(), position_of(context.scene))
 
 
+class FLOTSAM_OT_export_skinned(_Export, FlotsamOperator):
+    """Write the baked solids as one skinned mesh, with a bone for each piece that moves, to a glTF or FBX file"""
+
+    bl_idname, bl_label = "flotsam.export_skinned", "Export Skinned Mesh"
+    bl_options = {"REGISTER"}
+
+    @property
+    def suffix(self) -> str:  # type: ignore[override]
+        return ".fbx" if self.filepath.lower().endswith(".fbx") else ".glb"
+
+    def run(self, context: Context) -> None:
+        from ..write.skinned import export_skinned
+
+        require_object_mode(context)
+        self.report({"INFO"}, f"Exported {export_skinned(context, self.path()):,} bones")
+
+
 class FLOTSAM_PT_effects(SidebarPanel):
     bl_label = "Effects"
     bl_order = 90
@@ -75,15 +92,16 @@ class FLOTSAM_PT_effects(SidebarPanel):
     def draw(self, context: Context) -> None:
         layout, settings = self.layout, context.scene.flotsam.effects
         layout.use_property_decorate = False
-        draw_message(layout, "Effects are made by the next bake.")
+        draw_message(layout, "Sound, navigation and markers are made by the next bake.")
         _section(layout, settings, "use_debris", "debris_amount")
         _section(layout, settings, "use_dust", "dust_amount")
         _section(layout, settings, "use_sound", "break_sound", "impact_sound", "volume")
         if column := _section(layout, settings, "use_navigation", "navigation_margin"):
             draw_settings(column, settings.agent, "radius", "height", "step", "slope")
             column.operator("flotsam.export_navigation", icon="EXPORT")
-        draw_settings(layout, settings, "use_markers", "hide_cracks")
+        draw_settings(layout, settings, "use_markers", "use_bars", "hide_cracks")
         layout.operator("flotsam.export_events", icon="EXPORT")
+        layout.operator("flotsam.export_skinned", icon="EXPORT")
 
 
 def _section(layout: UILayout, settings: Any, switch: str, *names: str) -> UILayout | None:
@@ -96,4 +114,4 @@ def _section(layout: UILayout, settings: Any, switch: str, *names: str) -> UILay
     return column
 
 
-CLASSES = (FLOTSAM_OT_export_events, FLOTSAM_OT_export_navigation, FLOTSAM_PT_effects)
+CLASSES = (FLOTSAM_OT_export_events, FLOTSAM_OT_export_navigation, FLOTSAM_OT_export_skinned, FLOTSAM_PT_effects)

@@ -81,7 +81,7 @@ class SurfaceWriter:
             if not output.attributes and len(local) < _VERTICES_AN_OBJECT * self._object_count:
                 _write_by_vertex(mesh, local)
             else:
-                _write_at_once(mesh, local, dict(zip(output.attributes, arrays[1:], strict=True)))
+                write_at_once(mesh, local, dict(zip(output.attributes, arrays[1:], strict=True)))
             set_showing(find_preview(surface.obj), True)
 
     def bake_bytes(self, owners: set[Object], count: int) -> int:
@@ -145,7 +145,7 @@ def _blend_through(keys: list[tuple[float, np.ndarray]], fraction: float) -> np.
     return first + (second - first) * ((fraction - start) / (end - start))
 
 
-def _write_at_once(mesh: Mesh, positions: np.ndarray, attributes: Mapping[str, np.ndarray]) -> None:
+def write_at_once(mesh: Mesh, positions: np.ndarray, attributes: Mapping[str, np.ndarray]) -> None:
     """Quick for the mesh, but Blender then looks at every object of the file."""
     mesh.attributes["position"].data.foreach_set("vector", positions.ravel())
     for name, values in attributes.items():

@@ -1,4 +1,7 @@
-"""An actor is a connected part of the graph, and one rigid body. It is fixed while it has a bond to the world."""
+"""An actor is a connected part of the graph, and one rigid body. It is fixed while it has a bond to the world.
+
+What is pinned to a body is part of that body instead.
+"""
 
 from typing import NamedTuple
 
@@ -8,14 +11,17 @@ from numba import int64
 from ..compute.jit import kernel, routine
 from ..fracture.structure import WORLD, Bonds
 from ..geometry.surface import components
-from ..ports.bodies import FIXED, Bodies
 from .graph import Graph
 from .health import Health, across
 
+LOOSE, GROUNDED, CARRIED = range(3)  # a body's footing: its chunks have no pins; have pins to the world; or to itself
 
-def first_actors(piece_count: int, bonds: Bonds) -> tuple[np.ndarray, np.ndarray]:
-    """`piece_bodies` and `fixed` for the rigid setup."""
+
+def first_actors(piece_count: int, bonds: Bonds, carriers: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
+    """`piece_bodies` and `fixed` for the rigid setup. `carriers` has for each piece the one that it is pinned to."""
     first, second = bonds.chunks[bonds.strengths > 0].T
+    if carriers is not None:
+        second = np.where(second == WORLD, carriers[first], second)
     joined = second != WORLD
     piece_bodies = components(piece_count, first[joined], second[joined])
     return piece_bodies, np.bincount(piece_bodies[first[~joined]], minlength=piece_bodies.max(initial=-1) + 1) > 0
@@ -38,24 +44,27 @@ def make_parts(count: int) -> Parts:
 
 
 @kernel
-def find_parts(graph: Graph, health: Health, bodies: Bodies, body_of: np.ndarray, parts: Parts) -> int:
+def find_parts(
+    graph: Graph, health: Health, body_of: np.ndarray, footing: np.ndarray, broken: np.ndarray, parts: Parts
+) -> int:
     """Returns their number. Of each body's parts the largest keeps it, unless that has lost its hold on the world."""
     for piece in range(len(parts.label)):
         parts.label[piece] = parts.heir[piece] = -1
     count = int64(0)
-    for broken in range(health.broken_count[0]):
+    for bond in broken:
         for side in range(2):
-            piece = graph.ends[health.broken[broken], side]
+            piece = graph.ends[bond, side]
             if piece != WORLD and parts.label[piece] < 0:
                 _flood(graph, health, parts, piece, count)
                 body, heir = body_of[piece], parts.heir[body_of[piece]]
                 size = parts.starts[count + 1] - parts.starts[count]
                 larger = heir < 0 or size > parts.starts[heir + 1] - parts.starts[heir]
-                if larger and parts.pinned[count] == (bodies.mode[body] == FIXED):
+                if larger and parts.pinned[count] == (footing[body] != LOOSE):
                     parts.heir[body] = count
                 count += 1
     for part in range(count):
-        parts.leaves[part] = parts.heir[body_of[parts.pieces[parts.starts[part]]]] != part
+        body = body_of[parts.pieces[parts.starts[part]]]
+        parts.leaves[part] = not parts.pinned[part] if footing[body] == CARRIED else parts.heir[body] != part
     return count
 
 

@@ -1,4 +1,10 @@
-"""Damage from collisions: the energy of a blow is spent on the struck piece first, and then on those around it."""
+"""What a blow breaks. It is judged as a load is, by the stress in the bonds, and has only its energy to spend.
+
+The striker is followed into the structure in stages, each twice as long as the last. In a stage of duration τ a piece's
+inertia acts as a spring m / τ² (one step of backward Euler), so a fast blow is felt only near by. The force is what it
+takes to keep up with the striker, up to what crushes the material. The work done so far breaks the most overloaded
+bonds. It ends when the energy is spent, or the struck pieces have come free.
+"""
 
 from __future__ import annotations
 
@@ -9,198 +15,261 @@ import numpy as np
 from numba import int64
 
 from ..compute.jit import inline, kernel, routine
-from ..compute.vec import Vec3, dot, length, load3
+from ..compute.rotation import apply, load_mat, load_quat, unrotate
+from ..compute.vec import Vec3, add3, cross, dot, load3, normalized, store3, vec3
 from ..fracture.structure import WORLD
-from ..ports.bodies import FREE, Bodies, Contacts, apply_impulse, mobility_at, to_rest, velocity_at
+from ..ports.bodies import Bodies, to_rest
+from ..ports.inertia import scaled
+from .actors import LOOSE
+from .aggregates import NO_NODE
+from .equilibrium import FORCE, SHIFT, TORQUE, TURN, Workspace, add_spring, begin, solve
+from .failure import Traction, can_close, closure_of, traction_on, usage_of
 from .graph import Graph
-from .health import Health, across, strike
+from .health import NORMAL, SLIDING, Health, across, mark_ends, wear
 
-_SLOWEST_BLOW = 0.75  # m/s; what presses more slowly is a load, and is left to stress
-_RELAYS = 3  # a blow is handed on through this many loose bodies
-_LEAST_DAMAGE = 0.2  # a lighter blow leaves no mark, however often it comes
-# A piece that gives way takes in no more than it needs to, which is why a fast ball leaves a hole and not a heap.
-_PUNCH = 2.0  # times the energy that frees the piece
-_LANDING = 8.0  # the same, for an actor that falls on what cannot yield: its own weight follows through
-_SHOCK = 0.25  # and this share of the piece's kinetic energy at the speed of the blow
-_SPENT = 0.5  # of the energy taken in: the rest stays in the fragments' motion
-
-
-class Blows(NamedTuple):
-    """Scratch. The first three are by body: the blow that it takes in this solve."""
-
-    impulse: np.ndarray  # N s
-    speed: np.ndarray  # m/s
-    source: np.ndarray  # int32: the body that dealt it, or -1 for a collider
-    frontier: np.ndarray  # (n,) int32
-    distance: np.ndarray  # (n,) m², of the frontier's pieces
-    seen: np.ndarray  # (n,) int64: the last walk to reach each piece
-    shattered: np.ndarray  # (n,) int64: the last blow to have paid for it in full
-    walk: np.ndarray  # (1,) int64
+_MOST_STAGES = 16
+_TOLERANCE = 0.03
+# The stress is solved in a region around the blow: of so many pieces, or as would take so many times the work done
+# to shatter.
+_LEAST_REGION, _MOST_REGION, _REGION_WORK = 40, 600, 4.0
+_FREE = 0.9  # of the stored energy: if this much is in motion, nothing holds the pieces. A bending wave has up to 3/4
+_BLOCKING = 0.5  # the cosine between a crack's normal and the push, below which its crumbling faces slide past
+_BAND = 0.85  # bonds whose overloads are within this factor break in the order of their nearness
 
 
-def make_blows(count: int) -> Blows:
-    impulse, speed, distance = np.zeros((3, count))
-    source, frontier = np.zeros((2, count), np.int32)
-    seen, shattered = np.zeros((2, count), np.int64)
-    return Blows(impulse, speed, source, frontier, distance, seen, shattered, np.zeros(1, np.int64))
+class Region(NamedTuple):
+    """Scratch. Outside the region that is being judged, all is zero."""
+
+    pieces: np.ndarray  # (n,) int32, nearest first
+    is_inside: np.ndarray  # (n,) bool
+    load: np.ndarray  # (n, 2, 3) N
+    twist: np.ndarray  # (n, 2, 3)
+    squeeze: np.ndarray  # (n,) Pa: the force that passes through a piece, over its cross-section
+    closure: np.ndarray  # (b, 2)
+    bonds: np.ndarray  # (b,) int32: those that may break in this stage,
+    urgency: np.ndarray  # (b,) in this order; negative where the material is crushed off its steel
 
 
-@inline
-def body_or_collider(body_of: np.ndarray, piece: int) -> int:
-    return body_of[piece] if piece >= 0 else -1
-
-
-@inline
-def is_free(bodies: Bodies, body: int) -> bool:
-    return body >= 0 and bodies.mode[body] == FREE
-
-
-@inline
-def push_of(contacts: Contacts, contact: int) -> float:
-    return abs(dot(load3(contacts.impulse, contact), load3(contacts.normal, contact)))
+def make_region(graph: Graph) -> Region:
+    pieces, bonds = len(graph.mass), len(graph.ends)
+    load, twist = np.zeros((2, pieces, 2, 3))
+    by_bond = np.zeros((bonds, 2)), np.zeros(bonds, np.int32), np.zeros(bonds)
+    return Region(np.zeros(pieces, np.int32), np.zeros(pieces, bool), load, twist, np.zeros(pieces), *by_bond)
 
 
 @kernel
-def take_blows(
-    graph: Graph,
-    health: Health,
-    bodies: Bodies,
-    body_of: np.ndarray,
-    contacts: Contacts,
-    escalation: float,
-    blows: Blows,
-) -> None:
-    """Damages the struck actors. Where bonds break, the two parties lose the speed that this has cost them.
-
-    `escalation` scales what a piece takes in. It grows with the last solves of a tick, so that a jam clears.
-    """
-    _relay(bodies, body_of, contacts, blows)
-    for contact in range(len(contacts.pieces)):
-        for side in range(2):
-            piece, other = contacts.pieces[contact, side], contacts.pieces[contact, 1 - side]
-            if piece < 0 or graph.toughness[piece] == 0:
-                continue
-            body, shattering = int64(body_of[piece]), graph.mass[piece] * graph.toughness[piece]
-            energy, speed, source = _blow_on(bodies, body, body_or_collider(body_of, other), contacts, contact, blows)
-            hold = _hold(graph, health, piece) if energy > _LEAST_DAMAGE * shattering else 0.0
-            if hold > 0:
-                if other >= 0 and _hold(graph, health, other) > 0:  # each takes its half
-                    energy *= 0.5
-                reach = _LANDING if is_free(bodies, body) and not is_free(bodies, source) else _PUNCH
-                energy = min(
-                    energy, escalation * (reach * hold * shattering + _SHOCK * 0.5 * graph.mass[piece] * speed**2)
-                )
-                point, broken = load3(contacts.point, contact), health.broken_count[0]
-                _spread(graph, health, body_of, piece, to_rest(bodies, body, point), energy, blows)
-                if health.broken_count[0] > broken:
-                    inward = load3(contacts.normal, contact) * (1.0 - 2 * side)
-                    _resist(bodies, body, source, point, inward, speed, _SPENT * energy)
+def judge_blows(
+    graph: Graph, health: Health, bodies: Bodies, body_of: np.ndarray, footing: np.ndarray, blows: np.ndarray,
+    region: Region, work: Workspace,
+) -> None:  # fmt: skip
+    """Breaks bonds, and sets each blow's cost. Those on one body from one source must follow each other."""
+    first = 0
+    while first < len(blows):
+        end, energy, needed = first, 0.0, math.inf
+        while end < len(blows) and blows[end].body == blows[first].body and blows[end].source == blows[first].source:
+            energy, needed = energy + blows[end].energy, min(needed, _crack_energy(graph, health, blows[end].piece))
+            end += 1
+        if energy >= needed:  # Griffith's criterion
+            is_pinned = footing[blows[first].body] != LOOSE
+            cost = _judge(graph, health, bodies, body_of, is_pinned, blows[first:end], energy, needed, region, work)
+            for blow in blows[first:end]:
+                blow.cost = cost * blow.energy / energy
+        first = end
 
 
 @inline
-def _blow_on(
-    bodies: Bodies, body: int, other: int, contacts: Contacts, contact: int, blows: Blows
-) -> tuple[float, float, int]:
-    """The energy and the speed of the blow that a body takes in a contact, and the body that is behind it."""
-    impulse, speed = push_of(contacts, contact), contacts.approach[contact]
-    if not is_free(bodies, body) and not is_free(bodies, other):  # an animation stops at nothing
-        return math.inf, speed, other
-    if is_free(bodies, other):
-        if blows.source[other] != body and blows.speed[other] > max(2 * speed, 0.0):
-            speed = blows.speed[other]
-            return 0.5 * min(impulse, blows.impulse[other]) * speed, speed, blows.source[other]
-        point = load3(contacts.point, contact)
-        sliding = length(velocity_at(bodies, other, point) - velocity_at(bodies, body, point))
-        if impulse > bodies.mass[other] * sliding:  # more than it has to give: it is a wedge, driven from behind
-            speed = sliding
-    return 0.5 * impulse * speed if speed > _SLOWEST_BLOW else 0.0, speed, other
-
-
-@routine
-def _relay(bodies: Bodies, body_of: np.ndarray, contacts: Contacts, blows: Blows) -> None:
-    """A loose chunk between a ball and a wall is not closing on the wall, yet it hands the ball's blow on."""
-    for body in range(len(blows.impulse)):
-        blows.impulse[body], blows.speed[body], blows.source[body] = 0.0, 0.0, -1
-    for relay in range(_RELAYS):
-        for contact in range(len(contacts.pieces)):
-            impulse, speed = push_of(contacts, contact), contacts.approach[contact]
-            for side in range(2):
-                body = body_or_collider(body_of, contacts.pieces[contact, side])
-                source = body_or_collider(body_of, contacts.pieces[contact, 1 - side])
-                if not is_free(bodies, body):
-                    continue
-                if relay == 0 and speed > _SLOWEST_BLOW:
-                    # The lighter of the two is the one that is driven on.
-                    if not is_free(bodies, source) or bodies.mass[source] > bodies.mass[body]:
-                        _note_blow(blows, body, impulse, speed, source)
-                elif relay > 0 and is_free(bodies, source) and blows.source[source] != body:
-                    handed_on = min(impulse, blows.impulse[source])
-                    _note_blow(blows, body, handed_on, blows.speed[source], int64(blows.source[source]))
+def _cost(graph: Graph, health: Health, bond: int) -> float:
+    return graph.energy[bond] * health.strength[bond] * health.left[bond]
 
 
 @inline
-def _note_blow(blows: Blows, body: int, impulse: float, speed: float, source: int) -> None:
-    if impulse * speed > blows.impulse[body] * blows.speed[body]:
-        blows.impulse[body], blows.speed[body], blows.source[body] = impulse, speed, source
-
-
-@inline
-def _hold(graph: Graph, health: Health, piece: int) -> float:
-    """The sound health of the strongest bond that the piece still has, anchors apart."""
-    hold = 0.0
+def _crack_energy(graph: Graph, health: Health, piece: int) -> float:
+    """Of a typical one of the piece's bonds. Slivers count for little."""
+    total = squares = 0.0
     for link in range(graph.link_starts[piece], graph.link_starts[piece + 1]):
-        bond = graph.links[link]
-        if health.left[bond] > 0 and graph.brittleness[bond] > 0:
-            hold = max(hold, graph.sound_health[bond])
-    return hold
+        if graph.limits[graph.links[link], 0] < math.inf:
+            cost = _cost(graph, health, graph.links[link])
+            total, squares = total + cost, squares + cost * cost
+    return squares / total if total > 0 else math.inf
 
 
 @routine
-def _spread(
-    graph: Graph, health: Health, body_of: np.ndarray, struck: int, point: Vec3, energy: float, blows: Blows
-) -> None:
-    """Walks outward through the actor. A piece's damage is the energy over the cost of shattering all that is nearer.
+def _judge(
+    graph: Graph, health: Health, bodies: Bodies, body_of: np.ndarray, is_pinned: bool, blows: np.ndarray,
+    energy: float, first_work: float, region: Region, work: Workspace,
+) -> float:  # fmt: skip
+    """Returns the energy that breaking has cost.
 
-    So damage falls with the mass behind it, and reaches further along a pane or a rod than into a block.
+    Under the fraction f of the peak forces, the contacts and the structure store f² `stored` / 2, and the striker
+    works at the rate f `power`.
     """
-    blows.walk[0] += 1
-    blows.frontier[0], blows.distance[0], blows.seen[struck] = struck, 0.0, blows.walk[0]
-    waiting, cost = 1, 0.0
-    while waiting:
-        nearest = 0
-        for place in range(1, waiting):
-            if blows.distance[place] < blows.distance[nearest]:
-                nearest = place
-        piece, waiting = blows.frontier[nearest], waiting - 1
-        blows.frontier[nearest], blows.distance[nearest] = blows.frontier[waiting], blows.distance[waiting]
-        if piece == struck or blows.shattered[piece] != health.blow[0]:
-            cost += graph.mass[piece] * graph.toughness[piece]
-        damage = energy / cost
-        if damage < _LEAST_DAMAGE:
-            return
-        for link in range(graph.link_starts[piece], graph.link_starts[piece + 1]):
-            bond = int64(graph.links[link])
-            other = across(graph, bond, piece)
-            strike(graph, health, bond, damage * graph.brittleness[bond])
-            if other != WORLD and body_of[other] == body_of[piece] and blows.seen[other] != blows.walk[0]:
-                offset = load3(graph.centre, other) - point
-                blows.frontier[waiting], blows.distance[waiting] = other, dot(offset, offset)
-                blows.seen[other] = blows.walk[0]
-                waiting += 1
-        if damage >= 1 and _hold(graph, health, piece) == 0:
-            blows.shattered[piece] = health.blow[0]
+    size, power, in_contacts, push, crushes = _load(graph, bodies, blows, region)
+    first_work, visited = min(2 * first_work, energy), 0
+    time = (
+        math.sqrt(2 * first_work * in_contacts) if 2 * first_work < in_contacts else first_work + in_contacts / 2
+    ) / power
+    spent, lost, done = 0.0, 0.0, first_work / 2
+    for _ in range(_MOST_STAGES):
+        size, visited = _grow(graph, body_of, region, size, visited, _REGION_WORK * min(2 * done, energy))
+        pieces = region.pieces[:size]
+        in_structure, in_motion = _respond(graph, health, body_of, pieces, is_pinned, push, time, region, work)
+        stored = in_contacts + in_structure
+        fraction = min(1.0, power * time / stored, math.sqrt(2 * energy / stored))
+        done = max(done, min(fraction * power * time - fraction**2 * stored / 2, energy))
+        count = _list_failing(graph, health, blows, pieces, fraction, crushes and fraction == 1, region)
+        cost = _break(graph, health, region, count, done - spent, energy - spent)
+        if cost > 0:  # what was strained springs back, and that is lost too
+            spent, lost = spent + cost, max(lost, fraction**2 * (stored - in_motion) / 2)
+        is_free, is_spent = fraction < 1 and in_motion > _FREE * stored, done >= energy * (1 - 1e-9)
+        if is_free or (is_spent and cost == 0):
+            break
+        time *= 1.0 if is_spent else 2.0
+    _clear(region, size)
+    return min(max(spent, lost), energy)
 
 
 @routine
-def _resist(bodies: Bodies, body: int, source: int, point: Vec3, inward: Vec3, speed: float, work: float) -> None:
-    """The equal and opposite impulses that take `work` out of the closing motion, and never reverse it."""
-    closing, mobility = -velocity_at(bodies, body, point), mobility_at(bodies, body, point, inward)
-    if source >= 0:
-        closing = closing + velocity_at(bodies, source, point)
-        mobility += mobility_at(bodies, source, point, inward)
-    speed = min(dot(closing, inward), speed)
-    if speed > 0 and mobility > 0:
-        impulse = inward * ((speed - math.sqrt(max(speed * speed - 2 * work * mobility, 0.0))) / mobility)
-        apply_impulse(bodies, body, impulse, point)
-        if source >= 0:
-            apply_impulse(bodies, source, -impulse, point)
+def _load(graph: Graph, bodies: Bodies, blows: np.ndarray, region: Region) -> tuple[int, float, float, Vec3, bool]:
+    """Starts the region with the struck pieces, under their peak forces."""
+    size, power, stored, push, crushes = 0, 0.0, 0.0, vec3(0.0, 0.0, 0.0), False
+    for blow in blows:
+        piece, elastic = blow.piece, math.sqrt(2 * blow.energy / blow.compliance)
+        blow.force, crushes = min(elastic, blow.crushing), crushes or elastic > blow.crushing
+        force = unrotate(load_quat(bodies.orientation, blow.body), load3(blow.inward, ())) * blow.force
+        arm = to_rest(bodies, blow.body, load3(blow.point, ())) - load3(graph.centre, piece)
+        add3(region.load, (piece, FORCE), force)
+        add3(region.load, (piece, TORQUE), cross(arm, force))
+        power, stored, push = power + blow.force * blow.speed, stored + blow.force**2 * blow.compliance, push + force
+        if not region.is_inside[piece]:
+            region.pieces[size], region.is_inside[piece] = piece, True
+            size += 1
+    return size, power, stored, normalized(push), crushes
+
+
+@routine
+def _grow(graph: Graph, body_of: np.ndarray, region: Region, size: int, visited: int, wanted: float) -> tuple[int, int]:
+    """Breadth first."""
+    for piece in region.pieces[:size]:
+        wanted -= graph.mass[piece] * graph.toughness[piece]
+    while visited < size and (visited == 0 or size < _LEAST_REGION or (wanted > 0 and size < _MOST_REGION)):
+        piece, visited = region.pieces[visited], visited + 1
+        for link in range(graph.link_starts[piece], graph.link_starts[piece + 1]):
+            other = across(graph, graph.links[link], piece)
+            if other != WORLD and body_of[other] == body_of[piece] and not region.is_inside[other]:
+                region.pieces[size], region.is_inside[other] = other, True
+                size, wanted = size + 1, wanted - graph.mass[other] * graph.toughness[other]
+    return size, visited
+
+
+@routine
+def _respond(
+    graph: Graph, health: Health, body_of: np.ndarray, pieces: np.ndarray, is_pinned: bool, push: Vec3, time: float,
+    region: Region, work: Workspace,
+) -> tuple[float, float]:  # fmt: skip
+    """Solves a stage under the peak forces. Returns twice the energy that the region takes, and twice the kinetic."""
+    for piece in pieces:
+        for link in range(graph.link_starts[piece], graph.link_starts[piece + 1]):
+            bond, normal, sliding = graph.links[link], 0.0, 0.0
+            if health.left[bond] > 0:
+                continue
+            if abs(dot(load3(graph.normal, bond), push)) > _BLOCKING and can_close(graph, body_of, bond, is_pinned):
+                traction = traction_on(graph, bond, region.twist)
+                normal, sliding = closure_of(graph, health, bond, traction) if traction.pull else (1.0, 0.0)
+            region.closure[bond, NORMAL], region.closure[bond, SLIDING] = normal, sliding
+    begin(graph, health, pieces, region.closure, work)
+    rate, zero = 1 / time**2, vec3(0.0, 0.0, 0.0)
+    for piece in pieces:
+        turning = scaled(load_mat(graph.inertia, piece), rate)
+        add_spring(work, piece, NO_NODE, load3(graph.centre, piece), graph.mass[piece] * rate, zero, turning)
+    solve(graph, pieces, region.load, region.twist, _TOLERANCE, work)
+    stored = moving = 0.0
+    for piece in pieces:
+        shift, turn = load3(region.twist, (piece, SHIFT)), load3(region.twist, (piece, TURN))
+        stored += dot(shift, load3(region.load, (piece, FORCE))) + dot(turn, load3(region.load, (piece, TORQUE)))
+        moving += (
+            graph.mass[piece] * dot(shift, shift) + dot(turn, apply(load_mat(graph.inertia, piece), turn))
+        ) * rate
+    return stored, moving
+
+
+@routine
+def _list_failing(
+    graph: Graph, health: Health, blows: np.ndarray, pieces: np.ndarray, fraction: float, crushes: bool, region: Region
+) -> int:
+    """The overloaded bonds. While the contact crushes, also those of the pieces that are squeezed until they split.
+
+    A lump splits when the force through it, over its cross-section, reaches its tensile strength (Hiramatsu and Oka
+    1966). Bonds at the region's edge are not judged: what lies beyond is taken for rigid.
+    """
+    for piece in pieces if crushes else pieces[:0]:
+        forces = math.sqrt(dot(load3(region.load, (piece, FORCE)), load3(region.load, (piece, FORCE))))
+        for link in range(graph.link_starts[piece], graph.link_starts[piece + 1]):
+            bond = graph.links[link]
+            is_shut = 1.0 if health.left[bond] > 0 else region.closure[bond, NORMAL]
+            forces += max(-traction_on(graph, bond, region.twist).pull, 0.0) * graph.area[bond] * is_shut
+        region.squeeze[piece] = forces / (2 * graph.volume[piece] ** (2 / 3))
+    for blow in blows:
+        if blow.force == blow.crushing:  # however small the place where it is
+            region.squeeze[blow.piece] = math.inf
+    count = 0
+    for piece in pieces:
+        for link in range(graph.link_starts[piece], graph.link_starts[piece + 1]):
+            bond, other = graph.links[link], graph.ends[graph.links[link], 1]
+            if (
+                graph.ends[bond, 0] != piece
+                or health.left[bond] == 0
+                or not (other == WORLD or region.is_inside[other])
+            ):
+                continue
+            pull, bending, shear = traction_on(graph, bond, region.twist)
+            usage = usage_of(graph, health, bond, Traction(pull * fraction, bending * fraction, shear * fraction))
+            usage *= 2 / (1 + health.left[bond])
+            limits = load3(graph.limits, bond) * health.strength[bond]
+            squeeze = max(region.squeeze[piece], region.squeeze[piece if other == WORLD else other]) if crushes else 0.0
+            is_crushed = squeeze > min(limits.y, limits.z) and not graph.is_ductile[bond]
+            if usage > 1 or is_crushed:
+                urgency = max(usage, min(squeeze / limits.x, 1.0)) / graph.depth[bond]
+                region.bonds[count], region.urgency[count] = bond, -urgency if squeeze > limits.x / 2 else urgency
+                count += 1
+    return count
+
+
+@routine
+def _break(graph: Graph, health: Health, region: Region, count: int, budget: float, energy: float) -> float:
+    """Breaks the most urgent bonds until the budget is used, and never beyond the energy. Returns what that took.
+
+    A crack runs on along its seam, if the energy reaches.
+    """
+    spent, level = 0.0, math.inf
+    while spent < budget:
+        highest = 0.0
+        for index in range(count):
+            highest = max(highest, abs(region.urgency[index]) if abs(region.urgency[index]) < level else 0.0)
+        if highest == 0:
+            break
+        above, level = level, highest * _BAND
+        for index in range(count):
+            bond = int64(region.bonds[index])
+            if spent >= budget or health.left[bond] == 0 or not level <= abs(region.urgency[index]) < above:
+                continue
+            seam = graph.seam_bonds[graph.seam_starts[graph.seam[bond]] : graph.seam_starts[graph.seam[bond] + 1]]
+            whole = 0.0
+            for each in seam:
+                whole += _cost(graph, health, each)
+            runs_on = spent + whole <= energy
+            if runs_on or spent + _cost(graph, health, bond) <= energy:
+                spent += whole if runs_on else _cost(graph, health, bond)
+                wear(graph, health, bond, 1.0, region.urgency[index] < 0 and not graph.is_ductile[bond])
+                mark_ends(graph, bond, health.is_crumbled)
+                for each in seam if runs_on else seam[:0]:
+                    wear(graph, health, each, 1.0, False)
+    return spent
+
+
+@routine
+def _clear(region: Region, size: int) -> None:
+    for piece in region.pieces[:size]:
+        region.is_inside[piece] = False
+        for half in range(2):
+            store3(region.load, (piece, half), vec3(0.0, 0.0, 0.0))
+            store3(region.twist, (piece, half), vec3(0.0, 0.0, 0.0))

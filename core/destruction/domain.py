@@ -4,28 +4,32 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..domain import Arrays, Span, Surroundings
+from ..domain import Arrays, Inputs, Span, Surroundings
 from ..events import IMPACT, Events
-from ..ports.bodies import FIXED, Contacts
+from ..ports.bodies import FREE, Contacts
 from ..rigid.domain import RigidDomain
-from .actors import find_parts, make_parts
-from .blows import make_blows, take_blows
+from .actors import LOOSE, find_parts, make_parts
+from .blows import judge_blows, make_region
+from .collisions import BLOW, find_blows, make_relays, resist
+from .direction import Director, inputs_of
 from .equilibrium import FORCE, make_workspace
-from .graph import build_graph, piece_materials
-from .health import sound_health
+from .footing import Footing
+from .graph import build_graph, by_piece, piece_materials
+from .health import cut, sound_health
+from .hinges import Hinges
 from .impacts import damage_bonds, make_blast, push_bodies
 from .journal import Journal
+from .loading import Loading
 from .self_weight import SETTLING_TIME, SelfWeight
+from .settings import SOLID_STEEL
 from .setup import DestructionSetup
-from .sleepers import Sleepers
-from .stress import bear_loads, carry, make_stress, take_loads
+from .stress import Actors, bear_loads, make_stress, take_loads, tensile_capacities
 
 _CHECK_PERIOD = 1 / 24  # s over which loads are averaged and between checks of stress, at any frame rate
 _CRACKS_A_CHECK = 8  # how often stress may break bonds and be solved again in one check
-# Long ticks take more solves than short ones, so a struck piece takes in more only when the solves are running out.
-_PLAIN_ATTEMPTS, _ESCALATION = 3, 5.0
-_SLICK_TIME = 0.15  # s without friction for what a blow knocks loose
-_SAVED_STRESS = ("carried", "applied", "twist", "pressure", "usage", "peak")
+_AT_STAKE = 0.05  # of an island's kinetic energy: if what gave way has stopped less, the step is not solved again
+_SAVED_HEALTH = ("left", "strength", "has_steel", "closure", "shaken", "is_crumbled")
+_SAVED_STRESS = ("carried", "applied", "twist", "velocity", "pressure", "usage", "is_crushed", "peak", "capacity")
 
 
 class DestructionDomain:
@@ -33,43 +37,50 @@ class DestructionDomain:
 
     def __init__(self, setup: DestructionSetup, surroundings: Surroundings) -> None:
         self.setup = setup
-        self.rigid: RigidDomain = surroundings.domains["rigid"]
-        pieces, count = self.rigid.pieces, len(self.rigid.pieces.body)
-        self.graph = build_graph(setup, pieces)
-        self.health = sound_health(self.graph)
-        self.stress = make_stress(self.graph)
-        self._journal = Journal(self.graph, self.rigid.bodies, pieces.body, piece_materials(setup, count))
-        self._parts, self._blows = make_parts(count), make_blows(count)
-        self._workspace = make_workspace(count, len(self.graph.ends))
-        self._bonded = np.flatnonzero(np.diff(self.graph.link_starts)).astype(np.int32)
+        self.rigid = rigid = surroundings.domains["rigid"]
+        assert isinstance(rigid, RigidDomain)
+        pieces, count = rigid.pieces, len(rigid.pieces.body)
+        self.graph = graph = build_graph(setup, pieces)
+        self._director = Director(setup, graph, rigid)
+        self.health = health = sound_health(graph, self._director.strengths(surroundings.inputs))
+        self.stress = make_stress(graph)
+        self.stress.capacity[:] = tensile_capacities(graph, health.strength)
+        self._bonded = np.flatnonzero(np.diff(graph.link_starts)).astype(np.int32)
+        self._journal = Journal(graph, rigid.bodies, pieces.body, piece_materials(setup, count))
+        self._footing, self._loading = (
+            Footing(setup, graph, health, rigid),
+            Loading(graph, self.stress, self._bonded, surroundings),
+        )
+        self._parts, self._relays, self._region = make_parts(count), make_relays(count), make_region(graph)
+        self._workspace, self._blows = make_workspace(count, len(graph.ends)), np.zeros(0, BLOW)
+        self._skin = by_piece(setup, count, lambda each: each.material.crumbling) * np.cbrt(pieces.volume)
         self._unchecked = 0.0  # s since the last check of stress
-        self._is_idle, self._health_before = False, self.health.left  # in this frame, and as it began
-        self._sleepers = Sleepers(self.rigid.bodies, pieces.body)
-        is_pinned = self.rigid.bodies.mode[pieces.body] == FIXED
-        self._self_weight = SelfWeight(setup.breakables, pieces.mass, is_pinned)
-        self.rigid.before_tick.append(self._set_off_impacts)
-        self.rigid.after_step.append(self._take_loads)
-        self.rigid.after_tick.append(self._end_tick)
+        self._is_idle, self._health_before = False, health.left  # in this frame, and as it began
+        self._self_weight = SelfWeight(setup.breakables, pieces.mass, self._footing.by_body()[pieces.body] != LOOSE)
+        self._hinges: Hinges | None = None
+        if health.has_steel.any():
+            self._hinges = Hinges(graph, health, rigid.bodies, pieces.body, self._footing.pins)
+            rigid.add_constraints(self._hinges)
+            rigid.leave_to_hinges(by_piece(setup, count, lambda each: each.material.reinforcement) > SOLID_STEEL)
+        rigid.before_tick.append(self._begin_tick)
+        rigid.after_step.append(lambda step, contacts: self._journal.impacts(step.time, contacts))
+        rigid.after_tick.append(self._end_tick)
         if len(self._bonded):
-            self.rigid.after_solve.append(self._take_blows)
-            self._check_stress(0.0, 0.0, surroundings.inputs.gravity)
+            rigid.after_solve.append(self._take_blows)
+            self._check_stress(0.0, 0.0, surroundings.inputs)
 
     def step(self, span: Span) -> None:
         """The rigid domain has already called the hooks."""
 
-    def _bear(self, contacts: Contacts, scale: float = 1.0) -> None:
-        if len(self._bonded):
-            carry(self.graph, self.rigid.bodies, self.rigid.pieces.body, contacts, scale, self.stress)
-
     def output(self) -> Arrays:
-        events = self._journal.take()
+        events, health = self._journal.take(), self.health
         self._note_disturbance(events)
-        self._is_idle = self._is_idle and not len(events.kind) and np.array_equal(self.health.left, self._health_before)
-        health = self.health.left / np.maximum(self.graph.sound_health, 1e-30)
+        self._is_idle = self._is_idle and not len(events.kind) and np.array_equal(health.left, self._health_before)
         return {
             **events.to_arrays(),
-            "health": np.ceil(255 * health).astype(np.uint8),
-            "stress": (255 * np.minimum(self.stress.usage, health > 0)).astype(np.uint8),
+            "health": np.ceil(255 * health.left).astype(np.uint8),
+            "stress": (255 * np.minimum(self.stress.usage, health.left > 0)).astype(np.uint8),
+            "bars": health.has_steel & (health.left == 0),
         }
 
     def warnings(self) -> list[str]:
@@ -89,53 +100,97 @@ class DestructionDomain:
 
     def save(self) -> Arrays:
         state = {name: array.copy() for name, array in self._state().items()}
-        return state | self._sleepers.save() | {"unchecked": np.array(self._unchecked)}
+        return state | self._loading.save() | {"unchecked": np.array(self._unchecked)}
 
     def load(self, state: Arrays) -> None:
         for name, array in self._state().items():
             array[...] = state[name]
-        self._sleepers.load(state)
+        self._loading.load(state)
         self._unchecked = float(state["unchecked"])
         self._journal.take()
+        if self._hinges:
+            self._hinges.connect()
 
     def _state(self) -> Arrays:
-        stress = {name: getattr(self.stress, name) for name in _SAVED_STRESS}
-        notes = {"disturbed": self._self_weight.disturbed, "overload": self._self_weight.overload}
-        return {"health": self.health.left, "shaken": self.health.shaken, **stress, **notes}
+        state = {name: getattr(self.health, name) for name in _SAVED_HEALTH} | self._director.state()
+        state |= {name: getattr(self.stress, name) for name in _SAVED_STRESS}
+        state |= {f"supports/{name}": getattr(self.stress.supports, name) for name in ("carried", "weight", "applied")}
+        state |= {"disturbed": self._self_weight.disturbed, "overload": self._self_weight.overload}
+        return state | self._hinges.state() if self._hinges else state
+
+    def _begin_tick(self, tick: Span) -> None:
+        if tick.first == 0.0:
+            now, then = (inputs_of(each).directions for each in (tick.after, tick.before))
+            is_directed = any(not each.is_like(then[uid]) for uid, each in now.items())
+            self._is_idle = self._unchecked == 0 and tick.time > SETTLING_TIME and not is_directed
+            self._health_before = self.health.left.copy()
+            if self._director.is_active or now:
+                self._direct(tick)
+        if self._footing.moves:
+            if len(torn := self._footing.follow(tick)):
+                self._cut(tick.time, torn)
+                self._footing.follow(tick)
+            self._self_weight.disturbed |= self.rigid.bodies.awake[self.rigid.pieces.body] & (
+                self._self_weight.is_pinned
+            )
+        if tick.time == 0:  # its footing has been moving all along
+            self.stress.velocity[:] = self.rigid.piece_velocities()
+        self._set_off_impacts(tick)
+
+    def _direct(self, tick: Span) -> None:
+        director, health = self._director, self.health
+        director.weaken(tick)
+        strength = director.strengths(tick.before)
+        if (changed := strength != health.strength).any():
+            health.strength[:], health.shaken[self.graph.ends[changed, 0]] = strength, True
+            self.stress.capacity[:] = tensile_capacities(self.graph, strength)
+            self._self_weight.disturbed[self.graph.ends[changed, 0]] = True
+        bonds = np.concatenate([director.cut_bonds(tick.before), np.flatnonzero(strength <= 0)])
+        if len(bonds := bonds[(health.left[bonds] > 0) | health.has_steel[bonds]]) or changed.any():
+            self._cut(tick.time, bonds)
+        self.rigid.take_out(director.removed(tick.before))
+
+    def _cut(self, time: float, bonds: np.ndarray) -> None:
+        cut(self.graph, self.health, bonds.astype(np.int64))
+        self._self_weight.disturbed[self.graph.ends[bonds, 0]] = True
+        self._report(time, *self._split())
 
     def _set_off_impacts(self, tick: Span) -> None:
-        rigid, centres = self.rigid, tick.before.domains.get("destruction")
-        if tick.first == 0.0:
-            self._is_idle, self._health_before = (
-                self._unchecked == 0 and tick.time > SETTLING_TIME,
-                self.health.left.copy(),
-            )
+        rigid, centres = self.rigid, inputs_of(tick.before).centres
         for number, impact in enumerate(self.setup.impacts):
-            if 0 <= (max(impact.time, 0.0) - tick.time) / tick.duration + 1e-4 < 1:
+            if not impact.weakens and 0 <= (max(impact.time, 0.0) - tick.time) / tick.duration + 1e-4 < 1:
                 blast = make_blast(impact, impact.centre if centres is None else centres[number], len(self.graph.mass))
                 damage_bonds(self.graph, self.health, rigid.bodies, rigid.pieces.body, rigid.hulls, blast)
                 self._self_weight.disturbed |= blast.distance < blast.radius_max
                 broken, loosened = self._split()
                 push_bodies(self.graph, rigid.bodies, rigid.pieces.body, blast)
+                self._director.limit_speeds()
                 self._report(tick.time, broken, loosened)
-        self.health.blow[0] += 1  # a tick's collisions are one blow, however often it is solved
 
     def _take_blows(self, step: Span, contacts: Contacts) -> None:
-        rigid = self.rigid
-        escalation = _ESCALATION ** max(rigid.attempt - _PLAIN_ATTEMPTS + 1, 0)
-        take_blows(self.graph, self.health, rigid.bodies, rigid.pieces.body, contacts, escalation, self._blows)
-        if self.health.broken_count[0]:
-            broken, loosened = self._split()
-            # Real fragments crumble as they are driven out. Rigid ones would jam in their hole, or not, by chance.
-            rigid.make_slick(rigid.pieces.body[loosened], _SLICK_TIME)
-            self._self_weight.disturbed[self.graph.ends[broken, 0]] = True
-            self._report(step.time, broken, loosened)
+        """Where a step is not solved again, what has broken comes apart once the bodies have moved."""
+        graph, health, bodies, body_of = self.graph, self.health, self.rigid.bodies, self.rigid.pieces.body
+        if len(self._blows) < 2 * len(contacts.pieces):
+            self._blows = np.zeros(4 * len(contacts.pieces), BLOW)
+        count = find_blows(graph, health, bodies, body_of, contacts, self._footing.is_ground, self._relays, self._blows)
+        if not count:
+            return
+        blows = self._blows[_in_groups(self._blows[:count])]
+        judge_blows(graph, health, bodies, body_of, self._footing.by_body(), blows, self._region, self._workspace)
+        if len(blows := self._at_stake(blows[blows["cost"] > 0])):
+            resist(bodies, blows)
+            self._report(step.time, *self._split(blows["body"]))
 
-    def _take_loads(self, step: Span, contacts: Contacts) -> None:
-        self._journal.impacts(step.time, contacts)
-        self._bear(contacts)
-        if step.last == 1.0 and len(self._bonded):
-            self._sleepers.note(contacts, step.duration)
+    def _at_stake(self, blows: np.ndarray) -> np.ndarray:
+        """Those in the islands where, had the bonds given way in time, much would have gone otherwise."""
+        if not len(blows):
+            return blows
+        bodies, root = self.rigid.bodies, self.rigid.islands
+        island = np.maximum(root[blows["body"]], np.where(blows["source"] < 0, -1, root[blows["source"]])) + 1
+        energies = 0.5 * bodies.mass * np.einsum("ij,ij->i", bodies.velocity, bodies.velocity) * (bodies.mode == FREE)
+        moving = np.bincount(root + 1, energies * (root >= 0))
+        stakes = np.bincount(island, blows["energy"] - blows["cost"], len(moving))
+        return np.asarray(blows[(stakes >= _AT_STAKE * moving)[island]])
 
     def _end_tick(self, tick: Span) -> None:
         now = tick.time + tick.duration
@@ -143,55 +198,76 @@ class DestructionDomain:
             self._journal.snaps(now, joints)
         if len(self.rigid.fell_asleep):
             self._journal.rests(now, self.rigid.fell_asleep)
-        if len(self._bonded):
-            self._weigh_sleepers(tick)
-            self._unchecked += tick.duration
-            if self._unchecked > _CHECK_PERIOD - 0.5 * tick.duration:
-                self._check_stress(now, self._unchecked, tick.after.gravity)
-                self._unchecked = 0.0
+        if not len(self._bonded):
+            return
+        if self._hinges:
+            self._hinges.end_tick(tick.duration, self.stress.carried)
+        if self.health.broken_count[0]:
+            self._report(now, *self._split())
+        self._director.limit_speeds()
+        self._loading.end_tick(tick)
+        self._unchecked += tick.duration
+        if self._unchecked > _CHECK_PERIOD - 0.5 * tick.duration:
+            self._check_stress(now, self._unchecked, tick.after)
+            self._unchecked = 0.0
 
-    def _weigh_sleepers(self, tick: Span) -> None:
-        if len(self._sleepers.contacts.pieces):
-            self._sleepers.drop_woken()
-            self._bear(self._sleepers.contacts, tick.duration)
-        if tick.last == 1.0:
-            self._sleepers.end_frame()
-
-    def _check_stress(self, now: float, period: float, gravity: np.ndarray) -> None:
-        graph, bodies, body_of = self.graph, self.rigid.bodies, self.rigid.pieces.body
-        order, gravity = self._by_actor(), np.array(gravity, float)
+    def _check_stress(self, now: float, period: float, inputs: Inputs) -> None:
+        graph, health, stress, rigid = self.graph, self.health, self.stress, self.rigid
+        actors, gravity = self._actors(), np.array(inputs.gravity, float)
+        self._loading.take_media(inputs, now, period)
         if 0 < now < SETTLING_TIME:  # so early, the rest frame is still the world's
-            self._self_weight.note_loads(self.stress.carried[:, FORCE] / period, gravity)
-        take_loads(graph, bodies, body_of, order, gravity, self.rigid.gravity_scale, period, self.health, self.stress)
+            self._self_weight.note_loads(stress.carried[:, FORCE] / period, gravity)
+        take_loads(graph, rigid.bodies, actors, gravity, rigid.gravity_scale, period, health, stress)
         for crack in range(_CRACKS_A_CHECK):
-            bear_loads(graph, bodies, body_of, order, self.health, self.stress, self._workspace)
-            if crack == 0 and now < SETTLING_TIME and (now == 0 or self.health.broken_count[0]):
+            bear_loads(graph, actors, health, stress, self._workspace)
+            if crack == 0 and now < SETTLING_TIME and (now == 0 or health.broken_count[0]):
                 self._note_disturbance(self._journal.peek())
-                self._self_weight.judge(self.stress.peak, now == 0)
-            if not self.health.broken_count[0]:
+                self._self_weight.judge(stress.peak, now == 0)
+            if not health.broken_count[0]:
                 break
             self._report(now, *self._split())
-            order = self._by_actor()
+            actors = self._actors()
 
-    def _by_actor(self) -> np.ndarray:
-        return self._bonded[np.argsort(self.rigid.pieces.body[self._bonded], kind="stable")]
+    def _actors(self) -> Actors:
+        body_of = self.rigid.pieces.body
+        return Actors(self._bonded[np.argsort(body_of[self._bonded], kind="stable")], body_of, self._footing.by_body())
 
     def _note_disturbance(self, events: Events) -> None:
         hit = events.pieces[events.kind == IMPACT]
         self._self_weight.disturbed[hit[hit >= 0]] = True
 
-    def _split(self) -> tuple[np.ndarray, np.ndarray]:
-        """Gives a body to each part that has come loose. Returns the broken bonds, and one piece of each new body."""
-        parts, health = self._parts, self.health
-        count = find_parts(self.graph, health, self.rigid.bodies, self.rigid.pieces.body, parts)
-        broken, health.broken_count[0] = health.broken[: health.broken_count[0]].copy(), 0
+    def _split(self, among: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
+        """Gives a body to each part that has come loose, from any body or from those `among` some.
+
+        Returns the broken bonds, and one piece of each new body.
+        """
+        parts, health, rigid = self._parts, self.health, self.rigid
+        broken = health.broken[: health.broken_count[0]].copy()
+        is_due = (
+            np.ones(len(broken), bool)
+            if among is None
+            else np.isin(rigid.pieces.body[self.graph.ends[broken, 0]], among)
+        )
+        health.broken_count[0] = np.count_nonzero(~is_due)
+        health.broken[: health.broken_count[0]], broken = broken[~is_due], broken[is_due]
+        count = find_parts(self.graph, health, rigid.pieces.body, self._footing.by_body(), broken, parts)
         leaves = parts.leaves[:count]
         if leaves.any():
             pieces = parts.pieces[: parts.starts[count]]
             pieces = pieces[leaves[parts.label[pieces]]]
-            self.rigid.split(pieces, (leaves.cumsum() - 1)[parts.label[pieces]], parts.pinned[:count][leaves])
+            rigid.split(pieces, (leaves.cumsum() - 1)[parts.label[pieces]], parts.pinned[:count][leaves])
+            rigid.set_skins(self._skin * health.is_crumbled)
+        self._self_weight.disturbed |= health.is_crumbled
+        if self._hinges:
+            self._hinges.connect()
         return broken, parts.pieces[parts.starts[:count][leaves & ~parts.pinned[:count]]]
 
     def _report(self, time: float, broken: np.ndarray, loosened: np.ndarray) -> None:
-        self._journal.breaks(time, broken)
+        self._journal.breaks(time, broken, self.health.strength)
         self._journal.splits(time, loosened)
+
+
+def _in_groups(blows: np.ndarray) -> np.ndarray:
+    """An order in which those on one body from one source follow each other. It does not depend on bodies' numbers."""
+    _, firsts, group = np.unique(blows["body"] << 32 | blows["source"] + 1, return_index=True, return_inverse=True)
+    return np.argsort(firsts[group], kind="stable")

@@ -1,7 +1,7 @@
 """The forces in the bonds of one actor, by preconditioned conjugate gradients.
 
-Each piece is rigid, and each bond is a bed of springs over its face, of stiffness A / L (Young's modulus cancels out of
-the forces). The unknown is a small twist of each piece: a shift and a turn, both about one origin. Written so, a group
+Each piece is rigid, and each bond is a bed of springs over its face, of stiffness E A / L.
+The unknown is a small twist of each piece: a shift and a turn, both about one origin. Written so, a group
 of pieces moves as one by adding the same twist to each, and its load is the plain sum of their wrenches. The
 preconditioner uses that: it lets each piece, and each of ever larger groups of pieces, yield as a rigid body. This
 carries a load across a tall structure in one iteration instead of one piece at a time.
@@ -15,18 +15,17 @@ from typing import NamedTuple
 import numpy as np
 
 from ..compute.jit import inline, routine
-from ..compute.rotation import apply, inverse, load_mat, store_mat
-from ..compute.vec import Vec3, add3, cross, load3, store3, vec3
+from ..compute.rotation import Mat3, apply, inverse, load_mat, store_mat
+from ..compute.vec import Vec3, add3, cross, dot, load3, store3, vec3
 from ..fracture.structure import WORLD
 from ..ports.inertia import plus, point_inertia, scaled
 from .aggregates import NO_NODE, Aggregates, aggregate, make_aggregates
 from .graph import Graph
+from .health import NORMAL, SLIDING, Health, across
 
 SHIFT, TURN = 0, 1  # the halves of a twist
 FORCE, TORQUE = 0, 1  # and of a wrench
 
-# Of the error's energy norm against the solution's, and for each piece: small actors are cheap to solve well.
-_TOLERANCE, _LOOSEST_TOLERANCE = 2e-5, 0.015
 _MOST_ITERATIONS = 300
 
 
@@ -34,15 +33,19 @@ class Workspace(NamedTuple):
     """Nodes are the actor's pieces, followed by the groups that hold them."""
 
     groups: Aggregates
-    node: np.ndarray  # (n,) int32: of each piece
-    ends: np.ndarray  # (b, 2) int32: the nodes of each spring
-    stiffness: np.ndarray  # (b,) m
-    arm: np.ndarray  # (b, 3) m, from the origin
-    bending: np.ndarray  # (b, 3, 3) m³
+    node: np.ndarray  # (n,) int32: of each piece, or NO_NODE
+    origin: np.ndarray  # (3,) m
+    springs: np.ndarray  # (1,) int64: their number
+    ends: np.ndarray  # (s, 2) int32: the nodes of each spring
+    sliding: np.ndarray  # (s,) N/m, in all directions
+    axial: np.ndarray  # (s, 3): its normal, times the root of what it has more along that
+    stiffness: np.ndarray  # (s,) N/m: the mean over directions
+    arm: np.ndarray  # (s, 3) m, from the origin
+    bending: np.ndarray  # (s, 3, 3) N m
     # The springs that hold a node against its surroundings act as one, at their centre of stiffness.
-    give: np.ndarray  # (2n,) 1/m
+    give: np.ndarray  # (2n,) m/N
     pivot: np.ndarray  # (2n, 3) m, from the origin
-    swing: np.ndarray  # (2n, 3, 3) 1/m³: its turn under a torque about the pivot
+    swing: np.ndarray  # (2n, 3, 3) rad/(N m): its turn under a torque about the pivot
     twist: np.ndarray  # (2n, 2, 3), like the rest
     residual: np.ndarray
     guess: np.ndarray
@@ -51,40 +54,82 @@ class Workspace(NamedTuple):
 
 
 def make_workspace(pieces: int, bonds: int) -> Workspace:
-    nodes = 2 * pieces
+    nodes, springs = 2 * pieces, bonds + pieces
     return Workspace(
         make_aggregates(pieces, bonds),
-        np.zeros(pieces, np.int32),
-        np.zeros((bonds, 2), np.int32),
-        *(np.zeros((count, *shape)) for count in (bonds, nodes) for shape in ((), (3,), (3, 3))),
+        np.full(pieces, NO_NODE, np.int32),
+        np.zeros(3),
+        np.zeros(1, np.int64),
+        np.zeros((springs, 2), np.int32),
+        np.zeros(springs),
+        np.zeros((springs, 3)),
+        *(np.zeros((count, *shape)) for count in (springs, nodes) for shape in ((), (3,), (3, 3))),
         *(np.zeros((nodes, 2, 3)) for _ in range(5)),
     )
 
 
 @routine
-def solve(
-    graph: Graph, health: np.ndarray, pieces: np.ndarray, load: np.ndarray, twist: np.ndarray, work: Workspace
-) -> int:
-    """Brings `twist` into balance with `load`, starting from its last value. Returns the number of iterations.
+def begin(graph: Graph, health: Health, pieces: np.ndarray, closure: np.ndarray, work: Workspace) -> None:
+    """Makes springs of the pieces' bonds, and of their cracks as far as those are closed. Other pieces stand still."""
+    store3(work.origin, (), load3(graph.centre, pieces[len(pieces) // 2]))
+    work.springs[0] = 0
+    for node in range(len(pieces)):
+        work.node[pieces[node]] = node
+    for piece in pieces:
+        for link in range(graph.link_starts[piece], graph.link_starts[piece + 1]):
+            bond = graph.links[link]
+            other, is_whole = across(graph, bond, piece), health.left[bond] > 0
+            other_node = NO_NODE if other == WORLD else work.node[other]
+            if other_node < work.node[piece] and (is_whole or closure[bond, NORMAL] > 0):
+                full = graph.area[bond] * graph.stiffness[bond]
+                sliding, pressing = (1.0, 1.0) if is_whole else (closure[bond, SLIDING], closure[bond, NORMAL])
+                x, y, z = load_mat(graph.second_moment, bond)  # a turn θ meets the torque k (tr C - C) θ
+                trace = x.x + y.y + z.z
+                bending = vec3(trace, 0, 0) - x, vec3(0, trace, 0) - y, vec3(0, 0, trace) - z
+                axial = load3(graph.normal, bond) * math.sqrt(full * (pressing - sliding))
+                point = load3(graph.face_centre, bond)
+                add_spring(work, piece, other_node, point, full * sliding, axial, scaled(bending, full * sliding))
 
-    Both are (n, 2, 3), about each piece's own centre. `pieces` are one actor's.
+
+@inline
+def add_spring(
+    work: Workspace, piece: int, other_node: int, point: Vec3, sliding: float, axial: Vec3, bending: Mat3
+) -> None:
+    spring = work.springs[0]
+    work.springs[0] += 1
+    work.ends[spring, 0], work.ends[spring, 1] = work.node[piece], other_node
+    work.sliding[spring], work.stiffness[spring] = sliding, sliding + dot(axial, axial) / 3
+    store3(work.axial, spring, axial)
+    store3(work.arm, spring, point - load3(work.origin, ()))
+    store_mat(work.bending, spring, bending)
+
+
+@routine
+def solve(
+    graph: Graph, pieces: np.ndarray, load: np.ndarray, twist: np.ndarray, tolerance: float, work: Workspace
+) -> None:
+    """After `begin`: brings `twist` into balance with `load`, starting from its last value.
+
+    Both are (n, 2, 3), about each piece's own centre. The tolerance is of the error's energy norm, over the solution's.
     """
-    count, origin = len(pieces), load3(graph.centre, pieces[len(pieces) // 2])
+    count, springs, origin = len(pieces), work.springs[0], load3(work.origin, ())
     for node in range(count):
         piece = pieces[node]
         arm, turn = load3(graph.centre, piece) - origin, load3(twist, (piece, TURN))
-        force = load3(load, (piece, FORCE))
-        work.node[piece] = node
+        force, work.node[piece] = load3(load, (piece, FORCE)), NO_NODE
         _store6(work.twist, node, load3(twist, (piece, SHIFT)) - cross(turn, arm), turn)
         _store6(work.residual, node, force, load3(load, (piece, TORQUE)) + cross(arm, force))
-    springs = _gather_springs(graph, health, pieces, origin, work)
     nodes = aggregate(work.groups, count, work.ends[:springs], work.stiffness)
     _find_supports(work, nodes, springs)
-    iterations = _conjugate_gradients(work, count, nodes, springs)
+    _conjugate_gradients(work, count, nodes, springs, tolerance)
     for node in range(count):
         arm, turn = load3(graph.centre, pieces[node]) - origin, load3(work.twist, (node, TURN))
         _store6(twist, pieces[node], load3(work.twist, (node, SHIFT)) + cross(turn, arm), turn)
-    return iterations
+
+
+@inline
+def shift_at(graph: Graph, twist: np.ndarray, piece: int, point: Vec3) -> Vec3:
+    return load3(twist, (piece, SHIFT)) + cross(load3(twist, (piece, TURN)), point - load3(graph.centre, piece))
 
 
 @inline
@@ -99,30 +144,12 @@ def _add6(array: np.ndarray, row: int, first: Vec3, second: Vec3) -> None:
     add3(array, (row, 1), second)
 
 
-@routine
-def _gather_springs(graph: Graph, health: np.ndarray, pieces: np.ndarray, origin: Vec3, work: Workspace) -> int:
-    spring = 0
-    for node in range(len(pieces)):
-        for link in range(graph.link_starts[pieces[node]], graph.link_starts[pieces[node] + 1]):
-            bond = graph.links[link]
-            if health[bond] > 0 and graph.ends[bond, 0] == pieces[node]:
-                other, stiffness = graph.ends[bond, 1], graph.area[bond] / graph.span[bond]
-                work.ends[spring, 0], work.ends[spring, 1] = node, NO_NODE if other == WORLD else work.node[other]
-                work.stiffness[spring] = stiffness
-                store3(work.arm, spring, load3(graph.face_centre, bond) - origin)
-                x, y, z = load_mat(graph.spread, bond)  # a turn θ meets the torque k (tr C - C) θ
-                trace = x.x + y.y + z.z
-                x, y, z = vec3(trace, 0, 0) - x, vec3(0, trace, 0) - y, vec3(0, 0, trace) - z
-                store_mat(work.bending, spring, scaled((x, y, z), stiffness))
-                spring += 1
-    return spring
-
-
 @inline
 def _wrench(work: Workspace, spring: int, shift: Vec3, turn: Vec3) -> tuple[Vec3, Vec3]:
     """What it takes to twist one end of a spring against the other."""
-    arm = load3(work.arm, spring)
-    force = (shift + cross(turn, arm)) * work.stiffness[spring]
+    arm, axial = load3(work.arm, spring), load3(work.axial, spring)
+    stretch = shift + cross(turn, arm)
+    force = stretch * work.sliding[spring] + axial * dot(axial, stretch)
     return force, cross(arm, force) + apply(load_mat(work.bending, spring), turn)
 
 
@@ -152,7 +179,17 @@ def _find_supports(work: Workspace, nodes: int, springs: int) -> None:
             pivot = load3(work.pivot, node) / stiffness
             work.give[node] = 1 / stiffness
             store3(work.pivot, node, pivot)
-            store_mat(work.swing, node, inverse(plus(load_mat(work.swing, node), point_inertia(pivot, -stiffness))))
+            turning = plus(load_mat(work.swing, node), point_inertia(pivot, -stiffness))
+            if _is_regular(turning):
+                store_mat(work.swing, node, inverse(turning))
+            else:
+                store_mat(work.swing, node, (zero, zero, zero))
+
+
+@inline
+def _is_regular(m: Mat3) -> bool:
+    """Springs without bending, on a point or a line, leave a turn free."""
+    return bool(dot(m[0], cross(m[1], m[2])) > 1e-12 * (m[0].x + m[1].y + m[2].z) ** 3 > 0)
 
 
 @routine
@@ -208,26 +245,25 @@ def _combine(target: np.ndarray, keep: float, other: np.ndarray, share: float, c
 
 
 @routine
-def _conjugate_gradients(work: Workspace, count: int, nodes: int, springs: int) -> int:
+def _conjugate_gradients(work: Workspace, count: int, nodes: int, springs: int, tolerance: float) -> None:
     """Takes the load in `residual`, and the first guess in `twist`."""
     _respond(work, work.twist, count, springs)
     stored, done = _inner(work.twist, work.response, count), _inner(work.twist, work.residual, count)
     fit = done / stored if stored > 1e-9 * abs(done) else 0.0  # the old shape, at the size that suits the new load
     _combine(work.twist, fit, work.twist, 0.0, count)
     _combine(work.residual, 1.0, work.response, -fit, count)
-    energy, last, tolerance = fit * done, math.inf, min(_TOLERANCE * count, _LOOSEST_TOLERANCE)
-    for iteration in range(_MOST_ITERATIONS):
+    energy, last = fit * done, math.inf
+    for _ in range(_MOST_ITERATIONS):
         _precondition(work, count, nodes)
         error = _inner(work.residual, work.guess, count)
         if not error > tolerance**2 * energy:
-            return iteration
+            return
         _combine(work.direction, error / last, work.guess, 1.0, count)
         _respond(work, work.direction, count, springs)
         curvature = _inner(work.direction, work.response, count)
         if not curvature > 0:
-            return iteration
+            return
         step, last = error / curvature, error
         _combine(work.twist, 1.0, work.direction, step, count)
         _combine(work.residual, 1.0, work.response, -step, count)
         energy += step * error
-    return _MOST_ITERATIONS

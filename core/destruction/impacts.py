@@ -1,4 +1,4 @@
-"""The blasts that the artist places: damage by distance, and an outward push."""
+"""The blasts that the artist places: damage by distance, and an outward push. And the regions that weaken."""
 
 from __future__ import annotations
 
@@ -11,11 +11,12 @@ from numba import int64
 from ..compute.jit import inline, kernel, routine
 from ..compute.rotation import apply, load_mat
 from ..compute.vec import Vec3, dot, length, lerp, load3, normalized, store3, vec3
+from ..geometry.closest import closest_on_segment
 from ..geometry.triangle import blend, nearest_weights
 from ..ports.bodies import FREE, Bodies, apply_impulse, to_rest, to_world
 from ..rigid.shapes.hulls import Hulls
 from .graph import Graph
-from .health import Health, strike
+from .health import Health, blast_seam
 from .setup import Impact
 
 _OFF_CENTRE = 0.2  # the push lands this share of the way to a piece's nearest point, and so sets it tumbling
@@ -30,6 +31,21 @@ class Blast(NamedTuple):
     push: float
     distance: np.ndarray  # (n,) m to each piece; infinite where it is out of reach
     nearest: np.ndarray  # (n, 3) its nearest point, in the rest frame
+
+
+class Reach(NamedTuple):
+    """Of an impact that weakens."""
+
+    radius_min: float
+    radius_max: float
+    falloff: float
+    remaining: float
+
+
+def make_reach(impact: Impact) -> Reach:
+    return Reach(
+        *map(float, (min(impact.radius_min, impact.radius_max), impact.radius_max, impact.falloff, impact.remaining))
+    )
 
 
 def make_blast(impact: Impact, centre: Any, piece_count: int) -> Blast:
@@ -71,7 +87,7 @@ def damage_bonds(graph: Graph, health: Health, bodies: Bodies, body_of: np.ndarr
                 bonded = _is_bonded(graph, health, piece)
                 if bonded and (struck < 0 or blast.distance[piece] < blast.distance[struck]):
                     struck = piece
-    health.blow[0] += 1
+    health.seam_damage[:] = 0.0
     for bond in range(len(graph.ends)):
         first, second = graph.ends[bond, 0], graph.ends[bond, 1]
         distance = max(blast.distance[first], blast.distance[second] if second >= 0 else 0.0)
@@ -79,8 +95,21 @@ def damage_bonds(graph: Graph, health: Health, bodies: Bodies, body_of: np.ndarr
             distance = blast.distance[struck]
         elif distance <= blast.radius_max:
             distance = max(distance, _distance_to_face(graph, bond, to_rest(bodies, body_of[first], centre)))
-        if health.left[bond] > 0:
-            strike(graph, health, bond, blast.damage * _share(blast, distance))
+        if health.left[bond] > 0 or health.has_steel[bond]:
+            blast_seam(graph, health, bond, blast.damage * _share(blast, distance))
+
+
+@kernel
+def weaken_bonds(
+    graph: Graph, bodies: Bodies, body_of: np.ndarray, path: np.ndarray, impact: Reach, left: np.ndarray
+) -> None:
+    """Lowers what is `left` of each bond's strength, by how near the straight (2, 3) path comes to its face."""
+    for bond in range(len(graph.ends)):
+        body = body_of[graph.ends[bond, 0]]
+        start, end = to_rest(bodies, body, load3(path, 0)), to_rest(bodies, body, load3(path, 1))
+        nearest = lerp(start, end, closest_on_segment(load3(graph.face_centre, bond), start, end))
+        share = share_at(_distance_to_face(graph, bond, nearest), impact.radius_min, impact.radius_max, impact.falloff)
+        left[bond] = min(left[bond], 1 - share * (1 - impact.remaining))
 
 
 @kernel
@@ -111,7 +140,7 @@ def _distance_to_face(graph: Graph, bond: int, point: Vec3) -> float:
     height = dot(offset, normal)
     sideways = offset - normal * height
     towards = normalized(sideways)
-    rim = 2 * math.sqrt(abs(dot(towards, apply(load_mat(graph.spread, bond), towards))))
+    rim = 2 * math.sqrt(abs(dot(towards, apply(load_mat(graph.second_moment, bond), towards))))
     return math.hypot(height, max(length(sideways) - rim, 0.0))
 
 

@@ -14,7 +14,7 @@ from ..compute.vec import Vec3, dot, load3, store3, vec3
 from ..events import BREAK, IMPACT, NO_PIECE, REST, SPLIT, Events, join_events, make_events
 from ..ports.bodies import Bodies, Contacts, to_world, velocity_at
 from ..rigid.joints.linkage import Breaks
-from .blows import body_or_collider, is_free, push_of
+from .collisions import body_or_collider, is_free, push_of
 from .graph import Graph
 
 _SLOWEST_IMPACT = 0.5  # m/s; a settling pile would otherwise fill the stream
@@ -37,8 +37,9 @@ class Journal:
         self._loudest = np.zeros(len(body_of))
         self._written: list[Events] = []
 
-    def breaks(self, time: float, bonds: np.ndarray) -> None:
+    def breaks(self, time: float, bonds: np.ndarray, strength: np.ndarray) -> None:
         _write_breaks(self._page, self._graph, bonds)
+        self._page.events.energy[: len(bonds)] = self._graph.energy[bonds] * strength[bonds]
         self._keep(BREAK, time, len(bonds))
 
     def snaps(self, time: float, joints: Breaks) -> None:
@@ -100,10 +101,6 @@ def _write_breaks(page: _Page, graph: Graph, bonds: np.ndarray) -> None:
         point = to_world(page.bodies, body, load3(graph.face_centre, bond))
         _write(page, row, piece, int64(graph.ends[bond, 1]), point, normal)
         page.events.area[row] = graph.area[bond]
-        # The work of shattering is shared by the pyramids that stand on the faces.
-        density = graph.mass[piece] / graph.volume[piece]
-        work = graph.toughness[piece] * density * graph.area[bond] * graph.span[bond] / 3
-        page.events.energy[row] = work * graph.sound_health[bond]
 
 
 @kernel

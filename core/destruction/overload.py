@@ -15,12 +15,13 @@ _TOGETHER = 1.25  # bonds that are due to fail within this factor of the first o
 @inline
 def _damage_rate(graph: Graph, health: Health, usage: np.ndarray, bond: int) -> float:
     """Per second. A damaged bond bears less: down to half, just before it breaks."""
-    overload = usage[bond] * 2 / (1 + health.left[bond] / graph.sound_health[bond]) - 1
-    return overload * graph.strength[bond] / _FAILING_TIME
+    return (usage[bond] * 2 / (1 + health.left[bond]) - 1) / (_FAILING_TIME * graph.depth[bond])
 
 
 @routine
-def wear_overloaded(graph: Graph, health: Health, pieces: np.ndarray, usage: np.ndarray, time_left: np.ndarray) -> None:
+def wear_overloaded(
+    graph: Graph, health: Health, pieces: np.ndarray, usage: np.ndarray, is_crushed: np.ndarray, time_left: np.ndarray
+) -> None:
     """A crack relieves its neighbours and loads its tip, so time only passes until the next bonds fail."""
     duration = time_left[pieces[0]]
     for harming in (False, True):
@@ -32,6 +33,6 @@ def wear_overloaded(graph: Graph, health: Health, pieces: np.ndarray, usage: np.
                 if graph.ends[bond, 0] == piece and health.left[bond] > 0:
                     rate = _damage_rate(graph, health, usage, bond)
                     if rate > 0 and harming:
-                        wear(graph, health, bond, rate * duration)
+                        wear(graph, health, bond, rate * duration, is_crushed[bond] and not graph.is_ductile[bond])
                     elif rate > 0:
                         duration = min(duration, _TOGETHER * health.left[bond] / rate)

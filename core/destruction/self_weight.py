@@ -4,10 +4,10 @@ import numpy as np
 
 from ..geometry.surface import norms, unit
 from .setup import Breakable
+from .stress import SUPPORT
 
 SETTLING_TIME = 0.5  # s; what gives way by itself before this could never stand
 _LEAST_LOAD = 0.05  # of a structure's weight
-_SUPPORT = 0.3  # the cosine between a push and straight up, above which it holds the structure up
 
 
 class SelfWeight:
@@ -17,20 +17,20 @@ class SelfWeight:
     """
 
     def __init__(self, breakables: tuple[Breakable, ...], mass: np.ndarray, is_pinned: np.ndarray) -> None:
-        self._breakables, self._mass, self._is_pinned = breakables, mass, is_pinned
+        self._breakables, self._mass, self.is_pinned = breakables, mass, is_pinned
         self.disturbed = np.zeros(len(mass), bool)  # pieces that something has hit or loaded
         self.overload = np.zeros(len(breakables))  # its stress, as a multiple of what it can bear
 
     def note_loads(self, forces: np.ndarray, gravity: np.ndarray) -> None:
         """Takes the force of the contacts on each piece."""
-        loads = norms(forces) * (unit(forces) @ unit(-gravity) < _SUPPORT)
+        loads = norms(forces) * (unit(forces) @ unit(-gravity) < SUPPORT)
         for each in self._breakables:
             if loads[each.pieces].sum() > _LEAST_LOAD * self._mass[each.pieces].sum() * norms(gravity):
                 self.disturbed[each.pieces] = True
 
     def judge(self, usage: np.ndarray, is_time_zero: bool) -> None:
         """Takes the stress at each piece, as a share of the limit."""
-        usage = usage if is_time_zero else usage * ~self._is_pinned
+        usage = usage if is_time_zero else usage * ~self.is_pinned
         for number, each in enumerate(self._breakables):
             if self.overload[number] <= 1 and not self.disturbed[each.pieces].any():
                 self.overload[number] = usage[each.pieces].max(initial=0.0)

@@ -1,4 +1,4 @@
-"""The stress in the bonds, from weight, contacts and inertia."""
+"""The stress in the bonds, from weight, inertia and all that pushes on the pieces."""
 
 from __future__ import annotations
 
@@ -11,119 +11,226 @@ from numba import int64
 from ..compute.jit import inline, kernel, routine
 from ..compute.rotation import apply, inverse, load_mat, load_quat, unrotate
 from ..compute.vec import Vec3, add3, cross, dot, length, load3, store3, vec3
-from ..fracture.structure import WORLD
 from ..geometry.runs import owners_of
-from ..ports.bodies import FIXED, FREE, Bodies, Contacts, to_rest
+from ..ports.bodies import FREE, Bodies, Contacts, to_rest, to_world, velocity_at
 from ..ports.inertia import plus, point_inertia
-from .equilibrium import FORCE, SHIFT, TORQUE, TURN, Workspace, solve
+from .actors import LOOSE
+from .collisions import body_or_collider, is_free
+from .equilibrium import FORCE, SHIFT, TORQUE, TURN, Workspace, begin, solve
+from .failure import can_close, closure_of, is_crushing, traction_on, usage_of
 from .graph import Graph
-from .health import Health
+from .health import NORMAL, SLIDING, Health
 from .overload import wear_overloaded
+from .supports import (
+    Supports,
+    add_supports,
+    apply_support,
+    clear_support,
+    engage_supports,
+    make_supports,
+    note_support,
+    release_supports,
+)
 
-_CRACK_FRICTION = 0.6  # pressure on a face adds this much to its strength in shear
+SUPPORT = 0.3  # the cosine between a push and straight up, above which it holds a structure up
 _CHANGE_OF_LOAD = 0.05  # of all the load on an actor: less is not worth a new solve
-_CHANGE_ON_PIECE = 0.005  # nor is less than this share of what the piece's strongest bond can bear
+_CHANGE_ON_PIECE = 0.005  # nor is less than this fraction of what the piece's strongest bond can bear
+_TOLERANCE, _LOOSEST_TOLERANCE = 2e-5, 0.015  # the first is for each piece: small actors are cheap to solve well
+_SAFE = 0.5  # usage below which no bond fails, however damaged it is
+_MOST_ROUNDS = 4  # solves, in which cracks and supports find out whether they are shut
+_SETTLED = 0.02  # of the force on an actor's cracks: a smaller change ends those
 
 
 class Stress(NamedTuple):
     """Wrenches and twists are (n, 2, 3), in the rest frame and about each piece's centre."""
 
-    carried: np.ndarray  # N s: the contacts' impulses since the last check
+    carried: np.ndarray  # N s: the impulses since the last check
     applied: np.ndarray  # N: the load that `twist` answers
-    twist: np.ndarray  # times Young's modulus
+    twist: np.ndarray  # m and rad
+    velocity: np.ndarray  # (n, 3) m/s, of each pinned piece at the last check
     pressure: np.ndarray  # (b,) Pa: the largest normal stress on the face, pulling or pushing
     usage: np.ndarray  # (b,) 1 is the limit of a sound bond
+    is_crushed: np.ndarray  # (b,) bool: mostly by compression
     peak: np.ndarray  # (n,) the largest usage among the bonds whose first piece this is
     time_left: np.ndarray  # (n,) s of the present check for which the piece's bonds are yet to be worn
     load: np.ndarray  # N: scratch
-    grip: np.ndarray  # (n,) N: what the piece's strongest bond bears in tension
+    capacity: np.ndarray  # (n,) N: what the piece's strongest bond bears in tension
+    supports: Supports
 
 
 def make_stress(graph: Graph) -> Stress:
     pieces, bonds = len(graph.mass), len(graph.ends)
     carried, applied, twist, load = np.zeros((4, pieces, 2, 3))
-    grip, bearing = np.zeros(pieces), np.where(np.isfinite(graph.limits[:, 1]), graph.limits[:, 1], 0.0) * graph.area
-    np.maximum.at(grip, owners_of(graph.link_starts), bearing[graph.links])
-    pressure, usage = np.zeros((2, bonds))
-    return Stress(carried, applied, twist, pressure, usage, np.zeros(pieces), np.zeros(pieces), load, grip)
+    (pressure, usage), (peak, time_left, capacity) = np.zeros((2, bonds)), np.zeros((3, pieces))
+    velocity, is_crushed, supports = np.zeros((pieces, 3)), np.zeros(bonds, bool), make_supports(pieces)
+    return Stress(
+        carried, applied, twist, velocity, pressure, usage, is_crushed, peak, time_left, load, capacity, supports
+    )
+
+
+def tensile_capacities(graph: Graph, strength: np.ndarray) -> np.ndarray:
+    tension = np.maximum(np.where(np.isfinite(graph.limits[:, 1]), graph.limits[:, 1], 0.0), graph.steel)
+    capacity = np.zeros(len(graph.mass))
+    np.maximum.at(capacity, owners_of(graph.link_starts), (tension * graph.area * strength)[graph.links])
+    return capacity
+
+
+@inline
+def carry_wrench(
+    graph: Graph, bodies: Bodies, body: int, piece: int, point: Vec3, impulse: Vec3, torque: Vec3, carried: np.ndarray
+) -> None:
+    """The point is in the rest frame, and the impulses in world space."""
+    turn = load_quat(bodies.orientation, body)
+    impulse = unrotate(turn, impulse)
+    add3(carried, (piece, FORCE), impulse)
+    add3(carried, (piece, TORQUE), cross(point - load3(graph.centre, piece), impulse) + unrotate(turn, torque))
 
 
 @kernel
-def carry(graph: Graph, bodies: Bodies, body_of: np.ndarray, contacts: Contacts, scale: float, stress: Stress) -> None:
+def carry_wrenches(
+    graph: Graph,
+    bodies: Bodies,
+    body_of: np.ndarray,
+    pieces: np.ndarray,
+    points: np.ndarray,
+    wrenches: np.ndarray,
+    carried: np.ndarray,
+) -> None:
+    """Takes (k, 3) points in the rest frame, and (k, 2, 3) linear and angular impulses."""
+    for row, piece in enumerate(pieces):
+        impulse, torque = load3(wrenches, (row, FORCE)), load3(wrenches, (row, TORQUE))
+        carry_wrench(graph, bodies, body_of[piece], piece, load3(points, row), impulse, torque, carried)
+
+
+@kernel
+def carry(
+    graph: Graph,
+    bodies: Bodies,
+    body_of: np.ndarray,
+    contacts: Contacts,
+    scale: float,
+    gravity: np.ndarray,
+    stress: Stress,
+) -> None:
     """Adds the contacts' impulses to what the pieces have carried."""
+    down = load3(gravity, ())
     for contact in range(len(contacts.pieces)):
         for side in range(2):
             piece = contacts.pieces[contact, side]
-            if piece >= 0 and stress.grip[piece] > 0:
+            if piece >= 0 and stress.capacity[piece] > 0:
                 body, impulse = body_of[piece], load3(contacts.impulse, contact) * (scale * (1 - 2 * side))
-                impulse = unrotate(load_quat(bodies.orientation, body), impulse)
-                arm = to_rest(bodies, body, load3(contacts.point, contact)) - load3(graph.centre, piece)
-                add3(stress.carried, (piece, FORCE), impulse)
-                add3(stress.carried, (piece, TORQUE), cross(arm, impulse))
+                point = to_rest(bodies, body, load3(contacts.point, contact))
+                carry_wrench(graph, bodies, body, piece, point, impulse, impulse * 0, stress.carried)
+                push = load3(contacts.normal, contact) * dot(load3(contacts.normal, contact), impulse)
+                other = body_or_collider(body_of, contacts.pieces[contact, 1 - side])
+                if not is_free(bodies, other) or -dot(push, down) > SUPPORT * length(push) * length(down):
+                    note_support(stress.supports, piece, point, unrotate(load_quat(bodies.orientation, body), push))
+
+
+class Actors(NamedTuple):
+    order: np.ndarray  # the bonded pieces of each actor in turn
+    body_of: np.ndarray  # (n,)
+    footing: np.ndarray  # (bodies,) int8: see `actors`
 
 
 @kernel
 def take_loads(
-    graph: Graph,
-    bodies: Bodies,
-    body_of: np.ndarray,
-    order: np.ndarray,
-    gravity: np.ndarray,
-    gravity_scale: np.ndarray,
-    period: float,
-    health: Health,
-    stress: Stress,
-) -> None:
-    """Begins a check: turns what was carried over the period into loads, and marks the actors whose load is new.
-
-    `order` has the pieces of each actor in turn.
-    """
-    first, zero = int64(0), vec3(0.0, 0.0, 0.0)
+    graph: Graph, bodies: Bodies, actors: Actors, gravity: np.ndarray, gravity_scale: np.ndarray, period: float,
+    health: Health, stress: Stress,
+) -> None:  # fmt: skip
+    """Begins a check: turns what was carried over the period into loads, and marks the actors whose load is new."""
+    first, zero, (order, body_of, footing) = int64(0), vec3(0.0, 0.0, 0.0), actors
+    rate = 1 / period if period > 0 else 0.0
     while first < len(order):
         body, pieces = body_of[order[first]], order[first : _actor_end(body_of, order, first)]
         first += len(pieces)
-        if bodies.mode[body] == FIXED or (bodies.mode[body] == FREE and bodies.awake[body] and len(pieces) > 1):
-            weight = load3(gravity, ()) * gravity_scale[body] if bodies.mode[body] == FIXED else zero
-            if _gather_load(graph, bodies, body, pieces, weight, 1 / period if period > 0 else 0.0, stress):
+        is_pinned = footing[body] != LOOSE
+        if is_pinned or (bodies.mode[body] == FREE and bodies.awake[body] and len(pieces) > 1):
+            weight = load3(gravity, ()) * gravity_scale[body]
+            if _gather_load(graph, bodies, body, pieces, is_pinned, weight, rate, stress):
                 health.shaken[pieces[0]] = True
                 for piece in pieces:
                     store3(stress.applied, (piece, FORCE), load3(stress.load, (piece, FORCE)))
                     store3(stress.applied, (piece, TORQUE), load3(stress.load, (piece, TORQUE)))
+                    apply_support(stress.supports, piece, rate)
         for piece in pieces:
             stress.time_left[piece] = period
             store3(stress.carried, (piece, FORCE), zero)
             store3(stress.carried, (piece, TORQUE), zero)
+            clear_support(stress.supports, piece)
 
 
 @kernel
-def bear_loads(
-    graph: Graph,
-    bodies: Bodies,
-    body_of: np.ndarray,
-    order: np.ndarray,
-    health: Health,
-    stress: Stress,
-    work: Workspace,
-) -> None:
+def bear_loads(graph: Graph, actors: Actors, health: Health, stress: Stress, work: Workspace) -> None:
     """Solves the marked actors, and wears each overloaded one until its first bonds fail or its time is up."""
-    first = int64(0)
+    first, (order, body_of, footing) = int64(0), actors
     while first < len(order):
-        fixed, pieces = bodies.mode[body_of[order[first]]] == FIXED, order[first : _actor_end(body_of, order, first)]
+        is_pinned, pieces = footing[body_of[order[first]]] != LOOSE, order[first : _actor_end(body_of, order, first)]
         first += len(pieces)
         shaken, peak = False, 0.0
         for piece in pieces:
             shaken |= health.shaken[piece]
             health.shaken[piece] = False
-        if shaken and (fixed or len(pieces) > 1):
-            if fixed:
-                solve(graph, health.left, pieces, stress.applied, stress.twist, work)
-            elif _relieve_inertia(graph, pieces, stress):
-                solve(graph, health.left, pieces, stress.load, stress.twist, work)
-            _measure(graph, health, pieces, stress)
+        if shaken:
+            if is_pinned or (len(pieces) > 1 and _relieve_inertia(graph, pieces, stress)):
+                _balance(graph, health, body_of, pieces, is_pinned, stress, work)
+            else:
+                _relax(graph, health, pieces, stress)
         for piece in pieces:
             peak = max(peak, stress.peak[piece])
-        if peak > 0.5 and stress.time_left[pieces[0]] > 0:  # no bond is ever weakened by more than half
-            wear_overloaded(graph, health, pieces, stress.usage, stress.time_left)
+        if peak > _SAFE and stress.time_left[pieces[0]] > 0:
+            wear_overloaded(graph, health, pieces, stress.usage, stress.is_crushed, stress.time_left)
+
+
+@routine
+def _balance(
+    graph: Graph,
+    health: Health,
+    body_of: np.ndarray,
+    pieces: np.ndarray,
+    is_pinned: bool,
+    stress: Stress,
+    work: Workspace,
+) -> None:
+    """Any safe way to carry the load shows that the actor stands, so only one near its limit is solved again."""
+    load, is_supported = stress.applied if is_pinned else stress.load, False
+    _close_cracks(graph, health, body_of, pieces, is_pinned, stress.twist)
+    for _ in range(_MOST_ROUNDS):
+        begin(graph, health, pieces, health.closure, work)
+        if is_supported:
+            add_supports(graph, stress.supports, pieces, work)
+        solve(graph, pieces, load, stress.twist, min(_TOLERANCE * len(pieces), _LOOSEST_TOLERANCE), work)
+        peak = _measure(graph, health, pieces, stress)
+        has_changed = _close_cracks(graph, health, body_of, pieces, is_pinned, stress.twist) and peak > _SAFE
+        if is_supported:
+            has_changed |= release_supports(graph, stress.supports, pieces, stress.twist)
+        elif peak > _SAFE and not is_pinned and engage_supports(stress.supports, pieces):
+            is_supported = has_changed = True
+        if not has_changed:
+            break
+
+
+@routine
+def _close_cracks(
+    graph: Graph, health: Health, body_of: np.ndarray, pieces: np.ndarray, is_pinned: bool, twist: np.ndarray
+) -> bool:
+    """Returns whether that changes their forces much."""
+    change = total = 0.0
+    for piece in pieces:
+        for link in range(graph.link_starts[piece], graph.link_starts[piece + 1]):
+            bond = graph.links[link]
+            if health.left[bond] > 0:
+                continue
+            if not can_close(graph, body_of, bond, is_pinned):
+                health.closure[bond, NORMAL] = health.closure[bond, SLIDING] = 0.0
+            elif graph.ends[bond, 0] == piece:
+                traction, old = traction_on(graph, bond, twist), health.closure[bond]
+                normal, sliding = closure_of(graph, health, bond, traction)
+                pull, shear = abs(traction.pull) * graph.area[bond], traction.shear * graph.area[bond]
+                change += abs(normal - old[NORMAL]) * pull + abs(sliding - old[SLIDING]) * shear
+                total += normal * pull + sliding * shear
+                old[NORMAL], old[SLIDING] = normal, sliding
+    return change > _SETTLED * total
 
 
 @inline
@@ -136,20 +243,37 @@ def _actor_end(body_of: np.ndarray, order: np.ndarray, first: int) -> int:
 
 @routine
 def _gather_load(
-    graph: Graph, bodies: Bodies, body: int, pieces: np.ndarray, gravity: Vec3, rate: float, stress: Stress
+    graph: Graph,
+    bodies: Bodies,
+    body: int,
+    pieces: np.ndarray,
+    is_pinned: bool,
+    gravity: Vec3,
+    rate: float,
+    stress: Stress,
 ) -> bool:
-    """Fills `stress.load`, as the turning body feels it. Returns whether it differs from the applied load."""
-    spin = unrotate(load_quat(bodies.orientation, body), load3(bodies.spin, body))
-    change, total, felt = 0.0, 0.0, False
+    """Fills `stress.load`, as the moving body feels it. Returns whether it differs from the applied load.
+
+    A pinned piece weighs against the acceleration that its footing gives it. A loose actor is in free fall but for
+    what it carries.
+    """
+    turn = load_quat(bodies.orientation, body)
+    spin, change, total, felt = unrotate(turn, load3(bodies.spin, body)), 0.0, 0.0, False
     for piece in pieces:
-        inward = cross(spin, cross(spin, load3(graph.centre, piece) - load3(bodies.rest_centre, body)))
-        force = load3(stress.carried, (piece, FORCE)) * rate + (gravity - inward) * graph.mass[piece]
+        if is_pinned:
+            velocity = velocity_at(bodies, body, to_world(bodies, body, load3(graph.centre, piece)))
+            pull = unrotate(turn, gravity - (velocity - load3(stress.velocity, piece)) * rate)
+            store3(stress.velocity, piece, velocity)
+        else:
+            pull = -cross(spin, cross(spin, load3(graph.centre, piece) - load3(bodies.rest_centre, body)))
+        force = load3(stress.carried, (piece, FORCE)) * rate + pull * graph.mass[piece]
         gyroscopic = cross(spin, apply(load_mat(graph.inertia, piece), spin))
         store3(stress.load, (piece, FORCE), force)
         store3(stress.load, (piece, TORQUE), load3(stress.carried, (piece, TORQUE)) * rate - gyroscopic)
         difference = length(force - load3(stress.applied, (piece, FORCE)))
+        twisting = length(load3(stress.load, (piece, TORQUE)) - load3(stress.applied, (piece, TORQUE)))
         change, total = change + difference, total + length(force)
-        felt |= difference > _CHANGE_ON_PIECE * stress.grip[piece]
+        felt |= difference + twisting / graph.volume[piece] ** (1 / 3) > _CHANGE_ON_PIECE * stress.capacity[piece]
     return felt or change > _CHANGE_OF_LOAD * total
 
 
@@ -157,7 +281,7 @@ def _gather_load(
 def _relieve_inertia(graph: Graph, pieces: np.ndarray, stress: Stress) -> bool:
     """Inertia relief, for a free actor: `stress.load` is what remains once each piece has been accelerated.
 
-    Returns false, with no twist, if that is far too little to break the weakest piece's hold, even through a lever.
+    Returns false if that is far too little to break the weakest piece's hold, even through a lever.
     """
     zero = vec3(0.0, 0.0, 0.0)
     mass, centre = 0.0, zero
@@ -169,54 +293,38 @@ def _relieve_inertia(graph: Graph, pieces: np.ndarray, stress: Stress) -> bool:
         arm, pushed = load3(graph.centre, piece) - centre, load3(stress.applied, (piece, FORCE))
         force, torque = force + pushed, torque + load3(stress.applied, (piece, TORQUE)) + cross(arm, pushed)
         inertia = plus(inertia, plus(load_mat(graph.inertia, piece), point_inertia(arm, graph.mass[piece])))
-    total, grip = 0.0, math.inf
+    total, weakest = 0.0, math.inf
     linear, angular = force / mass, apply(inverse(inertia), torque)
     for piece in pieces:
         taken = (linear + cross(angular, load3(graph.centre, piece) - centre)) * graph.mass[piece]
         turning = apply(load_mat(graph.inertia, piece), angular)
         store3(stress.load, (piece, FORCE), load3(stress.applied, (piece, FORCE)) - taken)
         store3(stress.load, (piece, TORQUE), load3(stress.applied, (piece, TORQUE)) - turning)
-        total, grip = total + length(load3(stress.load, (piece, FORCE))), min(grip, stress.grip[piece])
-    if 10 * total * len(pieces) > grip:
-        return True
-    for piece in pieces:
-        store3(stress.twist, (piece, SHIFT), zero)
-        store3(stress.twist, (piece, TURN), zero)
-    return False
-
-
-@inline
-def _shift_at(graph: Graph, stress: Stress, piece: int, point: Vec3) -> Vec3:
-    arm = point - load3(graph.centre, piece)
-    return load3(stress.twist, (piece, SHIFT)) + cross(load3(stress.twist, (piece, TURN)), arm)
+        total, weakest = total + length(load3(stress.load, (piece, FORCE))), min(weakest, stress.capacity[piece])
+    return 10 * total * len(pieces) > weakest
 
 
 @routine
-def _measure(graph: Graph, health: Health, pieces: np.ndarray, stress: Stress) -> None:
+def _relax(graph: Graph, health: Health, pieces: np.ndarray, stress: Stress) -> None:
+    for piece in pieces:
+        store3(stress.twist, (piece, SHIFT), vec3(0.0, 0.0, 0.0))
+        store3(stress.twist, (piece, TURN), vec3(0.0, 0.0, 0.0))
+    _measure(graph, health, pieces, stress)
+
+
+@routine
+def _measure(graph: Graph, health: Health, pieces: np.ndarray, stress: Stress) -> float:
+    """Returns the largest usage."""
+    peak = 0.0
     for piece in pieces:
         stress.peak[piece] = 0.0
         for link in range(graph.link_starts[piece], graph.link_starts[piece + 1]):
             bond = graph.links[link]
             if graph.ends[bond, 0] == piece and health.left[bond] > 0:
-                _measure_bond(graph, bond, stress)
+                traction = traction_on(graph, bond, stress.twist)
+                stress.pressure[bond] = abs(traction.pull) + traction.bending
+                stress.usage[bond] = usage_of(graph, health, bond, traction)
+                stress.is_crushed[bond] = is_crushing(graph, health, bond, traction)
                 stress.peak[piece] = max(stress.peak[piece], stress.usage[bond])
-
-
-@inline
-def _measure_bond(graph: Graph, bond: int, stress: Stress) -> None:
-    first, second = graph.ends[bond, 0], graph.ends[bond, 1]
-    point, normal, spread = load3(graph.face_centre, bond), load3(graph.normal, bond), load_mat(graph.spread, bond)
-    shift, turn = -_shift_at(graph, stress, first, point), -load3(stress.twist, (first, TURN))
-    if second != WORLD:
-        shift, turn = shift + _shift_at(graph, stress, second, point), turn + load3(stress.twist, (second, TURN))
-    traction, curvature = shift / graph.span[bond], turn / graph.span[bond]
-    pull, slope = dot(traction, normal), cross(normal, curvature)
-    # A rectangle's edge is √3 standard deviations from its centre.
-    bending = math.sqrt(3 * abs(dot(slope, apply(spread, slope))))
-    torsion = abs(dot(curvature, normal)) * math.sqrt(1.5 * (spread[0].x + spread[1].y + spread[2].z))
-    shear = length(traction - normal * pull) + torsion
-    limits = load3(graph.limits, bond)
-    stress.pressure[bond] = abs(pull) + bending
-    stress.usage[bond] = max(
-        (bending - pull) / limits.x, (bending + pull) / limits.y, shear / (limits.z - _CRACK_FRICTION * min(pull, 0.0))
-    )
+        peak = max(peak, stress.peak[piece])
+    return peak

@@ -32,6 +32,7 @@ class Arcs(NamedTuple):
     velocity: np.ndarray  # (k, 3) m/s
     pull: np.ndarray  # (k, 3) m/s²: of gravity, air and fields, or zero once it lies
     size: np.ndarray  # (k,) m: its radius
+    piece: np.ndarray  # (k,): the one that it broke off
 
 
 def on_faces(events: Events, scenery: Scenery, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
@@ -45,10 +46,16 @@ def on_faces(events: Events, scenery: Scenery, rng: np.random.Generator) -> tupl
 
 
 def make_debris(
-    events: Events, amount: float, forcing: Forcing, scenery: Scenery, duration: float, rng: np.random.Generator
+    events: Events,
+    amount: float,
+    forcing: Forcing,
+    scenery: Scenery,
+    duration: float,
+    rng: np.random.Generator,
+    most: int = MOST_CHIPS,
 ) -> Arcs:
     breaks = events.where((events.kind == BREAK) & (events.area > 0))
-    count = min(round(amount * _CHIPS_A_BREAK * len(breaks.area)), MOST_CHIPS)
+    count = min(round(amount * _CHIPS_A_BREAK * len(breaks.area)), most)
     widths = np.sqrt(breaks.area.astype(float))
     born = breaks.where(rng.choice(len(widths), count, p=widths / widths.sum()) if count else np.empty(0, int))
     positions, outward = on_faces(born, scenery, rng)
@@ -57,21 +64,21 @@ def make_debris(
     scatter = (_SCATTER * np.sqrt(widths / 0.2) + 0.15 * norms(born.velocity)) * rng.gamma(2, 0.5, count)
     directions = outward + 0.5 * rng.normal(size=(count, 3))
     velocities = born.velocity * rng.uniform(0.4, 1.15, (count, 1)) + directions * scatter[:, None]
-    return _Flight(born.time, positions, velocities, sizes, forcing, scenery).until(duration)
+    return _Flight(born, positions, velocities, sizes, forcing, scenery).until(duration)
 
 
 class _Flight:
     """Each chip's present arc, and all that have begun."""
 
     def __init__(
-        self, times: np.ndarray, positions: np.ndarray, velocities: np.ndarray, sizes: np.ndarray, forcing: Forcing,
+        self, born: Events, positions: np.ndarray, velocities: np.ndarray, sizes: np.ndarray, forcing: Forcing,
         scenery: Scenery,
     ) -> None:  # fmt: skip
-        self._forcing, self._scenery, count = forcing, scenery, len(times)
+        self._forcing, self._scenery, times, count = forcing, scenery, born.time, len(born.time)
         self._born, self._times = times.astype(float), times.astype(float)  # and how far each has been followed
         ends, pulls = np.full(count, np.inf), np.zeros((count, 3))
         motion = positions.astype(float), velocities.astype(float), pulls
-        self._arcs = Arcs(np.arange(count, dtype=np.int32), self._born.copy(), ends, *motion, sizes)
+        self._arcs = Arcs(np.arange(count, dtype=np.int32), self._born.copy(), ends, *motion, sizes, born.pieces[:, 0])
         self._bounces, self._is_flying = np.zeros(count, int), np.ones(count, bool)
         self._ended: list[Arcs] = []
 

@@ -13,8 +13,10 @@ from .rays import Scenery
 MOST_PUFFS = 2500
 BRAKING = 0.35  # s in which a puff loses all but 1/e of its speed through the air
 _DUSTINESS = {"CONCRETE": 1.0, "BRICK": 1.2, "STONE": 0.7, "GLASS": 0.15, "WOOD": 0.3, "PLASTER": 2.0}
-_SINKING = 0.12  # m/s
-_LIFE = 3.0  # s
+_DUSTINESS |= {"REINFORCED": 1.0, "STEEL": 0.02}
+_RISING = 0.25  # m/s at which eddies lift the dust of a face 1 m wide. It goes with the root of the width,
+_LIFE = 7.0  # as do these s
+_SURGE = 0.15  # of the speed with which a puff bursts out: what the air that moves with it keeps
 _LEG_STEP, _TURN = 1 / 12, 0.1  # s between looks at the air, and m/s of change that begin a new leg
 _HARD_LANDING = 2.0  # J/kg
 
@@ -37,25 +39,38 @@ class Puffs(NamedTuple):
     floor: np.ndarray  # (k,) m: the height of what is under it
 
 
-def make_dust(events: Events, amount: float, forcing: Forcing, scenery: Scenery, rng: np.random.Generator) -> Puffs:
-    is_break = (events.kind == BREAK) & (events.area > 0)
+def usual_face(events: Events) -> float:
+    """m² of a broken one; 0 if there is none."""
+    areas = events.area[(events.kind == BREAK) & (events.area > 0)]
+    return float(np.sum(areas**2) / areas.sum()) if len(areas) else 0.0
+
+
+def make_dust(
+    events: Events, amount: float, forcing: Forcing, scenery: Scenery, rng: np.random.Generator,
+    most: int = MOST_PUFFS, face: float | None = None,
+) -> Puffs:  # fmt: skip
+    """A landing counts as a broken `face` of so many m². It squeezes air out sideways, and that drives its dust."""
+    face, is_break = usual_face(events) if face is None else face, (events.kind == BREAK) & (events.area > 0)
     is_hard = (events.kind == IMPACT) & (events.energy > _HARD_LANDING * events.mass)
-    usual = float(np.median(events.area[is_break])) if is_break.any() else 0.0
-    events = events._replace(area=np.where(is_break, events.area, usual)).where((is_break | is_hard) & (usual > 0))
-    weights = np.array([_DUSTINESS[name] for name in MATERIALS])[events.material]
-    count = min(round(amount * weights.sum()), MOST_PUFFS)
-    weights *= np.sqrt(events.area)
+    events = events._replace(area=np.where(is_break, events.area, face)).where((is_break | is_hard) & (face > 0))
+    weights = np.array([_DUSTINESS[name] for name in MATERIALS])[events.material] * np.minimum(
+        events.area / (face or 1), 4
+    )
+    count = min(round(amount * weights.sum()), most)
     born = events.where(rng.choice(len(weights), count, p=weights / weights.sum()) if count else np.empty(0, int))
 
     positions, outward = on_faces(born, scenery, rng)
-    widths = np.sqrt(born.area)
-    burst = (1.5 * np.sqrt(widths) + 0.05 * norms(born.velocity)) * rng.gamma(2, 0.5, count)
+    widths = np.sqrt(np.clip(born.area, face / 2, 2 * face))
+    landing = np.sqrt(2 * born.energy / born.mass) * (born.kind == IMPACT)  # m/s
+    burst = (1.5 * np.sqrt(widths) + 0.05 * norms(born.velocity) + landing) * rng.gamma(2, 0.5, count)
     velocities = born.velocity * rng.uniform(0.1, 0.8, (count, 1)) + outward * burst[:, None]
-    drifts = rng.normal(0, 0.3, (count, 3)) * np.sqrt(widths)[:, None] - (0, 0, _SINKING)
+    drifts = (rng.normal(0, 0.3, (count, 3)) + (0, 0, _RISING)) * np.sqrt(widths)[:, None] + _SURGE * outward * burst[
+        :, None
+    ]
     tops, reach = positions + widths[:, None] * (0, 0, 0.1), 10 + 10 * widths
     depths = np.minimum(scenery.cast(tops, tops - reach[:, None] * (0, 0, 1))[0], 100) * reach
-    lives = _LIFE * rng.uniform(0.4, 1.3, count)
-    times, sizes = born.time.astype(float), widths * rng.uniform(2, 4, count)
+    lives = _LIFE * np.sqrt(widths).clip(0.3, 2) * rng.uniform(0.5, 1.3, count)
+    times, sizes = born.time.astype(float), widths * rng.uniform(2, 4.5, count)
     rest = positions.astype(float), velocities, drifts, sizes, tops[:, 2] - depths
     return _carried(Puffs(np.arange(count, dtype=np.int32), times.copy(), times + lives, times, lives, *rest), forcing)
 

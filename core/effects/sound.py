@@ -38,6 +38,8 @@ _VOICES = {
     "GLASS": _Voice(2100, 0.16, 0.3, 9000),
     "WOOD": _Voice(190, 0.06, 0.5, 2000),
     "PLASTER": _Voice(130, 0.02, 1.8, 1400),
+    "REINFORCED": _Voice(80, 0.07, 1.4, 1200),
+    "STEEL": _Voice(420, 0.35, 0.2, 5000),
 }
 
 

@@ -11,7 +11,7 @@ from .bonds import CONTACT_GAP, contact_bonds, overlap_bonds
 from .collision_hulls import hulls_of
 from .cut import Source, fracture
 from .moments import Masses, masses_of
-from .pins import anchor_pins, base_pins, one_pin_each
+from .pins import anchor_pins, base_pins, in_anchors
 from .settings import FractureSettings
 from .shards import Shards, join, take
 from .structure import Bonds, Structure, join_bonds
@@ -55,6 +55,7 @@ def assemble(objects: Sequence[Placed], anchors: Sequence[np.ndarray] = (), down
         starts_of([len(points) for points in flat]),
         owners_of(starts_of([len(own) for own in hulls])),
         all_bonds(objects, anchors, down),
+        in_anchors(chunks, masses.centres, np.reshape(anchors, (-1, 4, 4))),
     )
 
 
@@ -73,7 +74,7 @@ def all_bonds(objects: Sequence[Placed], anchors: Sequence[np.ndarray], down: np
         if each.pin_base:
             own = base_pins(each.chunks, Masses(*(part[owners == number] for part in masses)), down)
             pins.append(replace(own, chunks=own.chunks + np.array([starts[number], 0], np.int32)))
-    return join_bonds([*bonds, one_pin_each(pins)])
+    return join_bonds([*bonds, *pins])
 
 
 def _joints(chunks: Shards, masses: Masses, owners: np.ndarray, members: np.ndarray) -> Bonds:

@@ -15,6 +15,7 @@ from . import patterns
 from .bonds import crack_bonds, facing_shards, with_contacts
 from .booleans import TooManyIslandsError, cut_by_cells
 from .bricks import brick_cells
+from .carving import carved
 from .hierarchy import ancestors_of
 from .moments import Masses, masses_of
 from .patterns import Region, Seeds
@@ -44,6 +45,8 @@ class Source:
     triangles: np.ndarray  # (t, 3)
     weights: np.ndarray | None = None  # (n,), for PAINTED
     points: np.ndarray | None = None  # (k, 3), for POINTS
+    hits: np.ndarray | None = None  # (k, 5): places to cut finer, each with a radius and a weight
+    carvers: tuple[tuple[np.ndarray, np.ndarray], ...] = ()  # vertices and triangles of solids that it must fit around
 
 
 @dataclass(frozen=True)
@@ -72,6 +75,7 @@ def _fracture(source: Source, settings: FractureSettings, progress: Progress) ->
     solid, repairs = repair(
         source.vertices, source.triangles, settings.fill, settings.thickness, _part(progress, 0, 0.2)
     )
+    solid = carved(solid, source.vertices[source.triangles], source.carvers)
     region = Region(solid, np.random.default_rng(settings.seed))
     chunks, seeds = _cut_to_count(source, region, settings, _part(progress, 0.2, 0.95))
 
@@ -96,6 +100,7 @@ def _cut_to_count(
     """In a branching solid one cell holds several islands. If that makes too many, it aims again with fewer cells."""
     is_bricks, wanted = settings.pattern == "BRICKS", settings.chunks
     is_fixed = settings.pattern == "POINTS" or (is_bricks and settings.brick_size is not None)
+    extra = 0 if source.hits is None else settings.refinement * wanted
     for attempt, (first, last) in enumerate(_ATTEMPTS[: 1 if is_fixed else None]):
         seeds = None if is_bricks else _seeds(source, region, settings)
         try:
@@ -103,7 +108,7 @@ def _cut_to_count(
             count = float(chunks.size)
         except TooManyIslandsError as error:
             count = error.expected
-        is_near = attempt > 0 or is_fixed or is_bricks or not count > _TOO_MANY * wanted > 2
+        is_near = attempt > 0 or is_fixed or is_bricks or not count > _TOO_MANY * (wanted + extra) > 2
         if is_near and count <= MOST_CHUNKS:
             return chunks, seeds
         aim = min(wanted, _UNDER_LIMIT * MOST_CHUNKS)
@@ -134,6 +139,11 @@ def _seeds(source: Source, region: Region, settings: FractureSettings) -> Seeds:
         seeds = patterns.painted(region, settings, surface_field(source, source.weights))
     else:
         seeds = patterns.SCATTERERS[settings.pattern](region, settings)
+    if source.hits is not None:
+        count = min(round(settings.refinement * settings.chunks), int(_UNDER_LIMIT * MOST_CHUNKS) - settings.chunks)
+        seeds = replace(
+            seeds, points=np.concatenate([seeds.points, patterns.around(region, source.hits, max(count, 0))])
+        )
     return replace(seeds, points=patterns.distinct(seeds.points, 100 * _ON_PLANE * region.size))
 
 

@@ -135,6 +135,16 @@ def painted(region: Region, settings: FractureSettings, weight_at: Callable[[np.
     return Seeds(region.rng.choice(pool, settings.chunks, replace=False, p=density / density.sum()))
 
 
+def around(region: Region, hits: np.ndarray, count: int) -> np.ndarray:
+    """Near (k, 5) places, each with a radius and a weight."""
+
+    def propose(batch: int) -> np.ndarray:
+        chosen = region.rng.choice(hits, batch, p=hits[:, 4] / hits[:, 4].sum())
+        return np.asarray(chosen[:, :3] + region.rng.normal(size=(batch, 3)) * chosen[:, 3:4])
+
+    return region.draw(count, propose)
+
+
 def distinct(points: np.ndarray, distance: float) -> np.ndarray:
     """Two seeds in one place have no plane between them."""
     return points[np.sort(np.unique(coincident(points, distance), return_index=True)[1])]

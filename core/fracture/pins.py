@@ -8,7 +8,7 @@ from ..geometry.runs import owners_of
 from .bonds import bonds_over, square_bonds
 from .moments import Masses, areas_of
 from .shards import Shards, boxes_of
-from .structure import WORLD, Bonds, join_bonds
+from .structure import WORLD, Bonds
 from .texturing import face_normals
 
 _BASE = 0.01  # of an object's height: what comes this near to its lowest point is its base
@@ -37,30 +37,32 @@ def base_pins(shards: Shards, masses: Masses, down: np.ndarray) -> Bonds:
 
 
 def anchor_pins(shards: Shards, masses: Masses, anchors: np.ndarray, down: np.ndarray) -> Bonds:
-    """Pins the chunks whose centres lie in a box. Each (4, 4) matrix maps the cube ±1 onto one.
+    is_held = in_anchors(shards, masses.centres, anchors).any(axis=0)
+    return held_pins(np.flatnonzero(is_held), masses.volumes, masses.centres, down)
+
+
+def in_anchors(shards: Shards, centres: np.ndarray, anchors: np.ndarray) -> np.ndarray:
+    """(anchors, chunks) bool: its centre lies in the box. Each (4, 4) matrix maps the cube ±1 onto one.
 
     A box too small or thin to hold any centre pins the chunks that it reaches into.
     """
-    held, boxes = np.zeros(shards.size, bool), boxes_of(shards)
-    for matrix in anchors[np.abs(np.linalg.det(anchors)) > 1e-18]:
-        inverse = np.linalg.inv(matrix)
-        inside = (np.abs(masses.centres @ inverse[:3, :3].T + inverse[:3, 3]) <= 1).all(axis=1)
-        if not inside.any():
+    inside, boxes = np.zeros((len(anchors), shards.size), bool), boxes_of(shards)
+    for number in np.flatnonzero(np.abs(np.linalg.det(anchors)) > 1e-18):
+        matrix, inverse = anchors[number], np.linalg.inv(anchors[number])
+        inside[number] = (np.abs(centres @ inverse[:3, :3].T + inverse[:3, 3]) <= 1).all(axis=1)
+        if not inside[number].any():
             local = boxes_of(shards._replace(points=shards.points @ inverse[:3, :3].T + inverse[:3, 3]))
-            reach = np.abs(matrix[:3, :3]).sum(axis=1)
-            inside = ((local[:, 0] <= 1) & (local[:, 1] >= -1)).all(axis=1)
-            inside &= ((boxes[:, 0] <= matrix[:3, 3] + reach) & (boxes[:, 1] >= matrix[:3, 3] - reach)).all(axis=1)
-        held |= inside
-    chunks = np.flatnonzero(held)
-    normals = np.tile(down, (len(chunks), 1))
-    pins = square_bonds(_to_world(chunks), masses.volumes[chunks] ** (2 / 3), masses.centres[chunks], normals)
+            low, high = matrix[:3, 3] + np.outer((-1, 1), np.abs(matrix[:3, :3]).sum(axis=1))
+            inside[number] = (
+                (local[:, 0] <= 1) & (local[:, 1] >= -1) & (boxes[:, 0] <= high) & (boxes[:, 1] >= low)
+            ).all(axis=1)
+    return inside
+
+
+def held_pins(chunks: np.ndarray, volumes: np.ndarray, centres: np.ndarray, down: np.ndarray) -> Bonds:
+    """They hold those chunks whole."""
+    pins = square_bonds(_to_world(chunks), volumes[chunks] ** (2 / 3), centres[chunks], np.tile(down, (len(chunks), 1)))
     return replace(pins, anchored=np.ones(len(chunks), bool))
-
-
-def one_pin_each(pins: list[Bonds]) -> Bonds:
-    """Earlier pins win."""
-    joined = join_bonds(pins)
-    return joined[np.unique(joined.chunks[:, 0], return_index=True)[1]]
 
 
 def _to_world(chunks: np.ndarray) -> np.ndarray:

@@ -31,6 +31,7 @@ class FractureSettings:
     up: int = 2  # BRICKS: the axis across the courses
     roughness: float = 0.0  # 0 to 1
     detail: int = 3  # segments along each edge of a rough face
+    refinement: float = 0.5  # chunks that are added around `Source.hits`, over `chunks`
 
 
 def expected_triangles(settings: FractureSettings, source_triangles: int) -> int:

@@ -72,6 +72,25 @@ def take(shards: Shards, chosen: np.ndarray) -> Shards:
     )
 
 
+def separated(whole: Shards, labels: np.ndarray) -> tuple[Shards, np.ndarray]:
+    """A shard for each label of the points, in rising order; and one point of each. Faces keep their order within it.
+
+    Points without a face are left out, and so are faces between two labels.
+    """
+    lowest, highest = (
+        each.reduceat(labels[whole.corners], whole.corner_starts[:-1]) for each in (np.minimum, np.maximum)
+    )
+    faces = np.flatnonzero(lowest == highest)
+    faces = faces[np.argsort(lowest[faces], kind="stable")]
+    corners, corner_starts = select_runs(whole.corner_starts, faces)
+    points = np.flatnonzero(np.bincount(whole.corners[corners], minlength=len(labels)))
+    points, renumbered = points[np.argsort(labels[points], kind="stable")], np.zeros(len(labels), np.int32)
+    renumbered[points] = np.arange(len(points))
+    starts = [starts_of(np.unique(each, return_counts=True)[1]) for each in (labels[points], lowest[faces])]
+    parts = whole.points[points], renumbered[whole.corners[corners]], whole.tags[faces], starts[0], starts[1]
+    return Shards(*parts, corner_starts), points[starts[0][:-1]]
+
+
 def triangulated(shards: Shards) -> Shards:
     triangle_starts = starts_of(np.diff(shards.corner_starts) - 2)
     faces = owners_of(triangle_starts)

@@ -52,6 +52,7 @@ class Structure:
     hull_starts: np.ndarray  # (hulls + 1,) int32
     hull_chunks: np.ndarray  # (hulls,) int32, ascending: every chunk has one hull or a few
     bonds: Bonds
+    in_anchors: np.ndarray  # (anchors, n) bool
 
     def hulls(self) -> list[list[np.ndarray]]:
         """The points of each hull of each chunk."""

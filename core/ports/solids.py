@@ -72,5 +72,8 @@ class Solids(Protocol):
     is_concave: np.ndarray  # (pieces,) bool
     wheels: Mapping[int, Wheels]  # by a chassis's piece
     before_tick: list[Callable[[Span], None]]  # these add to `loads`
+    # Call these with the (k,) bodies, (k, 3) points and (k, 3) impulses of all pushes, whether they move a body or not.
+    on_push: list[Callable[[np.ndarray, np.ndarray, np.ndarray], None]]
+    is_gone: np.ndarray  # (pieces,) bool: taken out of the shot
 
     def wake(self, bodies: np.ndarray | int) -> None: ...

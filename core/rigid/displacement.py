@@ -4,7 +4,7 @@ import numpy as np
 
 from ..compute.jit import kernel
 from ..compute.rotation import apply, compose, conjugate, load_quat, mat_from_quat, store_mat, unit_quat
-from ..compute.vec import dot, load3
+from ..compute.vec import dot, load3, vec3
 
 
 def motions_between(
@@ -22,6 +22,27 @@ def motions_between(
     motions = np.zeros((len(rows[0]), 4, 4))
     _fill(rows[0], rows[1], rows[2], rows[3], motions)
     return motions.reshape(*shape, 4, 4)
+
+
+def moved_points(points: np.ndarray, rows: np.ndarray, motions: np.ndarray) -> np.ndarray:
+    """(n, 3) float32: each point, moved by its row of the (k, 4, 4) motions."""
+    moved = np.empty((len(points), 3), np.float32)
+    _move(
+        np.ascontiguousarray(points, np.float32),
+        np.ascontiguousarray(rows, np.int32),
+        np.ascontiguousarray(motions),
+        moved,
+    )
+    return moved
+
+
+@kernel
+def _move(points: np.ndarray, rows: np.ndarray, motions: np.ndarray, moved: np.ndarray) -> None:
+    for index, row in enumerate(rows):
+        for axis in range(3):
+            moved[index, axis] = (
+                dot(load3(motions, (row, axis)), load3(points, index) + vec3(0.0, 0.0, 0.0)) + motions[row, axis, 3]
+            )
 
 
 @kernel

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..domain import Arrays, Span, Surroundings
 from ..errors import DivergedError
-from ..ports.bodies import FIXED, FREE, Loads
+from ..ports.bodies import FIXED, FREE, Loads, set_mode
 from ..ports.solids import Wheels
 from ..scene.colliders import Interval
 from ..scene.fields import fields_stir
@@ -31,13 +31,14 @@ if TYPE_CHECKING:
 
 
 class RigidDomain:
-    """Other domains append their hooks to four lists. A tick is one step for most bodies, and several for some.
+    """Other domains append their hooks to five lists. A tick is one step for most bodies, and several for some.
 
     `before_tick` hooks add to `loads`, change velocities and split bodies.
     `after_solve` hooks see a step's contacts while the bodies still have the state in which they began it. What they
-    split or push is solved again, with the same loads, and they see its new contacts; `attempt` counts from 0.
+    split or push is solved again, with the same loads, and they see its new contacts.
     `after_step` hooks see the contacts that stand, just before the bodies move.
     `after_tick` hooks find the bodies moved, and those that came to rest in `fell_asleep`.
+    `on_push` hooks hear of what others have `pushed`.
 
     A domain with constraints of its own hands them to `add_constraints`.
     """
@@ -69,7 +70,7 @@ class RigidDomain:
         self._keyframes = Keyframes(self.bodies, self.pieces, setup.pieces)
         may_bounce = bool(self.pieces.restitution.any() or self.colliders.mesh.restitution.any())
         forces = Forces(self.loads, self.gravity, self.gravity_scale)
-        solver = Solver(self.bodies, forces, collision, setup.quality, may_bounce)
+        self._solver = solver = Solver(self.bodies, forces, collision, setup.quality, may_bounce)
         self._stepper = Stepper(self.bodies, collision, solver, self._keyframes, self._sleep)
 
         self._air = Aerodynamics(self.bodies, self.pieces, self.hulls, setup.pieces, solver)
@@ -82,6 +83,8 @@ class RigidDomain:
             self.before_tick.append(self.linkage.begin_tick)
         self.after_solve, self.after_step = self._stepper.after_solve, self._stepper.after_step
         self.after_tick: list[Callable[[Span], None]] = []
+        self.on_push: list[Callable[[np.ndarray, np.ndarray, np.ndarray], None]] = []
+        self.is_gone = np.zeros(count, bool)
         self.fell_asleep = self._sleep.fell_asleep[:0]
         self._pose = self.pieces.position.astype(np.float32), self.pieces.orientation.astype(np.float32)
         self._is_placed = False
@@ -89,8 +92,9 @@ class RigidDomain:
         self._tick: Span | None = None  # one of this frame's
 
     @property
-    def attempt(self) -> int:
-        return self._stepper.attempt
+    def islands(self) -> np.ndarray:
+        """By body: the first body of its island in the last solve, or -1 if it was not moving freely."""
+        return self._solver.graph.root
 
     def _start_bodies(self) -> None:
         """A body takes the momentum of its pieces."""
@@ -142,9 +146,35 @@ class RigidDomain:
         has_split |= self.bodies.awake & ~was_awake
         return children
 
-    def make_slick(self, bodies: np.ndarray, duration: float) -> None:
-        """For so long, these bodies have no friction with other bodies. They keep that with colliders."""
-        self._collision.make_slick(bodies, duration)
+    def set_skins(self, depths: np.ndarray) -> None:
+        """Makes each piece so many metres thinner, towards those that it began bonded beside."""
+        self._collision.shapes.hulls["skin"] = depths[self.hulls.piece]
+
+    def leave_to_hinges(self, is_chosen: np.ndarray) -> None:
+        """Chosen pieces that began beside each other never collide."""
+        self._collision.shapes.hulls["is_ductile"] = is_chosen[self.hulls.piece]
+
+    def take_out(self, pieces: np.ndarray) -> None:
+        """From now on nothing meets them. Each must be a body of its own."""
+        if len(pieces := pieces[~self.is_gone[pieces]]):
+            body, self.is_gone[pieces] = self.pieces.body[pieces], True
+            self.wake(np.concatenate([body, self._collision.touching(body)]))
+            self._stepper.wake_islands()
+            for each in body.tolist():
+                set_mode(self.bodies, each, FIXED)
+            self.bodies.awake[body], self.bodies.velocity[body], self.bodies.spin[body] = False, 0.0, 0.0
+            self._collision.take_out(self.is_gone)
+
+    def moved_by_hand(self, bodies: np.ndarray) -> None:
+        self.wake(self._collision.touching(bodies))
+        self._sleep.moved[bodies] = self._has_moved = True
+        self._collision.moved_by_hand()
+
+    def piece_velocities(self) -> np.ndarray:
+        """At time zero."""
+        body = self.pieces.body
+        arms = self.pieces.centre - self.bodies.rest_centre[body]
+        return np.asarray(self.bodies.velocity[body] + np.cross(self.bodies.spin[body], arms))
 
     def step(self, span: Span) -> None:
         for tick in span.split():
@@ -174,9 +204,7 @@ class RigidDomain:
         collision.restart_sweep()
         before, after, jumps = tick.before.domains.get("rigid"), tick.after.domains.get("rigid"), {}
         if len(self._keyframes.pieces) and before and after and (jumps := self._keyframes.begin_frame(before, after)):
-            self.wake(collision.touching(np.array([*jumps])))
-            self._sleep.moved[[*jumps]] = self._has_moved = True
-            collision.moved_by_hand()
+            self.moved_by_hand(np.array([*jumps]))
         if self.linkage:
             paths = enumerate(tick.after.colliders, self.colliders.first_moving)
             cuts = {number: path.cut.jump for number, path in paths if path.cut}
@@ -229,6 +257,7 @@ class RigidDomain:
             "piece_body": self.pieces.body,
             "gravity": self.gravity,
             "sunk": self._sunk,
+            "is_gone": self.is_gone,
             "felt": self._air.felt,
         }
         return self.bodies._asdict() | rest | shown | others
@@ -244,5 +273,6 @@ class RigidDomain:
         self.gravity_scale[self.pieces.body] = self._piece_gravity
         self._air.is_stale.fill(True)
         self._collision.load(state)
+        self._collision.take_out(self.is_gone)
         if self.linkage:
             self.linkage.load(state)

@@ -44,7 +44,7 @@ def split_bodies(
 
     for array in (bodies.centre, bodies.orientation, bodies.velocity, bodies.spin, bodies.rest_centre):
         array[children] = array[parents]
-    bodies.mode[children], bodies.awake[children] = np.where(fixed, FIXED, FREE), ~fixed
+    bodies.mode[children], bodies.awake[children] = np.where(fixed, FIXED, FREE), ~fixed | bodies.awake[parents]
     pieces.body[chosen] = children[labels]
     changed = np.zeros(len(bodies.mode), bool)
     changed[parents] = changed[children] = True
@@ -68,10 +68,9 @@ def _weigh(bodies: Bodies, pieces: Pieces, changed: np.ndarray, moment: np.ndarr
             add3(moment, body, load3(pieces.centre, piece) * pieces.mass[piece])
     for body in range(len(changed)):
         if changed[body]:
-            rest_centre, moves = load3(moment, body) / bodies.mass[body], 0.0 if bodies.mode[body] == FIXED else 1.0
+            rest_centre = load3(moment, body) / bodies.mass[body]
             centre = to_world(bodies, body, rest_centre)
-            store3(bodies.velocity, body, velocity_at(bodies, body, centre) * moves)
-            store3(bodies.spin, body, load3(bodies.spin, body) * moves)
+            store3(bodies.velocity, body, velocity_at(bodies, body, centre))
             store3(bodies.centre, body, centre)
             store3(bodies.rest_centre, body, rest_centre)
     for piece in range(len(pieces.body)):

@@ -17,7 +17,7 @@ from .dynamics.refinement import collider_steps, find_spinners, make_refinement,
 from .dynamics.sleep import SleepState, note_islands, wake_islands
 from .dynamics.solver import Solver
 
-MOST_ATTEMPTS = 6  # to solve one step
+_MOST_ATTEMPTS = 24  # to solve one step
 _MOST_REDIRECTIONS = 2
 _NO_TIES, _NO_COLLIDERS = np.empty((0, 2), np.int32), np.empty(0)
 
@@ -33,7 +33,7 @@ class Stepper:
         self._refinement = make_refinement(len(bodies.mode))
         self.after_solve: list[Callable[[Span, Contacts], None]] = []
         self.after_step: list[Callable[[Span, Contacts], None]] = []
-        self.attempt, self._everyone = 0, np.ones(len(bodies.mode), bool)
+        self._everyone = np.ones(len(bodies.mode), bool)
         self.has_split = np.zeros(len(bodies.mode), bool)
 
     def wake_islands(self) -> int:
@@ -42,8 +42,11 @@ class Stepper:
 
     def may_be_rammed(self) -> bool:
         """Whether animation may drive into a fixed body, and a listener would hear of it."""
+        if not self.after_solve:
+            return False
         is_animated = len(self._keyframes.pieces) or self._collision.terrain.mesh.tracks["travel"].any()
-        return bool(is_animated and self.after_solve and (self._bodies.mass[self._bodies.mode == FIXED] > 0).any())
+        is_fixed = (self._bodies.mode == FIXED) & (self._bodies.mass > 0)
+        return bool((is_fixed if is_animated else is_fixed & self._bodies.awake).any())
 
     def tick(self, tick: Span) -> None:
         steps = self._steps_needed(tick)
@@ -87,14 +90,13 @@ class Stepper:
         collision.begin_step(is_stepping)
         solver.begin(interval)
         schedule.is_dirty[:] = is_stepping
-        solved, contacts = self._solve(interval), None
-        for attempt in range(MOST_ATTEMPTS - 1 if self.after_solve else 0):
-            self.attempt = attempt
+        solved, contacts, is_repeated = self._solve(interval), None, False
+        for _ in range(_MOST_ATTEMPTS - 1 if self.after_solve else 0):
             contacts = solver.contacts(solved & (may_be_rammed | self._bodies.awake), self.may_be_rammed())
             if not self._is_changed_by_listeners(step, contacts):
                 break
-            solved = self._solve(interval)
-        if self.after_step and (self.attempt or contacts is None):
+            solved, is_repeated = self._solve(interval), True
+        if self.after_step and (is_repeated or contacts is None):
             contacts = solver.contacts(is_stepping & (may_be_rammed | self._bodies.awake), self.may_be_rammed())
         for listener in self.after_step:
             assert contacts

@@ -8,7 +8,7 @@ from ..scene.collider import Collider
 from ..scene.trajectory import Trajectory
 from ..world.setup import Setup
 from ..world.world import World
-from .displacement import motions_between
+from .displacement import motions_between, moved_points
 from .domain import RigidDomain
 from .setup import Piece, RigidInputs, RigidSetup
 
@@ -28,4 +28,5 @@ def run() -> None:
     rigid.after_solve.append(lambda step, contacts: None)
     poses = world.step()["rigid"]
     motions_between(poses["position"], poses["orientation"], poses["position"], poses["orientation"])
+    moved_points(corners, np.zeros(4), np.eye(4)[None])
     set_mode(rigid.bodies, 0, FREE)

@@ -19,11 +19,12 @@ class Air:
 
     def __init__(self, fields: ForceFields, time: float = 0.0) -> None:
         self._effectors, self._time = make_effectors(fields), float(time)
+        self.blows = bool(self._effectors.blows)
 
     def velocities(self, points: np.ndarray) -> np.ndarray:
         """(n, 3) m/s at (n, 3) points."""
         velocities = np.zeros((len(points), 3))
-        if self._effectors.blows:
+        if self.blows:
             _sample(self._effectors, np.ascontiguousarray(points, float), self._time, velocities)
         return velocities
 

@@ -162,6 +162,6 @@ def _impacts(subset: Subset) -> list[object]:
 
 
 def _are_the_same(first: dict[str, Any], second: dict[str, Any]) -> bool:
-    if first.keys() != second.keys() or "rigid" in first:
+    if first.keys() != second.keys() or first.keys() & {"rigid", "destruction"}:
         return False
     return all(a is b for name, members in first.items() for a, b in zip(members, second[name], strict=True))

@@ -85,12 +85,18 @@ class Influences:
         return self._fields[1:]
 
     def _impact_rows(self, span: Span) -> list[tuple[np.ndarray, np.ndarray]]:
-        rows, centres = [], span.before.domains.get("destruction")
+        rows, centres = (
+            [],
+            [getattr(each.domains.get("destruction"), "centres", None) for each in (span.before, span.after)],
+        )
         for number, impact in enumerate(self.impacts):
-            if -_EARLY * span.duration <= max(impact.time, 0.0) - span.time <= (1 + _EARLY) * span.duration:
-                centre = np.array(impact.centre if centres is None else centres[number], float)
-                box = centre + [[-impact.radius_max], [impact.radius_max]]
-                digest = fingerprint((replace(impact, centre=tuple(centre.tolist())), span.time))  # no two frames alike
+            due = (max(impact.time, 0.0) - span.time) / max(span.duration, 1e-30)
+            if due <= 1 + _EARLY and (impact.weakens or due >= -_EARLY):
+                way = np.array(
+                    [impact.centre if each is None else each[number] for each in centres[: 1 + impact.weakens]], float
+                )
+                box = np.array([way.min(axis=0) - impact.radius_max, way.max(axis=0) + impact.radius_max])
+                digest = fingerprint((replace(impact, centre=None), way, span.time))  # no two frames alike
                 rows.append((box[None], _words([digest])))
         return rows
 

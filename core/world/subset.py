@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from ..destruction.setup import DestructionSetup
+from ..destruction.setup import DestructionInputs, DestructionSetup
 from ..domain import Inputs
 from ..fingerprint import fingerprint
 from ..rigid.setup import RigidInputs, RigidSetup
@@ -89,11 +89,17 @@ class Subset:
         }
         if "rigid" in self.setup.domains and given.get("rigid") and (keys := self._keys(given["rigid"])):
             own["rigid"] = keys
+        if directions := {
+            uid: each for uid, each in getattr(given.get("destruction"), "directions", {}).items() if uid in self.uids
+        }:
+            own["destruction"] = DestructionInputs(None, directions)
         return own
 
     def inputs(self, inputs: Inputs) -> Inputs:
-        shared = {name: value for name, value in inputs.domains.items() if name == "destruction"}
-        return replace(inputs, domains=self.own_inputs(inputs) | shared)
+        own = self.own_inputs(inputs)
+        if shared := inputs.domains.get("destruction"):
+            own["destruction"] = replace(own.get("destruction", DestructionInputs()), centres=shared.centres)
+        return replace(inputs, domains=own)
 
     def _keys(self, given: RigidInputs) -> RigidInputs | None:
         rows, joints = self._keyed, self.setup.domains["rigid"].joints
@@ -131,7 +137,8 @@ class Subset:
             if len(each.pieces) and renumbered[each.pieces[0]] >= 0:
                 ancestors = None if each.ancestors is None else each.ancestors - each.ancestors.min(axis=0) + taken
                 taken = taken if ancestors is None else int(ancestors.max(initial=taken)) + 1
-                breakables.append(replace(each, pieces=renumbered[each.pieces], ancestors=ancestors))
+                carriers = None if each.carriers is None else renumbered[each.carriers]
+                breakables.append(replace(each, pieces=renumbered[each.pieces], ancestors=ancestors, carriers=carriers))
         return replace(
             whole,
             breakables=tuple(breakables),

@@ -1,5 +1,6 @@
 """In a see-through object a crack shows even while it is shut, so renders leave out its faces until it breaks."""
 
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -11,9 +12,10 @@ from ...blender.materials import is_see_through
 from ...blender.nodes import Graph
 from ...effects.table import FOREVER, read_column, write_columns
 from ...objects import Cast, is_baked
+from ...read.mesh import mesh_faces
 from ...read.rigid import RigidReading
 from ...read.stage import Stage
-from ...stored.chunks import CRACK, made_here
+from ...stored.chunks import CRACK, is_packed, made_here, packed_lineages
 from ..writer import Bake
 
 _OPENS = "flotsam_opens"  # on faces: the frame from which each is rendered
@@ -27,14 +29,20 @@ class Cracks:
     def __init__(self, stage: Stage, source: Object) -> None:
         self._source = source
         solids = stage.reading(RigidReading)
-        self._pairs, piece_of = solids.chunks.bonds.chunks, solids.piece_of
-        chunks = [each for each in stage.cast.members[source] if each in piece_of and CRACK in each.data.attributes]
-        named = {chunk.flotsam.chunk.lineage[0] + 1: piece_of[chunk] for chunk in reversed(chunks)}
+        chunks = solids.chunks
+        self._pairs = chunks.bonds.chunks
+        own = np.flatnonzero(chunks.structure.owners == chunks.sources.index(source))[::-1].tolist()
+        named = {int(chunks.numbers[piece]) + 1: piece for piece in own}
         self._bond_of = {frozenset(pair): bond for bond, pair in enumerate(self._pairs.tolist())}
         self._faces: dict[Object, np.ndarray] = {}
-        for chunk in chunks:
-            own = piece_of[chunk]
-            pairs = (frozenset((own, named.get(crack, own))) for crack in read_column(chunk.data, CRACK).tolist())
+        for chunk in (
+            each for each in dict.fromkeys(chunks.objects[piece] for piece in own) if CRACK in each.data.attributes
+        ):
+            cracks, pieces = read_column(chunk.data, CRACK).tolist(), repeat(solids.piece_of.get(chunk))
+            if is_packed(chunk):
+                corners, starts = mesh_faces(chunk.data)
+                pieces = map(named.get, (packed_lineages(chunk)[corners[starts[:-1]], 0] + 1).tolist())
+            pairs = (frozenset((piece, named.get(crack, piece))) for piece, crack in zip(pieces, cracks, strict=False))
             self._faces[chunk] = np.array([self._bond_of.get(pair, _NO_BOND) for pair in pairs])
         self._shown: np.ndarray | None = None
 

@@ -1,75 +1,94 @@
-"""Dust, as a table of the legs that puffs drift."""
+"""Dust, as a table of the legs that puffs drift, and the nodes that make one volume of them."""
 
 import bpy
 import numpy as np
-from bpy.types import Material, NodeTree, Object
+from bpy.types import Material, NodeSocket, NodeTree
 
 from ....core.effects.dust import BRAKING, Puffs
 from ...blender.materials import Shader
 from ...blender.nodes import Graph
 from ...stored.chunks import MADE_HERE, made_here
 from ..writer import Bake
-from .tables import present_rows, random_vector, seconds_now, show_table, timed_table
+from .buildings import Building
+from .tables import present_rows, random_vector, seconds_now, share, show_table, timed_table
 
-_SPECKS, _VIEWPORT_SPECKS = 500, 20  # in a puff
-_SPECK_SIZE = 0.006  # of the puff's
-
-
-def add_dust(bake: Bake, source: Object, puffs: Puffs) -> None:
-    stage, recorder = bake.stage, bake.recorder(source)
-    columns = {
-        "position": puffs.position / stage.metres,
-        "puff": puffs.puff,
-        "start": puffs.start,
-        "end": puffs.end,
-        "born": puffs.born,
-        "life": puffs.life,
-        "throw": puffs.velocity * BRAKING / stage.metres,
-        "drift": puffs.drift / stage.metres,
-        "size": puffs.size / stage.metres,
-        "floor": puffs.floor / stage.metres,
-    }
-    name = f"{source.name} Dust"
-    material = recorder.own(_dust_material(name, source.flotsam.fracture.inner_material))
-    mesh = recorder.own(timed_table(bake, name, columns))
-    show_table(bake, recorder, name, mesh, _dust_tree(bake, material))
+_LOBES, _VIEWPORT_LOBES = 8, 3  # in a puff
+_LOBE_SIZE = 0.55  # of the puff's
+_CHURN = 2.5  # rad by which the lobes roll about their puff in its life
+# In widths of a broken face:
+_VOXEL, _VIEWPORT_VOXEL = 0.3, 0.6
+_SIGHT = 1.0  # the depth of dense dust that dims light to 1 / e
+_WISP = 2.5
 
 
-def _dust_material(name: str, inside: Material | None) -> Material:
-    """The last bake's, with whatever the artist has made of it. A new one is paler than what it comes from."""
-    if (earlier := bpy.data.materials.get((name, None))) and MADE_HERE in earlier:
-        return earlier
-    colour = *(0.5 + 0.45 * np.array(inside.diffuse_color[:3] if inside else (0.5,) * 3)), 1
-    return made_here(Shader(name).finish({"Base Color": colour, "Roughness": 1, "Specular IOR Level": 0}, colour))
+def add_dust(bake: Bake, building: Building, puffs: Puffs, width: float) -> None:
+    """`width` is that of a usual broken face, in m."""
+    name, metres, graph = building.name("Dust"), bake.stage.metres, Graph("Flotsam Dust")
+    material = _earlier_material(name) or new_dust_material(building, "Dust", width, metres)
+    mesh, now = timed_table(bake, name, dust_columns(puffs, metres)), seconds_now(graph, bake)
+    tree = dust_tree(graph, present_rows(graph, "POINT", now), now, material, width / metres)
+    share(bake, building.sources, [material, mesh, tree, show_table(bake, name, mesh, tree)])
 
 
-def _dust_tree(bake: Bake, material: Material) -> NodeTree:
-    """Each puff is a cloud of specks too small to see singly, which needs neither volumes nor transparency."""
-    graph = Graph("Flotsam Dust")
-    math, vector, column = graph.math, graph.vector, graph.attribute
-    now = seconds_now(graph, bake)
-    count = graph.switch(graph.out("GeometryNodeIsViewport"), _VIEWPORT_SPECKS, _SPECKS, "INT")
-    copies = graph.add(
-        "GeometryNodeDuplicateElements", {"Geometry": present_rows(graph, "POINT", now), "Amount": count}
+def dust_columns(puffs: Puffs, metres: float) -> dict[str, np.ndarray]:
+    lengths = {"position": puffs.position, "throw": puffs.velocity * BRAKING, "drift": puffs.drift}
+    lengths |= {"size": puffs.size, "floor": puffs.floor}
+    others = {name: getattr(puffs, name) for name in ("puff", "start", "end", "born", "life")}
+    return {name: each / metres for name, each in lengths.items()} | others
+
+
+def _earlier_material(name: str) -> Material | None:
+    """The last bake's, with whatever the artist has made of it."""
+    earlier = bpy.data.materials.get((name, None))
+    if not (earlier and MADE_HERE in earlier and earlier.node_tree):
+        return None
+    return earlier if any(link.to_socket.name == "Volume" for link in earlier.node_tree.links) else None
+
+
+def new_dust_material(building: Building, effect: str, width: float, metres: float) -> Material:
+    """It is paler than what it comes from."""
+    inside, shader, width = building.materials[0], Shader(building.name(effect)), width / metres
+    colour = *(0.62 + 0.36 * np.array(inside.diffuse_color[:3] if inside else (0.5,) * 3)), 1
+    place = shader.add("ShaderNodeNewGeometry").outputs["Position"]
+    noise = shader.out(
+        "ShaderNodeTexNoise", {"Vector": place, "Scale": 1 / (_WISP * width), "Detail": 3.0, "Roughness": 0.6}
     )
-    number = math("MULTIPLY_ADD", column("puff", "INT"), _SPECKS, copies.outputs["Duplicate Index"])
-    specks = graph.out("GeometryNodeSetID", {"Geometry": copies.outputs[0], "ID": number})
+    # The noise eats into the thin rim of each lobe, and leaves its core.
+    eaten = shader.math("MULTIPLY_ADD", noise, -1.2, 0.5)
+    density = shader.math(
+        "MAXIMUM", shader.math("ADD", shader.attribute("density"), shader.math("MINIMUM", eaten, 0)), 0
+    )
+    inputs = {
+        "Color": colour,
+        "Density": shader.math("MULTIPLY", density, 1 / (_SIGHT * width)),
+        "Density Attribute": "",
+    }
+    return made_here(shader.finish_volume(inputs | {"Anisotropy": 0.2}, colour))
+
+
+def dust_tree(graph: Graph, puffs: NodeSocket, now: NodeSocket, material: Material, width: float) -> NodeTree:
+    """Each puff is a cluster of soft balls that swell, roll about each other, and part as they thin."""
+    math, vector, column = graph.math, graph.vector, graph.attribute
+    in_viewport = graph.out("GeometryNodeIsViewport")
+    count = graph.switch(in_viewport, _VIEWPORT_LOBES, _LOBES, "INT")
+    copies = graph.add("GeometryNodeDuplicateElements", {"Geometry": puffs, "Amount": count})
+    number = math("MULTIPLY_ADD", column("puff", "INT"), _LOBES, copies.outputs["Duplicate Index"])
+    lobes = graph.out("GeometryNodeSetID", {"Geometry": copies.outputs[0], "ID": number})
 
     age = math("SUBTRACT", now, column("born"))
     spent = math("DIVIDE", age, column("life"))
+    size = math("MULTIPLY", column("size"), math("POWER", spent, 1 / 3))
     thrown = math("SUBTRACT", 1, math("EXPONENT", math("DIVIDE", age, -BRAKING)))
-    scatter = [random_vector(graph, 0.5, seed) for seed in range(3)]
-    bell = vector("ADD", vector("ADD", scatter[0], scatter[1]), scatter[2])
+    roll = {"Vector": random_vector(graph, 1.0), "Axis": random_vector(graph, 1.0, 1)}
+    offset = graph.out("ShaderNodeVectorRotate", roll | {"Angle": math("MULTIPLY", math("SQRT", spent), _CHURN)})
     place = graph.out("GeometryNodeInputPosition")
-    for way, far in (
-        (column("throw", "FLOAT_VECTOR"), thrown),
-        (column("drift", "FLOAT_VECTOR"), age),
-        (bell, math("MULTIPLY", column("size"), math("SQRT", spent))),
-    ):
+    for way, far in ((column("throw", "FLOAT_VECTOR"), thrown), (column("drift", "FLOAT_VECTOR"), age), (offset, size)):
         place = vector("MULTIPLY_ADD", way, far, place)
     x, y, z = graph.add("ShaderNodeSeparateXYZ", {0: place}).outputs
     z = math("ADD", column("floor"), math("ABSOLUTE", math("SUBTRACT", z, column("floor"))))  # it rolls along the floor
-    radius = math("MULTIPLY", math("MULTIPLY", column("size"), _SPECK_SIZE), math("SUBTRACT", 1, spent))
+    radius = math("MULTIPLY", math("MULTIPLY", size, _LOBE_SIZE), math("SUBTRACT", 1, math("POWER", spent, 2)))
     place = graph.out("ShaderNodeCombineXYZ", {0: x, 1: y, 2: z})
-    cloud = graph.out("GeometryNodeMeshToPoints", {"Mesh": specks, "Position": place, "Radius": radius})
-    return graph.finish(graph.out("GeometryNodeSetMaterial", {"Geometry": cloud, "Material": material}))
+    cloud = graph.out("GeometryNodeMeshToPoints", {"Mesh": lobes, "Position": place, "Radius": radius})
+    voxel = graph.switch(in_viewport, _VIEWPORT_VOXEL * width, _VOXEL * width, "FLOAT")
+    volume = graph.points_to_volume(cloud, voxel)
+    return graph.finish(graph.out("GeometryNodeSetMaterial", {"Geometry": volume, "Material": material}))

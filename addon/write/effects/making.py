@@ -9,7 +9,7 @@ import numpy as np
 from bpy.types import Object
 
 from ....core.effects.debris import make_debris
-from ....core.effects.dust import make_dust
+from ....core.effects.dust import make_dust, usual_face
 from ....core.effects.forcing import Forcing
 from ....core.effects.markers import highlights
 from ....core.effects.navigation import Navigator, Solid, grid_window
@@ -19,11 +19,13 @@ from ....core.effects.sound import sound_cues
 from ....core.events import Events, frame_events, join_events
 from ....core.rigid.displacement import motions_between
 from ...effects.log import claim, write_log
-from ...objects import owner_of, role_of
+from ...objects import owner_of
 from ...read.rigid import RigidReading
 from ...read.stage import Stage, settings_from
 from ..writer import Bake
 from . import timeline
+from .bars import add_bars, bars_of
+from .buildings import Building, buildings_of
 from .cracks import Cracks
 from .debris import add_debris
 from .dust import add_dust
@@ -48,10 +50,10 @@ def check_effects(stage: Stage) -> None:
 def make_effects(bake: Bake, cracks: dict[Object, Cracks]) -> Iterator[float]:
     maker, settings = _Maker(bake), bake.scene.flotsam.effects
     yield from maker.gather()
-    sources = [number for number, obj in enumerate(maker.owners) if obj in bake.owners and role_of(obj) == "FRACTURE"]
-    for done, number in enumerate(sources):
-        maker.dress(number, cracks)
-        yield 0.2 + 0.3 * done / len(sources)
+    buildings = buildings_of(bake.stage, bake.owners)
+    for done, building in enumerate(buildings):
+        maker.dress(building, cracks)
+        yield 0.2 + 0.3 * done / len(buildings)
     if settings.use_navigation:
         yield from maker.navigate()
     maker.log()
@@ -79,26 +81,27 @@ class _Maker:
             yield 0.2 * index / self.bake.count
         self.events = join_events(parts)
 
-    def dress(self, number: int, cracks: dict[Object, Cracks]) -> None:
-        """Gives one fractured object its own effects."""
-        bake, settings, source = self.bake, self.settings, self.owners[number]
-        events = self.events.where(self._owners_of(self.events) == number)
-        uid = self.stage.cast.uids[source]
-        if source.flotsam.fracture.explode:
-            bake.on_success.callback(setattr, source.flotsam.fracture, "explode", 0)
-        if source in cracks:
-            cracks[source].bake(bake, events)
+    def dress(self, building: Building, cracks: dict[Object, Cracks]) -> None:
+        bake, settings, events = self.bake, self.settings, building.events(self.events)
+        forcing = self._forcing(building.sources[0])
+        for source in building.sources:
+            if source.flotsam.fracture.explode:
+                bake.on_success.callback(setattr, source.flotsam.fracture, "explode", 0)
+            if source in cracks:
+                cracks[source].bake(bake, events)
+        if bars := bars_of(self.stage, building):
+            add_bars(bake, building, bars)
         if settings.use_debris:
-            rng, duration = np.random.default_rng([uid, 0]), bake.tempo.seconds[-1]
-            arcs = make_debris(events, settings.debris_amount, self._forcing(source), self._scenery, duration, rng)
+            rng, duration = np.random.default_rng([building.uid, 0]), bake.tempo.seconds[-1]
+            arcs = make_debris(events, settings.debris_amount, forcing, self._scenery, duration, rng)
             if len(arcs.chip):
-                add_debris(bake, source, arcs, rng)
+                add_debris(bake, building, arcs, rng)
         if settings.use_dust:
             puffs = make_dust(
-                events, settings.dust_amount, self._forcing(source), self._scenery, np.random.default_rng([uid, 1])
+                events, settings.dust_amount, forcing, self._scenery, np.random.default_rng([building.uid, 1])
             )
             if len(puffs.start):
-                add_dust(bake, source, puffs)
+                add_dust(bake, building, puffs, usual_face(events) ** 0.5)
 
     def navigate(self) -> Iterator[float]:
         bake, seconds, pieces = self.bake, np.array(self.bake.tempo.seconds), _pieces(self.stage)
@@ -129,7 +132,9 @@ class _Maker:
             return
         owners = self._owners_of(events)
         holders = {number: bake.recorder(obj) for number, obj in enumerate(self.owners) if obj in bake.owners}
-        token = write_log(events, bake.tempo, owners, holders, [obj.name for obj in self.objects])
+        token = write_log(
+            events, bake.tempo, owners, holders, [each.name for each in stage.reading(RigidReading).setup.pieces]
+        )
         if self.settings.use_sound and bpy.app.build_options.audaspace:
             cues = [(cue, claim(token, self.owner_of_piece[cue.piece])) for cue in sound_cues(events)]
             bake.on_success.callback(timeline.add_strips, bake, cues, timeline.sound_files(stage, []))

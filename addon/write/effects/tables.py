@@ -1,24 +1,32 @@
 """Shows a table whose rows come and go. Plain geometry nodes play it, at any frame and between frames."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import bpy
 import numpy as np
-from bpy.types import Mesh, NodeSocket, NodeTree, Object
+from bpy.types import ID, Mesh, NodeSocket, NodeTree, Object
 
 from ...blender.nodes import Graph
 from ...effects.table import point_table
-from ...stored.records import Recorder
+from ..pose_table import index_now
 from ..writer import Bake
 
 _SECONDS = "seconds"
 
 
-def show_table(bake: Bake, recorder: Recorder, name: str, mesh: Mesh, tree: NodeTree) -> Object:
-    obj = recorder.own(bpy.data.objects.new(name, mesh))
-    obj.modifiers.new("Play", "NODES").node_group = recorder.own(tree)
+def show_table(bake: Bake, name: str, mesh: Mesh, tree: NodeTree) -> Object:
+    obj = bpy.data.objects.new(name, mesh)
+    obj.modifiers.new("Play", "NODES").node_group = tree
     bake.scene.collection.objects.link(obj)
     return obj
+
+
+def share(bake: Bake, owners: Sequence[Object], made: Sequence[ID]) -> None:
+    """What was made stays until the last of the owners is freed."""
+    for owner in owners:
+        recorder = bake.recorder(owner)
+        for data in made:
+            recorder.own(data)
 
 
 def timed_table(bake: Bake, name: str, columns: Mapping[str, np.ndarray]) -> Mesh:
@@ -32,8 +40,7 @@ def timed_table(bake: Bake, name: str, columns: Mapping[str, np.ndarray]) -> Mes
 
 def seconds_now(graph: Graph, bake: Bake) -> NodeSocket:
     """The simulated time, looked up in a `timed_table`. Beyond the bake it goes on as in the nearest frame."""
-    math, timeline = graph.math, bake.stage.timeline
-    position = math("MULTIPLY_ADD", graph.frame(), 1 / timeline.stretch, -timeline.origin)
+    math, position = graph.math, index_now(graph, bake)
     index = math("MAXIMUM", math("MINIMUM", math("FLOOR", position), bake.count - 2), 0)
     before, after = (
         graph.sample(graph.source, graph.attribute(_SECONDS), row, "FLOAT") for row in (index, math("ADD", index, 1))

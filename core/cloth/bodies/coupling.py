@@ -55,6 +55,8 @@ class Coupling:
         self._rows = np.full(len(self._solids.bodies.mass), -1, np.int32)  # of each body in the paths
         self._paths: BodyPaths | None = None
         self._time = 0.0  # s into the tick
+        self._particles, self._pushes = model.particles, np.zeros((net.count if self._solids.on_push else 0, 4))
+        self._origin, self._substep = np.zeros(3), 1.0
 
     def rides_on(self) -> np.ndarray:
         """For each particle, the first body that it is pinned to, or -1."""
@@ -86,7 +88,8 @@ class Coupling:
         chosen = np.concatenate([pieces, self._ties.carriers])
         if len(left := set(self.steady.bodies.tolist()) - set(piece_body[chosen].tolist())):
             chosen = np.concatenate([chosen, np.flatnonzero(np.isin(piece_body, list(left)))])
-        self._paths, self._time = None, 0.0
+        self._paths, self._time, self._origin = None, 0.0, origin
+        self._pushes.fill(0.0)
         if not len(chosen):
             return _NONE
         body, first = np.unique(piece_body[chosen], return_index=True)
@@ -109,7 +112,9 @@ class Coupling:
             return NO_RECOIL
         count, holds = len(paths.body), self._ties.holds(paths, self._time, substep, horizon, origin)
         motion, centres = np.zeros((count, 6, 3)), np.empty((count, 2, 3))
-        recoil = Recoil(self._rows, motion, centres, self._inverse_mass, self._inverse_inertia, self._ties.ties, holds)
+        recoil = Recoil(
+            self._rows, motion, centres, self._inverse_mass, self._inverse_inertia, self._ties.ties, holds, self._pushes
+        )
         begin_step(paths, recoil, self._time, substep, origin)
         return recoil
 
@@ -121,7 +126,7 @@ class Coupling:
     def absorb(self, recoil: Recoil, substep: float, count: int) -> None:
         if self._paths:
             end_step(self._paths, recoil, substep, count)
-        self._time += substep * count
+        self._time, self._substep = self._time + substep * count, substep
 
     def burden(self, bodies: np.ndarray) -> float:
         """Cloth without pins gives way. A sleeping body counts as far as the cloth holds it up."""
@@ -153,6 +158,10 @@ class Coupling:
     def commit(self) -> None:
         """Gives the bodies what the tick did to them. One that was not touched keeps its bits."""
         paths, solids, self._paths, self.steady = self._paths, self._solids, None, NO_LOADS
+        if paths and len(pushers := np.flatnonzero(self._pushes[:, :3].any(axis=1))):
+            points, pushes = self._particles.rows[pushers, :3] + self._origin, self._pushes[pushers]
+            for listener in solids.on_push:
+                listener(paths.body[pushes[:, 3].astype(int)], points, pushes[:, :3] / self._substep)
         if paths is None or not len(rows := np.flatnonzero(paths.departure.any(axis=(1, 2)))):
             return
         bodies, body, lent = solids.bodies, paths.body[rows], self._lent[rows]

@@ -85,7 +85,8 @@ class Proxies:
 
     def pieces_in(self, box: np.ndarray) -> np.ndarray:
         found = np.empty(len(self._boxes), np.int64)
-        return found[: _find(self._boxes, box, found)]
+        found = found[: _find(self._boxes, box, found)]
+        return found[~self.solids.is_gone[found]]
 
     def piece(self, number: int) -> RigidPiece:
         if number not in self._arranged:

@@ -23,6 +23,9 @@ class Recoil(NamedTuple):
     inverse_inertia: np.ndarray  # (bodies, 3, 3) float64, along the world's axes
     ties: np.ndarray  # (ties, 2) int64: a particle, and the row of the body that holds it
     holds: np.ndarray  # (ties, 3, 3) float64: the point that holds it, its expected move in a substep, and scratch
+    pushes: (
+        np.ndarray
+    )  # (particles, 4) float64, or empty: the sum of each one's pushes in kg m, and the last row pushed
 
 
 NO_RECOIL = Recoil(
@@ -33,6 +36,7 @@ NO_RECOIL = Recoil(
     np.zeros((0, 3, 3)),
     np.zeros((0, 2), np.int64),
     np.zeros((0, 3, 3)),
+    np.zeros((0, 4)),
 )
 
 
@@ -57,7 +61,7 @@ def pull_on_ties(positions: np.ndarray, recoil: Recoil, substep: int) -> None:
     for tie in range(len(recoil.ties)):
         particle, body, held = recoil.ties[tie, 0], recoil.ties[tie, 1], load3(recoil.holds, (tie, 2))
         arm = held - expected_centre(recoil, body, substep) - load3(recoil.motion, (body, SHIFT))
-        push_body(recoil, body, (load3(positions, particle) - held) / positions[particle, 3], arm)
+        push_body(recoil, body, particle, (load3(positions, particle) - held) / positions[particle, 3], arm)
 
 
 @inline
@@ -78,8 +82,11 @@ def yielding_of(recoil: Recoil, body: int, arm: Vec3, direction: Vec3) -> float:
 
 
 @inline
-def push_body(recoil: Recoil, body: int, push: Vec3, arm: Vec3) -> None:
+def push_body(recoil: Recoil, body: int, particle: int, push: Vec3, arm: Vec3) -> None:
     """`push` is in kg m: an impulse times the substep."""
+    if particle < len(recoil.pushes):
+        add3(recoil.pushes, particle, push)
+        recoil.pushes[particle, 3] = body
     kick, twist = push * recoil.inverse_mass[body], apply(load_mat(recoil.inverse_inertia, body), cross(arm, push))
     add3(recoil.motion, (body, SHIFT), kick)
     add3(recoil.motion, (body, KICK), kick)

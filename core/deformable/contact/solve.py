@@ -129,7 +129,7 @@ def _solve_on_bodies(positions: np.ndarray, constraints: Constraints, recoil: Re
             impulse = correction / (yielding + 1e-20)
             for slot in range(4):
                 add3(positions, rows[slot], impulse * (positions[rows[slot], 3] * values[slot]))
-            push_body(recoil, body, -impulse, arm)
+            push_body(recoil, body, rows[0], -impulse, arm)
 
 
 @inline

@@ -25,7 +25,7 @@ from .tree import BODY, empty_tree, sort_hulls
 
 _SORT_AFTER = 12  # ticks of motion, on average over the hulls
 _MOST_PAIRS, _MOST_PAIRS_A_HULL = 100_000, 40  # a dense heap has about 12 a hull
-_KEPT = ("is_newborn", "knot", "slick", "way_out", "top")  # the fields of a hull that its body does not decide
+_KEPT = ("is_newborn", "knot", "skin", "way_out", "top")  # the fields of a hull that its body does not decide
 
 
 class Collision:
@@ -40,7 +40,7 @@ class Collision:
         self.schedule = Schedule(np.ones(room, bool), np.zeros(room, np.int8), np.zeros(room, bool), velocity, floor)
         self.hull_piece, self.hull_body = hulls.piece, pieces.body[hulls.piece]
         self.has_triangles = len(colliders.mesh.triangles) > 0
-        self.has_slick = self._has_knots = self._has_newborn = self._has_sunken = False
+        self._has_knots = self._has_newborn = self._has_sunken = False
         self._swept = np.full((6, 8), np.nan, np.float32)  # the boxes of the tree's root, widened by each placement
         self._widest_margin, self._moving = float(self.shapes.hulls["margin"].max()), 0
         self._memory = MeshMemory(np.full((count, 3), np.inf), np.zeros((count, 4), np.float32))
@@ -69,8 +69,8 @@ class Collision:
     def moved_by_hand(self) -> None:
         self._all_are_stale = True
 
-    def make_slick(self, bodies: np.ndarray, duration: float) -> None:
-        self.shapes.hulls["slick"][np.isin(self.hull_body, bodies)], self.has_slick = duration, True
+    def take_out(self, is_gone: np.ndarray) -> None:
+        self.shapes.hulls["is_gone"], self._all_are_stale = is_gone[self.hull_piece], True
 
     def begin_step(self, is_stepping: np.ndarray | bool) -> None:
         schedule = self.schedule
@@ -159,9 +159,6 @@ class Collision:
             self._has_knots = release_knots(self.shapes.hulls, self.pairs)
         if self._has_sunken:
             self._has_sunken = release_sunken(self.shapes.hulls, self.pairs)
-        if self.has_slick:
-            slick = self.shapes.hulls["slick"]
-            self.has_slick = bool(np.maximum(slick - duration, 0, out=slick).any())
 
     def save(self) -> Arrays:
         """Colliders are named by keys, as their numbers change when far ones come and go."""
@@ -183,7 +180,7 @@ class Collision:
         self.tree.order[:], self.schedule.floor[:] = state["order"], state["floor"]
         for name in _KEPT:
             self.shapes.hulls[name] = state[name]
-        self._has_knots, self.has_slick = bool(state["knot"].any()), bool(state["slick"].any())
+        self._has_knots = bool(state["knot"].any())
         self._has_sunken = bool(state["way_out"].any())
         links = np.array(state["links"]).view(LINK)
         touched = self._colliders.triangles_of(state["touched"])

@@ -126,6 +126,12 @@ def _collide(
     points: np.ndarray,
 ) -> bool:
     """Brings the pair's manifold up to date. Returns whether they touch, or are about to."""
+    were_neighbours = (
+        hull.family == other.family
+        and length(load3(hull.rest, ()) - load3(other.rest, ())) < hull.radius + other.radius
+    )
+    if were_neighbours and hull.is_ductile and other.is_ductile:
+        return False
     own_turn, other_turn = orientation_of(hull), orientation_of(other)
     apart = narrow(load3(other.position, ()) - load3(hull.position, ()))
     travel = load3(other.travel, ()) - load3(hull.travel, ())
@@ -142,7 +148,9 @@ def _collide(
     update_points(manifolds, row, own_turn, normal, -apart, narrow(load3(hull.position, ()) - own_centre))
     offset = narrow(own_centre - load3(centre, other.body)) - travel * share
     store4(manifolds, row + OFFSET, offset, max(hull.restitution, other.restitution))
-    manifolds[row + NORMAL, 3] = 0 if hull.slick + other.slick > 0 else hull.root_friction * other.root_friction
+    manifolds[row + NORMAL, 3] = hull.root_friction * other.root_friction
+    for point in range(4 if were_neighbours else 0):
+        manifolds[row + POINTS + point, 3] += hull.skin + other.skin
     if link.allowance:
         link.allowance = min(link.allowance, max(-least_gap(manifolds, row), 0))
         for point in range(4):

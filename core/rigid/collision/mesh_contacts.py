@@ -11,7 +11,7 @@ from ...compute.rotation import Mat3, apply, apply_transposed, load_quat, mat_fr
 from ...compute.threads import parallel_for
 from ...compute.vec import Real, Vec3, cross, dot, length, like, load3, normalized, store3, vec3
 from ...geometry.triangle import Corners, blend, facing_of, nearest_weights, spin_of
-from ...ports.bodies import Bodies
+from ...ports.bodies import FIXED, Bodies
 from ...scene.colliders import Interval, corners_at
 from ..shapes.convex import Convex, distance_to, lowest, lowest_vertex
 from ..shapes.triangle_shape import FRONT_FACE, TRIANGLE_ROWS, blank_triangle, set_edges, set_faces
@@ -27,7 +27,7 @@ from .manifold import (
 )
 from .merging import DRAFT_ROWS, add_to_group, make_manifolds, near_gap
 from .pairs import ON_MESH, Pairs, first_mesh_slot
-from .placement import AWAKE, STILL, Shapes, convex_of, narrow, orientation_of, rolls
+from .placement import AWAKE, DRIVEN, STILL, Shapes, convex_of, narrow, orientation_of, rolls
 from .separation import NO_FACE, Axis, is_seam, time_of_impact
 from .sunken import is_floor_of
 from .terrain import Terrain, first_moving_overlap, is_hidden, is_smooth, meets, triangles_in
@@ -58,7 +58,11 @@ def collide_meshes(
 ) -> None:
     """Updates the manifolds of the chosen bodies."""
     items = (len(tree.order) + _HULLS_AN_ITEM - 1) // _HULLS_AN_ITEM
-    parallel_for(_collide_some, items, (shapes, tree, pairs, terrain, memory, bodies.centre, bodies.spin, chosen, tick))
+    parallel_for(
+        _collide_some,
+        items,
+        (shapes, tree, pairs, terrain, memory, bodies.centre, bodies.spin, bodies.mode, chosen, tick),
+    )
 
 
 @routine
@@ -71,6 +75,7 @@ def _collide_some(
     memory: MeshMemory,
     centre: np.ndarray,
     spin: np.ndarray,
+    mode: np.ndarray,
     chosen: np.ndarray,
     tick: Interval,
 ) -> None:
@@ -80,7 +85,9 @@ def _collide_some(
     for leaf in range(item * _HULLS_AN_ITEM, min((item + 1) * _HULLS_AN_ITEM, len(tree.order))):
         number = int64(tree.order[leaf])
         hull = shapes.hulls[number]
-        if not chosen[hull.body] or (hull.state != AWAKE and hull.state != STILL):
+        if not chosen[hull.body] or not (
+            hull.state in (AWAKE, STILL) or (hull.state == DRIVEN and mode[hull.body] == FIXED)
+        ):
             continue
         low, high = box_of(tree, leaf)
         low, high = low - hull.margin * 0.5, high + hull.margin * 0.5

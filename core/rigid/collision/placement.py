@@ -51,8 +51,11 @@ HULL = np.dtype(
         ("family", "i4"),  # its body at time zero
         ("rolling_arm", "f4"),  # m: the torque that resists rolling, over the load
         ("knot", "i4"),  # the knot of bodies that it began in, or 0
-        ("slick", "f4"),  # s for which it has yet to slip without friction
+        ("skin", "f4"),  # m that have crumbled off it, towards its first neighbours
         ("uid", "i4"),  # of its object
+        ("rest", "f4", 3),  # its centre at time zero
+        ("is_ductile", "i2"),  # if its first neighbours are too, a hinge stands in for its contacts with them
+        ("is_gone", "i2"),
     ]
 )
 
@@ -79,6 +82,7 @@ def make_shapes(hulls: Hulls, pieces: Pieces, given: Sequence[Piece]) -> Shapes:
     rows, table["parts"] = pack_hulls(hulls)
     table["position"], table["piece"], table["family"] = hulls.centre, hulls.piece, pieces.body[hulls.piece]
     table["radius"], table["inner_radius"], table["ball"] = hulls.radius, hulls.inner_radius, ball_radii(hulls)
+    table["rest"] = hulls.centre
     table["margin"] = MARGIN * hulls.radius + LEAST_MARGIN
     table["root_friction"], table["restitution"] = (
         np.sqrt(pieces.friction[hulls.piece]),
@@ -160,6 +164,8 @@ def _place_some(
         low, high = _extent(convex_of(shapes, hull), mat_from_quat(orientation_of(hull)))
         travel, padding = load3(hull.travel, ()), 0.5 * hull.margin + hull.swing + 2e-7 * length(position)
         low, high = low - padding + minimum(travel, 0), high + padding + maximum(travel, 0)
+        if hull.is_gone:
+            low, high = like(low, FAR), like(high, -FAR)
         set_leaf(tree, slot, position + low, position + high, body)
 
 

@@ -51,10 +51,10 @@ def list_rams(
         body, is_driven = int64(hull.body), hull.state == DRIVEN
         if not chosen[body]:
             continue
-        first = int64(run[FIRST]) if is_driven else first_mesh_slot(number)
-        for slot in range(first, first + (run[COUNT] if is_driven else run[ON_MESH] * (bodies.mode[body] == FIXED))):
+        for index in range(-run[ON_MESH] * (bodies.mode[body] == FIXED), run[COUNT] * is_driven):
+            slot = int64(run[FIRST] + index if index >= 0 else first_mesh_slot(number) - 1 - index)
             row, other = slot * MANIFOLD_ROWS, pairs.links[slot].other
-            if not pairs.links[slot].touches or (is_driven and bodies.mode[hulls[other].body] != FIXED):
+            if not pairs.links[slot].touches or (index >= 0 and bodies.mode[hulls[other].body] != FIXED):
                 continue
             nearest = row + manifold.POINTS
             for point in range(nearest, nearest + 4):
@@ -63,12 +63,12 @@ def list_rams(
             place = load3(bodies.centre, body) + arm
             surface = load3(pairs.manifolds, row + manifold.SURFACE_VELOCITY)
             surface += cross(load3(pairs.manifolds, row + manifold.SURFACE_SPIN), arm)
-            approach = -dot(normal, velocity_at(bodies, body, place)) if is_driven else dot(normal, surface)
+            approach = (dot(normal, surface) if index < 0 else 0.0) - dot(normal, velocity_at(bodies, body, place))
             if approach * dt <= max(pairs.manifolds[nearest, 3], 1e-3 * hull.margin):
                 continue
             if count < len(contacts.approach):
                 contacts.pieces[count, 0] = hull.piece
-                contacts.pieces[count, 1] = hulls[other].piece if is_driven else other
+                contacts.pieces[count, 1] = hulls[other].piece if index >= 0 else other
                 store3(contacts.point, count, place)
                 store3(contacts.normal, count, normal)
                 store3(contacts.impulse, count, normal * 0)

@@ -116,6 +116,12 @@ class Linkage:
         if keep_joints(self._tables, root):
             self._filter_collisions()
 
+    def wrenches(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """What the joints last did to their ends: pieces, points in the rest frame, and (k, 2, 3) N and N m."""
+        on_second = np.stack([self._kept["force"], self._kept["torque"]], axis=1)
+        acts = (self._ends >= 0) & ~self.is_broken()[:, None]
+        return self._ends[acts], self._described["points"][acts], np.stack([-on_second, on_second], axis=1)[acts]
+
     def is_broken(self) -> np.ndarray:
         return np.asarray(self._kept["is_broken"] != 0)
 

@@ -1,0 +1,63 @@
+"""Makes an armature of free bones that play given motions, and binds a mesh to it."""
+
+from contextlib import ExitStack
+from typing import NamedTuple
+
+import bpy
+import numpy as np
+from bpy.types import Object, Scene
+
+from .curves import NewAction
+
+_BONE_LENGTH = 0.02  # of the skeleton's size
+
+
+class Tracks(NamedTuple):
+    """By frame and bone, in world space. The first frame is the rest pose."""
+
+    places: np.ndarray  # (f, b, 3)
+    turns: np.ndarray  # (f, b, 4): quaternions, since the first frame
+    sizes: np.ndarray  # (f, b), likewise
+
+
+def new_skeleton(scene: Scene, name: str, tracks: Tracks, frames: np.ndarray, undo: ExitStack) -> Object:
+    """The scene must be the context's. Bones lie along the world's axes, so their channels are the world's too."""
+    armature, action = bpy.data.armatures.new(name), NewAction(name)
+    rig = bpy.data.objects.new(name, armature)
+    undo.callback(bpy.data.batch_remove, [rig, armature, action.action])
+    scene.collection.objects.link(rig)
+    length = _BONE_LENGTH * max(float(np.ptp(tracks.places[0], axis=0).max()), 1.0)
+    bpy.context.view_layer.objects.active = rig
+    with bpy.context.temp_override(active_object=rig, object=rig):
+        bpy.ops.object.mode_set(mode="EDIT")
+        for number, (x, y, z) in enumerate(tracks.places[0].tolist()):
+            bone = armature.edit_bones.new(_bone_name(number))
+            bone.head, bone.tail = (x, y, z), (x, y + length, z)
+        bpy.ops.object.mode_set(mode="OBJECT")
+    channels = {"location": tracks.places - tracks.places[0], "rotation_quaternion": tracks.turns}
+    channels["scale"] = np.repeat(tracks.sizes[..., None].round(4), 3, axis=2)
+    for channel, values in channels.items():
+        steps = (values[1:] != values[:-1]).any(axis=2)
+        for number in np.flatnonzero(steps.any(axis=0)).tolist():
+            keys = np.flatnonzero(np.append(steps[:, number], False) | np.append(True, steps[:, number]))
+            for index, column in enumerate(values[keys, number].T):
+                action.add_curve(f'pose.bones["{_bone_name(number)}"].{channel}', index, frames[keys], column)
+    action.play_on(rig)
+    return rig
+
+
+def weigh(obj: Object, rig: Object, bones: np.ndarray, weights: np.ndarray) -> None:
+    """Takes (vertices, k) numbers of bones, and their weights."""
+    groups = [obj.vertex_groups.new(name=_bone_name(number)) for number in range(len(rig.data.bones))]
+    pairs, which = np.unique(np.column_stack([bones.ravel(), weights.ravel().round(3)]), axis=0, return_inverse=True)
+    order = np.argsort(which.ravel(), kind="stable") // bones.shape[1]
+    for (bone, weight), vertices in zip(
+        pairs.tolist(), np.split(order, np.cumsum(np.bincount(which.ravel()))), strict=False
+    ):
+        if weight > 0:
+            groups[int(bone)].add(vertices.tolist(), weight, "REPLACE")
+    obj.parent, obj.modifiers.new("Armature", "ARMATURE").object = rig, rig
+
+
+def _bone_name(number: int) -> str:
+    return f"Piece {number:05}"

@@ -1,0 +1,144 @@
+"""Copies baked solids to one skinned mesh, with a bone for each piece that moves on its own, for game engines."""
+
+from collections.abc import Sequence
+from contextlib import ExitStack
+from pathlib import Path
+
+import bpy
+import numpy as np
+from bpy.types import Context, Object
+from scipy.spatial.transform import Rotation
+
+from ...core.errors import FlotsamError
+from ..blender.attributes import read_attribute, write_attribute
+from ..blender.skeleton import Tracks, new_skeleton, weigh
+from ..objects import Cast, is_baked, role_of
+from ..read.clock import Clock
+from ..read.mesh import read_array
+from ..read.parts import find_parts
+from ..read.timeline import last_index, timeline_of
+from ..rotations import continuous, quaternions_of
+from ..stored.chunks import LINEAGE, is_packed
+from .packed import baked_table
+from .pose_table import table_poses
+
+_BONE = "flotsam_bone"
+_ALIKE = 2e-4  # of the scene's size, and of a quaternion: pieces that part by less share a bone
+_OPTIONS = {
+    ".glb": {
+        "export_format": "GLB",
+        "use_active_scene": True,
+        "export_force_sampling": False,
+        "export_animation_mode": "ACTIVE_ACTIONS",
+    },
+    ".fbx": {"add_leaf_bones": False, "bake_anim_use_all_actions": False, "bake_anim_use_nla_strips": False},
+}
+
+
+def export_skinned(context: Context, path: Path) -> int:
+    """Returns the number of bones. The scene is left as it was."""
+    scene, cast = context.scene, Cast(context.scene)
+    parts = [part for each in find_parts(scene, context.view_layer, cast).values() for part in each]
+    objects = cast.with_members([obj for obj in cast.solids() if is_baked(obj)])
+    objects += [part for part in parts if part.parent in objects]
+    objects = [obj for obj in objects if obj.type == "MESH" and role_of(obj) != "FRACTURE" and not obj.hide_render]
+    if not objects:
+        raise FlotsamError(f'The scene "{scene.name}" has no baked solids. Bake it first.')
+    with ExitStack() as scratch, Clock(scene) as clock:
+        frames = timeline_of(scene).origin + np.arange(last_index(scene) + 1)
+        stage = bpy.data.scenes.new(scene.name)
+        scratch.callback(bpy.data.scenes.remove, stage)
+        stage.frame_start, stage.frame_end, stage.frame_current = frames[0], frames[-1], frames[0]
+        stage.render.fps, stage.render.fps_base = scene.render.fps, scene.render.fps_base
+        stage.unit_settings.scale_length = scene.unit_settings.scale_length
+        tracks, firsts = _tracks(clock, objects, len(frames))
+        tracks, bone_of = _merged(tracks)
+        depsgraph = clock.at(0)
+        copies = [_copy(obj, depsgraph, bone_of[first:]) for obj, first in zip(objects, firsts, strict=True)]
+        meshes = [copy.data for copy in copies]
+        scratch.callback(lambda: bpy.data.batch_remove([*stage.objects, *meshes]))
+        for copy in copies:
+            stage.collection.objects.link(copy)
+        chosen = {"active_object": copies[0], "object": copies[0], "selected_editable_objects": copies}
+        with context.temp_override(scene=stage, view_layer=stage.view_layers[0], **chosen):
+            stage.view_layers[0].update()
+            if len(copies) > 1:
+                bpy.ops.object.join()
+        with context.temp_override(scene=stage, view_layer=stage.view_layers[0]):
+            mesh, rig = copies[0], new_skeleton(stage, path.stem, tracks, frames, scratch)
+            bones = read_attribute(mesh.data.attributes[_BONE])
+            mesh.data.attributes.remove(mesh.data.attributes[_BONE])
+            mesh.name = f"{path.stem} Mesh"
+            weigh(mesh, rig, bones[:, None], np.ones((len(bones), 1)))
+            _export(path)
+    return len(tracks.places[0])
+
+
+def _tracks(clock: Clock, objects: Sequence[Object], count: int) -> tuple[Tracks, list[int]]:
+    """Of all pieces, and the number of each object's first."""
+    plain = [obj for obj in objects if not is_packed(obj)]
+    rows = {obj: row for row, obj in enumerate(bpy.data.objects)}
+    matrices = np.empty((count, len(plain), 4, 4))
+    for index in range(count if plain else 0):
+        clock.at(index)
+        everyone = read_array(bpy.data.objects, "matrix_world", np.float32, 16).reshape(-1, 4, 4)
+        matrices[index] = everyone[[rows[obj] for obj in plain]].swapaxes(1, 2)
+    turns = matrices[..., :3, :3] @ np.linalg.pinv(matrices[0, :, :3, :3])
+    sizes = np.cbrt(abs(np.linalg.det(turns)))
+    turns = np.where((sizes > 1e-6)[..., None, None], turns / np.maximum(sizes, 1e-6)[..., None, None], np.eye(3))
+    parts, firsts = (
+        [Tracks(matrices[..., :3, 3], continuous(quaternions_of(turns)), sizes)],
+        dict(map(reversed, enumerate(plain))),
+    )
+    for obj in filter(is_packed, objects):
+        if (table := baked_table(obj)) is None:
+            raise FlotsamError(f'"{obj.name}" has lost its baked poses. Bake it again.')
+        firsts[obj], at = sum(len(each.places[0]) for each in parts), np.arange(count)
+        places, quaternions = (each[np.minimum(at, len(each) - 1)] for each in table_poses(table))
+        parts.append(Tracks(places, quaternions, np.ones(places.shape[:2])))
+    return Tracks(*(np.concatenate(each, axis=1) for each in zip(*parts, strict=True))), [
+        firsts[obj] for obj in objects
+    ]
+
+
+def _merged(tracks: Tracks) -> tuple[Tracks, np.ndarray]:
+    """One track for all pieces that move as one, and each piece's place among those."""
+    some = np.unique(np.linspace(0, len(tracks.places) - 1, 12).astype(int))
+    turns, rest = Rotation.from_quat(tracks.turns[some].reshape(-1, 4), scalar_first=True), tracks.places[0]
+    arms = turns.apply(np.tile(rest - rest.mean(axis=0), (len(some), 1))).reshape(len(some), -1, 3)
+    shifts = (tracks.places[some] - arms) / max(np.ptp(rest), 1e-9)
+    marks = np.concatenate([shifts, tracks.turns[some], tracks.sizes[some, :, None]], axis=2).swapaxes(0, 1)
+    marks = marks.reshape(len(rest), -1)
+    _, firsts, which = np.unique(_alike(marks), True, True)
+    return Tracks(*(each[:, firsts] for each in tracks)), which
+
+
+def _alike(marks: np.ndarray) -> np.ndarray:
+    """Labels the rows that differ by no more than rounding."""
+    order = np.argsort(marks.sum(axis=1))
+    labels = np.empty(len(marks), int)
+    labels[order] = np.cumsum(np.append(False, abs(np.diff(marks[order], axis=0)).max(axis=1) > _ALIKE))
+    return labels
+
+
+def _copy(obj: Object, depsgraph: bpy.types.Depsgraph, bones: np.ndarray) -> Object:
+    """As it renders at the start, in world space."""
+    evaluated = obj.evaluated_get(depsgraph)
+    mesh = bpy.data.meshes.new_from_object(evaluated, preserve_all_data_layers=True, depsgraph=depsgraph)
+    mesh.transform(evaluated.matrix_world)
+    if evaluated.matrix_world.is_negative:
+        mesh.flip_normals()
+    copy = bpy.data.objects.new(obj.name, mesh)
+    copy.vertex_groups.clear()
+    own = read_attribute(mesh.attributes[LINEAGE[0]]) if is_packed(obj) else np.zeros(len(mesh.vertices), int)
+    write_attribute(mesh.attributes.new(_BONE, "INT", "POINT"), bones[own])
+    return copy
+
+
+def _export(path: Path) -> None:
+    operator = bpy.ops.export_scene.gltf if path.suffix.lower() == ".glb" else bpy.ops.export_scene.fbx
+    options = _OPTIONS[path.suffix.lower()]
+    try:
+        operator(filepath=str(path), **options)
+    except RuntimeError as error:
+        raise FlotsamError(f'"{path}" could not be written: {str(error).strip().splitlines()[-1]}') from error
