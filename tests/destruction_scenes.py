@@ -53,3 +53,8 @@ def health(world):
 def actor_sizes(world):
     sizes = np.bincount(world.domains["rigid"].pieces.body)
     return np.sort(sizes[sizes > 0])[::-1]
+
+
+def with_breakable(domains, **changes):
+    setup = domains["destruction"]
+    return {**domains, "destruction": replace(setup, breakables=(replace(setup.breakables[0], **changes),))}

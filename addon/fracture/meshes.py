@@ -1,4 +1,4 @@
-"""Makes a sealed mesh for each chunk, or one for all. All values are worked out at once, and each mesh takes its slice."""
+"""Makes a sealed mesh for each chunk, or one for all. Values are worked out at once, and each takes its slice."""
 
 from collections.abc import Generator
 from typing import Any, NamedTuple

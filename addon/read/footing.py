@@ -19,7 +19,7 @@ from .stage import Stage
 
 
 def find_carriers(stage: Stage, chunks: Chunks, objects: list[Object], pieces: list[Piece]) -> np.ndarray:
-    """For each piece, or -1. All pins of a structure must go with the same thing, so the one with most of them counts."""
+    """For each piece, or -1. All pins of a structure go with the thing that has most of them."""
     bonds, structure, first = chunks.bonds, chunks.structure, len(chunks.pieces)
     pins = bonds[bonds.chunks[:, 1] == WORLD]
     chunk, found = pins.chunks[:, 0], np.full(len(pins), -1)

@@ -173,8 +173,7 @@ def _respond(
             if health.left[bond] > 0:
                 continue
             if abs(dot(load3(graph.normal, bond), push)) > _BLOCKING and can_close(graph, body_of, bond, is_pinned):
-                traction = traction_on(graph, bond, region.twist)
-                normal, sliding = closure_of(graph, health, bond, traction) if traction.pull else (1.0, 0.0)
+                normal, sliding = closure_of(graph, health, bond, traction_on(graph, bond, region.twist))
             region.closure[bond, NORMAL], region.closure[bond, SLIDING] = normal, sliding
     begin(graph, health, pieces, region.closure, work)
     rate, zero = 1 / time**2, vec3(0.0, 0.0, 0.0)

@@ -23,7 +23,7 @@ from .loading import Loading
 from .self_weight import SETTLING_TIME, SelfWeight
 from .settings import SOLID_STEEL
 from .setup import DestructionSetup
-from .stress import Actors, bear_loads, make_stress, take_loads, tensile_capacities
+from .stress import Actors, bear_loads, give_back, make_stress, take_loads, tensile_capacities
 
 _CHECK_PERIOD = 1 / 24  # s over which loads are averaged and between checks of stress, at any frame rate
 _CRACKS_A_CHECK = 8  # how often stress may break bonds and be solved again in one check
@@ -217,7 +217,9 @@ class DestructionDomain:
         self._loading.take_media(inputs, now, period)
         if 0 < now < SETTLING_TIME:  # so early, the rest frame is still the world's
             self._self_weight.note_loads(stress.carried[:, FORCE] / period, gravity)
+        jolts, overloads = stress.velocity.copy(), None
         take_loads(graph, rigid.bodies, actors, gravity, rigid.gravity_scale, period, health, stress)
+        jolts = stress.velocity - jolts
         for crack in range(_CRACKS_A_CHECK):
             bear_loads(graph, actors, health, stress, self._workspace)
             if crack == 0 and now < SETTLING_TIME and (now == 0 or health.broken_count[0]):
@@ -225,8 +227,14 @@ class DestructionDomain:
                 self._self_weight.judge(stress.peak, now == 0)
             if not health.broken_count[0]:
                 break
+            if overloads is None and jolts.any():
+                overloads = np.ones(len(jolts))
+                np.maximum.at(overloads, actors.body_of, stress.peak)
+                overloads = overloads[actors.body_of]
             self._report(now, *self._split())
             actors = self._actors()
+        if overloads is not None:
+            give_back(graph, rigid.bodies, actors, jolts * (1 - 1 / overloads[:, None]))
 
     def _actors(self) -> Actors:
         body_of = self.rigid.pieces.body

@@ -77,7 +77,7 @@ def closure_of(graph: Graph, health: Health, bond: int, traction: Traction) -> t
     bars = 0.0
     if health.has_steel[bond]:
         bars = min(1.0, graph.steel[bond] * health.strength[bond] / (abs(pull) + bending / 3 + shear + 1e-30))
-    if pull >= 0:
+    if pull > 0:
         return bars, bars
     return 1.0, max(bars, min(1.0, -pull / (max(shear / CRACK_FRICTION, bending) + 1e-30)))
 

@@ -93,7 +93,7 @@ def _capacity(graph: Graph, health: Health, bond: int) -> float:
 
 @kernel
 def _measure(graph: Graph, health: Health, body_of: np.ndarray, hinges: np.ndarray, members: np.ndarray) -> None:
-    """Sums the bonds into a section. A rectangle of depth h has the plastic moment N h / 4, and h² / 12 is its variance."""
+    """Sums the bonds into a section. Its depths are those of a rectangle with the same variance, h² / 12."""
     zero = vec3(0.0, 0.0, 0.0)
     for hinge in hinges:
         force, centre, normal, span = 0.0, zero, zero, 0.0

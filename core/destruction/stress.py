@@ -12,7 +12,7 @@ from ..compute.jit import inline, kernel, routine
 from ..compute.rotation import apply, inverse, load_mat, load_quat, unrotate
 from ..compute.vec import Vec3, add3, cross, dot, length, load3, store3, vec3
 from ..geometry.runs import owners_of
-from ..ports.bodies import FREE, Bodies, Contacts, to_rest, to_world, velocity_at
+from ..ports.bodies import FREE, Bodies, Contacts, apply_impulse, to_rest, to_world, velocity_at
 from ..ports.inertia import plus, point_inertia
 from .actors import LOOSE
 from .collisions import body_or_collider, is_free
@@ -158,6 +158,16 @@ def take_loads(
             store3(stress.carried, (piece, FORCE), zero)
             store3(stress.carried, (piece, TORQUE), zero)
             clear_support(stress.supports, piece)
+
+
+@kernel
+def give_back(graph: Graph, bodies: Bodies, actors: Actors, jolts: np.ndarray) -> None:
+    """Takes off the pieces that have come loose the (n, 3) m/s of a jolt that their bonds could not have passed on."""
+    for piece in actors.order:
+        body = int64(actors.body_of[piece])
+        if actors.footing[body] == LOOSE and length(load3(jolts, piece)) > 0:
+            centre = to_world(bodies, body, load3(graph.centre, piece))
+            apply_impulse(bodies, body, load3(jolts, piece) * -graph.mass[piece], centre)
 
 
 @kernel

@@ -34,7 +34,7 @@ class Rods(NamedTuple):
 
 
 def place_bars(structure: Structure, fractions: np.ndarray, axes: np.ndarray, rng: np.random.Generator) -> Bars:
-    """Takes each object's reinforcement, and its axes as rows. Bars run along those in which it is several chunks long."""
+    """Takes each object's reinforcement, and its axes as rows. Bars run along those on which it is long."""
     bonds, owners, centres = structure.bonds, structure.owners, structure.centres
     inner = np.flatnonzero(bonds.chunks[:, 1] != WORLD)
     ends = bonds.chunks[inner]

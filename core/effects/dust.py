@@ -13,7 +13,7 @@ from .rays import Scenery
 MOST_PUFFS = 2500
 BRAKING = 0.35  # s in which a puff loses all but 1/e of its speed through the air
 _DUSTINESS = {"CONCRETE": 1.0, "BRICK": 1.2, "STONE": 0.7, "GLASS": 0.15, "WOOD": 0.3, "PLASTER": 2.0}
-_DUSTINESS |= {"REINFORCED": 1.0, "STEEL": 0.02}
+_DUSTINESS |= {"REINFORCED": 0.5, "STEEL": 0.02}
 _RISING = 0.25  # m/s at which eddies lift the dust of a face 1 m wide. It goes with the root of the width,
 _LIFE = 7.0  # as do these s
 _SURGE = 0.15  # of the speed with which a puff bursts out: what the air that moves with it keeps

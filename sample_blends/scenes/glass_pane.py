@@ -26,7 +26,7 @@ def build() -> None:
         kit.paint(kit.box("Frame", size, at), wood)
         kit.add("anchor", at).scale = [side / 2 + 0.1 for side in size]
 
-    stone = kit.ball("Stone", (0.1, 0.08, 0.07), (_HIT[0], 3.0, _HIT[2] - 0.05), detail=2)
+    stone = kit.ball("Stone", (0.16, 0.13, 0.12), (_HIT[0], 3.0, _HIT[2] - 0.05), detail=2)
     kit.paint(stone, kit.material("Stone", "#6f6a64", 0.9))
     kit.make("rigid", stone, density=2700, velocity=(0, -10, 1.6), spin=(6, 2, 0), material="STONE")
 

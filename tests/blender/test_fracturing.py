@@ -35,7 +35,8 @@ def volume(obj):
 def structure(*sources):
     scene = bpy.context.scene
     with Clock(scene) as clock:
-        return read_structure(Stage(scene, clock, Cast(scene)), sources)
+        found = read_structure(Stage(scene, clock, Cast(scene)), sources)
+    return found and (found[0], [chunk for cut in found[1] for chunk in cut.objects])
 
 
 def outer_corners(chunk):

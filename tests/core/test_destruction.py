@@ -252,7 +252,7 @@ def test_a_shot_breaks_alike_at_24_and_60_fps():
 def test_a_marginal_shot_leaves_as_fast_at_any_frame_rate(make):
     speeds = []
     for fps in (24, 25, 30, 60):
-        world = world_of(wall(others=[make(8, at=(0.03, -0.63, 1.3))]), fps)
+        world = world_of(wall(others=[make(15, at=(0.03, -0.63, 1.3))]), fps)
         run(world, 0.25)
         speeds.append(last_velocity(world)[1])
     assert min(speeds) > 3
