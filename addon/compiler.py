@@ -47,6 +47,8 @@ def _warm_ups(roles: Iterable[str]) -> dict[str, str]:
     steps = {
         f"{package}.warmup": "run" for package in ("world", *DOMAINS) if domains and package in {"world", *domains}
     }
+    if "FRACTURE" in roles:
+        steps["destruction.structure_warmup"] = "run"
     if "JOINT" in roles and "rigid" in domains:
         steps["rigid.joints.warmup"] = "run"
     return steps | {module: "run" for name, module in _WITH_SOLIDS.items() if {"rigid", name} <= domains}

@@ -2,10 +2,13 @@
 
 from collections.abc import Iterator
 
+import bpy
 import numpy as np
 from scipy.spatial import ConvexHull
 
-from ..core.destruction import warmup
+from .. import register
+from ..addon.session import session_of
+from ..core.destruction import structure_warmup
 from ..core.destruction.actors import first_actors
 from ..core.destruction.setup import Breakable, DestructionSetup, Impact
 from ..core.destruction.testbed import block
@@ -15,7 +18,8 @@ from ..core.rigid.setup import Piece, RigidSetup
 from ..core.scene.collider import Collider
 from ..core.world.setup import Setup
 from ..core.world.world import World
-from .harness import Figure, benchmark, ms_per_call, peak_memory, reset_peak_memory
+from ..sample_blends.scenes import kit
+from .harness import Figure, benchmark, in_fresh_process, ms_per_call, peak_memory, reset_peak_memory
 
 _CHUNKS_A_METRE = 100
 _BLAST_TIME = 0.5  # s
@@ -47,7 +51,7 @@ def _blown_wall(chunks: int) -> Setup:
 @benchmark
 def blown_wall() -> Iterator[Figure]:
     """A pinned concrete wall of Voronoi chunks is blown open every 5 m; three seconds, without Blender."""
-    warmup.run()
+    structure_warmup.run()
     times = []
     for chunks in (1000, 10_000):
         setup = _blown_wall(chunks)
@@ -60,5 +64,38 @@ def blown_wall() -> Iterator[Figure]:
         quality = f"{fallen:.0%} of the chunks came loose"
         yield Figure(f"{chunks:,} chunks, standing", standing, "ms a frame")
         yield Figure(f"{chunks:,} chunks, breaking", times[-1], "ms a frame", quality=quality, sound=fallen > 0.3)
-    yield Figure("10,000 chunks against 1,000", times[1] / times[0], "times", at_most=15)
+    yield Figure("10,000 chunks against 1,000", times[1] / times[0], "times", at_most=11)
     yield Figure("The solver's memory at 10,000 chunks", peak_memory() - held, "MB", at_most=1000)
+
+
+def _packed_wall(chunks: int) -> tuple[float, float, float]:
+    """The ms a frame in Blender and in the solver alone, and Blender's peak MB."""
+    register()
+    bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
+    structure_warmup.run()
+    kit.timeline(_QUIET_FRAMES + _FRAMES + 1)
+    kit.ground(1000)
+    length, scene = chunks / _CHUNKS_A_METRE, bpy.context.scene
+    wall = kit.configure(kit.box("Wall", (length, 0.4, 3.0), (length / 2, 0, 1.5)), "fracture", packed=True)
+    kit.fracture(wall, chunks=chunks, levels=1, pin_base=True)
+    for x in np.arange(2.5, length, 5.0):
+        kit.add("impact", (x, -0.6, 1.0), frame=_QUIET_FRAMES + 1, damage=2, radius_min=1.8, radius_max=2.2)
+    scene.frame_set(_QUIET_FRAMES + 1)
+    frames = iter(range(_QUIET_FRAMES + 2, scene.frame_end + 1))
+    played, memory = ms_per_call(lambda: scene.frame_set(next(frames)), _FRAMES), peak_memory()
+    shot = session_of(scene).shot
+    assert shot
+    world = World(shot.setup, shot.first_inputs)
+    ms_per_call(world.step, _QUIET_FRAMES)
+    return played, ms_per_call(world.step, _FRAMES), memory
+
+
+@benchmark
+def packed_chunks() -> Iterator[Figure]:
+    """The same wall as one object of packed chunks, played in Blender."""
+    (few, _, _), (many, core, memory) = (in_fresh_process(_packed_wall, chunks) for chunks in (1000, 10_000))
+    yield Figure("1,000 chunks", few, "ms a frame")
+    yield Figure("10,000 chunks", many, "ms a frame")
+    yield Figure("10,000 chunks against the solver alone", many / core, "times", at_most=1.3)
+    yield Figure("10,000 chunks against 1,000", many / few, "times", at_most=11)
+    yield Figure("Blender's memory at 10,000 chunks", memory, "MB", at_most=1500)

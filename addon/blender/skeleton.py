@@ -20,35 +20,44 @@ class Tracks(NamedTuple):
     sizes: np.ndarray  # (f, b), likewise
 
 
-def new_skeleton(scene: Scene, name: str, tracks: Tracks, frames: np.ndarray, undo: ExitStack) -> Object:
+def new_skeleton(scene: Scene, name: str, places: np.ndarray, undo: ExitStack) -> Object:
     """The scene must be the context's. Bones lie along the world's axes, so their channels are the world's too."""
-    armature, action = bpy.data.armatures.new(name), NewAction(name)
+    armature = bpy.data.armatures.new(name)
     rig = bpy.data.objects.new(name, armature)
-    undo.callback(bpy.data.batch_remove, [rig, armature, action.action])
+    undo.callback(bpy.data.batch_remove, [rig, armature])
     scene.collection.objects.link(rig)
-    length = _BONE_LENGTH * max(float(np.ptp(tracks.places[0], axis=0).max()), 1.0)
+    length = _BONE_LENGTH * max(float(np.ptp(places, axis=0).max()), 1.0)
     bpy.context.view_layer.objects.active = rig
     with bpy.context.temp_override(active_object=rig, object=rig):
         bpy.ops.object.mode_set(mode="EDIT")
-        for number, (x, y, z) in enumerate(tracks.places[0].tolist()):
-            bone = armature.edit_bones.new(_bone_name(number))
+        for number, (x, y, z) in enumerate(places.tolist()):
+            bone = armature.edit_bones.new(bone_name(number))
             bone.head, bone.tail = (x, y, z), (x, y + length, z)
         bpy.ops.object.mode_set(mode="OBJECT")
-    channels = {"location": tracks.places - tracks.places[0], "rotation_quaternion": tracks.turns}
-    channels["scale"] = np.repeat(tracks.sizes[..., None].round(4), 3, axis=2)
-    for channel, values in channels.items():
-        steps = (values[1:] != values[:-1]).any(axis=2)
-        for number in np.flatnonzero(steps.any(axis=0)).tolist():
-            keys = np.flatnonzero(np.append(steps[:, number], False) | np.append(True, steps[:, number]))
-            for index, column in enumerate(values[keys, number].T):
-                action.add_curve(f'pose.bones["{_bone_name(number)}"].{channel}', index, frames[keys], column)
-    action.play_on(rig)
     return rig
+
+
+def key_bones(rig: Object, tracks: Tracks, frames: np.ndarray, undo: ExitStack) -> None:
+    action = NewAction(rig.name)
+    undo.callback(bpy.data.actions.remove, action.action)
+    channels = {"location": tracks.places - tracks.places[0], "rotation_quaternion": tracks.turns}
+    for channel, values in (channels | {"scale": np.repeat(tracks.sizes[..., None], 3, axis=2)}).items():
+        for number in range(values.shape[1]):
+            keys = changing_keys(values[:, number])
+            for index, column in enumerate(values[keys, number].T if len(keys) else ()):
+                action.add_curve(f'pose.bones["{bone_name(number)}"].{channel}', index, frames[keys], column)
+    action.play_on(rig)
+
+
+def changing_keys(values: np.ndarray) -> np.ndarray:
+    """The rows at either end of a step in which something changes."""
+    steps = (values[1:] != values[:-1]).any(axis=1)
+    return np.flatnonzero(np.append(steps, False) | np.append(False, steps))
 
 
 def weigh(obj: Object, rig: Object, bones: np.ndarray, weights: np.ndarray) -> None:
     """Takes (vertices, k) numbers of bones, and their weights."""
-    groups = [obj.vertex_groups.new(name=_bone_name(number)) for number in range(len(rig.data.bones))]
+    groups = [obj.vertex_groups.new(name=bone_name(number)) for number in range(len(rig.data.bones))]
     pairs, which = np.unique(np.column_stack([bones.ravel(), weights.ravel().round(3)]), axis=0, return_inverse=True)
     order = np.argsort(which.ravel(), kind="stable") // bones.shape[1]
     for (bone, weight), vertices in zip(
@@ -59,5 +68,5 @@ def weigh(obj: Object, rig: Object, bones: np.ndarray, weights: np.ndarray) -> N
     obj.parent, obj.modifiers.new("Armature", "ARMATURE").object = rig, rig
 
 
-def _bone_name(number: int) -> str:
+def bone_name(number: int) -> str:
     return f"Piece {number:05}"

@@ -8,7 +8,6 @@ import numpy as np
 from bpy.types import Object, Scene
 
 from ...core.errors import FlotsamError
-from ..baking import settle
 from ..objects import Cast
 from ..read.clock import Clock
 from ..read.mesh import transformed
@@ -25,7 +24,7 @@ def find_hits(scene: Scene, sources: Sequence[Object]) -> Generator[tuple[float,
     """Returns `fracture.hits` for each of the sources that is hit. It changes nothing."""
     session, last = session_of(scene), max(last_index(scene), 1)
     with ExitStack() as afterwards:
-        afterwards.callback(settle, scene)
+        afterwards.callback(session.invalidate)
         afterwards.enter_context(solver_lock)
         clock = afterwards.enter_context(Clock(scene))
         cast = Cast(scene)

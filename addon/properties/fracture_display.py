@@ -54,7 +54,7 @@ def _explode_tree(chunks: list[Object]) -> NodeTree:
         total = graph.add("GeometryNodeAccumulateField", {"Value": rest, **group}, data_type="FLOAT_VECTOR")
         count = graph.add("GeometryNodeAccumulateField", {"Value": 1.0, **group})
         origin = graph.vector("DIVIDE", total.outputs["Total"], count.outputs["Total"])
-        middle = chunks[0].data.texspace_location[:]
+        middle = list(chunks[0].data.texspace_location)
     else:
         origin = graph.vector("SUBTRACT", rest, graph.out("GeometryNodeInputPosition"))
     offset = graph.vector("SCALE", graph.vector("SUBTRACT", origin, middle), name="Amount")

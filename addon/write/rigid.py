@@ -46,7 +46,7 @@ class RigidWriter:
         self._shapes.show()
 
     def bake_bytes(self, owners: set[Object], count: int) -> int:
-        return sum(each.bake_bytes(owners, count) for each in (self._poses, *self._packed))
+        return self._poses.bake_bytes(owners, count) + sum(each.bake_bytes(owners, count) for each in self._packed)
 
     def bake(self, bake: Bake) -> Iterator[float]:
         from ...core.rigid.displacement import motions_between

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
+from typing import Any
 
 import bpy
 import numpy as np
@@ -11,7 +12,7 @@ from scipy.spatial.transform import Rotation
 
 from ...core.errors import FlotsamError
 from ..blender.attributes import read_attribute, write_attribute
-from ..blender.skeleton import Tracks, new_skeleton, weigh
+from ..blender.skeleton import Tracks, key_bones, new_skeleton, weigh
 from ..objects import Cast, is_baked, role_of
 from ..read.clock import Clock
 from ..read.mesh import read_array
@@ -19,20 +20,14 @@ from ..read.parts import find_parts
 from ..read.timeline import last_index, timeline_of
 from ..rotations import continuous, quaternions_of
 from ..stored.chunks import LINEAGE, is_packed
+from .gltf_tracks import add_tracks
 from .packed import baked_table
 from .pose_table import table_poses
 
 _BONE = "flotsam_bone"
 _ALIKE = 2e-4  # of the scene's size, and of a quaternion: pieces that part by less share a bone
-_OPTIONS = {
-    ".glb": {
-        "export_format": "GLB",
-        "use_active_scene": True,
-        "export_force_sampling": False,
-        "export_animation_mode": "ACTIVE_ACTIONS",
-    },
-    ".fbx": {"add_leaf_bones": False, "bake_anim_use_all_actions": False, "bake_anim_use_nla_strips": False},
-}
+_GLTF = {"export_format": "GLB", "use_active_scene": True, "export_animations": False}
+_FBX = {"add_leaf_bones": False, "bake_anim_use_all_actions": False, "bake_anim_use_nla_strips": False}
 
 
 def export_skinned(context: Context, path: Path) -> int:
@@ -65,12 +60,17 @@ def export_skinned(context: Context, path: Path) -> int:
             if len(copies) > 1:
                 bpy.ops.object.join()
         with context.temp_override(scene=stage, view_layer=stage.view_layers[0]):
-            mesh, rig = copies[0], new_skeleton(stage, path.stem, tracks, frames, scratch)
+            mesh, rig = copies[0], new_skeleton(stage, path.stem, tracks.places[0], scratch)
             bones = read_attribute(mesh.data.attributes[_BONE])
             mesh.data.attributes.remove(mesh.data.attributes[_BONE])
             mesh.name = f"{path.stem} Mesh"
             weigh(mesh, rig, bones[:, None], np.ones((len(bones), 1)))
-            _export(path)
+            if path.suffix.lower() == ".fbx":
+                key_bones(rig, tracks, frames, scratch)
+                _export(bpy.ops.export_scene.fbx, path, _FBX)
+            else:
+                _export(bpy.ops.export_scene.gltf, path, _GLTF)
+                add_tracks(path, tracks, frames * scene.render.fps_base / scene.render.fps)
     return len(tracks.places[0])
 
 
@@ -87,7 +87,7 @@ def _tracks(clock: Clock, objects: Sequence[Object], count: int) -> tuple[Tracks
     sizes = np.cbrt(abs(np.linalg.det(turns)))
     turns = np.where((sizes > 1e-6)[..., None, None], turns / np.maximum(sizes, 1e-6)[..., None, None], np.eye(3))
     parts, firsts = (
-        [Tracks(matrices[..., :3, 3], continuous(quaternions_of(turns)), sizes)],
+        [Tracks(matrices[..., :3, 3], continuous(quaternions_of(turns)), sizes.round(4))],
         dict(map(reversed, enumerate(plain))),
     )
     for obj in filter(is_packed, objects):
@@ -135,9 +135,7 @@ def _copy(obj: Object, depsgraph: bpy.types.Depsgraph, bones: np.ndarray) -> Obj
     return copy
 
 
-def _export(path: Path) -> None:
-    operator = bpy.ops.export_scene.gltf if path.suffix.lower() == ".glb" else bpy.ops.export_scene.fbx
-    options = _OPTIONS[path.suffix.lower()]
+def _export(operator: Any, path: Path, options: dict[str, Any]) -> None:
     try:
         operator(filepath=str(path), **options)
     except RuntimeError as error:

@@ -3,7 +3,8 @@
 The striker is followed into the structure in stages, each twice as long as the last. In a stage of duration τ a piece's
 inertia acts as a spring m / τ² (one step of backward Euler), so a fast blow is felt only near by. The force is what it
 takes to keep up with the striker, up to what crushes the material. The work done so far breaks the most overloaded
-bonds. It ends when the energy is spent, or the struck pieces have come free.
+bonds. It ends when the energy is spent, or the struck pieces have come free. Cracks carry nothing: whether what has
+come free can get out of the way is for the rigid solver to find, and if it cannot, it hands on another blow.
 """
 
 from __future__ import annotations
@@ -16,16 +17,15 @@ from numba import int64
 
 from ..compute.jit import inline, kernel, routine
 from ..compute.rotation import apply, load_mat, load_quat, unrotate
-from ..compute.vec import Vec3, add3, cross, dot, load3, normalized, store3, vec3
+from ..compute.vec import add3, cross, dot, load3, store3, vec3
 from ..fracture.structure import WORLD
 from ..ports.bodies import Bodies, to_rest
 from ..ports.inertia import scaled
-from .actors import LOOSE
 from .aggregates import NO_NODE
 from .equilibrium import FORCE, SHIFT, TORQUE, TURN, Workspace, add_spring, begin, solve
-from .failure import Traction, can_close, closure_of, traction_on, usage_of
+from .failure import Traction, traction_on, usage_of
 from .graph import Graph
-from .health import NORMAL, SLIDING, Health, across, mark_ends, wear
+from .health import Health, across, mark_ends, wear
 
 _MOST_STAGES = 16
 _TOLERANCE = 0.03
@@ -33,7 +33,6 @@ _TOLERANCE = 0.03
 # to shatter.
 _LEAST_REGION, _MOST_REGION, _REGION_WORK = 40, 600, 4.0
 _FREE = 0.9  # of the stored energy: if this much is in motion, nothing holds the pieces. A bending wave has up to 3/4
-_BLOCKING = 0.5  # the cosine between a crack's normal and the push, below which its crumbling faces slide past
 _BAND = 0.85  # bonds whose overloads are within this factor break in the order of their nearness
 
 
@@ -45,7 +44,7 @@ class Region(NamedTuple):
     load: np.ndarray  # (n, 2, 3) N
     twist: np.ndarray  # (n, 2, 3)
     squeeze: np.ndarray  # (n,) Pa: the force that passes through a piece, over its cross-section
-    closure: np.ndarray  # (b, 2)
+    closure: np.ndarray  # (b, 2) zeros
     bonds: np.ndarray  # (b,) int32: those that may break in this stage,
     urgency: np.ndarray  # (b,) in this order; negative where the material is crushed off its steel
 
@@ -59,7 +58,7 @@ def make_region(graph: Graph) -> Region:
 
 @kernel
 def judge_blows(
-    graph: Graph, health: Health, bodies: Bodies, body_of: np.ndarray, footing: np.ndarray, blows: np.ndarray,
+    graph: Graph, health: Health, bodies: Bodies, body_of: np.ndarray, blows: np.ndarray,
     region: Region, work: Workspace,
 ) -> None:  # fmt: skip
     """Breaks bonds, and sets each blow's cost. Those on one body from one source must follow each other."""
@@ -70,8 +69,7 @@ def judge_blows(
             energy, needed = energy + blows[end].energy, min(needed, _crack_energy(graph, health, blows[end].piece))
             end += 1
         if energy >= needed:  # Griffith's criterion
-            is_pinned = footing[blows[first].body] != LOOSE
-            cost = _judge(graph, health, bodies, body_of, is_pinned, blows[first:end], energy, needed, region, work)
+            cost = _judge(graph, health, bodies, body_of, blows[first:end], energy, needed, region, work)
             for blow in blows[first:end]:
                 blow.cost = cost * blow.energy / energy
         first = end
@@ -95,7 +93,7 @@ def _crack_energy(graph: Graph, health: Health, piece: int) -> float:
 
 @routine
 def _judge(
-    graph: Graph, health: Health, bodies: Bodies, body_of: np.ndarray, is_pinned: bool, blows: np.ndarray,
+    graph: Graph, health: Health, bodies: Bodies, body_of: np.ndarray, blows: np.ndarray,
     energy: float, first_work: float, region: Region, work: Workspace,
 ) -> float:  # fmt: skip
     """Returns the energy that breaking has cost.
@@ -103,7 +101,7 @@ def _judge(
     Under the fraction f of the peak forces, the contacts and the structure store f² `stored` / 2, and the striker
     works at the rate f `power`.
     """
-    size, power, in_contacts, push, crushes = _load(graph, bodies, blows, region)
+    size, power, in_contacts, crushes = _load(graph, bodies, blows, region)
     first_work, visited = min(2 * first_work, energy), 0
     time = (
         math.sqrt(2 * first_work * in_contacts) if 2 * first_work < in_contacts else first_work + in_contacts / 2
@@ -112,7 +110,7 @@ def _judge(
     for _ in range(_MOST_STAGES):
         size, visited = _grow(graph, body_of, region, size, visited, _REGION_WORK * min(2 * done, energy))
         pieces = region.pieces[:size]
-        in_structure, in_motion = _respond(graph, health, body_of, pieces, is_pinned, push, time, region, work)
+        in_structure, in_motion = _respond(graph, health, pieces, time, region, work)
         stored = in_contacts + in_structure
         fraction = min(1.0, power * time / stored, math.sqrt(2 * energy / stored))
         done = max(done, min(fraction * power * time - fraction**2 * stored / 2, energy))
@@ -129,9 +127,9 @@ def _judge(
 
 
 @routine
-def _load(graph: Graph, bodies: Bodies, blows: np.ndarray, region: Region) -> tuple[int, float, float, Vec3, bool]:
+def _load(graph: Graph, bodies: Bodies, blows: np.ndarray, region: Region) -> tuple[int, float, float, bool]:
     """Starts the region with the struck pieces, under their peak forces."""
-    size, power, stored, push, crushes = 0, 0.0, 0.0, vec3(0.0, 0.0, 0.0), False
+    size, power, stored, crushes = 0, 0.0, 0.0, False
     for blow in blows:
         piece, elastic = blow.piece, math.sqrt(2 * blow.energy / blow.compliance)
         blow.force, crushes = min(elastic, blow.crushing), crushes or elastic > blow.crushing
@@ -139,11 +137,11 @@ def _load(graph: Graph, bodies: Bodies, blows: np.ndarray, region: Region) -> tu
         arm = to_rest(bodies, blow.body, load3(blow.point, ())) - load3(graph.centre, piece)
         add3(region.load, (piece, FORCE), force)
         add3(region.load, (piece, TORQUE), cross(arm, force))
-        power, stored, push = power + blow.force * blow.speed, stored + blow.force**2 * blow.compliance, push + force
+        power, stored = power + blow.force * blow.speed, stored + blow.force**2 * blow.compliance
         if not region.is_inside[piece]:
             region.pieces[size], region.is_inside[piece] = piece, True
             size += 1
-    return size, power, stored, normalized(push), crushes
+    return size, power, stored, crushes
 
 
 @routine
@@ -163,18 +161,10 @@ def _grow(graph: Graph, body_of: np.ndarray, region: Region, size: int, visited:
 
 @routine
 def _respond(
-    graph: Graph, health: Health, body_of: np.ndarray, pieces: np.ndarray, is_pinned: bool, push: Vec3, time: float,
+    graph: Graph, health: Health, pieces: np.ndarray, time: float,
     region: Region, work: Workspace,
 ) -> tuple[float, float]:  # fmt: skip
     """Solves a stage under the peak forces. Returns twice the energy that the region takes, and twice the kinetic."""
-    for piece in pieces:
-        for link in range(graph.link_starts[piece], graph.link_starts[piece + 1]):
-            bond, normal, sliding = graph.links[link], 0.0, 0.0
-            if health.left[bond] > 0:
-                continue
-            if abs(dot(load3(graph.normal, bond), push)) > _BLOCKING and can_close(graph, body_of, bond, is_pinned):
-                normal, sliding = closure_of(graph, health, bond, traction_on(graph, bond, region.twist))
-            region.closure[bond, NORMAL], region.closure[bond, SLIDING] = normal, sliding
     begin(graph, health, pieces, region.closure, work)
     rate, zero = 1 / time**2, vec3(0.0, 0.0, 0.0)
     for piece in pieces:
@@ -204,8 +194,9 @@ def _list_failing(
         forces = math.sqrt(dot(load3(region.load, (piece, FORCE)), load3(region.load, (piece, FORCE))))
         for link in range(graph.link_starts[piece], graph.link_starts[piece + 1]):
             bond = graph.links[link]
-            is_shut = 1.0 if health.left[bond] > 0 else region.closure[bond, NORMAL]
-            forces += max(-traction_on(graph, bond, region.twist).pull, 0.0) * graph.area[bond] * is_shut
+            forces += (
+                max(-traction_on(graph, bond, region.twist).pull, 0.0) * graph.area[bond] * (health.left[bond] > 0)
+            )
         region.squeeze[piece] = forces / (2 * graph.volume[piece] ** (2 / 3))
     for blow in blows:
         if blow.force == blow.crushing:  # however small the place where it is

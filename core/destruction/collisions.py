@@ -16,6 +16,7 @@ from .health import Health
 
 _SLOWEST_BLOW = 0.75  # m/s; what presses more slowly is a load
 _RELAYS = 3  # a blow is handed on through this many loose bodies
+_SWEEPS = 4
 
 BLOW = np.dtype(
     [
@@ -167,15 +168,18 @@ def _note_blow(relays: Relays, body: int, impulse: float, speed: float, source: 
 @kernel
 def resist(bodies: Bodies, blows: np.ndarray) -> None:
     """The equal and opposite impulses that take each blow's cost out of the closing motion, and never reverse it."""
-    for blow in blows:
-        body, source, point, inward = blow.body, blow.source, load3(blow.point, ()), load3(blow.inward, ())
-        closing, mobility = -velocity_at(bodies, body, point), mobility_at(bodies, body, point, inward)
-        if source >= 0:
-            closing = closing + velocity_at(bodies, source, point)
-            mobility += mobility_at(bodies, source, point, inward)
-        speed = min(dot(closing, inward), blow.speed)
-        if speed > 0 and mobility > 0:
-            impulse = inward * ((speed - math.sqrt(max(speed * speed - 2 * blow.cost * mobility, 0.0))) / mobility)
-            apply_impulse(bodies, body, impulse, point)
+    for _ in range(_SWEEPS):  # a corner that has been stopped closes again when the next one is
+        for blow in blows:
+            body, source, point, inward = blow.body, blow.source, load3(blow.point, ()), load3(blow.inward, ())
+            closing, mobility = -velocity_at(bodies, body, point), mobility_at(bodies, body, point, inward)
             if source >= 0:
-                apply_impulse(bodies, source, -impulse, point)
+                closing = closing + velocity_at(bodies, source, point)
+                mobility += mobility_at(bodies, source, point, inward)
+            speed = dot(closing, inward)
+            if speed > 0 and mobility > 0 and blow.cost > 0:
+                work = min(blow.cost, speed * speed / (2 * mobility))
+                impulse = inward * ((speed - math.sqrt(max(speed * speed - 2 * work * mobility, 0.0))) / mobility)
+                blow.cost -= work
+                apply_impulse(bodies, body, impulse, point)
+                if source >= 0:
+                    apply_impulse(bodies, source, -impulse, point)

@@ -176,7 +176,7 @@ class DestructionDomain:
         if not count:
             return
         blows = self._blows[_in_groups(self._blows[:count])]
-        judge_blows(graph, health, bodies, body_of, self._footing.by_body(), blows, self._region, self._workspace)
+        judge_blows(graph, health, bodies, body_of, blows, self._region, self._workspace)
         if len(blows := self._at_stake(blows[blows["cost"] > 0])):
             resist(bodies, blows)
             self._report(step.time, *self._split(blows["body"]))

@@ -55,7 +55,7 @@ def make_blast(impact: Impact, centre: Any, piece_count: int) -> Blast:
     return Blast(np.array([centre], float), damage, inner, outer, falloff, push, distance, nearest)
 
 
-@kernel
+@inline
 def share_at(distance: float, radius_min: float, radius_max: float, falloff: float) -> float:
     """How much of an impact's damage and push arrives at that distance."""
     if distance <= radius_min:

@@ -61,8 +61,8 @@ def make_dust(
 
     positions, outward = on_faces(born, scenery, rng)
     widths = np.sqrt(np.clip(born.area, face / 2, 2 * face))
-    landing = np.sqrt(2 * born.energy / born.mass) * (born.kind == IMPACT)  # m/s
-    burst = (1.5 * np.sqrt(widths) + 0.05 * norms(born.velocity) + landing) * rng.gamma(2, 0.5, count)
+    landing = np.minimum(np.sqrt(2 * born.energy / born.mass), norms(born.velocity)) * (born.kind == IMPACT)  # m/s
+    burst = (1.5 * np.sqrt(widths) + 0.05 * norms(born.velocity) + landing) * rng.uniform(0.2, 1.4, count)
     velocities = born.velocity * rng.uniform(0.1, 0.8, (count, 1)) + outward * burst[:, None]
     drifts = (rng.normal(0, 0.3, (count, 3)) + (0, 0, _RISING)) * np.sqrt(widths)[:, None] + _SURGE * outward * burst[
         :, None
@@ -70,7 +70,7 @@ def make_dust(
     tops, reach = positions + widths[:, None] * (0, 0, 0.1), 10 + 10 * widths
     depths = np.minimum(scenery.cast(tops, tops - reach[:, None] * (0, 0, 1))[0], 100) * reach
     lives = _LIFE * np.sqrt(widths).clip(0.3, 2) * rng.uniform(0.5, 1.3, count)
-    times, sizes = born.time.astype(float), widths * rng.uniform(2, 4.5, count)
+    times, sizes = born.time.astype(float), widths * rng.uniform(3, 6, count)
     rest = positions.astype(float), velocities, drifts, sizes, tops[:, 2] - depths
     return _carried(Puffs(np.arange(count, dtype=np.int32), times.copy(), times + lives, times, lives, *rest), forcing)
 

@@ -17,7 +17,13 @@ from .group import Group, Record
 
 WholeFrame: TypeAlias = Mapping[str, Mapping[str, np.ndarray]]  # by domain, as each setup describes its output
 
-_ROWS = {"joint_broken": "joints", "health": "bonds", "stress": "bonds", **dict.fromkeys(WHEEL_OUTPUTS, "wheels")}
+_ROWS = {
+    "joint_broken": "joints",
+    "health": "bonds",
+    "stress": "bonds",
+    "bars": "bonds",
+    **dict.fromkeys(WHEEL_OUTPUTS, "wheels"),
+}
 
 
 class Partition:

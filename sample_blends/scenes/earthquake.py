@@ -52,6 +52,7 @@ def build() -> None:
 
     scene = bpy.context.scene
     scene.flotsam.effects.use_dust = scene.flotsam.effects.use_debris = True
+    scene.flotsam.effects.dust_amount = 0.4
     scene.cycles.volume_bounces = 2
     kit.wind(1.5, at=(-20, 0, 5))
     kit.daylight()

@@ -28,7 +28,7 @@ def travel(obj):
     return np.abs(shown(obj, 12) - shown(obj, 1)).max()
 
 
-@pytest.mark.parametrize("folder", ["version_1", "effects_2"])
+@pytest.mark.parametrize("folder", ["version_1", "effects_2", "chunks_2"])
 def test_no_stored_setting_has_been_renamed_retyped_or_renumbered(folder):
     now = stored_settings()
     then = json.loads((FORMATS / folder / "settings.json").read_text())
@@ -91,3 +91,16 @@ def test_baked_effects_export_as_they_did_and_can_be_freed(folder, tmp_path):
     assert bpy.ops.flotsam.remove() == {"FINISHED"}
     assert {obj.name for obj in bpy.context.scene.objects} == {"Ground", "Wall", "Impact"}
     assert bpy.data.objects["Wall"].dimensions[:] == pytest.approx((2, 0.3, 1.5))
+
+
+def test_packed_chunks_play_bake_and_unpack():
+    bpy.ops.wm.open_mainfile(filepath=str(FORMATS / "chunks_2" / "walls.blend"))
+    objects = bpy.data.objects
+    assert travel(objects["Wall Chunks"]) > 0.3 and travel(objects["Baked Wall Chunks"]) > 0.3
+    assert {"Baked Wall Bars", "Baked Wall Dust"} <= set(objects.keys())
+    assert bpy.ops.flotsam.free_bake() == {"FINISHED"}
+    kit.select(objects["Wall"], objects["Baked Wall"])
+    assert bpy.ops.flotsam.unpack() == {"FINISHED"}
+    assert len(objects["Wall"].flotsam.fracture.collection.objects) == 12
+    assert bpy.ops.flotsam.remove() == {"FINISHED"}
+    assert {obj.name for obj in objects} == {"Ground", "Wall", "Baked Wall", "Impact", "Impact.001"}

@@ -1,5 +1,7 @@
 """The bars of reinforced objects, as rods between the chunks that they hold."""
 
+from collections.abc import Sequence
+
 import bpy
 import numpy as np
 from bpy.types import Material, NodeSocket, NodeTree
@@ -52,7 +54,7 @@ def add_bars(bake: Bake, building: Building, bars: Bars) -> None:
         poses.moved(graph.attribute(point, "FLOAT_VECTOR"), graph.attribute(piece, "INT"))
         for point, piece in (("position", "first"), ("tip", "second"))
     ]
-    tree = rod_tree(graph, present_rows(graph, "POINT", index_now(graph, bake)), *ends, material)
+    tree = rod_tree(graph, present_rows(graph, "POINT", index_now(graph, bake)), ends, material)
     share(bake, building.sources, [table, table.data, material, mesh, tree, show_table(bake, name, mesh, tree)])
 
 
@@ -68,7 +70,8 @@ def bar_material(name: str) -> Material:
     return made_here(Shader(name).finish({"Base Color": _RUST, "Metallic": 0.5, "Roughness": 0.6}, _RUST))
 
 
-def rod_tree(graph: Graph, rows: NodeSocket, root: NodeSocket, tip: NodeSocket, material: Material) -> NodeTree:
+def rod_tree(graph: Graph, rows: NodeSocket, ends: Sequence[NodeSocket], material: Material) -> NodeTree:
+    root, tip = ends
     way = graph.vector("SUBTRACT", tip, root)
     rows = graph.store(rows, "way", way, "FLOAT_VECTOR")
     way, radius = graph.attribute("way", "FLOAT_VECTOR"), graph.attribute("radius")

@@ -1,6 +1,5 @@
 """In a see-through object a crack shows even while it is shut, so renders leave out its faces until it breaks."""
 
-from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -38,10 +37,11 @@ class Cracks:
         for chunk in (
             each for each in dict.fromkeys(chunks.objects[piece] for piece in own) if CRACK in each.data.attributes
         ):
-            cracks, pieces = read_column(chunk.data, CRACK).tolist(), repeat(solids.piece_of.get(chunk))
+            cracks = read_column(chunk.data, CRACK).tolist()
+            pieces = [solids.piece_of.get(chunk)] * len(cracks)
             if is_packed(chunk):
                 corners, starts = mesh_faces(chunk.data)
-                pieces = map(named.get, (packed_lineages(chunk)[corners[starts[:-1]], 0] + 1).tolist())
+                pieces = [named.get(each + 1) for each in packed_lineages(chunk)[corners[starts[:-1]], 0].tolist()]
             pairs = (frozenset((piece, named.get(crack, piece))) for piece, crack in zip(pieces, cracks, strict=False))
             self._faces[chunk] = np.array([self._bond_of.get(pair, _NO_BOND) for pair in pairs])
         self._shown: np.ndarray | None = None

@@ -12,13 +12,14 @@ from ..writer import Bake
 from .buildings import Building
 from .tables import present_rows, random_vector, seconds_now, share, show_table, timed_table
 
-_LOBES, _VIEWPORT_LOBES = 8, 3  # in a puff
-_LOBE_SIZE = 0.55  # of the puff's
+_LOBES, _VIEWPORT_LOBES = 5, 2  # in a puff
+_LOBE_SIZE = 0.8  # of the puff's
 _CHURN = 2.5  # rad by which the lobes roll about their puff in its life
 # In widths of a broken face:
-_VOXEL, _VIEWPORT_VOXEL = 0.3, 0.6
-_SIGHT = 1.0  # the depth of dense dust that dims light to 1 / e
-_WISP = 2.5
+_VOXEL, _VIEWPORT_VOXEL = 0.6, 0.9
+_SIGHT = 2.0  # the depth of dense dust that dims light to 1 / e
+_WISP = 2.0
+_POWDER = np.array([0.7, 0.64, 0.55])  # albedo that anything has when it is ground fine
 
 
 def add_dust(bake: Bake, building: Building, puffs: Puffs, width: float) -> None:
@@ -48,13 +49,13 @@ def _earlier_material(name: str) -> Material | None:
 def new_dust_material(building: Building, effect: str, width: float, metres: float) -> Material:
     """It is paler than what it comes from."""
     inside, shader, width = building.materials[0], Shader(building.name(effect)), width / metres
-    colour = *(0.62 + 0.36 * np.array(inside.diffuse_color[:3] if inside else (0.5,) * 3)), 1
+    colour = *(_POWDER + 0.3 * np.array(inside.diffuse_color[:3] if inside else (0.5,) * 3)), 1
     place = shader.add("ShaderNodeNewGeometry").outputs["Position"]
     noise = shader.out(
         "ShaderNodeTexNoise", {"Vector": place, "Scale": 1 / (_WISP * width), "Detail": 3.0, "Roughness": 0.6}
     )
     # The noise eats into the thin rim of each lobe, and leaves its core.
-    eaten = shader.math("MULTIPLY_ADD", noise, -1.2, 0.5)
+    eaten = shader.math("MULTIPLY_ADD", noise, -2.4, 0.9)
     density = shader.math(
         "MAXIMUM", shader.math("ADD", shader.attribute("density"), shader.math("MINIMUM", eaten, 0)), 0
     )
@@ -79,7 +80,7 @@ def dust_tree(graph: Graph, puffs: NodeSocket, now: NodeSocket, material: Materi
     spent = math("DIVIDE", age, column("life"))
     size = math("MULTIPLY", column("size"), math("POWER", spent, 1 / 3))
     thrown = math("SUBTRACT", 1, math("EXPONENT", math("DIVIDE", age, -BRAKING)))
-    roll = {"Vector": random_vector(graph, 1.0), "Axis": random_vector(graph, 1.0, 1)}
+    roll = {"Vector": random_vector(graph, 0.7), "Axis": random_vector(graph, 1.0, 1)}
     offset = graph.out("ShaderNodeVectorRotate", roll | {"Angle": math("MULTIPLY", math("SQRT", spent), _CHURN)})
     place = graph.out("GeometryNodeInputPosition")
     for way, far in ((column("throw", "FLOAT_VECTOR"), thrown), (column("drift", "FLOAT_VECTOR"), age), (offset, size)):

@@ -123,7 +123,7 @@ class LiveEffects:
         )
 
     def _bar_tree(self, graph: Graph) -> NodeTree:
-        ends = (graph.attribute(name, "FLOAT_VECTOR") for name in ("position", "tip"))
+        ends = [graph.attribute(name, "FLOAT_VECTOR") for name in ("position", "tip")]
         return bars.rod_tree(
-            graph, graph.source, *ends, only_for_preview(bars.bar_material(self._building.name("Bars Preview")))
+            graph, graph.source, ends, only_for_preview(bars.bar_material(self._building.name("Bars Preview")))
         )
