@@ -7,11 +7,12 @@ from typing import Any
 
 import bpy
 import numpy as np
-from bpy.types import Context, Object
+from bpy.types import Context, Object, Scene
 from scipy.spatial.transform import Rotation
 
 from ...core.errors import FlotsamError
 from ..blender.attributes import read_attribute, write_attribute
+from ..blender.nodes import Graph
 from ..blender.skeleton import Tracks, key_bones, new_skeleton, weigh
 from ..objects import Cast, is_baked, role_of
 from ..read.clock import Clock
@@ -50,17 +51,9 @@ def export_skinned(context: Context, path: Path) -> int:
         tracks, bone_of = _merged(tracks)
         depsgraph = clock.at(0)
         copies = [_copy(obj, depsgraph, bone_of[first:]) for obj, first in zip(objects, firsts, strict=True)]
-        meshes = [copy.data for copy in copies]
-        scratch.callback(lambda: bpy.data.batch_remove([*stage.objects, *meshes]))
-        for copy in copies:
-            stage.collection.objects.link(copy)
-        chosen = {"active_object": copies[0], "object": copies[0], "selected_editable_objects": copies}
-        with context.temp_override(scene=stage, view_layer=stage.view_layers[0], **chosen):
-            stage.view_layers[0].update()
-            if len(copies) > 1:
-                bpy.ops.object.join()
         with context.temp_override(scene=stage, view_layer=stage.view_layers[0]):
-            mesh, rig = copies[0], new_skeleton(stage, path.stem, tracks.places[0], scratch)
+            mesh = _joined(context, stage, copies, scratch)
+            rig = new_skeleton(stage, path.stem, tracks.places[0], scratch)
             bones = read_attribute(mesh.data.attributes[_BONE])
             mesh.data.attributes.remove(mesh.data.attributes[_BONE])
             mesh.name = f"{path.stem} Mesh"
@@ -133,6 +126,26 @@ def _copy(obj: Object, depsgraph: bpy.types.Depsgraph, bones: np.ndarray) -> Obj
     own = read_attribute(mesh.attributes[LINEAGE[0]]) if is_packed(obj) else np.zeros(len(mesh.vertices), int)
     write_attribute(mesh.attributes.new(_BONE, "INT", "POINT"), bones[own])
     return copy
+
+
+def _joined(context: Context, stage: Scene, copies: list[Object], scratch: ExitStack) -> Object:
+    """Uses the copies up. Blender's Join walks the whole file for each object that it takes in."""
+    graph, group = Graph(".Flotsam Join"), bpy.data.collections.new("")
+    scratch.callback(bpy.data.batch_remove, [group, graph.tree, *copies, *(copy.data for copy in copies)])
+    for copy in copies:
+        group.objects.link(copy)
+    parts = graph.out("GeometryNodeCollectionInfo", {"Collection": group})
+    obj = bpy.data.objects.new("", copies[0].data)
+    stage.collection.objects.link(obj)
+    obj.modifiers.new("", "NODES").node_group = graph.finish(graph.out("GeometryNodeRealizeInstances", {0: parts}))
+    depsgraph = context.evaluated_depsgraph_get()
+    whole = bpy.data.meshes.new_from_object(
+        obj.evaluated_get(depsgraph), preserve_all_data_layers=True, depsgraph=depsgraph
+    )
+    obj.data = whole
+    obj.modifiers.clear()
+    scratch.callback(bpy.data.batch_remove, [obj, whole])
+    return obj
 
 
 def _export(operator: Any, path: Path, options: dict[str, Any]) -> None:
