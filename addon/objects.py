@@ -21,6 +21,7 @@ ROLE_ITEMS = (
     ("ANCHOR", "Anchor", "A box that pins the chunks inside it", "PINNED", 10),
     ("VORTEX", "Vortex", "A whirlpool", "FORCE_VORTEX", 11),
     ("JOINT", "Joint", "Holds two solids together", "RIGID_BODY_CONSTRAINT", 12),
+    ("SOURCE", "Source", "Pours water into a flood, or drains it", "MOD_FLUIDSIM", 13),
 )
 ROLE_LABELS = {key: label for key, label, *_ in ROLE_ITEMS}
 ROLE_ICONS = {key: icon for key, _, _, icon, _ in ROLE_ITEMS}
@@ -28,6 +29,7 @@ ROLE_ICONS = {key: icon for key, _, _, icon, _ in ROLE_ITEMS}
 DOMAIN_OF_ROLE = {"CLOTH": "cloth", "WATER": "water", "RIGID": "rigid", "FRACTURE": "destruction", "VEHICLE": "vehicle"}
 SOLID_ROLES = ("RIGID", "FRACTURE", "VEHICLE")
 MEMBER_ROLES = ("CHUNK", "WHEEL")
+SPRAY_MARK = "flotsam_spray"  # on a bake's drops, and on their material
 
 
 def role_of(obj: Object | None) -> str:

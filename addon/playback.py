@@ -8,11 +8,12 @@ import traceback
 
 import bpy
 from bpy.app.handlers import persistent
-from bpy.types import Depsgraph, Scene
+from bpy.types import Depsgraph, Object, Scene
 
 from ..core.errors import FlotsamError
 from ..core.world.cache import DamagedCacheError
 from . import compiler, edits
+from .objects import SPRAY_MARK, is_baked
 from .read.clock import Clock, is_working, view_layer_of, working
 from .read.timeline import last_index, position_of
 from .session import Session, hide_previews, session_of, sessions, solver_lock
@@ -86,6 +87,20 @@ def _report(session: Session, error: Exception) -> None:
         if not is_expected:
             traceback.print_exception(error)
     session.error = message
+
+
+def spray_of(water: Object) -> Object | None:
+    if is_baked(water):
+        made = (change.data for change in water.flotsam.bake_record.changes)
+        return next((each for each in made if isinstance(each, Object) and SPRAY_MARK in each), None)
+    for scene in water.users_scene[:1]:
+        refresh(scene)
+        if spray := getattr(session_of(scene).writers.get("water"), "sprays", {}).get(water):
+            with working():
+                obj = spray.table.made()
+                view_layer_of(scene).update()
+            return obj
+    return None
 
 
 def is_waiting() -> bool:

@@ -96,6 +96,12 @@ class FlotsamVehicle(PropertyGroup):
     )
     loads: CollectionProperty(type=FlotsamPointLoad)
     drag_area: number("Drag Area", "Drag coefficient times frontal area", (0, 1e4), unit="AREA")
+    flooding_time: number(
+        "Flooding Time",
+        "In water it fills in this time, and sinks. At 0 it is watertight",
+        (0, 1e4),
+        unit="TIME_ABSOLUTE",
+    )
     jump_dive: number(
         "Dive in Jumps", "An assist that drops the heavy end in the air. At 0 flight is free", (0, 1), subtype="FACTOR"
     )

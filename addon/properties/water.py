@@ -1,6 +1,6 @@
-"""`object.flotsam.water` and `.vortex`."""
+"""`object.flotsam.water`, `.vortex` and `.source`."""
 
-from bpy.props import BoolProperty, EnumProperty, FloatVectorProperty
+from bpy.props import BoolProperty, EnumProperty, FloatVectorProperty, IntProperty
 from bpy.types import Context, Object, PropertyGroup
 
 from ...core.water.settings import LEAST_DEPTH, WaterSettings
@@ -16,15 +16,32 @@ class FlotsamWater(PropertyGroup):
         items=[
             ("DISPERSIVE", "Real Waves", "Long waves outrun short ones, so stones make rings and boats a wake", 0),
             ("NET", "Particle Net", "Particles tied to anchors and to one another: a soft, stylised surface", 1),
+            ("FLOW", "Flow", "Runs over the ground, wets and dries: for rivers, beaches and floods", 2),
         ],
     )
     depth: number(
         "Depth",
-        "Heavy things come to rest this far down. In shallow water waves are slower",
+        "Where no ground is modelled, heavy things come to rest this far down. In shallow water waves are slower",
         (LEAST_DEPTH, 10_000),
         soft_min=0.05,
         soft_max=100,
         unit="LENGTH",
+    )
+    bed_friction: number(
+        "Bed Friction",
+        "Manning's n: 0.012 for concrete, 0.03 for a river, 0.1 for thick brush",
+        (0, 1),
+        soft_max=0.15,
+        precision=3,
+    )
+    level: number(
+        "Level",
+        "Raises the water above what was modelled, as a tide does",
+        (-1000, 1000),
+        soft_min=-5,
+        soft_max=5,
+        unit="LENGTH",
+        options=KEYED,
     )
     border: EnumProperty(
         name="Border",
@@ -62,17 +79,24 @@ class FlotsamWater(PropertyGroup):
     )
     choppiness: number("Choppiness", "Sharpens the crests of the swell. 1 is as on real water", (0, 2))
     foam: number(
-        "Amount",
+        "Foam",
         'Scales the foam from wakes, crests and splashes. Shaders find it in the attribute "foam"',
         (0, 10),
         soft_max=3,
     )
     foam_life: number(
-        "Life", "Foam thins to a third in about this time", (0.05, 1000), soft_max=20, unit="TIME_ABSOLUTE"
+        "Foam Life", "Foam thins to a third in about this time", (0.05, 1000), soft_max=20, unit="TIME_ABSOLUTE"
+    )
+    spray: number("Spray", "Scales the number of drops that splashes throw. At 0 there are none", (0, 100), soft_max=5)
+    most_drops: IntProperty(
+        name="Most Drops",
+        description="In the air at once. Near this, drops are fewer and larger",
+        min=100,
+        max=5_000_000,
     )
     flow_attribute: BoolProperty(
         name="Flow Attribute",
-        description='Give shaders the velocity of the current and the vortices, in m/s, as the attribute "flow". '
+        description='Give shaders the velocity of the flow, in m/s, as the attribute "flow". '
         "It nearly doubles the size of a bake",
     )
     tension: number(
@@ -94,15 +118,23 @@ class FlotsamWater(PropertyGroup):
     )
     was_flat: bookkeeping(BoolProperty, description="Make Water shaded it smooth")
 
+    @property
+    def spray_object(self) -> Object | None:
+        """The drops of its bake, or else of the preview. Edits and bakes replace it."""
+        from ..playback import spray_of  # late: settings are registered first
+
+        return spray_of(self.id_data)
+
 
 def attributes_of(obj: Object) -> dict[str, str]:
     """What the preview and the bake carry besides positions."""
     water = obj.flotsam.water
-    return ({"foam": "FLOAT"} if water.foam > 0 else {}) | ({"flow": "FLOAT_VECTOR"} if water.flow_attribute else {})
+    wanted = {"foam": water.foam > 0, "flow": water.flow_attribute, "wet": water.model == "FLOW"}
+    return {name: "FLOAT_VECTOR" if name == "flow" else "FLOAT" for name, is_wanted in wanted.items() if is_wanted}
 
 
-def show_radius(vortex: PropertyGroup, context: Context) -> None:
-    vortex.id_data.empty_display_size = vortex.radius / metres_in_a_unit(context.scene)
+def show_radius(own: PropertyGroup, context: Context) -> None:
+    own.id_data.empty_display_size = own.radius / metres_in_a_unit(context.scene)
     note_edit()
 
 
@@ -130,5 +162,29 @@ class FlotsamVortex(PropertyGroup):
     )
 
 
-CLASSES = (FlotsamWater, FlotsamVortex)
-ON_OBJECT = {"water": FlotsamWater, "vortex": FlotsamVortex}
+class FlotsamSource(PropertyGroup):
+    rate: number(
+        "Rate (m³/s)", "Below 0 it is a drain", (-1e6, 1e6), default=1, soft_min=-50, soft_max=50, options=KEYED
+    )
+    radius: number(
+        "Radius",
+        "Scaling the empty scales it",
+        (0.001, 10_000),
+        default=1,
+        soft_max=20,
+        unit="LENGTH",
+        options=KEYED,
+        update=show_radius,
+    )
+    speed: number(
+        "Speed",
+        "Of the water that it gives, along the empty's X axis",
+        (0, 50),
+        soft_max=10,
+        unit="VELOCITY",
+        options=KEYED,
+    )
+
+
+CLASSES = (FlotsamWater, FlotsamVortex, FlotsamSource)
+ON_OBJECT = {"water": FlotsamWater, "vortex": FlotsamVortex, "source": FlotsamSource}

@@ -2,9 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
-import bpy
 import numpy as np
-from bpy.types import Depsgraph, Object, Spline
+from bpy.types import Depsgraph, Object
 from mathutils import Matrix
 
 from ...core.errors import FlotsamError
@@ -14,9 +13,9 @@ from ..objects import role_of
 from ..properties.vehicle import NOSE_AXES
 from .checks import check_scale
 from .mesh import local_positions, mesh_triangles, world_positions
+from .paths import read_path
 
 MOST_TRIM = 16  # parts that collide
-_CURVE_RESOLUTION = 64
 
 
 class CarModel:
@@ -75,16 +74,7 @@ class CarModel:
         return world_positions(obj, np.zeros((1, 3)), self._matrix(obj))[0]
 
     def path(self, obj: Object, warnings: list[str]) -> Path:
-        splines = [each for each in getattr(obj.data, "splines", ()) if _point_count(each) > 1]
-        if obj.type != "CURVE" or not splines:
-            raise FlotsamError(
-                f'The path "{obj.name}" of "{self.chassis.name}" is empty. Draw a curve in it, or clear the Path.'
-            )
-        longest = max(splines, key=lambda each: each.calc_length())
-        if len(splines) > 1:
-            warnings.append(f'The path "{obj.name}" is in {len(splines)} parts, and the driver follows the longest.')
-        local = _centre_line(obj, list(obj.data.splines).index(longest))
-        return Path(obj.name, world_positions(obj, local, self._matrix(obj)), longest.use_cyclic_u)
+        return read_path(obj, self.chassis, self._matrix(obj), warnings)
 
     def _direction(self, nose: str) -> np.ndarray:
         direction = self._matrix(self.chassis)[:3, :3] @ NOSE_AXES[nose]
@@ -109,25 +99,3 @@ def _plain_descendants(obj: Object, wheels: Sequence[Object]) -> Iterator[Object
         if role_of(child) == "NONE" and child not in wheels:
             yield child
             yield from _plain_descendants(child, wheels)
-
-
-def _point_count(spline: Spline) -> int:
-    return len(spline.bezier_points) + len(spline.points)
-
-
-def _centre_line(obj: Object, number: int) -> np.ndarray:
-    """One spline as Blender draws it, but finely, and without the bevel that may make it a road."""
-    curve = obj.data.copy()
-    bare = bpy.data.objects.new("", curve)
-    try:
-        kept = curve.splines[number]
-        for spline in [each for each in curve.splines if each != kept]:
-            curve.splines.remove(spline)
-        curve.bevel_mode, curve.bevel_object, curve.taper_object = "ROUND", None, None
-        curve.bevel_depth = curve.extrude = curve.offset = 0
-        curve.dimensions, kept.resolution_u = "3D", _CURVE_RESOLUTION
-        mesh = bare.to_mesh()
-        return local_positions(mesh) if mesh else np.empty((0, 3))
-    finally:
-        bpy.data.objects.remove(bare)
-        bpy.data.curves.remove(curve)

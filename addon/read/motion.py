@@ -3,11 +3,12 @@
 from bpy.types import ID, CacheFile, Image, Modifier, Object
 
 from ..objects import is_baked, role_of
+from ..properties.boat import is_boat
 from .animation import animated_paths
 from .dependencies import has_node, instanced_collection, modifier_sources
 from .forces import is_air_field
 
-_ROLES_WITH_KEYED_SETTINGS = ("CLOTH", "WATER", "VORTEX", "VEHICLE", "JOINT", "FRACTURE", "ANCHOR")
+_ROLES_WITH_KEYED_SETTINGS = ("CLOTH", "WATER", "VORTEX", "SOURCE", "VEHICLE", "JOINT", "FRACTURE", "ANCHOR")
 
 # These depend only on their settings and on the data that they point at.
 _TIMELESS_MODIFIERS = {
@@ -29,7 +30,9 @@ def is_animated(data: ID | None) -> bool:
 
 
 def may_have_keyed_settings(obj: Object) -> bool:
-    takes_keys = role_of(obj) in _ROLES_WITH_KEYED_SETTINGS and not is_baked(obj)
+    takes_keys = (
+        role_of(obj) in _ROLES_WITH_KEYED_SETTINGS or role_of(obj) == "RIGID" and is_boat(obj)
+    ) and not is_baked(obj)
     return is_animated(obj) and (takes_keys or is_air_field(obj))
 
 

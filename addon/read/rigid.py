@@ -13,8 +13,10 @@ from ...core.rigid.setup import Piece, RigidInputs, RigidSetup
 from ..blender.curves import curves_of
 from ..discovery import modules_by_part
 from ..objects import owner_of
+from ..properties.boat import is_boat
 from ..stored.chunks import is_packed
 from .animation import last_move
+from .boat import Fleet, boat_piece
 from .instances import Instance
 from .joints import JointReader, Link
 from .leaders import Leaders
@@ -80,17 +82,20 @@ def read(stage: Stage) -> RigidReading | None:
     _warn_of_unused_keys(stage, [*plain, *(chunks.sources if chunks else ())], {obj for obj, *_ in leaders.rows})
     packed = {obj: rows for obj, rows in _rows_by_object(objects).items() if is_packed(obj)}
     joints = JointReader(stage, objects, pieces, packed)
+    boats = list(filter(is_boat, plain))
+    fleet = Fleet(stage, boats)
 
     def inputs(depsgraph: Depsgraph) -> RigidInputs:
         keys = leaders.inputs(depsgraph) if leaders.rows else RigidInputs()
+        keys = replace(keys, orders=fleet.orders(depsgraph)) if boats else keys
         return replace(keys, motors=joints.motors(depsgraph)) if joints.keyed else keys
 
     return RigidReading(
         setup=replace(setup, pieces=tuple(pieces), joints=tuple(link.setup for link in joints.links)),
         objects=plain,
-        inputs=inputs if leaders.rows or joints.keyed else None,
-        animated=bool(leaders.rows or joints.keyed),
-        watched=joints.watched,
+        inputs=inputs if leaders.rows or joints.keyed or boats else None,
+        animated=bool(leaders.rows or joints.keyed or fleet.is_keyed),
+        watched=[*joints.watched, *fleet.watched],
         links=joints.links,
         piece_objects=objects,
         piece_of={obj: number for number, obj in enumerate(objects) if obj not in packed},
@@ -105,7 +110,8 @@ def read(stage: Stage) -> RigidReading | None:
 
 def _plain_piece(obj: Object, meshes: list[Instance], stage: Stage) -> Piece:
     settings = obj.flotsam.rigid
-    return solid_piece(obj, stage, meshes, settings.shape == "HULL", spin=settings.spin[:])
+    piece = solid_piece(obj, stage, meshes, settings.shape == "HULL", spin=settings.spin[:])
+    return boat_piece(obj, piece, stage) if is_boat(obj) else piece
 
 
 def _warn_of_unused_keys(stage: Stage, owners: list[Object], followed: set[Object]) -> None:

@@ -46,7 +46,7 @@ class Shot:
         instancers = [*scenery.instancers(), *instancers_in_bodies(cast)]
         _check_readable(cast, inputs)
         check_files([*(obj for obj in inputs if role_of(obj) != "CHUNK"), *cast.live("FRACTURE")])
-        for obj in (*self._fields, *cast.by_role["VORTEX"]):
+        for obj in (*self._fields, *cast.by_role["VORTEX"], *cast.by_role["SOURCE"]):
             refuse_if_carried(obj)
         keep_evaluated(scene, view_layer, inputs, instancers)
         clock.refreshed()
@@ -135,7 +135,11 @@ def _are_identical(first: Iterable[object], second: Iterable[object]) -> bool:
 def _read_at_every_frame(cast: Cast) -> list[Object]:
     pinned = [obj for obj in cast.live("CLOTH") if obj.flotsam.cloth.pin_group and not carrier_of(obj)]
     keyframed = [obj for role in ("RIGID", "FRACTURE") for obj in cast.live(role) if obj.flotsam.rigid.keyframed]
-    return [*pinned, *keyframed, *(obj for role in ("COLLIDER", "IMPACT", "VORTEX") for obj in cast.by_role[role])]
+    return [
+        *pinned,
+        *keyframed,
+        *(obj for role in ("COLLIDER", "IMPACT", "VORTEX", "SOURCE") for obj in cast.by_role[role]),
+    ]
 
 
 def _check_readable(cast: Cast, inputs: list[Object]) -> None:

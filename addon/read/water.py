@@ -1,4 +1,4 @@
-"""Reads ponds and vortices."""
+"""Reads ponds, vortices and sources."""
 
 from dataclasses import dataclass, replace
 
@@ -6,13 +6,15 @@ import numpy as np
 from bpy.types import Depsgraph, Mesh, Object
 
 from ...core.water.settings import WaterSettings
-from ...core.water.setup import Pond, Vortex, WaterInputs, WaterSetup, stirred_pond
+from ...core.water.setup import Pond, Source, Vortex, WaterInputs, WaterSetup, stirred_pond
 from ..properties.water import attributes_of
 from ..stored.preview_modifier import attach_preview
 from .mesh import mesh_edges, mesh_faces, mesh_triangles
 from .motion import is_animated, may_move
 from .stage import Reading, Stage, settings_from
 from .surface import Surface
+
+_IDLE = Source((0, 0, 0), rate=0)
 
 
 @dataclass(kw_only=True)
@@ -32,6 +34,13 @@ def read(stage: Stage) -> WaterReading | None:
 
     boxes = np.array([pond.box() for pond in setup.ponds])
     wanders = [may_move(empty) for empty in vortices]
+    sources, floods = (
+        stage.cast.by_role["SOURCE"],
+        np.flatnonzero([each.settings.model == "FLOW" for each in setup.ponds]),
+    )
+    for empty in sources:
+        if not may_move(empty) and stirred_pond(_read_source(stage, empty, stage.depsgraph), boxes[floods], 1) < 0:
+            stage.warnings.append(f'"{empty.name}" is not over water whose Model is Flow, so it does nothing. Move it.')
 
     def inputs(depsgraph: Depsgraph) -> tuple[WaterInputs, ...]:
         own: list[list[Vortex]] = [[] for _ in objects]
@@ -41,10 +50,18 @@ def read(stage: Stage) -> WaterReading | None:
             for number, its in enumerate(own):
                 if number == stirred or may_change_ponds:
                     its.append(vortex if number == stirred else replace(vortex, speed=0.0))
-        currents = (obj.evaluated_get(depsgraph).flotsam.water.current for obj in objects)
-        return tuple(WaterInputs(tuple(its), (x, y)) for its, (x, y) in zip(own, currents, strict=True))
+        given = [_read_source(stage, empty, depsgraph) for empty in sources]
+        fed = [floods[at] if (at := stirred_pond(each, boxes[floods], 1)) >= 0 else -1 for each in given]
+        found = []
+        for number, (obj, its) in enumerate(zip(objects, own, strict=True)):
+            water = obj.evaluated_get(depsgraph).flotsam.water
+            found.append(WaterInputs(tuple(its), water.current[:]))
+            if number in floods:
+                poured = (each if at == number else _IDLE for each, at in zip(given, fed, strict=True))
+                found[-1] = replace(found[-1], sources=tuple(poured), level=water.level)
+        return tuple(found)
 
-    animated = any(map(is_animated, objects)) or any(wanders)
+    animated = any(map(is_animated, objects)) or any(wanders) or any(map(may_move, sources))
     return WaterReading(setup=setup, objects=objects, inputs=inputs, animated=animated, surfaces=surfaces)
 
 
@@ -71,3 +88,10 @@ def _read_vortex(stage: Stage, empty: Object, depsgraph: Depsgraph) -> Vortex:
     scale = float(np.linalg.norm(matrix[:3, :2], axis=0).mean()) / stage.metres
     x, y, z = matrix[:3, 3].tolist()
     return Vortex((x, y, z), settings.radius * scale, settings.speed)
+
+
+def _read_source(stage: Stage, empty: Object, depsgraph: Depsgraph) -> Source:
+    matrix, settings = stage.matrix(empty, depsgraph), empty.evaluated_get(depsgraph).flotsam.source
+    sizes = np.maximum(np.linalg.norm(matrix[:3, :2], axis=0), 1e-12)
+    (x, y, z), (in_x, in_y) = matrix[:3, 3].tolist(), (matrix[:2, 0] / sizes[0] * settings.speed).tolist()
+    return Source((x, y, z), settings.radius * float(sizes.mean()) / stage.metres, settings.rate, (in_x, in_y))

@@ -4,9 +4,11 @@ import bpy
 from bpy.types import Object
 
 from ...core.errors import FlotsamError
+from ..properties.boat import is_boat
 from ..read.animation import last_move
 from ..read.checks import check_not_in_rigid_body_world
 from ..stored.preview_modifier import detach_preview
+from .boat import unmake_boat
 from .role import Role, check_mesh
 
 
@@ -23,4 +25,10 @@ def _give(obj: Object) -> None:
         obj.flotsam.rigid.keyframed, obj.flotsam.rigid.release_frame = True, last
 
 
-ROLES = (Role("RIGID", _check, _give, detach_preview), Role("IMPACT"))
+def _take(obj: Object) -> None:
+    detach_preview(obj)
+    if is_boat(obj):
+        unmake_boat(obj)
+
+
+ROLES = (Role("RIGID", _check, _give, _take), Role("IMPACT"))

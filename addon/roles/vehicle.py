@@ -13,21 +13,17 @@ from mathutils import Vector
 
 from ...core.errors import FlotsamError
 from ...core.vehicle.settings import preset_for
-from ..blender.datablocks import users_of
-from ..blender.digests import custom_properties
 from ..blender.units import metres_in_a_unit
 from ..objects import Cast, is_baked, owner_of, role_of
 from ..properties.vehicle import all_ratios
 from ..read.checks import check_not_in_rigid_body_world
 from ..read.motion import is_animated
-from ..stored import notices
+from ..stored.markers import MARK, add_marker, delete_marker
 from ..stored.records import Recorder
 from .role import Role, check_free_for, check_mesh, mark, prepare_scene
 
 if TYPE_CHECKING:
     from ..read.car import CarModel
-
-_MARK = "flotsam_marker"
 
 
 def check_parts(chassis: Object, wheels: Sequence[Object], is_trailer: bool) -> None:
@@ -119,7 +115,7 @@ def remove_load(chassis: Object, index: int) -> None:
     place = loads[index].place
     loads.remove(index)
     if all(load.place != place for load in loads):
-        _delete_marker(chassis, place)
+        delete_marker(chassis, place)
 
 
 def _set_preset(chassis: Object, preset: str, wheelbase: float, keep_edited: bool) -> None:
@@ -135,29 +131,7 @@ def _set_preset(chassis: Object, preset: str, wheelbase: float, keep_edited: boo
 
 
 def _add_marker(model: CarModel, name: str, shape: Literal["SPHERE", "CUBE"], metres: float) -> Object:
-    chassis = model.chassis
-    marker = bpy.data.objects.new(f"{chassis.name} {name}", None)
-    marker[_MARK] = True
-    marker.empty_display_type, marker.show_in_front = shape, True
-    marker.empty_display_size = 0.05 * model.layout.wheelbase / metres
-    marker.parent, marker.matrix_parent_inverse = chassis, chassis.matrix_world.inverted()
-    for collection in chassis.users_collection:
-        if not collection.library:
-            collection.objects.link(marker)
-    return marker
-
-
-def _delete_marker(chassis: Object, marker: Object | None) -> None:
-    """Only an empty that Flotsam made for this car. Moving it is a setting, but what is built on it is kept."""
-    if not (marker and marker.get(_MARK) and marker.parent == chassis):
-        return
-    is_used = any(
-        each != chassis and each.id_type not in ("SCENE", "COLLECTION") for each in users_of([marker])[marker]
-    )
-    if is_used or is_animated(marker) or marker.constraints or custom_properties(marker):
-        notices.note(notices.LEFT, f'"{marker.name}"')
-    else:
-        bpy.data.objects.remove(marker)
+    return add_marker(model.chassis, name, shape, 0.05 * model.layout.wheelbase / metres)
 
 
 def _unskew(wheel: Object) -> None:
@@ -172,9 +146,9 @@ def _unskew(wheel: Object) -> None:
 def _take(chassis: Object) -> None:
     own = chassis.flotsam.vehicle
     for index in reversed(range(len(own.loads))):
-        if own.loads[index].place is None or own.loads[index].place.get(_MARK):
+        if own.loads[index].place is None or own.loads[index].place.get(MARK):
             remove_load(chassis, index)
-    _delete_marker(chassis, own.centre_of_mass)
+    delete_marker(chassis, own.centre_of_mass)
 
 
 ROLES = (Role("VEHICLE", take=_take),)

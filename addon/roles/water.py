@@ -23,7 +23,7 @@ _FACES_CHECKED_AT_REDRAW = 2000
 
 def _check_shape(obj: Object, mesh: Mesh) -> None:
     positions = world_positions(obj, local_positions(mesh), np.array(obj.matrix_world))
-    Pond(obj.name, positions, mesh_triangles(mesh)).check()
+    Pond(obj.name, positions, mesh_triangles(mesh)).check(may_flow=True)
 
 
 def _check(obj: Object) -> None:
@@ -71,4 +71,4 @@ def _take(obj: Object) -> None:
         discard([material])
 
 
-ROLES = (Role("WATER", _check, _give, _take), Role("VORTEX"))
+ROLES = (Role("WATER", _check, _give, _take), Role("VORTEX"), Role("SOURCE"))

@@ -153,7 +153,7 @@ class FLOTSAM_PT_cloth_solver(Subpanel):
         row.operator("flotsam.set_start_pose")
         if obj.flotsam.cloth.start_pose:
             row.operator("flotsam.clear_start_pose", text="", icon="X")
-        draw_settings(layout, obj.flotsam.body, "velocity", "gravity_scale", "ignore")
+        draw_settings(layout, obj.flotsam.body, "density", "velocity", "gravity_scale", "ignore")
         draw_settings(layout, obj.flotsam.cloth, "solver", "subframe_keys")
 
 

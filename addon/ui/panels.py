@@ -17,6 +17,7 @@ _MAKERS = (
     ("fracture", "FRACTURE", "Fracture"),
     ("make_vehicle", "VEHICLE", "Make Vehicle"),
     ("make_trailer", "VEHICLE", "Make Trailer"),
+    ("make_boat", "WATER", "Make Boat"),
     ("make_collider", "COLLIDER", "Make Collider"),
 )
 _EMPTIES = (("add_impact", "IMPACT"), ("add_anchor", "ANCHOR"), ("add_vortex", "VORTEX"))

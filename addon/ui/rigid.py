@@ -2,6 +2,7 @@
 
 from bpy.types import Context, Object, UILayout
 
+from ..properties.boat import is_boat
 from .base.operators import MakeRole
 from .base.panels import RolePanel, draw_settings
 
@@ -18,7 +19,7 @@ class FLOTSAM_PT_rigid(RolePanel):
     roles = ("RIGID",)
 
     def draw_role(self, context: Context, layout: UILayout, obj: Object) -> None:
-        draw_settings(layout, obj.flotsam.body, "density", "friction", "restitution")
+        draw_settings(layout, obj.flotsam.body, *(() if is_boat(obj) else ("density",)), "friction", "restitution")
         draw_settings(layout, obj.flotsam.rigid, "rolling_resistance", "shape", "material")
 
 

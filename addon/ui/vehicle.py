@@ -157,7 +157,7 @@ class FLOTSAM_PT_vehicle_chassis(Subpanel):
             draw_settings(row, load, "place", "mass", text="")
             row.operator("flotsam.remove_point_load", text="", icon="X").index = index
         layout.operator("flotsam.add_point_load", icon="ADD")
-        draw_settings(layout, own, "jump_dive", "drag_area", "trim_collides")
+        draw_settings(layout, own, "jump_dive", "drag_area", "flooding_time", "trim_collides")
         draw_settings(layout, obj.flotsam.body, "restitution", "velocity", "gravity_scale", "ignore")
 
 

@@ -1,4 +1,4 @@
-"""Cloth in a pond: it floats, drifts, and ripples the surface."""
+"""Cloth in a pond: it floats or sinks, drifts, and ripples the surface."""
 
 from collections.abc import Sequence
 
@@ -52,7 +52,8 @@ class Immersion:
             water, impulses = pond.sample(points), np.zeros_like(points)
             water.cover[:] *= np.array([meet(pond, cloth) for cloth in self._cloths])[net.owner]
             sheet = self._model.particles, medium, pond.density * net.area / net.mass, net.mass, lift
-            if _wet(*sheet, water, _FREEBOARD * pond.resolution, float(tick.duration), impulses):
+            buoyancy = np.minimum(pond.density / np.array([each.settings.density for each in self._cloths]), 1)
+            if _wet(*sheet, buoyancy[net.owner], water, _FREEBOARD * pond.resolution, float(tick.duration), impulses):
                 self._pushes.append((pond, points, impulses))
         return bool(self._pushes)
 
@@ -71,6 +72,7 @@ def warm_up() -> None:
         none,
         none,
         none,
+        none,
         Samples(none, none, vectors),
         1.0,
         1.0,
@@ -84,10 +86,12 @@ def _overlap(first: np.ndarray, second: np.ndarray) -> bool:
 
 @kernel
 def _wet(
-    particles: Particles, medium: Medium, per_speed: np.ndarray, mass: np.ndarray, lift: np.ndarray, water: Samples,
-    freeboard: float, duration: float, impulses: np.ndarray,
+    particles: Particles, medium: Medium, per_speed: np.ndarray, mass: np.ndarray, lift: np.ndarray,
+    buoyancy: np.ndarray, water: Samples, freeboard: float, duration: float, impulses: np.ndarray,
 ) -> bool:  # fmt: skip
-    """`per_speed` is ρ A / m in 1/m, and `lift` cancels a particle's weight. `impulses` are those on the water."""
+    """`per_speed` is ρ A / m in 1/m, `lift` would cancel a particle's weight, and `buoyancy` is the share of that which
+    it gets. `impulses` are those on the water.
+    """
     is_wet = False
     for particle in range(len(mass)):
         velocity, depth = load3(particles.velocity, particle), water.depth[particle] + freeboard
@@ -98,9 +102,10 @@ def _wet(
         flow = load3(water.velocity, particle)
         relative = velocity - flow
         rate = wetness * max(per_speed[particle] * (_CREEP + _DRAG * length(relative)), _LEAST_RATE)
-        store3(medium.flow, particle, flow + vec3(0, 0, min(_SURFACING * depth, _FASTEST_RISE)))
+        rise = min(_SURFACING * depth, _FASTEST_RISE) if buoyancy[particle] == 1 else 0.0
+        store3(medium.flow, particle, flow + vec3(0, 0, rise))
         medium.flow[particle, 3] = rate
-        add3(medium.push, particle, vec3(0, 0, wetness * lift[particle]))
+        add3(medium.push, particle, vec3(0, 0, wetness * buoyancy[particle] * lift[particle]))
         if particles.rows[particle, 3] > 0:
             store3(impulses, particle, relative * (mass[particle] * rate * duration / (1 + rate * duration)))
         is_wet = True

@@ -13,6 +13,7 @@ class ClothSettings:
     shear_stiffness: float = 40.0  # N/m
     bending_length: float = 0.019  # m
     stiffening: float = 4.0  # what a painted weight of 1 multiplies the three above by
+    density: float = 600.0  # kg/m³ of its fibres and the air in them, which decides whether it floats
     rope_density: float = 0.02  # kg/m, of loose edges
     damping: float = 1.0  # within the material; 1 is like fabric
     air_drag: float = 1.0  # 1 is real air

@@ -71,6 +71,27 @@ def store_lanes(_: Any, array: Any, index: Any, wide: Any) -> Any:
     return types.none(array, index, lanes_type), emit
 
 
+@intrinsic
+def load_run(_: Any, array: Any, index: Any) -> Any:
+    """`array[index]` and the seven that follow it in its row."""
+
+    def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        return builder.load(_wide_pointer(context, builder, array, *values, index), align=4)
+
+    return lanes_type(array, index), emit
+
+
+@intrinsic
+def store_run(_: Any, array: Any, index: Any, wide: Any) -> Any:
+    """The reverse of `load_run`."""
+
+    def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        builder.store(values[2], _wide_pointer(context, builder, array, *values[:2], index), align=4)
+        return context.get_dummy_value()
+
+    return types.none(array, index, lanes_type), emit
+
+
 def _three_rows(context: Any, builder: Any, array: Any, index: Any, values: Any) -> list[Any]:
     rows = [builder.add(values[2], cgutils.intp_t(axis)) for axis in range(3)]
     return [_wide_pointer(context, builder, array, *values[:2], index, row, 0) for row in rows]

@@ -12,6 +12,7 @@ from .bodies import Bodies, Loads, Pieces
 
 if TYPE_CHECKING:
     from ..domain import Span
+    from ..water.boats.setup import Boat
 
 
 class Solid(Protocol):
@@ -27,6 +28,10 @@ class Solid(Protocol):
     def gravity_scale(self) -> float: ...
     @property
     def air_drag(self) -> float: ...
+    @property
+    def flooding_time(self) -> float: ...
+    @property
+    def boat(self) -> Boat | None: ...
     @property
     def vertices(self) -> np.ndarray: ...
     @property

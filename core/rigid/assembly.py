@@ -11,7 +11,7 @@ from ..ports.bodies import Pieces
 from .setup import Part, Piece
 from .shapes.copies import hulls_of_parts, join_hulls, select_hulls
 from .shapes.hulls import Hulls, build_hulls, turned
-from .shapes.mass import measure_meshes
+from .shapes.mass import added_up, measure_meshes
 
 _SMALLEST, _LARGEST = 1e-5, 1e6  # m
 
@@ -93,13 +93,7 @@ def _measure(
     piece, starts = owners_of(first), starts_of([len(part.vertices) for part in parts])
     counts = [len(part.triangles) for part in parts]
     own_rows = triangles - np.repeat(starts[:-1] - vertex_start[piece], counts)[:, None]
-    volumes, centres, inertias = measure_meshes(vertices, own_rows, starts, starts_of(counts))
-    volume = np.add.reduceat(volumes, first[:-1])
-    centre = np.add.reduceat(centres * (volumes / np.maximum(volume, 1e-300)[piece])[:, None], first[:-1])
-    arms = centres - centre[piece]
-    second = volumes[:, None, None] * arms[:, :, None] * arms[:, None, :]  # the parallel axis theorem
-    inertias += np.trace(second, axis1=1, axis2=2)[:, None, None] * np.eye(3) - second
-    return volume, centre, np.add.reduceat(inertias, first[:-1])
+    return added_up(*measure_meshes(vertices, own_rows, starts, starts_of(counts)), first)
 
 
 def _hulls(given: Sequence[Piece], position: np.ndarray, rotation: np.ndarray) -> Hulls:

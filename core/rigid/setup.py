@@ -9,6 +9,7 @@ from typing import TypeAlias
 import numpy as np
 
 from ..scene.trajectory import Trajectory
+from ..water.boats.setup import Boat, Orders
 from .joints.setup import Joint
 
 Numbers: TypeAlias = np.ndarray | tuple[float, ...]
@@ -49,6 +50,8 @@ class Piece:
     gravity_scale: float = 1.0
     air_drag: float = 1.0  # 1 is real air
     rolling_resistance: float = 0.02  # of a round shape: resisting torque over load x radius
+    flooding_time: float = 0.0  # s in which it fills with water; 0 is never
+    boat: Boat | None = None
 
 
 @dataclass(frozen=True)
@@ -66,6 +69,7 @@ class RigidInputs:
     trajectories: Mapping[int, Trajectory] = field(default_factory=dict)
     # By a joint's uid, for motors that are keyed: speed and strength. They change linearly from frame to frame.
     motors: Mapping[int, tuple[float, float]] = field(default_factory=dict)
+    orders: Mapping[int, Orders] = field(default_factory=dict)  # by a boat's uid
 
 
 @dataclass(frozen=True)

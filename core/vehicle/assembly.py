@@ -67,6 +67,7 @@ def chassis_piece(
         inertia=turn.T @ inertia @ turn,
         friction=BODYWORK_FRICTION,
         air_drag=0.0,  # it has its drag area
+        flooding_time=settings.flooding_time,
     )
 
 

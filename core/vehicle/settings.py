@@ -12,6 +12,7 @@ TORQUE_POINTS = 6
 class VehicleSettings:
     mass: float = 1300.0  # kg, with the wheels and without point loads
     drag_area: float = 0.7  # m²: drag coefficient × frontal area
+    flooding_time: float = 20.0  # s in which it fills with water; 0 is never
     jump_dive: float = 0.0  # an assist: the share of its weight with which its balance tips it in the air
     # Engine and gears
     peak_torque: float = 180.0  # N·m

@@ -3,9 +3,9 @@
 import numpy as np
 
 from ..compute.jit import inline, kernel
-from ..compute.vec import cross
 from .grid import Grid
-from .shapes import Shapes, corners_of, is_basin, swept_box
+from .raster import Frame, corners_in_cells, height_over
+from .shapes import Shapes, is_basin, swept_box
 
 
 @kernel
@@ -18,7 +18,7 @@ def keep_dry(grid: Grid, shapes: Shapes, positions: np.ndarray) -> None:
         if is_basin(grid, shapes, shape, high - low):
             continue
         for vertex in range(len(positions)):
-            x, y, z = positions[vertex, 0], positions[vertex, 1], positions[vertex, 2]
+            x, y, z = np.float64(positions[vertex, 0]), np.float64(positions[vertex, 1]), positions[vertex, 2]
             if low.x < x < high.x and low.y < y < high.y and low.z < z < high.z:
                 bottom, top = _column(shapes, shape, x, y)
                 if bottom < z < top:
@@ -27,16 +27,12 @@ def keep_dry(grid: Grid, shapes: Shapes, positions: np.ndarray) -> None:
 
 @inline
 def _column(shapes: Shapes, shape: int, x: float, y: float) -> tuple[float, float]:
-    """Where the vertical through a point enters and leaves a convex shape."""
-    bottom, top = -np.inf, np.inf
+    """Where the vertical through a point first enters a shape, and last leaves it."""
+    bottom, top, frame = np.inf, -np.inf, Frame(x, y, 1.0, 0.0)
     for triangle in range(shapes.triangle_starts[shape], shapes.triangle_starts[shape + 1]):
-        a, b, c = corners_of(shapes.end, shapes.triangles[triangle])
-        normal = cross(b - a, c - a)
-        inside = normal.x * (a.x - x) + normal.y * (a.y - y)
-        if normal.z < 0:
-            bottom = max(bottom, a.z + inside / normal.z)
-        elif normal.z > 0 or inside < 0:
-            top = min(top, a.z + inside / abs(normal.z))
-        if bottom >= top:
-            break
+        a, b, c = corners = corners_in_cells(frame, shapes.end, shapes.triangles[triangle])
+        if min(a.x, b.x, c.x) <= 0 <= max(a.x, b.x, c.x):
+            height = height_over(corners, 0, 0)
+            if height > -np.inf:
+                bottom, top = min(bottom, height), max(top, height)
     return bottom, top

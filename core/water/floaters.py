@@ -38,6 +38,7 @@ class Floaters(NamedTuple):
     volume: np.ndarray  # m³
     fullness: np.ndarray  # the fraction of that which keeps water out, until it floods
     swamped: np.ndarray  # the least fullness
+    leak: np.ndarray  # 1/s: the fullness that it loses for as long as it floats
     rest: np.ndarray  # (n, 3) m: the vertices in the rest frame
     own_reach: np.ndarray  # m, when it is a body by itself
     exposed: np.ndarray  # the share of its area that is not inside its body
@@ -57,6 +58,7 @@ class Exchange(NamedTuple):
     gravity: np.ndarray  # (b,) m/s²: that of the water that it is in
     weight: np.ndarray  # (b,) N, downward
     volume: np.ndarray  # (b,) m³
+    taken: np.ndarray  # (b, 3): from the water in this tick. N, and after `take_stock` N s
 
 
 @inline
@@ -128,10 +130,11 @@ def add_pond(
             exchange.gravity[body], exchange.volume[body] = gravity, floaters.bulk[body, 0]
             for row in range(len(result)):
                 add3(exchange.totals[body], row, load3(result, row))
+            inflow = floaters.leak[shape] if result[PRESSURE, 2] > 0.3 * gravity * pieces.mass[shape] else 0.0
             if shapes.hollow[shape]:
                 under = lid_under_water(grid, fields, shapes, floaters.rest, shape)
-                inflow = _FLOODING * (gravity / shapes.reach[shape]) ** 0.5 * under * duration
-                flooded[shape] = min(flooded[shape] + inflow, floaters.fullness[shape] - floaters.swamped[shape])
+                inflow += _FLOODING * (gravity / shapes.reach[shape]) ** 0.5 * under
+            flooded[shape] = min(flooded[shape] + inflow * duration, floaters.fullness[shape] - floaters.swamped[shape])
 
 
 @routine
@@ -154,13 +157,14 @@ def _immerse_shape(
 def give_loads(bodies: Bodies, loads: Loads, exchange: Exchange, duration: float) -> None:
     for body in range(len(bodies.mass)):
         total, mass, weight = exchange.totals[body], bodies.mass[body], exchange.weight[body]
-        exchange.given[body, :] = 0
+        exchange.given[body, :], exchange.taken[body, :] = 0, 0
         if total[ADDED_MASS, 0] == 0:
             continue
         force, pressure, added = load3(total, FORCE), load3(total, PRESSURE), load3(total, ADDED_MASS)
         sideways = (added.x + added.y) / 2
         # The slope that accelerates the water around the body also accelerates its added mass.
         force += vec3(pressure.x, pressure.y, 0) * min(sideways * exchange.gravity[body] / max(pressure.z, 1e-30), 1.0)
+        store3(exchange.taken, body, force)
         if pressure.z > 0.5 * weight:
             force += _shore_push(load3(total, SHORE), load3(bodies.velocity, body)) * ((mass + sideways) / duration)
         if pressure.z > 0.7 * weight or length(force - pressure) > 0.1 * weight:
@@ -202,7 +206,9 @@ def take_stock(bodies: Bodies, exchange: Exchange, duration: float) -> None:
         added, mass = exchange.given[body, 3], bodies.mass[body]
         exchange.memory[body, :] = 0
         if added > 0:
-            change = bodies.velocity[body, 2] - exchange.velocity[body, 2]
+            gained = load3(bodies.velocity, body) - load3(exchange.velocity, body)
+            store3(exchange.taken, body, load3(exchange.taken, body) * duration - gained * added)
+            change = gained.z
             from_water = exchange.given[body, 2] * duration - change * added
             exchange.memory[body, _OTHER_FORCE] = (mass * change - from_water) / duration + exchange.weight[body]
             exchange.memory[body, _KNOWN_MASS] = mass

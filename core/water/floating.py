@@ -12,20 +12,23 @@ from scipy.spatial.transform import Rotation
 from ..domain import Arrays, Span
 from ..geometry.runs import starts_of
 from ..geometry.surface import norms
-from ..ports.bodies import HELD, Bodies
+from ..ports.bodies import FREE, HELD, Bodies
 from ..ports.medium import meet
 from ..ports.solids import Solids
+from .boats.helm import Helm
 from .buoyancy import PROBE_COLUMNS, RESULT_ROWS
 from .floaters import Exchange, Floaters, add_pond, any_near, give_loads, pose, take_stock
-from .floating_hull import Hull, hull_of, with_convex_parts
+from .floating_hull import Hull, boat_hull, hull_of, with_convex_parts
 from .meshes import is_closed
 from .pond import Mover
+from .settings import WATER_DENSITY
 from .shapes import Shapes, reach_of, skin_of
 
 if TYPE_CHECKING:
     from .medium import PondMedium
 
 _SEALED = 0.8  # of its fullness: with more water aboard than that, a vessel shows it
+_WRECK_DENSITY = 2500.0  # kg/m³: of the steel, glass and plastic of a car that has filled
 # Drag and added mass act at the middle of each triangle. A plate with two to a side would have neither as it rocks
 # about their diagonal, and would never stop. So a small flat body is divided as if it were so many cells wide.
 _FLAT, _CELLS_ACROSS = 0.25, 6
@@ -36,7 +39,7 @@ class Floating:
 
     def __init__(self, solids: Solids, media: Sequence[PondMedium]) -> None:
         self.solids, count = solids, len(solids.solids)
-        sizes = (RESULT_ROWS, 3), (4,), (3,), (2,), (), (), ()
+        sizes = (RESULT_ROWS, 3), (4,), (3,), (2,), (), (), (), (3,)
         self.exchange = Exchange(*(np.zeros((count, *size)) for size in sizes))
         self.flooded = np.zeros(count)  # the fullness that each piece has lost
         turns = Rotation.from_quat(solids.pieces.orientation, scalar_first=True).as_matrix()
@@ -53,33 +56,45 @@ class Floating:
             medium.pieces = shapes
         self._key, self._is_wet = f"{solids.solids[0].uid}/floating.", False
         self._left = self._copy_of_poses()
+        self._helms = [Helm(solids, piece) for piece, each in enumerate(solids.solids) if each.boat]
         solids.before_tick.insert(0, self._before_tick)  # the air and tyres reckon with these loads
 
     def after_tick(self, tick: Span) -> None:
         if self._is_wet:
             take_stock(self.solids.bodies, self.exchange, tick.duration)
+            for shapes in self._shapes:
+                shapes.push_back(self.exchange.taken)
         else:
             self.exchange.memory.fill(0)
         if tick.last == 1:
             self._left = self._copy_of_poses()
 
     def save(self) -> Arrays:
-        return {f"{self._key}memory": self.exchange.memory.copy(), f"{self._key}flooded": self.flooded.copy()}
+        progress = np.array([helm.progress for helm in self._helms])
+        state = {"memory": self.exchange.memory.copy(), "flooded": self.flooded.copy(), "progress": progress}
+        return {self._key + name: array for name, array in state.items()}
 
     def load(self, state: Arrays) -> None:
         """Solids that have met no pond so far come without a state."""
         self.exchange.memory[:], self.flooded[:] = (state.get(self._key + name, 0) for name in ("memory", "flooded"))
+        for helm, progress in zip(self._helms, state.get(f"{self._key}progress", ()), strict=False):
+            helm.progress = float(progress)
         self._left = self._copy_of_poses()
 
     def hull(self, piece: int, cell: float, is_alone: bool) -> Hull:
         """A piece that `is_alone` in its body may be a vessel: a chunk of a broken bowl is no boat."""
         solids, vertices, triangles = self.solids, self._surfaces[piece], self.solids.solids[piece].triangles
+        if boat := solids.solids[piece].boat:
+            return boat_hull(boat.hull + solids.pieces.position[piece], boat.faces, cell)
         may_be_vessel = is_alone and (solids.is_concave[piece] or not is_closed(vertices[triangles]))
         solid = vertices, triangles, solids.pieces.volume[piece]
         hull = hull_of(*solid, cell, may_be_vessel)
         thin, middle, _ = hull.size
         if thin < _FLAT * middle and _CELLS_ACROSS * cell > middle:
             hull = hull_of(*solid, middle / _CELLS_ACROSS, may_be_vessel)
+        if time := solids.solids[piece].flooding_time:
+            swamped = min(solids.pieces.mass[piece] / (_WRECK_DENSITY * hull.volume), hull.swamped)
+            hull = hull._replace(swamped=swamped, leak=(hull.fullness - swamped) / time)
         return with_convex_parts(hull, self._rims.get(piece, ()))
 
     def _copy_of_poses(self) -> Bodies:
@@ -90,7 +105,9 @@ class Floating:
         solids, exchange = self.solids, self.exchange
         if tick.first == 0:
             self._find_jumps()
-        wet = [shapes for shapes in self._shapes if shapes.place(solids.bodies, tick.duration)]
+        for shapes in self._shapes:
+            shapes.is_wet = shapes.place(solids.bodies, tick.duration)
+        wet = [shapes for shapes in self._shapes if shapes.is_wet]
         self._is_wet = bool(wet)
         if not wet:
             return
@@ -101,6 +118,8 @@ class Floating:
             add_pond(pond.grid, pond.fields, pond.inland, *own, pond.weather.gravity, tick.duration)
         exchange.weight[:] = np.bincount(solids.pieces.body, self._weighed, len(self._weighed)) * -solids.gravity[2]
         give_loads(solids.bodies, solids.loads, exchange, tick.duration)
+        for helm in self._helms:
+            helm.drive(exchange, tick)
 
     def _find_jumps(self) -> None:
         """A cut has taken a keyframed body from where the last frame left it."""
@@ -123,6 +142,7 @@ class PieceShapes:
         self._radii = np.where([meet(medium, solid) for solid in floating.solids.solids], radii, -np.inf)
         self._too_large = np.zeros(len(radii), bool)
         self.have_jumped = False  # into the pond, out of it or within it, as this frame began
+        self.is_wet = False  # whether any may be, in this tick
 
     @cached_property
     def made(self) -> tuple[Floaters, Shapes]:
@@ -142,7 +162,17 @@ class PieceShapes:
             return None
         floaters, shapes = self.made
         is_dry = floaters.fullness - self._floating.flooded > _SEALED
-        return Mover(shapes._replace(hollow=shapes.hollow & is_dry), self._too_large)
+        pieces = self._solids.pieces
+        # What could float is carried, and holds the water back by its drag alone.
+        dams = (self._solids.bodies.mode[pieces.body] != FREE) | (pieces.mass > WATER_DENSITY * floaters.volume)
+        return Mover(shapes._replace(hollow=shapes.hollow & is_dry), self._too_large, dams=dams)
+
+    def push_back(self, taken: np.ndarray) -> None:
+        """A flood loses the (bodies, 3) impulses that they have taken from it."""
+        if self.medium.pond.flood and self.is_wet and len(wet := np.flatnonzero(self.made[0].wet)):
+            shapes = self.made[1]
+            ends = [each.reduceat(shapes.end, shapes.vertex_starts[:-1])[wet] for each in (np.minimum, np.maximum)]
+            self.medium.pond.flood.push(np.stack(ends, axis=1), -taken, self._solids.pieces.body[wet])
 
     def too_large(self) -> list[str]:
         return [self._solids.solids[piece].name for piece in np.flatnonzero(self._too_large)]
@@ -159,13 +189,14 @@ def _join(hulls: list[Hull], radii: np.ndarray) -> tuple[Floaters, Shapes]:
     vertex_starts = starts_of([len(hull.vertices) for hull in hulls])
     triangles = [hull.triangles + first for hull, first in zip(hulls, vertex_starts, strict=False)]
     thin, middle, _ = np.array([hull.size for hull in hulls]).T
-    hollow = np.array([hull.swamped < hull.fullness for hull in hulls])
+    hollow = np.array([hull.is_hollow for hull in hulls])
     reach = np.maximum(reach_of(middle), 1e-4)
     floaters = Floaters(
         radius=radii,
         volume=np.array([hull.volume for hull in hulls]),
         fullness=np.array([hull.fullness for hull in hulls]),
         swamped=np.array([hull.swamped for hull in hulls]),
+        leak=np.array([hull.leak for hull in hulls]),
         rest=rest,
         own_reach=reach,
         exposed=np.ones(len(hulls)),

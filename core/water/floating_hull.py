@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..geometry.closed_parts import closed_parts
 from ..geometry.edges import edge_keys
 from ..geometry.surface import cone_volumes, norms
 from .meshes import MOST_TRIANGLES, convex_hull, extents, is_closed, simplified
@@ -20,7 +21,9 @@ class Hull(NamedTuple):
     size: np.ndarray  # (3,) m, shortest first
     volume: float  # m³ inside the triangles
     fullness: float  # the share of that which keeps water out
-    swamped: float  # the same, once it is full of water: less than `fullness` only for a vessel
+    swamped: float  # the same, once it is full of water: less than `fullness` for a vessel or a car
+    is_hollow: bool  # no water is shown inside it
+    leak: float = 0.0  # 1/s: the fullness that it loses while it floats
 
 
 def hull_of(vertices: np.ndarray, triangles: np.ndarray, volume: float, cell: float, may_be_vessel: bool) -> Hull:
@@ -30,6 +33,11 @@ def hull_of(vertices: np.ndarray, triangles: np.ndarray, volume: float, cell: fl
     if vessel is not None:
         triangles = vessel
     displacing = volume if vessel is None else _volume(vertices, vessel)
+    if vessel is None and not is_closed(vertices[triangles]):
+        solid = closed_parts(vertices, triangles)[0]
+        if (inside := _volume(vertices, solid)) > 0.5 * volume:  # the sheets joined to it displace next to nothing
+            used, solid = np.unique(solid, return_inverse=True)
+            vertices, triangles, displacing = vertices[used], solid.reshape(-1, 3), inside
     size = extents(vertices[np.unique(triangles)] if len(triangles) else vertices)
     for cubes in (32, 20, 12):
         if vessel is None and len(triangles) > MOST_TRIANGLES:
@@ -43,7 +51,16 @@ def hull_of(vertices: np.ndarray, triangles: np.ndarray, volume: float, cell: fl
     used, triangles = np.unique(triangles, return_inverse=True)
     longest = max(_LONGEST_EDGE * cell, size[2] / _EDGES_ALONG)
     vertices, triangles = _refined(vertices[used], triangles.reshape(-1, 3).astype(np.int64), longest)
-    return Hull(vertices, triangles, size, enclosed, displacing / enclosed, min(volume, displacing) / enclosed)
+    fullness, swamped = displacing / enclosed, min(volume, displacing) / enclosed
+    return Hull(vertices, triangles, size, enclosed, fullness, swamped, swamped < fullness)
+
+
+def boat_hull(vertices: np.ndarray, triangles: np.ndarray, cell: float) -> Hull:
+    """From a closed mesh. It has a deck, so it never fills."""
+    size, volume = extents(vertices), _volume(vertices, triangles)
+    return Hull(
+        *_refined(vertices, triangles, max(_LONGEST_EDGE * cell, size[2] / _EDGES_ALONG)), size, volume, 1, 1, True
+    )
 
 
 def with_convex_parts(hull: Hull, parts: Sequence[np.ndarray]) -> Hull:

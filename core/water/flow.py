@@ -66,12 +66,13 @@ def _set_flow_row(
 
 
 @kernel
-def carry(grid: Grid, fields: Fields, scratch: np.ndarray, fastest: float, duration: float) -> None:
+def carry(grid: Grid, fields: Fields, scratch: np.ndarray, fastest: float, duration: float, has_waves: bool) -> None:
     """Moves the waves and the foam with the flow: along X into `scratch` and back along Y, a cell at a time."""
     rounds = min(int(fastest * duration / grid.cell) + 1, _MOST_ROUNDS)
     bands, cells_per_speed = band_count(inner_shape(grid.wet)[0]), f32(duration / rounds / grid.cell)
     for _ in range(rounds):
-        for field in (fields.height, fields.potential, fields.foam):
+        for number in range(3 if has_waves else 1):
+            field = (fields.foam, fields.height, fields.potential)[number]
             parallel_for(_carry_along_x, bands, (grid.wet, fields.flow[0], field, scratch, cells_per_speed))
             parallel_for(_carry_along_y, bands, (grid.wet, fields.flow[1], scratch, field, cells_per_speed))
 

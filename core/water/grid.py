@@ -6,8 +6,7 @@ import numpy as np
 
 from ..compute.jit import inline
 from ..compute.vec import Real, Vec3, clamp, vec3
-
-MARGIN = 2  # dry cells before the first row and column; after the last there are MARGIN + 1
+from .setup import MARGIN as MARGIN
 
 f32 = np.float32  # numba widens float32 arithmetic at the first plain constant, which halves the vector width
 
@@ -21,7 +20,7 @@ class Grid(NamedTuple):
     y: float
     cell: float  # m
     level: float  # m: the height of the water at rest
-    depth: float  # m
+    depth: float  # m: the greatest
     width: float  # m: of the mesh, along X
     length: float  # and along Y
     wet: np.ndarray  # 1 where waves travel, else 0. It includes the sponge beyond an open border
@@ -29,6 +28,9 @@ class Grid(NamedTuple):
     outside: np.ndarray  # cells from the mesh
     sponge: np.ndarray  # 0 under the mesh, rising to 1 at the far side of the sponge
     shore: np.ndarray  # (k, 2) int64, flat indices: each dry cell that touches water, and the wet one that it mirrors
+    bed: np.ndarray  # m from the level down to the ground; negative on land
+    room: np.ndarray  # m: the depth of the water that carries the waves
+    floods: bool  # model FLOW: `wet`, `covered` and `room` change as it runs
 
 
 class Fields(NamedTuple):
@@ -38,20 +40,20 @@ class Fields(NamedTuple):
     potential: np.ndarray  # m²/s: its gradient is the velocity of those waves
     rise: np.ndarray  # m/s: the rate of `height`
     displaced: np.ndarray  # m: the thickness of the bodies in each column, less what is too deep to matter
-    dip: np.ndarray  # m, negative: of the vortices
+    dip: np.ndarray  # m: the surface without waves, as vortices or a flood shape it
     ambient: np.ndarray  # m: the dip and the swell, which are there whatever bodies do
     surface: np.ndarray  # m: all of it, as bodies feel it
     shown: np.ndarray  # m: all of it, for the water that rests here; the swell also moves that sideways
     foam: np.ndarray  # 0 to 1
-    flow: np.ndarray  # (2, rows, columns) m/s: the current and the vortices
-    swell: np.ndarray  # (4, rows, columns): how far it has moved the water in X, Y and Z (m); above 0 on whitecaps
+    flow: np.ndarray  # (2, rows, columns) m/s: the current and the vortices, or the flood
+    swell: np.ndarray  # (5, rows, columns): its shift in X, Y and Z (m); above 0 on whitecaps; its φ in open water
     swell_velocity: np.ndarray  # (3, rows, columns) m/s
 
 
 def calm_fields(potential: np.ndarray, rise: np.ndarray) -> Fields:
     """Memory is taken only when it is first written, so a pond without swell or flow does not pay for them."""
     height, *others = (np.zeros(potential.shape, f32) for _ in range(7))
-    return Fields(height, potential, rise, *others, *(np.zeros((count, *potential.shape), f32) for count in (2, 4, 3)))
+    return Fields(height, potential, rise, *others, *(np.zeros((count, *potential.shape), f32) for count in (2, 5, 3)))
 
 
 @inline

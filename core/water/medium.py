@@ -10,7 +10,7 @@ import numpy as np
 from ..compute.jit import kernel
 from ..compute.vec import load3, store3
 from ..domain import Arrays, Span, Surroundings
-from ..ports.medium import Samples, meet
+from ..ports.medium import Samples
 from .collider_shapes import ColliderShapes
 from .grid import Fields, Grid, locate, read, spread, water_velocity
 from .pond import LivePond, Mover
@@ -36,8 +36,7 @@ class PondMedium:
         outline = pond.box()
         outline[:, 2] = pond.level()
         self._forecast = Forecast(pond, number, outline.mean(axis=0))
-        shores = [each for each in colliders.members[: colliders.first_moving] if meet(self, each)]
-        self.pond = LivePond(pond, shores, self._forecast.at(surroundings.inputs))
+        self.pond = LivePond(pond, self._forecast.at(surroundings.inputs))
         grid = self.pond.grid
         self.resolution = grid.cell
         outline[0, 2] -= grid.depth
@@ -53,10 +52,7 @@ class PondMedium:
         """At time zero."""
         self.pond.settle(self.at_rest())
         self._colliders.begin_frame(self._box)
-        grid, self._last_box = self.pond.grid, self._box.copy()
-        # Shores count under all of the grid, which reaches beyond an open border.
-        self._last_box[:, :2] = (grid.x, grid.y) + np.outer((0, 1), grid.wet.shape[::-1]) * grid.cell
-        self._box = self._present_box()
+        self._last_box, self._box = self._box, self._present_box()
 
     def box(self) -> np.ndarray:
         return self._box
@@ -94,7 +90,9 @@ class PondMedium:
         return samples
 
     def push(self, points: np.ndarray, impulses: np.ndarray) -> None:
-        """Only what is vertical makes waves."""
+        """What is vertical makes waves, and the rest drives a flood."""
+        if self.pond.flood:
+            self.pond.flood.push(np.stack([points, points], axis=1), impulses, np.arange(len(points)))
         _push(self.pond.grid, self.pond.fields, *(np.ascontiguousarray(each, float) for each in (points, impulses)))
 
     def output(self) -> Arrays:
@@ -131,6 +129,8 @@ class PondMedium:
         movers = [colliders, *pieces] if colliders else pieces
         if has_jumped or (span.first == 0 and self.pieces and self.pieces.have_jumped):
             self.pond.take_jump(movers)
+        if self.pond.flood and span.first == 0:
+            self.pond.flood.dam_with(movers, span.duration)
         self.pond.step(span.duration, self._forecast.between(span.before, span.after, span.last), movers)
         self._done, self._is_empty = span.last, not movers
         if span.last == 1:

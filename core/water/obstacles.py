@@ -20,11 +20,11 @@ class Obstacles:
         self._cells = np.nonzero((np.hypot(*towards) > 0.02) & (grid.wet > 0))
         self._towards = towards[:, self._cells[0], self._cells[1]]
 
-    def disturb(self, fields: Fields, gravity: float, foam: float, duration: float) -> None:
-        """Water that runs at a bank rises by v² / 2g, and in the lee it falls."""
+    def disturb(self, fields: Fields, unbent: np.ndarray, gravity: float, foam: float, duration: float) -> None:
+        """Water that runs at a bank rises by v² / 2g, and in the lee it falls. `unbent` is the flow without land."""
         if not (len(self._cells[0]) and gravity > 0):
             return
-        flow = fields.flow[:, self._cells[0], self._cells[1]]
+        flow = unbent[:, self._cells[0], self._cells[1]]
         speed, cell = np.hypot(*flow), self.grid.cell
         heap = (flow * self._towards).sum(axis=0) * speed / (2 * gravity * cell)
         heap /= 1 + np.abs(heap) / _HIGHEST_HEAP

@@ -9,14 +9,17 @@ import numpy as np
 
 from ..domain import Arrays
 from ..errors import DivergedError, FlotsamError
-from ..scene.collider import Collider
+from .currents import bent_currents
 from .dry_vessels import keep_dry
+from .flood.model import Flood
 from .flow import SPEED, carry, set_flow
 from .grid import Fields, calm_fields, f32
-from .layout import distance_to, lay_grid
+from .layout import distance_to, is_uneven, lay_grid
 from .obstacles import Obstacles
 from .setup import Pond
 from .shapes import Shapes
+from .shoaling import Shoaling
+from .spray import Spray
 from .stirring import TOO_LARGE, Stroke, stir
 from .surface import Ageing, compose, foam_ageing, set_ambient
 from .swell import Swell
@@ -37,6 +40,7 @@ class Mover(NamedTuple):
     too_large: np.ndarray  # (shapes,) bool: set for those that dwarf a pond and make no waves in it
     strokes: int = 1  # the straight pieces that their way needs
     pose: Callable[[float, float], object] | None = None  # puts `start` and `end` at two fractions of that way
+    dams: np.ndarray | bool = True  # for each shape, whether a flood must go round it
 
 
 class Model(Protocol):
@@ -54,10 +58,12 @@ class Model(Protocol):
 
 
 class LivePond:
-    def __init__(self, pond: Pond, still_colliders: Sequence[Collider], weather: Weather) -> None:
+    def __init__(self, pond: Pond, weather: Weather) -> None:
         self.name, self.settings, self.weather = pond.name, pond.settings, weather
-        self.grid = lay_grid(pond, still_colliders)
-        self.vertices = Vertices(self.grid, pond.positions)
+        self.grid, ground = lay_grid(pond)
+        self.flood = Flood(pond, self.grid, ground) if self.grid.floods else None
+        rest = pond.positions * (1, 1, 0) + (0, 0, self.grid.level) if self.flood else pond.positions
+        self.vertices = Vertices(self.grid, rest)
         self._outputs = _fresh_arrays(4 * len(pond.positions))
         self._states = _fresh_arrays(len(_SAVED) * self.grid.wet.size)
         self.whirls = Whirls(self.grid, len(weather.vortices), pond.typical_edge())
@@ -73,6 +79,11 @@ class LivePond:
         self.flows = False
         self._crest: float | None = None
         self._flow_is_for: bytes | None = None
+        self._unbent = self.fields.flow  # as it would be without land
+        self.spray = Spray(self.grid, pond.settings, ground.canopy) if pond.settings.has_spray else None
+        self._swelling = self.flood.swelling if self.flood else np.zeros_like(self._scratch)
+        if self.flood:
+            self.flood.start(self.fields, weather)
         self._follow_weather(0.0)
 
     @cached_property
@@ -89,22 +100,34 @@ class LivePond:
     def _obstacles(self) -> Obstacles:
         return Obstacles(self.grid)
 
+    @cached_property
+    def _currents(self) -> np.ndarray | None:
+        return bent_currents(self.grid) if not self.net and is_uneven(self.grid) else None
+
+    @cached_property
+    def _shoaling(self) -> Shoaling | None:
+        is_needed = isinstance(self.model, Waves) and not self.flood and is_uneven(self.grid)
+        return Shoaling(self.grid, self.model.pyramid) if is_needed else None  # type: ignore[attr-defined]
+
     def headroom(self) -> float:
         """How far above its level the surface may rise in the next frame, in m."""
-        return max(2 * self._crest_height(), self.swell.highest() if self.swell else 0.0)
+        lapping = self.grid.cell if self.flood else 0.0
+        return max(2 * self._crest_height(), self.swell.highest() if self.swell else 0.0) + lapping
 
     def is_calm(self) -> bool:
         """Whether a step with nothing in it, in the same weather, would change no bit."""
         if self.net or self.swell or self.flows or self._crest_height() or self.whirls.twist.any():
             return False
+        return not (self._has_waves() or self.fields.foam.any() or (self.spray and self.spray.count))
+
+    def _has_waves(self) -> bool:
         fields = self.fields
-        return not any(
-            each.any() for each in (fields.potential, fields.height, fields.displaced, fields.rise, fields.foam)
-        )
+        return any(each.any() for each in (fields.potential, fields.height, fields.displaced, fields.rise))
 
     def _crest_height(self) -> float:
         if self._crest is None:
-            self._crest = float(self.fields.surface.max())
+            surface = self.fields.surface
+            self._crest = float((surface * self.grid.covered if self.flood else surface).max())
         return self._crest
 
     def take_jump(self, movers: Sequence[Mover]) -> None:
@@ -131,19 +154,29 @@ class LivePond:
         self._follow_weather(duration)
         if len(weather.vortices):
             self.whirls.advance(fields, weather.vortices, settings.foam, weather.gravity, duration)
-        if self.flows:
-            self._obstacles.disturb(fields, weather.gravity, settings.foam, duration)
+        has_waves = not self.flood or bool(movers) or self._has_waves()
+        if self.flood:
+            self.flood.advance(fields, weather, self.swell, duration)
+            set_ambient(grid, fields)
+            carry(grid, fields, self._scratch, self.flood.fastest(), duration, has_waves)
+        elif self.flows:
+            self._obstacles.disturb(fields, self._unbent, weather.gravity, settings.foam, duration)
             fastest = np.abs(weather.current).max() + np.abs(weather.vortices[:, SPEED]).sum()
-            carry(grid, fields, self._scratch, float(fastest), duration)
+            bends = self._unbent is not fields.flow  # beside a round pier the water is twice as fast
+            carry(grid, fields, self._scratch, float(fastest) * (1 + bends), duration, True)
+        if self.swell and self._shoaling:
+            self._shoaling.scatter(fields, self.swell.share, duration)
+        if self.spray:
+            self.spray.step(fields, self._swelling, weather, movers, duration)
         if self.net and (self.flows or flowed or self.whirls.twist.any()):
             self._twist()
             self.net.drive(fields)
-        for substep in range(substeps):
+        for substep in range(substeps if has_waves else 0):
             self._stir(movers, substep / substeps, (substep + 1) / substeps, duration / substeps)
             self.model.advance(fields, weather.gravity, duration / substeps)
         compose(grid, fields, self._scratch, foam_ageing(settings, grid.cell, weather.gravity, duration))
         self._crest = None
-        if not np.isfinite(fields.height[::8].sum()):
+        if not np.isfinite(fields.shown[::8].sum() + fields.height[::8].sum()):
             raise DivergedError(self.name, "Slow down what moves through it.")
 
     def output(self, movers: Sequence[Mover]) -> Arrays:
@@ -160,11 +193,15 @@ class LivePond:
         output = {"positions": positions, "foam": foam}
         if self.settings.flow_attribute:
             output["flow"] = np.column_stack([*map(self.vertices.sample, self.fields.flow), np.zeros_like(foam)])
-        return output
+        if self.flood:
+            output["wet"] = self.vertices.sample(self.flood.wetness)
+        return output | (self.spray.output() if self.spray else {})
 
     def save(self) -> Arrays:
         state = {f"weather.{name}": value for name, value in self.weather._asdict().items()}
         state |= {"twist": self.whirls.twist, "streaks": self.whirls.streaks, **self.model.save()}
+        for part in filter(None, (self.flood, self.spray)):
+            state |= part.save()
         if self.swell:
             state |= {"amplitude": self.swell.amplitude, "phase": self.swell.phase}
             state |= {"swell": self.fields.swell, "swell_velocity": self.fields.swell_velocity}
@@ -173,9 +210,13 @@ class LivePond:
         return {name: np.array(value) for name, value in state.items()} | dict(zip(_SAVED, copies, strict=True))
 
     def load(self, state: Arrays) -> None:
-        gravity, *others = (state[f"weather.{name}"] for name in Weather._fields)
-        self.weather = Weather(float(gravity), *others)
+        gravity, wind, current, vortices, sources, level = (state[f"weather.{name}"] for name in Weather._fields)
+        self.weather = Weather(float(gravity), wind, current, vortices, sources, float(level))
         self._update_flow()
+        if self.flood:
+            self.flood.load(state, self.fields, self.weather)
+        if self.spray:
+            self.spray.load(state)
         self.whirls.twist, self.whirls.streaks = state["twist"].copy(), state["streaks"].copy()
         if "phase" in state:
             self.swell = self.swell or self._new_swell()
@@ -208,6 +249,9 @@ class LivePond:
 
     def _update_flow(self) -> bool:
         """Returns whether it changed."""
+        if self.flood:
+            self.flows = True
+            return True
         weather = self.weather
         vortices = weather.vortices[weather.vortices[:, SPEED] != 0]
         self.flows = bool(len(vortices) or weather.current.any())
@@ -215,13 +259,19 @@ class LivePond:
         changed, self._flow_is_for = wanted != self._flow_is_for, wanted
         if changed:
             set_flow(self.grid, self.fields, vortices, tuple(weather.current.tolist()), weather.gravity)
+            self._unbent = self.fields.flow
+            if weather.current.any() and self._currents is not None:
+                self._unbent = self.fields.flow.copy()
+                self.fields.flow[:] += np.tensordot(weather.current, self._currents, 1) - weather.current[:, None, None]
         return changed
 
     def _stir(self, movers: Sequence[Mover], first: float, last: float, duration: float) -> None:
         self.fields.displaced.fill(0)
         highest = self.swell.highest() if self.swell else 0.0
+        if self.flood and movers:
+            highest += float(self.fields.dip.max(where=self.grid.covered > 0, initial=0))
         stroke = Stroke(first, last, 1.0, duration, self.weather.gravity, float(self.settings.foam), highest)
-        for shapes, too_large, strokes, pose in movers:
+        for shapes, too_large, strokes, pose, _ in movers:
             strips, count = np.empty(len(shapes.active), np.int64), max(math.ceil(strokes * (last - first)), 1)
             for part in range(count):
                 own = stroke

@@ -3,6 +3,9 @@
 Each cell has a mass, the share of it that is water. Two cells exchange in proportion to the lesser mass, and averages
 are weighted by mass. So G is symmetric and never negative, keeps the volume exactly, and reflects waves at any shore.
 
+In long waves each level stands for a slab of the depth, the finest for the topmost. Over uneven ground a level's cells
+exchange only by the share of its slab that is water. So long waves run at √(g d) everywhere, and short ones as ever.
+
 A level whose cells are nearly as large as the pond would blur its shores away. So the pyramid ends in a cap of about
 two hundred cells, where one dense matrix, made from the pond's own modes, stands in for all the levels above.
 """
@@ -27,6 +30,7 @@ class Pyramid(NamedTuple):
     levels: np.ndarray  # (levels, 3) int64: the first row; the rows and the columns inside the margin
     weights: np.ndarray  # (levels, 2) float32, 1/m: of L and of L²
     mass: np.ndarray
+    links: np.ndarray  # the mass, times the share of the level's slab that is above the ground
     potential: np.ndarray
     curvature: np.ndarray  # L potential
     rise: np.ndarray  # m/s: G potential, from this level and all coarser ones
@@ -45,18 +49,34 @@ def build_pyramid(grid: Grid) -> Pyramid:
         first, rows, columns = first + rows + border, (rows + 3) // 2, (columns + 3) // 2
     mass, potential, curvature, rise = (np.zeros((first, grid.wet.shape[1]), f32) for _ in range(4))
     no_cap = np.zeros((0, 2), np.int64), np.zeros((0, 0), f32), np.zeros(0, f32)
-    pyramid = Pyramid(np.array(levels, np.int64), weights.astype(f32), mass, potential, curvature, rise, *no_cap)
+    pyramid = Pyramid(np.array(levels, np.int64), weights.astype(f32), mass, mass, potential, curvature, rise, *no_cap)
     mass[: len(grid.wet)] = grid.wet
     _average_masses(pyramid)
-    for level, (first, rows, columns) in list(enumerate(levels))[1:]:
-        level_mass = mass[first : first + rows + border, : columns + border]
-        if 0 < np.count_nonzero(level_mass) <= _MOST_CAP_CELLS:
-            cells = np.ascontiguousarray(np.argwhere(level_mass) + np.array([first, 0]), np.int64)
-            cap = _cap(pyramid, cells, weights[level:])
-            return pyramid._replace(
-                levels=pyramid.levels[: level + 1], cap_cells=cells, cap=cap, cap_rise=np.zeros(len(cells), f32)
-            )
-    return pyramid
+    counts = [np.count_nonzero(mass[first : first + rows + border]) for first, rows, _ in levels]
+    cap = next((level for level in range(1, len(levels)) if 0 < counts[level] <= _MOST_CAP_CELLS), None)
+    if cap is not None:
+        pyramid = pyramid._replace(levels=pyramid.levels[: cap + 1])
+    if (grid.room[grid.wet > 0] < 0.999 * grid.depth).any():
+        pyramid = pyramid._replace(links=_links(grid, pyramid, weights))
+    if cap is None:
+        return pyramid
+    first, rows, _ = levels[cap]
+    cells = np.ascontiguousarray(np.argwhere(mass[first : first + rows + border]) + np.array([first, 0]), np.int64)
+    return pyramid._replace(
+        cap_cells=cells, cap=_cap(pyramid, cells, weights[cap:]), cap_rise=np.zeros(len(cells), f32)
+    )
+
+
+def _links(grid: Grid, pyramid: Pyramid, weights: np.ndarray) -> np.ndarray:
+    bottoms = np.cumsum(weights[:, 0] * (grid.cell * 2.0 ** np.arange(len(weights))) ** 2)
+    bottoms = np.r_[0, bottoms[: len(pyramid.levels) - 1], bottoms[-1]] * min(grid.depth / bottoms[-1], 1)
+    links, shares = np.zeros_like(pyramid.mass), np.zeros_like(pyramid.mass)
+    for (first, rows, _), top, bottom in zip(pyramid.levels, bottoms, bottoms[1:], strict=False):
+        shares[: len(grid.wet)] = grid.wet * np.clip((grid.room - top) / max(bottom - top, 1e-12), 0, 1)
+        _average_masses(pyramid._replace(mass=shares))
+        own = slice(first, first + rows + 2 * MARGIN + 1)
+        links[own] = shares[own]
+    return links
 
 
 def _cap(pyramid: Pyramid, cells: np.ndarray, weights: np.ndarray) -> np.ndarray:
@@ -73,8 +93,9 @@ def _tabulate_laplacian(pyramid: Pyramid, cells: np.ndarray, laplacian: np.ndarr
     for source in range(len(cells)):
         pyramid.potential[cells[source, 0], cells[source, 1]] = 1
         for cell in range(len(cells)):
-            values, masses = three_rows(pyramid.potential, cells[cell, 0]), three_rows(pyramid.mass, cells[cell, 0])
-            laplacian[cell, source] = _laplacian(values, masses, cells[cell, 1] - MARGIN)
+            row = cells[cell, 0]
+            values, links = three_rows(pyramid.potential, row), three_rows(pyramid.links, row)
+            laplacian[cell, source] = _laplacian(values, links, pyramid.mass[row], cells[cell, 1] - MARGIN)
         pyramid.potential[cells[source, 0], cells[source, 1]] = 0
 
 
@@ -107,21 +128,21 @@ def _per_mass(amount: np.float32, mass: np.float32) -> np.float32:
 
 
 @inline
-def _laplacian(values: tuple[np.ndarray, ...], masses: tuple[np.ndarray, ...], i: int) -> np.float32:
+def _laplacian(values: tuple[np.ndarray, ...], links: tuple[np.ndarray, ...], masses: np.ndarray, i: int) -> np.float32:
     """L in cells, positive on a crest, at column i + MARGIN of the middle row. Nine points make rings round."""
-    (below, here, above), (mass_below, mass_here, mass_above) = values, masses
+    (below, here, above), (link_below, link_here, link_above) = values, links
     left, middle, right = i + MARGIN - 1, i + MARGIN, i + MARGIN + 1
-    value, mass = here[middle], mass_here[middle]
-    west, east = minimum(mass, mass_here[left]), minimum(mass, mass_here[right])
-    south, north = minimum(mass, mass_below[middle]), minimum(mass, mass_above[middle])
+    value, link = here[middle], link_here[middle]
+    west, east = minimum(link, link_here[left]), minimum(link, link_here[right])
+    south, north = minimum(link, link_below[middle]), minimum(link, link_above[middle])
     to_west, to_east = value - here[left], value - here[right]
     sides = west * to_west + east * to_east + south * (value - below[middle]) + north * (value - above[middle])
     # The corners come in as the twist of each square of four cells, which a wave along a shore does not have.
-    twists = minimum(minimum(west, south), mass_below[left]) * (to_west - below[middle] + below[left])
-    twists += minimum(minimum(east, south), mass_below[right]) * (to_east - below[middle] + below[right])
-    twists += minimum(minimum(west, north), mass_above[left]) * (to_west - above[middle] + above[left])
-    twists += minimum(minimum(east, north), mass_above[right]) * (to_east - above[middle] + above[right])
-    return _per_mass(sides - f32(1 / 6) * twists, mass)
+    twists = minimum(minimum(west, south), link_below[left]) * (to_west - below[middle] + below[left])
+    twists += minimum(minimum(east, south), link_below[right]) * (to_east - below[middle] + below[right])
+    twists += minimum(minimum(west, north), link_above[left]) * (to_west - above[middle] + above[left])
+    twists += minimum(minimum(east, north), link_above[right]) * (to_east - above[middle] + above[right])
+    return _per_mass(sides - f32(1 / 6) * twists, masses[middle])
 
 
 @routine
@@ -143,10 +164,11 @@ def _average_down(band: int, pyramid: Pyramid, level: int) -> None:
 def _bend(band: int, pyramid: Pyramid, level: int) -> None:
     first, rows, columns = pyramid.levels[level, 0], pyramid.levels[level, 1], pyramid.levels[level, 2]
     for row in band_rows(band, rows):
-        values, masses = three_rows(pyramid.potential, first + row), three_rows(pyramid.mass, first + row)
+        values, links = three_rows(pyramid.potential, first + row), three_rows(pyramid.links, first + row)
+        masses = pyramid.mass[first + row]
         curvature = pyramid.curvature[first + row]
         for i in range(columns):
-            curvature[MARGIN + i] = _laplacian(values, masses, i)
+            curvature[MARGIN + i] = _laplacian(values, links, masses, i)
 
 
 @inline
@@ -172,9 +194,10 @@ def _gather_rise(band: int, pyramid: Pyramid, level: int, smoothing: np.float32)
             _interpolate_up(pyramid, level, row)
         else:
             rise[:] = 0
-        values, masses = three_rows(pyramid.curvature, first + row), three_rows(pyramid.mass, first + row)
+        values, links = three_rows(pyramid.curvature, first + row), three_rows(pyramid.links, first + row)
+        masses = pyramid.mass[first + row]
         for i in range(columns):
-            twice = _laplacian(values, masses, i)
+            twice = _laplacian(values, links, masses, i)
             rise[MARGIN + i] += of_once * values[1][MARGIN + i] + of_twice * twice
             potential[MARGIN + i] -= smoothing * twice
 

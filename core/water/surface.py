@@ -10,6 +10,7 @@ from ..compute.threads import parallel_for
 from ..compute.vec import clamp, maximum, minimum, sqrt
 from .grid import MARGIN, Fields, Grid, band_count, band_rows, f32, flushed, inner_shape, three_rows
 from .settings import WaterSettings
+from .waves import BREAKING_HEIGHT
 
 _BREAKING_SLOPE = 0.45
 _BREAKING_FOAM, _WHITECAP_FOAM = 10.0, 8.0  # 1/s
@@ -69,16 +70,18 @@ def _mirror(grid: Grid, field: np.ndarray) -> None:
 @routine
 def _compose_band(band: int, grid: Grid, fields: Fields, aged: np.ndarray, ageing: Ageing) -> None:
     rows, columns = inner_shape(grid.wet)
-    lowest = f32(-0.98 * grid.depth)
+    rides, headroom = (f32(1), f32(0)) if grid.floods else (f32(0), f32(np.inf))
     for row in band_rows(band, rows):
         height, displaced, ambient = fields.height[row], fields.displaced[row], fields.ambient[row]
         surface, shown, dip, swell = fields.surface[row], fields.shown[row], fields.dip[row], fields.swell[2, row]
+        room = grid.room[row]
         for column in range(columns):
             i = MARGIN + column
+            lowest, highest = rides * dip[i] - f32(0.98) * room[i], dip[i] + room[i] + headroom
             waves = height[i] + displaced[i]
             bulge = maximum(minimum(waves, displaced[i]), f32(0))
-            surface[i] = maximum(ambient[i] + waves, lowest)
-            shown[i] = maximum(dip[i] + swell[i] + waves - f32(_HIDDEN_BULGE) * bulge, lowest)
+            surface[i] = minimum(maximum(ambient[i] + waves, lowest), highest)
+            shown[i] = minimum(maximum(dip[i] + swell[i] + waves - f32(_HIDDEN_BULGE) * bulge, lowest), highest)
         _age_foam(grid, fields, row, aged[row], ageing)
 
 
@@ -88,11 +91,14 @@ def _age_foam(grid: Grid, fields: Fields, row: int, aged: np.ndarray, ageing: Ag
     below, height, above = three_rows(fields.height, row)
     displaced_below, displaced, displaced_above = three_rows(fields.displaced, row)
     foam, crest, wet = fields.foam[row], fields.swell[3, row], grid.wet[row]
+    room, swell = grid.room[row], fields.swell[2, row]
     for column in range(inner_shape(grid.wet)[1]):
         i = MARGIN + column
         in_x = height[i + 1] + displaced[i + 1] - height[i - 1] - displaced[i - 1]
         in_y = above[i] + displaced_above[i] - below[i] - displaced_below[i]
         breaking = clamp(per_two_cells * sqrt(in_x * in_x + in_y * in_y) - f32(_BREAKING_SLOPE), 0, 0.5)
+        standing = (height[i] + displaced[i] + swell[i]) / (room[i] + f32(0.1) / per_two_cells)
+        breaking += clamp(standing - f32(BREAKING_HEIGHT), 0, 0.5)
         source = f32(_BREAKING_FOAM) * breaking + f32(_WHITECAP_FOAM) * maximum(crest[i], f32(0))
         aged[i] = flushed(clamp(kept * foam[i] + made * wet[i] * source, 0, 1))
 

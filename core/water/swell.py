@@ -14,6 +14,8 @@ from .settings import WaterSettings
 _WAVES = 192  # in all directions: about half of them run with any one wind
 _GOLDEN_ANGLE = math.pi * (3 - math.sqrt(5))
 _SHORTEST = 4.0  # cells
+_LONG, _SHALLOW = 16.0, 1.5  # cells, and k d: a flood's bulk carries the waves that are longer and shallower
+_FADING_DEPTH = 6.0  # deviations of the height: in less water than that the swell fades out
 _RESPONSE_TIME = 1.5  # s in which the waves follow a change of wind
 
 
@@ -25,6 +27,7 @@ class _Tables(NamedTuple):
     along: np.ndarray  # (waves, 2, columns): the cosine and sine of each wave's phase along X
     across: np.ndarray  # (rows, waves, 2): along Y
     freedom: np.ndarray  # on the whole grid: how freely the water moves sideways, 0 to 1
+    share: np.ndarray  # and how much of the swell there is room for
 
 
 class Swell:
@@ -32,7 +35,7 @@ class Swell:
 
     def __init__(self, grid: Grid, settings: WaterSettings, freedom: np.ndarray) -> None:
         self.grid, self.settings = grid, settings
-        rows, columns = (np.flatnonzero(grid.covered.any(axis=axis)) for axis in (1, 0))
+        rows, columns = (np.flatnonzero((grid.outside < 1.5).any(axis=axis)) for axis in (1, 0))
         size = max(len(rows), len(columns)) * grid.cell
         self.k = 2 * np.pi / np.geomspace(size, min(_SHORTEST * grid.cell, size / 2), _WAVES)
         angles = _GOLDEN_ANGLE * np.arange(_WAVES)
@@ -46,7 +49,11 @@ class Swell:
             along=np.stack([np.cos(along), np.sin(along)], axis=1).astype(f32),
             across=np.stack([np.cos(across), np.sin(across)], axis=2).astype(f32),
             freedom=freedom,
+            share=np.ones_like(freedom),
         )
+        self.share = self._tables.share
+        is_fed = grid.floods and settings.border == "OPEN"
+        self._is_long = is_fed & (self.k * grid.cell * _LONG < 2 * np.pi) & (self.k * grid.depth < _SHALLOW)
         self.amplitude = np.zeros(_WAVES)  # m
         self.phase = np.random.default_rng(0).uniform(0, 2 * np.pi, _WAVES)
 
@@ -68,20 +75,34 @@ class Swell:
         """With no duration, the waves are at once as the wind would raise them."""
         lag = math.exp(-duration / _RESPONSE_TIME) if duration else 0.0
         self.amplitude = lag * self.amplitude + (1 - lag) * self.raised_by(wind, gravity)
-        frequency = np.sqrt(gravity * self.k * np.tanh(self.k * self.grid.depth)) + self.k * (self.direction @ current)
-        self.phase = (self.phase - frequency * duration) % (2 * np.pi)
+        frequency = np.sqrt(gravity * self.k * np.tanh(self.k * self.grid.depth))
+        self.phase = (self.phase - (frequency + self.k * (self.direction @ current)) * duration) % (2 * np.pi)
 
         slopes = self.amplitude * self.k
         slope = max(_spread(slopes), 1e-9)
         chop = min(self.settings.choppiness, 0.27 / slope)  # any more and crests would curl through themselves
-        felt = np.flatnonzero(slopes > max(0.02 * slopes.max(), 1e-5))
+        felt = np.flatnonzero((slopes > max(0.02 * slopes.max(), 1e-5)) & ~self._is_long)
         phasor = self.amplitude * np.exp(1j * self.phase)
         crests = np.sqrt(self.k) / max(_spread(self.amplitude * np.sqrt(self.k)), 1e-9)  # between height and steepness
-        waves = np.column_stack([phasor.real, phasor.imag, -chop * self.direction, crests])[felt].astype(f32)
+        potentials = gravity / np.maximum(frequency, 1e-9)
+        waves = np.column_stack([phasor.real, phasor.imag, -chop * self.direction, crests, potentials])[felt].astype(
+            f32
+        )
+        np.minimum(self.grid.room * f32(1 / max(_FADING_DEPTH * _spread(self.amplitude), 1e-9)), 1, out=self.share)
         # Whitecaps form on the crests that are this many deviations above the mean: more of them in a stronger wind.
         threshold = max(3.7 - 0.14 * math.hypot(*wind), 1.5) * max(1.0, 0.08 / slope)
         rates = f32(threshold), f32(1 / duration if duration else 0)
         _sum_waves(fields, self._tables, felt.astype(np.int64), waves, rates)
+
+    def entering(self, cells: np.ndarray, outward: np.ndarray, depths: np.ndarray) -> np.ndarray:
+        """What the long waves add to the level of a flood's border, at (k, 2) columns and rows.
+
+        That border lets all waves out, so it must be told twice the height of one that comes straight in.
+        """
+        own = self._is_long & (self.amplitude > 0)
+        phases = (cells * self.grid.cell) @ (self.direction[own].T * self.k[own]) + self.phase[own]
+        heights = (np.cos(phases) * (1 - outward @ self.direction[own].T)) @ self.amplitude[own]
+        return np.asarray(heights * np.minimum(depths / self.grid.depth, 1))
 
     def highest(self) -> float:
         return 5 * _spread(self.amplitude)
@@ -94,7 +115,7 @@ def _spread(amplitudes: np.ndarray) -> float:
 
 @kernel
 def _sum_waves(fields: Fields, tables: _Tables, felt: np.ndarray, waves: np.ndarray, rates: tuple[Real, Real]) -> None:
-    """`waves` has a row for each of the waves `felt`: its phasor, its shift in X and Y, and its weight in a crest."""
+    """`waves` has for each of those `felt`: its phasor, its shift in X and Y, its weight in a crest, g / ω."""
     parallel_for(_sum_row, len(tables.across), (fields, tables, felt, waves, rates))
 
 
@@ -102,7 +123,7 @@ def _sum_waves(fields: Fields, tables: _Tables, felt: np.ndarray, waves: np.ndar
 def _sum_row(
     item: int, fields: Fields, tables: _Tables, felt: np.ndarray, waves: np.ndarray, rates: tuple[Real, Real]
 ) -> None:
-    first_row, first, along, across, freedom = tables
+    first_row, first, along, across, freedom, share = tables
     row, end = first_row + item, first + along.shape[2]
     threshold, per_second = rates
     swell, velocity = fields.swell, fields.swell_velocity
@@ -111,10 +132,11 @@ def _sum_row(
             velocity[axis, row, column], swell[axis, row, column] = swell[axis, row, column], 0
     x, y = swell[0, row][first:end], swell[1, row][first:end]
     z, crest = swell[2, row][first:end], swell[3, row][first:end]
-    crest[:] = -threshold
+    potential = swell[4, row][first:end]
+    crest[:], potential[:] = -threshold, 0
     for wave in range(len(felt)):
         real, imaginary = waves[wave, 0], waves[wave, 1]
-        in_x, in_y, steepness = waves[wave, 2], waves[wave, 3], waves[wave, 4]
+        in_x, in_y, steepness, per_height = waves[wave, 2], waves[wave, 3], waves[wave, 4], waves[wave, 5]
         cosine, sine = across[item, felt[wave], 0], across[item, felt[wave], 1]
         real, imaginary = real * cosine - imaginary * sine, real * sine + imaginary * cosine
         cosines, sines = along[felt[wave], 0], along[felt[wave], 1]
@@ -124,7 +146,10 @@ def _sum_row(
             y[i] += in_y * sideways
             z[i] += up
             crest[i] += steepness * up
+        for i in range(end - first):
+            potential[i] += per_height * (real * sines[i] + imaginary * cosines[i])
     for column in range(first, end):
+        swell[3, row, column] *= share[row, column]
         for axis in range(3):
-            swell[axis, row, column] *= freedom[row, column] if axis < 2 else f32(1)
+            swell[axis, row, column] *= share[row, column] * (freedom[row, column] if axis < 2 else f32(1))
             velocity[axis, row, column] = per_second * (swell[axis, row, column] - velocity[axis, row, column])

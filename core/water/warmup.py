@@ -13,16 +13,18 @@ from .testbed import box, pond_of
 
 
 def run() -> None:
-    ponds = pond_of(3, 2, flow_attribute=True), pond_of(3, 2, (3, 0, 0), model="NET")
+    ponds = pond_of(3, 2, flow_attribute=True), pond_of(3, 2, (3, 0, 0), model="NET"), pond_of(3, 2, model="FLOW")
+    rock = Collider("Rock", *box((0.2, 0.2, 1)))
     stone = Collider("Stone", *box(0.4), moves=True)
     inputs = Inputs(
         fields=force_fields({"speed": 5.0}),
         colliders=(Trajectory.to(stone.vertices),),
-        domains={"water": (WaterInputs((Vortex((0, 0, 0)),)), WaterInputs())},
+        domains={"water": (WaterInputs((Vortex((0, 0, 0)),)), WaterInputs(), WaterInputs())},
     )
-    world = World(Setup({"water": WaterSetup(ponds)}, (stone,)), inputs)
+    world = World(Setup({"water": WaterSetup(ponds)}, (stone, rock)), inputs)
     world.step()
-    pond = world.domains["water"].media[0]  # type: ignore[attr-defined]
+    pond = world.domains["water"].media[2]  # type: ignore[attr-defined]
+    pond.pond.spray.warm_up(pond.pond.fields, pond.at_rest())
     pond.push(stone.vertices, pond.sample(stone.vertices).velocity)
     keep_dry(pond.pond.grid, pond.at_rest()[0].shapes, world.frame["water"]["positions/0"].copy())
     points.warm_up()

@@ -18,6 +18,8 @@ _PHASE_STEP = 1.25  # rad of the fastest wave in one substep; 2 is the limit of 
 _FINEST_DAMPING = 0.25  # of its frequency: waves two cells long are noise
 _SPONGE_STRENGTH = 4.5  # weaker lets waves return from its far side; stronger reflects long waves from its near side
 _BREAKING_STEEPNESS = 0.35  # amplitude times wave number
+BREAKING_HEIGHT = 0.4  # of the depth: a higher crest spills (McCowan's limit is 0.78 from trough to crest)
+_RIDING_DEPTH = 16  # cells: on a flood, longer waves than feel this depth belong to the bulk
 
 
 class _Rates(NamedTuple):
@@ -29,11 +31,15 @@ class _Rates(NamedTuple):
     absorbed: np.float32  # at the far side of the sponge
     steepness: np.float32  # times G φ times L φ, it gives the square of a wave's steepness
     most_braking: np.float32  # m: more would overshoot
+    spilling: np.float32  # of φ, for a wave twice as high as the depth allows
 
 
 class Waves:
     def __init__(self, grid: Grid, settings: WaterSettings) -> None:
         self.grid, self.settings = grid, settings
+        if grid.floods:
+            depth = _RIDING_DEPTH * grid.cell
+            grid = grid._replace(depth=depth, room=np.full_like(grid.room, depth))
         self.pyramid = build_pyramid(grid)
         self.potential, self.rise = (array[: len(grid.wet)] for array in (self.pyramid.potential, self.pyramid.rise))
         once, twice = self.pyramid.weights[0].tolist()
@@ -64,6 +70,7 @@ class Waves:
             absorbed=f32(_SPONGE_STRENGTH * speed / width * duration),
             steepness=f32(1 / (max(gravity, 1e-6) * self.grid.cell**2)),
             most_braking=f32(0.5 / self._largest_response),
+            spilling=f32(phase / 4),
         )
         _leap(self.grid, fields, self.pyramid.curvature, rates)
 
@@ -92,10 +99,13 @@ def _leap_band(band: int, grid: Grid, fields: Fields, curvatures: np.ndarray, ra
     for row in band_rows(band, rows):
         height, potential, rise = fields.height[row], fields.potential[row], fields.rise[row]
         displaced, wet, sponge, curvature = fields.displaced[row], grid.wet[row], grid.sponge[row], curvatures[row]
+        room = grid.room[row]
         for column in range(columns):
             i = MARGIN + column
             # The sponge damps h and φ alike: that leaves the impedance as it is, so little is reflected.
             left = wet[i] / (f32(1) + rates.absorbed * sponge[i])
             risen = flushed(left * (height[i] + rates.duration * rise[i]))
             lost = rates.kick * (risen + displaced[i]) + _breaking(rise[i], curvature[i], rates)
+            excess = abs(risen + displaced[i]) / (f32(BREAKING_HEIGHT) * room[i] + f32(1e-9)) - f32(1)
+            lost += potential[i] * rates.spilling * clamp(excess, 0, 1)
             height[i], potential[i] = risen, flushed(left * (rates.kept * potential[i] - lost))

@@ -1,4 +1,4 @@
-"""What the artist's animation does to one pond: gravity, wind, current and vortices."""
+"""What the artist's animation does to one pond: gravity, wind, current, vortices, sources and level."""
 
 from typing import NamedTuple
 
@@ -17,6 +17,8 @@ class Weather(NamedTuple):
     wind: np.ndarray  # (2,) m/s
     current: np.ndarray  # (2,) m/s
     vortices: np.ndarray  # (k, 4): x, y, radius, speed
+    sources: np.ndarray  # (k, 6): x, y, radius, rate, and the velocity along X and Y
+    level: float  # m
 
 
 class Forecast:
@@ -38,7 +40,11 @@ class Forecast:
                 return weather
         rows = [(*each.centre[:2], max(each.radius, 1e-4), each.speed) for each in own.vortices]
         vortices = np.array(rows, float).reshape(-1, 4)
-        weather = Weather(gravity, _mean_wind(inputs.fields, self._centre), np.array(own.current, float), vortices)
+        sources = np.reshape(
+            [(*each.centre[:2], each.radius, each.rate, *each.velocity) for each in own.sources], (-1, 6)
+        )
+        wind, current = _mean_wind(inputs.fields, self._centre), np.array(own.current, float)
+        weather = Weather(gravity, wind, current, vortices, sources, own.level)
         self._recent = [*self._recent[-1:], (inputs.fields, own, gravity, weather)]
         return weather
 

@@ -26,7 +26,7 @@ class Setup:
     first_frame: int = field(default=1, compare=False)  # the number of the frame at time zero, for messages
 
     def __post_init__(self) -> None:
-        """What comes without a uid gets a negative one."""
+        """What comes without a uid gets a negative one, and each pond gets its scenery."""
         spare, domains = itertools.count(-1, -1), dict(self.domains)
         members = [each for name, key in MEMBERS.items() if name in domains for each in getattr(domains[name], key)]
         taken = {each.uid for each in (*members, *self.colliders)}
@@ -38,6 +38,9 @@ class Setup:
                 )
             object.__setattr__(self, "domains", domains)
             object.__setattr__(self, "colliders", _with_uids(self.colliders, unused))
+        if self.colliders and (water := self.domains.get("water")):
+            ponds = tuple(pond.among(self.colliders) for pond in water.ponds)
+            object.__setattr__(self, "domains", {**self.domains, "water": replace(water, ponds=ponds)})
 
     def all_colliders(self) -> list[Collider]:
         """With the bed of each pond."""

@@ -38,9 +38,9 @@ def timed_table(bake: Bake, name: str, columns: Mapping[str, np.ndarray]) -> Mes
     return point_table(name, padded)
 
 
-def seconds_now(graph: Graph, bake: Bake) -> NodeSocket:
+def seconds_now(graph: Graph, bake: Bake, frames_ahead: float = 0.0) -> NodeSocket:
     """The simulated time, looked up in a `timed_table`. Beyond the bake it goes on as in the nearest frame."""
-    math, position = graph.math, index_now(graph, bake)
+    math, position = graph.math, graph.math("ADD", index_now(graph, bake), frames_ahead)
     index = math("MAXIMUM", math("MINIMUM", math("FLOOR", position), bake.count - 2), 0)
     before, after = (
         graph.sample(graph.source, graph.attribute(_SECONDS), row, "FLOAT") for row in (index, math("ADD", index, 1))

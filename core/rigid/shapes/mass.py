@@ -4,10 +4,11 @@ import numpy as np
 
 from ...compute.jit import inline, kernel
 from ...compute.vec import Vec3, add3, cross, dot, length, load3
+from ...geometry.closed_parts import LARGEST_OPENING, closed_parts
+from ...geometry.runs import owners_of, starts_of
 from ...geometry.triangle import add_second_moment
 
 SHELL_THICKNESS = 0.01  # of the square root of the area, for a mesh that encloses nothing
-_LARGEST_OPENING = 0.1  # of the area, for a mesh to count as a solid with a flaw
 _FIRST, _SIZE = 3, 4  # the rows of a mesh's moments, after the three of ∫ x xᵀ: ∫ x and ∫ 1
 
 
@@ -15,6 +16,36 @@ def measure_meshes(
     vertices: np.ndarray, triangles: np.ndarray, vertex_start: np.ndarray, triangle_start: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Each mesh's volume, centre, and inertia about that at density 1. Each numbers its own vertices from 0."""
+    *measures, is_open = _measure_whole(vertices, triangles, vertex_start, triangle_start)
+    for mesh in np.flatnonzero(is_open):  # a sail does not make a sheet of the hull that it is joined to
+        points = vertices[vertex_start[mesh] : vertex_start[mesh + 1]]
+        closed, sheets = closed_parts(points, triangles[triangle_start[mesh] : triangle_start[mesh + 1]])
+        if len(closed) and len(sheets):
+            parts = closed, sheets
+            starts = starts_of([len(points)] * 2), starts_of([len(each) for each in parts])
+            apart = _measure_whole(np.tile(points, (2, 1)), np.concatenate(parts), *starts, np.array([False, True]))
+            for measure, value in zip(measures, added_up(*apart[:3], np.array([0, 2])), strict=True):
+                measure[mesh] = value[0]
+    return measures[0], measures[1], measures[2]
+
+
+def added_up(
+    volumes: np.ndarray, centres: np.ndarray, inertias: np.ndarray, first: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The measures of each run of parts."""
+    whole, volume = owners_of(first), np.add.reduceat(volumes, first[:-1])
+    centre = np.add.reduceat(centres * (volumes / np.maximum(volume, 1e-300)[whole])[:, None], first[:-1])
+    arms = centres - centre[whole]
+    second = volumes[:, None, None] * arms[:, :, None] * arms[:, None, :]  # the parallel axis theorem
+    inertias = inertias + np.trace(second, axis1=1, axis2=2)[:, None, None] * np.eye(3) - second
+    return volume, centre, np.add.reduceat(inertias, first[:-1])
+
+
+def _measure_whole(
+    vertices: np.ndarray, triangles: np.ndarray, vertex_start: np.ndarray, triangle_start: np.ndarray,
+    is_sheet: np.ndarray | bool = False,
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:  # fmt: skip
+    """Each as one solid or one shell, and whether it is open."""
     vertices, count = np.ascontiguousarray(vertices, float), len(vertex_start) - 1
     origin = np.add.reduceat(vertices, vertex_start[:-1]) / np.diff(vertex_start)[:, None]
     solid, shell, opening = np.zeros((count, 5, 3)), np.zeros((count, 5, 3)), np.zeros((count, 3))
@@ -24,10 +55,11 @@ def measure_meshes(
     area = shell[:, _SIZE, 0].copy()
     solid *= np.sign(solid[:, _SIZE, 0])[:, None, None]  # a mesh may be inside out
     shell *= SHELL_THICKNESS * np.sqrt(area)[:, None, None]
-    is_solid = (np.linalg.norm(opening, axis=1) < _LARGEST_OPENING * area) & (solid[:, _SIZE, 0] > 1e-6 * area**1.5)
+    is_solid = (np.linalg.norm(opening, axis=1) < LARGEST_OPENING * area) & (solid[:, _SIZE, 0] > 1e-6 * area**1.5)
     is_solid &= np.linalg.eigvalsh(_about_centre(solid)[2])[:, 0] > 0  # not so if faces point both ways
-    volume, centre, spread = _about_centre(np.where(is_solid[:, None, None], solid, shell))
-    return volume, origin + centre, np.trace(spread, axis1=1, axis2=2)[:, None, None] * np.eye(3) - spread
+    volume, centre, spread = _about_centre(np.where((is_solid & np.logical_not(is_sheet))[:, None, None], solid, shell))
+    inertia = np.trace(spread, axis1=1, axis2=2)[:, None, None] * np.eye(3) - spread
+    return volume, origin + centre, inertia, np.linalg.norm(opening, axis=1) > 1e-5 * area
 
 
 def _about_centre(moments: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -1,0 +1,188 @@
+"""The bulk of a flood, and all that feeds, drives and dams it."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+from scipy import ndimage
+
+from ...compute.jit import kernel
+from ...domain import Arrays
+from ...errors import FlotsamError
+from ..flow import SPEED, set_flow
+from ..grid import Fields, Grid, f32
+from ..ground import Ground
+from ..raster import Frame
+from ..settings import WATER_DENSITY
+from ..setup import Pond
+from ..weather import Weather
+from .barriers import LAYERS, add_shapes, add_walls, no_barriers
+from .border import find_border
+from .publishing import Lapse, Shown, publish
+from .shallow import FASTEST, WALL, Bulk, make_bulk, run
+
+if TYPE_CHECKING:
+    from ..pond import Mover
+    from ..swell import Swell
+
+_MOST_SUBSTEPS = 2000
+_DRIVING_TIME = 1.0  # s in which the water takes on the current and the vortices
+_DRYING_TIME = 60.0  # s in which ground dries to 37%
+
+
+class Flood:
+    """It keeps the grid's `wet`, `covered` and `room` up to date, and the fields' `dip` and `flow`."""
+
+    def __init__(self, pond: Pond, grid: Grid, ground: Ground) -> None:
+        self._name, self._settings, self._grid = pond.name, pond.settings, grid
+        self._frame, self._is_meshed = Frame(grid.x, grid.y, grid.cell, grid.level), np.isfinite(ground.surface)
+        self._border = border = find_border(
+            self._is_meshed, pond.settings.border == "OPEN", max(grid.width, grid.length)
+        )
+        height, surface = np.where(self._is_meshed, -grid.bed, WALL), ground.surface.copy()
+        hidden = np.minimum(ndimage.minimum_filter(height, 5), -grid.bed) - f32(grid.cell / 2)
+        height[border.rows()], surface[border.rows()] = height[border.inner_rows()], surface[border.inner_rows()]
+        depth = np.maximum(surface - height, 0)
+        self.bulk = make_bulk(height, depth, grid.cell)
+        self._shown = Shown(hidden.astype(f32), *np.zeros((2, *height.shape), f32))
+        self.wetness, self.swelling = self._shown.wetness, self._shown.swelling
+
+        # A rising level floods the dry part of the border from the sea upward, not from wherever the mesh lies.
+        levels, is_wet = surface[border.rows()], depth[border.rows()] > 0
+        self._levels = np.where(is_wet, levels, np.minimum(levels, levels[is_wet].min(initial=np.inf)))
+        self._raised = 0.0
+        self._walls = no_barriers(self.bulk.depth.shape, max(grid.cell / 4, 1.5 * float(depth.max()) / LAYERS))
+        for each in pond.scenery:
+            mesh = np.ascontiguousarray(each.vertices, float), np.ascontiguousarray(each.triangles, np.int32)
+            add_walls(self._walls, self.bulk.ground, self._frame, *mesh)
+        self._barriers, self._spare = self._walls, no_barriers(self.bulk.depth.shape, self._walls.thickness)
+        self._drive: tuple[bytes, np.ndarray, np.ndarray] | None = None
+
+    def start(self, fields: Fields, weather: Weather) -> None:
+        fields.dip[:] = self._shown.hidden
+        self._drive_on(fields, weather, math.inf)
+        self._raise_level(weather.level)
+        self.publish(fields, 0.0)
+
+    def fastest(self) -> float:
+        return float(self.bulk.extremes[:, 0].max())
+
+    def dam_with(self, movers: Sequence[Mover], duration: float) -> None:
+        self._barriers = self._walls
+        for mover in movers:
+            if len(chosen := np.flatnonzero(mover.shapes.active & mover.dams)):
+                if self._barriers is self._walls:
+                    self._barriers = self._spare
+                    for own, still in zip(self._spare[:3], self._walls[:3], strict=True):
+                        own[:] = still
+                add_shapes(self._barriers, self.bulk.ground, self._frame, mover.shapes, chosen, float(duration))
+
+    def advance(self, fields: Fields, weather: Weather, swell: Swell | None, duration: float) -> None:
+        border = self._border
+        self._raise_level(weather.level)
+        border.level[:], border.current[:] = self._levels + self._raised, weather.current
+        if swell and len(border.level):
+            depths = np.maximum(border.level - self.bulk.ground[border.rows()], 0)
+            border.level[:] += swell.entering(border.cells[:, 1::-1], border.outward(), depths)
+        self._drive_on(fields, weather, duration)
+        for source in weather.sources:
+            self._pour(*source.tolist(), duration)
+        numbers = float(weather.gravity), float(self._settings.bed_friction), float(duration)
+        if not run(self.bulk, self._barriers, border, *numbers, _MOST_SUBSTEPS):
+            raise FlotsamError(f'"{self._name}" flows too fast for its cells. Lower its Detail, or use a coarser mesh.')
+        self.publish(fields, duration)
+
+    def publish(self, fields: Fields, duration: float) -> None:
+        lapse = 1 / duration if duration else 0, duration * self._settings.foam, math.exp(-duration / _DRYING_TIME)
+        publish(self.bulk, self._shown, self._grid, fields, Lapse(*map(f32, lapse)))
+
+    def push(self, boxes: np.ndarray, impulses: np.ndarray, owners: np.ndarray) -> None:
+        """Each of the (k, 3) impulses goes evenly to the water in the (n, 2, 3) boxes that it owns."""
+        cells = np.floor((boxes[..., :2] - self._frame[:2]) / self._frame.cell) + [[-1], [2]]
+        windows = np.clip(cells, 1, np.subtract(self._is_meshed.shape[::-1], 2)).astype(np.int64)
+        _push(
+            self.bulk, windows, np.ascontiguousarray(impulses, float), owners.astype("i8"), np.zeros((len(impulses), 2))
+        )
+
+    def volume(self) -> float:
+        """In m³."""
+        return float(self.bulk.depth[:, : self.bulk.columns][self._is_meshed].sum(dtype=float)) * self.bulk.cell**2
+
+    def momentum(self) -> np.ndarray:
+        """(2,) N s."""
+        depth = self.bulk.depth.astype(float)
+        held = np.stack([depth + np.roll(depth, -1, 1), depth + np.roll(depth, -1, 0)]) / 2
+        return np.asarray((held * self.bulk.velocity).sum(axis=(1, 2)) * WATER_DENSITY * self.bulk.cell**2)
+
+    def _state(self) -> Arrays:
+        bulk = self.bulk
+        return {"depth": bulk.depth, "velocity": bulk.velocity, "outflow": self._border.outflow, "wet": self.wetness}
+
+    def save(self) -> Arrays:
+        return {f"flood.{name}": array for name, array in self._state().items()}
+
+    def load(self, state: Arrays, fields: Fields, weather: Weather) -> None:
+        for name, array in self._state().items():
+            array[:] = state[f"flood.{name}"]
+        self._raised = float(weather.level)
+        self.publish(fields, 0.0)
+        self.wetness[:] = state["flood.wet"]
+
+    def _raise_level(self, level: float) -> None:
+        """Between walls the water rises where it is. Otherwise it comes in over the border."""
+        if level != self._raised and not len(self._levels):
+            depth = self.bulk.depth
+            np.maximum(depth + f32(level - self._raised), 0, out=depth, where=depth > 0)
+        self._raised = float(level)
+
+    def _drive_on(self, fields: Fields, weather: Weather, duration: float) -> None:
+        vortices = weather.vortices[weather.vortices[:, SPEED] != 0]
+        if not (len(vortices) or weather.current.any()):
+            return
+        key = np.r_[weather.current, vortices.ravel()].tobytes()
+        if not self._drive or self._drive[0] != key:
+            wanted = fields._replace(flow=np.empty_like(fields.flow), dip=np.empty_like(fields.dip))
+            set_flow(self._grid, wanted, vortices, tuple(weather.current.tolist()), 0.0)
+            grip = np.ones_like(fields.dip)
+            if not weather.current.any():  # a vortex leaves the water far from it alone
+                grip = np.minimum(np.square(wanted.flow).sum(axis=0) * f32(4 / np.square(vortices[:, SPEED]).max()), 1)
+            self._drive = key, wanted.flow, grip
+        bulk, (_, flow, grip) = self.bulk, self._drive
+        velocity, is_wet = bulk.velocity[..., : bulk.columns], bulk.depth[:, : bulk.columns] > 0
+        velocity += (flow - velocity) * (grip * is_wet * f32(-math.expm1(-duration / _DRIVING_TIME)))
+
+    def _pour(self, x: float, y: float, radius: float, rate: float, in_x: float, in_y: float, duration: float) -> None:
+        grid, bulk = self._grid, self.bulk
+        centre, reach = np.array([y - grid.y, x - grid.x]) / grid.cell, max(radius / grid.cell, 1.5)
+        corners = np.clip([centre - reach, centre + reach + 1], 0, self._is_meshed.shape).astype(int)
+        window = np.s_[corners[0, 0] : corners[1, 0], corners[0, 1] : corners[1, 1]]
+        rows, columns = np.ogrid[window]
+        shares = np.maximum(1 - ((rows - centre[0]) ** 2 + (columns - centre[1]) ** 2) / reach**2, 0)
+        depth = bulk.depth[window]
+        shares *= self._is_meshed[window] * (depth if rate < 0 else 1)
+        if rate and shares.any():
+            added = shares * (rate * duration / (shares.sum() * grid.cell**2))
+            depth[:] = np.maximum(depth + added, 0)
+            for velocity, own in zip(bulk.velocity, (in_x, in_y), strict=True) if rate > 0 else ():
+                velocity[window] += (own - velocity[window]) * added / np.maximum(depth, 1e-12)
+
+
+@kernel
+def _push(bulk: Bulk, windows: np.ndarray, impulses: np.ndarray, owners: np.ndarray, masses: np.ndarray) -> None:
+    for is_weighed in (False, True):
+        for box in range(len(windows)):
+            owner = owners[box]
+            for row in range(windows[box, 0, 1], windows[box, 1, 1] + 1):
+                for column in range(windows[box, 0, 0], windows[box, 1, 0] + 1):
+                    for axis in range(2):
+                        near, far = bulk.depth[row, column], bulk.depth[row + axis, column + 1 - axis]
+                        if min(near, far) == 0:
+                            continue
+                        if is_weighed:
+                            speed = bulk.velocity[axis, row, column] + impulses[owner, axis] / masses[owner, axis]
+                            bulk.velocity[axis, row, column] = min(max(speed, -FASTEST), FASTEST)
+                        else:
+                            masses[owner, axis] += WATER_DENSITY * bulk.cell**2 * (near + far) / 2
