@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from ..core.compute.threads import thread_count
 from ..core.domain import Inputs
 from ..core.rigid.setup import Piece, RigidSetup
 from ..core.scene.collider import Collider
@@ -13,7 +14,7 @@ from ..core.scene.fields import force_fields
 from ..core.scene.trajectory import Trajectory
 from ..core.water import warmup
 from ..core.water.setup import Vortex, WaterInputs, WaterSetup
-from ..core.water.testbed import ball, box, pond_of
+from ..core.water.testbed import ball, box, pond_of, shaped, terrain
 from ..core.world import floating_warmup
 from ..core.world.setup import Setup
 from ..core.world.world import World
@@ -82,3 +83,64 @@ def crates() -> Iterator[Figure]:
     yield Figure(
         "400 crates", ms, "ms a frame", quality=f"all within {farthest:.2f} m of the level", sound=farthest < 0.3
     )
+
+
+def _hills(x: np.ndarray, y: np.ndarray) -> np.ndarray:
+    return np.asarray(0.3 * np.sin(x / 3) * np.cos(y / 4))
+
+
+def _reservoir(x: np.ndarray, y: np.ndarray) -> np.ndarray:
+    return np.where(x < -8, 2.0, -1.0)
+
+
+def _flood(side: int, size: float) -> tuple[float, float, np.ndarray]:
+    """Returns ms a frame with the set-up, the solver's MB, and the last depths, averaged across the flow."""
+    pond = shaped(pond_of(side, size, model="FLOW", border="WALL"), _reservoir)
+    ground = terrain(min(side, 257), size + 2, _hills)
+    held, began = reset_peak_memory(), time.perf_counter()
+    world = World(Setup({"water": WaterSetup((pond,))}, (ground,)))
+    for _ in range(FRAMES):
+        world.step()
+    ms, (x, y, z) = 1000 * (time.perf_counter() - began) / FRAMES, world.frame["water"]["positions/0"].T
+    return ms, peak_memory() - held, _profile(x, np.maximum(z - _hills(x, y), 0))
+
+
+def _profile(x: np.ndarray, depths: np.ndarray) -> np.ndarray:
+    return np.asarray(np.histogram(x, 32, weights=depths)[0] / np.histogram(x, 32)[0])
+
+
+def _anuga(side: int, size: float) -> tuple[float, np.ndarray]:
+    """It makes four triangles of a square, so half as many squares across give as many cells."""
+    import anuga
+
+    domain = anuga.rectangular_cross_domain(side // 2, side // 2, size, size, origin=(-size / 2, -size / 2))
+    domain.set_store(False)
+    domain.set_quantity("elevation", _hills)
+    domain.set_quantity("stage", lambda x, y: np.maximum(_reservoir(x, y), _hills(x, y)))
+    domain.set_quantity("friction", 0.03)
+    domain.set_boundary(dict.fromkeys(("left", "right", "top", "bottom"), anuga.Reflective_boundary(domain)))
+    domain.set_omp_num_threads(thread_count())
+    began = time.perf_counter()
+    for _ in domain.evolve(yieldstep=1 / 24, finaltime=FRAMES / 24):
+        pass
+    depths = domain.quantities["stage"].centroid_values - domain.quantities["elevation"].centroid_values
+    return 1000 * (time.perf_counter() - began) / FRAMES, _profile(domain.centroid_coordinates[:, 0], depths)
+
+
+@benchmark
+def flood() -> Iterator[Figure]:
+    """2 m of water breaks over hills, in cells of 0.25 m. ANUGA has the same scene and as many cells and threads."""
+    warmup.run()
+    (usual, _, profile), (million, memory, _) = (
+        min((_flood(256, 64) for _ in range(3)), key=lambda each: each[0]),
+        _flood(1000, 250),
+    )
+    peer, peer_profile = _anuga(256, 64)
+    apart = float(np.abs(profile - peer_profile).mean() / peer_profile.mean())
+    yield Figure(
+        "65,536 vertices", usual, "ms a frame", quality=f"depths within {apart:.1%} of ANUGA's", sound=apart < 0.05
+    )
+    yield Figure("Against ANUGA", peer / usual, "× faster", at_least=5)
+    yield Figure("Against waves alone", usual / min(_plough(256)[0] for _ in range(3)), "× the time", at_most=4)
+    yield Figure("A million vertices", million / usual, "× the time", at_most=20)
+    yield Figure("A million vertices, the solver", memory, "MB", at_most=1000)

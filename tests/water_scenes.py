@@ -11,6 +11,8 @@ from flotsam.core.water.setup import WaterInputs, WaterSetup, stirred_pond
 from flotsam.core.water.testbed import ball as ball
 from flotsam.core.water.testbed import box
 from flotsam.core.water.testbed import pond_of as pond_of
+from flotsam.core.water.testbed import shaped as shaped
+from flotsam.core.water.testbed import terrain as terrain
 from flotsam.core.world.setup import Setup
 from flotsam.core.world.world import World
 
@@ -62,3 +64,12 @@ def raise_waves(world, height):
     pond = world.domains["water"].ponds[0]
     rows, columns = np.indices(pond.grid.wet.shape) * pond.grid.cell
     pond.fields.height[:] = height(pond.grid.x + columns, pond.grid.y + rows) * pond.grid.wet
+
+
+def flood_of(world):
+    return world.domains["water"].ponds[0].flood
+
+
+def with_water(world, **given):
+    """Its inputs, with these for its only pond."""
+    return replace(world.inputs, domains={**world.inputs.domains, "water": (WaterInputs(**given),)})

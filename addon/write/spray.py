@@ -100,6 +100,6 @@ def _material() -> Material:
 
 
 def _new_material(name: str) -> Material:
-    """Each point stands for many real drops, which scatter as much light as they let through."""
-    surface = {"Base Color": _COLOUR, "Roughness": 0.15, "IOR": 1.333, "Transmission Weight": 0.55}
+    """Each point stands for many real drops, which scatter more light than they let through."""
+    surface = {"Base Color": _COLOUR, "Roughness": 0.15, "IOR": 1.333, "Transmission Weight": 0.3}
     return Shader(name).finish(surface, _COLOUR)

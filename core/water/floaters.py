@@ -25,6 +25,7 @@ from .settings import WATER_DENSITY
 from .shapes import Shapes
 
 _SHORE_RETURN = 6.0  # 1/s: of the way back from beyond a shore
+_MOST_RELIEF = 0.75  # of the net force: from 1 on, a contact's push of the last tick would feed on itself
 _FLOODING = 0.5  # of √(g / reach): how fast a vessel fills once all of its rim is under water
 
 # The columns of `Exchange.memory`
@@ -170,12 +171,11 @@ def give_loads(bodies: Bodies, loads: Loads, exchange: Exchange, duration: float
         if pressure.z > 0.7 * weight or length(force - pressure) > 0.1 * weight:
             keep_awake(bodies, body)
 
-        # The rigid solver takes one added mass for all directions, but a raft has far more in heave. So take off the
-        # force that would accelerate the surplus, judging what else pushes on the body by the last tick.
-        if added.z > sideways:
-            other = exchange.memory[body, _OTHER_FORCE] if exchange.memory[body, _KNOWN_MASS] == mass else 0.0
-            rising = (force.z + other - weight) / (mass + added.z)
-            force -= vec3(0, 0, (added.z - sideways) * rising)
+        # The rigid solver takes one added mass for all directions, but in heave a raft has far more, and a spar less.
+        # So take off the force that would accelerate the surplus, judging what else pushes on it by the last tick.
+        other = exchange.memory[body, _OTHER_FORCE] if exchange.memory[body, _KNOWN_MASS] == mass else 0.0
+        surplus = max((added.z - sideways) / (mass + added.z), -_MOST_RELIEF)
+        force -= vec3(0, 0, surplus * (force.z + other - weight))
 
         add3(loads.force, body, force)
         add3(loads.torque, body, load3(total, TORQUE))

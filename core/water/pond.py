@@ -138,6 +138,10 @@ class LivePond:
 
     def settle(self, movers: Sequence[Mover]) -> None:
         """At time zero: the water is calm around whatever starts in it."""
+        if self.flood:
+            self.flood.dam_with(movers, 0.0)
+            self.flood.publish(self.fields, 0.0)
+            set_ambient(self.grid, self.fields)
         self._stir(movers, 0.0, 0.0, 0.0)
         self.model.settle(self.fields)
         compose(self.grid, self.fields, self._scratch, Ageing())

@@ -25,9 +25,9 @@ if TYPE_CHECKING:
     from .pond import Mover
 
 _SLOWEST = 1.2  # m/s: a slower sheet rises under 7 cm, and falls back whole
-_SHEET = 0.01  # of a shape's reach: the thickness of what it throws
-_CREST_SHARE = 0.002  # of the water that a breaking crest lifts
-_DROP = 0.009  # m: the usual radius, for a reach of 1 m. It goes as the root of the reach
+_SHEET = 0.08  # of a shape's reach: the thickness of what it throws
+_CREST_SHARE = 0.03  # of the water that a breaking crest lifts
+_DROP = 0.017  # m: the usual radius, for a reach of 1 m. It goes as the root of the reach
 _DRAG = 0.08  # 1/m: ¾ ρ C / (ρ d) for 6 mm, the largest drop that the air leaves whole
 _SLAM_DEPTH = 0.3  # of the reach: to this draught, water from under a flat bottom still escapes upward
 _BURST = 0.3  # of the room that is left under the cap: the most for one step
@@ -230,7 +230,7 @@ def _add_waterline(
         return found
     outward = vec3(normal.x, normal.y, 0.0) / max(math.hypot(normal.x, normal.y), 1e-9)
     # The sheet leaves along the face, so a blunt bottom throws it wide, and a steep side throws it up.
-    launch = normalized(outward * (0.25 + 0.75 * normal.z**2) + vec3(0.0, 0.0, 1.0)) * speed
+    launch = normalized(outward * (0.15 + 0.5 * normal.z**2) + vec3(0.0, 0.0, 1.0)) * speed
     drift = flow + outward * max(dot(velocity, outward), 0.0)
     sheet = min(_SHEET * reach, 0.1 * read(grid.room, spot))
     volume = sheet * length(line[1] - line[0]) * (speed - _SLOWEST) * duration / poses
@@ -261,7 +261,7 @@ def _throw(jets: np.ndarray, cloud: _Cloud, amount: float, duration: float) -> N
             # A sheet breaks into fingers: small, fast drops at their tips and large, slow ones at their roots.
             tip, finger = _chance(number, 0) ** 1.5, _chance(number - drop % 16, 1)
             scatter = vec3(_chance(number, 2), _chance(number, 3), _chance(number, 4)) - 0.5
-            velocity = launch * (0.25 + tip * (0.5 + 0.6 * finger)) + scatter * (0.14 * length(launch))
+            velocity = launch * (0.35 + tip * (0.6 + 0.8 * finger)) + scatter * (0.14 * length(launch))
             velocity += load3(jets, (jet, _DRIFT))
             place = lerp(start, end, _chance(number - drop % 16, 5)) + velocity * (duration * _chance(number, 6))
             store3(cloud.drops, (drop, 0), place)

@@ -1,11 +1,13 @@
 """Ponds and solids made of numbers alone: for warming up, tests, benchmarks and scripts without Blender."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ..scene.collider import Collider
 from .meshes import convex_hull
 from .settings import WaterSettings
 from .setup import Pond
@@ -48,3 +50,14 @@ def _wrapped(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     triangles = convex_hull(points)
     assert triangles is not None
     return points, triangles
+
+
+def shaped(pond: Pond, height: Callable[..., ArrayLike]) -> Pond:
+    """With its vertices at `height(x, y)`."""
+    x, y, _ = pond.positions.T
+    return replace(pond, positions=np.column_stack([x, y, np.broadcast_to(height(x, y), x.shape)]))
+
+
+def terrain(counts: ArrayLike, size: ArrayLike, height: Callable[..., ArrayLike]) -> Collider:
+    sheet = shaped(pond_of(counts, size), height)
+    return Collider("Ground", sheet.positions, sheet.triangles)

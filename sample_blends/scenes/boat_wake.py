@@ -4,6 +4,7 @@ import bpy
 import numpy as np
 
 from . import kit
+from .kit import waters
 from .kit.shapes import link
 from .kit.waters import open_water
 
@@ -33,15 +34,7 @@ def build() -> None:
 
 
 def _boat() -> bpy.types.Object:
-    """A hull with no deck and no thickness, 3 m long, with its bow along +X."""
-    along, around = np.linspace(0, 1, 15)[:, None], np.linspace(-np.pi / 2, np.pi / 2, 11)
-    beam, sheer = 0.6 * (0.85 + 0.6 * along - 1.44 * along**3), 0.3 + 0.18 * along**2
-    keel = -0.2 + 0.5 * along**7
-    z = sheer + (keel - sheer) * np.abs(np.cos(around)) ** 0.7
-    points = np.stack(np.broadcast_arrays(3 * along - 1.5, beam * np.sin(around), z), axis=-1)
-    index = np.arange(z.size).reshape(z.shape)
-    planks = np.stack([index[:-1, :-1], index[:-1, 1:], index[1:, 1:], index[1:, :-1]], axis=-1).reshape(-1, 4)
-    hull = kit.mesh("Boat", points.reshape(-1, 3), [*planks.tolist(), index[0, ::-1].tolist()])
+    hull = waters.hull("Boat")
     kit.smooth(kit.paint(hull, kit.material("Hull", "#e8e2d4", roughness=0.35)))
     wood = kit.material("Thwarts", "#9a6232", mottle=0.3)
     seats = [

@@ -108,7 +108,7 @@ def test_a_collider_far_larger_than_the_pond_is_reported():
 
 
 def test_foam_trails_a_boat_and_fades():
-    pond = pond_of((97, 49), (12, 6), foam_life=1.0)
+    pond = pond_of((97, 49), (12, 6), foam_life=1.0, spray=0)
     world = world_of(pond, colliders=[mover(ball((0.6, 0.25, 0.15)), (-4, 0, 0))])
     foam, (x, y, _) = last(world, 2, (3, 0, 0))["foam/0"], pond.positions.T
     assert foam[(np.abs(x - 1) < 0.3) & (np.abs(y) < 0.1)].min() > 0.2

@@ -3,7 +3,21 @@ from functools import cache
 import numpy as np
 from scipy.signal import hilbert
 from scipy.special import j0
-from water_scenes import ball, box, frames, heights, mover, pond_of, raise_waves, solid, track, world_of
+from water_scenes import (
+    ball,
+    box,
+    flood_of,
+    frames,
+    heights,
+    mover,
+    pond_of,
+    raise_waves,
+    shaped,
+    solid,
+    terrain,
+    track,
+    world_of,
+)
 
 from . import known_answer
 
@@ -83,3 +97,47 @@ def volume_kept():
 def slab():
     world = world_of(pond_of(49, 12, depth=5), pieces=[solid(box((2, 2, 0.5)), (0, 0, 0), density=600)])
     return float(0.25 - track(world, 10)[-60:, 0, 2].mean())
+
+
+SMOOTH_TANK = {"model": "FLOW", "border": "WALL", "bed_friction": 0, "spray": 0}
+
+
+@known_answer("Dam break (Ritter)", "depth at the dam, 2 s after 0.25 m is let go", 0.1111, "m", 0.003)
+def ritter():
+    pond = shaped(pond_of((641, 5), (16, 0.1), **SMOOTH_TANK), lambda x, y: np.where(x < 0, 0.25, -0.01))
+    return float(heights(world_of(pond, colliders=[terrain(2, 40, lambda x, y: 0)]), 2)[-1, 320])
+
+
+def _sent_off(pond, ground, depth):
+    """A world in which the modelled hump runs along +X, as a long wave in that depth."""
+    world = world_of(pond, colliders=[ground])
+    bulk = flood_of(world).bulk
+    level = bulk.ground + bulk.depth + pond.level()
+    bulk.velocity[0] = np.where(bulk.depth > 0, level * np.sqrt(9.81 / depth), 0)
+    return world
+
+
+@known_answer("Shoaling (Green)", "growth of a long wave from 2 m of water to 0.5 m", 1.414, "×", 0.04)
+def green():
+    pond = shaped(pond_of((1601, 5), (400, 1), **SMOOTH_TANK), lambda x, y: 0.002 * np.exp(-(((x + 175) / 4) ** 2)))
+    ground = terrain((43, 2), (420, 10), lambda x, y: np.interp(x, [-150, 150], [-2, -0.5]))
+    return float(heights(_sent_off(pond, ground, 2), 110)[:, 1440].max() / 0.002)
+
+
+@known_answer("Run-up (Synolakis)", "R/d of a solitary wave with H/d = 0.0185, on 1:19.85", 0.086, "", 0.005)
+def synolakis():
+    sharpness = np.sqrt(0.75 * 0.0185)
+    crest = 35 - 19.85 - np.arccosh(np.sqrt(20)) / sharpness
+    pond = shaped(
+        pond_of((3201, 5), (80, 0.1), **SMOOTH_TANK), lambda x, y: 0.0185 / np.cosh(sharpness * (x - crest)) ** 2
+    )
+    world = _sent_off(pond, terrain((1801, 2), (90, 1), lambda x, y: np.maximum((x - 35) / 19.85, -1)), 1)
+    bulk = flood_of(world).bulk
+    return float(max(bulk.ground[bulk.depth > 1e-4].max() for _ in frames(world, 22)) + pond.level())
+
+
+@known_answer("Heaving spar", "period at 0.2 m square and 1.6 m of draught, with 0.29 ρ a³ added", 2.583, "s", 0.05)
+def heave():
+    spar = solid(box((0.2, 0.2, 2)), (0, 0, -0.55), density=800, centre=(0, 0, -0.6))
+    swing = track(world_of(pond_of(65, 6, depth=10), pieces=[spar], fps=60), 8)[:, 0, 2] + 0.6
+    return float(2 * np.diff(np.flatnonzero(swing[:-1] * swing[1:] < 0)).mean() / 60)

@@ -47,7 +47,7 @@ class Flood:
         height[border.rows()], surface[border.rows()] = height[border.inner_rows()], surface[border.inner_rows()]
         depth = np.maximum(surface - height, 0)
         self.bulk = make_bulk(height, depth, grid.cell)
-        self._shown = Shown(hidden.astype(f32), *np.zeros((2, *height.shape), f32))
+        self._shown = Shown(hidden.astype(f32), *np.zeros((2, *height.shape), f32), np.zeros(height.shape, bool))
         self.wetness, self.swelling = self._shown.wetness, self._shown.swelling
 
         # A rising level floods the dry part of the border from the sea upward, not from wherever the mesh lies.
@@ -72,6 +72,7 @@ class Flood:
 
     def dam_with(self, movers: Sequence[Mover], duration: float) -> None:
         self._barriers = self._walls
+        self._shown.sealed.fill(False)
         for mover in movers:
             if len(chosen := np.flatnonzero(mover.shapes.active & mover.dams)):
                 if self._barriers is self._walls:
@@ -79,6 +80,9 @@ class Flood:
                     for own, still in zip(self._spare[:3], self._walls[:3], strict=True):
                         own[:] = still
                 add_shapes(self._barriers, self.bulk.ground, self._frame, mover.shapes, chosen, float(duration))
+        if self._barriers is self._spare:
+            in_x, in_y = self._spare.layers[..., : self.bulk.columns]
+            self._shown.sealed[1:, 1:] = in_x[1:, 1:] & in_x[1:, :-1] & in_y[1:, 1:] & in_y[:-1, 1:] & 1
 
     def advance(self, fields: Fields, weather: Weather, swell: Swell | None, duration: float) -> None:
         border = self._border
@@ -119,7 +123,7 @@ class Flood:
 
     def _state(self) -> Arrays:
         bulk = self.bulk
-        return {"depth": bulk.depth, "velocity": bulk.velocity, "outflow": self._border.outflow, "wet": self.wetness}
+        return {"sealed": self._shown.sealed, "depth": bulk.depth, "velocity": bulk.velocity, "outflow": self._border.outflow, "wet": self.wetness}
 
     def save(self) -> Arrays:
         return {f"flood.{name}": array for name, array in self._state().items()}

@@ -12,13 +12,14 @@ from .shallow import Bulk
 
 _FILM = 0.02  # cells: thinner water is not shown, as it would flicker through the ground
 _SHORE_DROP = 0.1  # cells under the ground, for the first dry cell
-_WHITE_SLOPE, _WHITE_SPEED, _WHITENING = 0.06, 2.0, 25.0  # from this slope on; m/s for the full rate; 1/s
+_WHITE_SLOPE, _WHITE_SPEED, _WHITENING = 0.1, 2.0, 12.0  # from this slope on; m/s for the full rate; 1/s
 
 
 class Shown(NamedTuple):
     hidden: np.ndarray  # m: a height well under the ground, for dry cells
     wetness: np.ndarray  # 1 under water, fading after it has left
     swelling: np.ndarray  # m/s at which the water deepens
+    sealed: np.ndarray  # bool: inside a barrier
 
 
 class Lapse(NamedTuple):
@@ -36,6 +37,16 @@ def publish(bulk: Bulk, shown: Shown, grid: Grid, fields: Fields, lapse: Lapse) 
 def _level_or(bulk: Bulk, row: int, column: int, film: np.float32, dry: np.float32) -> np.float32:
     at = np.uint32(row), np.uint32(column)
     return f32(bulk.ground[at] + bulk.depth[at]) if bulk.depth[at] > film else dry
+
+
+@inline
+def _lapping(bulk: Bulk, shown: Shown, row: int, column: int, film: np.float32) -> np.float32:
+    """The level of the water against a barrier, for a cell just inside it: so that water meets its face in full."""
+    level = none = f32(-np.inf)
+    for up, right in ((0, 1), (0, -1), (1, 0), (-1, 0)):
+        if shown.sealed[row - up, column - right] and not shown.sealed[row + up, column + right]:
+            level = max(level, _level_or(bulk, row + up, column + right, film, none))
+    return level
 
 
 @routine
@@ -68,6 +79,8 @@ def _publish_band(band: int, bulk: Bulk, shown: Shown, grid: Grid, fields: Field
                 level = min(shore, bulk.ground[at] - f32(_SHORE_DROP * grid.cell)) if covered else shown.hidden[at]
                 in_x = in_y = wet = depth = f32(0)
                 shown.wetness[at] = max(shown.wetness[at] * lapse.still_wet - f32(1e-9), covered)
+            if shown.sealed[at]:
+                level = max(level, _lapping(bulk, shown, row, column, film))
             shown.swelling[at] = (depth - grid.room[at]) * lapse.per_second
             fields.dip[at], fields.flow[(0, *at)], fields.flow[(1, *at)] = level, in_x, in_y
             grid.room[at], grid.covered[at] = depth, covered

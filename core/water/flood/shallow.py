@@ -150,8 +150,9 @@ def _obstruct(bulk: Bulk, barriers: Barriers, axis: int, row: int, column: int, 
         share, speed = open_share(barriers, face, over), min(max(barriers.speed[face], -limit), limit)
         swept = speed * min(bulk.depth[here] if speed > 0 else bulk.depth[beyond], over)
         bulk.flux[face] = share * bulk.flux[face] + (1 - share) * swept
-        if share == 0:
-            bulk.carried[face] = speed
+        # A jet through a gap loses its head beyond it: g Δη = ½ u² (1 - share²).
+        jet = (bulk.carried[face] - speed) * (share > 0)
+        bulk.carried[face] = speed + jet / (1 + abs(jet) * (1 - share * share) / (8 * limit))
 
 
 @routine

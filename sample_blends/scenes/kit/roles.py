@@ -44,7 +44,7 @@ def make(role: str, first: bpy.types.Object, *others: bpy.types.Object, **settin
 
 
 def add(role: str, at: Triple, **settings: Any) -> bpy.types.Object:
-    """Adds an impact, an anchor or a vortex."""
+    """Adds an impact, an anchor, a vortex or a source."""
     getattr(bpy.ops.flotsam, f"add_{role}")(location=at)
     return configure(bpy.context.object, role, **settings)
 

@@ -1,10 +1,13 @@
 """What the water samples share."""
 
+from collections.abc import Callable
+
 import bpy
+import numpy as np
 
 from .looks import paint
 from .roles import make
-from .shapes import grid, mesh
+from .shapes import grid, mesh, reshape
 
 
 def open_water(name: str, counts: tuple[int, int], size: tuple[float, float], **settings: object) -> bpy.types.Object:
@@ -16,3 +19,21 @@ def open_water(name: str, counts: tuple[int, int], size: tuple[float, float], **
     sea = mesh("Sea", points, [(i, i + 4, (i + 1) % 4 + 4, (i + 1) % 4) for i in range(4)])
     paint(sea, patch.data.materials[0])
     return patch
+
+
+def hull(name: str) -> bpy.types.Object:
+    """It has no deck and no thickness, 3 m long, with its bow along +X."""
+    along, around = np.linspace(0, 1, 15)[:, None], np.linspace(-np.pi / 2, np.pi / 2, 11)
+    beam, sheer = 0.6 * (0.85 + 0.6 * along - 1.44 * along**3), 0.3 + 0.18 * along**2
+    keel = -0.2 + 0.5 * along**7
+    z = sheer + (keel - sheer) * np.abs(np.cos(around)) ** 0.7
+    points = np.stack(np.broadcast_arrays(3 * along - 1.5, beam * np.sin(around), z), axis=-1)
+    index = np.arange(z.size).reshape(z.shape)
+    planks = np.stack([index[:-1, :-1], index[:-1, 1:], index[1:, 1:], index[1:, :-1]], axis=-1).reshape(-1, 4)
+    return mesh(name, points.reshape(-1, 3), [*planks.tolist(), index[0, ::-1].tolist()])
+
+
+def sculpted(obj: bpy.types.Object, height: Callable[[np.ndarray, np.ndarray], np.ndarray]) -> bpy.types.Object:
+    """With its vertices at `height(x, y)`."""
+    reshape(obj, lambda points: np.column_stack([points[:, :2], height(points[:, 0], points[:, 1])]))
+    return obj

@@ -1,0 +1,76 @@
+"""Waves, currents and spray over modelled ground."""
+
+import numpy as np
+import pytest
+from flotsam.core.scene.collider import Collider
+from flotsam.core.scene.fields import force_fields
+from flotsam.core.water.arcs import arcs_of
+from water_scenes import ball, box, frames, heights, pond_of, raise_waves, solid, terrain, track, world_of
+
+
+def test_stones_rest_on_the_ground_or_else_at_the_depth():
+    shelf = Collider("Shelf", box((10, 30, 1))[0] + (-5, 0, -5.5), box(1)[1])
+    stones = [solid(box(0.5), (x, 0, 0), density=3000) for x in (-4, 4)]
+    ends = track(world_of(pond_of(41, 16), colliders=[shelf], pieces=stones), 5)[-1, :, 2]
+    assert ends == pytest.approx([-4.75, -1.75], abs=0.02)
+
+
+def test_long_waves_slow_and_grow_in_the_shallows():
+    pond = pond_of((801, 9), (200, 2), border="WALL", calming_time=1e4)
+    world = world_of(pond, colliders=[terrain((23, 2), (220, 10), lambda x, y: np.interp(x, [-70, 40], [-1, -0.25]))])
+    raise_waves(world, lambda x, y: 0.002 * np.exp(-(((x + 100) / 8) ** 2)))
+    z = heights(world, 85)
+    assert z[:, 600].max() / z[:, 100].max() == pytest.approx(4**0.25, rel=0.08)  # Green's law
+    assert 25 / ((z[:, 700].argmax() - z[:, 600].argmax()) / 24) == pytest.approx(np.sqrt(9.81 * 0.25), rel=0.04)
+
+
+def test_a_breakwater_shelters_from_the_swell():
+    pond, wall = pond_of(121, 30, depth=6), Collider("Wall", box((1, 20, 20))[0], box(1)[1])
+    z = heights(world_of(pond, colliders=[wall], fields=force_fields({"speed": 8.0})), 15)[-96:].std(axis=0)
+    x, y, _ = pond.positions.T
+    assert z[(abs(x - 2) < 1) & (abs(y) < 3)].mean() < 0.5 * z[(abs(x + 4) < 2) & (abs(y) < 3)].mean()
+
+
+def test_a_current_goes_round_an_island_as_potential_flow_does():
+    pond = pond_of(161, 40, keep=lambda x, y: np.hypot(x, y) > 2, flow_attribute=True)
+    flow, (x, y, _) = world_of(pond, current=(1, 0)).frame["water"]["flow/0"], pond.positions.T
+    assert flow[(x == 0) & (y == 3), 0] == pytest.approx(1 + 4 / 9, rel=0.05)
+    assert flow[(x == -3) & (y == 0), 0] == pytest.approx(1 - 4 / 9, rel=0.1)
+
+
+def splash(speed, colliders=(), inputs=None, **settings):
+    stone = solid(ball(0.4), (0, 0, 0.45), density=2700, velocity=(0, 0, -speed))
+    world = world_of(pond_of(81, 16, depth=6, **settings), pieces=[stone], colliders=colliders, **inputs or {})
+    return [frame["water"] for frame in frames(world, 3)]
+
+
+def test_spray_grows_with_the_speed_and_all_comes_down():
+    gentle, brisk, hard = (splash(speed) for speed in (0, 4, 10))
+    counts = [max(len(frame["drops/0"]) for frame in each) for each in (gentle, brisk, hard)]
+    assert counts[0] < counts[1] < counts[2] and not len(hard[-1]["drops/0"])
+    assert 1 < max(frame["spray/0"][:, 0, 2].max(initial=0) for frame in hard) < 10**2 / (2 * 9.81)
+
+
+def test_the_cap_thins_the_crown_evenly():
+    drops = splash(10, most_drops=400)[8]["spray/0"][:, 0]
+    assert 100 < len(drops) <= 400
+    assert np.histogram(np.arctan2(drops[:, 1], drops[:, 0]), 4, (-np.pi, np.pi))[0].min() > len(drops) / 10
+
+
+def test_drops_drift_with_the_wind_and_land_on_a_deck():
+    blown = splash(10, inputs={"fields": force_fields({"speed": 10.0})}, swell=0)[16]["spray/0"][:, 0]
+    assert blown[:, 0].mean() > 0.5
+    deck = Collider("Deck", box((5, 20, 0.1))[0] + (4, 0, 0.4), box(1)[1])
+    bare, decked = (np.concatenate([each["spray/0"][:, 0] for each in splash(10, own)[12:]]) for own in ((), [deck]))
+    under = [np.count_nonzero((each[:, 0] > 2.5) & (each[:, 2] < 0.3)) for each in (bare, decked)]
+    assert under[1] < 0.1 * under[0]
+
+
+def test_a_baked_arc_stays_by_its_drop():
+    shown = splash(6)
+    arcs = arcs_of([(each["spray/0"], each["drops/0"]) for each in shown], np.arange(72) / 24, 100_000)
+    rows = (arcs.start <= 10 / 24) & (arcs.end > 10 / 24)
+    age = (10 / 24 - arcs.start[rows])[:, None]
+    assert arcs.position[rows] + age * (arcs.launch[rows] + age * arcs.pull[rows]) == pytest.approx(
+        shown[10]["spray/0"][:, 0], abs=0.06
+    )
