@@ -22,11 +22,23 @@ ROLE_ITEMS = (
     ("VORTEX", "Vortex", "A whirlpool", "FORCE_VORTEX", 11),
     ("JOINT", "Joint", "Holds two solids together", "RIGID_BODY_CONSTRAINT", 12),
     ("SOURCE", "Source", "Pours water into a flood, or drains it", "MOD_FLUIDSIM", 13),
+    ("SOFT", "Soft Body", "A solid that squashes", "MOD_SOFT", 14),
+    ("BONES", "Bones", "An armature with swinging chains, or a ragdoll", "BONE_DATA", 15),
 )
 ROLE_LABELS = {key: label for key, label, *_ in ROLE_ITEMS}
 ROLE_ICONS = {key: icon for key, _, _, icon, _ in ROLE_ITEMS}
 # The roles that are simulated and baked, and the domain that does it.
-DOMAIN_OF_ROLE = {"CLOTH": "cloth", "WATER": "water", "RIGID": "rigid", "FRACTURE": "destruction", "VEHICLE": "vehicle"}
+DOMAIN_OF_ROLE = {
+    "CLOTH": "cloth",
+    "WATER": "water",
+    "RIGID": "rigid",
+    "FRACTURE": "destruction",
+    "VEHICLE": "vehicle",
+    "SOFT": "cloth",
+    "BONES": "rigid",
+}
+DEFORMING_ROLES = ("CLOTH", "SOFT")
+SURFACE_ROLES = (*DEFORMING_ROLES, "WATER")
 SOLID_ROLES = ("RIGID", "FRACTURE", "VEHICLE")
 MEMBER_ROLES = ("CHUNK", "WHEEL")
 SPRAY_MARK = "flotsam_spray"  # on a bake's drops, and on their material
@@ -40,6 +52,11 @@ def role_of(obj: Object | None) -> str:
 def owner_of(obj: Object) -> Object:
     """A chunk or a wheel stands for its owner, and anything else for itself."""
     return obj.flotsam.owner or obj if role_of(obj) in MEMBER_ROLES else obj
+
+
+def deforming_settings(obj: Object) -> Any:
+    """Of a cloth or a soft body. Both have `pin_group` and `pin_strength`."""
+    return obj.flotsam.soft if obj.flotsam.role == "SOFT" else obj.flotsam.cloth
 
 
 def is_baked(obj: Object) -> bool:
@@ -134,6 +151,12 @@ class Cast:
         objects, known = self.by_role[role] if role else self.simulated(), self._is_baked
         known |= {obj: is_baked(obj) for obj in objects if obj not in known}
         return [obj for obj in objects if not known[obj]]
+
+    def deforming(self) -> list[Object]:
+        """The live cloths and soft bodies, in the order of their uids."""
+        return sorted(
+            (obj for role in DEFORMING_ROLES for obj in self.live(role)), key=lambda obj: self.uids.get(obj, 0)
+        )
 
     def with_members(self, owners: list[Object]) -> list[Object]:
         return [obj for owner in owners for obj in (owner, *self.members.get(owner, ()))]

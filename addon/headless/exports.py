@@ -8,7 +8,7 @@ from bpy.types import LayerCollection, Object, Scene
 
 from ...core.errors import FlotsamError
 from ..effects.files import export_events
-from ..objects import Cast
+from ..objects import SURFACE_ROLES, Cast
 
 _LABELS = {"alembic": "Alembic", "usd": "USD", "gltf": "glTF", "fbx": "FBX"}
 _OPERATORS = {
@@ -57,7 +57,7 @@ def check(name: str, scene: Scene) -> None:
         _operator(name).get_rna_type()
     except KeyError:
         raise FlotsamError(f"Blender {bpy.app.version_string} here has no {_LABELS[name]} exporter.") from None
-    has_surfaces = cast.by_role["CLOTH"] or cast.by_role["WATER"]
+    has_surfaces = any(cast.by_role[role] for role in SURFACE_ROLES)
     if name in ("gltf", "fbx") and has_surfaces and scene.flotsam.surface_storage == "PC2":
         raise FlotsamError(
             f"{_LABELS[name]} cannot hold a PC2 bake. Export Alembic or USD, or use --storage shape-keys."

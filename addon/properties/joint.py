@@ -6,7 +6,7 @@ from typing import Any
 from bpy.props import BoolProperty, EnumProperty, FloatVectorProperty, PointerProperty, StringProperty
 from bpy.types import Context, Object, PropertyGroup
 
-from ..objects import owner_of, role_of
+from ..objects import SURFACE_ROLES, owner_of, role_of
 from ..stored.joint_ends import rest_centre
 from .declare import KEYED, bookkeeping, note_edit, number
 
@@ -34,7 +34,7 @@ def _end(name: str, description: str) -> Any:
         note_edit()
 
     def may_be_joined(joint: PropertyGroup, obj: Object) -> bool:
-        return role_of(obj) not in ("CLOTH", "WATER", "JOINT")
+        return role_of(obj) not in (*SURFACE_ROLES, "BONES", "JOINT")
 
     return PointerProperty(type=Object, name=name.title(), description=description, update=remember, poll=may_be_joined)
 

@@ -1,4 +1,4 @@
-"""Reads cloth."""
+"""Reads cloth, and the soft bodies that its domain also steps."""
 
 from dataclasses import dataclass, fields, replace
 from functools import partial
@@ -11,7 +11,8 @@ from ...core.cloth.setup import Cloth, ClothInputs, ClothSetup, Paint
 from ...core.errors import FlotsamError
 from ...core.scene.motions import of_points
 from ...core.scene.trajectory import Trajectory
-from ..objects import owner_of, role_of
+from ...core.soft.settings import SoftSettings
+from ..objects import deforming_settings, owner_of, role_of
 from ..stored.preview_modifier import attach_preview
 from .animation import animated_paths
 from .hooks import hook_weights, hooked_body, hooks_of, is_on_solid
@@ -39,13 +40,13 @@ class ClothReading(Reading):
 
 
 def read(stage: Stage) -> ClothReading | None:
-    objects = stage.cast.live("CLOTH")
+    objects = stage.cast.deforming()
     if not objects:
         return None
     for obj in objects:
         attach_preview(obj, keeps_source=True)
     surfaces = [Surface(obj, stage) for obj in objects]
-    cloths = tuple(_read_cloth(surface, stage) for surface in surfaces)
+    cloths = tuple((_read_soft if role_of(each.obj) == "SOFT" else _read_cloth)(each, stage) for each in surfaces)
     readers = [_InputReader(surface, cloth) for surface, cloth in zip(surfaces, cloths, strict=True)]
     inputs = EachFrame(readers, [each.is_animated for each in readers])
     return ClothReading(
@@ -93,6 +94,35 @@ def _read_cloth(surface: Surface, stage: Stage) -> Cloth:
             longer = replace(cloth.settings, warm_up=stage.dressing.warm_up)
             return replace(cloth, positions=way[0], approach=way[:, cloth.guide_rows() >= 0], settings=longer)
         return cloth
+
+
+def _read_soft(surface: Surface, stage: Stage) -> Cloth:
+    obj = surface.obj
+    own, body = obj.flotsam.soft, obj.flotsam.body
+    with surface.mesh() as mesh:
+        pins, stiff, apart = (
+            group_weights(obj, mesh, name, purpose) if name else None
+            for name, purpose in (
+                (own.pin_group, "Pin Group"),
+                (own.stiffness_group, "Stiffness Group"),
+                (body.no_contact_group, "No Contact"),
+            )
+        )
+        weights, carriers = _tied_pins(surface, mesh, np.zeros(len(mesh.vertices)) if pins is None else pins)
+        faces = *mesh_faces(mesh), mesh_triangles(mesh), triangle_faces(mesh)
+        return Cloth(
+            obj.name,
+            surface.positions(),
+            mesh_edges(mesh),
+            *faces,
+            pin_weights=weights,
+            settings=settings_from(ClothSettings, own, body),
+            paint=Paint(stiffness=stiff, no_contact=apart),
+            carriers=carriers,
+            soft=settings_from(SoftSettings, own),
+            axes=np.linalg.qr(surface.matrix[:3, :3])[0].T,
+            **stage.identity_of(obj),
+        )
 
 
 def _read_paint(obj: Object, mesh: Mesh) -> Paint:
@@ -189,6 +219,7 @@ class _InputReader:
         self._obj = obj = surface.obj
         stage, pins = surface.stage, np.flatnonzero(cloth.guide_rows() >= 0)
         self._rest, self._mover = surface.positions()[pins], None
+        self._keyed = ("pin_strength",) if cloth.soft else ("pin_strength", "pressure", "shrink", *KEYED_MATERIAL)
         self._weighed = surface if cloth.has_animated_pins else None
         rides = cloth.pin_carriers() >= 0  # the solver moves these from where they began
         self._tied_weights = cloth.pin_weights[pins] * rides * (surface.carrier is None)
@@ -204,17 +235,17 @@ class _InputReader:
         self._last: tuple[Trajectory | None, tuple[float, ...], ClothInputs] | None = None
 
     def __call__(self, depsgraph: Depsgraph) -> ClothInputs:
-        keyed = self._obj.evaluated_get(depsgraph).flotsam.cloth
+        keyed = deforming_settings(self._obj.evaluated_get(depsgraph))
         trajectory = self._mover.trajectory if self._mover else None
-        settings = tuple(getattr(keyed, name) for name in ("pin_strength", "pressure", "shrink", *KEYED_MATERIAL))
+        settings = tuple(getattr(keyed, name) for name in self._keyed)
         weights = self._weighed.weights(depsgraph, keyed.pin_group, "Pin Group") if self._weighed else None
         weights = None if weights is None else np.maximum(weights, self._tied_weights)
         last = self._last
         if not (last and last[0] is trajectory and last[1] == settings and np.all(last[2].pin_weights == weights)):
             pins = self._pins()
             detour = pins if pins.cut or len(pins.samples) > 1 else None
-            strength, pressure, shrink, *material = settings
-            inputs = ClothInputs(pins.end, strength, pressure, shrink, detour, weights, tuple(material))
+            given = dict(zip(("pin_strength", "pressure", "shrink"), settings, strict=False))
+            inputs = ClothInputs(pins.end, **given, pin_trajectory=detour, pin_weights=weights, material=settings[3:])
             self._last = last = trajectory, settings, inputs
         return last[2]
 

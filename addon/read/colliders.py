@@ -100,7 +100,7 @@ class ColliderReader:
         is_dressed = not placed.holders and self._stage.dressing.moves(obj)
         moves = deforms or is_dressed or any(map(may_move, objects))
         # A bake of cloth blends its frames linearly, and chunks come in thousands.
-        is_straight = role_of(obj) in ("CLOTH", "CHUNK") and is_baked(obj) and not placed.holders
+        is_straight = role_of(obj) in ("CLOTH", "SOFT", "CHUNK") and is_baked(obj) and not placed.holders
 
         def add(
             vertices: np.ndarray,

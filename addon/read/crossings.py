@@ -10,7 +10,7 @@ from ...core.geometry.crossings import crossing_pairs
 from ..objects import Cast
 from .mesh import local_positions, mesh_triangles, world_matrix, world_positions
 
-_TOUCHED_ROLES = ("CLOTH", "COLLIDER", "RIGID", "CHUNK", "VEHICLE")
+_TOUCHED_ROLES = ("CLOTH", "SOFT", "COLLIDER", "RIGID", "CHUNK", "VEHICLE")
 _SAME_PLACE = 1e-6  # of the cloth's size
 
 

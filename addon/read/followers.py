@@ -5,13 +5,12 @@ from collections.abc import Iterator
 from bpy.types import Object
 
 from ...core.errors import FlotsamError
-from ..objects import DOMAIN_OF_ROLE, MEMBER_ROLES, carrier_of, is_baked, owner_of, role_of
+from ..objects import DOMAIN_OF_ROLE, MEMBER_ROLES, SURFACE_ROLES, carrier_of, is_baked, owner_of, role_of
 from .dependencies import active_constraints, modifier_sources, shaping_modifiers
 from .hooks import carrying_hooks
 
-# A fractured source stays where it is; its chunks move.
-_MOVED = {*DOMAIN_OF_ROLE, *MEMBER_ROLES} - {"FRACTURE"}
-_SURFACES = ("CLOTH", "WATER")
+# A fractured source stays where it is; its chunks move. Bones are always read as they are animated.
+_MOVED = {*DOMAIN_OF_ROLE, *MEMBER_ROLES} - {"FRACTURE", "BONES"}
 
 
 def refuse_if_carried(obj: Object) -> None:
@@ -29,7 +28,7 @@ def following_warning(obj: Object) -> str | None:
     while pending:
         for target, takes_shape in _targets(pending.pop()):
             role = role_of(target)
-            if target != obj and role in _MOVED and (takes_shape or role not in _SURFACES) and not is_baked(target):
+            if target != obj and role in _MOVED and (takes_shape or role not in SURFACE_ROLES) and not is_baked(target):
                 return (
                     f'"{obj.name}" follows "{target.name}", which is being simulated, so a bake will differ from '
                     f'playback. Use Bake Selected on "{owner_of(target).name}" first, and then on the rest.'

@@ -3,7 +3,7 @@
 import numpy as np
 from bpy.types import Mesh, Modifier, Object
 
-from ..objects import MEMBER_ROLES, carrier_of, is_baked, role_of
+from ..objects import DEFORMING_ROLES, MEMBER_ROLES, carrier_of, is_baked, role_of
 from .dependencies import modifiers_above
 from .mesh import group_weights, local_positions
 
@@ -31,7 +31,7 @@ def hooked_body(hook: Modifier) -> Object | None:
 
 def carrying_hooks(obj: Object) -> list[Modifier]:
     """Those whose motion a cloth gets from the solver, and not from the scene."""
-    return [hook for hook in hooks_of(obj) if hooked_body(hook)] if role_of(obj) == "CLOTH" else []
+    return [hook for hook in hooks_of(obj) if hooked_body(hook)] if role_of(obj) in DEFORMING_ROLES else []
 
 
 def hook_weights(obj: Object, mesh: Mesh, hook: Modifier) -> np.ndarray:

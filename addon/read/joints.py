@@ -11,7 +11,7 @@ from bpy.types import Depsgraph, Object
 from ...core.errors import FlotsamError
 from ...core.rigid.joints.setup import Axis, End, Joint
 from ...core.rigid.setup import Piece
-from ..objects import ROLE_LABELS, carrier_of, is_baked, owner_of, role_of
+from ..objects import ROLE_LABELS, SURFACE_ROLES, carrier_of, is_baked, owner_of, role_of
 from ..properties.joint import FREEDOMS, TETHERS
 from ..rotations import quaternions_of
 from ..stored.joint_ends import EndFinder
@@ -121,7 +121,7 @@ class JointReader:
             return self._body(carrier, near) if (carrier := carrier_of(obj)) else obj
         if obj not in self._acting:
             raise FlotsamError(f'"{obj.name}" is in another scene or an excluded collection. Include it')
-        if role_of(obj) in ("CLOTH", "WATER"):
+        if role_of(obj) in (*SURFACE_ROLES, "BONES"):
             raise FlotsamError(f'"{obj.name}" is {ROLE_LABELS[role_of(obj)].lower()}, and joints hold solids')
         if role_of(obj) == "FRACTURE" and (chunks := self._stage.cast.members.get(obj)):
             places = np.array([self._place_of(chunk) for chunk in chunks])

@@ -8,7 +8,18 @@ from .animation import animated_paths
 from .dependencies import has_node, instanced_collection, modifier_sources
 from .forces import is_air_field
 
-_ROLES_WITH_KEYED_SETTINGS = ("CLOTH", "WATER", "VORTEX", "SOURCE", "VEHICLE", "JOINT", "FRACTURE", "ANCHOR")
+_ROLES_WITH_KEYED_SETTINGS = (
+    "CLOTH",
+    "SOFT",
+    "BONES",
+    "WATER",
+    "VORTEX",
+    "SOURCE",
+    "VEHICLE",
+    "JOINT",
+    "FRACTURE",
+    "ANCHOR",
+)
 
 # These depend only on their settings and on the data that they point at.
 _TIMELESS_MODIFIERS = {

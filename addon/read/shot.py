@@ -12,7 +12,7 @@ from ...core.domain import Inputs
 from ...core.errors import FlotsamError
 from ...core.world.setup import Setup
 from ..discovery import modules_by_part
-from ..objects import Cast, carrier_of, is_baked, is_linked, role_of
+from ..objects import Cast, carrier_of, deforming_settings, is_baked, is_linked, role_of
 from ..properties.common import SETTINGS_VERSION
 from .clock import Clock
 from .colliders import ColliderReader
@@ -133,7 +133,7 @@ def _are_identical(first: Iterable[object], second: Iterable[object]) -> bool:
 
 
 def _read_at_every_frame(cast: Cast) -> list[Object]:
-    pinned = [obj for obj in cast.live("CLOTH") if obj.flotsam.cloth.pin_group and not carrier_of(obj)]
+    pinned = [obj for obj in cast.deforming() if deforming_settings(obj).pin_group and not carrier_of(obj)]
     keyframed = [obj for role in ("RIGID", "FRACTURE") for obj in cast.live(role) if obj.flotsam.rigid.keyframed]
     return [
         *pinned,
@@ -150,7 +150,7 @@ def _check_readable(cast: Cast, inputs: list[Object]) -> None:
         if obj.type == "MESH" and obj.data.is_editmode:  # its arrays are out of date until it leaves
             raise FlotsamError(f'"{obj.name}" is in Edit Mode. Switch to Object Mode to go on simulating.')
     for obj in cast.with_members(cast.live()):
-        if role_of(obj) not in ("FRACTURE", "CHUNK") and obj.type != "MESH":
+        if role_of(obj) not in ("FRACTURE", "CHUNK", "BONES") and obj.type != "MESH":
             raise FlotsamError(f'"{obj.name}" is no longer a mesh. Convert it back, or click Remove.')
     for obj in cast.live():
         if is_linked(obj):

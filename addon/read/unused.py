@@ -51,7 +51,7 @@ def unused_input_warnings(stage: Stage, everyone: Cast) -> Iterator[str]:
                 f'"{pond.name}" is animated, but its water stays where it is at the start. '
                 "Key its Current, or move a collider through it."
             )
-    for obj in (*cast.live("CLOTH"), *cast.live("WATER")):
+    for obj in (*cast.deforming(), *cast.live("WATER")):
         yield from _render_detail_of_a_surface(obj, scene)
     for obj in (*cast.by_role["COLLIDER"], *cast.live("RIGID"), *cast.live("VEHICLE")):
         yield from _render_detail_of_a_solid(obj)

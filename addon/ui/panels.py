@@ -14,6 +14,7 @@ _MAKERS = (
     ("make_cloth", "CLOTH", "Make Cloth"),
     ("make_water", "WATER", "Make Water"),
     ("make_rigid", "RIGID", "Make Rigid Body"),
+    ("make_soft", "SOFT", "Make Soft Body"),
     ("fracture", "FRACTURE", "Fracture"),
     ("make_vehicle", "VEHICLE", "Make Vehicle"),
     ("make_trailer", "VEHICLE", "Make Trailer"),

@@ -28,9 +28,10 @@ def writer(stage: Stage, reading: ClothReading) -> Writer:
     outputs: list[SurfaceOutput] = []
     tearing: list[Writer] = []
     for number, surface in enumerate(reading.surfaces):
-        if surface.obj.flotsam.cloth.tearing == "NEVER":
-            name, cloth = f"positions/{number}", reading.setup.cloths[number]
-            crossfade, between = partial(_crossfade, cloth, name), (f"subframes/{number}", f"between/{number}")
+        name, cloth = f"positions/{number}", reading.setup.cloths[number]
+        if cloth.soft or surface.obj.flotsam.cloth.tearing == "NEVER":
+            crossfade = None if cloth.soft else partial(_crossfade, cloth, name)
+            between = (f"subframes/{number}", f"between/{number}")
             outputs.append(SurfaceOutput(surface, name, len(cloth.positions), crossfade=crossfade, between=between))
         else:
             tearing.append(TearWriter(surface, number))
@@ -48,7 +49,7 @@ def _crossfade(cloth: Cloth, name: str, bake: Bake) -> Blend:
 
 
 def hide(cast: Cast) -> None:
-    hide_surfaces(cast.live("CLOTH"))
+    hide_surfaces(cast.deforming())
     for obj in cast.by_role["CLOTH"]:
         _tailorings.pop(obj.session_uid, None)
 

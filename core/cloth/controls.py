@@ -34,7 +34,12 @@ class Controls:
 
     def pin_path(self, span: Span) -> np.ndarray:
         """(steps + 1, targets, 3): all pin targets at equal steps through the span."""
-        knots = [_knots(*ends)[:, rows] for ends, rows in zip(self._ends(span), self._rows, strict=True)]
+        knots = []
+        for cloth, ends, rows, own in zip(self._cloths, self._ends(span), self._rows, self._unanimated, strict=True):
+            if cloth.pin_mix and ends[0] is not own:
+                knots.append(np.einsum("kpij,pi->kpj", _knots(*ends)[:, cloth.pin_mix[0]], cloth.pin_mix[1]))
+            else:
+                knots.append(_knots(*ends)[:, rows])
         fractions = np.linspace(span.first, span.last, max(len(each) for each in knots))
         return np.concatenate([_resampled(each, fractions) for each in knots], axis=1)
 

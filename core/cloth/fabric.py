@@ -43,6 +43,11 @@ class Fabric:
         """Its value for each cloth."""
         return np.array([getattr(cloth.settings, name) for cloth in self.cloths])
 
+    @cached_property
+    def is_soft(self) -> np.ndarray:
+        """For each cloth."""
+        return np.array([cloth.filling is not None for cloth in self.cloths])
+
     def lengths(self, pairs: np.ndarray) -> np.ndarray:
         """Unstrained."""
         return norms(spans(self.cut, pairs))
@@ -109,7 +114,7 @@ def _clean(cloth: Cloth) -> dict[str, np.ndarray]:
     edges = np.asarray(cloth.edges, np.int64).reshape(-1, 2)
     if not (spacing := typical_edge(cut, edges)):
         raise FlotsamError(f'"{cloth.name}" has no edge with any length. Give it faces or edges, and check its scale.')
-    welded = weld_doubles(cut, DOUBLED * spacing)
+    welded = np.arange(count) if cloth.filling else weld_doubles(cut, DOUBLED * spacing)
 
     triangles = welded[np.asarray(cloth.triangles, np.int64).reshape(-1, 3)]
     ordered = np.sort(triangles, axis=1)

@@ -18,6 +18,7 @@ from .setup import Cloth
 _FREEBOARD = 0.1  # of a pond's resolution above its surface, so that the two meshes do not flicker through each other
 _CREEP, _DRAG = 0.008, 0.05  # m/s, and a coefficient: the drag on a limp sheet, between that along it and across it
 _LEAST_RATE = 20.0  # 1/s at which wet cloth takes on the water's velocity
+_RADIATION = 0.5  # of √(g / size): the rate at which a soft body loses its motion to waves
 _SURFACING, _FASTEST_RISE = 12.0, 0.4  # 1/s of its depth, and m/s
 
 
@@ -51,11 +52,36 @@ class Immersion:
             pond.catch_up()
             water, impulses = pond.sample(points), np.zeros_like(points)
             water.cover[:] *= np.array([meet(pond, cloth) for cloth in self._cloths])[net.owner]
+            is_wet = False
+            for cloth, own in zip(self._cloths, net.particle_of, strict=True):
+                if cloth.filling:
+                    is_wet |= self._float_solid(cloth, own, pond, water, tick, impulses)
+                    water.cover[own] = 0
             sheet = self._model.particles, medium, pond.density * net.area / net.mass, net.mass, lift
             buoyancy = np.minimum(pond.density / np.array([each.settings.density for each in self._cloths]), 1)
-            if _wet(*sheet, buoyancy[net.owner], water, _FREEBOARD * pond.resolution, float(tick.duration), impulses):
+            if (
+                _wet(*sheet, buoyancy[net.owner], water, _FREEBOARD * pond.resolution, float(tick.duration), impulses)
+                or is_wet
+            ):
                 self._pushes.append((pond, points, impulses))
         return bool(self._pushes)
+
+    def _float_solid(
+        self, cloth: Cloth, own: np.ndarray, pond: Liquid, water: Samples, tick: Span, impulses: np.ndarray
+    ) -> bool:
+        """Each particle of a soft body stands for a cell's height of it."""
+        assert cloth.filling
+        medium, gravity, cell = self._model.medium, max(-float(tick.after.gravity[2]), 0.0), cloth.filling.cell
+        wetness = np.clip(water.depth[own] / cell + 0.5, 0, 1) * water.cover[own]
+        own, displaced = own[wetness > 0], wetness[wetness > 0] * pond.density / cloth.settings.density
+        relative = self._model.particles.velocity[own, :3] - water.velocity[own]
+        size = np.cbrt(cloth.filling.mass.sum() / cloth.settings.density)
+        # Form drag, the waves that it makes, and what makes its buoyancy implicit.
+        rate = 0.5 * np.linalg.norm(relative, axis=1) / size + _RADIATION * np.sqrt(gravity / size)
+        rate = displaced * (rate + gravity * tick.duration / cell)
+        medium.flow[own, :3], medium.flow[own, 3], medium.push[own, 2] = water.velocity[own], rate, displaced * gravity
+        impulses[own] = relative * (self._net.mass[own] * rate * tick.duration / (1 + rate * tick.duration))[:, None]
+        return len(own) > 0
 
     def commit(self) -> None:
         """Gives the ponds the impulses of the last `soak`."""

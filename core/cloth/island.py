@@ -9,6 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..compute.points import gather_points
+from ..deformable.constraints.tetrahedra import SHAPE
 from ..deformable.sleep import Sleep
 from ..domain import Arrays, Span, Surroundings
 from ..errors import DivergedError
@@ -16,6 +17,7 @@ from ..geometry.boxes import grown, no_box, union
 from ..scene.effectors import make_effectors
 from ..scene.fields import fields_stir
 from ..scene.ticks import TICK_RATE
+from ..soft.solid import rest_shapes, set_rest_shapes
 from .air import PRESSURE, WEIGHT
 from .bodies.coupling import NO_LOADS, Coupling, SteadyLoads
 from .bodies.proxies import Proxies
@@ -92,8 +94,8 @@ class Island:
 
     def take_over(self, states: Sequence[ClothState], steady: SteadyLoads) -> None:
         """Goes on with cloths that other islands have brought so far."""
-        positions, velocities, shears, self._torn, self._closed, sewn_pose = map(
-            np.concatenate, list(zip(*states, strict=True))[:6]
+        positions, velocities, shears, self._torn, self._closed, sewn_pose, shapes = map(
+            np.concatenate, list(zip(*states, strict=True))[:7]
         )
         if self._torn.any() or self._closed.any():
             self.net = make_net(self.fabric, self._torn, self._closed)
@@ -102,6 +104,7 @@ class Island:
         self.rate = min(max(self.rate, *(each.rate for each in states)), float(self._limits[:, 1].max()))
         self._build(positions - self.origin, velocities, steady)
         set_shears(self.model, shears)
+        set_rest_shapes(self.model.solid, shapes)
         relax_dashpots(self.model)
         pace, self.contact.crossed = self.contact.pace, np.array([each.crossed for each in states]).T.copy()
         pace.rate, pace.age = max(each.contact_rate for each in states), min(each.age for each in states)
@@ -109,11 +112,11 @@ class Island:
     def states(self) -> list[ClothState]:
         rows, velocity = (each[: self.net.count, :3] for each in (self.particles.rows, self.particles.velocity))
         shears = shears_of(self.model)[: self.net.count]
-        pace, found = self.contact.pace, []
+        pace, shapes, found = self.contact.pace, rest_shapes(self.model.solid, self.fabric), []
         for number, scale in enumerate(self._scale):
             particles, halves, seams, vertices = own_parts(self.fabric, self.net, number)
             motion = rows[particles] + self.origin, velocity[particles], shears[particles]
-            cut = self._torn[halves], self._closed[seams], self._sewn_pose[vertices]
+            cut = self._torn[halves], self._closed[seams], self._sewn_pose[vertices], shapes[number]
             found.append(
                 ClothState(*motion, *cut, scale, self.contact.crossed[:, number], self.rate, pace.rate, pace.age)
             )
@@ -282,6 +285,8 @@ class Island:
         state = {"rows": self.particles.rows, "velocity": self.particles.velocity, "scale": self._scale}
         state |= {"stretches": self.model.strands.stretches, "bends": self.model.hinges.stretches}
         state["shears"] = self.model.trellis.shear[:, 0]
+        if self.model.solid.tetrahedra.yields:
+            state["rest_shapes"] = self.model.solid.tetrahedra.values[:, :SHAPE]
         if len(self._carried):
             state["carried"] = self._carried
         return {name: array.copy() for name, array in state.items()} | self.contact.save()
@@ -290,6 +295,8 @@ class Island:
         self.particles.rows[:], self.particles.velocity[:] = state["rows"], state["velocity"]
         self.model.strands.stretches[:], self.model.hinges.stretches[:] = state["stretches"], state["bends"]
         set_shears(self.model, state["shears"])
+        if "rest_shapes" in state:
+            self.model.solid.tetrahedra.values[:, :SHAPE] = state["rest_shapes"]
         self._scale, self._carried = state["scale"].copy(), state.get("carried", _NOT_CARRIED)
         self.contact.load(state)
 
@@ -455,7 +462,9 @@ class Island:
         self.contact.cache.clear()
         self.contact.snags.forget_rows()
         contact, shears = self.contact.save(), shears_of(self.model)[source]
+        shapes = np.concatenate(rest_shapes(self.model.solid, self.fabric))
         self._build(rows[source, :3], velocity[source, :3], self.steady)
+        set_rest_shapes(self.model.solid, shapes)
         self.contact.load(contact)
         set_shears(self.model, shears)
         relax_dashpots(self.model)

@@ -15,6 +15,7 @@ from ..deformable.constraints.volume import Volumes
 from ..deformable.particles import Particles, make_particles, padded_rows
 from ..geometry.edges import spans
 from ..geometry.surface import norms, unit
+from ..soft.solid import Solid, make_solid
 from .air import Air, Medium, make_air
 from .fabric import Fabric
 from .leashes import Leashes, make_leashes
@@ -42,6 +43,7 @@ class Model(NamedTuple):
     seams: Distances
     volumes: Volumes
     leashes: Leashes
+    solid: Solid
 
 
 def make_model(fabric: Fabric, net: Net, links: Links, positions: np.ndarray, sewn_pose: np.ndarray, h: float) -> Model:
@@ -69,6 +71,7 @@ def make_model(fabric: Fabric, net: Net, links: Links, positions: np.ndarray, se
         seams=make_distances(seams, fabric.seam_gaps(), np.zeros(len(seams)), pose[: seams.max(initial=-1) + 1]),
         volumes=make_volumes(fabric, net, pose if (seams[:, 0] == seams[:, 1]).any() else fabric.cut[net.vertex]),
         leashes=make_leashes(fabric, net, pins),
+        solid=make_solid(fabric, net),
     )
 
 

@@ -56,6 +56,9 @@ def make_net(fabric: Fabric, torn: np.ndarray, closed: np.ndarray) -> Net:
         hinges = _without_false_hinges(hinges, edge_keys(*half_edges(fabric.triangles).T))
     mass, area = _masses(fabric, triangles, ropes, fabric.owner[vertex])
     mass *= fabric.factor("mass", "mass_factor")[vertex]
+    for cloth, own in zip(fabric.cloths, np.split(of_vertex, fabric.vertex_starts[1:-1]), strict=True):
+        if cloth.filling:
+            mass[own], area[own[len(cloth.filling.homes) :]] = cloth.filling.mass, 0
     return Net(
         count=len(labels),
         vertex=vertex,

@@ -8,6 +8,7 @@ import numpy as np
 
 from ..geometry.edges import edge_keys, ends_of_keys, half_edges
 from ..scene.trajectory import Trajectory
+from ..soft.settings import SoftSettings
 from .settings import ClothSettings
 
 HELD = 0.999  # from this weight on a pin is exact
@@ -27,6 +28,20 @@ class Paint:
 
     def layers(self) -> dict[str, np.ndarray]:
         return {name: weights for name, weights in vars(self).items() if weights is not None}
+
+
+@dataclass(frozen=True)
+class Filling:
+    """The lattice of a soft body. Its cloth has the vertices of its skin first, and then the nodes."""
+
+    tetrahedra: np.ndarray  # (t, 4)
+    stiffness: np.ndarray  # (t,) m³: the material in each, times what is painted on it
+    homes: np.ndarray  # (s, 8) the nodes around each vertex of the skin
+    weights: np.ndarray  # (s, 8)
+    mass: np.ndarray  # (n,) kg
+    part: np.ndarray  # (n,) which connected part each vertex is of
+    cell: float  # m
+    rate: float  # substeps a second that keep it stable
 
 
 @dataclass(frozen=True)
@@ -54,6 +69,11 @@ class Cloth:
     rest: np.ndarray | None = None  # (n, 3) m: the shape in which it is unstrained, if that is not `positions`
     pattern: np.ndarray | None = None  # (t, 3, 2) m: each triangle in its flat panel, whose Y is the warp
     folds: np.ndarray | None = None  # (k, 2) the edges that keep `fold_angle`
+    soft: SoftSettings | None = None  # if it is a soft body
+    axes: np.ndarray | None = None  # (3, 3) unit rows, along which its lattice lies
+    # These two are made by `soft/building.py`.
+    filling: Filling | None = None
+    pin_mix: tuple[np.ndarray, np.ndarray] | None = None  # (p, 3) rows of the inputs' targets, and their weights
 
     @property
     def cut(self) -> np.ndarray:

@@ -8,11 +8,14 @@ from ..compute.jit import routine
 from ..compute.vec import load3
 from ..deformable.constraints.bending import solve_bends
 from ..deformable.constraints.distance import project_distances
+from ..deformable.constraints.embedding import solve_embedding
 from ..deformable.constraints.springs import apply_springs
 from ..deformable.constraints.strands import solve_strands
 from ..deformable.constraints.tethers import pull_tethers
+from ..deformable.constraints.tetrahedra import solve_tetrahedra
 from ..deformable.constraints.trellis import skew_trellis
 from ..deformable.constraints.volume import keep_volumes
+from ..deformable.constraints.wobble import damp_wobbles
 from ..deformable.particles import derive_velocity
 from ..scene.effectors import Effectors
 from .air import drift_in_air, face_the_air, sample_fields
@@ -46,6 +49,7 @@ def predict(model: Model, clock: Clock, substep: int) -> None:
         face_the_air(particles.rows, model.air)
     if substep % clock.wind_every == 0:
         time, step = clock.time + substep * clock.h, min(clock.wind_every, clock.count - substep) * clock.h
+        damp_wobbles(particles, model.solid.wobbles, step)
         sample_fields(particles, model.air, clock.wind, load3(clock.vectors, _ORIGIN), time, step)
     gravity = load3(clock.vectors, _GRAVITY)
     drift_in_air(particles, model.air, model.medium, clock.immersed, clock.wind.pulls, gravity, clock.h)
@@ -64,6 +68,8 @@ def solve(model: Model, clock: Clock, substep: int) -> None:
     skew_trellis(model.strands, model.trellis, clock.h)
     solve_strands(rows, model.strands, clock.h)
     project_distances(rows, model.seams, clock.h)
+    solve_tetrahedra(rows, model.solid.tetrahedra, clock.h)
+    solve_embedding(rows, model.solid.embedding)
     pull_leashes(rows, model.pins, model.leashes, (substep + 1) / clock.count)
 
 

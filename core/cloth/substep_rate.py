@@ -13,6 +13,7 @@ from ..deformable.constraints.strands import REST, Strands
 from ..geometry.edges import spans
 from ..geometry.surface import norms
 from ..scene.ticks import TICK_RATE
+from ..soft.solid import softening, solid_rate
 from .fabric import Fabric
 from .material import DIAGONAL, STANDARD_GRAVITY, Links
 from .net import Net
@@ -33,6 +34,9 @@ def rate_limits(fabric: Fabric, net: Net) -> np.ndarray:
     """(cloths, 2) Hz: the rate that each needs unloaded, and the rate past which more would not help."""
     limits = []
     for number, cloth in enumerate(fabric.cloths):
+        if cloth.filling:
+            limits.append(np.full(2, max(solid_rate(cloth), 2 * _LEAST_RATE)))
+            continue
         settings, spacing, size = cloth.settings, fabric.spacing[number], fabric.size[number]
         load = STANDARD_GRAVITY * size + abs(settings.pressure) / settings.area_density * size / 4  # tension / ρ
         ripple = math.sqrt(load) / spacing  # edges that a wave across the cloth passes in a second
@@ -58,6 +62,9 @@ def is_too_stiff(settings: ClothSettings, spacing: float, count: int) -> bool:
 
 
 def stiffness_warnings(cloth: Cloth) -> list[str]:
+    if cloth.filling:
+        cure = "Lower its Stiffness or its Cells, or raise its Quality"
+        return [f'"{cloth.name}" has only {softening(cloth):.2%} of its stiffness. {cure}.'] * (softening(cloth) < 1)
     spacing = float(np.median(norms(spans(cloth.positions, cloth.edges)))) if len(cloth.edges) else 0.0
     if not (spacing > 0 and is_too_stiff(cloth.settings, spacing, len(cloth.positions))):
         return []
@@ -81,8 +88,8 @@ class Gauge:
         self._strands, self._limits, self._spacing = strands, limits, fabric.spacing
         self._strictness = fabric.setting("quality") ** 2
         owner = np.append(np.where(links.kinds == DIAGONAL, -1, net.owner[links.ends[:, 0]]), -1)[strands.links.ravel()]
-        # Cloth that can tear does that instead.
-        is_watched = np.append(fabric.setting("tear_strain") == 0, False)[owner]
+        # Cloth that can tear does that instead, and a soft body's skin stretches freely.
+        is_watched = np.append((fabric.setting("tear_strain") == 0) & ~fabric.is_soft, False)[owner]
         self._shortest = np.where(is_watched, fabric.spacing[owner], np.inf).astype(np.float32).reshape(-1, LANES)
         self._found = np.empty(_MOST_STRAINED, np.int64)
         self._samples = {}

@@ -17,7 +17,7 @@ _GIVE = 2.0  # how much softer than the cloth itself they are, so that rubber st
 
 def make_tethers(fabric: Fabric, net: Net, held: np.ndarray, pose: np.ndarray) -> Tethers:
     """Cloth that can tear has none, since they would take the load that tears it."""
-    held = held & (fabric.setting("tear_strain") == 0)[net.owner]
+    held = held & ((fabric.setting("tear_strain") == 0) & ~fabric.is_soft)[net.owner]
     islands = lowest_joined(net.count, net.edges[held[net.edges[:, 0]] & held[net.edges[:, 1]]])[held]
     rank = np.unique(islands, return_inverse=True)[1]
     pinned, owner = np.flatnonzero(held), net.owner[held]

@@ -9,6 +9,7 @@ from ...deformable.binding import Binding, bind
 from ...geometry.decimation import Decimated
 from ...geometry.nearest import nearest_triangles
 from ...geometry.surface import area_vectors
+from ...soft.building import build
 from ..fabric import DOUBLED, loose_edges, typical_edge, weld_doubles
 from ..settings import Tailoring
 from ..setup import HELD, Cloth
@@ -32,6 +33,9 @@ class Garment(NamedTuple):
 def tailor(cloth: Cloth) -> Garment:
     """It works on the rest shape. Cloth that can tear stays as it is, since it tears along the artist's own edges."""
     settings, everything = cloth.settings, np.arange(len(cloth.positions))
+    if cloth.soft:
+        solid, binding = build(cloth)
+        return Garment(solid, binding, Tailoring(len(solid.positions)), everything)
     if settings.tear_strain or (piece := _piece_of(cloth)) is None:
         return Garment(cloth, None, Tailoring(len(everything)), everything)
     shells, thickness, sewn = 0, 0.0, np.empty(0, np.int64)

@@ -123,7 +123,13 @@ class Flood:
 
     def _state(self) -> Arrays:
         bulk = self.bulk
-        return {"sealed": self._shown.sealed, "depth": bulk.depth, "velocity": bulk.velocity, "outflow": self._border.outflow, "wet": self.wetness}
+        return {
+            "sealed": self._shown.sealed,
+            "depth": bulk.depth,
+            "velocity": bulk.velocity,
+            "outflow": self._border.outflow,
+            "wet": self.wetness,
+        }
 
     def save(self) -> Arrays:
         return {f"flood.{name}": array for name, array in self._state().items()}

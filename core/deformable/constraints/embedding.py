@@ -1,0 +1,49 @@
+"""Keeps particles at their places in the cells of a lattice, and passes what acts on them to its nodes."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ...compute.jit import routine
+from ...compute.lanes import gather_rows, load_lanes, scatter_rows
+from ...compute.threads import parallel_for
+from ..batching import Batches, in_lanes, make_batches
+
+
+class Embedding(NamedTuple):
+    batches: Batches  # a cell's eight nodes, and the particle
+    weights: np.ndarray  # (b, 8, 8) float32
+
+
+def make_embedding(particles: np.ndarray, nodes: np.ndarray, weights: np.ndarray, patch_of: np.ndarray) -> Embedding:
+    batches, chosen = make_batches(np.column_stack([nodes, particles]), patch_of)
+    return Embedding(batches, in_lanes(chosen, *weights.T))
+
+
+@routine
+def solve_embedding(rows: np.ndarray, embedding: Embedding) -> None:
+    phases = embedding.batches.phase_starts
+    for phase in range(len(phases) - 1):
+        parallel_for(_solve_patch, phases[phase + 1] - phases[phase], (phases[phase], rows, embedding))
+
+
+@routine
+def _solve_patch(item: int, first: int, rows: np.ndarray, embedding: Embedding) -> None:
+    (table, starts, _), weights = embedding.batches, embedding.weights
+    for batch in range(starts[first + item], starts[first + item + 1]):
+        point, own = gather_rows(rows, table, (batch, 8))
+        astray, mobility = point * 0, own + 1e-20
+        for corner in range(8):
+            (node, inverse_mass), weight = (
+                gather_rows(rows, table, (batch, corner)),
+                load_lanes(weights, (batch, corner)),
+            )
+            astray, mobility = astray + (point - node) * weight, mobility + inverse_mass * weight * weight
+        pull = astray / mobility
+        scatter_rows(rows, table, (batch, 8), point - pull * own, own)
+        for corner in range(8):
+            (node, inverse_mass), weight = (
+                gather_rows(rows, table, (batch, corner)),
+                load_lanes(weights, (batch, corner)),
+            )
+            scatter_rows(rows, table, (batch, corner), node + pull * (inverse_mass * weight), inverse_mass)

@@ -1,0 +1,75 @@
+"""The constraints of all soft bodies in a cloth's net."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..cloth.fabric import Fabric
+from ..cloth.net import Net
+from ..cloth.setup import Cloth
+from ..deformable.constraints.embedding import Embedding, make_embedding
+from ..deformable.constraints.tetrahedra import SHAPE, Tetrahedra, make_tetrahedra
+from ..deformable.constraints.wobble import Wobbles
+from ..geometry.runs import starts_of
+from ..scene.ticks import TICK_RATE
+
+_MOST_RATE = 400 * TICK_RATE
+_KEEPS_VOLUME = 0.3  # from this Poisson's ratio on, yielding does
+
+
+class Solid(NamedTuple):
+    tetrahedra: Tetrahedra
+    embedding: Embedding
+    wobbles: Wobbles
+
+
+def solid_rate(cloth: Cloth) -> float:
+    """In substeps a second."""
+    assert cloth.filling
+    return min(cloth.filling.rate, _MOST_RATE) * max(cloth.settings.quality, 1)
+
+
+def softening(cloth: Cloth) -> float:
+    """Below 1 where even the most substeps could not keep it stable."""
+    assert cloth.filling
+    return min(solid_rate(cloth) / cloth.filling.rate, 1) ** 2
+
+
+def make_solid(fabric: Fabric, net: Net) -> Solid:
+    corners, materials, nodes, weights = (
+        [np.empty((0, n), kind)] for n, kind in ((4, "i4"), (4, "f8"), (8, "i4"), (8, "f8"))
+    )
+    skin, parts, rates = [np.empty(0, np.int32)], list[np.ndarray](), list[float]()
+    for cloth, particle in zip(fabric.cloths, net.particle_of, strict=True):
+        if not ((filling := cloth.filling) and (soft := cloth.soft)):
+            continue
+        moduli = np.outer(filling.stiffness * softening(cloth), (soft.shear_modulus, soft.volume_modulus))
+        yielding = soft.yield_strain, max(1 - soft.poisson / _KEEPS_VOLUME, 0)
+        materials.append(np.column_stack([moduli, np.tile(yielding, (len(moduli), 1))]))
+        corners.append(particle[filling.tetrahedra])
+        nodes.append(particle[filling.homes])
+        weights.append(filling.weights)
+        skin.append(particle[: len(filling.homes)])
+        wave_speed = np.sqrt(soft.shear_modulus * softening(cloth) / cloth.settings.density)
+        for part in range(filling.part.max() + 1):
+            parts.append(particle[filling.part == part])
+            rates.append(2 * soft.damping * np.pi * wave_speed / np.ptp(net.rest[parts[-1]], axis=0).max())
+    members = np.concatenate([np.empty(0, np.int64), *parts])
+    starts = starts_of(np.array([len(each) for each in parts], int)).astype(np.int64)
+    return Solid(
+        make_tetrahedra(np.concatenate(corners), net.rest, net.patch, np.concatenate(materials)),
+        make_embedding(np.concatenate(skin), np.concatenate(nodes), np.concatenate(weights), net.patch),
+        Wobbles(starts, members, net.mass[members], np.array(rates, float)),
+    )
+
+
+def rest_shapes(solid: Solid, fabric: Fabric) -> list[np.ndarray]:
+    """For each cloth, (t, 9): its tetrahedra as they have yielded."""
+    counts = [len(cloth.filling.tetrahedra) if cloth.filling else 0 for cloth in fabric.cloths]
+    shapes = np.empty((sum(counts), SHAPE), np.float32)
+    shapes[solid.tetrahedra.chosen] = solid.tetrahedra.values[:, :SHAPE].swapaxes(1, 2)
+    return np.split(shapes, np.cumsum(counts)[:-1])
+
+
+def set_rest_shapes(solid: Solid, shapes: np.ndarray) -> None:
+    solid.tetrahedra.values[:, :SHAPE] = shapes[solid.tetrahedra.chosen].swapaxes(1, 2)
