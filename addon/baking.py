@@ -169,7 +169,7 @@ def bake_scope(scene: Scene, objects: Sequence[Object] | None = None) -> list[Ob
     for obj in owners:
         check_editable(obj)
     for obj in cast.with_members(owners):
-        if role_of(obj) in ("RIGID", "VEHICLE", *MEMBER_ROLES):
+        if role_of(obj) in ("RIGID", "VEHICLE", "BONES", *MEMBER_ROLES):
             _check_plays_an_action(obj)
     return owners
 

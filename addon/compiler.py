@@ -49,7 +49,7 @@ def _warm_ups(roles: Iterable[str]) -> dict[str, str]:
     }
     if "FRACTURE" in roles:
         steps["destruction.structure_warmup"] = "run"
-    if "JOINT" in roles and "rigid" in domains:
+    if roles & {"JOINT", "BONES"} and "rigid" in domains:
         steps["rigid.joints.warmup"] = "run"
     return steps | {module: "run" for name, module in _WITH_SOLIDS.items() if {"rigid", name} <= domains}
 

@@ -25,6 +25,7 @@ class FlotsamSoft(PropertyGroup):
         "Yield Strain", "Past this strain a dent stays. At 0 it always springs back", (0, 1), precision=3
     )
     damping: number("Damping", "At 1 it does not wobble", (0, 5), default=SoftSettings().damping, soft_max=1)
+    rolling_resistance: number("Rolling Resistance", "The slope on which it just keeps rolling", (0, 1), precision=3)
     cells: IntProperty(
         name="Cells", description="About so many in its hidden lattice. More bend more finely", min=1, max=MOST_CELLS
     )

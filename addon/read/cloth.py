@@ -15,6 +15,7 @@ from ...core.soft.settings import SoftSettings
 from ..objects import deforming_settings, owner_of, role_of
 from ..stored.preview_modifier import attach_preview
 from .animation import animated_paths
+from .armature import rigs_of
 from .hooks import hook_weights, hooked_body, hooks_of, is_on_solid
 from .mesh import (
     group_weights,
@@ -183,6 +184,9 @@ def _tied_pins(surface: Surface, mesh: Mesh, weights: np.ndarray) -> tuple[np.nd
     """The pin weights with those that hooks on solids add, and the piece that each vertex rides on."""
     obj, stage = surface.obj, surface.stage
     carriers, strongest = np.full(len(weights), _carrying_piece(obj, surface.carrier, stage)), np.zeros(len(weights))
+    for rig in stage.reading(RigidReading).rigs if "rigid" in stage.readings else ():
+        if rig.obj in rigs_of(obj):
+            carriers = np.maximum(carriers, rig.carriers(obj, mesh))
     for hook in filter(is_on_solid, hooks_of(obj)):
         own = hook_weights(obj, mesh, hook)
         carriers[own > strongest] = _carrying_piece(obj, hooked_body(hook), stage)

@@ -1,5 +1,6 @@
 """The animated objects that keyframed pieces follow: a body itself, or the source of its chunks."""
 
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
@@ -25,8 +26,11 @@ class Leaders:
     def add(self, obj: Object, piece: Piece, release: int) -> None:
         if not _is_carried_by_keys(obj):
             refuse_if_carried(obj)
+        self.follow(obj, piece, release, relative_to(obj, self._stage.matrix(obj), partial(self._stage.matrix, obj)))
+
+    def follow(self, obj: Object, piece: Piece, release: int, moved: Callable[[Depsgraph], np.ndarray]) -> None:
+        """`moved` gives the matrix that takes the piece from where it was at time zero."""
         stage, origin = self._stage, np.append(piece.position, 1)
-        moved = relative_to(obj, stage.matrix(obj), partial(stage.matrix, obj))
 
         def read(depsgraph: Depsgraph) -> np.ndarray:
             """Without any animated scale."""
@@ -36,7 +40,14 @@ class Leaders:
             matrix[:3, 3] = place - matrix[:3, :3] @ origin[:3]
             return matrix
 
-        mover = Mover(obj.name, read, piece.vertices + piece.position, [obj], is_rigid=True, last_index=release)
+        mover = Mover(
+            piece.name if role_of(obj) == "BONES" else obj.name,
+            read,
+            piece.vertices + piece.position,
+            [obj],
+            is_rigid=True,
+            last_index=release,
+        )
         self.rows.append((obj, stage.movers.add(mover), origin))
 
     def inputs(self, _: Depsgraph) -> RigidInputs:

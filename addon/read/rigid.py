@@ -26,6 +26,7 @@ from .solid import solid_piece
 from .stage import Reading, Stage
 
 if TYPE_CHECKING:
+    from .bones import Rig
     from .chunks import Chunks
 
 _NEVER_HELD = -1
@@ -39,7 +40,8 @@ class RigidReading(Reading):
     chunks: Chunks | None
     packed: dict[Object, list[int]]  # the pieces of each object that holds many
     carriers: np.ndarray  # (pieces,) the piece that each chunk's pins stand on, or -1
-    links: list[Link]  # for each joint of the setup
+    rigs: list[Rig]  # their pieces come last
+    links: list[Link]  # for each joint of the setup but the rigs', which come last
     posed_count: int  # of chunks and plain bodies; the rest are posed by their own domains
     reshaped: list[Object]  # plain bodies whose modifiers would give them another shape as they move
     releases: np.ndarray  # (pieces,) the last frame after time zero at which each simply follows its animation
@@ -59,7 +61,7 @@ def read(stage: Stage) -> RigidReading | None:
         for obj, piece in module.pieces(stage) if hasattr(module, "pieces") else ():
             objects.append(obj)
             pieces.append(piece)
-    if not pieces:
+    if not (pieces or stage.cast.live("BONES")):
         return None
     setup = RigidSetup((), quality=stage.scene.flotsam.rigid.quality)
     carriers = np.full(len(pieces), -1)
@@ -83,22 +85,32 @@ def read(stage: Stage) -> RigidReading | None:
     packed = {obj: rows for obj, rows in _rows_by_object(objects).items() if is_packed(obj)}
     joints = JointReader(stage, objects, pieces, packed)
     boats = list(filter(is_boat, plain))
-    fleet = Fleet(stage, boats)
+    fleet, piece_of = Fleet(stage, boats), {obj: number for number, obj in enumerate(objects) if obj not in packed}
+    rigs = _read_rigs(stage, objects, pieces, leaders)
+    spare = (0, len(pieces) - len(releases))
+    carriers, releases = (np.pad(each, spare, constant_values=-1) for each in (carriers, releases))
+    if setup.piece_bodies is not None and setup.fixed is not None:
+        bodies = np.append(setup.piece_bodies, len(setup.fixed) + np.arange(spare[1]))
+        setup = replace(setup, piece_bodies=bodies, fixed=np.pad(setup.fixed, spare))
+    all_joints = (*(link.setup for link in joints.links), *(joint for rig in rigs for joint in rig.joints))
 
     def inputs(depsgraph: Depsgraph) -> RigidInputs:
         keys = leaders.inputs(depsgraph) if leaders.rows else RigidInputs()
         keys = replace(keys, orders=fleet.orders(depsgraph)) if boats else keys
+        if rigs:
+            keys = replace(keys, muscles={uid: row for rig in rigs for uid, row in rig.muscles(depsgraph).items()})
         return replace(keys, motors=joints.motors(depsgraph)) if joints.keyed else keys
 
     return RigidReading(
-        setup=replace(setup, pieces=tuple(pieces), joints=tuple(link.setup for link in joints.links)),
-        objects=plain,
+        setup=replace(setup, pieces=tuple(pieces), joints=all_joints),
+        objects=[*plain, *(rig.obj for rig in rigs)],
         inputs=inputs if leaders.rows or joints.keyed or boats else None,
         animated=bool(leaders.rows or joints.keyed or fleet.is_keyed),
         watched=[*joints.watched, *fleet.watched],
         links=joints.links,
         piece_objects=objects,
-        piece_of={obj: number for number, obj in enumerate(objects) if obj not in packed},
+        piece_of=piece_of,
+        rigs=rigs,
         chunks=chunks,
         carriers=carriers,
         packed=packed,
@@ -106,6 +118,18 @@ def read(stage: Stage) -> RigidReading | None:
         reshaped=[obj for obj in plain if reshapes_as_it_moves(obj)],
         releases=releases,
     )
+
+
+def _read_rigs(stage: Stage, objects: list[Object], pieces: list[Piece], leaders: Leaders) -> list[Rig]:
+    """Adds their pieces to the lists."""
+    rigs = []
+    for obj in stage.cast.live("BONES"):
+        from .bones import Rig  # late: it brings in scipy
+
+        rigs.append(rig := Rig(obj, stage, len(pieces), leaders))
+        objects += [obj] * len(rig.pieces)
+        pieces += rig.pieces
+    return rigs
 
 
 def _plain_piece(obj: Object, meshes: list[Instance], stage: Stage) -> Piece:

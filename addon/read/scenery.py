@@ -19,6 +19,7 @@ from ..objects import (
     role_of,
 )
 from .animation import animated_paths
+from .armature import rigs_of
 from .dependencies import instanced_collection, may_scatter, upstream
 from .forces import is_air_field
 from .hidden import is_helper
@@ -91,8 +92,10 @@ class Scenery:
 
     def _add_layer(self, scene: Scene, view_layer: ViewLayer, cast: Cast) -> None:
         baked = cast.with_members([obj for obj in cast.simulated() if is_baked(obj)])
+        limp = {rig for rig in cast.live("BONES") if rig.flotsam.bones.parts}
         for obj in (*cast.by_role["COLLIDER"], *baked):
-            self._add(obj, (), None)
+            if limp.isdisjoint(rigs_of(obj)):  # or the ragdoll's own shapes stand for it
+                self._add(obj, (), None)
         for body in baked:
             for part in cast.parts.get(body, ()):
                 self._add(part, (), body)

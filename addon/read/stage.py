@@ -48,6 +48,8 @@ class Stage:
         self.start_frame: int = scene.flotsam.start_frame
         self.readings: dict[str, Reading] = {}  # of the domains read so far
         self.warnings: list[str] = []
+        # Each takes a preview off that would hide the animation, and returns whether it was on.
+        self.unveilers: list[Callable[[], bool]] = []
         self.colliders: Sequence[Collider] = ()
 
     def reading(self, kind: type[SomeReading]) -> SomeReading:

@@ -39,7 +39,7 @@ def all_roles() -> dict[str, Role]:
 def check_editable(obj: Object) -> None:
     if is_linked(obj):
         raise FlotsamError(f'"{obj.name}" is linked from a library. Make it local first (Object > Relations).')
-    if obj.mode != "OBJECT":
+    if obj.mode not in ("OBJECT", "POSE"):
         mode = obj.mode.replace("_", " ").title()
         raise FlotsamError(f'"{obj.name}" is in {mode} Mode. Switch to Object Mode first.')
 

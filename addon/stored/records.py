@@ -250,7 +250,7 @@ def finish_records(objects: Iterable[Object], footings: Mapping[Object, Footing]
     for obj in objects:
         rows = obj.flotsam.bake_record.changes
         made |= {row.data: None for row in rows if row.kind == "CREATED" and row.data}
-        is_posed = _swaps_action(obj.flotsam.bake_record)
+        is_posed = _swaps_action(obj.flotsam.bake_record) and obj.type != "ARMATURE"  # only its bones are
         if is_posed or any(row.path == "data" for row in rows):
             store_footing(obj, with_present_mesh(obj, footings[obj]._replace(is_posed=is_posed)))
     # The last bake still held the names when this one was made. To rename one thing, Blender walks through all.

@@ -21,6 +21,7 @@ _MAKERS = (
     ("make_boat", "WATER", "Make Boat"),
     ("make_collider", "COLLIDER", "Make Collider"),
 )
+_RIG_MAKERS = (("make_bone_chain", "BONES", "Make Bone Chain"), ("make_ragdoll", "BONES", "Make Ragdoll"))
 _EMPTIES = (("add_impact", "IMPACT"), ("add_anchor", "ANCHOR"), ("add_vortex", "VORTEX"))
 _MOST_ROWS = 12
 _MOST_WARNINGS = 4
@@ -42,7 +43,7 @@ class FLOTSAM_PT_main(SidebarPanel):
             row.operator("flotsam.remove", icon="X")
         if any(role_of(obj) == "NONE" for obj in (owner, *context.selected_objects[:MOST_CHECKED_AT_REDRAW])):
             column = layout.column(align=True)
-            for operator, key, label in _MAKERS:
+            for operator, key, label in _RIG_MAKERS if owner and owner.type == "ARMATURE" else _MAKERS:
                 column.operator(f"flotsam.{operator}", text=label, icon=ROLE_ICONS[key])
         row = layout.row(align=True)
         for operator, key in _EMPTIES:

@@ -49,7 +49,9 @@ class FLOTSAM_PT_soft_more(Subpanel):
     def draw_role(self, context: Context, layout: UILayout, obj: Object) -> None:
         soft = obj.flotsam.soft
         layout.prop_search(soft, "stiffness_group", obj, "vertex_groups")
-        draw_settings(layout, soft, "stiffening", "pin_strength", "cells", "quality", "self_collision")
+        draw_settings(
+            layout, soft, "stiffening", "rolling_resistance", "pin_strength", "cells", "quality", "self_collision"
+        )
         layout.prop_search(obj.flotsam.body, "no_contact_group", obj, "vertex_groups")
         draw_settings(layout, obj.flotsam.body, "velocity", "gravity_scale", "ignore")
 

@@ -47,6 +47,13 @@ def blank_action(bake: Bake) -> NewAction:
     return blank
 
 
+def copied_action(obj: Object, blank: NewAction, leaving_out: set[str]) -> NewAction:
+    """With the artist's other curves."""
+    own = obj.animation_data if any(curves_of(obj)) else None
+    model = (own.action, getattr(own, "action_slot", None)) if own else (blank.action, blank.slot)
+    return _CopiedAction(f"{obj.name} Bake", *model, leaving_out)
+
+
 def needed_keys(poses: np.ndarray) -> np.ndarray:
     """(times, ...) bool, for (times, ..., 7) poses: those at either end of a step in which something changes."""
     steps = (poses[1:] != poses[:-1]).any(axis=-1)
@@ -63,9 +70,7 @@ def key_poses(
     recorder, keyed_frame = bake.recorder(obj), bake.stage.timeline.keyed_frame
     _take_over(recorder, obj)
     replaced = _POSING | {path for path, *_ in extras}
-    own = obj.animation_data if any(curves_of(obj)) else None
-    model = (own.action, getattr(own, "action_slot", None)) if own else (blank.action, blank.slot)
-    action = _CopiedAction(f"{obj.name} Bake", *model, replaced)
+    action = copied_action(obj, blank, replaced)
     recorder.set_action(action.action, action.slot)
     bake.on_success.callback(note_curves, action.action, replaced)
     for column, values in enumerate(poses.T):

@@ -1,4 +1,4 @@
-"""Previews and bakes plain bodies and chunks."""
+"""Previews and bakes plain bodies, chunks and bones."""
 
 from collections.abc import Iterator
 
@@ -8,6 +8,8 @@ from bpy.types import Object
 from ..objects import Cast
 from ..read.rigid import RigidReading
 from ..read.stage import Stage
+from .bone_preview import hide_bones
+from .bones import BoneWriter
 from .frozen_shape import FrozenShapes
 from .packed import PackedWriter, hide_packed
 from .pose import PoseWriter, hide_poses
@@ -18,7 +20,9 @@ from .writer import Bake, Moment, Writer
 
 class RigidWriter:
     def __init__(self, stage: Stage, reading: RigidReading) -> None:
-        objects, count = reading.piece_objects, reading.posed_count
+        self._bones = [BoneWriter(stage, rig) for rig in reading.rigs]
+        objects = reading.piece_objects[: len(reading.piece_objects) - sum(len(rig.rows) for rig in reading.rigs)]
+        count = reading.posed_count
         self._own = np.flatnonzero([obj not in reading.packed for obj in objects])  # the pieces that are objects
         self._poses = PoseWriter(stage, [obj for obj in objects[:count] if obj not in reading.packed], objects[count:])
         chunks = reading.chunks
@@ -37,16 +41,18 @@ class RigidWriter:
         motions = motions_between(*self._first, moment.blend("rigid", "position"), moment.blend("rigid", "orientation"))
         for each in self._packed:
             each.show(motions[each.pieces])
+        for bones in self._bones:
+            bones.show(moment, motions)
         self._removed.show()
         self._poses.show(
-            motions[self._own] if self._packed else motions,
+            motions[self._own] if self._packed or self._bones else motions,
             moment.depsgraph,
             left_alone=moment.index + moment.share <= self._releases,
         )
         self._shapes.show()
 
     def bake_bytes(self, owners: set[Object], count: int) -> int:
-        return self._poses.bake_bytes(owners, count) + sum(each.bake_bytes(owners, count) for each in self._packed)
+        return sum(each.bake_bytes(owners, count) for each in (self._poses, *self._packed, *self._bones))
 
     def bake(self, bake: Bake) -> Iterator[float]:
         from ...core.rigid.displacement import motions_between
@@ -61,6 +67,8 @@ class RigidWriter:
             position, orientation = positions[:, numbers], orientations[:, numbers]
             return motions_between(position[0], orientation[0], position, orientation)
 
+        for bones in self._bones:
+            yield from (0.0 for _ in bones.bake(bake))
         self._shapes.bake(bake)
         for each in self._packed:
             each.bake(bake)
@@ -74,5 +82,6 @@ def writer(stage: Stage, reading: RigidReading) -> Writer:
 def hide(cast: Cast) -> None:
     hide_surfaces(cast.live("RIGID"))
     hide_packed(cast)
+    hide_bones(cast.live("BONES"))
     hide_removed(cast.with_members(cast.live("FRACTURE")))
     hide_poses(cast.with_members([*cast.live("RIGID"), *cast.live("FRACTURE")]))

@@ -12,6 +12,7 @@ from ..stored.footing import Survey, has_footing, store_footing
 from ..stored.preview_modifier import find_preview, is_showing, set_showing
 from ..stored.rekeying import rekey
 from ..stored.unsealed import seal_earlier_work
+from .bone_preview import suspend_bones
 from .live_objects import has_live_objects, suspend_live_objects
 from .pose_preview import borrow_again, suspend_poses
 
@@ -84,12 +85,14 @@ def _before_saving(*_: object) -> None:
     live = [obj for obj in bpy.data.objects if role_of(obj) != "NONE" and not obj.library]
     posed = [obj for obj in live if obj.flotsam.pose.stash]
     previews = [modifier for obj in live if (modifier := find_preview(obj)) and is_showing(modifier)]
-    if not (posed or previews or has_live_objects()):
+    rigs = [obj for obj in live if role_of(obj) == "BONES"]
+    if not (posed or previews or rigs or has_live_objects()):
         return
     _evaluate()  # the artist's own edits, which must not pass for these
     _after_saving.callback(_evaluate)
     with working():
         suspend_poses(posed, _after_saving)
+        suspend_bones(rigs, _after_saving)
         suspend_live_objects(_after_saving)
         for modifier in previews:
             set_showing(modifier, False)

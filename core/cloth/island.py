@@ -285,6 +285,8 @@ class Island:
         state = {"rows": self.particles.rows, "velocity": self.particles.velocity, "scale": self._scale}
         state |= {"stretches": self.model.strands.stretches, "bends": self.model.hinges.stretches}
         state["shears"] = self.model.trellis.shear[:, 0]
+        if self.fabric.is_soft.any():
+            state["drifts"] = self.model.solid.wobbles.drifts
         if self.model.solid.tetrahedra.yields:
             state["rest_shapes"] = self.model.solid.tetrahedra.values[:, :SHAPE]
         if len(self._carried):
@@ -295,6 +297,7 @@ class Island:
         self.particles.rows[:], self.particles.velocity[:] = state["rows"], state["velocity"]
         self.model.strands.stretches[:], self.model.hinges.stretches[:] = state["stretches"], state["bends"]
         set_shears(self.model, state["shears"])
+        self.model.solid.wobbles.drifts[:] = state.get("drifts", 0)
         if "rest_shapes" in state:
             self.model.solid.tetrahedra.values[:, :SHAPE] = state["rest_shapes"]
         self._scale, self._carried = state["scale"].copy(), state.get("carried", _NOT_CARRIED)

@@ -49,7 +49,7 @@ def predict(model: Model, clock: Clock, substep: int) -> None:
         face_the_air(particles.rows, model.air)
     if substep % clock.wind_every == 0:
         time, step = clock.time + substep * clock.h, min(clock.wind_every, clock.count - substep) * clock.h
-        damp_wobbles(particles, model.solid.wobbles, step)
+        damp_wobbles(particles, model.solid.wobbles, load3(clock.vectors, _GRAVITY), step)
         sample_fields(particles, model.air, clock.wind, load3(clock.vectors, _ORIGIN), time, step)
     gravity = load3(clock.vectors, _GRAVITY)
     drift_in_air(particles, model.air, model.medium, clock.immersed, clock.wind.pulls, gravity, clock.h)
@@ -68,7 +68,7 @@ def solve(model: Model, clock: Clock, substep: int) -> None:
     skew_trellis(model.strands, model.trellis, clock.h)
     solve_strands(rows, model.strands, clock.h)
     project_distances(rows, model.seams, clock.h)
-    solve_tetrahedra(rows, model.solid.tetrahedra, clock.h)
+    solve_tetrahedra(model.particles, model.solid.tetrahedra, clock.h)
     solve_embedding(rows, model.solid.embedding)
     pull_leashes(rows, model.pins, model.leashes, (substep + 1) / clock.count)
 

@@ -69,6 +69,8 @@ class RigidInputs:
     trajectories: Mapping[int, Trajectory] = field(default_factory=dict)
     # By a joint's uid, for motors that are keyed: speed and strength. They change linearly from frame to frame.
     motors: Mapping[int, tuple[float, float]] = field(default_factory=dict)
+    # Likewise: the swing about X and Y and the twist that a joint's muscle asks for, and its strength.
+    muscles: Mapping[int, tuple[float, ...]] = field(default_factory=dict)
     orders: Mapping[int, Orders] = field(default_factory=dict)  # by a boat's uid
 
 

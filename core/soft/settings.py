@@ -10,7 +10,8 @@ class SoftSettings:
     stiffness: float = 1e5  # Pa: Young's modulus
     poisson: float = 0.45
     yield_strain: float = 0.0  # 0 is elastic
-    damping: float = 0.08  # of the critical, for its slowest wobble
+    damping: float = 0.4  # of the critical, for its slowest wobble
+    rolling_resistance: float = 0.06
     stiffening: float = 10.0  # what a painted weight of 1 multiplies the stiffness by
     cells: int = 400  # about so many in its lattice
 
@@ -27,10 +28,10 @@ class SoftSettings:
 # The settings above, then the density in kg/m³. Sheet metal stands for a hollow shell, as a solid that crushes alike.
 PRESET_FIELDS = ("stiffness", "poisson", "yield_strain", "damping")
 PRESETS = {
-    "JELLY": (2e4, 0.48, 0.0, 0.04, 1050.0),
-    "FLESH": (6e4, 0.47, 0.0, 0.2, 1000.0),
+    "JELLY": (2e4, 0.48, 0.0, 0.08, 1050.0),
+    "FLESH": (6e4, 0.47, 0.0, 0.4, 1000.0),
     "FOAM": (3e4, 0.1, 0.0, 0.2, 50.0),
-    "RUBBER": (1e6, 0.48, 0.0, 0.04, 1100.0),
-    "CLAY": (1e6, 0.45, 0.02, 0.5, 1700.0),
+    "RUBBER": (1e6, 0.48, 0.0, 0.06, 1100.0),
+    "CLAY": (1e6, 0.45, 0.02, 1.0, 1700.0),
     "SHEET_METAL": (3e6, 0.0, 0.02, 0.3, 200.0),
 }

@@ -37,29 +37,34 @@ def softening(cloth: Cloth) -> float:
 
 def make_solid(fabric: Fabric, net: Net) -> Solid:
     corners, materials, nodes, weights = (
-        [np.empty((0, n), kind)] for n, kind in ((4, "i4"), (4, "f8"), (8, "i4"), (8, "f8"))
+        [np.empty((0, n), kind)] for n, kind in ((4, "i4"), (5, "f8"), (8, "i4"), (8, "f8"))
     )
-    skin, parts, rates = [np.empty(0, np.int32)], list[np.ndarray](), list[float]()
+    skin, parts, rates = [np.empty(0, np.int32)], list[np.ndarray](), list[tuple[float, float]]()
     for cloth, particle in zip(fabric.cloths, net.particle_of, strict=True):
         if not ((filling := cloth.filling) and (soft := cloth.soft)):
             continue
         moduli = np.outer(filling.stiffness * softening(cloth), (soft.shear_modulus, soft.volume_modulus))
         yielding = soft.yield_strain, max(1 - soft.poisson / _KEEPS_VOLUME, 0)
-        materials.append(np.column_stack([moduli, np.tile(yielding, (len(moduli), 1))]))
         corners.append(particle[filling.tetrahedra])
         nodes.append(particle[filling.homes])
         weights.append(filling.weights)
         skin.append(particle[: len(filling.homes)])
-        wave_speed = np.sqrt(soft.shear_modulus * softening(cloth) / cloth.settings.density)
-        for part in range(filling.part.max() + 1):
-            parts.append(particle[filling.part == part])
-            rates.append(2 * soft.damping * np.pi * wave_speed / np.ptp(net.rest[parts[-1]], axis=0).max())
+        # Rayleigh's damping: at a part's slowest wobble, half comes from viscosity and half from its mass.
+        own = [particle[filling.part == part] for part in range(filling.part.max() + 1)]
+        sizes = np.array([np.ptp(net.rest[each], axis=0).max() for each in own])
+        frequency = np.pi * np.sqrt(soft.shear_modulus * softening(cloth) / cloth.settings.density) / sizes
+        viscosity = 2 * moduli[:, 0] * (soft.damping / frequency)[filling.part[filling.tetrahedra[:, 0]]]
+        materials.append(np.column_stack([moduli, np.tile(yielding, (len(moduli), 1)), viscosity]))
+        parts += own
+        rates += [(soft.damping * each, soft.rolling_resistance) for each in frequency]
     members = np.concatenate([np.empty(0, np.int64), *parts])
     starts = starts_of(np.array([len(each) for each in parts], int)).astype(np.int64)
     return Solid(
         make_tetrahedra(np.concatenate(corners), net.rest, net.patch, np.concatenate(materials)),
         make_embedding(np.concatenate(skin), np.concatenate(nodes), np.concatenate(weights), net.patch),
-        Wobbles(starts, members, net.mass[members], np.array(rates, float)),
+        Wobbles(
+            starts, members, net.mass[members], *np.reshape(rates, (-1, 2)).T.copy(), np.full((len(parts), 3), np.nan)
+        ),
     )
 
 

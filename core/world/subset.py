@@ -105,11 +105,12 @@ class Subset:
         rows, joints = self._keyed, self.setup.domains["rigid"].joints
         motors = {joint.uid: given.motors[joint.uid] for joint in joints if joint.uid in given.motors}
         orders = {uid: each for uid, each in given.orders.items() if uid in self.uids}
-        if not (len(rows) or motors or orders):
+        muscles = {joint.uid: given.muscles[joint.uid] for joint in joints if joint.uid in given.muscles}
+        if not (len(rows) or motors or orders or muscles):
             return None
         detours = {new: given.trajectories[row] for new, row in enumerate(rows.tolist()) if row in given.trajectories}
         poses = {name: np.asarray(getattr(given, name))[rows] for name in ("position", "orientation", "held")}
-        return replace(given, **poses, trajectories=detours, motors=motors, orders=orders)  # type: ignore[arg-type]
+        return replace(given, **poses, trajectories=detours, motors=motors, orders=orders, muscles=muscles)  # type: ignore[arg-type]
 
     def _solids(self, whole: RigidSetup) -> RigidSetup:
         chosen, renumbered = self.rows["rigid"], self._renumbered

@@ -1,7 +1,8 @@
 """Stable neo-Hookean tetrahedra (Macklin and Müller 2021), with a rest shape that yields.
 
 The energy is ½ μ V |F|² + ½ λ V (det F - 1 - μ / λ)². The two constraints pull against each other even at rest, so they
-are solved as one block. An element that is flat or inside out is pushed back like any other.
+are solved as one block. An element that is flat or inside out is pushed back like any other. Each also has a
+viscous stress, 2 η times its rate of strain.
 """
 
 from typing import NamedTuple
@@ -14,39 +15,42 @@ from ...compute.rotation import Mat3
 from ...compute.threads import parallel_for
 from ...compute.vec import Real, Vec3, cross, dot, maximum, minimum, select, sqrt, vec3
 from ..batching import Batches, in_lanes, make_batches
+from ..particles import Particles
 
 # Rows of `values`. The first nine are the gradients of the last three corners' shape functions, in 1/m.
 SHAPE = 9
-_SHEAR, _VOLUME, _YIELD, _CRUSH, _STEEPEST = range(SHAPE, SHAPE + 5)
+_SHEAR, _VOLUME, _YIELD, _CRUSH, _VISCOSITY, _STEEPEST = range(SHAPE, SHAPE + 6)
 _MOST_DISTORTION = 1.6  # of those gradients: beyond it an element no longer yields
 _MOST_FLOW = 0.1  # of strain, in one substep
 
 
 class Tetrahedra(NamedTuple):
     batches: Batches
-    values: np.ndarray  # (b, 14, 8) float32
+    values: np.ndarray  # (b, 15, 8) float32
     chosen: np.ndarray  # (b, 8) the tetrahedron in each lane
     yields: bool
 
 
 def make_tetrahedra(corners: np.ndarray, rest: np.ndarray, patch_of: np.ndarray, materials: np.ndarray) -> Tetrahedra:
-    """`materials` is (t, 4): μ V and λ V in J, the yield strain or 0, and how far its volume yields too, 0 to 1."""
+    """`materials` is (t, 5): μ V and λ V in J; the yield strain or 0; how far its volume yields, 0 to 1; 2 η V."""
     corners = corners.copy()
     is_mirrored = np.linalg.det(rest[corners[:, 1:]] - rest[corners[:, :1]]) < 0
     corners[is_mirrored, :2] = corners[is_mirrored, 1::-1]
     gradients = np.linalg.inv((rest[corners[:, 1:]] - rest[corners[:, :1]]).swapaxes(1, 2)).reshape(-1, SHAPE)
-    shear, volume, strain, crush = materials.T
+    shear, volume, strain, crush, viscosity = materials.T
     batches, chosen = make_batches(corners, patch_of)
     steepest = _MOST_DISTORTION**2 * np.square(gradients).sum(axis=1)
-    values = in_lanes(chosen, *gradients.T, shear, volume, np.where(strain > 0, strain, 1e9), crush, steepest)
+    values = in_lanes(
+        chosen, *gradients.T, shear, volume, np.where(strain > 0, strain, 1e9), crush, viscosity, steepest
+    )
     return Tetrahedra(batches, values, chosen, bool(strain.any()))
 
 
 @routine
-def solve_tetrahedra(rows: np.ndarray, tetrahedra: Tetrahedra, h: float) -> None:
+def solve_tetrahedra(particles: Particles, tetrahedra: Tetrahedra, h: float) -> None:
     phases = tetrahedra.batches.phase_starts
     for phase in range(len(phases) - 1):
-        parallel_for(_solve_patch, phases[phase + 1] - phases[phase], (phases[phase], rows, tetrahedra, h))
+        parallel_for(_solve_patch, phases[phase + 1] - phases[phase], (phases[phase], particles, tetrahedra, h))
 
 
 @inline
@@ -86,9 +90,18 @@ def _at_corners(tensor: Mat3, shape: Mat3) -> tuple[Vec3, Vec3, Vec3, Vec3]:
     return -(b + c + d), b, c, d
 
 
+@inline
+def _rate_of_strain(speeds: tuple[Vec3, ...], gradients: tuple[Vec3, ...], scale: Real) -> Mat3:
+    own, (_, p, q, r) = (speeds[1] - speeds[0], speeds[2] - speeds[0], speeds[3] - speeds[0]), gradients
+    x, y, z = _mixed(own, vec3(p.x, q.x, r.x)), _mixed(own, vec3(p.y, q.y, r.y)), _mixed(own, vec3(p.z, q.z, r.z))
+    xy, xz, yz = 0.5 * (x.y + y.x), 0.5 * (x.z + z.x), 0.5 * (y.z + z.y)
+    return vec3(x.x, xy, xz) * scale, vec3(xy, y.y, yz) * scale, vec3(xz, yz, z.z) * scale
+
+
 @routine
-def _solve_patch(item: int, first: int, rows: np.ndarray, tetrahedra: Tetrahedra, h: float) -> None:
+def _solve_patch(item: int, first: int, particles: Particles, tetrahedra: Tetrahedra, h: float) -> None:
     (table, starts, _), values = tetrahedra.batches, tetrahedra.values
+    rows, velocity = particles.rows, particles.velocity
     for batch in range(starts[first + item], starts[first + item + 1]):
         (a, of_a), (b, of_b) = gather_rows(rows, table, (batch, 0)), gather_rows(rows, table, (batch, 1))
         (c, of_c), (d, of_d) = gather_rows(rows, table, (batch, 2)), gather_rows(rows, table, (batch, 3))
@@ -106,8 +119,16 @@ def _solve_patch(item: int, first: int, rows: np.ndarray, tetrahedra: Tetrahedra
         yx, yy = volume * both, 1 + volume * _weighed(masses, swelling, swelling)
         wanted, per_determinant = shear - volume * (dot(f[0], cofactor[0]) - 1), 1 / (xx * yy - xy * yx)
         x, y = (-shear * yy - xy * wanted) * per_determinant, (xx * wanted + yx * shear) * per_determinant
+
+        # `swelling` holds the shape functions' present gradients, so the viscous stress has no moment.
+        own = gather_rows(velocity, table, (batch, 0))[0], gather_rows(velocity, table, (batch, 1))[0]
+        speeds = (*own, gather_rows(velocity, table, (batch, 2))[0], gather_rows(velocity, table, (batch, 3))[0])
+        viscous = load_lanes(values, (batch, _VISCOSITY)) * h
+        stress = _rate_of_strain(speeds, swelling, viscous / (1 + viscous * _weighed(masses, swelling, swelling)))
         for corner, point in enumerate((a, b, c, d)):
-            moved = point + (stretching[corner] * x + swelling[corner] * y) * masses[corner]
+            slowed = _mixed(stress, swelling[corner]) * masses[corner]
+            scatter_rows(velocity, table, (batch, corner), speeds[corner] - slowed, x * 0)
+            moved = point - slowed * h + (stretching[corner] * x + swelling[corner] * y) * masses[corner]
             scatter_rows(rows, table, (batch, corner), moved, masses[corner])
         if tetrahedra.yields:
             _yield(values, batch, f, shape)

@@ -67,7 +67,7 @@ def _upright(axes: tuple[Axis, ...], joint: Joint) -> tuple[tuple[Axis, ...], np
     Of two that are free, neither can be the twist without the other swinging all the way round.
     """
     spans = [axis.upper - axis.lower for axis in axes[3:]]
-    if joint.kind != "GENERIC":
+    if joint.kind != "GENERIC" or joint.muscle:
         return axes, np.array(joint.orientation) / np.linalg.norm(joint.orientation)
     twist = spans.index(min(spans)) if spans.count(math.inf) == 2 else 2 - spans[::-1].index(max(spans))
     order = np.roll(np.arange(3), 2 - twist)

@@ -17,6 +17,7 @@ from ..constraints.bound import Islands
 from ..setup import Piece
 from .anchors import nearest_triangle
 from .assembly import connect, describe
+from .muscles import Muscles
 from .records import Joints
 from .setup import End, Joint
 from .stepping import KEPT, bind_joints, keep_joints, stir, store_joints
@@ -50,6 +51,7 @@ class Linkage:
         self._motors, self._numbers = self._set_motors.copy(), {each.uid: number for number, each in enumerate(given)}
         uids = np.where(self._ends >= 0, np.array([each.uid for each in solids])[self._ends], self._anchors)
         self._filters = (uids * [[not each.collide] for each in given]).tolist()
+        self._muscles = Muscles(given, self._rows)
         self._is_reported = np.zeros(len(given), bool)
         self._closure, self._topology = empty_closure(), b""
         self._filter_collisions()
@@ -65,6 +67,11 @@ class Linkage:
             changed = self._ends[numbers][(motors != self._motors[numbers]).any(axis=1)]
             self._bodies.still_time[self._pieces.body[changed[changed >= 0]]] = 0.0
             self._motors[numbers] = motors
+        if len(self._muscles.numbers):
+            stirred = self._ends[self._muscles.aim(tick)]
+            self._bodies.still_time[self._pieces.body[stirred[stirred >= 0]]] = 0.0
+            self._connect()
+            self._muscles.apply(self._tables)
         self.ties(0.0)
 
     def follow_cuts(self, jumps: dict[int, np.ndarray], body_jumps: dict[int, np.ndarray]) -> bool:

@@ -61,6 +61,8 @@ ROW = np.dtype(
         ("stiffness", "f8"),
         ("damping", "f8"),
         ("has_motor", "i8"),
+        ("target", "f8"),  # where the spring is slack,
+        ("target_speed", "f8"),  # and the damper
         # In this substep
         ("value", "f8"),
         ("axis", *_VECTOR),  # the speed is axis · (v₂ − v₁) + levers[1] · ω₂ − levers[0] · ω₁

@@ -50,8 +50,8 @@ def set_jacobian(row: Record, measured: Measure, first: Record, second: Record) 
 def set_law(row: Record, joint: Record, state: Record, motor: tuple[float, float], h: float) -> None:
     """A spring is explicit, and so keeps its energy, as far as that is stable."""
     stiffness = h * h * row.stiffness
-    row.preload = -h * row.stiffness * row.value
     row.resistance = h * row.damping + stiffness * min(stiffness * row.inverse_mass, 1.0)
+    row.preload = row.resistance * row.target_speed - h * row.stiffness * (row.value - row.target)
     row.push = h * motor[1] * row.has_motor
     row.wanted, row.pull = motor[0], -row.push
     if joint.is_rope:  # a winch pulls only to take in rope, and only once the rope is taut

@@ -68,5 +68,8 @@ class Joint:
     axes: tuple[Axis, ...] = (Axis(),) * 6  # along X, Y and Z, then about them
     break_force: float = 0.0  # N; 0 never breaks
     break_torque: float = 0.0  # N m, about the joint; 0 never breaks
+    # With one, a GENERIC joint's springs turn it towards `RigidInputs.muscles`. FOLLOWING: its limits go along.
+    # LIMITED: they stay, but always let it reach that target.
+    muscle: str = ""
     collide: bool = False  # whether the two objects meet each other while it holds
     uid: int = 0  # of its object

@@ -1,0 +1,87 @@
+"""Previews bones by a constraint on each, which leaves the artist's pose and keys alone.
+
+Each constraint copies an empty that is in no scene. It is off while the animation is read, and when the file is saved.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.types import Object
+from mathutils import Matrix
+
+_MARK = "flotsam_bone_preview"  # on the empty: the names of the IK constraints that it has muted, a line each
+
+
+def _previews(rig: Object) -> Iterator[tuple[Any, Any]]:
+    for bone in rig.pose.bones if rig.pose else ():
+        for constraint in bone.constraints:
+            if constraint.type == "COPY_TRANSFORMS" and constraint.target and _MARK in constraint.target:
+                yield bone, constraint
+
+
+def _switch(bone: Any, constraint: Any, is_on: bool) -> None:
+    """Inverse kinematics come after all constraints, so they must give way."""
+    constraint.influence = float(is_on)
+    if len(bone.constraints) > 1:
+        for name in constraint.target[_MARK].splitlines():
+            if name in bone.constraints:
+                bone.constraints[name].mute = False
+        solvers = [each for each in bone.constraints if is_on and each.type in ("IK", "SPLINE_IK") and not each.mute]
+        constraint.target[_MARK] = "\n".join(each.name for each in solvers)
+        for each in solvers:
+            each.mute = True
+
+
+def hide_bones(rigs: Iterable[Object]) -> None:
+    empties = set()
+    for rig in rigs:
+        for bone, constraint in list(_previews(rig)):
+            _switch(bone, constraint, False)
+            empties.add(constraint.target)
+            bone.constraints.remove(constraint)
+    if unused := [each for each in empties if not each.users]:
+        bpy.data.batch_remove(unused)
+
+
+def suspend_bones(rigs: Iterable[Object], resume: ExitStack) -> None:
+    for rig in rigs:
+        for bone, constraint in _previews(rig):
+            if constraint.influence:
+                _switch(bone, constraint, False)
+                resume.callback(_switch, bone, constraint, True)
+
+
+class BonePreview:
+    def __init__(self, rig: Object, names: Sequence[str]) -> None:
+        self._rig, self._names, self._is_on = rig, names, np.zeros(len(names), bool)
+        self._made: list[tuple[Any, Any]] = []
+
+    def show(self, matrices: np.ndarray, chosen: np.ndarray) -> None:
+        """In world space."""
+        if chosen.any():
+            self._made = self._made or [self._add(name) for name in self._names]
+            for number, rows in zip(np.flatnonzero(chosen), matrices[chosen].tolist(), strict=True):
+                self._made[number][1].target.matrix_basis = Matrix(rows)
+        self._switch(chosen)
+
+    def switch_off(self) -> bool:
+        """Returns whether any was on."""
+        was_on = bool(self._is_on.any())
+        self._switch(np.zeros_like(self._is_on))
+        return was_on
+
+    def _switch(self, wanted: np.ndarray) -> None:
+        for number in np.flatnonzero(wanted != self._is_on):
+            _switch(*self._made[number], bool(wanted[number]))
+        self._is_on = wanted
+
+    def _add(self, name: str) -> tuple[Any, Any]:
+        bone, empty = self._rig.pose.bones[name], bpy.data.objects.new(".Flotsam Bone", None)
+        empty[_MARK], empty.rotation_mode = "", "QUATERNION"
+        constraint = bone.constraints.new("COPY_TRANSFORMS")
+        constraint.name, constraint.target, constraint.influence = "Flotsam Preview", empty, 0.0
+        constraint.show_expanded = False
+        return bone, constraint

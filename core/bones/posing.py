@@ -1,0 +1,42 @@
+"""Turns the motion of a rig's pieces into its pose. Only a ragdoll's root is moved, so no bone stretches."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from .skeleton import Skeleton, turns_of
+
+
+class Poser:
+    def __init__(self, skeleton: Skeleton, links: Sequence[tuple[int, bool]], first: np.ndarray) -> None:
+        """`links` has each piece's bone, or -1 for an anchor, and whether it is limp. `first` is a pose."""
+        self._parents, self._first, self._first_turns = skeleton.parents, first[:, :3, 3], turns_of(first)
+        self._piece, self._is_limp = np.full(len(first), -1), np.zeros(len(first), bool)
+        is_driven = self._is_limp.copy()
+        for piece, (bone, is_part) in enumerate(links):
+            if bone >= 0:
+                self._piece[bone], self._is_limp[bone], is_driven[bone] = piece, is_part, True
+        depths = np.zeros(len(first), int)
+        for bone, parent in enumerate(skeleton.parents):
+            if parent >= 0 and is_driven[parent]:
+                is_driven[bone], depths[bone] = True, depths[parent] + 1
+                self._is_limp[bone] |= self._is_limp[parent] and self._piece[bone] < 0
+        self.bones = np.flatnonzero(is_driven)
+        self.is_limp = self._is_limp[self.bones]  # for each of `bones`: it follows its animation up to the release
+        self._levels = [np.flatnonzero(is_driven & (depths == depth)) for depth in range(depths.max() + 1)]
+
+    def pose(self, animated: np.ndarray, released: np.ndarray | None, motions: np.ndarray) -> np.ndarray:
+        """`released` is the animated pose at the ragdoll's release, once that has passed. `motions` are the pieces'."""
+        parents, pose = self._parents, animated.copy()
+        is_limp = self._is_limp[:, None, None] & (released is not None)
+        own = animated if released is None else np.where(is_limp, released, animated)
+        above = animated[parents] if released is None else np.where(is_limp, released[parents], animated[parents])
+        local, is_moved = np.linalg.solve(above, own), (self._piece >= 0) & (is_limp[:, 0, 0] | ~self._is_limp)
+        turned = motions[self._piece, :3, :3] @ self._first_turns @ turns_of(own).swapaxes(1, 2) @ own[:, :3, :3]
+        for depth, bones in enumerate(self._levels):
+            pose[bones] = pose[parents[bones]] @ local[bones] if depth else own[bones]
+            moved = bones[is_moved[bones]]
+            pose[moved, :3, :3] = turned[moved]
+            for root in () if depth else moved[self._is_limp[moved]]:
+                pose[root, :3, 3] = motions[self._piece[root], :3] @ np.append(self._first[root], 1)
+        return pose
