@@ -64,8 +64,9 @@ def is_baked(obj: Object) -> bool:
 
 
 def is_linked(obj: Object) -> bool:
-    """From a library, with or without an override."""
-    return bool(obj.library or obj.override_library)
+    """From a library, with or without an override. But an armature's override can be posed, and so simulated."""
+    override = obj.override_library
+    return bool(obj.library or (override and (obj.type != "ARMATURE" or override.is_system_override)))
 
 
 def is_deleted(obj: Object) -> bool:

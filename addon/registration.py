@@ -42,7 +42,7 @@ def _register() -> None:
         declare.complete(group)
         _register_class(group)
     for holder, group in ((bpy.types.Object, FlotsamObject), (bpy.types.Scene, FlotsamScene)):
-        holder.flotsam = PointerProperty(type=group)
+        holder.flotsam = PointerProperty(type=group, override=declare.OVERRIDABLE)
         _undo.callback(delattr, holder, "flotsam")
 
     modules = modules_in("ui")

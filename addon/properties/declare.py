@@ -7,6 +7,7 @@ from typing import Any
 import bpy
 
 KEYED: Any = {"ANIMATABLE"}
+OVERRIDABLE: Any = {"LIBRARY_OVERRIDABLE"}  # a rig that is linked into a shot can be given chains there
 UNITLESS_SUFFIX = "_si"
 # Blender multiplies these by the scene's unit scale when it shows them.
 _SCALED_UNITS = {"LENGTH": "m", "AREA": "m²", "VOLUME": "m³", "VELOCITY": "m/s", "ACCELERATION": "m/s²", "MASS": "kg"}
@@ -49,6 +50,8 @@ def complete(group: type) -> None:
         if keywords is None:
             continue
         keywords.setdefault("options", set())
+        is_list = declared.function is bpy.props.CollectionProperty
+        keywords.setdefault("override", OVERRIDABLE | {"USE_INSERTION"} if is_list else OVERRIDABLE)
         for settings in defaults:
             if getattr(settings, name, None) is not None:
                 keywords.setdefault("default", getattr(settings, name))

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 import bpy
-from bpy.props import BoolProperty, StringProperty
+from bpy.props import BoolProperty, IntProperty, StringProperty
 from bpy.types import Context, Event, UILayout
 
 from ...core.errors import FlotsamError
@@ -64,10 +64,13 @@ class FLOTSAM_OT_export_navigation(_Export, FlotsamOperator):
 
 
 class FLOTSAM_OT_export_skinned(_Export, FlotsamOperator):
-    """Write the baked solids as one skinned mesh, with a bone for each piece that moves, to a glTF or FBX file"""
+    """Write the baked solids, cloths and soft bodies as one skinned mesh, to a glTF or FBX file"""
 
     bl_idname, bl_label = "flotsam.export_skinned", "Export Skinned Mesh"
     bl_options = {"REGISTER"}
+    bones: IntProperty(
+        name="Bones", description="For each cloth and soft body. At 0 they are left out", default=32, min=0, max=256
+    )
 
     @property
     def suffix(self) -> str:  # type: ignore[override]
@@ -77,7 +80,7 @@ class FLOTSAM_OT_export_skinned(_Export, FlotsamOperator):
         from ..write.skinned import export_skinned
 
         require_object_mode(context)
-        self.report({"INFO"}, f"Exported {export_skinned(context, self.path()):,} bones")
+        self.report({"INFO"}, f"Exported {export_skinned(context, self.path(), self.bones):,} bones")
 
 
 class FLOTSAM_PT_effects(SidebarPanel):

@@ -1,4 +1,4 @@
-"""Copies baked solids to one skinned mesh, with a bone for each piece that moves on its own, for game engines."""
+"""Copies bakes to one skinned mesh, for game engines: a bone for each piece that moves, and some for each cloth."""
 
 from collections.abc import Sequence
 from contextlib import ExitStack
@@ -10,13 +10,14 @@ import numpy as np
 from bpy.types import Context, Object, Scene
 from scipy.spatial.transform import Rotation
 
+from ...core.bones.decomposition import INFLUENCES, decompose
 from ...core.errors import FlotsamError
 from ..blender.attributes import read_attribute, write_attribute
 from ..blender.nodes import Graph
 from ..blender.skeleton import Tracks, key_bones, new_skeleton, weigh
-from ..objects import Cast, is_baked, role_of
+from ..objects import DEFORMING_ROLES, Cast, is_baked, role_of
 from ..read.clock import Clock
-from ..read.mesh import read_array
+from ..read.mesh import local_positions, read_array, world_positions
 from ..read.parts import find_parts
 from ..read.timeline import last_index, timeline_of
 from ..rotations import continuous, quaternions_of
@@ -25,21 +26,24 @@ from .gltf_tracks import add_tracks
 from .packed import baked_table
 from .pose_table import table_poses
 
-_BONE = "flotsam_bone"
+_SLOTS = [f"flotsam_{kind}_{slot}" for kind in ("bone", "weight") for slot in range(INFLUENCES)]
 _ALIKE = 2e-4  # of the scene's size, and of a quaternion: pieces that part by less share a bone
 _GLTF = {"export_format": "GLB", "use_active_scene": True, "export_animations": False}
 _FBX = {"add_leaf_bones": False, "bake_anim_use_all_actions": False, "bake_anim_use_nla_strips": False}
 
 
-def export_skinned(context: Context, path: Path) -> int:
-    """Returns the number of bones. The scene is left as it was."""
+def export_skinned(context: Context, path: Path, bones_each: int = 0) -> int:
+    """Cloths and soft bodies get up to `bones_each`, or are left out. Returns the number of bones.
+
+    The scene is left as it was."""
     scene, cast = context.scene, Cast(context.scene)
     parts = [part for each in find_parts(scene, context.view_layer, cast).values() for part in each]
     objects = cast.with_members([obj for obj in cast.solids() if is_baked(obj)])
     objects += [part for part in parts if part.parent in objects]
     objects = [obj for obj in objects if obj.type == "MESH" and role_of(obj) != "FRACTURE" and not obj.hide_render]
-    if not objects:
-        raise FlotsamError(f'The scene "{scene.name}" has no baked solids. Bake it first.')
+    surfaces = [obj for role in DEFORMING_ROLES for obj in cast.by_role[role] if bones_each and is_baked(obj)]
+    if not (objects or surfaces):
+        raise FlotsamError(f'The scene "{scene.name}" has no baked solids. Bake it first, and for cloth set Bones.')
     with ExitStack() as scratch, Clock(scene) as clock:
         frames = timeline_of(scene).origin + np.arange(last_index(scene) + 1)
         stage = bpy.data.scenes.new(scene.name)
@@ -47,17 +51,26 @@ def export_skinned(context: Context, path: Path) -> int:
         stage.frame_start, stage.frame_end, stage.frame_current = frames[0], frames[-1], frames[0]
         stage.render.fps, stage.render.fps_base = scene.render.fps, scene.render.fps_base
         stage.unit_settings.scale_length = scene.unit_settings.scale_length
-        tracks, firsts = _tracks(clock, objects, len(frames))
-        tracks, bone_of = _merged(tracks)
-        depsgraph = clock.at(0)
-        copies = [_copy(obj, depsgraph, bone_of[first:]) for obj, first in zip(objects, firsts, strict=True)]
+        parts, skins = list[Tracks](), dict[Object, tuple[np.ndarray, np.ndarray]]()
+        if objects:
+            tracks, firsts = _tracks(clock, objects, len(frames))
+            tracks, bone_of = _merged(tracks)
+            parts.append(tracks)
+            skins = {obj: (bone_of[first:], np.empty(0)) for obj, first in zip(objects, firsts, strict=True)}
+        for obj in surfaces:
+            centres, turns, bones, weights = decompose(_played(clock, obj, len(frames)), bones_each)
+            skins[obj] = bones + sum(each.places.shape[1] for each in parts), weights
+            parts.append(Tracks(centres, continuous(quaternions_of(turns)), np.ones(centres.shape[:2])))
+        tracks, depsgraph = Tracks(*(np.concatenate(each, axis=1) for each in zip(*parts, strict=True))), clock.at(0)
+        copies = [_copy(obj, depsgraph, *skin) for obj, skin in skins.items()]
         with context.temp_override(scene=stage, view_layer=stage.view_layers[0]):
             mesh = _joined(context, stage, copies, scratch)
             rig = new_skeleton(stage, path.stem, tracks.places[0], scratch)
-            bones = read_attribute(mesh.data.attributes[_BONE])
-            mesh.data.attributes.remove(mesh.data.attributes[_BONE])
-            mesh.name = f"{path.stem} Mesh"
-            weigh(mesh, rig, bones[:, None], np.ones((len(bones), 1)))
+            attributes, mesh.name = mesh.data.attributes, f"{path.stem} Mesh"
+            columns = np.column_stack([read_attribute(attributes[name]) for name in _SLOTS])
+            for name in _SLOTS:
+                attributes.remove(attributes[name])
+            weigh(mesh, rig, *np.hsplit(columns, 2))
             if path.suffix.lower() == ".fbx":
                 key_bones(rig, tracks, frames, scratch)
                 _export(bpy.ops.export_scene.fbx, path, _FBX)
@@ -94,6 +107,17 @@ def _tracks(clock: Clock, objects: Sequence[Object], count: int) -> tuple[Tracks
     ]
 
 
+def _played(clock: Clock, obj: Object, count: int) -> np.ndarray:
+    """(count, n, 3), in world space."""
+    frames = []
+    for index in range(count):
+        shown = obj.evaluated_get(clock.at(index))
+        frames.append(world_positions(obj, local_positions(shown.data), np.array(shown.matrix_world)))
+        if len(frames[-1]) != len(frames[0]):
+            raise FlotsamError(f'"{obj.name}" tears or changes its vertices, so bones cannot play it. Export Alembic.')
+    return np.array(frames, np.float32)
+
+
 def _merged(tracks: Tracks) -> tuple[Tracks, np.ndarray]:
     """One track for all pieces that move as one, and each piece's place among those."""
     some = np.unique(np.linspace(0, len(tracks.places) - 1, 12).astype(int))
@@ -114,8 +138,8 @@ def _alike(marks: np.ndarray) -> np.ndarray:
     return labels
 
 
-def _copy(obj: Object, depsgraph: bpy.types.Depsgraph, bones: np.ndarray) -> Object:
-    """As it renders at the start, in world space."""
+def _copy(obj: Object, depsgraph: bpy.types.Depsgraph, bones: np.ndarray, weights: np.ndarray) -> Object:
+    """As it renders at the start, in world space. Without weights, `bones` are those of its pieces."""
     evaluated = obj.evaluated_get(depsgraph)
     mesh = bpy.data.meshes.new_from_object(evaluated, preserve_all_data_layers=True, depsgraph=depsgraph)
     mesh.transform(evaluated.matrix_world)
@@ -123,8 +147,12 @@ def _copy(obj: Object, depsgraph: bpy.types.Depsgraph, bones: np.ndarray) -> Obj
         mesh.flip_normals()
     copy = bpy.data.objects.new(obj.name, mesh)
     copy.vertex_groups.clear()
-    own = read_attribute(mesh.attributes[LINEAGE[0]]) if is_packed(obj) else np.zeros(len(mesh.vertices), int)
-    write_attribute(mesh.attributes.new(_BONE, "INT", "POINT"), bones[own])
+    if not len(weights):
+        own = read_attribute(mesh.attributes[LINEAGE[0]]) if is_packed(obj) else np.zeros(len(mesh.vertices), int)
+        bones, weights = bones[own, None], np.ones((len(own), 1))
+    columns = np.hstack([np.pad(each, ((0, 0), (0, INFLUENCES - each.shape[1]))) for each in (bones, weights)])
+    for name, column in zip(_SLOTS, columns.T, strict=True):
+        write_attribute(mesh.attributes.new(name, "FLOAT", "POINT"), column)
     return copy
 
 

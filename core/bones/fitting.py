@@ -6,7 +6,7 @@ from scipy.spatial import ConvexHull
 from ..geometry.surface import norms, unit
 from .skeleton import Part, Skeleton, Skin, turns_of
 
-DENSITY = 1000.0  # kg/m³
+DENSITY = 900.0  # kg/m³: flesh with a breath in it, in hulls that are a little fuller than it
 _LEAST_REACH = 0.08  # of the figure's size: a bone that carries less, with all below it, goes with its parent
 _LIMB, _SLENDER = 0.1, 1.6  # a limb's least length, over the figure's size and over its own width
 _LEAST_BEND = 0.005  # rad: a knee or an elbow is modelled at least so bent

@@ -17,7 +17,7 @@ from ..geometry.boxes import grown, no_box, union
 from ..scene.effectors import make_effectors
 from ..scene.fields import fields_stir
 from ..scene.ticks import TICK_RATE
-from ..soft.solid import rest_shapes, set_rest_shapes
+from ..soft.solid import inside_out, rest_shapes, set_rest_shapes
 from .air import PRESSURE, WEIGHT
 from .bodies.coupling import NO_LOADS, Coupling, SteadyLoads
 from .bodies.proxies import Proxies
@@ -312,7 +312,8 @@ class Island:
         model.air.drag[: net.count, WEIGHT] = fabric.setting("gravity_scale")[net.owner]
         self.coupling = Coupling(self._proxies, self.cloths, net, model, steady) if self._proxies else None
         rides_on = self.coupling.rides_on() if self.coupling else np.full(net.count, -1)
-        self.contact = make_contact(fabric, net, model, rides_on, surroundings.colliders)
+        self._inverted = inside_out(fabric, net, positions)
+        self.contact = make_contact(fabric, net, model, rides_on, surroundings.colliders, self._inverted)
         self._immersion = Immersion(fabric, net, model, surroundings.media)
         self._sleep, self._fitting = Sleep(fabric.size[net.owner]), Fitting(fabric, net, model)
         self._fitting.resize(self._scale)
@@ -324,6 +325,10 @@ class Island:
     def follow_inputs(self, frame: Span) -> None:
         """Those that hold for a whole frame."""
         self._follow_material(frame)
+        if (inside_out(self.fabric, self.net, self.particles.rows) != self._inverted).any():
+            motion = self._motion()
+            self._build(motion["rows"][: self.net.count, :3], 0.0, self.steady)
+            self._load_motion(motion)
         self._upwind = shelter(self.fabric, self.net, self.model, self.contact.view, self.origin, frame)
 
     def _follow_material(self, frame: Span) -> None:

@@ -5,13 +5,12 @@ import numpy as np
 from ..compute import points
 from ..deformable.contact import warmup as contact
 from ..domain import Inputs
-from ..geometry.box import TRIANGLES, box_corners
 from ..geometry.edges import half_edges
 from ..scene import air, wake
 from ..scene.collider import Collider
 from ..scene.colliders import Colliders
 from ..scene.trajectory import Trajectory
-from ..soft.settings import SoftSettings
+from ..soft.testbed import soft_box
 from ..world.setup import Setup
 from ..world.world import World
 from . import immersion
@@ -33,7 +32,7 @@ def run() -> None:
         world.step(Inputs(colliders=(Trajectory.to(floor.vertices + (0, 0, 0.04 * frame)),)))
     relax_dashpots(world.domains["cloth"].islands[0].model)  # type: ignore[attr-defined]
     _tailor_a_patched_sheet()
-    _build_a_soft_body()
+    tailor(soft_box(1, cells=1))
     _stand_in_the_wind(square, triangles, floor)
     contact.run()
     immersion.warm_up()
@@ -45,12 +44,6 @@ def _tailor_a_patched_sheet() -> None:
     triangles = np.array([[0, 6, 2], [6, 1, 2], [3, 4, 5]])
     faces = triangles.ravel(), np.arange(0, 10, 3), triangles, np.arange(3)
     tailor(Cloth("warm-up", points, half_edges(triangles), *faces, np.zeros(7), ClothSettings(proxy_spacing=1.0)))
-
-
-def _build_a_soft_body() -> None:
-    faces = TRIANGLES.ravel(), np.arange(0, 37, 3), TRIANGLES, np.arange(12)
-    box = box_corners(np.zeros(3), np.ones(3)), half_edges(TRIANGLES), *faces, np.zeros(8)
-    tailor(Cloth("warm-up", *box, soft=SoftSettings(cells=1)))
 
 
 def _stand_in_the_wind(points: np.ndarray, triangles: np.ndarray, screen: Collider) -> None:

@@ -17,7 +17,7 @@ from .skin import make_skin
 
 _SKIN_MASS = 0.4  # of the nodes that it hangs on
 _MEMBRANE = 1e-4  # the skin's own stiffness, against that of a layer of cells
-_LEAST_THICKNESS = 0.04  # cells
+_LEAST_THICKNESS = 0.12  # cells
 _PHASE_STEP = 1.0  # rad of the fastest node in one substep: shear is explicit, and stable up to 2
 _MOST_DISTORTION = 1.6  # times as quick, for a cell that has yielded as far as it can
 
@@ -81,7 +81,7 @@ def _build(cloth: Cloth) -> Built:
     stray = float(np.minimum(on_skin.distances, 0.05 * cell).max())
     settings = replace(
         cloth.settings,
-        thickness=max(2.2 * stray, _LEAST_THICKNESS * cell),
+        thickness=max(3 * stray, _LEAST_THICKNESS * cell),
         area_density=float(mass.sum() / area.sum() * 3),
         stretch_stiffness=_MEMBRANE * soft.stiffness * cell,
         bending_length=0.0,

@@ -14,6 +14,7 @@ from ..geometry.runs import starts_of
 from ..scene.ticks import TICK_RATE
 
 _MOST_RATE = 400 * TICK_RATE
+_WATCHED, _INVERTED = 64, 0.1  # tetrahedra; and the share of them
 _KEEPS_VOLUME = 0.3  # from this Poisson's ratio on, yielding does
 
 
@@ -78,3 +79,14 @@ def rest_shapes(solid: Solid, fabric: Fabric) -> list[np.ndarray]:
 
 def set_rest_shapes(solid: Solid, shapes: np.ndarray) -> None:
     solid.tetrahedra.values[:, :SHAPE] = shapes[solid.tetrahedra.chosen].swapaxes(1, 2)
+
+
+def inside_out(fabric: Fabric, net: Net, rows: np.ndarray) -> np.ndarray:
+    """For each cloth, whether it is a soft body that has been turned so far that its skin must pass through itself."""
+    found = np.zeros(len(fabric.cloths), bool)
+    for number, (cloth, particle) in enumerate(zip(fabric.cloths, net.particle_of, strict=True)):
+        if cloth.filling:
+            some = particle[cloth.filling.tetrahedra[:: len(cloth.filling.tetrahedra) // _WATCHED + 1]]
+            now, at_rest = (np.linalg.det(each[some[:, 1:], :3] - each[some[:, :1], :3]) for each in (rows, net.rest))
+            found[number] = np.mean(now * at_rest <= 0) > _INVERTED
+    return found

@@ -18,7 +18,7 @@ from flotsam.sample_blends.scenes.kit.shapes import link
 
 LAST, STEPS = 8, 14
 SEEDS = range(*map(int, os.environ.get("FLOTSAM_SEQUENCES", "24").split(":")))
-ROLES = ("cloth", "water", "rigid", "fracture", "vehicle", "collider", "joint")
+ROLES = ("cloth", "water", "rigid", "fracture", "vehicle", "collider", "joint", "soft")
 SERIAL = "serial"
 
 
@@ -71,6 +71,9 @@ class Artist:
         if self.rng.random() < 0.3:
             sheet.modifiers.new("Rig", "ARMATURE")
         kit.make("cloth", sheet, self_collision=False)
+
+    def set_up_soft(self, at):
+        kit.make("soft", self.tilted(kit.box("Jelly", 1, at)), cells=8)
 
     def set_up_water(self, at):
         kit.make("water", self.model(kit.grid("Pond", 16, 3, (at[0], 12, 0), (0, 0, 0.4))))

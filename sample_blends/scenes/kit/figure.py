@@ -1,11 +1,13 @@
 """A rigged tailor's mannequin, who faces -Y."""
 
+import itertools
 import math
 
 import bpy
 import numpy as np
+from mathutils import Vector
 
-from . import group, join, material, mesh, paint, parent, smooth
+from . import ball, group, join, material, mesh, paint, parent, select, smooth
 
 HIP, KNEE = 0.92, 0.5  # m above the ground
 
@@ -57,3 +59,56 @@ def _turned(radii: dict[float, float], x: float, depth: float, sides: int = 20, 
     ahead = np.roll(ring, -1, axis=1)
     walls = np.stack([ring[:-1], ahead[:-1], ahead[1:], ring[1:]], axis=2).reshape(-1, 4)
     return mesh("Mannequin", points, [*walls.tolist(), ring[0, ::-1].tolist(), ring[-1].tolist()])
+
+
+def add_bones(rig: bpy.types.Object, name: str, above: str, points: np.ndarray) -> None:
+    """A run of bones through the points, named `name` and a number."""
+    select(rig)
+    bpy.ops.object.mode_set(mode="EDIT")
+    last = rig.data.edit_bones[above]
+    for number, (head, tail) in enumerate(itertools.pairwise(points)):
+        bone = rig.data.edit_bones.new(f"{name} {number}")
+        bone.head, bone.tail, bone.parent = head, tail, last
+        last = bone
+    bpy.ops.object.mode_set(mode="OBJECT")
+
+
+def doll() -> tuple[bpy.types.Object, bpy.types.Object]:
+    """The rig and the body of a whole figure, with a head, arms and a ponytail."""
+    rig, wood, hair = skeleton(), material("Beech", "#d2a878", roughness=0.5), material("Hair", "#5a2412", 0.4)
+    bpy.ops.object.mode_set(mode="EDIT")
+    for side in "LR":  # a knee bends the way that it is modelled
+        rig.data.edit_bones[f"Thigh.{side}"].tail.y = rig.data.edit_bones[f"Shin.{side}"].head.y = -0.02
+    bpy.ops.object.mode_set(mode="OBJECT")
+    body, parts = mannequin(rig), []
+
+    def limb(
+        name: str, above: str, points: list[tuple[float, ...]], radii: list[float], look: bpy.types.Material
+    ) -> None:
+        add_bones(rig, name, above, np.array(points))
+        for number, ((head, tail), radius) in enumerate(zip(itertools.pairwise(np.array(points)), radii, strict=True)):
+            span = Vector(tail - head)
+            part = smooth(
+                paint(ball(name, (radius, radius, 0.58 * span.length), (head + tail) / 2, detail=2), look), None
+            )
+            part.rotation_euler = span.to_track_quat("Z", "Y").to_euler()
+            group(part, f"{name} {number}", lambda x: x[:, 2] < np.inf)
+            parts.append(part)
+
+    limb("Head", "Pelvis", [(0, 0, 1.48), (0, 0, 1.69)], [0.09], wood)
+    for side, x in (("L", 1), ("R", -1)):
+        limb(
+            f"Arm.{side}",
+            "Pelvis",
+            [(0.2 * x, 0, 1.41), (0.26 * x, 0.02, 1.13), (0.28 * x, -0.08, 0.84)],
+            [0.045, 0.036],
+            wood,
+        )
+    limb(
+        "Ponytail",
+        "Head 0",
+        [(0, 0.1 + 0.07 * k**0.5, 1.66 - 0.08 * k) for k in range(6)],
+        [0.035] * 3 + [0.028, 0.02],
+        hair,
+    )
+    return rig, join(body, *parts)
