@@ -5,6 +5,7 @@ import sys
 import threading
 import time
 import traceback
+from contextlib import suppress
 
 import bpy
 from bpy.app.handlers import persistent
@@ -159,6 +160,10 @@ def _before_frame(scene: Scene, _: object = None) -> None:
     global _edits_were_pending
     if not is_working():
         _edits_were_pending = edits.has_pending_edits(view_layer_of(scene).depsgraph)
+        session = sessions.get(scene.original.session_uid)
+        if session and session.shot and session.shot.stage.unveilers and position_of(scene) >= session.frames_ready():
+            with working(), suppress(ReferenceError):  # this spares a second evaluation, to read the bare animation
+                session.shot.stage.unveil()
 
 
 @persistent

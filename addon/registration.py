@@ -15,6 +15,7 @@ from .discovery import modules_in
 from .objects import Cast
 from .properties import declare
 from .properties.common import FlotsamObject, FlotsamScene
+from .properties.water import spray_finders
 from .read.clock import working
 from .session import hide_previews, sessions
 from .write import upkeep
@@ -62,6 +63,8 @@ def _register() -> None:
         _undo.callback(_drop_timer, upkeep.after_loading)
     declare.edit_listeners.append(edits.note_setting_changed)
     _undo.callback(declare.edit_listeners.clear)
+    spray_finders.append(playback.spray_of)
+    _undo.callback(spray_finders.clear)
     _undo.callback(_stop_simulating)
     if not bpy.app.binary_path:  # as a module, Blender crashes at exit over any class that is still registered
         atexit.register(unregister)

@@ -3,7 +3,7 @@
 from bpy.props import BoolProperty, EnumProperty, PointerProperty
 from bpy.types import Object, PropertyGroup
 
-from ...core.water.boats.setup import Orders
+from ...core.ports.boats import Orders
 from .declare import KEYED, bookkeeping, number
 
 

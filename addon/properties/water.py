@@ -1,11 +1,15 @@
 """`object.flotsam.water`, `.vortex` and `.source`."""
 
+from collections.abc import Callable
+
 from bpy.props import BoolProperty, EnumProperty, FloatVectorProperty, IntProperty
 from bpy.types import Context, Object, PropertyGroup
 
 from ...core.water.settings import LEAST_DEPTH, WaterSettings
 from ..blender.units import metres_in_a_unit
 from .declare import KEYED, bookkeeping, note_edit, number
+
+spray_finders: list[Callable[[Object], Object | None]] = []  # playback's, while Flotsam is enabled
 
 
 class FlotsamWater(PropertyGroup):
@@ -121,9 +125,7 @@ class FlotsamWater(PropertyGroup):
     @property
     def spray_object(self) -> Object | None:
         """The drops of its bake, or else of the preview. Edits and bakes replace it."""
-        from ..playback import spray_of  # late: settings are registered first
-
-        return spray_of(self.id_data)
+        return spray_finders[0](self.id_data)
 
 
 def attributes_of(obj: Object) -> dict[str, str]:

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 from bpy.types import Depsgraph, Object
 
+from ...core.ports.boats import Orders
 from ...core.rigid.setup import Piece
-from ...core.water.boats.setup import Orders
 from .motion import is_animated
 from .paths import read_path
 from .stage import Stage, settings_from
@@ -32,8 +32,6 @@ def lines_of(obj: Object, piece: Piece, ponds: list[Object], depsgraph: Depsgrap
 
 
 def boat_piece(obj: Object, piece: Piece, stage: Stage) -> Piece:
-    from ...core.water.boats.lines import as_boat
-
     own, ponds = obj.flotsam.boat, stage.cast.by_role["WATER"]
     lines = lines_of(obj, piece, ponds, stage.depsgraph, stage.metres)
     if not (lines.is_afloat or own.draught):
@@ -50,7 +48,7 @@ def boat_piece(obj: Object, piece: Piece, stage: Stage) -> Piece:
             shift = (stage.matrix(obj) @ np.array(ballast.matrix_parent_inverse))[:3, :3] @ ballast.location
         else:
             shift = stage.matrix(ballast)[:3, 3] - piece.position - lines.centre
-    return as_boat(piece, lines._replace(boat=boat, centre=lines.centre + shift))
+    return replace(piece, boat=boat, mass=lines.mass, centre=lines.centre + shift, inertia=lines.inertia())
 
 
 class Fleet:

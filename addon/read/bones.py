@@ -63,6 +63,7 @@ class Rig:
         self.poses = {0: (first := self.armature.pose(stage.depsgraph))}
         self.places = {0: stage.matrix(obj)}  # of the armature itself
         self._muscles, self._undone = Muscles(self.links, first), np.linalg.inv(first)
+        self._let_go = np.empty((0, 3))  # the muscles' targets at the release
         self.poser = Poser(
             self.armature.skeleton, [(-1 if each.is_anchor else each.bone, each.is_part) for each in self.links], first
         )
@@ -72,17 +73,20 @@ class Rig:
                 self.pieces[number] = piece = replace(self.pieces[number], keyframed=True)
                 leaders.follow(obj, piece, self.release if link.is_part else _NEVER, partial(self._motion, link.bone))
 
-    def muscles(self, depsgraph: Depsgraph) -> dict[int, tuple[float, ...]]:
+    def muscles(self, depsgraph: Depsgraph) -> dict[int, np.ndarray]:
         """For `RigidInputs`. A ragdoll with no strength asks for the pose in which it was let go, so it can sleep."""
         index = self._stage.movers.index
         self.poses[index] = pose = self.armature.pose(depsgraph)
         self.places[index] = self._stage.matrix(self.obj, depsgraph)
         strength = self.obj.evaluated_get(depsgraph).flotsam.bones.strength
-        targets, is_part = self._muscles.targets(pose), self._muscles.is_part
-        if not strength and index > self.release and self.release in self.poses:
-            targets[is_part] = self._muscles.targets(self.poses[self.release])[is_part]
-        rows = np.column_stack([targets.round(5) + 0.0, np.where(is_part, strength, 1)]).tolist()
-        return {joint.uid: tuple(row) for joint, row in zip(self.joints, rows, strict=True)}
+        is_part, is_limp = self._muscles.is_part, not strength and index > self.release and self.release in self.poses
+        if is_limp and not len(self._let_go):
+            self._let_go = self._muscles.targets(self.poses[self.release])
+        targets = self._let_go if is_limp and is_part.all() else self._muscles.targets(pose)
+        if is_limp:
+            targets = np.where(is_part[:, None], self._let_go, targets)
+        rows = np.column_stack([targets.round(5) + 0.0, np.where(is_part, strength, 1)])
+        return {joint.uid: row for joint, row in zip(self.joints, rows, strict=True)}
 
     def carriers(self, obj: Object, mesh: Mesh) -> np.ndarray:
         """For each vertex of a mesh that the rig deforms, the ragdoll's piece that it goes with; or -1."""

@@ -60,8 +60,9 @@ class _Batch:
         self._ranges = np.concatenate(ranges)
         self._range_rows = np.repeat(np.arange(len(movers)), [len(each) for each in ranges])
 
-    def read(self, depsgraph: Depsgraph) -> np.ndarray:
-        return np.array([each.read(depsgraph) for each in self.movers], float)
+    def read(self, depsgraph: Depsgraph, index: int) -> np.ndarray:
+        samples = zip(self.movers, self.first, strict=True)
+        return np.array([each.read(depsgraph) if index <= each.last_index else first for each, first in samples], float)
 
     def least_steps(self, index: int, first: float, last: float) -> np.ndarray:
         """In the frame that ends at that index, and lies between these animation frames. -1 for what is not sampled."""
@@ -150,7 +151,7 @@ class Movers:
         samples = self._frames.pop(index, None)
         if samples is None:
             depsgraph = clock.at(index)
-            samples = [batch.read(depsgraph) for batch in self._batches]
+            samples = [batch.read(depsgraph, index) for batch in self._batches]
             # What has not changed is the same array as in the frame before, which is quick to tell.
             for number, last in enumerate(self._frames.get(index - 1, ())):
                 if (samples[number] == last).all():

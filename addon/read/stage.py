@@ -52,6 +52,9 @@ class Stage:
         self.unveilers: list[Callable[[], bool]] = []
         self.colliders: Sequence[Collider] = ()
 
+    def unveil(self) -> bool:
+        return sum(each() for each in self.unveilers) > 0
+
     def reading(self, kind: type[SomeReading]) -> SomeReading:
         """That of a domain which has been read."""
         return next(each for each in self.readings.values() if isinstance(each, kind))

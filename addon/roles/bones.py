@@ -10,7 +10,7 @@ from ...core.errors import FlotsamError
 from ..blender.units import metres_in_a_unit
 from ..objects import is_baked
 from ..read.armature import Armature
-from ..write.bone_preview import hide_bones
+from ..stored.bone_preview import hide_bones
 from .role import Role, check_free_for, give_role
 
 

@@ -9,7 +9,7 @@ from .role import Role, check_mesh
 
 def _check(obj: Object) -> None:
     check_mesh(obj)
-    if not obj.modifiers and not (obj.data.polygons and min(obj.dimensions) > 1e-4 * max(obj.dimensions)):
+    if not obj.modifiers and not (obj.data.polygons and min(obj.dimensions[:]) > 1e-4 * max(obj.dimensions[:])):
         raise FlotsamError(f'"{obj.name}" is flat, so it cannot be a soft body. Solidify it, or make it cloth.')
 
 

@@ -7,7 +7,6 @@ from bpy.types import Object
 
 from ..blender.datablocks import users_of
 from ..blender.digests import custom_properties
-from ..read.motion import is_animated
 from . import notices
 
 MARK = "flotsam_marker"
@@ -30,7 +29,7 @@ def delete_marker(owner: Object, marker: Object | None) -> None:
     if not (marker and marker.get(MARK) and marker.parent == owner):
         return
     is_used = any(each != owner and each.id_type not in ("SCENE", "COLLECTION") for each in users_of([marker])[marker])
-    if is_used or is_animated(marker) or marker.constraints or custom_properties(marker):
+    if is_used or marker.animation_data or marker.constraints or custom_properties(marker):
         notices.note(notices.LEFT, f'"{marker.name}"')
     else:
         bpy.data.objects.remove(marker)

@@ -11,9 +11,9 @@ from mathutils import Matrix
 from ...core.errors import FlotsamError
 from ..read.stage import Stage
 from ..rotations import continuous
+from ..stored.bone_preview import BonePreview, hide_bones
 from ..stored.kept_keys import note_curves
 from ..stored.records import Change, Recorder
-from .bone_preview import BonePreview, hide_bones
 from .pose_keys import blank_action, copied_action, needed_keys
 from .writer import Bake, Moment
 

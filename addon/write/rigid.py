@@ -8,7 +8,7 @@ from bpy.types import Object
 from ..objects import Cast
 from ..read.rigid import RigidReading
 from ..read.stage import Stage
-from .bone_preview import hide_bones
+from ..stored.bone_preview import hide_bones
 from .bones import BoneWriter
 from .frozen_shape import FrozenShapes
 from .packed import PackedWriter, hide_packed
@@ -52,7 +52,10 @@ class RigidWriter:
         self._shapes.show()
 
     def bake_bytes(self, owners: set[Object], count: int) -> int:
-        return sum(each.bake_bytes(owners, count) for each in (self._poses, *self._packed, *self._bones))
+        packed = sum(each.bake_bytes(owners, count) for each in self._packed)
+        return (
+            self._poses.bake_bytes(owners, count) + packed + sum(each.bake_bytes(owners, count) for each in self._bones)
+        )
 
     def bake(self, bake: Bake) -> Iterator[float]:
         from ...core.rigid.displacement import motions_between

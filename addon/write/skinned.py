@@ -51,17 +51,17 @@ def export_skinned(context: Context, path: Path, bones_each: int = 0) -> int:
         stage.frame_start, stage.frame_end, stage.frame_current = frames[0], frames[-1], frames[0]
         stage.render.fps, stage.render.fps_base = scene.render.fps, scene.render.fps_base
         stage.unit_settings.scale_length = scene.unit_settings.scale_length
-        parts, skins = list[Tracks](), dict[Object, tuple[np.ndarray, np.ndarray]]()
+        moving, skins = list[Tracks](), dict[Object, tuple[np.ndarray, np.ndarray]]()
         if objects:
             tracks, firsts = _tracks(clock, objects, len(frames))
             tracks, bone_of = _merged(tracks)
-            parts.append(tracks)
+            moving.append(tracks)
             skins = {obj: (bone_of[first:], np.empty(0)) for obj, first in zip(objects, firsts, strict=True)}
         for obj in surfaces:
             centres, turns, bones, weights = decompose(_played(clock, obj, len(frames)), bones_each)
-            skins[obj] = bones + sum(each.places.shape[1] for each in parts), weights
-            parts.append(Tracks(centres, continuous(quaternions_of(turns)), np.ones(centres.shape[:2])))
-        tracks, depsgraph = Tracks(*(np.concatenate(each, axis=1) for each in zip(*parts, strict=True))), clock.at(0)
+            skins[obj] = bones + sum(each.places.shape[1] for each in moving), weights
+            moving.append(Tracks(centres, continuous(quaternions_of(turns)), np.ones(centres.shape[:2])))
+        tracks, depsgraph = Tracks(*(np.concatenate(each, axis=1) for each in zip(*moving, strict=True))), clock.at(0)
         copies = [_copy(obj, depsgraph, *skin) for obj, skin in skins.items()]
         with context.temp_override(scene=stage, view_layer=stage.view_layers[0]):
             mesh = _joined(context, stage, copies, scratch)

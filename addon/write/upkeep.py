@@ -8,11 +8,12 @@ from bpy.types import Depsgraph, Object, Scene
 
 from ..objects import role_of
 from ..read.clock import is_working, working
+from ..stored.bone_preview import suspend_bones
 from ..stored.footing import Survey, has_footing, store_footing
+from ..stored.overrides import keep_settings_of
 from ..stored.preview_modifier import find_preview, is_showing, set_showing
 from ..stored.rekeying import rekey
 from ..stored.unsealed import seal_earlier_work
-from .bone_preview import suspend_bones
 from .live_objects import has_live_objects, suspend_live_objects
 from .pose_preview import borrow_again, suspend_poses
 
@@ -86,6 +87,8 @@ def _before_saving(*_: object) -> None:
     posed = [obj for obj in live if obj.flotsam.pose.stash]
     previews = [modifier for obj in live if (modifier := find_preview(obj)) and is_showing(modifier)]
     rigs = [obj for obj in live if role_of(obj) == "BONES"]
+    for rig in rigs:
+        keep_settings_of(rig)
     if not (posed or previews or rigs or has_live_objects()):
         return
     _evaluate()  # the artist's own edits, which must not pass for these

@@ -21,7 +21,7 @@ _Z_ALONG = np.array([[1.0, 0, 0], [0, 0, 1], [0, -1, 0]])  # takes a bone's axes
 
 
 class Link(NamedTuple):
-    """One piece. An *anchor* is no more than the animated place that a chain hangs from."""
+    """One piece. An *anchor* is no more than the animated bone that chains hang from."""
 
     bone: int
     parent: int  # the link that it hangs from, or -1
@@ -73,9 +73,12 @@ def add_chain(
     radius, angles = settings.radius or usual / 6, np.arange(8) * np.pi / 4
     ring = np.c_[np.cos(angles), 0 * angles, np.sin(angles)]
     if (above := _nearest_link(skeleton, links, bones[0])) < 0:
-        speck = heads[bones[0]] + 0.01 * radius * np.r_[np.eye(3), -np.eye(3)]
-        links.append(Link(bones[0], -1, _piece(model, skeleton.names[bones[0]], speck, pose[bones[0]]), is_anchor=True))
-        above, first = first, first + 1
+        base = int(skeleton.parents[bones[0]] if skeleton.parents[bones[0]] >= 0 else bones[0])
+        above = next((number for number, link in enumerate(links) if link.is_anchor and link.bone == base), first)
+        if above == first:
+            speck = heads[base] + 0.01 * radius * np.r_[np.eye(3), -np.eye(3)]
+            links.append(Link(base, -1, _piece(model, skeleton.names[base], speck, pose[base]), is_anchor=True))
+            first += 1
     for bone in bones.tolist():
         sizes = radius * np.interp(depths[bone] + np.arange(2), (0, depths.max() + 1), (1, settings.taper))
         span = turns[bone][:, 1] * max(float(norms(tails[bone] - heads[bone])), 0.1 * usual)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 MOST_BONES = 1000  # that are simulated, in one rig
+_NEXT, _LAST = [1, 2, 0], [2, 0, 1]
 
 
 class Skeleton(NamedTuple):
@@ -55,8 +56,10 @@ class Part:
 
 
 def turns_of(pose: np.ndarray) -> np.ndarray:
-    """The nearest rotations. A mirrored bone's X is turned over."""
-    axes = pose[..., :3, :3].copy()
-    axes[..., 0] *= np.where(np.linalg.det(axes) < 0, -1, 1)[..., None]
-    left, _, right = np.linalg.svd(axes)
-    return np.asarray(left @ right)
+    """Rotations that keep each bone's Y. A mirrored bone's X is turned over."""
+    turns, y, z = np.empty((*pose.shape[:-2], 3, 3)), pose[..., :3, 1], pose[..., :3, 2]
+    turns[..., 1] = y = y / np.sqrt((y * y).sum(axis=-1, keepdims=True))
+    z = z - y * (y * z).sum(axis=-1, keepdims=True)
+    turns[..., 2] = z = z / np.sqrt((z * z).sum(axis=-1, keepdims=True))
+    turns[..., 0] = y[..., _NEXT] * z[..., _LAST] - y[..., _LAST] * z[..., _NEXT]
+    return turns

@@ -12,7 +12,7 @@ from .bodies import Bodies, Loads, Pieces
 
 if TYPE_CHECKING:
     from ..domain import Span
-    from ..water.boats.setup import Boat
+    from .boats import Boat
 
 
 class Solid(Protocol):

@@ -8,8 +8,8 @@ from typing import TypeAlias
 
 import numpy as np
 
+from ..ports.boats import Boat, Orders
 from ..scene.trajectory import Trajectory
-from ..water.boats.setup import Boat, Orders
 from .joints.setup import Joint
 
 Numbers: TypeAlias = np.ndarray | tuple[float, ...]
@@ -70,7 +70,7 @@ class RigidInputs:
     # By a joint's uid, for motors that are keyed: speed and strength. They change linearly from frame to frame.
     motors: Mapping[int, tuple[float, float]] = field(default_factory=dict)
     # Likewise: the swing about X and Y and the twist that a joint's muscle asks for, and its strength.
-    muscles: Mapping[int, tuple[float, ...]] = field(default_factory=dict)
+    muscles: Mapping[int, np.ndarray] = field(default_factory=dict)
     orders: Mapping[int, Orders] = field(default_factory=dict)  # by a boat's uid
 
 

@@ -60,12 +60,11 @@ def make_solid(fabric: Fabric, net: Net) -> Solid:
         rates += [(soft.damping * each, soft.rolling_resistance) for each in frequency]
     members = np.concatenate([np.empty(0, np.int64), *parts])
     starts = starts_of(np.array([len(each) for each in parts], int)).astype(np.int64)
+    damping, rolling = np.reshape(rates, (-1, 2)).T.copy()
     return Solid(
         make_tetrahedra(np.concatenate(corners), net.rest, net.patch, np.concatenate(materials)),
         make_embedding(np.concatenate(skin), np.concatenate(nodes), np.concatenate(weights), net.patch),
-        Wobbles(
-            starts, members, net.mass[members], *np.reshape(rates, (-1, 2)).T.copy(), np.full((len(parts), 3), np.nan)
-        ),
+        Wobbles(starts, members, net.mass[members], damping, rolling, np.full((len(parts), 3), np.nan)),
     )
 
 

@@ -1,5 +1,7 @@
 """Keeps the surface from showing inside a boat."""
 
+from typing import Any
+
 import numpy as np
 
 from ..compute.jit import inline, kernel
@@ -26,7 +28,7 @@ def keep_dry(grid: Grid, shapes: Shapes, positions: np.ndarray) -> None:
 
 
 @inline
-def _column(shapes: Shapes, shape: int, x: float, y: float) -> tuple[float, float]:
+def _column(shapes: Shapes, shape: int, x: Any, y: Any) -> tuple[float, float]:
     """Where the vertical through a point first enters a shape, and last leaves it."""
     bottom, top, frame = np.inf, -np.inf, Frame(x, y, 1.0, 0.0)
     for triangle in range(shapes.triangle_starts[shape], shapes.triangle_starts[shape + 1]):

@@ -31,7 +31,8 @@ def lay_grid(pond: Pond) -> tuple[Grid, Ground]:
     room = np.where(wet, np.clip(bed, 0, depth), f32(0))
     room.flat[shore[:, 0]] = room.flat[shore[:, 1]]
     sponge, covered = np.minimum(outside / f32(padding), f32(1)) ** 2, (outside < 1.5).astype(f32)
-    place = x, y, cell, pond.level(), depth, *np.ptp(pond.box(), axis=0)[:2].tolist()
+    width, length, _ = np.ptp(pond.box(), axis=0).tolist()
+    place = x, y, cell, pond.level(), depth, width, length
     return Grid(*place, wet.astype(f32), covered, outside, sponge, shore, bed, room, floods), ground
 
 

@@ -204,8 +204,7 @@ class LivePond:
     def save(self) -> Arrays:
         state = {f"weather.{name}": value for name, value in self.weather._asdict().items()}
         state |= {"twist": self.whirls.twist, "streaks": self.whirls.streaks, **self.model.save()}
-        for part in filter(None, (self.flood, self.spray)):
-            state |= part.save()
+        state |= (self.flood.save() if self.flood else {}) | (self.spray.save() if self.spray else {})
         if self.swell:
             state |= {"amplitude": self.swell.amplitude, "phase": self.swell.phase}
             state |= {"swell": self.fields.swell, "swell_velocity": self.fields.swell_velocity}

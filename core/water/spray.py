@@ -155,7 +155,12 @@ def _find_crests(
     """Bores, breakers, and waves that run up a wall."""
     found, (rows, columns) = 0, grid.wet.shape
     for row in range(MARGIN, rows - MARGIN):
-        of_waves, of_flood, of_swell, hasty = fields.rise[row], swelling[row], fields.swell_velocity[2, row], 0
+        of_waves, of_flood, of_swell, hasty = (
+            fields.rise[row],
+            swelling[row],
+            fields.swell_velocity[2, row],
+            np.int32(0),
+        )
         for column in range(columns):
             hasty += np.int32(of_waves[column] + of_flood[column] + of_swell[column] > f32(_SLOWEST))
         for column in range(MARGIN, columns - MARGIN if hasty else 0):

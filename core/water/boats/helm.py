@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 from scipy.spatial.transform import Rotation
 
+from ...ports.boats import Orders
 from ...ports.bodies import FREE
 from ..buoyancy import FORCE, PRESSURE, TORQUE
 from ..settings import WATER_DENSITY
-from .setup import Orders
 
 if TYPE_CHECKING:
     from ...domain import Span

@@ -1,15 +1,13 @@
 """Takes a hull's lines from any ship's mesh, however open it is, and finds the weight that floats it as modelled."""
 
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from ...errors import FlotsamError
 from ...geometry.surface import cone_volumes
-from ...rigid.setup import Piece
+from ...ports.boats import Boat
 from ..settings import WATER_DENSITY
-from .setup import Boat
 
 _SPOKES = 24  # corners of a waterline
 _SCANS = 40
@@ -23,6 +21,13 @@ class Lines(NamedTuple):
     mass: float  # kg
     centre: np.ndarray  # (3,) m: of mass, from the piece's origin
     is_afloat: bool  # whether the water crosses it as modelled
+
+    def inertia(self) -> np.ndarray:
+        """(3, 3) kg m²."""
+        boat = self.boat
+        axes = np.array([boat.bow, np.cross((0, 0, 1), boat.bow), (0, 0, 1)])
+        radii = np.array([_GYRATION[0] * boat.beam, *[_GYRATION[1] * max(boat.length, boat.beam)] * 2])
+        return np.asarray(axes.T @ np.diag(self.mass * radii**2) @ axes)
 
 
 def take_lines(name: str, vertices: np.ndarray, triangles: np.ndarray, water: float | None, draught: float) -> Lines:
@@ -67,14 +72,6 @@ def take_lines(name: str, vertices: np.ndarray, triangles: np.ndarray, water: fl
     ahead = np.sign(fineness if abs(fineness) > 0.002 else axes[0] @ (0.1, -1))
     boat = Boat(hull, _skin(len(levels)), np.append(axes[0] * ahead, 0), length, beam)
     return Lines(boat, WATER_DENSITY * float(volumes.sum()), centre, is_afloat)
-
-
-def as_boat(piece: Piece, lines: Lines) -> Piece:
-    boat = lines.boat
-    axes = np.array([boat.bow, np.cross((0, 0, 1), boat.bow), (0, 0, 1)])
-    radii = np.array([_GYRATION[0] * boat.beam, *[_GYRATION[1] * max(boat.length, boat.beam)] * 2])
-    inertia = axes.T @ np.diag(lines.mass * radii**2) @ axes
-    return replace(piece, boat=boat, mass=lines.mass, centre=lines.centre, inertia=inertia)
 
 
 def _ring(edges: np.ndarray, spokes: np.ndarray, height: float) -> np.ndarray:

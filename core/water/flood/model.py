@@ -47,7 +47,9 @@ class Flood:
         height[border.rows()], surface[border.rows()] = height[border.inner_rows()], surface[border.inner_rows()]
         depth = np.maximum(surface - height, 0)
         self.bulk = make_bulk(height, depth, grid.cell)
-        self._shown = Shown(hidden.astype(f32), *np.zeros((2, *height.shape), f32), np.zeros(height.shape, bool))
+        self._shown = Shown(
+            hidden.astype(f32), np.zeros(height.shape, f32), np.zeros(height.shape, f32), np.zeros(height.shape, bool)
+        )
         self.wetness, self.swelling = self._shown.wetness, self._shown.swelling
 
         # A rising level floods the dry part of the border from the sea upward, not from wherever the mesh lies.
@@ -93,7 +95,7 @@ class Flood:
             border.level[:] += swell.entering(border.cells[:, 1::-1], border.outward(), depths)
         self._drive_on(fields, weather, duration)
         for source in weather.sources:
-            self._pour(*source.tolist(), duration)
+            self._pour(source, duration)
         numbers = float(weather.gravity), float(self._settings.bed_friction), float(duration)
         if not run(self.bulk, self._barriers, border, *numbers, _MOST_SUBSTEPS):
             raise FlotsamError(f'"{self._name}" flows too fast for its cells. Lower its Detail, or use a coarser mesh.')
@@ -164,7 +166,8 @@ class Flood:
         velocity, is_wet = bulk.velocity[..., : bulk.columns], bulk.depth[:, : bulk.columns] > 0
         velocity += (flow - velocity) * (grip * is_wet * f32(-math.expm1(-duration / _DRIVING_TIME)))
 
-    def _pour(self, x: float, y: float, radius: float, rate: float, in_x: float, in_y: float, duration: float) -> None:
+    def _pour(self, source: np.ndarray, duration: float) -> None:
+        x, y, radius, rate, in_x, in_y = source.tolist()
         grid, bulk = self._grid, self.bulk
         centre, reach = np.array([y - grid.y, x - grid.x]) / grid.cell, max(radius / grid.cell, 1.5)
         corners = np.clip([centre - reach, centre + reach + 1], 0, self._is_meshed.shape).astype(int)

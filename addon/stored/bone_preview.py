@@ -75,7 +75,8 @@ class BonePreview:
 
     def _switch(self, wanted: np.ndarray) -> None:
         for number in np.flatnonzero(wanted != self._is_on):
-            _switch(*self._made[number], bool(wanted[number]))
+            bone, constraint = self._made[number]
+            _switch(bone, constraint, bool(wanted[number]))
         self._is_on = wanted
 
     def _add(self, name: str) -> tuple[Any, Any]:
