@@ -9,6 +9,8 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
+import bpy
+
 from ..core.compute import sources
 from ..core.domain import DOMAINS
 from .objects import DOMAIN_OF_ROLE
@@ -94,9 +96,11 @@ def _start_child(warm_ups: dict[str, str]) -> None:
         "kernels": str(sources.kernel_root()),
         "steps": [(module, function, str(_receipt(module))) for module, function in warm_ups.items()],
     }
+    # Without -P, a json.py in the working folder would be run.
     with suppress(OSError):  # then this process compiles them
+        command = [sys.executable, *getattr(bpy.app, "python_args", ()), "-P", "-c", _CHILD]
         no_console = getattr(subprocess, "CREATE_NO_WINDOW", 0)
-        child = subprocess.Popen([sys.executable, "-c", _CHILD], stdin=subprocess.PIPE, creationflags=no_console)
+        child = subprocess.Popen(command, stdin=subprocess.PIPE, creationflags=no_console)
         _children.append(child)
         assert child.stdin
         with child.stdin as pipe:

@@ -15,6 +15,7 @@ from .discovery import modules_in
 from .objects import Cast
 from .properties import declare
 from .properties.common import FlotsamObject, FlotsamScene
+from .properties.preferences import FlotsamPreferences
 from .properties.water import spray_finders
 from .read.clock import working
 from .session import hide_previews, sessions
@@ -46,6 +47,7 @@ def _register() -> None:
         holder.flotsam = PointerProperty(type=group, override=declare.OVERRIDABLE)
         _undo.callback(delattr, holder, "flotsam")
 
+    _register_class(FlotsamPreferences)
     modules = modules_in("ui")
     classes = [each for module in modules for each in getattr(module, "CLASSES", ())]
     for each in sorted(classes, key=lambda each: hasattr(each, "bl_parent_id")):  # a panel before those inside it

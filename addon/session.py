@@ -6,7 +6,7 @@ import math
 import threading
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -17,6 +17,7 @@ from ..core.errors import FlotsamError
 from ..core.world.cache import DamagedCacheError
 from .discovery import modules_by_part
 from .objects import Cast
+from .properties.preferences import wanted_threads
 from .read.clock import Clock
 from .write.live_objects import remove_live_objects
 from .write.writer import Moment, Writer
@@ -42,6 +43,14 @@ def hide_previews(cast: Cast) -> None:
     if cast.live():
         for module in reversed(modules_by_part("write").values()):
             module.hide(cast)
+
+
+@lru_cache(maxsize=1)
+def _size_the_team(threads: int) -> None:
+    """Only when the wish changes, so that a script's own count stands."""
+    from ..core.compute.threads import set_thread_count  # late: it brings in numba
+
+    set_thread_count(threads)
 
 
 class Session:
@@ -82,6 +91,7 @@ class Session:
         from ..core.world.simulation import Simulation  # late: these bring in numba
         from .read.shot import Shot
 
+        _size_the_team(wanted_threads())
         if not scene.flotsam.has_start:  # its objects were appended from another file
             scene.flotsam.start_frame = scene.frame_start
         hide_previews(cast)

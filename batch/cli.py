@@ -86,11 +86,15 @@ def _sole_writer(report: Path | None) -> Iterator[None]:
 
 @contextlib.contextmanager
 def _termination_as_interrupt() -> Iterator[None]:
-    """A farm manager stops a task with SIGTERM. It should get a report, and no drafts."""
+    """A farm manager stops a task with SIGTERM. It should get a report, and no drafts.
+
+    Inside Blender, SIGINT is Blender's until it is taken here.
+    """
     with contextlib.ExitStack() as undo:
         if threading.current_thread() is threading.main_thread():
-            before = signal.signal(signal.SIGTERM, signal.default_int_handler)
-            undo.callback(signal.signal, signal.SIGTERM, before or signal.SIG_DFL)
+            for number in (signal.SIGTERM, signal.SIGINT):
+                before = signal.signal(number, signal.default_int_handler)
+                undo.callback(signal.signal, number, before or signal.SIG_DFL)
         yield
 
 

@@ -78,26 +78,39 @@ class Site:
         self.draft(".probe").write_bytes(secrets.token_bytes(_PROBE_BYTES))
         self.draft(".probe").unlink()
 
-    def publish(self, drafts: dict[Path, Path], ours: Container[Path]) -> None:
+    def publish(self, drafts: dict[Path, Path], ours: Container[Path]) -> dict[Path, Path]:
         """Takes the draft of each file, in the order in which they are to appear.
 
-        A file that is replaced and is not `ours` is kept as Blender keeps its own, with a 1 after its name.
+        A file that is replaced and is not `ours` is kept as Blender keeps its own, with a 1 after its name. Windows
+        replaces no file that a program has open: it returns the other name that each such draft was given.
         """
         self.probe()
         for file, draft in drafts.items():
             if file.is_dir():
                 raise IsADirectoryError(21, f"{file.name} is a folder", str(file))
             _flush(draft)
+        in_use = set()
         for file, draft in drafts.items():
             if file.exists() and file not in ours and file != draft:
-                shutil.copy2(file, self.draft(".old"))
-                self.draft(".old").replace(f"{file}1")
+                try:
+                    shutil.copy2(file, self.draft(".old"))
+                    self.draft(".old").replace(f"{file}1")
+                except PermissionError:
+                    in_use.add(file)
         for file, draft in drafts.items():
             file.parent.mkdir(parents=True, exist_ok=True)
             if file.exists():
                 shutil.copymode(file, draft)
-            draft.replace(file)
+            try:
+                draft.replace(self._beside(file) if file in in_use else file)
+            except PermissionError:
+                in_use.add(file)
+                draft.replace(self._beside(file))
         shutil.rmtree(self.checkpoints, ignore_errors=True)
+        return {file: self._beside(file) for file in drafts if file in in_use}
+
+    def _beside(self, file: Path) -> Path:
+        return file.with_stem(f"{file.stem}-{self.attempt}")
 
     def tidy(self) -> None:
         """Leaves nothing of this attempt but checkpoints to resume from."""

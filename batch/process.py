@@ -66,8 +66,8 @@ def find_blender(wanted: str | None) -> str | None:
     )
 
 
-def run(task: Task, listen: Callable[[Message], None]) -> tuple[str, str]:
-    """Passes each message on. Returns how the process ended, for when it never gave a result, and its last words."""
+def run(task: Task, listen: Callable[[Message], None]) -> tuple[str, str, bool]:
+    """Passes each message on. Returns how the process ended, its last words, and whether it came as far as the shot."""
     log: collections.deque[str] = collections.deque(maxlen=_LOG_LINES)
     folder = tempfile.TemporaryDirectory(prefix="flotsam-", ignore_cleanup_errors=True)
     overdue = threading.Event()
@@ -95,7 +95,7 @@ def run(task: Task, listen: Callable[[Message], None]) -> tuple[str, str]:
         last_words = f' It said: "{log[-1]}"' if log else ""
         hint = " Is the extension enabled in it?" if task.means.blender else ""
         ending = f"Blender did not start Flotsam ({_status(child.returncode)}).{last_words}{hint}"
-    return ending, "\n".join(log)
+    return ending, "\n".join(log), has_spoken or overdue.is_set()
 
 
 @contextmanager
@@ -121,6 +121,8 @@ def _start(task: Task, scratch: Path) -> subprocess.Popen[bytes]:
         # The module starts with no extension enabled, and must not bring the artist's own folders in line with that.
         variables["BLENDER_USER_RESOURCES"] = str(scratch)
         command = [sys.executable, "-P", "-m", f"{sources.PACKAGE}.addon"]
+    if not shutil.which(command[0]):
+        raise UsageError(f"{command[0]} is not a program")
     return subprocess.Popen(
         [*command, scratch / "task.json"],
         env=os.environ | variables,
@@ -151,7 +153,8 @@ def _kill(child: subprocess.Popen[bytes], reason: threading.Event | None = None)
         return
     if reason:
         reason.set()
-    if sys.platform == "win32":
+    if sys.platform == "win32":  # the child may be a .bat file, with Blender under it
+        subprocess.run(["taskkill", "/F", "/T", "/PID", str(child.pid)], capture_output=True, check=False)
         child.kill()
         return
     try:

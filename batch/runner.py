@@ -2,28 +2,25 @@
 
 import contextlib
 import dataclasses
-import os
 import time
 from collections.abc import Callable, Generator
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from pathlib import Path
 
+from ..core.compute.cores import usable_cores
 from . import process, receipts
 from .console import Console
 from .locks import BusyError
 from .outputs import SHEET_SUFFIX, Site
 from .process import Message, Task
-from .shots import Means, Progress, Result, Shot, UsageError
+from .shots import Busy, MachineFault, Means, Progress, Result, Shot, UsageError
 
 Listener = Callable[[Progress], None]
 Endings = Generator[tuple[int, Result], None, None]  # the number and the result of each shot, as it ends
 
 
 def threads_for_each(jobs: int) -> int:
-    """An equal share of NUMBA_NUM_THREADS, or of the cores that this process may use."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    allowed = os.environ.get("NUMBA_NUM_THREADS", "")
-    return max(1, (int(allowed) if allowed.isdecimal() else cores) // jobs)
+    return max(1, usable_cores() // jobs)
 
 
 def run_here(shots: list[Shot], means: Means, jobs: int, console: Console) -> Endings:
@@ -50,7 +47,7 @@ def run_shot(shot: Shot, means: Means, listener: Listener) -> Result:
     except OSError as error:
         result = Result("failed", f"{error.filename or shot.output or shot.source}: {error.strerror or error}.")
     except UsageError as error:  # on a cluster, about one worker's machine
-        result = Result("failed", f"{error}.")
+        result = MachineFault("failed", f"{error}.")
     result.seconds["total"] = round(time.monotonic() - began, 3)
     return result
 
@@ -65,7 +62,7 @@ def _bake(shot: Shot, site: Site, means: Means, listener: Listener) -> Result:
             earlier = None if means.force else receipts.earlier_result(site, shot, made_from)
             return earlier or _make(shot, site, made_from, means, listener)
     except BusyError:
-        return Result("failed", f"Another command is baking {site.output}. Let it end, or choose another output.")
+        return Busy("failed", f"Another command is baking {site.output}. Let it end, or choose another output.")
     except OSError as error:
         return Result("failed", f"{site.output} cannot be written: {error.strerror}.")
 
@@ -80,8 +77,11 @@ def _make(shot: Shot, site: Site, made_from: str, means: Means, listener: Listen
         if in_place and receipts.fingerprint(shot) != made_from:
             return Result("failed", "Somebody saved the file while it was baking, so it is left as they saved it.")
         drafts = {Path(file): Path(draft) for file, draft in answer["drafts"]}
-        site.publish(drafts, ours=receipts.untouched_files(site))
-        result.files = [str(file) for file in drafts]
+        diverted = site.publish(drafts, ours=receipts.untouched_files(site))
+        result.files = [str(diverted.get(file, file)) for file in drafts]
+        result.warnings += [f"{file} is in use, so the new one is {other.name}." for file, other in diverted.items()]
+        if diverted:
+            return result
         with contextlib.suppress(OSError):  # without a receipt, a rerun merely bakes again
             receipts.write(site, receipts.fingerprint(shot) if in_place else made_from, answer["needed"], result)
         return result
@@ -99,8 +99,9 @@ def _ask(shot: Shot, means: Means, attempt: str, listener: Listener) -> tuple[Re
         else:
             answer.update(message)
 
-    ending, log = process.run(Task(shot, means, attempt), listen)
-    result = Result(**answer["result"]) if answer else Result("failed", ending, log=log)
+    ending, log, has_started = process.run(Task(shot, means, attempt), listen)
+    kind = Result if has_started and not answer.get("is_refused") else MachineFault
+    result = kind(**answer["result"]) if answer else kind("failed", ending, log=log)
     has_sheet = any(file.endswith(SHEET_SUFFIX) for file, _ in answer.get("drafts", ()))
     if result.outcome == "baked" and shot.contact_sheet and not has_sheet:
         result.warnings.append(

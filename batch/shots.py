@@ -81,6 +81,14 @@ class Result:
     log: str | None = None  # the last that a process printed before it crashed
 
 
+class MachineFault(Result):
+    """A failure that is not the shot's: another machine may well bake it."""
+
+
+class Busy(Result):
+    """Another command holds its output."""
+
+
 class Progress(NamedTuple):
     stage: str
     done: int = 0

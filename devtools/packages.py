@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import platform
+import re
 import shutil
 import sys
 import tempfile
@@ -20,7 +21,8 @@ PLATFORMS = {
     "windows-x64": ("win_amd64",),
     "macos-arm64": ("macosx_12_0_arm64",),
 }
-_PYTHONS = ("3.11", "3.13")
+# The first Blender that has each Python, and the first that may not. Blender 4.2.0 ignores the Python tags of wheels.
+PYTHONS = {"3.11": ("4.2.0", "5.1.0"), "3.13": ("5.1.0", "6.0.0")}
 
 
 def this_platform() -> str:
@@ -35,51 +37,76 @@ def build(platforms: list[str] | None) -> None:
     wheel = build_wheel(ROOT / "dist")
     say(f"Made {wheel.relative_to(ROOT)}")
     for name in platforms or PLATFORMS:
-        made = build_extension(wheel, name, ROOT / "dist")
-        say(f"Made and validated {made.relative_to(ROOT)} ({made.stat().st_size / 1e6:.0f} MB)")
+        for python in PYTHONS:
+            made = build_extension(wheel, name, python, ROOT / "dist")
+            say(f"Made and validated {made.relative_to(ROOT)} ({made.stat().st_size / 1e6:.0f} MB)")
+    say(f"Made {build_repository(ROOT / 'dist').relative_to(ROOT)}")
+
+
+def build_repository(folder: Path) -> Path:
+    """Lists the folder's zips, so that Blender can take it for a repository and offer updates."""
+    _extension_tool("server-generate", "--repo-dir", folder)
+    return folder / "index.json"
 
 
 def build_wheel(folder: Path) -> Path:
     """By way of a source archive, so that nothing left over from an earlier build gets in."""
     folder.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory() as scratch:
-        pythons.uv("build", "--python", pythons.find(_PYTHONS[0]), "--out-dir", scratch)
+        pythons.uv("build", "--python", pythons.find(min(PYTHONS)), "--out-dir", scratch)
         return Path(shutil.copy(next(Path(scratch).glob("*.whl")), folder))
 
 
-def build_extension(wheel: Path, platform_name: str, folder: Path) -> Path:
+def build_extension(wheel: Path, platform_name: str, python: str, folder: Path) -> Path:
     with tempfile.TemporaryDirectory() as scratch:
         with zipfile.ZipFile(wheel) as archive:
             archive.extractall(scratch)
         source = Path(scratch) / "flotsam"
         shutil.copy(ROOT / "LICENSE", source)
         (source / "wheels").mkdir()
-        bundled = [Path(shutil.copy(each, source / "wheels")).name for each in _dependencies(platform_name)]
+        bundled = [_flattened(each, source / "wheels").name for each in _dependencies(platform_name, python)]
         manifest = source / "blender_manifest.toml"
-        added = {"platforms": [platform_name], "wheels": [f"./wheels/{name}" for name in bundled]}
+        added: dict[str, object] = {"platforms": [platform_name], "wheels": [f"./wheels/{name}" for name in bundled]}
+        first, end = PYTHONS[python]
+        added |= {"blender_version_min": first, "blender_version_max": end}
         lines = [f"{key} = {json.dumps(value, indent=2)}\n" for key, value in added.items()]
-        manifest.write_text("".join(lines) + manifest.read_text(encoding="utf-8"), encoding="utf-8")
+        lines += [
+            line for line in manifest.read_text(encoding="utf-8").splitlines(True) if line.split(" ")[0] not in added
+        ]
+        manifest.write_text("".join(lines), encoding="utf-8")
 
-        made = folder / f"flotsam-{wheel.name.split('-')[1]}-{platform_name}.zip"
+        made = folder / f"flotsam-{wheel.name.split('-')[1]}-{platform_name}-blender-{first[:-2]}.zip"
         _extension_tool("build", "--source-dir", source, "--output-filepath", made)
         _extension_tool("validate", made)
         return made
 
 
-def _dependencies(platform_name: str) -> list[Path]:
+def _dependencies(platform_name: str, python: str) -> list[Path]:
     """The wheels to bundle, downloaded once."""
-    wheels = []
-    for python in _PYTHONS:
-        wanted, folder = REQUIREMENTS / f"bundled-{python}.txt", DEV / "wheels" / f"{platform_name}-{python}"
-        stamp, recipe = folder / "made-from", repr((wanted.read_text(), PLATFORMS[platform_name]))
-        if not (stamp.exists() and stamp.read_text() == recipe):
-            shutil.rmtree(folder, ignore_errors=True)
-            pip = [pythons.program(pythons.installer(), "python"), "-m", "pip", "download", "--no-deps"]
-            target = [f"--python-version={python}", *(f"--platform={tag}" for tag in PLATFORMS[platform_name])]
-            run(*pip, "--only-binary=:all:", *target, "--dest", folder, "-r", wanted, quiet=True)
-            stamp.write_text(recipe)
-        wheels += sorted(folder.glob("*.whl"))
-    return wheels
+    wanted, folder = REQUIREMENTS / f"bundled-{python}.txt", DEV / "wheels" / f"{platform_name}-{python}"
+    stamp, recipe = folder / "made-from", repr((wanted.read_text(), PLATFORMS[platform_name]))
+    if not (stamp.exists() and stamp.read_text() == recipe):
+        shutil.rmtree(folder, ignore_errors=True)
+        pip = [pythons.program(pythons.installer(), "python"), "-m", "pip", "download", "--no-deps"]
+        target = [f"--python-version={python}", *(f"--platform={tag}" for tag in PLATFORMS[platform_name])]
+        run(*pip, "--only-binary=:all:", *target, "--dest", folder, "-r", wanted, quiet=True)
+        stamp.write_text(recipe)
+    return sorted(folder.glob("*.whl"))
+
+
+def _flattened(wheel: Path, folder: Path) -> Path:
+    """A copy with its `.data/platlib` at the top, where pip would put it. Blender 4.2 and 4.3 leave DLLs in there."""
+    buried = re.compile(r"^[^/\n]+\.data/platlib/", re.MULTILINE)
+    with zipfile.ZipFile(wheel) as given:
+        if not any(map(buried.match, given.namelist())):
+            return Path(shutil.copy(wheel, folder))
+        with zipfile.ZipFile(folder / wheel.name, "w", zipfile.ZIP_DEFLATED) as copy:
+            for name in (each for each in given.namelist() if not each.endswith("/")):
+                content = given.read(name)
+                copy.writestr(
+                    buried.sub("", name), buried.sub("", content.decode()) if name.endswith("/RECORD") else content
+                )
+    return folder / wheel.name
 
 
 def _extension_tool(*arguments: object) -> None:

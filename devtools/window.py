@@ -23,7 +23,15 @@ def drive(blender: Path | None, steps: list[str]) -> None:
     folder = ROOT / "build" / "window"
     shutil.rmtree(folder, ignore_errors=True)
     say("Building the zip")
-    extension = packages.build_extension(packages.build_wheel(folder), packages.this_platform(), folder)
+    asking = [
+        "--background",
+        "--factory-startup",
+        "--python-expr",
+        "import sys; print('Python %d.%d' % sys.version_info[:2])",
+    ]
+    answer = run(Path(executable).absolute(), *asking, quiet=True)
+    python = next((each for each in packages.PYTHONS if f"Python {each}" in answer), max(packages.PYTHONS))
+    extension = packages.build_extension(packages.build_wheel(folder), packages.this_platform(), python, folder)
     window = ["--enable-event-simulate", "--window-geometry", 0, 0, _WIDTH, _HEIGHT]
     script = ["--python-exit-code", 1, "--python", ROOT / "tests" / "window" / "drive.py"]
     with _display(folder) as display:

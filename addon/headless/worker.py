@@ -32,8 +32,9 @@ def serve(task_file: str) -> NoReturn:
     threading.Thread(target=_end_with_parent, args=(os.dup(0),), daemon=True).start()
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     result = Result("failed", blender=bpy.app.version_string)
+    task = None
     try:
-        _Work(Task.read(Path(task_file)), result).run()
+        _Work(task := Task.read(Path(task_file)), result).run()
     except Exception as error:
         result.outcome, result.error = "failed", str(error)
         if isinstance(error, OSError):
@@ -43,7 +44,7 @@ def serve(task_file: str) -> NoReturn:
             result.log = traceback.format_exc()
         elif "to PC2 Files" in result.error:
             result.error += " From the command line: --storage pc2."
-        _send(result=dataclasses.asdict(result), drafts=[])
+        _send(result=dataclasses.asdict(result), drafts=[], is_refused=task is None)
     os._exit(0)  # freeing a large scene takes seconds, and nothing is left to save
 
 

@@ -27,9 +27,8 @@ class Tears:
             self._edge_keys[number] = keys = edge_keys(*welded[cloth.edges].T)
             self._may_tear |= np.isin(self._keys, keys if cloth.tearable is None else keys[cloth.tearable])
             faces = first_faces[number] + np.repeat(np.arange(len(cloth.face_starts) - 1), np.diff(cloth.face_starts))
-            self._corners[number] = _find(
-                np.repeat(fabric.faces, 3) << 32 | fabric.triangles.ravel(), faces << 32 | welded[cloth.corners]
-            )
+            own, wanted = (each.astype(np.int64) << 32 for each in (np.repeat(fabric.faces, 3), faces))
+            self._corners[number] = _find(own | fabric.triangles.ravel(), wanted | welded[cloth.corners])
 
     def due(self, net: Net, rows: np.ndarray, scale: np.ndarray) -> np.ndarray:
         """The half-edges that tear now. `scale` is how far each cloth has shrunk.

@@ -23,13 +23,14 @@ from shot_files import (
 )
 
 pytestmark = pytest.mark.processes
-pytest.importorskip("distributed")
+distributed = pytest.importorskip("distributed")
 # Without a host, Dask would look for the machine's public address and listen there.
 LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
 
 
 @pytest.fixture
-def address(tmp_path):
+def address(tmp_path, request):
+    """Its parameter has a preload script for each worker, or None for a sound one."""
     with ExitStack() as running:
 
         def serve(role, *options):
@@ -41,8 +42,12 @@ def address(tmp_path):
         serve("scheduler", "--port", 0, "--scheduler-file", card)
         wait_until(lambda: card.exists() and card.read_text().endswith("}"))
         found = json.loads(card.read_text())["address"]
-        for _ in range(2):
-            serve("worker", found, "--nthreads", 1, "--no-nanny", "--local-directory", tmp_path)
+        preloads = getattr(request, "param", [None, None])
+        for number, script in enumerate(preloads):
+            (preload := tmp_path / f"preload_{number}.py").write_text(script or "")
+            serve("worker", found, "--nthreads", 1, "--no-nanny", "--local-directory", tmp_path, "--preload", preload)
+        with distributed.Client(found, set_as_default=False) as client:
+            wait_until(lambda: len(client.nthreads()) == len(preloads))
         yield found
 
 
@@ -76,3 +81,26 @@ def test_an_address_where_no_scheduler_answers_is_a_wrong_call(tmp_path, monkeyp
         nobody = f"tcp://127.0.0.1:{reserved.getsockname()[1]}"
         assert cli.main(["check", str(save(tmp_path / "shot.blend")), "--scheduler", nobody]) == 2
     assert "no Dask scheduler answers" in capsys.readouterr().err
+
+
+CANNOT_START = "import sys; sys.executable = sys.executable + '-gone'"
+ANOTHER_BUILD = "from flotsam.batch import cluster; cluster.code_digest = lambda: 'other'"
+
+
+@pytest.mark.parametrize("address", [[CANNOT_START, ANOTHER_BUILD, None]], indirect=True)
+def test_broken_workers_are_retired_and_fail_no_shot(address, tmp_path, capsys):
+    stage_sheet()
+    shots = [str(save(tmp_path / f"{number}.blend")) for number in range(3)]
+    assert cli.main(["check", *shots, "--scheduler", address]) == 0
+    printed = "".join(capsys.readouterr())
+    assert printed.count("gets no more shots") == 2 and "another build" in printed
+
+
+@pytest.mark.parametrize(
+    ("address", "reason"), [([], "no workers"), ([ANOTHER_BUILD], "another build")], indirect=["address"]
+)
+def test_a_cluster_without_a_sound_worker_is_reported(address, reason, tmp_path, monkeypatch):
+    monkeypatch.setattr(cluster, "_PATIENCE", 0.5)
+    report = tmp_path / "report.json"
+    assert cli.main(["check", str(save(tmp_path / "shot.blend")), "--scheduler", address, "--report", str(report)]) == 1
+    assert reason in reported(report)[0]["error"]

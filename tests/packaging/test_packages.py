@@ -21,8 +21,10 @@ def wheel(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def extension(wheel):
-    return packages.build_extension(wheel, packages.this_platform(), wheel.parent)
+def extensions(wheel):
+    return {
+        each: packages.build_extension(wheel, packages.this_platform(), each, wheel.parent) for each in packages.PYTHONS
+    }
 
 
 def tracked_files():
@@ -30,7 +32,10 @@ def tracked_files():
     return [name for name in listed.split("\0") if (ROOT / name).is_file()]
 
 
-def test_the_zip_holds_the_product_and_the_samples_and_nothing_else(extension):
+@pytest.mark.parametrize("python", packages.PYTHONS)
+def test_the_zip_holds_the_product_and_the_samples_and_nothing_else(extensions, python):
+    extension = extensions[python]
+    assert extension.stat().st_size < 120e6
     shipped = {name for name in tracked_files() if name.startswith(("core/", "addon/", "batch/"))}
     shipped |= {f"sample_blends/{file.name}" for file in (ROOT / "sample_blends").glob("*.blend")}
     with zipfile.ZipFile(extension) as archive:
@@ -39,18 +44,31 @@ def test_the_zip_holds_the_product_and_the_samples_and_nothing_else(extension):
     wheels = {name.removeprefix("./") for name in manifest["wheels"]}
     assert held == shipped | wheels | {"__init__.py", "LICENSE", "blender_manifest.toml"}
     bundled = {(Path(name).name.split("-")[0], name.split("-")[2]) for name in wheels}
-    assert bundled == {
-        (each, tag) for each in ("numba", "llvmlite", "scipy", "manifold3d") for tag in ("cp311", "cp313")
-    }
+    assert bundled == {(each, f"cp{python.replace('.', '')}") for each in ("numba", "llvmlite", "scipy", "manifold3d")}
     assert manifest["version"] == tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["version"]
 
 
 @pytest.mark.parametrize("blender", [BARE_OLDEST, BARE_NEWEST], ids=lambda environment: environment.name)
-def test_the_zip_bakes_in_a_blender_without_numba(extension, blender, tmp_path):
+def test_the_zip_bakes_in_a_blender_without_numba(extensions, blender, tmp_path):
     (tmp_path / "user").mkdir()
     script, user = Path(__file__).with_name("bake_with_the_zip.py"), {"BLENDER_USER_RESOURCES": str(tmp_path / "user")}
-    run(blender.program(), script, extension, tmp_path, cwd=tmp_path, more=user, quiet=True)
+    run(blender.program(), script, extensions[blender.python], tmp_path, cwd=tmp_path, more=user, quiet=True)
     assert (tmp_path / "finished").exists()
+
+
+def test_the_repository_offers_each_blender_one_zip(extensions):
+    offered = json.loads(packages.build_repository(extensions["3.11"].parent).read_text())["data"]
+    assert sorted((each["blender_version_min"], each["blender_version_max"]) for each in offered) == sorted(
+        packages.PYTHONS.values()
+    )
+
+
+def test_windows_gets_its_dlls_where_blender_4_2_finds_them(wheel, tmp_path):
+    with zipfile.ZipFile(packages.build_extension(wheel, "windows-x64", "3.11", tmp_path)) as archive:
+        bundled = archive.extract(next(name for name in archive.namelist() if "manifold3d" in name), tmp_path)
+    with zipfile.ZipFile(bundled) as archive:
+        names = archive.namelist()
+    assert any(name.endswith(".dll") for name in names) and not any(".data/" in name for name in names)
 
 
 def test_the_wheel_bakes_a_sample_outside_the_checkout(wheel, tmp_path):
