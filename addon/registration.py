@@ -88,7 +88,7 @@ def _property_groups() -> Iterator[type]:
         yield from getattr(module, "CLASSES", ())
         for root, table in ((FlotsamObject, "ON_OBJECT"), (FlotsamScene, "ON_SCENE")):
             for name, group in getattr(module, table, {}).items():
-                root.__annotations__[name] = PointerProperty(type=group)
+                root.__annotations__.setdefault(name, PointerProperty(type=group))  # each is completed only once
     yield from (FlotsamObject, FlotsamScene)
 
 

@@ -12,6 +12,7 @@ import numpy as np
 from bpy.types import Object
 from mathutils import Matrix
 
+_NAME = "Flotsam Preview"
 _MARK = "flotsam_bone_preview"  # on the empty: the names of the IK constraints that it has muted, a line each
 
 
@@ -20,6 +21,12 @@ def _previews(rig: Object) -> Iterator[tuple[Any, Any]]:
         for constraint in bone.constraints:
             if constraint.type == "COPY_TRANSFORMS" and constraint.target and _MARK in constraint.target:
                 yield bone, constraint
+
+
+def _is_left_over(constraint: Any) -> bool:
+    """A file may be saved without the empties."""
+    is_idle = constraint.type == "COPY_TRANSFORMS" and not (constraint.target or constraint.influence)
+    return is_idle and constraint.name.startswith(_NAME)
 
 
 def _switch(bone: Any, constraint: Any, is_on: bool) -> None:
@@ -42,6 +49,9 @@ def hide_bones(rigs: Iterable[Object]) -> None:
             _switch(bone, constraint, False)
             empties.add(constraint.target)
             bone.constraints.remove(constraint)
+        for bone in rig.pose.bones if rig.pose else ():
+            for constraint in list(filter(_is_left_over, bone.constraints)):
+                bone.constraints.remove(constraint)
     if unused := [each for each in empties if not each.users]:
         bpy.data.batch_remove(unused)
 
@@ -83,6 +93,6 @@ class BonePreview:
         bone, empty = self._rig.pose.bones[name], bpy.data.objects.new(".Flotsam Bone", None)
         empty[_MARK], empty.rotation_mode = "", "QUATERNION"
         constraint = bone.constraints.new("COPY_TRANSFORMS")
-        constraint.name, constraint.target, constraint.influence = "Flotsam Preview", empty, 0.0
+        constraint.name, constraint.target, constraint.influence = _NAME, empty, 0.0
         constraint.show_expanded = False
         return bone, constraint

@@ -50,7 +50,7 @@ def _playing(scene: Scene) -> dict[Object, tuple[Link, bool]]:
     frame = session.simulation.frames[int(np.clip(position_of(scene), 0, session.frames_ready() - 1))]
     return {
         link.obj: (link, bool(broken))
-        for link, broken in zip(solids.links, frame["rigid"]["joint_broken"], strict=True)
+        for link, broken in zip(solids.links, frame["rigid"]["joint_broken"], strict=False)  # those of bones come last
     }
 
 

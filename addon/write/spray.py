@@ -38,17 +38,21 @@ class SprayWriter:
         arcs = arcs_of(frames, times, 1 + max(int(numbers.max(initial=-1)) for _, numbers in frames))
         if loop := bake.clock.loop:
             arcs = _looped(arcs, times[loop.first], times[loop.first + loop.period], times[loop.first + loop.fade // 2])
+        if not len(arcs.start):
+            return
         columns = {name: each if name in ("start", "end") else each / metres for name, each in arcs._asdict().items()}
         name, graph, material = f"{self.obj.name} Spray", Graph("Flotsam Spray"), _material()
         mesh, now = timed_table(bake, name, columns), seconds_now(graph, bake)
         age = graph.math("SUBTRACT", now, graph.attribute("start"))
-        gained = graph.vector("MULTIPLY", graph.attribute("pull", "FLOAT_VECTOR"), age)
+        eased = graph.vector("MULTIPLY", graph.attribute("ease", "FLOAT_VECTOR"), age)
+        pull = graph.vector("ADD", graph.attribute("pull", "FLOAT_VECTOR"), eased)
+        gained, later = (graph.vector("MULTIPLY", each, age) for each in (pull, graph.vector("ADD", pull, eased)))
         mean = graph.vector("ADD", graph.attribute("launch", "FLOAT_VECTOR"), gained)
         moved = {"Geometry": present_rows(graph, "POINT", now), "Offset": graph.vector("MULTIPLY", mean, age)}
         pace = graph.math(
             "DIVIDE", graph.math("SUBTRACT", seconds_now(graph, bake, 0.5), now), bake.stage.frame_time / 2
         )
-        velocity = graph.vector("MULTIPLY", graph.vector("ADD", mean, gained), pace)
+        velocity = graph.vector("MULTIPLY", graph.vector("ADD", mean, later), pace)
         rows = graph.store(graph.out("GeometryNodeSetPosition", moved), "velocity", velocity, "FLOAT_VECTOR")
         spray = show_table(bake, name, mesh, tree := _as_drops(graph, rows, material))
         spray[SPRAY_MARK] = True

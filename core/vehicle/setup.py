@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from .fitting import Layout
 from .settings import VehicleSettings
+
+if TYPE_CHECKING:
+    from .fitting import Layout
 
 WHEEL_OUTPUTS = ("lift", "steer", "spin", "load", "slip", "slip_angle", "skid", "contact", "normal")
 

@@ -189,7 +189,9 @@ class Artist:
         self.rewind()
         target = self.pick(lambda obj: role_of(obj) != "NONE" and obj.data.users <= 1 + is_baked(obj))
         prop = self.new_prop()
-        if role_of(target) == "CHUNK" or (is_baked(target) and role_of(target) in ("CLOTH", "WATER", "FRACTURE")):
+        if role_of(target) == "CHUNK" or (
+            is_baked(target) and role_of(target) in ("CLOTH", "WATER", "FRACTURE", "SOFT")
+        ):
             self.may_be_put_away |= set(serials(prop.data).tolist())
             self.precious.add(target.name)
         kit.join(target, prop)

@@ -32,7 +32,8 @@ def test_a_sample_is_small_and_ready_and_bakes(name):
 
     scene.frame_end = scene.flotsam.start_frame + 2
     assert bpy.ops.flotsam.bake() == {"FINISHED"}
-    assert all(is_baked(obj) and np.isfinite(shown(obj, scene.frame_end)).all() for obj in simulated)
+    assert all(map(is_baked, simulated))
+    assert all(np.isfinite(shown(obj, scene.frame_end)).all() for obj in scene.objects if obj.type == "MESH")
 
 
 @pytest.mark.processes

@@ -10,7 +10,7 @@ import flotsam
 import pytest
 from flotsam.addon.properties.declare import UNITLESS_SUFFIX
 from flotsam.addon.properties.destruction import STRESS_LIMITS
-from flotsam.addon.ui import destruction_overlay, fracture_overlay, joint_overlay
+from flotsam.addon.ui import bones, destruction_overlay, fracture_overlay, joint_overlay
 from flotsam.addon.ui.fracture import budget
 from flotsam.core.cloth.settings import ClothSettings
 from flotsam.core.destruction.setup import Impact
@@ -20,6 +20,8 @@ from flotsam.core.vehicle.settings import Controls, VehicleSettings
 from flotsam.core.water.settings import WaterSettings
 from flotsam.sample_blends.scenes import kit
 from flotsam.sample_blends.scenes.kit.cars import car
+from flotsam.sample_blends.scenes.kit.figure import doll
+from flotsam.sample_blends.scenes.kit.waters import hull
 from observe import hang
 
 ROOT = Path(flotsam.__file__).parent
@@ -59,6 +61,21 @@ def reads():
         del group.__getattribute__
 
 
+def flood_and_float():
+    kit.make("water", kit.grid("Flood", 16, 4, (0, -7, 0.1)), model="FLOW")
+    kit.add("source", (0, -7, 0))
+    kit.make("boat", hull("Boat")).location.y += 14
+
+
+def jelly_and_doll():
+    kit.make("soft", kit.ball("Jelly", 0.2, (-6, 0, 0.5), detail=1), cells=30)
+    rig, _ = doll()
+    rig.location.x -= 8
+    kit.select(rig)
+    bpy.ops.flotsam.make_bone_chain(root="Ponytail 0")
+    bpy.ops.flotsam.make_ragdoll()
+
+
 def use_everything(scene, folder):
     kit.timeline(8)
     kit.make("collider", kit.grid("Ground", 2, 20))
@@ -78,12 +95,19 @@ def use_everything(scene, folder):
     kit.fracture(wall, pattern="BRICKS", explode=0.1, colour_level=1, show_bonds=True)
     kit.joint("BALL", None, wall.flotsam.fracture.collection.objects[0], (3, 0, 1))
     kit.fracture(wall)
+    wall.flotsam.destruction.reinforcement = 0.01
+    chunk = wall.flotsam.fracture.collection.objects[0].flotsam.chunk
+    chunk.use_hold = chunk.use_removal = True
+    kit.add("anchor", (3, 0, 0))
     kit.add("impact", (3, 0, 1), frame=2)
     effects = scene.flotsam.effects
     for switch in ("debris", "dust", "sound", "navigation", "markers"):
         setattr(effects, f"use_{switch}", True)
     scene.flotsam.surface_storage, scene.flotsam.pc2_folder = "PC2", str(folder)
+    flood_and_float()
+    jelly_and_doll()
     scene.frame_set(1)
+    bones.shapes(bpy.context)
     fracture_overlay.shapes(bpy.context)
     joint_overlay.shapes(bpy.context)
     destruction_overlay.bond_lines(scene)
@@ -97,7 +121,9 @@ def use_everything(scene, folder):
 def test_every_stored_property_is_read(scene, reads, tmp_path):
     use_everything(scene, tmp_path)
     declared = {(group.__name__, each.identifier) for group in groups() for each in stored(group)}
-    assert len(declared) > 150 and declared - reads == set()
+    assert len(declared) > 150
+    cursors = {("FlotsamBones", "active_chain"), ("FlotsamBones", "active_part")}  # of lists, which need a window
+    assert sorted(declared - reads - cursors) == []
 
 
 @pytest.mark.parametrize(

@@ -74,7 +74,7 @@ def test_solids_take_their_own_settings_but_not_those_of_a_cut(scene):
     for override, complaint in [
         ((None, "fracture", "seed", "2"), "does not cut"),
         (("Sheet", "destruction", "strength", "2"), "has no destruction settings"),
-        ((None, "chunk", "lineage", "1,1,1,1"), "no group"),
+        ((None, "chunk", "lineage", "1,1,1,1"), "no setting"),
     ]:
         with pytest.raises(FlotsamError, match=complaint):
             apply_override(scene, Override(*override))

@@ -1,4 +1,5 @@
 import bpy
+import flotsam
 import numpy as np
 import pytest
 from flotsam.addon.blender.curves import all_curves
@@ -135,6 +136,8 @@ def test_a_chain_loops():
 
 
 def test_a_chain_works_on_a_library_override(tmp_path):
+    flotsam.unregister()  # enabling it again must declare the same
+    flotsam.register()
     tailed(12)
     bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "rig.blend"))
     bpy.ops.wm.read_homefile(use_empty=True)
@@ -151,6 +154,7 @@ def test_a_chain_works_on_a_library_override(tmp_path):
         bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "shot.blend"))
         bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "shot.blend"))
         assert tips(bpy.context.scene.objects[0], [6]) == pytest.approx(live, abs=1e-4)
+    assert len(bpy.context.scene.objects[0].pose.bones["Tail 4"].constraints) == 1
 
 
 def test_a_ragdoll_gets_hinges_falls_and_rests_but_muscles_hold_its_pose():

@@ -49,7 +49,7 @@ def test_chips_start_on_the_face_fly_without_jumps_and_lie_on_the_ground():
     assert np.linalg.norm(arcs.position[first] - (0, 0, 2), axis=1).max() < (0.04 / np.pi) ** 0.5 + 0.001
     for chip in range(0, 200, 7):
         own = [column[arcs.chip == chip] for column in arcs]
-        _, start, end, position, velocity, pull, _ = own
+        _, start, end, position, velocity, pull, *_ = own
         time = (end - start)[:-1, None]
         assert np.array_equal(start[1:], end[:-1])
         assert position[1:] == pytest.approx(position[:-1] + velocity[:-1] * time + pull[:-1] * time**2 / 2, abs=5e-3)

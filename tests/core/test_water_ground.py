@@ -48,7 +48,8 @@ def test_spray_grows_with_the_speed_and_all_comes_down():
     gentle, brisk, hard = (splash(speed) for speed in (0, 4, 10))
     counts = [max(len(frame["drops/0"]) for frame in each) for each in (gentle, brisk, hard)]
     assert counts[0] < counts[1] < counts[2] and not len(hard[-1]["drops/0"])
-    assert 1 < max(frame["spray/0"][:, 0, 2].max(initial=0) for frame in hard) < 10**2 / (2 * 9.81)
+    # A jet leaves at up to twice the speed of entry (Wagner).
+    assert 1 < max(frame["spray/0"][:, 0, 2].max(initial=0) for frame in hard) < (2 * 10) ** 2 / (2 * 9.81)
 
 
 def test_the_cap_thins_the_crown_evenly():
@@ -71,6 +72,5 @@ def test_a_baked_arc_stays_by_its_drop():
     arcs = arcs_of([(each["spray/0"], each["drops/0"]) for each in shown], np.arange(72) / 24, 100_000)
     rows = (arcs.start <= 10 / 24) & (arcs.end > 10 / 24)
     age = (10 / 24 - arcs.start[rows])[:, None]
-    assert arcs.position[rows] + age * (arcs.launch[rows] + age * arcs.pull[rows]) == pytest.approx(
-        shown[10]["spray/0"][:, 0], abs=0.06
-    )
+    way = age * (arcs.launch[rows] + age * (arcs.pull[rows] + age * arcs.ease[rows]))
+    assert arcs.position[rows] + way == pytest.approx(shown[10]["spray/0"][:, 0], abs=0.06)

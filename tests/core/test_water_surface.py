@@ -160,7 +160,7 @@ def test_the_dip_follows_an_animated_vortex():
 
 
 def test_a_current_carries_rings_and_foam():
-    pond = pond_of(97, 12)
+    pond = pond_of(97, 12, spray=0)  # drops fly with the air, not with the current
     shown = last(dropped_stone(pond, (-1, 0, 0.3), current=(1.0, 0.5)), 2, (0, 0, -5))
     for weight in (shown["foam/0"], shown["positions/0"][:, 2] ** 2):
         assert weight @ pond.positions[:, :2] / weight.sum() == pytest.approx([0.9, 0.95], abs=0.15)
