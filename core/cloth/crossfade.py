@@ -14,7 +14,7 @@ from ..geometry.surface import norms, unit
 from .garment.tailor import tailor
 from .setup import Cloth
 
-_ROUNDS = 12
+_ROUNDS = 60  # the fit converges slowly where the two motions face different ways
 _FIRMEST = 1e8  # of an anchor, against an edge's 1
 _ANCHOR = 0.01  # on a vertex whose two motions part by one edge's length; it falls with the square of their distance
 

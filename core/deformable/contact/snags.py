@@ -18,7 +18,7 @@ from .pairs import Pairs
 from .scene import Scene
 
 _INSTANT, _MOMENT = 0.01, 0.04  # s for which each stage lasts
-_BESIDE, _AROUND = 2.0, 1.5  # in edges: from the strain to its snag; and from that to the end of what gives way
+_BESIDE, _AROUND = 2.0, 3.0  # in edges: from the strain to its snag; and from that to the end of what gives way
 _CAUGHT, _MOVING, _LET_GO = 1, 2, 3  # a row's flags. A pair is let go if its rows have both
 _SAVED = ("caught", "times", "is_again", "keys", "until")
 
