@@ -64,7 +64,7 @@ def build_extension(wheel: Path, platform_name: str, python: str, folder: Path) 
         source = Path(scratch) / "flotsam"
         shutil.copy(ROOT / "LICENSE", source)
         (source / "wheels").mkdir()
-        bundled = [_flattened(each, source / "wheels").name for each in _dependencies(platform_name, python)]
+        bundled = [_repacked(each, source / "wheels").name for each in _dependencies(platform_name, python)]
         manifest = source / "blender_manifest.toml"
         added: dict[str, object] = {"platforms": [platform_name], "wheels": [f"./wheels/{name}" for name in bundled]}
         first, end = PYTHONS[python]
@@ -94,18 +94,22 @@ def _dependencies(platform_name: str, python: str) -> list[Path]:
     return sorted(folder.glob("*.whl"))
 
 
-def _flattened(wheel: Path, folder: Path) -> Path:
-    """A copy with its `.data/platlib` at the top, where pip would put it. Blender 4.2 and 4.3 leave DLLs in there."""
+def _repacked(wheel: Path, folder: Path) -> Path:
+    """A copy with its `.data/platlib` at the top, where pip would put it. Blender 4.2 and 4.3 leave DLLs in there.
+
+    SciPy's own tests are left out: they are megabytes that nothing imports.
+    """
     buried = re.compile(r"^[^/\n]+\.data/platlib/", re.MULTILINE)
+    unused = re.compile(r"^scipy/.*/tests/.*\n?", re.MULTILINE)
     with zipfile.ZipFile(wheel) as given:
-        if not any(map(buried.match, given.namelist())):
+        if not any(buried.match(name) or unused.match(name) for name in given.namelist()):
             return Path(shutil.copy(wheel, folder))
         with zipfile.ZipFile(folder / wheel.name, "w", zipfile.ZIP_DEFLATED) as copy:
-            for name in (each for each in given.namelist() if not each.endswith("/")):
+            for name in (each for each in given.namelist() if not (each.endswith("/") or unused.match(each))):
                 content = given.read(name)
-                copy.writestr(
-                    buried.sub("", name), buried.sub("", content.decode()) if name.endswith("/RECORD") else content
-                )
+                if name.endswith("/RECORD"):
+                    content = unused.sub("", buried.sub("", content.decode())).encode()
+                copy.writestr(buried.sub("", name), content)
     return folder / wheel.name
 
 
