@@ -10,6 +10,7 @@ from bpy.types import Depsgraph, Object
 
 from ...core.ports.boats import Orders
 from ...core.rigid.setup import Piece
+from .mesh import transformed
 from .motion import is_animated
 from .paths import read_path
 from .stage import Stage, settings_from
@@ -21,11 +22,9 @@ if TYPE_CHECKING:
 def lines_of(obj: Object, piece: Piece, ponds: list[Object], depsgraph: Depsgraph, metres: float) -> Lines:
     from ...core.water.boats.lines import take_lines  # late: it brings in scipy
 
-    levels = []
+    levels, low, high = [], piece.vertices.min(axis=0), piece.vertices.max(axis=0)
     for pond in (each.evaluated_get(depsgraph) for each in ponds):
-        matrix = np.array(pond.matrix_world)
-        corners = (np.array(pond.bound_box) @ matrix[:3, :3].T + matrix[:3, 3]) * metres - piece.position
-        low, high = piece.vertices.min(axis=0), piece.vertices.max(axis=0)
+        corners = transformed(np.array(pond.bound_box), np.array(pond.matrix_world)) * metres - piece.position
         if (corners.min(axis=0) < high).all() and (corners.max(axis=0) > low).all():
             levels.append(float(corners[:, 2].max()))
     return take_lines(obj.name, piece.vertices, piece.triangles, max(levels, default=None), obj.flotsam.boat.draught)

@@ -84,11 +84,11 @@ def _tracks(clock: Clock, objects: Sequence[Object], count: int) -> tuple[Tracks
     """Of all pieces, and the number of each object's first."""
     plain = [obj for obj in objects if not is_packed(obj)]
     rows = {obj: row for row, obj in enumerate(bpy.data.objects)}
-    matrices = np.empty((count, len(plain), 4, 4))
+    matrices, chosen = np.empty((count, len(plain), 4, 4)), [rows[obj] for obj in plain]
     for index in range(count if plain else 0):
         clock.at(index)
         everyone = read_array(bpy.data.objects, "matrix_world", np.float32, 16).reshape(-1, 4, 4)
-        matrices[index] = everyone[[rows[obj] for obj in plain]].swapaxes(1, 2)
+        matrices[index] = everyone[chosen].swapaxes(1, 2)
     turns = matrices[..., :3, :3] @ np.linalg.pinv(matrices[0, :, :3, :3])
     sizes = np.cbrt(abs(np.linalg.det(turns)))
     turns = np.where((sizes > 1e-6)[..., None, None], turns / np.maximum(sizes, 1e-6)[..., None, None], np.eye(3))

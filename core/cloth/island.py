@@ -326,24 +326,25 @@ class Island:
         """Those that hold for a whole frame."""
         self._follow_material(frame)
         if (inside_out(self.fabric, self.net, self.particles.rows) != self._inverted).any():
-            motion = self._motion()
-            self._build(motion["rows"][: self.net.count, :3], 0.0, self.steady)
-            self._load_motion(motion)
+            self._rebuild()
         self._upwind = shelter(self.fabric, self.net, self.model, self.contact.view, self.origin, frame)
 
     def _follow_material(self, frame: Span) -> None:
-        """Keys on the material build the model anew. It has the same links, so the motion carries over."""
         materials = self.controls.materials(frame.after)
         if not np.array_equal(materials, self._materials):
             self.contact.cache.clear()
-            motion = self._motion()
             self._set_materials(materials)
             self.rate = float(np.clip(self.rate, *self._limits.max(axis=0)))
-            self._build(motion["rows"][: self.net.count, :3], 0.0, self.steady)
-            if motion["bends"].shape != self.model.hinges.stretches.shape:  # a bending length of zero has no hinges
-                relax_dashpots(self.model)
-                motion["bends"] = self.model.hinges.stretches
-            self._load_motion(motion)
+            self._rebuild()
+
+    def _rebuild(self) -> None:
+        """The new model has the same links, so the motion carries over."""
+        motion = self._motion()
+        self._build(motion["rows"][: self.net.count, :3], 0.0, self.steady)
+        if motion["bends"].shape != self.model.hinges.stretches.shape:  # a bending length of zero has no hinges
+            relax_dashpots(self.model)
+            motion["bends"] = self.model.hinges.stretches
+        self._load_motion(motion)
 
     def _set_materials(self, materials: np.ndarray) -> None:
         cloths = [
