@@ -14,6 +14,7 @@ from flotsam.addon.blender.attributes import read_attribute, write_attribute
 from flotsam.addon.blender.curves import all_curves
 from flotsam.addon.objects import is_baked, role_of
 from flotsam.sample_blends.scenes import kit
+from flotsam.sample_blends.scenes.kit.figure import doll
 from flotsam.sample_blends.scenes.kit.shapes import link
 
 LAST, STEPS = 8, 14
@@ -36,7 +37,7 @@ def _has_a_spike(keys):
 
 
 class Artist:
-    def __init__(self, seed, folder):
+    def __init__(self, seed, folder, first=None):
         self.rng, self.path = random.Random(seed), str(folder / "shot.blend")
         self.places = {}  # by serial: where that vertex is modelled
         self.may_be_put_away = set()  # serials that need only be in the file
@@ -46,7 +47,7 @@ class Artist:
         kit.timeline(LAST)
         self.model(kit.make("collider", kit.grid("Ground", 2, 90, (0, 0, -1))))
         self.precious.add("Ground")
-        for place, role in enumerate([ROLES[seed % len(ROLES)], self.rng.choice(ROLES)]):
+        for place, role in enumerate([first or ROLES[seed % len(ROLES)], self.rng.choice(ROLES)]):
             getattr(self, f"set_up_{role}")((9 * place + 1, 2, 3))
         effects = bpy.context.scene.flotsam.effects
         effects.use_dust = effects.use_debris = effects.use_markers = True
@@ -74,6 +75,14 @@ class Artist:
 
     def set_up_soft(self, at):
         kit.make("soft", self.tilted(kit.box("Jelly", 1, at)), cells=8)
+
+    def set_up_bones(self, at):
+        rig, body = doll()
+        rig.location = at
+        self.model(body)
+        kit.select(rig)
+        bpy.ops.flotsam.make_bone_chain(root="Ponytail 0")
+        bpy.ops.flotsam.make_ragdoll(release_frame=2)
 
     def set_up_water(self, at):
         kit.make("water", self.model(kit.grid("Pond", 16, 3, (at[0], 12, 0), (0, 0, 0.4))))
@@ -330,6 +339,7 @@ class Artist:
         for obj in bpy.context.scene.objects:
             assert role_of(obj) == "NONE" and not any(each.mute for each in obj.constraints), obj.name
             assert not any(each.name.startswith("Flotsam") for each in obj.modifiers), obj.name
+            assert not (obj.pose and any(bone.constraints for bone in obj.pose.bones)), obj.name
             if obj.type == "MESH" and obj.visible_get():
                 for number, point in zip(serials(obj.data).tolist(), world_points(obj), strict=True):
                     if number in self.places and number not in self.may_be_put_away:
@@ -340,9 +350,9 @@ class Artist:
         assert [number for number, is_there in enumerate(self.checks) if not is_there()] == []
 
 
-@pytest.mark.parametrize("seed", SEEDS)
-def test_after_remove_the_modelled_scene_is_back_and_nothing_is_lost(seed, tmp_path):
-    artist = Artist(seed, tmp_path)
+@pytest.mark.parametrize(("seed", "first"), [(each, None) for each in SEEDS] + [(each, "bones") for each in SEEDS[::4]])
+def test_after_remove_the_modelled_scene_is_back_and_nothing_is_lost(seed, first, tmp_path):
+    artist = Artist(seed, tmp_path, first)
     try:
         artist.work()
         artist.remove_all()

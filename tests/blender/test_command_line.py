@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 from flotsam.addon.ui import command
 from flotsam.sample_blends.scenes import kit
-from observe import hang, sheet
+from flotsam.sample_blends.scenes.kit.figure import doll
+from observe import hang, sheet, shown
 from PIL import Image
 from shot_files import (
     COMMAND,
@@ -65,6 +66,22 @@ def test_a_scene_some_objects_and_a_range_can_be_chosen(tmp_path, scene):
     assert (baked.frame_start, baked.frame_end, baked.flotsam.start_frame) == (3, 6, 1)
     assert bpy.data.objects["Sheet"].data.shape_keys is None
     assert len(bpy.data.objects["Other"].data.shape_keys.key_blocks) == 1 + 6
+
+
+def test_a_soft_body_and_a_ragdoll_bake_with_a_setting_and_a_sheet(tmp_path):
+    kit.timeline(LAST)
+    kit.make("soft", kit.box("Jelly", 0.5, (3, 0, 1)), cells=8)
+    rig, body = doll()
+    kit.select(rig)
+    bpy.ops.flotsam.make_ragdoll(release_frame=1)
+    names, skin, output = {"Jelly", rig.name}, body.name, tmp_path / "out.blend"
+    options = ["--set", "Jelly:soft.stiffness=2e4", "--contact-sheet"]
+    status, [report] = run(tmp_path, "bake", save(tmp_path / "shot.blend"), "-o", output, *options)
+    assert (status, report["outcome"], set(report["objects"])) == (0, "baked", names)
+    bpy.ops.wm.open_mainfile(filepath=str(output))
+    assert bpy.data.objects["Jelly"].flotsam.soft.stiffness == 2e4
+    for obj in (bpy.data.objects[name] for name in ("Jelly", skin)):
+        assert shown(obj, LAST)[:, 2].mean() < shown(obj, 1)[:, 2].mean() - 0.1
 
 
 def test_each_varied_value_gets_its_own_bake(tmp_path):
