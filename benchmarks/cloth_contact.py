@@ -12,9 +12,9 @@ from ..core.cloth.setup import Cloth, ClothSetup
 from ..core.geometry.crossings import crossing_pairs
 from ..core.geometry.surface import norms
 from ..core.scene.collider import Collider
-from ..core.water.testbed import ball, box
 from ..core.world.setup import Setup
 from ..core.world.world import World
+from ..testbeds.water import ball, box
 from .cloth import square_sheet
 from .harness import Figure, benchmark, peak_memory, reset_peak_memory
 

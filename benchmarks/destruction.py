@@ -11,7 +11,6 @@ from ..addon.session import session_of
 from ..core.destruction import structure_warmup
 from ..core.destruction.actors import first_actors
 from ..core.destruction.setup import Breakable, DestructionSetup, Impact
-from ..core.destruction.testbed import block
 from ..core.fracture.build import structure_of
 from ..core.fracture.settings import FractureSettings
 from ..core.rigid.setup import Piece, RigidSetup
@@ -19,6 +18,7 @@ from ..core.scene.collider import Collider
 from ..core.world.setup import Setup
 from ..core.world.world import World
 from ..sample_blends.scenes import kit
+from ..testbeds.destruction import block
 from .harness import Figure, benchmark, in_fresh_process, ms_per_call, peak_memory, reset_peak_memory
 
 _CHUNKS_A_METRE = 100

@@ -9,12 +9,12 @@ from .. import register
 from ..core.cloth import warmup
 from ..core.cloth.setup import ClothSetup
 from ..core.geometry.surface import cone_volumes
-from ..core.soft.testbed import soft_box
-from ..core.water.testbed import terrain
 from ..core.world.setup import Setup
 from ..core.world.world import World
 from ..sample_blends.scenes import kit
 from ..sample_blends.scenes.kit.figure import add_bones, doll, skeleton
+from ..testbeds.soft import soft_box
+from ..testbeds.water import terrain
 from .harness import Figure, benchmark, ms_per_call, peak_memory, stopwatch
 
 _FRAMES, _STIFFNESS, _POISSON = 72, 2e5, 0.45

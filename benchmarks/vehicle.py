@@ -10,8 +10,8 @@ from ..core.scene.collider import Collider
 from ..core.vehicle import warmup
 from ..core.vehicle.settings import Controls
 from ..core.vehicle.setup import Path
-from ..core.vehicle.testbed import plain_car, traffic
 from ..core.world.world import World
+from ..testbeds.vehicle import plain_car, traffic
 from .harness import Figure, benchmark, peak_memory, reset_peak_memory
 
 CELLS, SIZE = 224, 336.0  # 100,352 triangles

@@ -14,10 +14,10 @@ from ..core.scene.fields import force_fields
 from ..core.scene.trajectory import Trajectory
 from ..core.water import warmup
 from ..core.water.setup import Vortex, WaterInputs, WaterSetup
-from ..core.water.testbed import ball, box, pond_of, shaped, terrain
 from ..core.world import floating_warmup
 from ..core.world.setup import Setup
 from ..core.world.world import World
+from ..testbeds.water import ball, box, pond_of, shaped, terrain
 from .harness import Figure, benchmark, peak_memory, reset_peak_memory
 
 FRAMES = 100

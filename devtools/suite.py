@@ -14,7 +14,7 @@ from . import system
 from .environments import BARE_NEWEST, BARE_OLDEST, LINT, NEWEST, OLDEST, PREVIOUS, Environment
 from .shell import DEV, ROOT, DevError, run, say
 
-_CHECKED = ("core", "addon", "batch", "benchmarks", "devtools", "sample_blends")
+_CHECKED = ("core", "addon", "batch", "benchmarks", "devtools", "sample_blends", "testbeds")
 # Compiling is most of a cold run, and checked kernels are compiled apart. So bounds checking is no run of its own:
 # it is how Python 3.11 runs the suite.
 _BOUNDS_CHECKED = {"NUMBA_BOUNDSCHECK": "1"}

@@ -3,11 +3,11 @@
 from dataclasses import replace
 
 import numpy as np
-from flotsam.core.destruction.testbed import block, block_structure
 from flotsam.core.events import frame_events, join_events
 from flotsam.core.scene.collider import Collider
 from flotsam.core.world.setup import Setup
 from flotsam.core.world.world import World
+from flotsam.testbeds.destruction import block, block_structure
 
 _SQUARE = np.array([(-1, -1, 0), (1, -1, 0), (1, 1, 0), (-1, 1, 0)], float)
 FLOOR = Collider("Floor", 200 * _SQUARE, np.array([(0, 1, 2), (0, 2, 3)]))

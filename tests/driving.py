@@ -5,8 +5,8 @@ from types import SimpleNamespace
 import numpy as np
 from flotsam.core.domain import Inputs
 from flotsam.core.vehicle.settings import Controls
-from flotsam.core.vehicle.testbed import road, traffic
 from flotsam.core.world.world import World
+from flotsam.testbeds.vehicle import road, traffic
 from scipy.spatial.transform import Rotation
 
 PER_CAR = ("centre", "turn", "speed", "rpm", "gear", "throttle", "brake", "steering", "stray")

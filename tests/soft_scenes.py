@@ -1,9 +1,9 @@
 """Small scenes with soft bodies, without Blender."""
 
 from flotsam.core.cloth.setup import ClothSetup
-from flotsam.core.soft.testbed import soft_box as soft_box
 from flotsam.core.world.setup import Setup
 from flotsam.core.world.world import World
+from flotsam.testbeds.soft import soft_box as soft_box
 
 
 def world_of(*bodies, colliders=(), inputs=None):

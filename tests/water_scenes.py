@@ -8,13 +8,13 @@ from flotsam.core.rigid.setup import Piece, RigidSetup
 from flotsam.core.scene.collider import Collider
 from flotsam.core.scene.trajectory import Trajectory
 from flotsam.core.water.setup import WaterInputs, WaterSetup, stirred_pond
-from flotsam.core.water.testbed import ball as ball
-from flotsam.core.water.testbed import box
-from flotsam.core.water.testbed import pond_of as pond_of
-from flotsam.core.water.testbed import shaped as shaped
-from flotsam.core.water.testbed import terrain as terrain
 from flotsam.core.world.setup import Setup
 from flotsam.core.world.world import World
+from flotsam.testbeds.water import ball as ball
+from flotsam.testbeds.water import box
+from flotsam.testbeds.water import pond_of as pond_of
+from flotsam.testbeds.water import shaped as shaped
+from flotsam.testbeds.water import terrain as terrain
 
 
 def tub(size):

@@ -5,12 +5,13 @@ import numpy as np
 from ..compute import points
 from ..deformable.contact import warmup as contact
 from ..domain import Inputs
+from ..geometry.box import box_mesh
 from ..geometry.edges import half_edges
 from ..scene import air, wake
 from ..scene.collider import Collider
 from ..scene.colliders import Colliders
 from ..scene.trajectory import Trajectory
-from ..soft.testbed import soft_box
+from ..soft.settings import SoftSettings
 from ..world.setup import Setup
 from ..world.world import World
 from . import immersion
@@ -32,7 +33,7 @@ def run() -> None:
         world.step(Inputs(colliders=(Trajectory.to(floor.vertices + (0, 0, 0.04 * frame)),)))
     relax_dashpots(world.domains["cloth"].islands[0].model)  # type: ignore[attr-defined]
     _tailor_a_patched_sheet()
-    tailor(soft_box(1, cells=1))
+    _tailor_a_soft_cube()
     _stand_in_the_wind(square, triangles, floor)
     contact.run()
     immersion.warm_up()
@@ -44,6 +45,13 @@ def _tailor_a_patched_sheet() -> None:
     triangles = np.array([[0, 6, 2], [6, 1, 2], [3, 4, 5]])
     faces = triangles.ravel(), np.arange(0, 10, 3), triangles, np.arange(3)
     tailor(Cloth("warm-up", points, half_edges(triangles), *faces, np.zeros(7), ClothSettings(proxy_spacing=1.0)))
+
+
+def _tailor_a_soft_cube() -> None:
+    points, triangles = box_mesh(1.0)
+    faces = triangles.ravel(), np.arange(0, 37, 3), triangles, np.arange(12)
+    mesh = points, half_edges(triangles), *faces, np.zeros(8)
+    tailor(Cloth("warm-up", *mesh, ClothSettings(density=1000.0), soft=SoftSettings(cells=1)))
 
 
 def _stand_in_the_wind(points: np.ndarray, triangles: np.ndarray, screen: Collider) -> None:

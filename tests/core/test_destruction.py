@@ -17,7 +17,6 @@ from destruction_scenes import (
 from flotsam.core.compute import threads
 from flotsam.core.destruction.settings import PRESETS, Material
 from flotsam.core.destruction.setup import Impact
-from flotsam.core.destruction.testbed import block, block_structure
 from flotsam.core.domain import Inputs
 from flotsam.core.events import BREAK, IMPACT, MATERIALS, REST, SPLIT
 from flotsam.core.geometry.box import box_mesh
@@ -26,9 +25,10 @@ from flotsam.core.scene.collider import Collider
 from flotsam.core.scene.trajectory import Trajectory
 from flotsam.core.vehicle.settings import VehicleSettings
 from flotsam.core.vehicle.setup import VehicleSetup
-from flotsam.core.vehicle.testbed import plain_car
 from flotsam.core.world.setup import Setup
 from flotsam.core.world.world import World
+from flotsam.testbeds.destruction import block, block_structure
+from flotsam.testbeds.vehicle import plain_car
 from rigid_scenes import ball
 from scipy.spatial.transform import Rotation
 

@@ -9,8 +9,8 @@ from flotsam.core.rigid.setup import Piece
 from flotsam.core.scene.collider import Collider
 from flotsam.core.scene.trajectory import Trajectory
 from flotsam.core.vehicle.settings import Controls
-from flotsam.core.vehicle.testbed import plain_car, traffic
 from flotsam.core.world.world import World
+from flotsam.testbeds.vehicle import plain_car, traffic
 
 
 @pytest.mark.parametrize("gravity", [(0, 0, -9.81), (1, 2, -9.5)], ids=["level", "slope"])

@@ -9,11 +9,11 @@ from flotsam.core.rigid.setup import Piece, RigidSetup
 from flotsam.core.scene.air import AIR_DENSITY
 from flotsam.core.scene.fields import DRAG, FORCE, HARMONIC, force_fields
 from flotsam.core.vehicle.settings import Controls, VehicleSettings
-from flotsam.core.vehicle.testbed import plain_car, road, traffic
 from flotsam.core.water.setup import WaterSetup
-from flotsam.core.water.testbed import pond_of
 from flotsam.core.world.setup import Setup
 from flotsam.core.world.world import World
+from flotsam.testbeds.vehicle import plain_car, road, traffic
+from flotsam.testbeds.water import pond_of
 from rigid_scenes import WEIGHTLESS, ball, box, cylinder_mesh, floor, play, start, turn
 from scipy.spatial.transform import Rotation
 

@@ -10,9 +10,9 @@ from flotsam.core.cloth.setup import ClothSetup
 from flotsam.core.compute import threads
 from flotsam.core.geometry.crossings import crossing_pairs
 from flotsam.core.rigid.setup import RigidSetup
-from flotsam.core.vehicle.testbed import plain_car, road, traffic
 from flotsam.core.world.setup import Setup
 from flotsam.core.world.world import World
+from flotsam.testbeds.vehicle import plain_car, road, traffic
 from rigid_scenes import WEIGHTLESS, ball, box, floor, turn
 from scipy.spatial.transform import Rotation
 

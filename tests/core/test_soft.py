@@ -5,8 +5,8 @@ from flotsam.core.domain import Inputs
 from flotsam.core.errors import FlotsamError
 from flotsam.core.geometry.surface import cone_volumes
 from flotsam.core.soft.building import build
-from flotsam.core.soft.testbed import soft_mesh
-from flotsam.core.water.testbed import ball, box, terrain
+from flotsam.testbeds.soft import soft_mesh
+from flotsam.testbeds.water import ball, box, terrain
 from soft_scenes import settled, soft_box, world_of
 
 FLOOR = terrain(2, 20, lambda x, y: 0)

@@ -9,7 +9,6 @@ from destruction_scenes import FLOOR, health, last_velocity, positions, run, sho
 from flotsam.core.cloth.setup import ClothSetup
 from flotsam.core.destruction.actors import first_actors
 from flotsam.core.destruction.settings import PRESETS, Material
-from flotsam.core.destruction.testbed import block, block_structure
 from flotsam.core.domain import Inputs
 from flotsam.core.events import BREAK
 from flotsam.core.rigid.joints.setup import End, Joint
@@ -17,6 +16,7 @@ from flotsam.core.scene.fields import WIND, force_fields
 from flotsam.core.scene.trajectory import Trajectory
 from flotsam.core.world.setup import Setup
 from flotsam.core.world.world import World
+from flotsam.testbeds.destruction import block, block_structure
 
 
 def peak(world):

@@ -9,8 +9,8 @@ from flotsam.core.rigid.joints.setup import End, Joint
 from flotsam.core.scene.collider import Collider
 from flotsam.core.scene.trajectory import Trajectory
 from flotsam.core.vehicle.settings import Controls
-from flotsam.core.vehicle.testbed import plain_car, plain_trailer, road, traffic
 from flotsam.core.world.world import World
+from flotsam.testbeds.vehicle import plain_car, plain_trailer, road, traffic
 from rigid_scenes import box, momenta
 from scipy.spatial.transform import Rotation
 

@@ -4,7 +4,7 @@ from driving import drive
 from flotsam.core.errors import FlotsamError
 from flotsam.core.vehicle.settings import PRESETS
 from flotsam.core.vehicle.setup import Path
-from flotsam.core.vehicle.testbed import plain_car, road
+from flotsam.testbeds.vehicle import plain_car, road
 
 
 def path(x, y, closed=False):

@@ -9,7 +9,7 @@ from driving import drive
 from flotsam.core.geometry.box import box_mesh
 from flotsam.core.scene.collider import Collider
 from flotsam.core.vehicle.settings import PRESETS, VehicleSettings
-from flotsam.core.vehicle.testbed import plain_car, road
+from flotsam.testbeds.vehicle import plain_car, road
 
 GRAVITY = 9.81
 

@@ -14,8 +14,8 @@ from flotsam.core.scene.trajectory import Trajectory
 from flotsam.core.vehicle.assembly import PointLoad, chassis_piece
 from flotsam.core.vehicle.settings import Controls, VehicleSettings
 from flotsam.core.vehicle.setup import Path
-from flotsam.core.vehicle.testbed import plain_car, road, traffic
 from flotsam.core.world.world import World
+from flotsam.testbeds.vehicle import plain_car, road, traffic
 
 NO_AIR = VehicleSettings(drag_area=0.0)
 

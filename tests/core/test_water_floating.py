@@ -10,9 +10,9 @@ from flotsam.core.compute.threads import limited_to
 from flotsam.core.errors import FlotsamError
 from flotsam.core.rigid.setup import RigidSetup
 from flotsam.core.scene.fields import force_fields
-from flotsam.core.vehicle.testbed import plain_car, road, traffic
 from flotsam.core.water.setup import Vortex, WaterSetup
 from flotsam.core.world.world import World
+from flotsam.testbeds.vehicle import plain_car, road, traffic
 from water_scenes import ball, box, frames, heights, mover, pond_of, solid, track, tub, world_of
 
 

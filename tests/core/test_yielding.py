@@ -8,9 +8,9 @@ from destruction_scenes import actor_sizes, health, positions, run, with_breakab
 from flotsam.core.compute import threads
 from flotsam.core.destruction.settings import PRESETS, Material
 from flotsam.core.destruction.setup import Impact
-from flotsam.core.destruction.testbed import block, block_structure
 from flotsam.core.domain import Inputs
 from flotsam.core.events import BREAK
+from flotsam.testbeds.destruction import block, block_structure
 
 
 def cantilever(material, length=4.4, others=(), **options):

@@ -2,10 +2,10 @@ import numpy as np
 from destruction_scenes import health, positions, run, world_of
 from flotsam.core.destruction.settings import Material
 from flotsam.core.destruction.setup import Impact
-from flotsam.core.destruction.testbed import block_structure
 from flotsam.core.events import BREAK
 from flotsam.core.geometry.box import box_mesh
 from flotsam.core.scene.collider import Collider
+from flotsam.testbeds.destruction import block_structure
 
 from . import known_answer
 

@@ -3,7 +3,7 @@ import math
 import numpy as np
 from driving import drive
 from flotsam.core.vehicle.settings import VehicleSettings
-from flotsam.core.vehicle.testbed import plain_car, road
+from flotsam.testbeds.vehicle import plain_car, road
 
 from . import known_answer
 

@@ -1,18 +1,18 @@
-"""A plain car made of numbers alone: for warming up, tests, benchmarks and scripts without Blender."""
+"""A plain car made of numbers alone, without Blender."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from ..geometry.box import box_mesh
-from ..rigid.setup import Piece, RigidSetup
-from ..scene.collider import Collider
-from ..world.setup import Setup
-from .assembly import chassis_piece
-from .fitting import Layout, Wheel
-from .settings import PRESETS, VehicleSettings
-from .setup import Path, Vehicle, VehicleSetup
+from ..core.geometry.box import box_mesh
+from ..core.rigid.setup import Piece, RigidSetup
+from ..core.scene.collider import Collider
+from ..core.vehicle.assembly import chassis_piece
+from ..core.vehicle.fitting import Layout, Wheel
+from ..core.vehicle.settings import PRESETS, VehicleSettings
+from ..core.vehicle.setup import Path, Vehicle, VehicleSetup
+from ..core.world.setup import Setup
 
 WHEELBASE, TRACK = 2.6, 1.6
 _AXES = np.array([[0.0, -1.0, 0.0], [1.0, 0.0, 0.0], [0.0, 0.0, 1.0]])

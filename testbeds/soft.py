@@ -1,4 +1,4 @@
-"""Soft bodies made of numbers alone: for tests, benchmarks and scripts without Blender."""
+"""Soft bodies made of numbers alone, without Blender."""
 
 from collections.abc import Callable
 from typing import Any
@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..cloth.settings import ClothSettings
-from ..cloth.setup import Cloth
-from ..geometry.box import TRIANGLES, box_corners
-from ..geometry.edges import half_edges
-from .settings import SoftSettings
+from ..core.cloth.settings import ClothSettings
+from ..core.cloth.setup import Cloth
+from ..core.geometry.box import TRIANGLES, box_corners
+from ..core.geometry.edges import half_edges
+from ..core.soft.settings import SoftSettings
 
 
 def soft_mesh(

@@ -1,4 +1,4 @@
-"""Structures of equal blocks, made without cutting: for warming up, and wherever the answer must be known exactly."""
+"""Structures of equal blocks, made without cutting, so that the exact answer is known."""
 
 from __future__ import annotations
 
@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from ..fracture.structure import WORLD, Bonds
-from ..geometry.box import box_mesh
-from ..rigid.setup import Piece, RigidSetup
-from .actors import first_actors
-from .settings import Material
-from .setup import Breakable, DestructionSetup, Impact
+from ..core.destruction.actors import first_actors
+from ..core.destruction.settings import Material
+from ..core.destruction.setup import Breakable, DestructionSetup, Impact
+from ..core.fracture.structure import WORLD, Bonds
+from ..core.geometry.box import box_mesh
+from ..core.rigid.setup import Piece, RigidSetup
 
 
 def block(name: str, size: Any, centre: Any, **settings: Any) -> Piece:

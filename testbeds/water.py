@@ -1,4 +1,4 @@
-"""Ponds and solids made of numbers alone: for warming up, tests, benchmarks and scripts without Blender."""
+"""Ponds and solids made of numbers alone, without Blender."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..scene.collider import Collider
-from .meshes import convex_hull
-from .settings import WaterSettings
-from .setup import Pond
+from ..core.scene.collider import Collider
+from ..core.water.meshes import convex_hull
+from ..core.water.settings import WaterSettings
+from ..core.water.setup import Pond
 
 
 def pond_of(
