@@ -5,9 +5,9 @@ from pathlib import Path
 
 from bpy.types import Scene
 
-from ...batch.outputs import write_whole
 from ...core.effects.export import event_document
 from ...core.errors import FlotsamError
+from ...core.files import atomic_write
 from ..objects import Cast, is_baked
 from ..read.timeline import timeline_of
 from .log import baked_events
@@ -39,6 +39,7 @@ def export_navigation(scene: Scene, path: Path, position: float) -> None:
 
 def _write(path: Path, text: str) -> None:
     try:
-        write_whole(path, text + "\n")
+        with atomic_write(path) as file:
+            file.write(f"{text}\n".encode())
     except OSError as error:
         raise FlotsamError(f'"{path}" cannot be written ({error.strerror}). Choose another place.') from error

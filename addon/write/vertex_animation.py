@@ -14,6 +14,7 @@ import numpy as np
 from bpy.types import Object, Scene
 
 from ...core.errors import FlotsamError
+from ...core.files import atomic_write
 from ..blender.curves import NewAction
 from ..stored.records import Recorder
 from .writer import Bake
@@ -91,16 +92,14 @@ def _write_pc2(bake: Bake, recorder: Recorder, obj: Object, shapes: Shapes) -> I
     """Each bake gets a new file and none is ever deleted: an undo step or another .blend file may still play it."""
     label = re.sub(r"[^\w-]+", "_", recorder.obj.name)[:40]
     path = _pc2_folder(bake.scene, recorder.obj) / f"{label}-{uuid.uuid4().hex[:8]}.pc2"
-    draft = path.with_suffix(".draft")
-    bake.on_failure.callback(_delete, draft, path)
+    bake.on_failure.callback(_delete, path)
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        with draft.open("wb") as file:
+        with atomic_write(path) as file:
             file.write(struct.pack("<12siiffi", b"POINTCACHE2", 1, len(obj.data.vertices), 0.0, 1.0, bake.count))
             for index in range(bake.count):
                 file.write(_flat(shapes(index)).astype("<f4").data)
                 yield index / bake.count
-        draft.replace(path)
     except OSError as error:
         raise FlotsamError(f'"{path}" cannot be written: {error.strerror}. Set another PC2 Folder.') from error
     name, kind = "Flotsam Bake", "MESH_CACHE"
@@ -111,7 +110,6 @@ def _write_pc2(bake: Bake, recorder: Recorder, obj: Object, shapes: Shapes) -> I
     player.filepath = bpy.path.relpath(str(path)) if bake.scene.flotsam.pc2_folder.startswith("//") else str(path)
 
 
-def _delete(*paths: Path) -> None:
-    for path in paths:
-        with contextlib.suppress(OSError):
-            path.unlink()
+def _delete(path: Path) -> None:
+    with contextlib.suppress(OSError):
+        path.unlink()

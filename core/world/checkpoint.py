@@ -1,9 +1,7 @@
 """A file from which a killed bake goes on: each group's records, and where the cache's file has their arrays."""
 
-import contextlib
 import gzip
 import json
-import os
 import zlib
 from collections.abc import Iterable
 from functools import cache
@@ -14,6 +12,7 @@ import numpy as np
 
 from ..compute.sources import source_hash
 from ..errors import FlotsamError
+from ..files import atomic_write
 from ..fingerprint import fingerprint
 from .cache import Cache, DamagedCacheError, Extent
 from .group import Group, Record
@@ -36,16 +35,10 @@ def _solvers() -> str:
 def write_checkpoint(path: Path, groups: Iterable[Group], store: Cache) -> None:
     saved = [_described(group, store) for group in groups if group.records]
     document = {"version": FORMAT_VERSION, "solvers": _solvers(), "groups": saved}
-    draft = path.with_suffix(".draft")
     try:
-        with draft.open("wb") as file:
+        with atomic_write(path) as file:
             file.write(gzip.compress(json.dumps(document).encode(), 1))
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(path)
     except OSError as error:
-        with contextlib.suppress(OSError):
-            draft.unlink()
         raise FlotsamError(f'The checkpoint "{path}" cannot be written: {error.strerror}. Free some space.') from error
 
 
