@@ -99,7 +99,7 @@ def disc(radius, rings):
     return points, Delaunay(points[:, :2]).simplices
 
 
-def cantilever_angle(cells, mesh=quads, **settings):
+def cantilever_angle(cells, mesh=quads, fps=24, **settings):
     """The droop in degrees of 0.2 m of strip, by default with a bending length of 0.1 m."""
     cell = 0.2 / cells
     points, faces = mesh((cells + 3, cells // 2 + 1), (0.2 + 2 * cell, 0.1))
@@ -107,7 +107,7 @@ def cantilever_angle(cells, mesh=quads, **settings):
     strip = cloth_of(
         points, faces, pinned=lambda x: x[:, 0] < 1e-6, **{"bending_length": 0.1, "air_drag": 5.0, **settings}
     )
-    x, _, z = film(world_of(strip), 48)[24:, points[:, 0] > 0.1999].mean(axis=(0, 1))
+    x, _, z = film(world_of(strip, fps=fps), 2 * fps)[fps:, points[:, 0] > 0.1999].mean(axis=(0, 1))
     return np.degrees(np.arctan2(-z, x))
 
 

@@ -57,6 +57,7 @@ def make_model(fabric: Fabric, net: Net, links: Links, positions: np.ndarray, se
     paths = trace_paths(links.ends, links.kinds, _outward(fabric, net, links, sewn_pose), links.kinds == ROPE)
     is_spring = sprung[links.ends[:, 0]]
     strands = _make_strands(fabric, net, links, paths.through(~is_spring))
+    springs, in_rows = make_cloth_springs(fabric, net, links, paths, is_spring, held, h)
     return Model(
         particles=make_particles(positions, 1 / net.mass),
         air=make_air(fabric, net),
@@ -65,9 +66,9 @@ def make_model(fabric: Fabric, net: Net, links: Links, positions: np.ndarray, se
         tethers=make_tethers(fabric, net, held & ~sprung, pose),
         strands=strands,
         trellis=make_weave(fabric, net, links, strands),
-        hinges=_make_hinges(fabric, net, held, ~sprung),
+        hinges=_make_hinges(fabric, net, held, ~in_rows),
         joints=_make_joints(fabric, net, links, paths, (links.kinds == ROPE) & ~is_spring, held),
-        springs=make_cloth_springs(fabric, net, links, paths, is_spring, h),
+        springs=springs,
         seams=make_distances(seams, fabric.seam_gaps(), np.zeros(len(seams)), pose[: seams.max(initial=-1) + 1]),
         volumes=make_volumes(fabric, net, pose if (seams[:, 0] == seams[:, 1]).any() else fabric.cut[net.vertex]),
         leashes=make_leashes(fabric, net, pins),
@@ -107,7 +108,8 @@ def _make_strands(fabric: Fabric, net: Net, links: Links, paths: Paths) -> Stran
 
 def _make_hinges(fabric: Fabric, net: Net, held: np.ndarray, chosen: np.ndarray) -> Bends:
     folds = make_folds(fabric, net, held)
-    particles, rest_angle, stiffness = (each[chosen[folds.particles[:, 0]]] for each in folds)
+    weight = (1.0 * chosen[folds.particles[:, 0]] + chosen[folds.particles[:, 1]]) / 2  # each end has half the edge
+    particles, rest_angle, stiffness = (each[weight > 0] for each in folds._replace(stiffness=weight * folds.stiffness))
     return make_bends(particles, net.patch, rest_angle, stiffness, damping_lag(fabric, net, particles[:, 0]))
 
 
