@@ -8,7 +8,7 @@ from ..compute.jit import inline, routine
 from ..compute.lanes import gather_rows, lane_bits, load_rows, scatter_rows, splat, store_rows
 from ..compute.numbers import LANES
 from ..compute.threads import parallel_for
-from ..compute.vec import Real, Vec3, cross, dot, length, maximum
+from ..compute.vec import Real, Vec3, cross, dot, length, maximum, sqrt
 from ..deformable.batching import Batches, make_batches
 from ..deformable.particles import Particles, block_bounds, block_count, coast, padded_rows
 from ..geometry.surface import cone_volumes, sum_by
@@ -22,7 +22,7 @@ from .net import ROPE_WIDTH, Net
 WEIGHT, PRESSURE, EXPOSURE = 2, 3, 3  # columns of `Air.drag`, `Air.facing` and `Air.wind`
 _SKIN = 0.02  # coefficient of the friction of both its sides
 _MOST_GROWTH = 9.0  # of the area that pressure acts on, so that a soft balloon cannot swell for ever
-_STIR = 0.15  # m/s: air is never so still that slow motion goes on for ever
+_STIR = 0.2  # m/s, root mean square: air is never so still that slow motion goes on for ever
 
 
 class Air(NamedTuple):
@@ -139,7 +139,7 @@ def _through_air(relative: Vec3, facing: Vec3, drag: Vec3, h: Real) -> Vec3:
 
     A flat plate feels ½ ρ C A |u| (u·n) along its normal n. Across the flow u that is lift, and along it drag.
     """
-    swept = (length(relative) + _STIR) * h
+    swept = sqrt(dot(relative, relative) + _STIR * _STIR) * h
     normal_rate, skin_rate = drag.x * swept, drag.y * swept
     along_normal = facing * (
         dot(relative, facing) * normal_rate / maximum(dot(facing, facing) * (1 + normal_rate), 1e-30)

@@ -227,8 +227,9 @@ def _add_patch(a: Corner, b: Corner, c: Corner, wetting: _Wetting, fresh: float,
     carried = per_metre * layer
     implicit = per_metre * (rate + part.gravity * part.duration) * part.duration
     rubbing = per_metre * friction * part.duration
+    heaving = per_metre * (rate + part.gravity * part.duration * abs(normal.z)) * part.duration  # walls give no lift
     bound = abs(normal) * (abs(normal.x) + abs(normal.y) + abs(normal.z))  # of n nᵀ, by its diagonal alone
-    add3(result, ADDED_MASS, lerp(normal * normal, bound, fresh) * carried + (implicit + rubbing))
+    add3(result, ADDED_MASS, lerp(normal * normal, bound, fresh) * carried + (heaving + rubbing))
     _add_inertia(
         result, (lever * lever.x, lever * lever.y, lever * lever.z), carried + implicit, rubbing * dot(arm, arm)
     )
