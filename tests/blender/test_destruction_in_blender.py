@@ -29,6 +29,13 @@ def blast(**settings):
     return kit.add("impact", (0, -0.3, 1.2), **{"frame": 4, "radius_min": 0.6, "radius_max": 0.7, **settings})
 
 
+def assert_a_breach(start, gone):
+    """Chunks are about 0.3 m across. Those wholly within the blast's 0.7 m go, and none two chunks beyond it."""
+    distance = np.linalg.norm(start - (0, -0.3, 1.2), axis=1)
+    assert gone[distance < 0.4].all() and (distance < 0.4).any()
+    assert not gone[distance > 1.3].any()
+
+
 @pytest.mark.smoke
 def test_a_breach_bakes_as_it_previews_and_only_what_moves_gets_keys():
     _, chunks = wall()
@@ -41,7 +48,7 @@ def test_a_breach_bakes_as_it_previews_and_only_what_moves_gets_keys():
     assert centres(chunks, 24) == pytest.approx(previewed, abs=1e-5)
     keyed = np.array([chunk.animation_data is not None for chunk in chunks])
     assert (keyed == (previewed != start).any(axis=1)).all()
-    assert 0 < keyed.sum() < 40
+    assert_a_breach(start, keyed)
     bpy.ops.flotsam.free_bake()
     assert inventory() == before
     assert (centres(chunks, 1) == start).all()
@@ -137,7 +144,7 @@ def test_a_material_sets_density_and_strengths_and_a_weak_one_is_reported(scene)
 def test_swapped_radii_work_and_are_reported(scene):
     _, chunks = wall()
     blast(radius_min=5.0)
-    assert 0 < moved(chunks, 8).sum() < 40
+    assert_a_breach(centres(chunks, 1), moved(chunks, 8))
     assert "inner radius outside its outer one" in session_of(scene).warnings()[0]
 
 

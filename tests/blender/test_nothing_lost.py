@@ -10,6 +10,7 @@ import bpy
 import numpy as np
 import pytest
 from flotsam.batch.outputs import Site
+from flotsam.core.compute.threads import thread_count
 from flotsam.sample_blends.scenes import kit
 from shot_files import (
     COMMAND,
@@ -156,7 +157,7 @@ def test_the_workqueue_layer_and_another_thread_count_change_nothing(tmp_path, m
     shot, here = save(tmp_path / "shot.blend"), motion_baked_here(cloth)
     with monkeypatch.context() as patch:
         patch.setenv("NUMBA_THREADING_LAYER", "workqueue")
-        patch.setenv("NUMBA_NUM_THREADS", "3")
+        patch.setenv("NUMBA_NUM_THREADS", str(thread_count() + 1))
         assert run(tmp_path, "bake", shot, "-o", tmp_path / "out.blend", "--cache-memory", 1)[0] == 0
     assert np.array_equal(baked_motion(tmp_path / "out.blend"), here)
 

@@ -77,9 +77,20 @@ def test_bending_does_not_depend_on_the_mesh(mesh, cells):
     assert cantilever_angle(cells, mesh) == pytest.approx(41.5, abs=5 if mesh is irregular else 2)
 
 
-def test_bend_springs_stiffen_a_mass_spring_net():
-    limp, stiff = (cantilever_angle(8, solver="MASS_SPRING", bending_length=length) for length in (0.01, 0.1))
-    assert stiff < limp - 5
+def _skewed_quads(counts, size):
+    return irregular(counts, size)[0], quads(counts, size)[1]
+
+
+def _half_triangles(counts, size):
+    points, faces = quads(counts, size)
+    split = points[faces[:, 0], 0] > -0.05
+    return points, [*faces[~split], *faces[split][:, :3], *faces[split][:, [0, 2, 3]]]
+
+
+@pytest.mark.parametrize("mesh", [quads, irregular, _skewed_quads, _half_triangles])
+def test_mass_spring_cloth_bends_alike_on_any_mesh(mesh):
+    """Within the first-order error of an uneven mesh."""
+    assert cantilever_angle(12, mesh, solver="MASS_SPRING") == pytest.approx(41.49, rel=1 / 12)
 
 
 def test_painted_stiffness_multiplies_the_bending_length():
@@ -202,6 +213,15 @@ def test_a_mesh_without_size_is_refused_by_name(points):
         world_of(cloth_of(points, [range(4)], name="Scarf"))
 
 
+@pytest.mark.parametrize("solver", ["XPBD", "PBD", "MASS_SPRING"])
+@pytest.mark.parametrize("pressure", [-1e4, 1e4])
+def test_pressure_cannot_blow_a_pinned_sheet_away(solver, pressure):
+    """A membrane of Y N/m bulges by about a (p a / Y)^⅓, which is 0.6 m here."""
+    rim = lambda x: np.abs(x[:, :2]).max(axis=1) > 0.499  # noqa: E731
+    sheet = cloth_of(*quads(9, 1.0), pinned=rim, solver=solver, pressure=pressure, stretch_stiffness=3000.0)
+    assert np.abs(film(world_of(sheet), 24)[-1, :, 2]).max() < 2 * 0.6
+
+
 def _anywhere(low, high):
     return st.floats(np.log(low), np.log(high)).map(np.exp)
 
@@ -228,7 +248,7 @@ _PANEL = st.fixed_dictionaries(
 
 @settings(max_examples=60, deadline=None, derandomize=True, database=None)
 @given(_PANEL, st.integers(0, 1000), _anywhere(0.01, 100))
-def test_random_scenes_stay_finite(chosen, seed, size):
+def test_random_scenes_stay_within_reach_of_their_forces(chosen, seed, size):
     random = np.random.default_rng(seed)
     points, faces = (quads, irregular)[seed % 2](5, size)
     points = np.r_[points, random.normal(size=(2, 3)) * size] + random.normal(size=(27, 3)) * size * 0.05
@@ -239,4 +259,6 @@ def test_random_scenes_stay_finite(chosen, seed, size):
     wind = Inputs(fields=force_fields({"speed": random.uniform(0, 50), "gusts": 0.45}))
     frames = film(world_of(cloth, inputs=wind), 6)
     assert np.isfinite(frames).all()
-    assert chosen["pressure"] or np.abs(frames).max() < 100 + 30 * size
+    # An open sheet under pressure is a rocket, on at most nine times its area.
+    thrust = 9 * abs(chosen["pressure"]) / chosen["area_density"]
+    assert np.abs(frames).max() < 100 + 30 * size + thrust * 0.25**2 / 2

@@ -177,15 +177,22 @@ def test_stress_takes_as_long_to_break_a_bond_at_any_frame_rate():
     assert times[0].time[0] == pytest.approx(times[1].time[0], abs=0.01)
 
 
+def assert_a_hole_of_the_shots_size(world):
+    """All 4 × 3 blocks in its way go. A punching cone of 45° takes one more ring of them at most."""
+    start = np.array([piece.position for piece in world.setup.domains["rigid"].pieces[:160]])
+    gone = (np.linalg.norm(positions(world)[:160] - start, axis=1) > 0.1).reshape(16, 10)
+    assert gone[6:10, 4:7].all()
+    assert gone.sum() == gone[5:11, 3:8].sum()
+
+
 def test_a_heavy_shot_goes_through_and_slows_and_the_rest_stands():
     world = world_of(wall(others=[shot(20)]))
-    start = positions(world)
     run(world, 0.25)
-    before = positions(world)[-1]
-    world.step()
-    assert 8 < (positions(world)[-1] - before)[1] * 24 < 19
-    moved = np.linalg.norm(positions(world) - start, axis=1)[:-1] > 0.1
-    assert 6 <= moved.sum() < 100
+    assert_a_hole_of_the_shots_size(world)
+    # It shares its momentum with 12 to 30 blocks.
+    mass, plugs = 7800 * 0.6**3, 2400 * 0.25**3 * np.array([30, 12])
+    slowest, fastest = 20 * mass / (mass + plugs)
+    assert slowest < last_velocity(world)[1] < fastest
 
 
 def test_a_slow_shot_bounces_off_without_a_mark():
@@ -206,7 +213,7 @@ def test_an_animated_collider_ploughs_through_a_pinned_wall():
     world = World(Setup(wall(), colliders), places[0])
     for inputs in places[1:]:
         world.step(inputs)
-    assert 4 <= (positions(world)[:, 1] > 0.5).sum() < 80
+    assert_a_hole_of_the_shots_size(world)
 
 
 def test_a_keyframed_body_does_too():
@@ -215,7 +222,7 @@ def test_a_keyframed_body_does_too():
     world = World(Setup(wall(others=[block("Ram", 0.6, places[0][0], keyframed=True)]), (FLOOR,)), keys[0])
     for inputs in keys[1:]:
         world.step(inputs)
-    assert 5 <= (positions(world)[:, 1] > 0.5).sum() < 80
+    assert_a_hole_of_the_shots_size(world)
 
 
 def test_a_collider_that_slides_along_a_wall_leaves_it_whole():

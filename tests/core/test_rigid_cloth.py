@@ -153,8 +153,9 @@ def test_a_resumed_run_has_the_same_bits_on_other_threads():
         whole.step()
     resumed.load(whole.save(), 8, whole.inputs)
     for _ in range(6):
-        expected = whole.step()
-        with threads.limited_to(2):
+        with threads.limited_to(1):
+            expected = whole.step()
+        with threads.limited_to(3):
             frame = resumed.step()
         assert np.array_equal(frame["cloth"]["positions/0"], expected["cloth"]["positions/0"])
         assert np.array_equal(frame["rigid"]["position"], expected["rigid"]["position"])

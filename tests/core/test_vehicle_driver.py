@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from driving import drive
 from flotsam.core.errors import FlotsamError
-from flotsam.core.vehicle.settings import PRESETS
+from flotsam.core.vehicle.settings import PRESETS, VehicleSettings
 from flotsam.core.vehicle.setup import Path
 from flotsam.testbeds.vehicle import plain_car, road
 
@@ -20,6 +20,15 @@ def follow(route, seconds, speed, settings=None, **options):
     return drive(plain_car(settings, path=route), seconds, control="DRIVER", speed=speed, **options)
 
 
+def bend_speed(settings, friction):
+    """v² / R is the share of the grip that the driver dares to use. The weave's tightest radius is 7² / 3 m."""
+    return np.sqrt(settings.daring * np.sqrt(settings.friction * friction) * 9.81 * 7**2 / 3)
+
+
+def at_the_bends(run):
+    return np.interp(7 * np.pi * np.array([1, 2]), -run.centre[:, 1], run.speed)
+
+
 def test_it_holds_a_keyed_speed_uphill_and_stops():
     run = drive(plain_car(), 14, lambda time: {"speed": 9 if time < 10 else 0}, gravity=(0, 1, -9.76), control="DRIVER")
     assert run.speed[192:236] == pytest.approx(9, abs=0.1)
@@ -30,7 +39,7 @@ def test_it_holds_a_keyed_speed_uphill_and_stops():
 def test_it_slows_for_bends_keeps_to_the_line_and_stops_at_its_end(preset):
     route = weave()
     run = follow(route, 22, 40, PRESETS[preset])
-    assert 7 < run.speed.max() < 15
+    assert at_the_bends(run) == pytest.approx(bend_speed(PRESETS[preset], 0.5), rel=0.05)
     assert run.stray.max() < 0.6
     assert np.linalg.norm(run.centre[-1, :2] - route.points[-1, :2]) < 1
     assert run.world.warnings() == []
@@ -38,7 +47,7 @@ def test_it_slows_for_bends_keeps_to_the_line_and_stops_at_its_end(preset):
 
 def test_it_slows_down_on_ice():
     run = follow(weave(), 15, 20, ground=[road(friction=0.02)])
-    assert 3 < run.speed.max() < 7
+    assert at_the_bends(run) == pytest.approx(bend_speed(VehicleSettings(), 0.02), rel=0.05)
     assert run.stray.max() < 0.3
 
 

@@ -47,7 +47,7 @@ def test_a_cube_of_half_the_density_tips_onto_an_edge():
 def test_a_stone_sinks_to_the_set_depth_and_leaves_no_dent(speed):
     world = afloat(solid(box(0.4), (0, 0, 1), density=2400, velocity=(0, 0, -speed)))
     highest = max(np.abs(frame["water"]["positions/0"][:, 2]).max() for frame in frames(world, 12))
-    assert 0.02 < highest < 1
+    assert 0.1 < highest < 0.4  # of the order of the stone's own size, at any speed
     assert world.frame["rigid"]["position"][0, 2] == pytest.approx(-3 + 0.2, abs=0.01)
     assert np.abs(world.frame["water"]["positions/0"][:, 2]).max() < 0.002
 
@@ -192,8 +192,10 @@ def test_floating_resumes_with_the_same_bits_on_any_number_of_threads():
     world, resumed = start(), start()
     track(world, 0.75)
     resumed.load(world.save(), world.frames_stepped, world.inputs)
+    with limited_to(1):
+        expected = track(world, 0.75)
     with limited_to(3):
-        assert np.array_equal(track(resumed, 0.75), track(world, 0.75))
+        assert np.array_equal(track(resumed, 0.75), expected)
     assert np.array_equal(*(each.frame["water"]["positions/0"] for each in (world, resumed)))
 
 

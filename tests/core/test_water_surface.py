@@ -91,14 +91,14 @@ def test_what_starts_in_the_water_and_stays_leaves_it_calm():
 def test_a_collider_that_is_through_within_one_frame_still_splashes_where_it_crossed(velocity):
     pond = pond_of(81, 8, depth=5)
     z = heights(dropped_stone(pond, np.multiply(velocity, -0.02), 0.15), 1, velocity)
-    assert 0.03 < np.abs(z).max() < 1
+    assert 0.15 < np.abs(z).max() < 0.6  # a cavity as deep as the stone is wide, within a factor of two
     assert np.hypot(*pond.positions[z[3].argmin(), :2]) < 0.5
 
 
 def test_a_paddle_with_no_thickness_makes_waves_that_break_before_they_grow_absurd():
     points, triangles = box((1, 1.5, 1))[0] * [0, 1, 1], np.array([(0, 1, 3), (0, 3, 2)])
     z = heights(world_of(pond_of(97, 8), colliders=[mover((points, triangles), (-2, 0, 0))]), 3, (1.2, 0, 0))
-    assert 0.02 < np.abs(z).max() < 0.5
+    assert 1 < np.abs(z).max() / (1.2**2 / (2 * 9.81)) < 2.5  # the stagnation head, and the overshoot of a sudden start
 
 
 def test_a_collider_far_larger_than_the_pond_is_reported():
@@ -250,7 +250,8 @@ def test_it_resumes_with_the_same_bits_on_any_number_of_threads(model):
     world, resumed = start(), start()
     last(world, 0.5, (2, 0, 0))
     resumed.load(world.save(), world.frames_stepped, world.inputs)
-    expected = last(world, 0.5, (2, 0, 0))
+    with limited_to(1):
+        expected = last(world, 0.5, (2, 0, 0))
     with limited_to(3):
         got = last(resumed, 0.5, (2, 0, 0))
     assert all(np.array_equal(expected[name], got[name]) for name in expected)

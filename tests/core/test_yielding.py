@@ -45,7 +45,11 @@ def test_steel_bends_under_a_blow_and_stays_bent():
     bent = positions(world)[:10]
     run(world, 1)
     assert positions(world)[:10] == pytest.approx(bent, abs=1e-4)
-    assert 8.2 < bent[-1, 2] < 9.9
+    angle = np.arctan2(10.175 - bent[:, 2], bent[:, 0])
+    assert np.ptp(angle) < 0.01  # one hinge, at the root
+    # The weight slides off at tan θ = μ or later, with at most its kinetic energy and its fall spent on the hinge.
+    work, energy = 355e6 * 0.05**3 / 4 * angle[-1], 1000 * (8**2 / 2 + 9.81 * 1.75 * np.tan(angle[-1]))
+    assert angle[-1] > np.arctan(0.5) and work < energy
     assert np.linalg.norm(np.diff(bent, axis=0), axis=1).max() < 0.22
 
 
@@ -58,7 +62,8 @@ def test_a_hanging_beam_falls_asleep_and_resumes_with_the_same_bits():
         run(first, 1)
     second = world_of(domains)
     second.load(state, 24, Inputs())
-    run(second, 1)
+    with threads.limited_to(3):
+        run(second, 1)
     assert (positions(first) == positions(second)).all()
     run(first, 20)
     assert not first.domains["rigid"].bodies.awake.any()
