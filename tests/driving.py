@@ -1,5 +1,6 @@
 """Drives the plain car in the core, for the vehicle tests and known answers."""
 
+from dataclasses import replace
 from types import SimpleNamespace
 
 import numpy as np
@@ -12,14 +13,16 @@ from scipy.spatial.transform import Rotation
 PER_CAR = ("centre", "turn", "speed", "rpm", "gear", "throttle", "brake", "steering", "stray")
 
 
-def drive(car, seconds, controls=None, ground=None, others=(), gravity=(0.0, 0.0, -9.81), fps=24, **fixed):
+def drive(car, seconds, controls=None, ground=None, others=(), gravity=(0.0, 0.0, -9.81), fps=24, quality=1.0, **fixed):
     """Every output of every frame. `controls(time)` returns the controls that change; `fixed` are the rest."""
 
     def inputs(time):
         asked = Controls(**fixed, **(controls(time) if controls else {}))
         return Inputs(gravity=np.array(gravity, float), domains={"vehicle": (asked,)})
 
-    world = World(traffic([car], [road()] if ground is None else ground, others, fps), inputs(0.0))
+    setup = traffic([car], [road()] if ground is None else ground, others, fps)
+    setup = replace(setup, domains={**setup.domains, "rigid": replace(setup.domains["rigid"], quality=quality)})
+    world = World(setup, inputs(0.0))
     times = np.arange(round(seconds * fps) + 1) / fps
     frames = [world.frame, *(world.step(inputs(time)) for time in times[1:])]
     run = {name: np.array([frame["vehicle"][name] for frame in frames]) for name in frames[0]["vehicle"]}
