@@ -1,6 +1,7 @@
 """Compiles the solvers in child processes, so that Blender stays responsive the first time that they are used."""
 
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -13,23 +14,19 @@ import bpy
 
 from ..core.compute import sources
 from ..core.domain import DOMAINS
+from ..core.errors import FlotsamError
 from .objects import DOMAIN_OF_ROLE
 
-_ROOT = Path(__file__).parent.parent
-# Compiled code names its modules, so the child must load the package under the very same name.
+# The child is a bare Python. It is given Blender's libraries, and this very copy of the package.
 _CHILD = """
-import importlib, importlib.util, json, pathlib, sys, types
+import importlib, importlib.util, json, pathlib, sys
 job = json.load(sys.stdin)
 sys.path[:] = job["path"]
-names = job["package"].split(".")
-for depth in range(1, len(names)):
-    sys.modules[".".join(names[:depth])] = types.ModuleType(names[depth - 1])
-spec = importlib.util.spec_from_file_location(job["package"], job["init"])
-sys.modules[spec.name] = importlib.util.module_from_spec(spec)
-importlib.import_module(spec.name + ".core.compute.sources").use_folder(pathlib.Path(job["kernels"]))
-for module, function, receipt in job["steps"]:
-    getattr(importlib.import_module(f"{spec.name}.core.{module}"), function)()
-    pathlib.Path(receipt).touch()
+spec = importlib.util.spec_from_file_location("flotsam", job["init"])
+sys.modules["flotsam"] = importlib.util.module_from_spec(spec)
+importlib.import_module("flotsam.core.compute.sources").use_folder(pathlib.Path(job["kernels"]))
+for module in job["modules"]:
+    importlib.import_module("flotsam.core.compute.kernel_cache").run_warm_up(module)
 """
 
 _WITH_SOLIDS = {"water": "world.floating_warmup", "cloth": "world.draping_warmup"}
@@ -40,41 +37,40 @@ _compiled: set[str] = set()
 _tried: set[str] = set()  # what a child failed at is left to this process
 
 
-def _warm_ups(roles: Iterable[str]) -> dict[str, str]:
-    """The modules that compile all that these roles need, each with the function to call."""
+def _warm_ups(roles: Iterable[str]) -> list[str]:
+    """The modules of `core` that compile all that these roles need."""
     roles = set(roles)
     domains = {DOMAIN_OF_ROLE[role] for role in roles if role in DOMAIN_OF_ROLE}
     if domains & {"rigid", "destruction", "vehicle"}:  # every solid has both: the second makes the events
         domains |= {"rigid", "destruction"}
-    steps = {
-        f"{package}.warmup": "run" for package in ("world", *DOMAINS) if domains and package in {"world", *domains}
-    }
+    modules = [f"{package}.warmup" for package in ("world", *DOMAINS) if domains and package in {"world", *domains}]
     if "FRACTURE" in roles:
-        steps["destruction.structure_warmup"] = "run"
+        modules.append("destruction.structure_warmup")
     if roles & {"JOINT", "BONES"} and "rigid" in domains:
-        steps["rigid.joints.warmup"] = "run"
-    return steps | {module: "run" for name, module in _WITH_SOLIDS.items() if {"rigid", name} <= domains}
-
-
-def _receipt(module: str) -> Path:
-    file = _ROOT.joinpath("core", *module.split(".")).with_suffix(".py")
-    return sources.kernel_folder() / f"{module}-{sources.source_hash(file)}.done"
+        modules.append("rigid.joints.warmup")
+    return modules + [module for name, module in _WITH_SOLIDS.items() if {"rigid", name} <= domains]
 
 
 def is_ready(roles: Iterable[str]) -> bool:
     """Whether these roles can be simulated without a wait. If not, it sees that they are being compiled."""
     global _began
-    wanted = _warm_ups(roles)
-    missing = [module for module in wanted if module not in _compiled and not _receipt(module).exists()]
-    _compiled.update(wanted.keys() - missing)
+    wanted = [module for module in _warm_ups(roles) if module not in _compiled]
+    if not wanted:
+        return True
+    try:
+        from ..core.compute.kernel_cache import has_warmed_up, kernel_folder  # late: it brings in numba
+    except FlotsamError:  # reading the scene reports it
+        return True
+    missing = [module for module in wanted if not has_warmed_up(module)]
+    _compiled.update(set(wanted) - set(missing))
     if seconds_compiling() is None:
         untried = [module for module in missing if module not in _tried]
         if groups := _independent_groups(untried):
-            _delete_outdated_kernels()
+            _delete_outdated_kernels(kernel_folder())
         _children.clear()
         for group in groups:
             _tried.update(group)
-            _start_child({module: wanted[module] for module in group})
+            _start_child(group)
         _began = time.monotonic()
     return not missing or seconds_compiling() is None
 
@@ -88,13 +84,12 @@ def _independent_groups(modules: list[str]) -> list[list[str]]:
     return [group for group in groups if group]
 
 
-def _start_child(warm_ups: dict[str, str]) -> None:
+def _start_child(modules: list[str]) -> None:
     job = {
         "path": sys.path,  # with the extension's bundled wheels
-        "package": sources.PACKAGE,
-        "init": str(_ROOT / "__init__.py"),
+        "init": str(sources.ROOT / "__init__.py"),
         "kernels": str(sources.kernel_root()),
-        "steps": [(module, function, str(_receipt(module))) for module, function in warm_ups.items()],
+        "modules": modules,
     }
     # Without -P, a json.py in the working folder would be run.
     with suppress(OSError):  # then this process compiles them
@@ -107,13 +102,14 @@ def _start_child(warm_ups: dict[str, str]) -> None:
             pipe.write(json.dumps(job).encode())
 
 
-def _delete_outdated_kernels() -> None:
-    """Those that an update of the extension has left behind. A pip package's folder may serve several versions."""
-    if sources.PACKAGE.startswith("bl_ext."):
-        current = {sources.source_hash(file) for file in (_ROOT / "core").rglob("*.py")}
-        for entry in sources.kernel_folder().glob("*-*"):
-            if entry.name.removesuffix(".done").rpartition("-")[2] not in current:
-                shutil.rmtree(entry, ignore_errors=True) if entry.is_dir() else entry.unlink(missing_ok=True)
+def _delete_outdated_kernels(folder: Path) -> None:
+    """Those that an update of the extension has left behind. Any other folder may serve several versions."""
+    if sources.PACKAGE.startswith("bl_ext.") and not os.environ.get(sources.FOLDER_VARIABLE):
+        current = {sources.core_hash(), *map(sources.source_hash, (sources.ROOT / "core").rglob("*.py"))}
+        outdated = [entry for entry in folder.parent.glob("*") if entry != folder]
+        outdated += [each for each in folder.glob("*") if each.name.removesuffix(".done").split("-")[-1] not in current]
+        for entry in outdated:
+            shutil.rmtree(entry, ignore_errors=True) if entry.is_dir() else entry.unlink(missing_ok=True)
 
 
 def seconds_compiling() -> float | None:

@@ -4,7 +4,7 @@ import bpy
 from bpy.props import IntProperty
 from bpy.types import AddonPreferences, Context
 
-from ...core.compute.cores import usable_cores
+from ...core.compute.cores import team_size
 from ...core.compute.sources import PACKAGE
 from .declare import note_edit
 
@@ -23,4 +23,4 @@ class FlotsamPreferences(AddonPreferences):
 def wanted_threads() -> int:
     """Without a window the command line shares the cores out, through the environment."""
     addon = None if bpy.app.background else bpy.context.preferences.addons.get(PACKAGE)
-    return (addon and addon.preferences.threads) or usable_cores()
+    return team_size(addon.preferences.threads if addon else 0)

@@ -1,5 +1,5 @@
 """What kernels are made of.
 
-To write one, read `jit`, `vec`, `lanes` and `threads`. `numbers`, `atomics`, `parts`, `kernel_cache` and `sources` are
-the machinery beneath them.
+To write one, read `jit`, `vec`, `lanes` and `threads`. `numbers`, `atomics`, `internals`, `kernel_cache` and `sources`
+are the machinery beneath them.
 """

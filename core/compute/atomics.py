@@ -1,12 +1,11 @@
-"""The machine-level steps that `threads.py` is built from: atomic words, waiting, and calls through an address."""
+"""What `threads.py` is built from: atomic words, the clock, waiting, and calls through an address."""
 
 import platform
+import sys
+import time
 from typing import Any
 
-from llvmlite import ir
-from numba import types
-from numba.core import cgutils
-from numba.extending import intrinsic
+from .internals import cgutils, intrinsic, ir, types
 
 WORD = ir.IntType(64)
 TASK_IR = ir.FunctionType(WORD, [WORD, WORD])  # (address of the arguments, item) -> 1 if it raised
@@ -55,14 +54,35 @@ def relax(_: Any) -> Any:
 
 
 @intrinsic
-def wait_for(_: Any, lock: Any, microseconds: Any) -> Any:
-    """Sleeps until one of Python's portable locks is released, or the time is up (never, if negative)."""
+def now(_: Any) -> Any:
+    """Seconds on the system's monotonic clock."""
+
+    def emit(_: Any, builder: Any, *__: Any) -> Any:
+        first, double = builder.bitcast(cgutils.alloca_once(builder, WORD, 2), WORD.as_pointer()), ir.DoubleType()
+        second = builder.gep(first, [WORD(1)])
+
+        def read(word: Any) -> Any:
+            return builder.sitofp(builder.load(word), double)
+
+        if sys.platform == "win32":
+            _call(builder, "QueryPerformanceCounter", cgutils.int32_t, [first])
+            _call(builder, "QueryPerformanceFrequency", cgutils.int32_t, [second])
+            return builder.fdiv(read(first), read(second))
+        _call(builder, "clock_gettime", cgutils.int32_t, [cgutils.int32_t(time.CLOCK_MONOTONIC), first])
+        return builder.fadd(read(first), builder.fmul(read(second), double(1e-9)))
+
+    return types.float64(), emit
+
+
+@intrinsic
+def acquire(_: Any, lock: Any) -> Any:
+    """Sleeps until one of Python's portable locks is released."""
 
     def emit(_: Any, builder: Any, __: Any, values: Any) -> Any:
         pointer = builder.inttoptr(values[0], cgutils.voidptr_t)
-        return _call(builder, "PyThread_acquire_lock_timed", cgutils.int32_t, [pointer, values[1], cgutils.int32_t(0)])
+        return _call(builder, "PyThread_acquire_lock", cgutils.int32_t, [pointer, cgutils.int32_t(1)])
 
-    return types.int32(types.int64, types.int64), emit
+    return types.int32(types.int64), emit
 
 
 @intrinsic

@@ -9,8 +9,8 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
-from numba import int64
 
+from .internals import int64
 from .jit import inline, routine
 
 Six: TypeAlias = np.ndarray | tuple[float, ...]

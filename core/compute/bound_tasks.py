@@ -3,12 +3,9 @@
 from typing import Any
 
 import numpy as np
-from llvmlite import ir
-from numba import types
-from numba.core import cgutils
-from numba.extending import intrinsic
 
 from .atomics import TASK_IR, WORD
+from .internals import call_routine, cgutils, intrinsic, ir, types
 
 _WORDS = 2048  # of a closure
 
@@ -29,18 +26,15 @@ def bind(_: Any, task: Any, arguments: Any, closure: Any) -> Any:
     task.dispatcher.compile(task_types)
 
     def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
-        callee, pointer = task.dispatcher.overloads[task_types], values[1].type.as_pointer()
+        pointer = values[1].type.as_pointer()
         if context.get_abi_sizeof(values[1].type) > 8 * _WORDS:
             raise TypeError(f"The arguments of {task.dispatcher.__name__} do not fit in a closure")
-        context.add_linking_libs([callee.library])
         adapter = ir.Function(builder.module, TASK_IR, builder.module.get_unique_name("bound_task"))
         adapter.linkage = "internal"
         inner = ir.IRBuilder(adapter.append_basic_block())
         given = cgutils.unpack_tuple(inner, inner.load(inner.inttoptr(adapter.args[0], pointer)), len(packed))
-        status, answer = context.call_internal_no_propagate(
-            inner, callee.fndesc, callee.signature, [adapter.args[1], *given]
-        )
-        inner.ret(inner.select(status.is_error, WORD(-1), answer))
+        has_raised, answer = call_routine(context, inner, task.dispatcher, task_types, [adapter.args[1], *given])
+        inner.ret(inner.select(has_raised, WORD(-1), answer))
         builder.store(
             values[1], builder.bitcast(context.make_array(closure)(context, builder, values[2]).data, pointer)
         )

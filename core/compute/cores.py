@@ -9,9 +9,18 @@ _GROUPS = Path("/sys/fs/cgroup")
 
 
 def usable_cores() -> int:
-    """NUMBA_NUM_THREADS if that is set. Otherwise the cores that it may run on, within a container's quota."""
-    if (asked := os.environ.get("NUMBA_NUM_THREADS", "")).isdecimal():
-        return max(int(asked), 1)
+    """NUMBA_NUM_THREADS if that is set. Otherwise all that there are."""
+    asked = os.environ.get("NUMBA_NUM_THREADS", "")
+    return max(int(asked), 1) if asked.isdecimal() else _all_cores()
+
+
+def team_size(wish: int = 0) -> int:
+    """Threads beyond the cores could only take turns, and the rest would wait for one that is stopped in an item."""
+    return min(wish or usable_cores(), _all_cores())
+
+
+def _all_cores() -> int:
+    """Those that this process may run on, within a container's quota."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     return max(math.ceil(min(cores, quota_in(_GROUPS))), 1)
 

@@ -8,8 +8,7 @@ import threading
 from collections.abc import Callable
 from typing import Any
 
-from numba._dispatcher import compute_fingerprint
-from numba.core.registry import CPUDispatcher
+from .internals import Compiled, compute_fingerprint
 
 _MOST_REMEMBERED = 256  # tuples, which are kept alive so that no other takes their id
 
@@ -35,7 +34,7 @@ class TypeMemory:
         self._known = {key: entry for key, entry in self._known.items() if sys.getrefcount(entry[1]) > 2}
 
 
-class Dispatcher(CPUDispatcher):
+class Dispatcher(Compiled):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self._entry_points: dict[tuple[bytes, ...], Callable[..., Any]] = {}
@@ -43,11 +42,11 @@ class Dispatcher(CPUDispatcher):
     def __call__(self, *args: Any) -> Any:
         known = _thread.known
         if known is None:
-            return CPUDispatcher.__call__(self, *args)
+            return Compiled.__call__(self, *args)
         key = tuple([_type_of(each, known) if isinstance(each, tuple) else compute_fingerprint(each) for each in args])
         if entry_point := self._entry_points.get(key):
             return entry_point(*args)
-        result = CPUDispatcher.__call__(self, *args)
+        result = Compiled.__call__(self, *args)
         if compiled := self.overloads.get(tuple(map(self.typeof_pyval, args))):
             self._entry_points[key] = compiled.entry_point
         return result

@@ -3,8 +3,7 @@
 import math
 from typing import Any
 
-from numba.extending import intrinsic
-
+from .internals import intrinsic
 from .jit import inline
 from .numbers import common_type, elementwise, llvm_function
 from .vec import Real, copysign, like, maximum, minimum, select

@@ -7,12 +7,9 @@ or assume that numbers are finite, so results repeat and NaN can be detected.
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
-from numba import types
-from numba.core.registry import CPUDispatcher
-
 from .dispatch import Dispatcher
+from .internals import Compiled, PartCompiler, types
 from .kernel_cache import KernelCache
-from .parts import PartCompiler
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -25,7 +22,7 @@ _OPTIONS = {
 }
 
 
-class _KernelsOnly(CPUDispatcher):
+class _KernelsOnly(Compiled):
     """Has no Python entry point, which is most of the compile time of a small function."""
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
@@ -68,7 +65,7 @@ def routine(function: Function) -> Function:
 
 def _whole(function: Function, **options: bool) -> Function:
     dispatcher = Dispatcher(function, locals={}, targetoptions={**_OPTIONS, **options})
-    dispatcher._cache = KernelCache(function)
+    dispatcher.use_cache(KernelCache(function))
     return cast(Function, dispatcher)
 
 

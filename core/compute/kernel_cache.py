@@ -1,4 +1,4 @@
-"""Keeps compiled kernels on disk.
+"""Keeps compiled kernels on disk, and finds those that were shipped.
 
 numba's own cache misses edits to a callee in another file, and two processes can race on its index. Here each
 compiled signature is one checksummed file, named for everything that it was made from, and written atomically.
@@ -6,66 +6,79 @@ compiled signature is one checksummed file, named for everything that it was mad
 
 import contextlib
 import hashlib
-import os
-import pickle
+import importlib
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-import numba
-import numpy as np
-from numba.core import caching, compiler, serialize
-
-from .sources import kernel_folder, source_hash
+from ..files import atomic_write
+from .internals import Cache, target_name, types
+from .sources import PACKAGE, ROOT, core_hash, kernel_root, source_hash, was_edited
 
 _CHECKSUM_BYTES = hashlib.sha256().digest_size
-_NUMPY_MAJOR = np.__version__.partition(".")[0]
+
+
+def kernel_folder() -> Path:
+    """Where what is compiled on this machine goes."""
+    return kernel_root() / target_name()
+
+
+def shipped_folder() -> Path:
+    """What `dev.py build` compiled. A checkout has none, nor has a processor or a numba that it was not made for."""
+    return ROOT / "kernels" / target_name()
+
+
+def run_warm_up(module: str) -> None:
+    """Compiles the kernels of a module of `core` such as "cloth.warmup", and leaves a receipt beside them."""
+    receipt = kernel_folder() / receipt_name(module)
+    importlib.import_module(f"{PACKAGE}.core.{module}").run()
+    receipt.parent.mkdir(parents=True, exist_ok=True)
+    receipt.touch()
+
+
+def has_warmed_up(module: str) -> bool:
+    return any((folder / receipt_name(module)).exists() for folder in (shipped_folder(), kernel_folder()))
+
+
+def receipt_name(module: str) -> str:
+    return f"{module}-{core_hash()}.done"
 
 
 def _described(kind: Any) -> object:
     """numba's name for a named tuple leaves out its module and its fields, which a kernel's file need not import."""
-    if not isinstance(kind, numba.types.BaseTuple):
+    if not isinstance(kind, types.BaseTuple):
         return str(kind)
     named = getattr(kind, "instance_class", None)
-    return named and (named.__module__, named.__qualname__, named._fields), [_described(each) for each in kind]
+    identity = named and (named.__module__.removeprefix(PACKAGE), named.__qualname__, named._fields)
+    return identity, [_described(each) for each in kind]
 
 
-class KernelCache(caching.NullCache):
+class KernelCache(Cache):
     def __init__(self, function: Callable[..., Any]) -> None:
         self._function = function
         # Hashed now, so that an edit after the import cannot label old code with new sources.
         self._sources = source_hash(Path(function.__code__.co_filename))
 
-    def load_overload(self, sig: Any, target_context: Any) -> Any:
-        target_context.refresh()
-        try:
-            stored = self._file(sig, target_context.codegen()).read_bytes()
-        except OSError:
-            return None
-        checksum, payload = stored[:_CHECKSUM_BYTES], stored[_CHECKSUM_BYTES:]
-        if hashlib.sha256(payload).digest() != checksum:
-            return None
-        return compiler.CompileResult._rebuild(target_context, *pickle.loads(payload))
+    def file_name(self, kinds: tuple[Any, ...]) -> Path:
+        """Within a folder of kernels. Compiled code imports its module by name, so a file that has moved is another."""
+        module = self._function.__module__.removeprefix(PACKAGE)
+        key = hashlib.sha256(repr((module, [_described(each) for each in kinds])).encode()).hexdigest()[:12]
+        return Path(f"{module.rpartition('.')[2]}-{self._sources}", f"{self._function.__name__}-{key}.bin")
 
-    def save_overload(self, sig: Any, cres: Any) -> None:
-        if cres.library.has_dynamic_globals:
-            raise TypeError(f"{self._function.__qualname__} holds an address of this process; pass it as an argument")
-        payload = serialize.dumps(cres._reduce())
-        file = self._file(sig, cres.codegen)
-        draft = file.with_suffix(f".{os.getpid()}")
-        try:
-            file.parent.mkdir(parents=True, exist_ok=True)
-            draft.write_bytes(hashlib.sha256(payload).digest() + payload)
-            draft.replace(file)
-        except OSError:  # a full or read-only disk only costs the next start its compile time
+    def read(self, kinds: tuple[Any, ...]) -> bytes | None:
+        name = self.file_name(kinds)
+        for folder in (shipped_folder(), kernel_folder()):
             with contextlib.suppress(OSError):
-                draft.unlink()
+                stored = (folder / name).read_bytes()
+                checksum, payload = stored[:_CHECKSUM_BYTES], stored[_CHECKSUM_BYTES:]
+                if hashlib.sha256(payload).digest() == checksum:
+                    return payload
+        return None
 
-    def _file(self, signature: Any, codegen: Any) -> Path:
-        function = self._function
-        arguments = [_described(each) for each in getattr(signature, "args", signature)]
-        recipe = (arguments, codegen.magic_tuple(), numba.__version__, _NUMPY_MAJOR, numba.config.BOUNDSCHECK)
-        # Compiled code imports its module by name, so a file that has moved is another one.
-        key = hashlib.sha256(repr((function.__module__, recipe)).encode()).hexdigest()[:16]
-        module = function.__module__.rpartition(".")[2]
-        return kernel_folder() / f"{module}-{self._sources}" / f"{function.__name__}-{key}.bin"
+    def write(self, kinds: tuple[Any, ...], payload: bytes) -> None:
+        file = kernel_folder() / self.file_name(kinds)
+        with contextlib.suppress(OSError):  # a full or read-only disk only costs the next start its compile time
+            if not was_edited(Path(self._function.__code__.co_filename)):
+                file.parent.mkdir(parents=True, exist_ok=True)
+                with atomic_write(file) as draft:
+                    draft.write(hashlib.sha256(payload).digest() + payload)

@@ -6,11 +6,7 @@ Arrays are C-contiguous, and an index is an integer or a tuple. The types are LL
 
 from typing import Any
 
-from llvmlite import ir
-from numba import types
-from numba.core import cgutils
-from numba.extending import intrinsic
-
+from .internals import cgutils, intrinsic, ir, types
 from .numbers import LANES, LANES_IR, VectorType, convert, lanes_type, shuffle, unpack
 from .vec import element_pointer
 

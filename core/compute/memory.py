@@ -4,9 +4,8 @@ import math
 from typing import Any
 
 import numpy as np
-from numba import types
-from numba.core import cgutils
-from numba.extending import intrinsic
+
+from .internals import cgutils, intrinsic, types
 
 _CACHE_LINE = 64  # bytes
 

@@ -8,9 +8,6 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
-from llvmlite import ir
-from numba import types
-from numba.core import cgutils
 from numba.extending import (
     lower_builtin,
     lower_cast,
@@ -19,6 +16,8 @@ from numba.extending import (
     register_model,
     type_callable,
 )
+
+from .internals import cgutils, ir, types
 
 LANES = 8
 LANES_IR = ir.VectorType(ir.FloatType(), LANES)

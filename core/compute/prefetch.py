@@ -2,11 +2,7 @@
 
 from typing import Any
 
-from llvmlite import ir
-from numba import types
-from numba.core import cgutils
-from numba.extending import intrinsic
-
+from .internals import cgutils, intrinsic, ir, types
 from .vec import element_pointer
 
 

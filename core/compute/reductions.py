@@ -2,10 +2,7 @@
 
 from typing import Any
 
-from numba import types
-from numba.core import cgutils
-from numba.extending import intrinsic
-
+from .internals import cgutils, intrinsic, types
 from .numbers import LANES, lanes_type, shuffle
 
 

@@ -4,13 +4,10 @@ import os
 from collections import deque
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
 from functools import cache
 
-import numpy as np
-
-from .atomics import exchange
-from .jit import kernel
-from .threads import _BUSY, MOST_THREADS, _board, thread_count
+from .threads import MOST_THREADS, team_kept_idle, thread_count
 
 _WORTH_A_THREAD = 1e-3  # s; a shorter job is mostly Python, and would only wait for the GIL
 _LOPSIDED = 0.65  # of all the work: a job larger than this gains more from having the team inside its kernels
@@ -23,16 +20,6 @@ def _executor() -> ThreadPoolExecutor:
 
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_executor.cache_clear)
-
-
-@kernel
-def _swap_busy(board: int, value: int) -> int:
-    return exchange(board, _BUSY, value)
-
-
-def warm_up() -> None:
-    spare = np.zeros_like(_board)
-    _swap_busy(spare.ctypes.data, 0)
 
 
 def side_by_side(jobs: Sequence[Callable[[], None]], costs: Sequence[float]) -> None:
@@ -56,14 +43,10 @@ def side_by_side(jobs: Sequence[Callable[[], None]], costs: Sequence[float]) -> 
                 errors[number] = error
 
     # With a job on every core, the kernels' own team would only get in the way.
-    holds_team = workers == thread_count() and not _swap_busy(_board.ctypes.data, 1)
-    try:
+    with team_kept_idle() if workers == thread_count() else nullcontext():
         others = [_executor().submit(work) for _ in range(workers - 1)]
         work()
         for other in others:
             other.result()
-    finally:
-        if holds_team:
-            _swap_busy(_board.ctypes.data, 0)
     if errors:
         raise errors[min(errors)]

@@ -1,16 +1,22 @@
 """Where compiled kernels are kept, and which source files they depend on. Imports no numba."""
 
+import ast
 import hashlib
 import os
 import re
 import sys
+import time
+from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 
 PACKAGE = __name__.rsplit(".", 3)[0]  # "flotsam" from pip, "bl_ext.<repository>.flotsam" as an extension
+ROOT = Path(__file__).parents[2]
 FOLDER_VARIABLE = "FLOTSAM_KERNEL_CACHE"
 
-_RELATIVE_IMPORT = re.compile(r"^\s*from (\.+)([\w.]*) import (?:\(([^)]*)\)|(.*))", re.MULTILINE)
+_DIGITS = 16  # of a hash. They are in paths, which Windows limits to 260 characters.
+_FIRST_DEFINITION = re.compile(r"\n\n\n(?=def |class |@)")
+_STARTED = time.time()
 _host_folder: Path | None = None
 
 
@@ -34,29 +40,52 @@ def kernel_root() -> Path:
     return caches / "flotsam" / "kernels"
 
 
-def kernel_folder() -> Path:
-    """Compiled code names its modules, so each package name and Python has a folder of its own."""
-    return kernel_root() / f"{PACKAGE}-{sys.implementation.cache_tag}"
+@cache
+def core_hash() -> str:
+    """A hash of every file of the core."""
+    return _joined(file.read_text(encoding="utf-8") for file in (ROOT / "core").rglob("*.py"))
 
 
 @cache
 def source_hash(file: Path) -> str:
     """A hash of the file and of all that it imports from this package, directly or not."""
+    return _joined(map(_text, _reached_from(file)))
+
+
+def was_edited(file: Path) -> bool:
+    """Whether it or what it imports has changed under this process, which may then hold some of each version."""
+    return any(_STARTED < each.stat().st_mtime <= time.time() for each in _reached_from(file))
+
+
+def _reached_from(file: Path) -> set[Path]:
     reached, pending = {file}, [file]
     while pending:
-        fresh = _read(pending.pop())[1] - reached
+        fresh = imported_by(pending.pop()) - reached
         reached |= fresh
         pending += fresh
-    return hashlib.sha256(b"".join(sorted(_read(each)[0] for each in reached))).hexdigest()[:20]
+    return reached
 
 
 @cache
-def _read(file: Path) -> tuple[bytes, frozenset[Path]]:
-    """The digest of a file, and the files that it imports."""
-    text = file.read_text(encoding="utf-8")
+def imported_by(file: Path) -> frozenset[Path]:
+    """The files of this package that it imports above its first definition, which is all that a kernel can see.
+
+    Parsing whole files, as hashing them without their comments would need, adds a second to every start.
+    """
     candidates = []
-    for dots, module, bracketed, plain in _RELATIVE_IMPORT.findall(text):
-        base = file.parents[len(dots) - 1].joinpath(*module.split("."))
-        candidates += [base.with_suffix(".py"), base / "__init__.py"]
-        candidates += [base / f"{name}.py" for name in re.findall(r"\w+", bracketed or plain)]
-    return hashlib.sha256(text.encode()).digest(), frozenset(each for each in candidates if each.is_file())
+    for node in ast.parse(_FIRST_DEFINITION.split(_text(file), maxsplit=1)[0]).body:
+        if isinstance(node, ast.ImportFrom) and node.level:
+            base = file.parents[node.level - 1].joinpath(*(node.module or "").split("."))
+            candidates += [base.with_suffix(".py"), base / "__init__.py"]
+            candidates += [base / f"{each.name}.py" for each in node.names]
+    return frozenset(each for each in candidates if each.is_file())
+
+
+@cache
+def _text(file: Path) -> str:
+    return file.read_text(encoding="utf-8")
+
+
+def _joined(texts: Iterable[str]) -> str:
+    digests = sorted(hashlib.sha256(text.encode()).digest() for text in texts)
+    return hashlib.sha256(b"".join(digests)).hexdigest()[:_DIGITS]

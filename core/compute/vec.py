@@ -6,10 +6,7 @@ and leave as rows of arrays.
 
 from typing import Any, Protocol, TypeAlias
 
-from numba import types
-from numba.core import cgutils
-from numba.extending import intrinsic
-
+from .internals import cgutils, intrinsic, types
 from .jit import inline
 from .numbers import (
     Emitter,

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..compute import side_by_side
+from ..compute import threads
 from .overlaps import overlapping_owners, sum_overlapping
 
 
@@ -10,4 +10,4 @@ def run() -> None:
     boxes = np.zeros((1, 2, 3))
     overlapping_owners([boxes, boxes])
     sum_overlapping([boxes], boxes, np.zeros((1, 4), np.uint64))
-    side_by_side.warm_up()
+    threads.warm_up()

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 from flotsam.addon import compiler
-from flotsam.core.compute import sources
+from flotsam.core.compute import kernel_cache, sources
 from flotsam.core.world import floating_warmup
 from shot_files import wait_until
 
@@ -17,11 +17,11 @@ ROLES = ["RIGID", "WATER"]
 def kernels(tmp_path, monkeypatch):
     """A folder with the kernels that other tests compiled, which saves minutes, but no receipt that says so."""
     floating_warmup.run()
-    compiled = sources.kernel_folder()
+    compiled = kernel_cache.kernel_folder()
     monkeypatch.setenv(sources.FOLDER_VARIABLE, str(tmp_path))
     monkeypatch.setattr(compiler, "_compiled", set())
     compiler.stop()
-    yield shutil.copytree(compiled, sources.kernel_folder(), ignore=shutil.ignore_patterns("*.done", "*.[0-9]*"))
+    yield shutil.copytree(compiled, kernel_cache.kernel_folder(), ignore=shutil.ignore_patterns("*.done", "*.draft"))
     compiler.stop()
 
 

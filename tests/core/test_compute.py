@@ -1,11 +1,13 @@
 import subprocess
 import sys
+import time
 import weakref
 from typing import NamedTuple
 
 import numpy as np
 import pytest
 from flotsam.core.compute import blas, threads
+from flotsam.core.compute.atomics import now
 from flotsam.core.compute.dispatch import TypeMemory
 from flotsam.core.compute.jit import kernel, routine
 from flotsam.core.compute.lanes import gather_rows, lane, lane_bits, load_rows, scatter_rows, store_rows
@@ -92,6 +94,41 @@ def test_every_item_runs_exactly_once(count, items):
     assert (visits == 2000).all()
 
 
+@routine
+def dawdle(item, seconds):
+    until = now() + seconds[item]
+    while now() < until:
+        pass
+
+
+@kernel
+def dawdle_together(seconds):
+    parallel_for(dawdle, len(seconds), (seconds,))
+
+
+@pytest.mark.smoke
+def test_the_caller_sleeps_through_a_workers_long_item_and_is_woken():
+    """The worker claims the second item while the caller is busy with the first."""
+    with threads.limited_to(2):
+        dawdle_together(np.zeros(2))
+        began, used = time.perf_counter(), time.thread_time()
+        dawdle_together(np.array([0.3, 1.0]))
+    assert time.perf_counter() - began >= 0.99  # the kernels' clock counts seconds
+    assert time.thread_time() - used < 0.6
+
+
+@pytest.mark.smoke
+def test_a_large_team_goes_to_sleep_when_the_work_ends():
+    visits = np.zeros(640, np.int64)
+    with threads.limited_to(threads.MOST_THREADS):
+        visit_often(visits, 200, -1)
+        flags = threads._job[threads._WORKERS + threads._ASLEEP :: 2 * threads._LINE]
+        deadline = time.monotonic() + 30
+        while not flags[1:].all() and time.monotonic() < deadline:
+            time.sleep(0.01)
+        assert flags[1:].all() and (visits == 200).all()
+
+
 def test_an_error_in_a_task_reaches_the_caller_and_the_team_goes_on():
     visits = np.zeros(100, np.int64)
     with threads.limited_to(2):
@@ -118,7 +155,7 @@ def test_a_damaged_kernel_file_is_compiled_again(tmp_path, monkeypatch):
     script = tmp_path / "double.py"
     script.write_text(
         "from flotsam.core.compute.jit import kernel\n"
-        "double = kernel(lambda x: 2 * x)\n"
+        "@kernel\ndef double(x): return 2 * x\n"
         "print(double(21), sum(double.stats.cache_hits.values()))\n"
     )
 
@@ -135,7 +172,7 @@ def test_a_file_that_has_moved_does_not_load_the_kernels_of_its_old_place(tmp_pa
     monkeypatch.setenv("FLOTSAM_KERNEL_CACHE", str(tmp_path / "kernels"))
     (tmp_path / "old").mkdir()
     (tmp_path / "old" / "double.py").write_text(
-        "from flotsam.core.compute.jit import kernel\ndouble = kernel(lambda x: 2 * x)\n"
+        "from flotsam.core.compute.jit import kernel\n@kernel\ndef double(x): return 2 * x\n"
     )
 
     def run(package):

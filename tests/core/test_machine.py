@@ -1,11 +1,12 @@
 """What differs from one machine to the next."""
 
 import math
+import os
 from pathlib import Path
 
 import pytest
 from flotsam.batch.outputs import Site
-from flotsam.core.compute.cores import quota_in
+from flotsam.core.compute.cores import quota_in, team_size
 
 
 @pytest.mark.parametrize(
@@ -23,6 +24,11 @@ def test_a_containers_quota_is_read(files, cores, tmp_path):
     for name, text in files.items():
         (tmp_path / name).write_text(text)
     assert quota_in(tmp_path) == cores
+
+
+def test_a_team_is_no_larger_than_the_machine(monkeypatch):
+    monkeypatch.setenv("NUMBA_NUM_THREADS", "1000")
+    assert 1 == team_size(1) <= team_size() == team_size(1000) <= os.cpu_count()
 
 
 def test_an_export_that_is_open_elsewhere_costs_no_bake(tmp_path, monkeypatch):
