@@ -1,9 +1,11 @@
 """What the person at the terminal, or the farm's log, is told."""
 
 import collections
+import io
 import shutil
 import sys
 import threading
+from contextlib import suppress
 from time import monotonic
 from typing import TextIO
 
@@ -28,6 +30,8 @@ class Console:
 
     def __init__(self, shots: list[Shot], quiet: bool) -> None:
         self._shots, self._quiet, self._finished = shots, quiet, 0
+        if isinstance(sys.stdout, io.TextIOWrapper):  # as stderr does with a name that the terminal cannot spell
+            sys.stdout.reconfigure(errors="backslashreplace")
         self._live = sys.stdout.isatty() and not quiet
         self._lock = threading.Lock()
         self._histories: dict[int, list[tuple[Progress, float]]] = {}  # of each shot's present stage
@@ -99,10 +103,6 @@ def _success(shot: Shot, result: Result) -> str:
 
 
 def _write(stream: TextIO, text: str) -> None:
-    """Neither a name that the terminal cannot spell nor a reader that has gone may end a night's bakes."""
-    encoding = stream.encoding or "utf-8"
-    try:
-        stream.write(text.encode(encoding, "backslashreplace").decode(encoding))
+    with suppress(OSError):  # a reader that has gone may not end a night's bakes
+        stream.write(text)
         stream.flush()
-    except OSError:
-        pass
