@@ -44,6 +44,8 @@ def _warm_ups(roles: Iterable[str]) -> list[str]:
     if domains & {"rigid", "destruction", "vehicle"}:  # every solid has both: the second makes the events
         domains |= {"rigid", "destruction"}
     modules = [f"{package}.warmup" for package in ("world", *DOMAINS) if domains and package in {"world", *domains}]
+    if "rigid" in domains:
+        modules.append("effects.warmup")
     if "FRACTURE" in roles:
         modules.append("destruction.structure_warmup")
     if roles & {"JOINT", "BONES"} and "rigid" in domains:

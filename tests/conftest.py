@@ -6,6 +6,24 @@ import pytest
 _STATUS = pytest.StashKey[int]()
 
 
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if item.path.name == "test_samples.py" and item.get_closest_marker("smoke"):
+            item.fixturenames.append("only_declared_kernels")
+
+
+@pytest.fixture
+def only_declared_kernels():
+    """Fails a sample that calls a kernel as no warm-up does, since users would wait for it to be compiled."""
+    from flotsam.devtools.shipping import declared_calls, recorded_calls
+
+    declared = declared_calls()
+    with recorded_calls() as calls:
+        yield
+    undeclared = [f"{kernel.__module__}.{kernel.__name__}{kinds}" for kernel, kinds in calls - declared]
+    assert not undeclared, "give it the types that its warm-up does, or add it to one"
+
+
 def pytest_sessionfinish(session, exitstatus):
     session.config.stash[_STATUS] = exitstatus
 

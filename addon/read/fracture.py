@@ -139,7 +139,7 @@ def _read_shards(chunks: Sequence[Object], matrices: np.ndarray) -> Shards:
         )
     point_starts = starts_of([len(each) for each in points])
     return Shards(
-        np.concatenate(points),
+        np.concatenate(points, dtype=float),
         np.concatenate(corners) + np.repeat(point_starts[:-1], [len(each) for each in corners]),
         -np.maximum(np.concatenate(tags), 0),
         point_starts,

@@ -1,5 +1,7 @@
 """A tiny shot that compiles every kernel of cloth."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from ..compute import points
@@ -32,6 +34,7 @@ def run() -> None:
     for frame in range(1, 5):
         world.step(Inputs(colliders=(Trajectory.to(floor.vertices + (0, 0, 0.04 * frame)),)))
     relax_dashpots(world.domains["cloth"].islands[0].model)  # type: ignore[attr-defined]
+    World(Setup({"cloth": ClothSetup((replace(cloth, positions=square / 100),))})).step()  # its stretch is watched
     _tailor_a_patched_sheet()
     _tailor_a_soft_cube()
     _stand_in_the_wind(square, triangles, floor)

@@ -1,5 +1,7 @@
 """A tiny scene that compiles every kernel of rigid bodies."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from ..domain import Inputs
@@ -11,6 +13,7 @@ from ..world.world import World
 from .displacement import motions_between, moved_points
 from .domain import RigidDomain
 from .setup import Piece, RigidInputs, RigidSetup
+from .shapes.revolution import find_profiles
 
 
 def run() -> None:
@@ -27,6 +30,10 @@ def run() -> None:
     assert isinstance(rigid, RigidDomain)
     rigid.after_solve.append(lambda step, contacts: None)
     poses = world.step()["rigid"]
+    half_a_turn = replace(keys, orientation=np.array([[0.0, 0.0, 0.0, 1.0]]))  # which takes shorter steps
+    world.step(Inputs(colliders=(Trajectory.to(corners[:3]),), domains={"rigid": half_a_turn}))
+    world.reach()
+    find_profiles([np.tile(corners, (4, 1))])
     motions_between(poses["position"], poses["orientation"], poses["position"], poses["orientation"])
     moved_points(corners, np.zeros(4), np.eye(4)[None])
     set_mode(rigid.bodies, 0, FREE)

@@ -122,7 +122,7 @@ class ColliderShapes:
         vertices = np.concatenate([each.vertices + first for each, first in zip(outlines, firsts, strict=True)])
         vertex_starts = starts_of([len(each.vertices) for each in outlines])
         triangles = [each.triangles + first for each, first in zip(outlines, vertex_starts, strict=False)]
-        thin, middle, _ = np.array([each.size for each in outlines]).T
+        thin, middle, _ = np.array([each.size for each in outlines], float).T
         shapes = Shapes(
             start=np.empty((len(vertices), 3)),
             end=np.empty((len(vertices), 3)),

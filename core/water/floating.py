@@ -188,7 +188,7 @@ def _join(hulls: list[Hull], radii: np.ndarray) -> tuple[Floaters, Shapes]:
     rest = np.concatenate([hull.vertices for hull in hulls])
     vertex_starts = starts_of([len(hull.vertices) for hull in hulls])
     triangles = [hull.triangles + first for hull, first in zip(hulls, vertex_starts, strict=False)]
-    thin, middle, _ = np.array([hull.size for hull in hulls]).T
+    thin, middle, _ = np.array([hull.size for hull in hulls], float).T
     hollow = np.array([hull.is_hollow for hull in hulls])
     reach = np.maximum(reach_of(middle), 1e-4)
     floaters = Floaters(

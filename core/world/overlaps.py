@@ -24,7 +24,7 @@ def sum_overlapping(reaches: Sequence[np.ndarray], others: np.ndarray, values: n
 
 
 def _joined(reaches: Sequence[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
-    return np.concatenate(reaches, dtype=float), np.array([0, *map(len, reaches)], np.int64).cumsum()
+    return np.ascontiguousarray(np.concatenate(reaches), float), np.array([0, *map(len, reaches)], np.int64).cumsum()
 
 
 @inline

@@ -30,7 +30,8 @@ def test_domains_and_then_what_they_share_are_compiled_in_the_background(kernels
     assert compiler.seconds_compiling() is not None
     wait_until(lambda: compiler.is_ready(ROLES), 400)
     done = {file.name.partition("-")[0] for file in kernels.glob("*.done")}
-    assert done == {"world.warmup", "rigid.warmup", "destruction.warmup", "water.warmup", "world.floating_warmup"}
+    domains = {f"{name}.warmup" for name in ("world", "rigid", "destruction", "effects", "water")}
+    assert done == {*domains, "world.floating_warmup"}
 
 
 def test_what_no_child_can_compile_is_left_to_blender_itself(kernels, monkeypatch):

@@ -108,7 +108,7 @@ class Flood:
     def push(self, boxes: np.ndarray, impulses: np.ndarray, owners: np.ndarray) -> None:
         """Each of the (k, 3) impulses goes evenly to the water in the (n, 2, 3) boxes that it owns."""
         cells = np.floor((boxes[..., :2] - self._frame[:2]) / self._frame.cell) + [[-1], [2]]
-        windows = np.clip(cells, 1, np.subtract(self._is_meshed.shape[::-1], 2)).astype(np.int64)
+        windows = np.clip(cells, 1, np.subtract(self._is_meshed.shape[::-1], 2)).astype(np.int64, order="C")
         _push(
             self.bulk, windows, np.ascontiguousarray(impulses, float), owners.astype("i8"), np.zeros((len(impulses), 2))
         )
