@@ -35,7 +35,7 @@ class Fitting:
         return (progress[self._seam_owner] >= 1) & (self._gaps() < self._closed_gap)
 
     def resize(self, scale: np.ndarray) -> None:
-        """Sets the size of each cloth, as a share of its size when cut."""
+        """Sets the size of each cloth, as a fraction of its size when cut."""
         if np.array_equal(scale, self._scale):
             return
         self._scale, model = scale, self._model

@@ -115,8 +115,8 @@ def _wet(
     particles: Particles, medium: Medium, per_speed: np.ndarray, mass: np.ndarray, lift: np.ndarray,
     buoyancy: np.ndarray, water: Samples, freeboard: float, duration: float, impulses: np.ndarray,
 ) -> bool:  # fmt: skip
-    """`per_speed` is ρ A / m in 1/m, `lift` would cancel a particle's weight, and `buoyancy` is the share of that which
-    it gets. `impulses` are those on the water.
+    """`per_speed` is ρ A / m in 1/m, `lift` would cancel a particle's weight, and `buoyancy` is the fraction of that
+    which it gets. `impulses` are those on the water.
     """
     is_wet = False
     for particle in range(len(mass)):

@@ -1,4 +1,4 @@
-"""Lets cloth feel only a share of its rig's accelerations. The rig moves as the pins do, taken as rigid."""
+"""Lets cloth feel only a fraction of its rig's accelerations. The rig moves as the pins do, taken as rigid."""
 
 import numpy as np
 

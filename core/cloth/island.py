@@ -9,7 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..compute.points import gather_points
-from ..deformable.constraints.tetrahedra import SHAPE
+from ..deformable.contact.pace import Crossed
 from ..deformable.sleep import Sleep
 from ..domain import Arrays, Span, Surroundings
 from ..errors import DivergedError
@@ -29,6 +29,7 @@ from .inertia import carried_velocities
 from .leashes import face_backstops
 from .material import make_links
 from .model import make_model, relax_dashpots, set_shears, shears_of
+from .motion import motion_of, set_motion
 from .net import imperfection, make_net
 from .pins import aim_pins
 from .regrouping import ClothState, own_parts
@@ -37,8 +38,8 @@ from .setup import Cloth
 from .shelter import shelter
 from .stepper import make_contact, run_span
 from .subframes import subframe_keys
-from .substep import Clock
-from .substep_rate import Gauge, rate_limits, whole_ticks
+from .substep import Substepping
+from .substep_rate import Gauge, bending_time, rate_limits, whole_ticks
 from .tearing import Tears
 from .volumes import check_closed
 
@@ -172,7 +173,7 @@ class Island:
             while not self._advance(span, immersed):
                 self._load_motion(start)
             self.contact.overrun, self.reach = no_box(), union(self.reach, self.box)
-            self.rate, again = self._gauge.judge(self.particles.rows, rate, span.duration)
+            self.rate, again = self._gauge.judge(self.particles.rows, rate, self.contact.rate, span.duration)
             self._tearing = self._due_to_tear() if span.last == 1 else _NONE
             if len(self._tearing):  # the solver's own stretch must tear nothing
                 self.rate, again = most, rate < most
@@ -230,7 +231,7 @@ class Island:
         rows[:, :3], velocity[:, :3] = (np.einsum("ij,nj->ni", turn, each[:, :3]) for each in (rows, velocity))
         self.origin, self._shown, self.is_asleep = turn @ self.origin + matrix[:3, 3], {}, False
         self._carried = self._carried @ turn.T
-        self.contact.pace.may_be_crossed = True
+        self.contact.pace.may_cross = Crossed.ANYTHING
         self.contact.cache.clear()
         self._sleep.restart()
 
@@ -282,24 +283,13 @@ class Island:
         self._sleep.load(state)
 
     def _motion(self) -> Arrays:
-        state = {"rows": self.particles.rows, "velocity": self.particles.velocity, "scale": self._scale}
-        state |= {"stretches": self.model.strands.stretches, "bends": self.model.hinges.stretches}
-        state["shears"] = self.model.trellis.shear[:, 0]
-        if self.fabric.is_soft.any():
-            state["drifts"] = self.model.solid.wobbles.drifts
-        if self.model.solid.tetrahedra.yields:
-            state["rest_shapes"] = self.model.solid.tetrahedra.values[:, :SHAPE]
+        state = motion_of(self.model, bool(self.fabric.is_soft.any())) | {"scale": self._scale.copy()}
         if len(self._carried):
-            state["carried"] = self._carried
-        return {name: array.copy() for name, array in state.items()} | self.contact.save()
+            state["carried"] = self._carried.copy()
+        return state | self.contact.save()
 
     def _load_motion(self, state: Arrays) -> None:
-        self.particles.rows[:], self.particles.velocity[:] = state["rows"], state["velocity"]
-        self.model.strands.stretches[:], self.model.hinges.stretches[:] = state["stretches"], state["bends"]
-        set_shears(self.model, state["shears"])
-        self.model.solid.wobbles.drifts[:] = state.get("drifts", 0)
-        if "rest_shapes" in state:
-            self.model.solid.tetrahedra.values[:, :SHAPE] = state["rest_shapes"]
+        set_motion(self.model, state)
         self._scale, self._carried = state["scale"].copy(), state.get("carried", _NOT_CARRIED)
         self.contact.load(state)
 
@@ -318,6 +308,7 @@ class Island:
         self._sleep, self._fitting = Sleep(fabric.size[net.owner]), Fitting(fabric, net, model)
         self._fitting.resize(self._scale)
         self._gauge = Gauge(fabric, net, links, model.strands, self._limits)
+        self._bending_time = bending_time(fabric, links, net.owner)
         torn_owners = fabric.owner[fabric.triangles.ravel()[self._torn]]
         self._is_airtight = np.bincount(torn_owners, minlength=len(self.cloths)) == 0
         self._pressure = np.zeros(len(self.cloths))
@@ -391,7 +382,7 @@ class Island:
     def _due_to_tear(self) -> np.ndarray:
         return self._tears.due(self.net, self.particles.rows, self._scale) if self._tears else _NONE
 
-    def _prepare(self, span: Span, immersed: bool) -> Clock:
+    def _prepare(self, span: Span, immersed: bool) -> Substepping:
         controls, model, net = self.controls, self.model, self.net
         rows, pins = self.particles.rows, model.pins
         rows[pins.particles, 3] = 1 / net.mass[pins.particles]
@@ -412,7 +403,7 @@ class Island:
         count = max(1, math.ceil(span.duration * rate - 0.01))
         middle = (span.first + span.last) / 2
         gravity = span.before.gravity + (span.after.gravity - span.before.gravity) * middle
-        return Clock(
+        return Substepping(
             h=span.duration / count,
             count=count,
             first=float(span.first),
@@ -422,6 +413,7 @@ class Island:
             wind=make_effectors(span.after.fields),
             wind_every=round(rate / TICK_RATE),
             facing_every=1 if pressure.any() else math.ceil(rate / _FACING_RATE),
+            bending_time=self._bending_time,
             immersed=immersed,
         )
 

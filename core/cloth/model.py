@@ -6,6 +6,7 @@ import numpy as np
 
 from ..deformable.constraints.bending import Bends, make_bends, relax_hinges
 from ..deformable.constraints.distance import Distances, make_distances
+from ..deformable.constraints.slow_bending import SlowBending, make_slow_bending
 from ..deformable.constraints.springs import Springs
 from ..deformable.constraints.strands import REST, Strands, make_strands
 from ..deformable.constraints.tethers import Tethers
@@ -38,6 +39,7 @@ class Model(NamedTuple):
     strands: Strands  # XPBD and PBD
     trellis: Trellis
     hinges: Bends
+    slow_bending: SlowBending
     joints: Bends
     springs: Springs  # mass-spring
     seams: Distances
@@ -67,6 +69,7 @@ def make_model(fabric: Fabric, net: Net, links: Links, positions: np.ndarray, se
         strands=strands,
         trellis=make_weave(fabric, net, links, strands),
         hinges=_make_hinges(fabric, net, held, ~in_rows),
+        slow_bending=make_slow_bending(net.count),
         joints=_make_joints(fabric, net, links, paths, (links.kinds == ROPE) & ~is_spring, held),
         springs=springs,
         seams=make_distances(seams, fabric.seam_gaps(), np.zeros(len(seams)), pose[: seams.max(initial=-1) + 1]),

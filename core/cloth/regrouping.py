@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..geometry.boxes import overlapping
-from ..geometry.surface import components
+from ..geometry.union_find import label_components
 from .fabric import Fabric
 from .net import Net
 
@@ -37,7 +37,7 @@ def own_parts(fabric: Fabric, net: Net, number: int) -> tuple[np.ndarray, ...]:
 def joined(count: int, pairs: list[list[int]]) -> list[list[int]]:
     """The sets of items that the pairs connect, each ascending, in the order of their first items."""
     sets: dict[int, list[int]] = {}
-    labels = components(count, *np.array(pairs).T).tolist() if pairs else range(count)
+    labels = label_components(count, *np.array(pairs).T).tolist() if pairs else range(count)
     for item, label in enumerate(labels):
         sets.setdefault(label, []).append(item)
     return list(sets.values())

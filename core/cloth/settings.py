@@ -25,7 +25,7 @@ class ClothSettings:
     thickness: float = 0.0  # m; 0 is chosen from the mesh
     sewing: bool = True  # a loose edge between two faces is a seam, not a rope
     fitting_time: float = 0.5  # s in which seams close and shrinking and pressure set in, from the warm-up's start
-    shrink: float = 0.0  # share of every length; negative grows
+    shrink: float = 0.0  # fraction of every length; negative grows
     pressure: float = 0.0  # Pa above the air outside
     pin_strength: float = 1.0  # multiplies the pin weights
     tear_strain: float = 0.0  # 0 never tears
@@ -41,7 +41,7 @@ class ClothSettings:
     max_distance: float = 0.0  # m from the animation; 0 is any
     use_backstop: bool = False
     backstop: float = 0.0  # m behind the animated surface
-    inertia: float = 1.0  # the share of its pins' accelerations that it feels
+    inertia: float = 1.0  # the fraction of its pins' accelerations that it feels
     # At a painted weight of 1:
     mass_factor: float = 4.0
     bending_factor: float = 3.0  # of the bending length

@@ -7,7 +7,7 @@ import numpy as np
 from ..compute.jit import kernel
 from ..deformable.contact.constraints import Constraints
 from ..deformable.contact.obstacles import RigidBodies
-from ..deformable.contact.recoil import Recoil, carry_ties, pull_on_ties
+from ..deformable.contact.reaction import Reaction, carry_ties, pull_on_ties
 from ..deformable.contact.scene import Sheet, Sheets
 from ..deformable.contact.solve import solve_contacts
 from ..deformable.contact.stepper import ContactStepper
@@ -16,8 +16,9 @@ from ..errors import FlotsamError
 from ..scene.colliders import Colliders
 from .fabric import Fabric
 from .model import Model
+from .motion import changing_arrays
 from .net import Net
-from .substep import Clock, finish, predict, solve
+from .substep import Substepping, finish, predict, solve
 from .substep_rate import Gauge
 
 
@@ -47,40 +48,43 @@ def make_contact(
                 f'The No Contact group of "{sheet.name}" covers all of it. Clear it, and use Ignore and Self Collision.'
             )
     is_pinned = np.concatenate([cloth.pin_weights for cloth in fabric.cloths])[net.vertex] > 0
-    return ContactStepper(model.particles, Sheets(sheets, net.rest, net.kin, rides_on, friction, is_pinned), colliders)
+    together = Sheets(sheets, net.rest, net.kin, rides_on, friction, is_pinned)
+    return ContactStepper(model.particles, together, colliders, changing_arrays(model))
 
 
 def run_span(
     model: Model,
     contact: ContactStepper,
     span: Span,
-    clock: Clock,
+    steps: Substepping,
     origin: np.ndarray,
     bodies: RigidBodies | None,
     gauge: Gauge,
 ) -> bool:
     """False if it must be taken again from its beginning: see `ContactStepper.advance`."""
-    finer = _with_substeps(clock, contact.begin(span, clock.count, origin, bodies))
-    return contact.advance(span, finer.count, clock.count, partial(_run, model, finer), gauge.overstrained)
+    finer = _with_substeps(steps, contact.begin(span, steps.count, origin, bodies))
+    return contact.advance(span, finer.count, steps.count, partial(_run, model, finer), gauge.overstrained)
 
 
-def _with_substeps(clock: Clock, count: int) -> Clock:
-    finer = count / clock.count
-    return clock._replace(
-        h=clock.h / finer,
+def _with_substeps(steps: Substepping, count: int) -> Substepping:
+    finer = count / steps.count
+    return steps._replace(
+        h=steps.h / finer,
         count=count,
-        wind_every=round(clock.wind_every * finer),
-        facing_every=round(clock.facing_every * finer),
+        wind_every=round(steps.wind_every * finer),
+        facing_every=round(steps.facing_every * finer),
     )
 
 
 @kernel
-def _run(model: Model, clock: Clock, first: int, count: int, constraints: Constraints, recoil: Recoil) -> None:
+def _run(
+    model: Model, steps: Substepping, first: int, count: int, constraints: Constraints, reaction: Reaction
+) -> None:
     rows = model.particles.rows
     for done in range(count):
-        predict(model, clock, first + done)
-        carry_ties(rows, recoil, done + 1)
-        solve(model, clock, first + done)
-        solve_contacts(rows, constraints, recoil, done + 1)
-        pull_on_ties(rows, recoil, done + 1)
-        finish(model, clock)
+        predict(model, steps, first + done)
+        carry_ties(rows, reaction, done + 1)
+        solve(model, steps, first + done)
+        solve_contacts(rows, constraints, reaction, done + 1)
+        pull_on_ties(rows, reaction, done + 1)
+        finish(model, steps)

@@ -24,6 +24,9 @@ _LEAST_RATE = 3 * TICK_RATE
 _MOST_RATE = 600 * TICK_RATE
 _MOST_WORK = 2e8  # particle-substeps a second, past which a dense cloth is allowed to be softer than it should
 _HINGE_RATE = 2.1  # times their frequency, from which on hinges are right
+_BORDER_HINGE_RATE = 3.0  # the same for those at light border particles
+_OWN_HINGE_RATE = 2 * _BORDER_HINGE_RATE  # for a step of their own: under it, tight folds are a tenth softer
+_FINE = 0.1  # the quantile of the edges' lengths that sets the hinges' own step
 _AIM, _TOO_MUCH = 0.012, 0.017  # strain that 1% of the edges exceed, at quality 1
 _EASING = 2.5  # 1/s: how fast the rate falls when the load has gone
 _WATCHED = 3000  # edges of each cloth
@@ -47,12 +50,22 @@ def rate_limits(fabric: Fabric, net: Net) -> np.ndarray:
             least = most = max(25 * ripple, min(20 * bending, affordable))
         else:
             sound = math.sqrt(settings.stretch_stiffness / settings.area_density) / spacing
-            # Hinges at light border particles are right from 3 times their frequency on.
-            stiff = max(min(_HINGE_RATE * bending, affordable), min(3 * bending, affordable / 10))
+            stiff = max(min(_HINGE_RATE * bending, affordable), min(_BORDER_HINGE_RATE * bending, affordable / 10))
             least = max(13 * math.sqrt(ripple), stiff, _LEAST_RATE)
             most = max(least, min(max(12 * ripple, 10 * least), affordable, sound))
         limits.append(settings.quality * np.clip([least, most], _LEAST_RATE, _MOST_RATE))
     return np.array(limits)
+
+
+def bending_time(fabric: Fabric, links: Links, owner: np.ndarray) -> float:
+    """s: the longest step in which the hinges of all these cloths are right. `owner` has each particle's cloth."""
+    rates = [_LEAST_RATE]
+    for number, cloth in enumerate(fabric.cloths):
+        if len(lengths := links.rest[owner[links.ends[:, 0]] == number]):
+            painted = fabric.bending[slice(*fabric.vertex_starts[number : number + 2])].max()
+            frequency = _bending_frequency(cloth.settings.bending_length * painted, np.quantile(lengths, _FINE))
+            rates.append(cloth.settings.quality * max(_OWN_HINGE_RATE * frequency, _LEAST_RATE))
+    return 1 / max(rates)
 
 
 def is_too_stiff(settings: ClothSettings, spacing: float, count: int) -> bool:
@@ -101,15 +114,16 @@ class Gauge:
         """Particles at links that are stretched far beyond what their material gives."""
         return self._found[: _find_strained(rows, self._strands, self._shortest, self._found)]
 
-    def judge(self, rows: np.ndarray, rate: float, duration: float) -> tuple[float, bool]:
+    def judge(self, rows: np.ndarray, rate: float, contact_rate: float, duration: float) -> tuple[float, bool]:
         """The rate to go on with after a step at this one, and whether that step had better be taken again."""
+        taken = max(rate, contact_rate)
         wanted, again = max(self._limits[:, 0].max(), rate * math.exp(-_EASING * duration)), False
         for number, slots in self._samples.items():
             strains, place = np.empty(len(slots)), len(slots) * 99 // 100
             _measure(rows, self._strands, slots, self._spacing[number] / 2, strains)
             strain = max(np.partition(strains, place)[place], 0) * self._strictness[number]
-            needed = min(rate * min(math.sqrt(strain / _AIM), 3), self._limits[number, 1])
-            wanted, again = max(wanted, needed), again or bool(strain > _TOO_MUCH and needed > 1.25 * rate)
+            needed = min(taken * min(math.sqrt(strain / _AIM), 3), self._limits[number, 1])
+            wanted, again = max(wanted, needed), again or bool(strain > _TOO_MUCH and needed > 1.25 * taken)
         return float(wanted), again
 
 

@@ -13,7 +13,7 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from ...deformable.contact.obstacles import RigidPiece
-from ...deformable.contact.recoil import NO_RECOIL, Recoil
+from ...deformable.contact.reaction import NO_REACTION, Reaction
 from ...domain import Span
 from ...geometry.surface import norms, sum_by
 from ...ports.medium import meet
@@ -106,26 +106,26 @@ class Coupling:
         self._ties.tie(paths, piece_body, self._inverse_mass, self._inverse_inertia, origin)
         return np.asarray(piece_body[pieces])
 
-    def predict(self, origin: np.ndarray, substep: float, horizon: int) -> Recoil:
+    def predict(self, origin: np.ndarray, substep: float, horizon: int) -> Reaction:
         paths = self._paths
         if paths is None:
-            return NO_RECOIL
+            return NO_REACTION
         count, holds = len(paths.body), self._ties.holds(paths, self._time, substep, horizon, origin)
         motion, centres = np.zeros((count, 6, 3)), np.empty((count, 2, 3))
-        recoil = Recoil(
+        reaction = Reaction(
             self._rows, motion, centres, self._inverse_mass, self._inverse_inertia, self._ties.ties, holds, self._pushes
         )
-        begin_step(paths, recoil, self._time, substep, origin)
-        return recoil
+        begin_step(paths, reaction, self._time, substep, origin)
+        return reaction
 
     def place(self, lookahead: float, origin: np.ndarray, runs: np.ndarray, rest: np.ndarray, out: np.ndarray) -> None:
         assert self._paths
         self._proxies.pose_wheels((self._time + lookahead) / self._paths.duration, runs, rest)
         place_points(self._paths, self._time, lookahead, origin, runs, rest, out)
 
-    def absorb(self, recoil: Recoil, substep: float, count: int) -> None:
+    def absorb(self, reaction: Reaction, substep: float, count: int) -> None:
         if self._paths:
-            end_step(self._paths, recoil, substep, count)
+            end_step(self._paths, reaction, substep, count)
         self._time, self._substep = self._time + substep * count, substep
 
     def burden(self, bodies: np.ndarray) -> float:

@@ -19,7 +19,7 @@ from ...compute.rotation import (
     unit_quat,
 )
 from ...compute.vec import Vec3, add3, lerp, load3, store3
-from ...deformable.contact.recoil import KICK, PULL, SHIFT, Recoil
+from ...deformable.contact.reaction import KICK, PULL, SHIFT, Reaction
 from ...ports.bodies import Bodies, update_inverses
 
 # The rows of a body's departure from its path. Each is followed by its like for rotation.
@@ -69,23 +69,23 @@ def place_points(
 
 
 @kernel
-def begin_step(paths: BodyPaths, recoil: Recoil, time: float, substep: float, origin: np.ndarray) -> None:
+def begin_step(paths: BodyPaths, reaction: Reaction, time: float, substep: float, origin: np.ndarray) -> None:
     for row in range(len(paths.body)):
         centre = _pose(paths, row, time, 0.0)[0]
-        store3(recoil.centres, (row, 0), centre - load3(origin, ()))
-        store3(recoil.centres, (row, 1), _pose(paths, row, time, substep)[0] - centre)
+        store3(reaction.centres, (row, 0), centre - load3(origin, ()))
+        store3(reaction.centres, (row, 1), _pose(paths, row, time, substep)[0] - centre)
         for kind in range(2):
-            store3(recoil.motion, (row, PULL + kind), load3(paths.departure, (row, ACCELERATION + kind)) * substep**2)
+            store3(reaction.motion, (row, PULL + kind), load3(paths.departure, (row, ACCELERATION + kind)) * substep**2)
 
 
 @kernel
-def end_step(paths: BodyPaths, recoil: Recoil, substep: float, count: int) -> None:
+def end_step(paths: BodyPaths, reaction: Reaction, substep: float, count: int) -> None:
     departure = paths.departure
     for row in range(len(paths.body)):
         for kind in range(2):
             coasted = load3(departure, (row, VELOCITY + kind)) * (substep * count)
-            add3(departure, (row, OFFSET + kind), coasted + load3(recoil.motion, (row, SHIFT + kind)))
-            add3(departure, (row, VELOCITY + kind), load3(recoil.motion, (row, KICK + kind)) / substep)
+            add3(departure, (row, OFFSET + kind), coasted + load3(reaction.motion, (row, SHIFT + kind)))
+            add3(departure, (row, VELOCITY + kind), load3(reaction.motion, (row, KICK + kind)) / substep)
 
 
 @kernel

@@ -50,12 +50,12 @@ class Ties:
         held = rows[self._particles, 3] == 0
         particles, row, self._runs = self._particles[held], paths.rows[body[held]], runs[held]
         arms = np.square(self._targets[held] - paths.rest_centre[row]).sum(axis=1)
-        yielding = np.bincount(row, inverse_mass[row] + np.trace(inverse_inertia[row], axis1=1, axis2=2) * arms)[row]
-        rows[particles, 3] = np.maximum(yielding, 1 / (_HEAVIEST * self._net.mass[particles]))
+        effective = np.bincount(row, inverse_mass[row] + np.trace(inverse_inertia[row], axis1=1, axis2=2) * arms)[row]
+        rows[particles, 3] = np.maximum(effective, 1 / (_HEAVIEST * self._net.mass[particles]))
         self.ties = np.stack([particles, row], axis=1).astype(np.int64)
 
     def holds(self, paths: BodyPaths, time: float, substep: float, horizon: int, origin: np.ndarray) -> np.ndarray:
-        """As `Recoil` has them."""
+        """As `Reaction` has them."""
         holds = np.zeros((len(self.ties), 3, 3))
         if len(holds):
             points = np.empty((2, len(self._targets), 4), np.float32)

@@ -9,7 +9,7 @@ from .piece import Piece
 
 _THICKEST = 0.025  # m
 _MOST_THICKNESS = 0.05  # of the square root of a part's area
-_LEAST_SIDES = 0.7  # the share of a part's area that is not its rim
+_LEAST_SIDES = 0.7  # the fraction of a part's area that is not its rim
 _SMOOTH = 0.7  # the cosine between two faces' normals from which on they are of one patch
 _WIDEST_FOLD = 6  # edges
 _UNEVEN = 2.5  # times its usual thickness: what is further apart is two rims

@@ -29,7 +29,7 @@ def make_bends(
 ) -> Bends:
     """Hinges have four particles and a rest angle, and `third` is their damping over their stiffness, in s.
 
-    Joints have three, and C is the middle one's distance from the point at the share `third` between the others.
+    Joints have three, and C is the middle one's distance from the point at the fraction `third` between the others.
     """
     batches, chosen = make_batches(particles, patch_of)
     return Bends(
@@ -38,22 +38,26 @@ def make_bends(
 
 
 @routine
-def solve_bends(rows: np.ndarray, hinges: Bends, joints: Bends, h: float) -> None:
+def solve_hinges(rows: np.ndarray, hinges: Bends, h: float) -> None:
     phases = hinges.batches.phase_starts
     for phase in range(len(phases) - 1):
         parallel_for(_solve_hinges, phases[phase + 1] - phases[phase], (phases[phase], rows, hinges, h))
+
+
+@routine
+def solve_joints(rows: np.ndarray, joints: Bends, h: float) -> None:
     for batch in range(len(joints.values)):
         _solve_joints(rows, joints, batch, 1 / (h * h))
 
 
 @inline
-def _own_softness(softness: Real, mobility: Real) -> Real:
+def _own_softness(softness: Real, inverse_mass: Real) -> Real:
     """What to use for XPBD's α / h², given Σ w |∇C|².
 
     In a single pass each constraint sees about half of its neighbours' answers, which acts as a softness of half
-    its own mobility. Leaving that half out makes the stiffness independent of the step, as far as is stable.
+    its own inverse mass. Leaving that half out makes the stiffness independent of the step, as far as is stable.
     """
-    return maximum(softness - 0.5 * mobility, 0)
+    return maximum(softness - 0.5 * inverse_mass, 0)
 
 
 @inline
@@ -98,12 +102,12 @@ def _solve_hinges(item: int, first: int, rows: np.ndarray, hinges: Bends, h: flo
         at_c, at_d = left * (1 / maximum(dot(left, left), 1e-6)), right * (1 / maximum(dot(right, right), 1e-6))
         at_b = at_c * (dot(a - c, edge) * per_square) + at_d * (dot(a - d, edge) * per_square)
         at_a = -(at_b + at_c + at_d)
-        mobility = weight_a * dot(at_a, at_a) + weight_b * dot(at_b, at_b)
-        mobility += weight_c * dot(at_c, at_c) + weight_d * dot(at_d, at_d)
-        mobility *= per_square
-        softness = _own_softness(load_lanes(hinges.values, (batch, COMPLIANCE)) / (fading * (h * h)), mobility)
+        inverse_mass = weight_a * dot(at_a, at_a) + weight_b * dot(at_b, at_b)
+        inverse_mass += weight_c * dot(at_c, at_c) + weight_d * dot(at_d, at_d)
+        inverse_mass *= per_square
+        softness = _own_softness(load_lanes(hinges.values, (batch, COMPLIANCE)) / (fading * (h * h)), inverse_mass)
         softness, held = damped(softness, last, load_lanes(hinges.values, (batch, LAG)), h)
-        moment = (error - held) / (mobility + softness + 1e-20)
+        moment = (error - held) / (inverse_mass + softness + 1e-20)
         store_lanes(hinges.stretches, batch, held + softness * moment)
         step = moment * span * per_square
         scatter_rows(rows, table, (batch, 0), a + at_a * (step * weight_a), weight_a)
@@ -121,9 +125,9 @@ def _solve_joints(rows: np.ndarray, joints: Bends, batch: int, per_h2: float) ->
     share = load_lanes(joints.values, (batch, SHARE))
     kink = (b - a) - (c - a) * share
     error = kink * (1 - load_lanes(joints.values, (batch, REST)) / maximum(length(kink), 1e-12))
-    mobility = weight_a * (1 - share) * (1 - share) + weight_b + weight_c * share * share
-    softness = _own_softness(load_lanes(joints.values, (batch, COMPLIANCE)) * per_h2, mobility)
-    step = error * (1 / (mobility + softness))
+    inverse_mass = weight_a * (1 - share) * (1 - share) + weight_b + weight_c * share * share
+    softness = _own_softness(load_lanes(joints.values, (batch, COMPLIANCE)) * per_h2, inverse_mass)
+    step = error * (1 / (inverse_mass + softness))
     scatter_rows(rows, table, (batch, 0), a + step * (weight_a * (1 - share)), weight_a)
     scatter_rows(rows, table, (batch, 1), b - step * weight_b, weight_b)
     scatter_rows(rows, table, (batch, 2), c + step * (weight_c * share), weight_c)

@@ -32,14 +32,17 @@ def _solve_patch(item: int, first: int, rows: np.ndarray, embedding: Embedding) 
     (table, starts, _), weights = embedding.batches, embedding.weights
     for batch in range(starts[first + item], starts[first + item + 1]):
         point, own = gather_rows(rows, table, (batch, 8))
-        astray, mobility = point * 0, own + 1e-20
+        astray, inverse_effective_mass = point * 0, own + 1e-20
         for corner in range(8):
             (node, inverse_mass), weight = (
                 gather_rows(rows, table, (batch, corner)),
                 load_lanes(weights, (batch, corner)),
             )
-            astray, mobility = astray + (point - node) * weight, mobility + inverse_mass * weight * weight
-        pull = astray / mobility
+            astray, inverse_effective_mass = (
+                astray + (point - node) * weight,
+                inverse_effective_mass + inverse_mass * weight * weight,
+            )
+        pull = astray / inverse_effective_mass
         scatter_rows(rows, table, (batch, 8), point - pull * own, own)
         for corner in range(8):
             (node, inverse_mass), weight = (

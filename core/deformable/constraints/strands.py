@@ -43,7 +43,7 @@ _LOOK_AHEAD = 6  # rows
 # A link that is pushed buckles: it stops passing force along the strand, and pushes back only so hard.
 _BUCKLING_STRAIN = 0.003
 _HARDENING = 20.0  # the buckling load grows by this much of itself for each unit of strain
-_LARGEST_PUSH = 0.12  # share of its length by which a link may part its ends in a substep
+_LARGEST_PUSH = 0.12  # fraction of its length by which a link may part its ends in a substep
 _LEAST_SOFTNESS = 2e-5  # of Σ w: keeps a taut strand between two pins solvable in float32
 
 
@@ -111,7 +111,7 @@ def solve_strands(rows: np.ndarray, strands: Strands, h: float) -> None:
 
 @routine
 def _solve_share(share: int, shares: int, family: int, rows: np.ndarray, strands: Strands, h: float) -> None:
-    """Solves the bundles whose middle lies in this share of the family's rows."""
+    """Solves the bundles whose middle lies in this fraction of the family's rows."""
     starts, scratch = strands.bundle_starts, strands.scratch[share]
     begin, end = strands.family_starts[family], strands.family_starts[family + 1]
     for bundle in range(begin, end):
@@ -123,14 +123,14 @@ def _solve_share(share: int, shares: int, family: int, rows: np.ndarray, strands
 
 
 @inline
-def _buckling(strands: Strands, row: int, shortened: Real, mobility: Real, h: float) -> tuple[Real, Real]:
+def _buckling(strands: Strands, row: int, shortened: Real, inverse_mass: Real, h: float) -> tuple[Real, Real]:
     """The largest push λ of a link shortened by this share, and the softness at which it pushes about that hard.
 
     Were it stiffer in the solve, its neighbours would count on a push that never comes, and be left stretched.
     """
     rest = load_lanes(strands.values, (row, REST))
     load = load_lanes(strands.values, (row, BUCKLING)) * (1 + _HARDENING * maximum(shortened, 0))
-    push = minimum(load * (h * h), _LARGEST_PUSH * rest / (mobility + 1e-12))
+    push = minimum(load * (h * h), _LARGEST_PUSH * rest / (inverse_mass + 1e-12))
     return push, rest * maximum(minimum(shortened, 1) - _BUCKLING_STRAIN, 0) / (push + 1e-20)
 
 
@@ -147,13 +147,13 @@ def _eliminate_tensions(
         b, weight_b = gather_rows(rows, strands.particles, row + 1)
         rest, distance = load_lanes(strands.values, (row, REST)), length(b - a)
         per_length = 1 / maximum(distance, 1e-9)
-        along, mobility = (b - a) * per_length, weight_a + weight_b
+        along, inverse_mass = (b - a) * per_length, weight_a + weight_b
 
         stretch, lag = load_lanes(strands.stretches, row), load_lanes(strands.values, (row, LAG))
         softness, held = damped(load_lanes(strands.values, (row, COMPLIANCE)) * (1 / (h * h)), abs(stretch), lag, h)
-        push, buckled = _buckling(strands, row, rest * per_length - 1, mobility, h)
+        push, buckled = _buckling(strands, row, rest * per_length - 1, inverse_mass, h)
         # Tension may shorten a taut link on its way through; if that made it soft, it would be torn open again.
-        diagonal = mobility * (1 + _LEAST_SOFTNESS) + softness + select(stretch > 0, 0, buckled) + 1e-12
+        diagonal = inverse_mass * (1 + _LEAST_SOFTNESS) + softness + select(stretch > 0, 0, buckled) + 1e-12
 
         coupling = weight_a * dot(behind, along)
         if lane_bits(coupling < 0):

@@ -19,13 +19,13 @@ def keep_volumes(rows: np.ndarray, facing: np.ndarray, volumes: Volumes) -> None
     """`facing` is six times the volume's gradient at each particle, and so V = Σ x · facing / 18."""
     for volume in range(len(volumes.rest)):
         first, last = volumes.starts[volume], volumes.starts[volume + 1]
-        origin, held, mobility = load3(rows, volumes.particles[first]), 0.0, 0.0
+        origin, held, inverse_mass = load3(rows, volumes.particles[first]), 0.0, 0.0
         for place in range(first, last):
             particle = volumes.particles[place]
             gradient = load3(facing, particle)
             held += dot(load3(rows, particle) - origin, gradient)
-            mobility += rows[particle, 3] * dot(gradient, gradient)
-        push = 6 * (volumes.rest[volume] - held / 18) / max(mobility, 1e-30)
+            inverse_mass += rows[particle, 3] * dot(gradient, gradient)
+        push = 6 * (volumes.rest[volume] - held / 18) / max(inverse_mass, 1e-30)
         for place in range(first, last):
             particle = volumes.particles[place]
             add3(rows, particle, load3(facing, particle) * (push * rows[particle, 3]))

@@ -12,7 +12,7 @@ from ...compute.lanes import gather_rows, load_lanes, load_lanes3, splat, store_
 from ...compute.lanes import lane as lane_of
 from ...compute.threads import parallel_for
 from ...compute.vec import Real, clamp, dot, length, maximum, minimum, select
-from .pairs import GAP, NORMAL, PARTING
+from .pairs import CROSSED, GAP, NORMAL
 from .schedule import BODY_GROUP, GROUPS, Schedule
 from .tree import Paths
 
@@ -21,16 +21,16 @@ ANCHOR, DRIFT = 7, 10  # the anchor is where s would be had it stuck; the drift 
 FRICTION = 13
 # Heights along the normal, in metres from the anchor. Between two cloths the outer part of the gap is a spring: were
 # all of it hard, a crease finer than the mesh would jam with forces that have no bound.
-SURFACE, CORE, SPRING = 14, 15, 16  # where the gap is whole; where it turns hard; the share that a substep restores
+SURFACE, CORE, SPRING = 14, 15, 16  # where the gap is whole; where it turns hard; the fraction that a substep restores
 LEVEL, RISE = 17, 18  # nothing is pushed above level + substep * rise, so an overlap ends without a bounce
 THICKNESS, PUSH = 19, 20  # m: of the cloth, and what the last substep had to undo
 _FIELDS = 21
 
-_PADDING = 0.5  # the share of a gap that is soft
+_PADDING = 0.5  # the fraction of a gap that is soft
 _PADDING_FREQUENCY = 350.0  # rad/s
-_RECOVERY = 0.5  # the share of a missing gap that one step wins back
+_RECOVERY = 0.5  # the fraction of a missing gap that one step wins back
 _CREEP, _PUSH_SPEED = 0.05, 1.0  # m/s: pairs that are too near part no faster
-_PARTING_SPEED = 75.0  # thicknesses a second
+_DEPENETRATION_SPEED = 75.0  # thicknesses a second
 # How far the spring that parts a crossing is drawn, in thicknesses. Pulled harder, crossed layers churn.
 _PULL_FROM_CLOTH, _PULL_FROM_OBSTACLE = 0.3, 2.5
 _TRAVEL, _SLIDE = 2.0, 8.0  # cloth thicknesses that a pair may close and slide by before contacts are found again
@@ -52,7 +52,7 @@ class Timing(NamedTuple):
 
 
 class Materials(NamedTuple):
-    grip: np.ndarray  # (rows,) float32: the square root of the friction coefficient
+    root_friction: np.ndarray  # (rows,) float32: the square root of the friction coefficient
     body: np.ndarray  # (rows,) int32: the rigid body, or -1
     cloth_rows: int
 
@@ -135,7 +135,9 @@ def _copy_to_lane(
     for axis in range(NORMAL, NORMAL + 3):
         fields[axis, to] = values[at, axis] * sign
     fields[LEVEL, to] = values[at, GAP]
-    fields[FRICTION, to] = materials.grip[np.uint32(rows[at, 0])] * materials.grip[np.uint32(rows[at, 3])]
+    fields[FRICTION, to] = (
+        materials.root_friction[np.uint32(rows[at, 0])] * materials.root_friction[np.uint32(rows[at, 3])]
+    )
 
 
 @inline
@@ -143,7 +145,7 @@ def _describe_batch(constraints: Constraints, batch: int, paths: Paths, timing: 
     """Returns the number of substeps for which each constraint is good."""
     rows, values, per_substep = constraints.rows, constraints.values, 1 / timing.horizon
     origin, radius = gather_rows(paths.now, rows, (batch, 0))
-    course = gather_rows(paths.ahead, rows, (batch, 0))[0] - origin
+    predicted = gather_rows(paths.ahead, rows, (batch, 0))[0] - origin
     offset = anchor = travel = drift = origin * 0.0
     for slot in range(1, 4):
         position, own_radius = gather_rows(paths.now, rows, (batch, slot))
@@ -151,28 +153,28 @@ def _describe_batch(constraints: Constraints, batch: int, paths: Paths, timing: 
         of_cloth = select(own_radius > 0, weight, 0.0)
         offset += (position - origin) * weight
         anchor += (position - origin) * of_cloth
-        travel += (move - course) * (weight * per_substep)
+        travel += (move - predicted) * (weight * per_substep)
         drift += move * ((of_cloth - weight) * per_substep)
         store_lanes(values, (batch, slot), of_cloth)
     anchor = select(own_radius > 0, anchor, anchor + origin)
 
     normal, gap = load_lanes3(values, batch, NORMAL), load_lanes(values, (batch, LEVEL))
-    room, parting = dot(normal, offset) - gap, gap <= PARTING
+    room, is_crossed = dot(normal, offset) - gap, gap <= CROSSED
     fastest = _CREEP if timing.is_starting else _PUSH_SPEED
     rise = clamp(-_RECOVERY * per_substep * room, 0.0, fastest * timing.substep)
     phase = (_PADDING_FREQUENCY * timing.substep) ** 2
-    eagerness = 2.0 * radius * gap * (1 / PARTING)
+    eagerness = 2.0 * radius * gap * (1 / CROSSED)
     pull = eagerness * select(own_radius > 0, splat(_PULL_FROM_CLOTH), _PULL_FROM_OBSTACLE)
-    surface, padding = select(parting, pull, -room), select(own_radius > 0, _PADDING * gap, 0.0)
+    surface, padding = select(is_crossed, pull, -room), select(own_radius > 0, _PADDING * gap, 0.0)
     store_lanes3(values, batch, ANCHOR, anchor)
     store_lanes3(values, batch, DRIFT, drift)
     # The padding's spring acts in full. Were it let in anew in each step, it would pump a pile at that rhythm.
     level = minimum(-room, splat(0.0) if timing.is_starting else padding)
-    store_lanes(values, (batch, LEVEL), select(parting, 0.0, level))
-    store_lanes(values, (batch, RISE), select(parting, _PARTING_SPEED * timing.substep * eagerness, rise))
-    store_lanes(values, (batch, FRICTION), select(parting, 0.0, load_lanes(values, (batch, FRICTION))))
+    store_lanes(values, (batch, LEVEL), select(is_crossed, 0.0, level))
+    store_lanes(values, (batch, RISE), select(is_crossed, _DEPENETRATION_SPEED * timing.substep * eagerness, rise))
+    store_lanes(values, (batch, FRICTION), select(is_crossed, 0.0, load_lanes(values, (batch, FRICTION))))
     store_lanes(values, (batch, SURFACE), surface)
-    store_lanes(values, (batch, CORE), select(parting, -np.inf, surface - padding))
+    store_lanes(values, (batch, CORE), select(is_crossed, -np.inf, surface - padding))
     store_lanes(values, (batch, SPRING), splat(phase / (1 + phase)))
     store_lanes(values, (batch, THICKNESS), maximum(2.0 * radius, splat(1e-6)))
     store_lanes(values, (batch, PUSH), splat(0.0))

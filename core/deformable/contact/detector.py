@@ -5,6 +5,7 @@ import numpy as np
 from ...errors import DivergedError
 from .broad import Overlaps, find_overlaps
 from .narrow import REACH, SKIN, Findings, Look, inspect, new_queues
+from .pace import Crossed
 from .pairs import PairLists, pair_lists
 from .surface import Surface
 from .tangles import find_crossed_edges
@@ -17,6 +18,8 @@ _MOST_PAIRS = 60_000_000  # of room in all lists: some gigabytes, which only clo
 class Detector:
     def __init__(self, surface: Surface, paths: Paths, name: str) -> None:
         self.surface, self.paths, self.name = surface, paths, name
+        cloths, shapes = surface.meets.shape
+        self._without_layers = surface._replace(meets=surface.meets & (np.arange(shapes) >= cloths))
         self.tree = build_tree(surface)
         self.tasks = tasks = int(np.clip(surface.cloth_branches // 6, min(surface.cloth_branches, 4), _MOST_TASKS))
         self.overlaps = Overlaps(np.empty((tasks, 256, 3), np.int64), np.zeros(tasks, np.int64))
@@ -27,7 +30,7 @@ class Detector:
 
     def search(self, look: Look, everything: bool) -> Findings | None:
         """Among all pairs, or those with a changed row. None if nothing is near anything."""
-        if not self._overlap(REACH if look.ahead else SKIN, everything):
+        if not self._overlap(self.surface, REACH if look.ahead else SKIN, everything):
             return None
         while True:
             inspect(self.surface, self.tree, self.paths, self.overlaps, look, self.findings)
@@ -36,8 +39,8 @@ class Detector:
             if self.findings.hits is hits and self.findings.contacts is contacts:
                 return self.findings
 
-    def crossed_edges(self, resolution: float, everything: bool) -> PairLists | None:
-        if not self._overlap(0.0, everything):
+    def crossed_edges(self, resolution: float, everything: bool, may_cross: Crossed) -> PairLists | None:
+        if not self._overlap(self.surface if may_cross == Crossed.ANYTHING else self._without_layers, 0.0, everything):
             return None
         while True:
             lists = self.findings.hits
@@ -46,8 +49,7 @@ class Detector:
             if self.findings.hits is lists:
                 return lists
 
-    def _overlap(self, margin: float, everything: bool) -> bool:
-        surface = self.surface
+    def _overlap(self, surface: Surface, margin: float, everything: bool) -> bool:
         branches = surface.moving_branches if everything else surface.cloth_branches
         refit(surface, self.tree, self.paths, branches, margin, everything)
         while True:

@@ -25,8 +25,9 @@ from .pairs import GAP, NORMAL, PairLists
 from .prune import features_in_range, unparted_pairs
 from .surface import Surface
 from .tree import Paths, Tree
+from .waivers import is_waived
 
-# In shares of a pair's thickness.
+# In fractions of a pair's thickness.
 SKIN = 0.1  # coming nearer than this is a hit
 REACH = 1.6  # pairs that face each other this near are contacts, in case they speed up
 _RIM_REACH = 1.15
@@ -35,7 +36,7 @@ _DEEP = 0.55  # a pair that is expected this near is taken to collide
 _SLIDING = 4.0  # a shorter move in one step may be mere trembling, and is no reason to give up a plane
 _REPAIRED_GAP = 0.4
 
-_REST_SHARE = 0.45  # neighbours in one cloth keep at most this share of the distance that they had at rest
+_REST_FRACTION = 0.45  # neighbours in one cloth keep at most this fraction of the distance that they had at rest
 _MOST_ADVANCES = 48
 _QUEUE = 1024  # pairs
 _MOST_FROM_TWO_LEAVES = 24 * 24
@@ -127,13 +128,14 @@ def _put(queue: np.ndarray, at: int, a: int, b: int, c: int, d: int) -> None:
 
 
 @inline
-def _pass_on(source: np.ndarray, batch: int, chosen: int, queue: np.ndarray, count: int) -> int:
+def _pass_on(paths: Paths, source: np.ndarray, batch: int, chosen: int, queue: np.ndarray, count: int) -> int:
     flat, stride = source.flat, _QUEUE + 8
     while chosen:
         at = 8 * batch + lowest_bit(chosen)
         chosen &= chosen - 1
-        _put(queue, count, flat[at], flat[at + stride], flat[at + 2 * stride], flat[at + 3 * stride])
-        count += 1
+        a, b, c, d = flat[at], flat[at + stride], flat[at + 2 * stride], flat[at + 3 * stride]
+        _put(queue, count, a, b, c, d)
+        count += 1 - int(is_waived(paths.waivers, a, b, c, d))
     return count
 
 
@@ -160,9 +162,9 @@ def _sift(paths: Paths, look: Look, queues: np.ndarray, count: int, edges: bool)
         verdicts.flat[2 * batch], verdicts.flat[2 * batch + 1] = tested & lane_bits(unproven), tested & lane_bits(close)
     for batch in range((count + 7) // 8):
         if look.back:
-            suspects = _pass_on(queue, batch, verdicts.flat[2 * batch], queues[_SUSPECTS], suspects)
+            suspects = _pass_on(paths, queue, batch, verdicts.flat[2 * batch], queues[_SUSPECTS], suspects)
         if look.ahead:
-            near = _pass_on(queue, batch, verdicts.flat[2 * batch + 1], queues[_NEAR], near)
+            near = _pass_on(paths, queue, batch, verdicts.flat[2 * batch + 1], queues[_NEAR], near)
     return suspects, near
 
 
@@ -183,7 +185,7 @@ def _thickness(paths: Paths, queue: np.ndarray, batch: int, radii: Any, weights:
     """Also tells where the second side is an obstacle."""
     rest, objects = load_points(paths.rest, queue, batch)
     whole = radii[0] + radii[3]
-    among_neighbours = minimum(whole, _REST_SHARE * length(weighted(rest, weights)))
+    among_neighbours = minimum(whole, _REST_FRACTION * length(weighted(rest, weights)))
     return select(objects[0] == objects[3], among_neighbours, whole), radii[3] == 0
 
 

@@ -2,6 +2,9 @@
 
 Each obstacle's triangles are arranged on their own, and obstacles keep the order of their uids. So pairs are found in
 the same order whatever else is there, and which of the far ones are left out changes nothing but the cost.
+
+Imported meshes are split along sharp edges and UV seams. Their vertices are welded, which halves the pairs and gives
+cloth no seam to catch on. A collider that deforms is taken as it is in any frame in which such vertices part.
 """
 
 import math
@@ -12,15 +15,16 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from ...compute.jit import kernel
-from ...compute.vec import length, lerp, load3, store3
+from ...compute.vec import dot, length, lerp, load3, store3
 from ...domain import Span
 from ...geometry.boxes import overlapping
 from ...ports.medium import Identified, meet
 from ...scene.colliders import ColliderMesh, Colliders, vertex_at
-from .recoil import Recoil
+from .reaction import Reaction
 from .surface import Shape, arrange_obstacle, some_branches
 
 _SAMPLES = 256  # vertices of a collider that tell how its way curves
+_PARTED = 1e-5  # m
 
 
 class Obstacle(NamedTuple):
@@ -50,13 +54,13 @@ class RigidBodies(Protocol):
     def begin(self, span: Span, pieces: np.ndarray, origin: np.ndarray) -> np.ndarray:
         """Called when the cloth is about to take the span against these pieces. Returns the body of each."""
 
-    def predict(self, origin: np.ndarray, substep: float, horizon: int) -> Recoil:
+    def predict(self, origin: np.ndarray, substep: float, horizon: int) -> Reaction:
         """For the next contact step."""
 
     def place(self, lookahead: float, origin: np.ndarray, runs: np.ndarray, rest: np.ndarray, out: np.ndarray) -> None:
         """Poses the points `rest[first:end]` of each run (first, end, body), as expected so much later."""
 
-    def absorb(self, recoil: Recoil, substep: float, count: int) -> None:
+    def absorb(self, reaction: Reaction, substep: float, count: int) -> None:
         """Takes in what that many substeps did to the bodies."""
 
     def burden(self, bodies: np.ndarray) -> float:
@@ -66,8 +70,24 @@ class RigidBodies(Protocol):
         """Takes impulses in N s."""
 
 
-# By the collider's number: its shape, and each branch's box at time zero. All cloths of a shot share them.
-_ARRANGED: WeakKeyDictionary[Colliders, dict[int, tuple[Shape, np.ndarray]]] = WeakKeyDictionary()
+class _Arrangement(NamedTuple):
+    whole: Obstacle
+    boxes: np.ndarray  # of each branch, at time zero
+    twins: np.ndarray  # (2, n): the vertices of the colliders' mesh that were left out, and those that stand for them
+
+
+# By the collider's number, and whether it is welded. All cloths of a shot share them.
+_ARRANGED: WeakKeyDictionary[Colliders, dict[tuple[int, bool], _Arrangement]] = WeakKeyDictionary()
+
+
+class Part(NamedTuple):
+    """Of one collider."""
+
+    branches: np.ndarray  # a bool for each
+    is_welded: bool
+
+    def holds(self, other: "Part") -> bool:
+        return self.is_welded == other.is_welded and not (other.branches > self.branches).any()
 
 
 class ColliderView:
@@ -80,21 +100,24 @@ class ColliderView:
     def numbers_in(self, box: np.ndarray) -> list[int]:
         return self._in(overlapping(self.colliders.boxes, box))
 
-    def branches_in(self, box: np.ndarray) -> dict[int, np.ndarray]:
-        """By the collider's number, a bool for each of its branches. One that moves is taken whole."""
+    def parts_in(self, box: np.ndarray) -> dict[int, Part]:
+        """By the collider's number. One that moves is taken whole."""
         found = {}
         for number in self.numbers_in(box):
-            boxes = self._arrange(number)[1]
-            chosen = np.ones(len(boxes), bool) if number >= self.colliders.first_moving else overlapping(boxes, box)
+            moves, twins = number >= self.colliders.first_moving, self._arrange(number, True).twins
+            is_welded = not (moves and _have_parted(self.colliders.mesh, twins))
+            boxes = self._arrange(number, is_welded).boxes
+            chosen = np.ones(len(boxes), bool) if moves else overlapping(boxes, box)
             if chosen.any():
-                found[number] = chosen
+                found[number] = Part(chosen, is_welded)
         return found
 
-    def obstacle(self, number: int, branches: np.ndarray) -> Obstacle:
-        shape, vertices = self._arrange(number)[0], np.arange(len(self.colliders.members[number].vertices))
-        if not branches.all():
-            shape, vertices = some_branches(shape, branches)
-        return Obstacle(shape, vertices + self.colliders.vertex_starts[number])
+    def obstacle(self, number: int, part: Part) -> Obstacle:
+        whole = self._arrange(number, part.is_welded).whole
+        if part.branches.all():
+            return whole
+        shape, rows = some_branches(whole.shape, part.branches)
+        return Obstacle(shape, whole.vertices[rows])
 
     def stirs(self, box: np.ndarray) -> bool:
         """Whether one moves within the box in this frame."""
@@ -131,14 +154,38 @@ class ColliderView:
             if len(members[number].triangles) and any(meet(cloth, members[number]) for cloth in self._cloths)
         ]
 
-    def _arrange(self, number: int) -> tuple[Shape, np.ndarray]:
-        if number not in self._arranged:
-            collider = self.colliders.members[number]
+    def _arrange(self, number: int, is_welded: bool) -> _Arrangement:
+        if (number, is_welded) not in self._arranged:
+            collider, first = self.colliders.members[number], int(self.colliders.vertex_starts[number])
             points = np.asarray(collider.vertices, float)
-            shape = arrange_obstacle(collider.triangles, points, bends=collider.moves and not collider.is_rigid)
-            corners = points.T[:, shape.corners.reshape(len(shape.corners) // 8, -1)]
-            self._arranged[number] = shape, np.stack([corners.min(axis=2).T, corners.max(axis=2).T], axis=1)
-        return self._arranged[number]
+            own = np.arange(len(points))
+            stands_for = _first_alike(points) if is_welded else own
+            kept, row = np.unique(stands_for, return_inverse=True)
+            bends = collider.moves and not collider.is_rigid
+            shape = arrange_obstacle(row[collider.triangles], points[kept], bends)
+            corners = points[kept].T[:, shape.corners.reshape(len(shape.corners) // 8, -1)]
+            boxes = np.stack([corners.min(axis=2).T, corners.max(axis=2).T], axis=1)
+            twins = np.ascontiguousarray(np.array([own, stands_for], np.int64)[:, (own != stands_for) & bends]) + first
+            self._arranged[number, is_welded] = _Arrangement(
+                Obstacle(shape, kept.astype(np.int64) + first), boxes, twins
+            )
+        return self._arranged[number, is_welded]
+
+
+def _first_alike(points: np.ndarray) -> np.ndarray:
+    """For each point, the first one that is at the very same place."""
+    _, firsts, place = np.unique(np.ascontiguousarray(points + 0.0).view("V24")[:, 0], True, True)  # + 0 ends -0
+    return np.asarray(firsts[place])
+
+
+@kernel
+def _have_parted(mesh: ColliderMesh, twins: np.ndarray) -> bool:
+    for pair in range(twins.shape[1]):
+        for pose in (mesh.start, mesh.end):
+            gap = load3(pose, twins[0, pair]) - load3(pose, twins[1, pair])
+            if dot(gap, gap) > _PARTED**2:
+                return True
+    return False
 
 
 @kernel

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from enum import IntEnum
 
 import numpy as np
 
@@ -14,9 +15,9 @@ _LONGEST_STEP_AT_REST = 1 / 24
 _CALM_START = 0.25  # s in which cloth that began too near something only creeps away from it
 
 # A force F sinks a row into what it touches by F h² / m in each substep, and contact pushes it back. Where that is a
-# large share of the thickness, layers are squeezed through each other and the cloth stretches; so h must shrink.
+# large fraction of the thickness, layers are squeezed through each other and the cloth stretches; so h must shrink.
 _EASY_LOAD = 0.22  # of the thickness
-_LOADED_SHARE = 0.05  # of the contacts may bear more
+_LOADED_FRACTION = 0.05  # of the contacts may bear more
 _SAMPLES = 128  # batches
 _MOST_SPEED_UP = 6  # times the cloth's own number of substeps,
 _HIGH_RATES, _HIGH_WORK = (6000.0, 30000.0), 2e7  # or, if more, the rate in this range for that many rows a second
@@ -25,13 +26,19 @@ _RELAXING_TIME = 0.3  # s
 _RESTING = 0.05  # m/s, on average
 
 
+class Crossed(IntEnum):
+    """What cloth may have passed through unseen. The numbers are stored."""
+
+    NOTHING, ANYTHING, OBSTACLES = range(3)
+
+
 @dataclass
 class Pace:
     rows: int
     step_time: float = _LONGEST_STEP  # s: how far the next contact step looks ahead
     rate: float = 0.0  # Hz: the substeps that the load on the contacts asks for
     age: float = 0.0  # s
-    may_be_crossed: bool = True
+    may_cross: Crossed = Crossed.ANYTHING
     is_resting: bool = False  # slow, and lying on something
     is_slow: bool = False  # in the span just taken
 
@@ -73,11 +80,11 @@ class Pace:
             self.rate = rate
 
     def save(self) -> Arrays:
-        return {"contact/pace": np.array([self.step_time, self.rate, self.age, self.may_be_crossed, self.is_resting])}
+        return {"contact/pace": np.array([self.step_time, self.rate, self.age, self.may_cross, self.is_resting])}
 
     def load(self, state: Arrays) -> None:
         self.step_time, self.rate, self.age, crossed, resting = state["contact/pace"].tolist()
-        self.may_be_crossed, self.is_resting = bool(crossed), bool(resting)
+        self.may_cross, self.is_resting = Crossed(int(crossed)), bool(resting)
 
 
 def heaviest_load(constraints: Constraints) -> float:
@@ -88,5 +95,5 @@ def heaviest_load(constraints: Constraints) -> float:
         if len(batches):
             sample = batches[:: len(batches) // _SAMPLES + 1]
             loads = np.sort(sample[:, PUSH] / sample[:, THICKNESS], axis=None)
-            heaviest = max(heaviest, float(loads[-1 - int(_LOADED_SHARE * np.count_nonzero(loads))]))
+            heaviest = max(heaviest, float(loads[-1 - int(_LOADED_FRACTION * np.count_nonzero(loads))]))
     return heaviest

@@ -10,7 +10,7 @@ from .tree import CHANGED
 
 # The columns of a pair's values: four weights, the normal, and the gap in metres.
 NORMAL, GAP = 4, 7
-PARTING = -1.0  # in place of a gap: the pair is crossed, and is drawn gently along its normal. A multiple, harder
+CROSSED = -1.0  # in place of a gap: the pair is crossed, and is drawn gently along its normal. A multiple, harder
 
 
 class PairLists(NamedTuple):

@@ -10,7 +10,8 @@ import numpy as np
 
 from ...compute.jit import kernel
 from ...compute.vec import add3, dot
-from ...geometry.surface import components, sum_by
+from ...geometry.surface import sum_by
+from ...geometry.union_find import label_components
 from .pairs import GAP, NORMAL, Pairs, normal_of, offset_of
 from .solve import LEAST_LEVERAGE
 from .tree import BENT, CHANGED, FOLDED, Paths
@@ -20,8 +21,8 @@ _PUSHING_ROUNDS = 8
 _MOST_ROUNDS = 40
 
 
-class Reactions(NamedTuple):
-    """What a round did to obstacles."""
+class Impulses(NamedTuple):
+    """What a round did to rigid bodies."""
 
     rows: np.ndarray  # (k,) one row of each
     places: np.ndarray  # (k, 3) m: where it was pushed
@@ -31,21 +32,21 @@ class Reactions(NamedTuple):
 class Repair:
     """The rounds that end one contact step."""
 
-    def __init__(self, paths: Paths, cloth: np.ndarray, marks: np.ndarray) -> None:
-        self._paths, self._cloth, self._marks = paths, cloth, marks
+    def __init__(self, paths: Paths, cloth: np.ndarray, marks: np.ndarray, first_solid: int) -> None:
+        self._paths, self._cloth, self._marks, self._first_solid = paths, cloth, marks, first_solid
         self.hits = Pairs()
         self.rounds = 0
         self._known = 0  # hits that earlier rounds saw
         self._first_in_zones = 0
         self._zones = np.empty(0, int)
-        self.reactions: list[Reactions] = []
+        self.impulses: list[Impulses] = []
 
     def begin(self) -> None:
         self.hits.clear()
-        self.reactions.clear()
+        self.impulses.clear()
         self.rounds = self._known = 0
 
-    def next_round(self) -> bool:
+    def next_round(self, may_join: bool) -> bool:
         """Moves rows to undo the hits collected so far, and marks them as changed. False if there is no more to do."""
         self._marks &= ~np.uint8(CHANGED)
         if self.hits.count == self._known or self.rounds == _MOST_ROUNDS:
@@ -53,7 +54,7 @@ class Repair:
         if self.rounds < _PUSHING_ROUNDS:
             self._push()
             self._first_in_zones = self.hits.count
-        elif not self._join():
+        elif not (may_join and self._join()):
             return False
         self.rounds, self._known = self.rounds + 1, self.hits.count
         return True
@@ -63,33 +64,42 @@ class Repair:
         return self.hits.count > self._known
 
     @property
-    def unsolved(self) -> np.ndarray:
-        """The rows of the hits that pushing did not undo."""
-        return self.hits.rows[self._first_in_zones :]
+    def has_met_pins(self) -> bool:
+        """Whether a hit had no row that can be moved. It has then crossed, though no later round finds it."""
+        rows, count = self.hits.rows, len(self._cloth)
+        return len(rows) > 0 and not ((rows < count) & (self._cloth[np.minimum(rows, count - 1), 3] > 0)).any(1).all()
+
+    def unsolved(self) -> Pairs:
+        """The hits that pushing did not undo."""
+        pairs = Pairs()
+        pairs.extend(self.hits.rows[self._first_in_zones :], self.hits.values[self._first_in_zones :])
+        return pairs
 
     def _push(self) -> None:
         rows, values = self.hits.rows, self.hits.values
         pushes = np.zeros(len(rows))
         _push_apart(rows, values, self._paths, self._cloth, self._marks, pushes)
         last = rows.max(axis=1)
-        on_obstacle = np.flatnonzero((last >= len(self._cloth)) & (pushes > 0))
+        on_obstacle = np.flatnonzero((last >= self._first_solid) & (pushes > 0))
+        if not len(on_obstacle):
+            return
         side = np.where(rows[on_obstacle, 0] < len(self._cloth), -1, 1) * pushes[on_obstacle]
         rows, values = rows[on_obstacle], values[on_obstacle]
         weights = np.abs(values[:, :NORMAL]) * (rows >= len(self._cloth))
         places = np.einsum("ij,ijk->ik", weights, self._paths.now[rows, :3])
-        self.reactions.append(Reactions(last[on_obstacle], places, values[:, NORMAL:GAP] * side[:, None]))
+        self.impulses.append(Impulses(last[on_obstacle], places, values[:, NORMAL:GAP] * side[:, None]))
 
     def _join(self) -> bool:
         """False if the zones did not grow: then pins or obstacles pull one of them two ways."""
         rows, values = self.hits.rows[self._first_in_zones :], self.hits.values[self._first_in_zones :]
-        count, (safe, now, ahead, _) = len(self._cloth), self._paths
+        count, (safe, now, ahead) = len(self._cloth), self._paths[:3]
         free = (rows < count) & (self._cloth[np.minimum(rows, count - 1), 3] > 0)
         rows, values, free = (each[free.any(axis=1)] for each in (rows, values, free))
         if not len(rows):
             return False
         members = np.unique(rows[free])
         leader = np.searchsorted(members, rows[np.arange(len(rows)), free.argmax(axis=1)])
-        zone = components(len(members), leader[np.nonzero(free)[0]], np.searchsorted(members, rows[free]))
+        zone = label_components(len(members), leader[np.nonzero(free)[0]], np.searchsorted(members, rows[free]))
         zones, guided = zone.max() + 1, ~free * (np.abs(values[:, :4]) + 1e-6)
         guides = np.bincount(zone[leader], guided.sum(axis=1), zones)
         shape = np.array([len(members), zones, np.count_nonzero(guides)])
@@ -110,7 +120,7 @@ class Repair:
         np.maximum.at(obstacle, zone[leader], rows.max(axis=1))
         centres = sum_by(zone, mass * now[members, :3], zones) / sum_by(zone, mass, zones)
         of_zones = obstacle, centres, -sum_by(zone, mass * change, zones)
-        self.reactions.append(Reactions(*(each[obstacle >= count] for each in of_zones)))
+        self.impulses.append(Impulses(*(each[obstacle >= self._first_solid] for each in of_zones)))
         return True
 
 
@@ -124,14 +134,14 @@ def _push_apart(
             missing = values[hit, GAP] - dot(normal, offset_of(rows, values, hit, paths.now))
             if missing < 0.1 * values[hit, GAP]:
                 continue
-            yielding = lightest = 0.0
+            inverse_mass = lightest = 0.0
             for slot in range(4):
                 if rows[hit, slot] < len(cloth):
-                    yielding += cloth[rows[hit, slot], 3] * values[hit, slot] ** 2
+                    inverse_mass += cloth[rows[hit, slot], 3] * values[hit, slot] ** 2
                     lightest = max(lightest, cloth[rows[hit, slot], 3])
             if lightest == 0:
                 continue
-            push = missing / max(yielding, LEAST_LEVERAGE * lightest)
+            push = missing / max(inverse_mass, LEAST_LEVERAGE * lightest)
             pushes[hit] += push
             for slot in range(4):
                 row = rows[hit, slot]

@@ -13,14 +13,14 @@ from ...geometry.surface import norms
 from ...ports.medium import Identified, meet
 from .constraints import Materials
 from .flatness import Neighbourhood, find_neighbourhood
-from .obstacles import ColliderView, RigidBodies, place_vertices
+from .obstacles import ColliderView, Part, RigidBodies, place_vertices
 from .surface import Shape, arrange_cloth, build_surface
 from .tree import Paths
 
 # A thickness chosen from the mesh.
-_SHARE_OF_EDGE = 0.4
+_FRACTION_OF_EDGE = 0.4
 _THICKEST = 0.004  # m, unless the mesh is so coarse that this is under
-_LEAST_SHARE_OF_EDGE = 0.04
+_LEAST_FRACTION_OF_EDGE = 0.04
 _THINNEST = 0.0002  # m
 
 
@@ -105,23 +105,23 @@ class Scene:
         self,
         sheets: Sheets,
         view: ColliderView,
-        branches: Mapping[int, np.ndarray],
+        parts: Mapping[int, Part],
         bodies: RigidBodies | None,
         pieces: np.ndarray,
     ) -> None:
-        self.colliders, self.branches, self.bodies, self.pieces = view.colliders, branches, bodies, pieces
+        self.colliders, self.parts, self.bodies, self.pieces = view.colliders, parts, bodies, pieces
         self.sheets, self.name = sheets, sheets.members[0].name
         self.ignores_cloth, mesh, cloth = not sheets.touch, view.colliders.mesh, len(sheets.rest)
-        colliders = [view.obstacle(number, chosen) for number, chosen in branches.items()]
+        colliders = [view.obstacle(number, part) for number, part in parts.items()]
         solids = [bodies.piece(number) for number in pieces.tolist()] if bodies else []
-        still = sum(number < view.colliders.first_moving for number in branches)
+        still = sum(number < view.colliders.first_moving for number in parts)
         starts = cloth + starts_of([*(len(each.vertices) for each in colliders), *(len(s.points) for s in solids)])
         self.cloth_rows, self.first_moving, self.first_solid = cloth, int(starts[still]), int(starts[len(colliders)])
         self._vertices = np.concatenate([np.empty(0, np.int64), *(each.vertices for each in colliders)])
         self._points = np.concatenate([np.empty((0, 3)), *(each.points for each in solids)])
         self._piece_starts = starts[len(colliders) :] - self.first_solid
 
-        others: list[Identified] = [view.colliders.members[number] for number in branches]
+        others: list[Identified] = [view.colliders.members[number] for number in parts]
         others += [each.solid for each in solids]
         meets = [
             [own.self_collision if own is other else meet(own, other) for other in (*sheets.members, *others)]
@@ -131,11 +131,16 @@ class Scene:
         self.surface = build_surface(sheets.shapes, sheets.neighbourhood, shapes, starts, still, np.array(meets))
         self._filled = self.surface.filled.copy()
         self._solid_leaves = np.flatnonzero(self.surface.corners[:, 0, 0] >= self.first_solid)
+        self._moving_leaves = np.setdiff1d(
+            np.flatnonzero(self.surface.corners[:, 0, 0] >= self.first_moving), self._solid_leaves
+        )
+        self._left_out = np.zeros(self.first_solid - self.first_moving, bool)
         self._runs = np.empty((0, 3), np.int64)
 
         count, sizes = int(starts[-1]), np.diff(self._piece_starts)
         self.origin = np.full(3, np.nan)  # m: the world's position of the zero of all paths
-        self.paths = paths = Paths(*(np.zeros((count, 4), np.float32) for _ in Paths._fields))
+        self.paths = paths = Paths._make([*np.zeros((4, count, 4), np.float32), np.zeros(count, np.int64)])
+        self.has_waivers = False  # from snags
         paths.safe[:cloth, 3], paths.safe[cloth:, 3] = sheets.ids, np.arange(cloth, count)
         paths.safe[self.first_solid :, 3] = np.repeat([-1 - each.first_body for each in solids], sizes)
         paths.now[:cloth, 3], paths.ahead[:, 3] = sheets.radius, -1 - np.arange(count)
@@ -146,8 +151,8 @@ class Scene:
             mesh.friction[mesh.vertex_owner[self._vertices]],
             np.repeat([each.friction for each in solids], sizes),
         ]
-        grip = np.sqrt(np.concatenate(friction), dtype=np.float32)
-        self.materials = Materials(grip, np.full(count, -1, np.int32), cloth)
+        root_friction = np.sqrt(np.concatenate(friction), dtype=np.float32)
+        self.materials = Materials(root_friction, np.full(count, -1, np.int32), cloth)
 
     @property
     def meets_only_colliders(self) -> bool:
@@ -158,11 +163,10 @@ class Scene:
         """For each row of a moving collider."""
         return self.colliders.vertex_keys(self._vertices[self.first_moving - self.cloth_rows :])
 
-    def holds(self, branches: Mapping[int, np.ndarray], pieces: np.ndarray) -> bool:
-        return all(
-            number in self.branches and not (chosen > self.branches[number]).any()
-            for number, chosen in branches.items()
-        ) and (not len(pieces) or bool(np.isin(pieces, self.pieces).all()))
+    def holds(self, parts: Mapping[int, Part], pieces: np.ndarray) -> bool:
+        return all(number in self.parts and self.parts[number].holds(part) for number, part in parts.items()) and (
+            not len(pieces) or bool(np.isin(pieces, self.pieces).all())
+        )
 
     def move_origin(self, origin: np.ndarray) -> None:
         self.origin, still = origin.copy(), slice(self.cloth_rows, self.first_moving)
@@ -176,6 +180,13 @@ class Scene:
             place_vertices(self.colliders.mesh, vertices, float(fraction), self.origin, rows[self.first_moving :])
         if self.bodies and len(self._runs):
             self.bodies.place(lookahead, self.origin, self._runs, self._points, rows[self.first_solid :])
+
+    def leave_out(self, rows: np.ndarray) -> None:
+        """Takes a bool for each row of a moving collider. No search finds the triangles at those."""
+        if not np.array_equal(rows, self._left_out):
+            leaves, self._left_out = self._moving_leaves, rows
+            is_out = rows[self.surface.corners[leaves] - self.first_moving].any(axis=1)
+            self.surface.filled[leaves] = self._filled[leaves] & ~np.packbits(is_out, bitorder="little")
 
     def choose_pieces(self, pieces: np.ndarray, bodies: np.ndarray) -> None:
         """Leaves out all but these, which belong to those bodies."""
@@ -203,7 +214,7 @@ def _thickness(sheet: Sheet, positions: np.ndarray) -> tuple[np.ndarray, np.ndar
         return rows, np.full(len(rows), sheet.thickness)
     mean_edge = np.bincount(starts, norms(positions[starts] - positions[ends]))[rows] / edges[rows]
     usual = float(np.median(mean_edge))
-    thickest = max(min(_SHARE_OF_EDGE * usual, _THICKEST), _LEAST_SHARE_OF_EDGE * usual)
+    thickest = max(min(_FRACTION_OF_EDGE * usual, _THICKEST), _LEAST_FRACTION_OF_EDGE * usual)
     return rows, np.minimum(
-        np.maximum(_SHARE_OF_EDGE * mean_edge, max(thickest / 4, min(_THINNEST, thickest))), thickest
+        np.maximum(_FRACTION_OF_EDGE * mean_edge, max(thickest / 4, min(_THINNEST, thickest))), thickest
     )

@@ -3,10 +3,12 @@
 A collider cannot be pushed, so a finger that hooks a hem, or a hand that sinks into a hip, would stretch the cloth
 without end. Where cloth is overstrained at a moving collider, or has no room, it is let go in two stages:
 
-1. The rows that touch ignore moving colliders for an instant. The cloth around draws them out of a crevice, and keeps
-   them on its side of the limb.
-2. If it is caught there again, the part of the collider that moves against it gives way for a moment. The cloth then
+1. The rows that touch *slip*: they ignore moving colliders for an instant. The cloth around draws them out of a
+   crevice, and keeps them on its side of the limb.
+2. If it is caught there again, the part of the collider *gives way* for a moment, and passes through. The cloth then
    follows the other side of the pinch, as in flypapering (Baraff, Witkin and Kass 2003).
+
+The cloth's wearer never gives way: a hand comes back out of a skirt by itself, but a leg would not go back in.
 """
 
 import numpy as np
@@ -16,108 +18,118 @@ from ...domain import Arrays
 from ...geometry.surface import norms
 from .pairs import Pairs
 from .scene import Scene
+from .sides import Sides
+from .waivers import GIVING_WAY, SLIPPING, SNAG_FLAGS, are_let_go, on_obstacle
 
-_INSTANT, _MOMENT = 0.01, 0.04  # s for which each stage lasts
+_INSTANT, _MOMENT = 0.01, 0.04  # s for which cloth slips, and for which a collider gives way
 _BESIDE, _AROUND = 2.0, 3.0  # in edges: from the strain to its snag; and from that to the end of what gives way
-_CAUGHT, _MOVING, _LET_GO = 1, 2, 3  # a row's flags. A pair is let go if its rows have both
-_SAVED = ("caught", "times", "is_again", "keys", "until")
+_SAVED = ("caught", "times", "keys", "until")
 
 
 class Snags:
     def __init__(self, count: int) -> None:
         self._count = count
-        # The cloth's rows that have been caught of late, with the time, and whether it was the second stage.
-        self._caught, self._times, self._is_again = np.empty(0, np.int64), np.empty(0), np.empty(0, bool)
+        # The cloth's rows that have slipped of late, and when.
+        self._caught, self._times = np.empty(0, np.int64), np.empty(0)
         self._keys, self._until = np.empty(0, np.int64), np.empty(0)  # of the colliders' vertices that give way
-        self._flags: np.ndarray | None = None  # by row of the scene
+        self._slipping = np.empty(0, np.int64)  # those of the rows that still do
 
     @property
     def is_any(self) -> bool:
-        return self._flags is not None
+        return bool(len(self._caught) or len(self._keys))
 
     def begin_span(self, scene: Scene, time: float) -> bool:
         """Returns whether anything meets again what it may have crossed."""
-        if not (len(self._caught) or len(self._keys)):
-            self._flags = None
-            return False
+        was_any = self.is_any
         is_recent, lasts = self._times > time - _MOMENT, self._until > time
-        self._caught, self._times, self._is_again = (
-            self._caught[is_recent],
-            self._times[is_recent],
-            self._is_again[is_recent],
-        )
+        self._caught, self._times = self._caught[is_recent], self._times[is_recent]
         self._keys, self._until = self._keys[lasts], self._until[lasts]
-        self._flag(scene, time)
+        if was_any or scene.has_waivers:
+            self._slipping = self._caught[self._times > time - _INSTANT]
+            self._waive(scene)
+        return was_any
+
+    def stop_slipping(self, scene: Scene, time: float) -> np.ndarray:
+        """Returns the rows whose instant is over."""
+        if not len(self._slipping):
+            return self._slipping
+        over = np.setdiff1d(self._slipping, self._caught[self._times > time - _INSTANT])
+        self._slipping = np.setdiff1d(self._slipping, over)
+        scene.paths.waivers[over] &= ~SLIPPING
+        return over
+
+    def let_go(self, scene: Scene, sides: Sides, pairs: Pairs, time: float, strained: np.ndarray | None) -> bool:
+        """Of those pairs, or of the ones beside the strained rows. False if none is on a moving collider."""
+        now, last, beside = scene.paths.now[:, :3], np.maximum(*pairs.rows.T[::3]), _BESIDE * scene.sheets.spacing
+        chosen = np.flatnonzero((last >= scene.first_moving) & (last < scene.first_solid))
+        if strained is not None:
+            chosen = chosen[_are_near(now[pairs.rows[chosen].min(axis=1)], now[strained], beside)]
+        if not len(chosen):
+            return False
+        touching = pairs.rows[chosen]
+        rows = np.unique(touching[touching < self._count])
+        is_again = len(self._caught) and _are_near(now[self._caught], now[rows], beside).any()
+        if is_again and len(brushing := touching[~sides.are_on_wearer(touching, pairs.values[chosen])]):
+            self._give_way(scene, brushing, time)
+        else:
+            self._slip(rows, time)
+        self._waive(scene)
         return True
 
-    def let_go(self, scene: Scene, pairs: np.ndarray, time: float, strained: np.ndarray | None) -> bool:
-        """Of those (n, 4) pairs, or of the ones beside the strained rows. False if none is on a moving collider."""
-        if strained is not None and not len(strained):
-            return False
-        now, last = scene.paths.now[:, :3], pairs.max(axis=1, initial=0)
-        pairs = pairs[(last >= scene.first_moving) & (last < scene.first_solid)]
-        beside = _BESIDE * scene.sheets.spacing
-        if strained is not None and len(pairs):
-            pairs = pairs[
-                np.isfinite(cKDTree(now[strained]).query(now[pairs.min(axis=1)], distance_upper_bound=beside)[0])
-            ]
-        if not len(pairs):
-            return False
-        rows = np.unique(pairs[pairs < self._count])
-        is_again = np.isfinite(cKDTree(now[rows]).query(now[self._caught], distance_upper_bound=beside)[0]).any()
-        others = ~np.isin(self._caught, rows)
-        self._caught = np.concatenate([self._caught[others], rows])
-        self._times = np.concatenate([self._times[others], np.full(len(rows), time)])
-        self._is_again = np.concatenate([self._is_again[others], np.full(len(rows), is_again)])
-        if is_again:
-            keys = scene.moving_keys[_culprits(scene, np.unique(pairs[pairs >= scene.first_moving]))]
-            others = ~np.isin(self._keys, keys)
-            self._keys = np.concatenate([self._keys[others], keys])
-            self._until = np.concatenate([self._until[others], np.full(len(keys), time + _MOMENT)])
-        self._flag(scene, time)
-        return True
-
-    def is_heeded(self, groups: np.ndarray) -> np.ndarray:
-        """For (n, k) rows that meet."""
-        assert self._flags is not None
-        return np.asarray(np.bitwise_or.reduce(self._flags[groups.T]) != _LET_GO)
-
-    def thin_out(self, pairs: Pairs, first: int = 0) -> None:
-        """Drops those that have been let go, from the `first` on."""
-        if self.is_any:
-            is_heeded = self.is_heeded(pairs.rows)
-            is_heeded[:first] = True
-            pairs.keep(is_heeded)
+    def thin_out(self, scene: Scene, pairs: Pairs) -> None:
+        """Drops those that have been let go since they were found."""
+        pairs.keep(~are_let_go(scene.paths.waivers, pairs.rows))
 
     def forget_rows(self) -> None:
         """For a net whose particles are about to be numbered anew."""
-        self._caught, self._times, self._is_again = self._caught[:0], self._times[:0], self._is_again[:0]
+        self._caught, self._times = self._caught[:0], self._times[:0]
 
     def save(self) -> Arrays:
-        state = self._caught, self._times, self._is_again, self._keys, self._until
+        state = self._caught, self._times, self._keys, self._until
         return {f"contact/snags/{name}": array.copy() for name, array in zip(_SAVED, state, strict=True)}
 
     def load(self, state: Arrays) -> None:
-        self._caught, self._times, self._is_again, self._keys, self._until = (
-            state[f"contact/snags/{name}"].copy() for name in _SAVED
-        )
+        self._caught, self._times, self._keys, self._until = (state[f"contact/snags/{name}"].copy() for name in _SAVED)
 
-    def _flag(self, scene: Scene, time: float) -> None:
-        self._flags = flags = np.zeros(len(scene.paths.now), np.uint8)
-        flags[self._caught[(self._times > time - _INSTANT) & ~self._is_again]] = _CAUGHT
-        gives_way = np.isin(scene.moving_keys, self._keys) if len(self._keys) else False
-        flags[scene.first_moving : scene.first_solid] = np.where(gives_way, _LET_GO, _MOVING)
+    def _slip(self, rows: np.ndarray, time: float) -> None:
+        others = ~np.isin(self._caught, rows)
+        self._caught = np.concatenate([self._caught[others], rows])
+        self._times = np.concatenate([self._times[others], np.full(len(rows), time)])
+        self._slipping = np.union1d(self._slipping, rows)
+
+    def _give_way(self, scene: Scene, pairs: np.ndarray, time: float) -> None:
+        keys = scene.moving_keys[_culprits(scene, np.unique(pairs[pairs >= scene.first_moving]))]
+        others = ~np.isin(self._keys, keys)
+        self._keys = np.concatenate([self._keys[others], keys])
+        self._until = np.concatenate([self._until[others], np.full(len(keys), time + _MOMENT)])
+
+    def _waive(self, scene: Scene) -> None:
+        waivers, gives_way = scene.paths.waivers, np.isin(scene.moving_keys, self._keys)
+        waivers &= ~np.int64(SNAG_FLAGS | on_obstacle(SNAG_FLAGS))
+        waivers[: scene.cloth_rows] |= GIVING_WAY
+        waivers[self._slipping] |= SLIPPING
+        waivers[scene.first_moving : scene.first_solid] |= np.where(
+            gives_way, np.int64(on_obstacle(SNAG_FLAGS)), np.int64(on_obstacle(SLIPPING))
+        )
+        scene.leave_out(gives_way)
+        scene.has_waivers = self.is_any
+
+
+def _are_near(points: np.ndarray, others: np.ndarray, reach: float) -> np.ndarray:
+    return np.asarray(np.isfinite(cKDTree(others).query(points, distance_upper_bound=reach)[0]))
 
 
 def _culprits(scene: Scene, touched: np.ndarray) -> np.ndarray:
     """Among the rows of moving colliders: the touched ones that move most against the cloth, and their like nearby."""
-    safe, now = scene.paths.safe[:, :3], scene.paths.now[:, :3]
+    safe, now, ahead = (each[:, :3] for each in scene.paths[:3])
     sample = slice(0, scene.sheets.count, scene.sheets.count // 256 + 1)
-    drift = np.median(now[sample] - safe[sample], axis=0)
-    against = norms(now[touched] - safe[touched] - drift)
+    drift = np.median(ahead[sample] - safe[sample], axis=0)
+    against = norms(ahead[touched] - safe[touched] - drift)
     culprits = touched[against >= 0.5 * against.max()]
     moving, reach = now[scene.first_moving : scene.first_solid], _AROUND * scene.sheets.spacing
-    distance, nearest = cKDTree(now[culprits]).query(moving, distance_upper_bound=reach)
-    near = np.flatnonzero(np.isfinite(distance))
-    move, theirs = (now[each] - safe[each] - drift for each in (near + scene.first_moving, culprits[nearest[near]]))
+    low, high = now[culprits].min(axis=0) - reach, now[culprits].max(axis=0) + reach
+    near = np.flatnonzero(((moving > low) & (moving < high)).all(axis=1))
+    distance, nearest = cKDTree(now[culprits]).query(moving[near], distance_upper_bound=reach)
+    near, nearest = (each[np.isfinite(distance)] for each in (near, nearest))
+    move, theirs = (ahead[each] - safe[each] - drift for each in (near + scene.first_moving, culprits[nearest]))
     return near[norms(move - theirs) <= norms(move)]

@@ -17,7 +17,7 @@ from ...compute.threads import parallel_for
 from ...compute.vec import Real, Vec3, add3, dot, length, like, load3, maximum, minimum, normalized, select, vec3
 from .constraints import ANCHOR, CORE, DRIFT, FRICTION, LEVEL, PUSH, RISE, SPRING, SURFACE, Constraints
 from .pairs import NORMAL
-from .recoil import SHIFT, Recoil, displacement, expected_centre, push_body, yielding_of
+from .reaction import SHIFT, Reaction, displacement, expected_centre, inverse_mass_of, push_body
 from .schedule import BODY_GROUP, MOST_GROUPS, PHASES
 
 # A contact that lies almost on a pin could only be met by flinging its free rows. This bounds that lever.
@@ -25,10 +25,10 @@ LEAST_LEVERAGE = 0.1
 
 
 @routine
-def solve_contacts(positions: np.ndarray, constraints: Constraints, recoil: Recoil, substep: int) -> None:
+def solve_contacts(positions: np.ndarray, constraints: Constraints, reaction: Reaction, substep: int) -> None:
     """`substep` counts from 1 within the contact step."""
     if len(constraints.bodies):
-        _solve_on_bodies(positions, constraints, recoil, substep)
+        _solve_on_bodies(positions, constraints, reaction, substep)
     for phase in range(PHASES - 1, -1, -1):  # the first has most contacts with obstacles, which should come last
         if constraints.widths[phase]:
             parallel_for(
@@ -89,9 +89,9 @@ def _solve_group(item: int, base: int, positions: np.ndarray, constraints: Const
             values, batch, (b - a) * wb + (c - a) * wc + (d - a) * wd + origin, count
         )
         if pushes:
-            yielding = ma * wa * wa + mb * wb * wb + mc * wc * wc + md * wd * wd
+            inverse_mass = ma * wa * wa + mb * wb * wb + mc * wc * wc + md * wd * wd
             least = LEAST_LEVERAGE * maximum(maximum(ma, mb), maximum(mc, md)) + 1e-20
-            impulse = correction * (1.0 / maximum(yielding, least))
+            impulse = correction * (1.0 / maximum(inverse_mass, least))
             scatter_rows(positions, rows, (batch, 3), d + impulse * (md * wd), md)
             scatter_rows(positions, rows, (batch, 2), c + impulse * (mc * wc), mc)
             scatter_rows(positions, rows, (batch, 1), b + impulse * (mb * wb), mb)
@@ -104,19 +104,19 @@ def _solve_group(item: int, base: int, positions: np.ndarray, constraints: Const
 
 
 @routine
-def _solve_on_bodies(positions: np.ndarray, constraints: Constraints, recoil: Recoil, substep: int) -> None:
+def _solve_on_bodies(positions: np.ndarray, constraints: Constraints, reaction: Reaction, substep: int) -> None:
     for index in range(len(constraints.bodies)):
-        body = recoil.rows[constraints.bodies[index]]
+        body = reaction.rows[constraints.bodies[index]]
         batch, lane = constraints.batches[BODY_GROUP, 0] + (index >> 3), index & 7
         rows, values = constraints.rows[batch, :, lane], constraints.values[batch, :, lane]
         origin = load3(positions, rows[0])
-        watched, yielding, lightest = origin, 0.0, 0.0
+        watched, inverse_mass, lightest = origin, 0.0, 0.0
         for slot in range(4):
             watched += (load3(positions, rows[slot]) - origin) * values[slot]
-            yielding += positions[rows[slot], 3] * values[slot] * values[slot]
+            inverse_mass += positions[rows[slot], 3] * values[slot] * values[slot]
             lightest = max(lightest, positions[rows[slot], 3])
-        arm = watched - expected_centre(recoil, body, substep) - load3(recoil.motion, (body, SHIFT))
-        moved = watched - _vector(values, ANCHOR) - _vector(values, DRIFT) * substep - displacement(recoil, body, arm)
+        arm = watched - expected_centre(reaction, body, substep) - load3(reaction.motion, (body, SHIFT))
+        moved = watched - _vector(values, ANCHOR) - _vector(values, DRIFT) * substep - displacement(reaction, body, arm)
         law = values[FRICTION], values[SURFACE], values[CORE], values[SPRING], values[LEVEL], values[RISE]
         normal = like(moved, _vector(values, NORMAL))
         push, correction, slip = _respond(moved, normal, law, substep)
@@ -125,11 +125,13 @@ def _solve_on_bodies(positions: np.ndarray, constraints: Constraints, recoil: Re
         values[ANCHOR + 2] += slip.z
         values[PUSH] = push
         if push > 0:
-            yielding = max(yielding, LEAST_LEVERAGE * lightest) + yielding_of(recoil, body, arm, normalized(correction))
-            impulse = correction / (yielding + 1e-20)
+            inverse_mass = max(inverse_mass, LEAST_LEVERAGE * lightest) + inverse_mass_of(
+                reaction, body, arm, normalized(correction)
+            )
+            impulse = correction / (inverse_mass + 1e-20)
             for slot in range(4):
                 add3(positions, rows[slot], impulse * (positions[rows[slot], 3] * values[slot]))
-            push_body(recoil, body, rows[0], -impulse, arm)
+            push_body(reaction, body, rows[0], -impulse, arm)
 
 
 @inline

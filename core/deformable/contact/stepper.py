@@ -2,6 +2,7 @@
 
 1. Look ahead along the present velocities, and turn the pairs that will touch into linear constraints.
 2. Run some substeps with them. They give thickness and friction, and nearly always keep pairs apart.
+   If a moving collider has caught the cloth, let it go and run them again.
 3. Look back over the step, continuously in time, and repair whatever hit all the same.
 
 One search serves as 3 for a step and as 1 for the next. Steps shorten as touching pairs move faster against each
@@ -9,7 +10,7 @@ other; no velocity is ever limited.
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import TypeAlias
 
 import numpy as np
@@ -22,28 +23,35 @@ from ..particles import Particles
 from .cache import ContactCache
 from .constraints import URGENCIES, Constraints, Timing
 from .obstacles import ColliderView, RigidBodies
-from .pace import Pace, heaviest_load
-from .recoil import NO_RECOIL, Recoil
+from .pace import Crossed, Pace, heaviest_load
+from .reaction import NO_REACTION, Reaction
 from .scene import Scene, Sheets
 from .snags import Snags
 from .tracker import NO_CONSTRAINTS, Strained, Tracker
 from .trail import Trail
 
 # Runs `count` substeps from the `first` of the span on, solving these contacts in each.
-Substeps: TypeAlias = Callable[[int, int, Constraints, Recoil], None]
+Substeps: TypeAlias = Callable[[int, int, Constraints, Reaction], None]
 
 _COVER = 0.5  # of the cloth's box: how much farther out obstacles are gathered, so that it is seldom done
 _PIECE_COVER = 0.05  # m: the same for the rigid pieces that are posed in a span
+_SHORTEST_STEP = 1 / 720  # s, beside moving colliders: a limb that snaps to a new pose must not take a hundred steps
+_MOST_RETAKES = 3  # of a step that ends with cloth caught: each lets more of it go
 _NO_PIECES = np.empty(0, np.int64)
 
 
 class ContactStepper:
     """Belongs to one net. For each span call `begin`, then `advance`."""
 
-    def __init__(self, particles: Particles, sheets: Sheets, colliders: Colliders) -> None:
+    def __init__(
+        self, particles: Particles, sheets: Sheets, colliders: Colliders, state: Sequence[np.ndarray] = ()
+    ) -> None:
+        """`state` is all that substeps change besides the particles, so that a step can be taken back."""
+        self._state = particles.rows, particles.velocity, *state
         self._particles, self.sheets, self.view = particles, sheets, ColliderView(colliders, sheets.members)
         self.pace, self.cache, self.snags = Pace(sheets.count), ContactCache(), Snags(sheets.count)
         self.trail = Trail()
+        self.rate = 0.0  # Hz: the substeps of the last span, if contact asked for more than the cloth did
         self.crossed = np.zeros((2, len(sheets.members)), bool)  # which cloths began crossed, and which were later
         self.box = no_box()  # around all that the cloth has met or looked at in the span
         self._tracker: Tracker | None = None  # None while there is nothing to touch
@@ -91,10 +99,12 @@ class ContactStepper:
             self._tracker.scene.choose_pieces(self._pieces, piece_bodies)
             self._tracker.prepare(origin)
         if span.first == 0 and self.view.jumps(self.box):
-            self.pace.may_be_crossed = True
+            self.pace.may_cross = Crossed.ANYTHING
         chords = self.view.chords(self.box, self.sheets.thickness) * (span.last - span.first)
         self._chords = max(1, math.ceil(chords - 0.01))
-        return max(self.pace.substeps(span.duration, least), self._chords)
+        substeps = max(self.pace.substeps(span.duration, least), self._chords)
+        self.rate = substeps / span.duration if substeps > least else 0.0
+        return substeps
 
     def advance(self, span: Span, substeps: int, least: int, run: Substeps, strained: Strained) -> bool:
         """False if the cloth came near obstacles that had been left out. Then put it back, and begin again."""
@@ -110,7 +120,7 @@ class ContactStepper:
                 now, ahead = (span.first + (span.last - span.first) * n / substeps for n in (done, done + horizon))
                 tracker.take_pose(now, ahead, substep * horizon, self.box)
                 if not done:
-                    tracker.begin_span(pace.may_be_crossed, pace.age)
+                    tracker.begin_span(pace.may_cross, pace.age)
                 else:
                     is_repaired = tracker.end_step(count * substep, horizon > 0, watched, pace.age)
                     if is_repaired and not self._stays_covered(horizon * substep):
@@ -119,21 +129,30 @@ class ContactStepper:
                 self.trail.add(now if horizon else span.last, tracker.scene, tracker.contacts)
             if not horizon:
                 break
-            recoil = bodies.predict(self._origin, substep, horizon) if bodies else NO_RECOIL
-            constraints, lifetime = self._constraints(Timing(substep, horizon, pace.is_starting))
-            count = min(horizon, _even_share(substeps - done, lifetime))
-            run(done, count, constraints, recoil)
+            start = [each.copy() for each in self._state] if watched else []
+            for retakes in range(_MOST_RETAKES + 1):
+                reaction = bodies.predict(self._origin, substep, horizon) if bodies else NO_REACTION
+                constraints, lifetime = self._constraints(Timing(substep, horizon, pace.is_starting))
+                lifetime = max(lifetime, int(_SHORTEST_STEP / substep)) if watched else lifetime
+                count = min(horizon, _even_share(substeps - done, lifetime))
+                run(done, count, constraints, reaction)
+                if not (tracker and watched and retakes < _MOST_RETAKES):
+                    break
+                if not tracker.let_go(watched(self._particles.rows), pace.age):
+                    break
+                for array, kept in zip(self._state, start, strict=True):
+                    array[:] = kept
             self.cache.age(count)
             if bodies:
-                bodies.absorb(recoil, substep, count)
+                bodies.absorb(reaction, substep, count)
                 burden = max(burden, bodies.burden(constraints.bodies))
             done += count
             pace.after_step(count * substep, max(lifetime, 1) * substep)
         velocity = self._particles.velocity
         speed = float(np.abs(velocity[:: len(velocity) // 256 + 1, :3]).sum(axis=1).mean())
         pace.after_span(span.duration, substeps, least, heaviest_load(constraints), burden, speed)
-        pace.may_be_crossed = bool(tracker and tracker.had_trouble)
-        if pace.may_be_crossed:
+        pace.may_cross = tracker.may_cross if tracker else Crossed.NOTHING
+        if pace.may_cross:
             self.cache.clear()
         return True
 
@@ -147,23 +166,19 @@ class ContactStepper:
             self._cover = grown(self._piece_cover, _COVER * float((box[1] - box[0]).max()))
         elif not (self.view.colliders.first_moving < len(self.view.colliders.members) or len(self._pieces)):
             return
-        branches = self.view.branches_in(self._cover)
-        if not (
-            scene.holds(branches, self._pieces) if scene else not (branches or len(self._pieces) or self.sheets.touch)
-        ):
+        parts = self.view.parts_in(self._cover)
+        if not (scene.holds(parts, self._pieces) if scene else not (parts or len(self._pieces) or self.sheets.touch)):
             pieces = bodies.pieces_in(self._cover) if bodies else _NO_PIECES
-            self._tracker = Tracker(
-                Scene(self.sheets, self.view, branches, bodies, pieces), self._particles, self.snags
-            )
+            self._tracker = Tracker(Scene(self.sheets, self.view, parts, bodies, pieces), self._particles, self.snags)
 
     def _stays_covered(self, lookahead: float) -> bool:
         box, count = self.box, self.sheets.count
         widen_box(self._particles, 0, count, lookahead, self.sheets.thickness, self._origin, box)
         if contains(self._piece_cover if self._bodies else self._cover, box):
             return True
-        branches, scene = self.view.branches_in(box), self._tracker.scene if self._tracker else None
+        parts, scene = self.view.parts_in(box), self._tracker.scene if self._tracker else None
         has_pieces = not self._bodies or np.isin(self._bodies.pieces_in(box), self._pieces).all()
-        if has_pieces and (scene.holds(branches, _NO_PIECES) if scene else not branches):
+        if has_pieces and (scene.holds(parts, _NO_PIECES) if scene else not parts):
             return True
         self.overrun = union(box, self._piece_cover)
         return False
@@ -171,7 +186,7 @@ class ContactStepper:
     def _constraints(self, timing: Timing) -> tuple[Constraints, int]:
         """With the number of substeps for which they are good."""
         tracker = self._tracker
-        if not (tracker and self.pace.is_resting) or tracker.had_trouble or self._is_stirred():
+        if not (tracker and self.pace.is_resting) or tracker.may_cross or self._is_stirred():
             self.cache.clear()
             return tracker.constraints(timing) if tracker else (NO_CONSTRAINTS, URGENCIES)
         conditions = np.array([timing.substep, timing.is_starting, self._bodies is None])

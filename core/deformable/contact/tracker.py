@@ -13,10 +13,12 @@ from ..particles import Particles
 from .constraints import URGENCIES, Constraints, Timing, describe, empty_constraints
 from .detector import Detector
 from .narrow import Findings, Look
+from .pace import Crossed
 from .pairs import Pairs
 from .repair import Repair
 from .scene import Scene
 from .schedule import BODY_GROUP, GROUPS, deal, new_schedule, new_scratch
+from .sides import Sides
 from .snags import Snags
 from .tangles import Tangles
 from .tree import CHANGED, Paths, forget_history
@@ -26,7 +28,7 @@ NO_CONSTRAINTS = empty_constraints(0, new_schedule(0))
 Strained: TypeAlias = Callable[[np.ndarray], np.ndarray]  # takes a pose, and returns the rows that it overstrains
 
 _MOST_ATTEMPTS = 4  # at a repair: each that overstrains the cloth, or fails, lets more of it go
-_OUTLIERS = 0.01  # the share of contacts that may outlive their constraints; repairs look after them
+_OUTLIERS = 0.01  # the fraction of contacts that may outlive their constraints; repairs look after them
 _REPAIR_TIME = 0.005  # s at least over which a repair turns into velocity: a harder kick would cause the next hits
 _RESOLUTION = 3e-7  # of the largest coordinate
 
@@ -39,11 +41,12 @@ class Tracker:
         self._detector = Detector(scene.surface, scene.paths, scene.name)
         self._marks = self._detector.tree.marks
         self._tangles = Tangles(scene.surface, scene.paths, scene.sheets)
-        self._repair = Repair(scene.paths, particles.rows, self._marks)
+        self._repair = Repair(scene.paths, particles.rows, self._marks, scene.first_solid)
         self.contacts, self._scratch = Pairs(), new_scratch(scene.cloth_rows)
+        self._sides = Sides(scene, self._detector.tree, self.contacts)
         self._room = NO_CONSTRAINTS
         self._box, self._lookahead, self._resolution = np.zeros((2, 3)), 0.0, 0.0
-        self.had_trouble = False
+        self.may_cross = Crossed.NOTHING
 
     def prepare(self, origin: np.ndarray) -> None:
         # Forgets the last span, which a resumed run never saw.
@@ -62,41 +65,51 @@ class Tracker:
         scene.place_obstacles(fraction, 0.0, paths.now)
         scene.place_obstacles(fraction_ahead, lookahead, paths.ahead)
 
-    def begin_span(self, may_be_crossed: bool, time: float) -> None:
-        may_be_crossed |= self._snags.begin_span(self.scene, time)
+    def begin_span(self, may_cross: Crossed, time: float) -> None:
+        if self._snags.begin_span(self.scene, time):
+            may_cross = may_cross or Crossed.OBSTACLES
         paths, ids = self.scene.paths, self.scene.paths.safe[:, 3].copy()
         paths.safe[:], paths.safe[:, 3] = paths.now, ids
         forget_history(self._detector.tree)
-        self._tangles.update(
-            self._detector.crossed_edges(self._resolution, True) if may_be_crossed else None, self._snags
-        )
-        self.had_trouble = False
+        self._tangles.update(self._detector.crossed_edges(self._resolution, True, may_cross) if may_cross else None)
+        self.may_cross = Crossed.NOTHING
         self.contacts.clear()
         if found := self._find(Look(False, True, self._resolution)):
             self.contacts.collect(found.contacts)
 
+    def let_go(self, strained: np.ndarray, time: float) -> bool:
+        """Of what has caught those rows in the step just tried. False if no moving collider has."""
+        if not (len(strained) and self._snags.let_go(self.scene, self._sides, self.contacts, time, strained)):
+            return False
+        self._snags.thin_out(self.scene, self.contacts)
+        return True
+
     def end_step(self, duration: float, looks_ahead: bool, strained: Strained | None, time: float) -> bool:
         """Returns whether a repair has moved the cloth. Without `strained` it cannot be caught."""
         look, repair, scene, snags = Look(True, looks_ahead, self._resolution), self._repair, self.scene, self._snags
-        if strained and len(caught := strained(self._particles.rows)):
-            snags.let_go(scene, self.contacts.rows, time, caught)
         for attempt in range(_MOST_ATTEMPTS):
-            self._undo_hits(look)
-            if not (strained and repair.rounds) or attempt == _MOST_ATTEMPTS - 1:
+            self._find_hits(look)
+            if not (strained and attempt < _MOST_ATTEMPTS - 1):
+                self._undo_hits(look, True)
                 break
-            pairs = repair.unsolved if repair.failed else repair.hits.rows
-            if not snags.let_go(scene, pairs, time, None if repair.failed else strained(scene.paths.now)):
+            if not self._is_let_go_in_repair(look, strained, time):
                 break
             _take_back(self._particles, scene.paths, self._lookahead)
         if repair.rounds:
             duration = max(duration, _REPAIR_TIME)
             _accept(self._particles, self.scene.paths, duration, self._lookahead)
-            self._pass_on_reactions(duration)
-        if repair.failed or len(self._tangles.rows):
-            rows = np.concatenate([repair.hits.rows.ravel(), self._tangles.rows])
+            self._pass_on_impulses(duration)
+        if repair.failed or repair.has_met_pins or self._tangles.has_cloth_in_cloth:
+            self.may_cross = Crossed.ANYTHING
+        elif snags.is_any or repair.hits.count or len(self._tangles.rows):
+            self.may_cross = self.may_cross or Crossed.OBSTACLES
+        returned = snags.stop_slipping(scene, time)
+        if repair.failed or len(self._tangles.rows) or len(returned):
+            rows = np.concatenate([repair.hits.rows.ravel(), self._tangles.rows, returned])
             self._marks[rows[rows < self.scene.cloth_rows]] |= CHANGED
-            self._tangles.update(self._detector.crossed_edges(self._resolution, False), snags)
-        self.had_trouble |= bool(snags.is_any or repair.hits.count or len(self._tangles.rows))
+            self._tangles.update(self._detector.crossed_edges(self._resolution, False, self.may_cross))
+            if len(returned) and looks_ahead and (found := self._detector.search(look._replace(back=False), False)):
+                self.contacts.renew(found.contacts, self._marks)
         return repair.rounds > 0
 
     def tangled_cloths(self) -> np.ndarray:
@@ -106,9 +119,9 @@ class Tracker:
     def constraints(self, timing: Timing) -> tuple[Constraints, int]:
         """Also returns the number of substeps for which they are good."""
         contacts, scene = self.contacts, self.scene
-        if self._tangles.parting.count:
-            contacts.extend(self._tangles.parting.rows, self._tangles.parting.values)
-        self._snags.thin_out(contacts)
+        if self._tangles.depenetration.count:
+            contacts.extend(self._tangles.depenetration.rows, self._tangles.depenetration.values)
+            self._tangles.depenetration.clear()
         if not contacts.count:
             return NO_CONSTRAINTS, URGENCIES
         schedule = new_schedule(contacts.count)
@@ -124,20 +137,31 @@ class Tracker:
         lifetime = np.searchsorted(urgencies.sum(axis=0).cumsum(), _OUTLIERS * contacts.count, side="right")
         return constraints, int(lifetime)
 
-    def _undo_hits(self, look: Look) -> None:
-        repair = self._repair
-        repair.begin()
+    def _find_hits(self, look: Look) -> None:
+        self._repair.begin()
         self.contacts.clear()
         if found := self._find(look):
             self.contacts.collect(found.contacts)
-            repair.hits.collect(found.hits)
-            self._snags.thin_out(repair.hits)
-        while repair.next_round():
+            self._repair.hits.collect(found.hits)
+
+    def _undo_hits(self, look: Look, may_join: bool) -> None:
+        while self._repair.next_round(may_join):
             if found := self._detector.search(look, False):
-                known = repair.hits.count
                 self.contacts.renew(found.contacts, self._marks)
-                repair.hits.collect(found.hits)
-                self._snags.thin_out(repair.hits, known)
+                self._repair.hits.collect(found.hits)
+
+    def _is_let_go_in_repair(self, look: Look, strained: Strained, time: float) -> bool:
+        """Repairs the hits, unless a moving collider leaves the cloth no room or would overstrain it."""
+        repair, scene = self._repair, self.scene
+        self._undo_hits(look, False)
+        if repair.failed and self._snags.let_go(scene, self._sides, repair.unsolved(), time, None):
+            return True
+        self._undo_hits(look, True)
+        if repair.failed:
+            return self._snags.let_go(scene, self._sides, repair.unsolved(), time, None)
+        if not (repair.rounds and len(caught := strained(scene.paths.now))):
+            return False
+        return self._snags.let_go(scene, self._sides, repair.hits, time, caught)
 
     def _find(self, look: Look) -> Findings | None:
         """Cloth that ignores itself needs no search while its box is clear."""
@@ -146,13 +170,11 @@ class Tracker:
             return None
         return self._detector.search(look, True)
 
-    def _pass_on_reactions(self, duration: float) -> None:
+    def _pass_on_impulses(self, duration: float) -> None:
         scene = self.scene
-        for rows, places, pushes in self._repair.reactions:
-            solid = rows >= scene.first_solid
-            if scene.bodies and solid.any():
-                bodies = scene.materials.body[rows[solid]]
-                scene.bodies.push(bodies, places[solid] + scene.origin, pushes[solid] / duration)
+        for rows, places, pushes in self._repair.impulses:
+            if scene.bodies and len(rows):
+                scene.bodies.push(scene.materials.body[rows], places + scene.origin, pushes / duration)
 
 
 @kernel

@@ -30,12 +30,13 @@ _STARS_A_TASK = 64
 
 
 class Paths(NamedTuple):
-    """(rows, 4) float32: a position, and a fourth number that comes free with it in a gather."""
+    """The first four are (rows, 4) float32: a position, and a fourth number that comes free with it in a gather."""
 
     safe: np.ndarray  # the last pose known to be free of crossings; an id that rows sewn together share
     now: np.ndarray  # half the row's thickness, which is 0 for obstacles
-    ahead: np.ndarray  # the number of the tangle that the row is in, or a negative number of its own
+    ahead: np.ndarray  # the number of the row's tangle of cloth with cloth, or a negative number of its own
     rest: np.ndarray  # at time zero; the number of the row's object
+    waivers: np.ndarray  # (rows,) int64: see `waivers`
 
 
 class Tree(NamedTuple):

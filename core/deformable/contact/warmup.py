@@ -9,7 +9,7 @@ from ...scene.trajectory import Trajectory
 from ..particles import make_particles
 from . import trail
 from .constraints import Constraints
-from .recoil import Recoil
+from .reaction import Reaction
 from .scene import Sheet, Sheets
 from .stepper import ContactStepper
 from .tracker import NO_CONSTRAINTS
@@ -23,7 +23,7 @@ def run() -> None:
     sheet = Sheet("cloth", np.arange(6).reshape(2, 3), np.empty((0, 2), int), 0.0, False)
     particles = make_particles(points, np.ones(6))
 
-    def jump(first: int, count: int, constraints: Constraints, recoil: Recoil) -> None:
+    def jump(first: int, count: int, constraints: Constraints, reaction: Reaction) -> None:
         particles.rows[3:6, 2] -= 0.1
 
     sheets = Sheets([sheet], points, np.arange(6), np.full(6, -1), np.full(6, 0.5), np.zeros(6, bool))

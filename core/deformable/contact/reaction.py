@@ -13,7 +13,7 @@ from ...compute.vec import Vec3, add3, cross, dot, load3, store3
 SHIFT, TURN, KICK, TWIST, PULL, WIND_UP = range(6)
 
 
-class Recoil(NamedTuple):
+class Reaction(NamedTuple):
     """For one contact step. Positions are seen from the cloth's origin."""
 
     rows: np.ndarray  # int32, by a body's number among all solids: its row in the arrays below
@@ -28,7 +28,7 @@ class Recoil(NamedTuple):
     )  # (particles, 4) float64, or empty: the sum of each one's pushes in kg m, and the last row pushed
 
 
-NO_RECOIL = Recoil(
+NO_REACTION = Reaction(
     np.zeros(0, np.int32),
     np.zeros((0, 6, 3)),
     np.zeros((0, 2, 3)),
@@ -41,54 +41,56 @@ NO_RECOIL = Recoil(
 
 
 @routine
-def carry_ties(positions: np.ndarray, recoil: Recoil, substep: int) -> None:
+def carry_ties(positions: np.ndarray, reaction: Reaction, substep: int) -> None:
     """Before the cloth's constraints: moves the bodies on, and puts tied particles where they are held."""
-    motion = recoil.motion
+    motion = reaction.motion
     for body in range(len(motion)):
         for row in range(2):
             add3(motion, (body, KICK + row), load3(motion, (body, PULL + row)))
             add3(motion, (body, SHIFT + row), load3(motion, (body, KICK + row)))
-    for tie in range(len(recoil.ties)):
-        particle, body = recoil.ties[tie, 0], recoil.ties[tie, 1]
-        point = load3(recoil.holds, (tie, 0)) + load3(recoil.holds, (tie, 1)) * substep
-        store3(positions, particle, point + displacement(recoil, body, point - expected_centre(recoil, body, substep)))
-        store3(recoil.holds, (tie, 2), load3(positions, particle))
+    for tie in range(len(reaction.ties)):
+        particle, body = reaction.ties[tie, 0], reaction.ties[tie, 1]
+        point = load3(reaction.holds, (tie, 0)) + load3(reaction.holds, (tie, 1)) * substep
+        store3(
+            positions, particle, point + displacement(reaction, body, point - expected_centre(reaction, body, substep))
+        )
+        store3(reaction.holds, (tie, 2), load3(positions, particle))
 
 
 @routine
-def pull_on_ties(positions: np.ndarray, recoil: Recoil, substep: int) -> None:
+def pull_on_ties(positions: np.ndarray, reaction: Reaction, substep: int) -> None:
     """After all constraints: whatever moved a tied particle has pulled on its body."""
-    for tie in range(len(recoil.ties)):
-        particle, body, held = recoil.ties[tie, 0], recoil.ties[tie, 1], load3(recoil.holds, (tie, 2))
-        arm = held - expected_centre(recoil, body, substep) - load3(recoil.motion, (body, SHIFT))
-        push_body(recoil, body, particle, (load3(positions, particle) - held) / positions[particle, 3], arm)
+    for tie in range(len(reaction.ties)):
+        particle, body, held = reaction.ties[tie, 0], reaction.ties[tie, 1], load3(reaction.holds, (tie, 2))
+        arm = held - expected_centre(reaction, body, substep) - load3(reaction.motion, (body, SHIFT))
+        push_body(reaction, body, particle, (load3(positions, particle) - held) / positions[particle, 3], arm)
 
 
 @inline
-def expected_centre(recoil: Recoil, body: int, substep: int) -> Vec3:
-    return load3(recoil.centres, (body, 0)) + load3(recoil.centres, (body, 1)) * substep
+def expected_centre(reaction: Reaction, body: int, substep: int) -> Vec3:
+    return load3(reaction.centres, (body, 0)) + load3(reaction.centres, (body, 1)) * substep
 
 
 @inline
-def displacement(recoil: Recoil, body: int, arm: Vec3) -> Vec3:
-    return load3(recoil.motion, (body, SHIFT)) + cross(load3(recoil.motion, (body, TURN)), arm)
+def displacement(reaction: Reaction, body: int, arm: Vec3) -> Vec3:
+    return load3(reaction.motion, (body, SHIFT)) + cross(load3(reaction.motion, (body, TURN)), arm)
 
 
 @inline
-def yielding_of(recoil: Recoil, body: int, arm: Vec3, direction: Vec3) -> float:
+def inverse_mass_of(reaction: Reaction, body: int, arm: Vec3, direction: Vec3) -> float:
     """1 / mass, as felt at that point along that unit vector."""
     lever = cross(arm, direction)
-    return recoil.inverse_mass[body] + dot(lever, apply(load_mat(recoil.inverse_inertia, body), lever))
+    return reaction.inverse_mass[body] + dot(lever, apply(load_mat(reaction.inverse_inertia, body), lever))
 
 
 @inline
-def push_body(recoil: Recoil, body: int, particle: int, push: Vec3, arm: Vec3) -> None:
+def push_body(reaction: Reaction, body: int, particle: int, push: Vec3, arm: Vec3) -> None:
     """`push` is in kg m: an impulse times the substep."""
-    if particle < len(recoil.pushes):
-        add3(recoil.pushes, particle, push)
-        recoil.pushes[particle, 3] = body
-    kick, twist = push * recoil.inverse_mass[body], apply(load_mat(recoil.inverse_inertia, body), cross(arm, push))
-    add3(recoil.motion, (body, SHIFT), kick)
-    add3(recoil.motion, (body, KICK), kick)
-    add3(recoil.motion, (body, TURN), twist)
-    add3(recoil.motion, (body, TWIST), twist)
+    if particle < len(reaction.pushes):
+        add3(reaction.pushes, particle, push)
+        reaction.pushes[particle, 3] = body
+    kick, twist = push * reaction.inverse_mass[body], apply(load_mat(reaction.inverse_inertia, body), cross(arm, push))
+    add3(reaction.motion, (body, SHIFT), kick)
+    add3(reaction.motion, (body, KICK), kick)
+    add3(reaction.motion, (body, TURN), twist)
+    add3(reaction.motion, (body, TWIST), twist)
