@@ -123,9 +123,8 @@ def _idle(table: _Table, frame: float, original: Key, copy: Key) -> np.ndarray:
     """The curves that hold a value which their key has already. Blender may yet copy the original, so both count."""
     is_before, is_after = frame < table.ranges[:, 0], frame > table.ranges[:, 1]
     values = np.empty((2, table.key_count), np.float32)
-    try:
-        for keys, row in zip((original, copy), values, strict=True):
-            keys.key_blocks.foreach_get("value", row)
-    except RuntimeError:  # a key has just been added or deleted
-        return np.zeros_like(is_before)
+    for keys, row in zip((original, copy), values, strict=True):
+        if len(keys.key_blocks) != len(row):  # a key has just been added or deleted
+            return np.zeros_like(is_before)
+        keys.key_blocks.foreach_get("value", row)
     return (is_before | is_after) & (values[:, table.keys] == np.where(is_before, *table.ends.T)).all(axis=0)

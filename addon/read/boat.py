@@ -10,7 +10,7 @@ from bpy.types import Depsgraph, Object
 
 from ...core.ports.boats import Orders
 from ...core.rigid.setup import Piece
-from .mesh import transformed
+from .mesh import local_positions, transformed
 from .motion import is_animated
 from .paths import read_path
 from .stage import Stage, settings_from
@@ -26,6 +26,9 @@ def lines_of(obj: Object, piece: Piece, ponds: list[Object], depsgraph: Depsgrap
     for pond in (each.evaluated_get(depsgraph) for each in ponds):
         corners = transformed(np.array(pond.bound_box), np.array(pond.matrix_world)) * metres - piece.position
         if (corners.min(axis=0) < high).all() and (corners.max(axis=0) > low).all():
+            if pond.flotsam.water.model == "FLOW":  # a flood need not start level, so its nearest vertex counts
+                corners = transformed(local_positions(pond.data), np.array(pond.matrix_world)) * metres - piece.position
+                corners = corners[[np.linalg.norm((corners - (low + high) / 2)[:, :2], axis=1).argmin()]]
             levels.append(float(corners[:, 2].max()))
     return take_lines(obj.name, piece.vertices, piece.triangles, max(levels, default=None), obj.flotsam.boat.draught)
 

@@ -2,9 +2,10 @@ import bpy
 import numpy as np
 import pytest
 from flotsam.addon.baking import BakeJob
+from flotsam.addon.session import session_of
 from flotsam.sample_blends.scenes import kit
 from flotsam.sample_blends.scenes.kit.cars import car
-from flotsam.sample_blends.scenes.kit.waters import hull
+from flotsam.sample_blends.scenes.kit.waters import hull, sculpted
 from observe import inventory, reopened_without_flotsam, sheet, shown
 
 
@@ -43,6 +44,14 @@ def test_an_open_hull_floats_as_modelled_heels_to_its_ballast_and_remove_takes_t
     assert course(boat, [96])[0, 2, 1] < -0.05
     bpy.ops.flotsam.remove()
     assert inventory() == before
+
+
+def test_a_boat_takes_its_waterline_from_the_flood_where_it_lies():
+    kit.timeline(12)
+    kit.make("water", sculpted(kit.grid("River", 81, 80), lambda x, y: 2.0 * (x > 30)), model="FLOW", depth=5)
+    boat = kit.make("boat", hull("Boat"))
+    assert np.abs(course(boat, [12])[0] - np.eye(4)).max() < 0.01
+    assert session_of(bpy.context.scene).warnings() == []
 
 
 def test_a_helmsman_holds_the_speed_round_a_bend_and_stops_at_the_end():
