@@ -70,7 +70,8 @@ def main(page):
             print(tables[-1], flush=True)
         tables.append("")
     independent = [(answer, runs) for answer, runs in results if not answer.label]
-    misses = [(answer, max(runs)) for answer, runs in results if not is_within(runs, answer.tolerance)]
+    outside = [(answer, [run for run in runs if not is_within([run], answer.tolerance)]) for answer, runs in results]
+    misses = [(answer, max(runs)) for answer, runs in outside if runs]
     introduction = INTRODUCTION.format(
         rates="{}, {} and {}".format(*FRAME_RATES),
         count=len(independent),
