@@ -7,6 +7,7 @@ import numpy as np
 
 from . import kit
 from .kit.cars import ROOF, car
+from .kit.houses import house
 
 QUAY = 1.3  # m above the water; its edge runs along the X axis, with the land at +Y
 RUN_UP = 26.0  # m
@@ -38,20 +39,8 @@ def _quay() -> None:
 
 def _town() -> None:
     """Warehouses, with a gap for the road."""
-    slate, panes = kit.material("Slate", "#454b55"), kit.material("Windows", "#1f2a33", roughness=0.15)
-    colours = ("#a85a48", "#e0c487", "#53748a", "#e6dfd0", "#8e5a3c", "#6f8b6a")
     for number, x in enumerate((-76, -68, -60, -52, -44, -36, -28, -20, -12, 9, 17)):
-        height, look = (
-            6.0 + 1.3 * (number * 5 % 3),
-            kit.material(f"House {number % 6}", colours[number % 6], mottle=0.2),
-        )
-        front = [(-3.8, 0), (3.8, 0), (3.8, height), (0, height + 3), (-3.8, height)]
-        faces = [(0, 1, 2, 3, 4), (9, 8, 7, 6, 5), *((i, i + 5, (i + 1) % 5 + 5, (i + 1) % 5) for i in range(5))]
-        house = kit.paint(kit.mesh("Warehouse", [(u, y, z) for y in (0, 12) for u, z in front], faces), look)
-        kit.paint(house, slate, lambda centres, eaves=height: (centres[:, 2] > eaves) & (abs(centres[:, 0]) > 1))
-        rows = [(u, 0, z) for u in (-2.3, 0, 2.3) for z in np.arange(1.9, height, 2.3)]
-        kit.join(house, *(kit.paint(kit.box("Window", (0.9, 0.12, 1.3), place), panes) for place in rows))
-        house.location = x, 15 + number % 2, QUAY
+        house(number, (x, 15 + number % 2, QUAY))
 
 
 def _water() -> None:

@@ -42,8 +42,11 @@ def car(
     return configure(body, "vehicle", **settings)
 
 
-def truck(name: str, at: Triple, colour: str = "#2c6e9e", **settings: Any) -> bpy.types.Object:
-    """A small flatbed, with its origin on the ground between its axles. It faces -Y, and ends 2.7 m behind that."""
+def truck(name: str, at: Triple, colour: str = "#2c6e9e", heading: float = 0.0, **settings: Any) -> bpy.types.Object:
+    """A small flatbed, with its origin on the ground between its axles. It ends 2.7 m behind that.
+
+    It faces -Y, turned left by `heading`.
+    """
     lacquer, dark = material(f"{name} Paint", colour, roughness=0.3), material("Black Plastic", "#202226")
     cab = [(0.95, y, z) for y, z in ((-2.5, 0.95), (-2.5, 1.6), (-2.15, 2.35), (-0.9, 2.35), (-0.9, 0.95))]
     body = join(
@@ -52,28 +55,31 @@ def truck(name: str, at: Triple, colour: str = "#2c6e9e", **settings: Any) -> bp
         paint(box("Frame", (1.1, 5.1, 0.4), (0, 0.1, 0.75)), dark),
         paint(box("Bed", (2.0, 3.3, 0.5), (0, 0.9, 1.25)), material("Planks", "#6d4a2b", mottle=0.3)),
     )
-    _stand("vehicle", body, at, (-1.6, 1.6))
+    _stand("vehicle", body, at, heading, (-1.6, 1.6))
     bpy.ops.flotsam.vehicle_preset(preset="TRUCK")
     return configure(body, "vehicle", **settings)
 
 
-def trailer(name: str, hitch: Triple, colour: str = "#b8452c", **settings: Any) -> bpy.types.Object:
-    """A tank on one axle. Its drawbar points along -Y, to the hitch, which must be 0.75 m above the ground."""
-    tank = cylinder(name, 0.7, 2.8, (0, 0, 1.6), (math.pi / 2, 0, 0))
+def trailer(
+    name: str, hitch: Triple, colour: str = "#b8452c", heading: float = 0.0, **settings: Any
+) -> bpy.types.Object:
+    """A tank on one axle. Its drawbar points to the hitch, which must be 0.75 m above the ground."""
+    tank = cylinder("Barrel", 0.7, 2.8, (0, 0, 1.6), (math.pi / 2, 0, 0))
     body = join(
         paint(box(name, (0.25, 4.4, 0.2), (0, -0.8, 0.75)), material("Black Plastic", "#202226")),
         smooth(paint(tank, material(f"{name} Paint", colour, roughness=0.3))),
     )
     body.data.transform(body.matrix_world)
-    _stand("trailer", body, np.add(hitch, (0, 3, -0.75)), (0.0,))
+    _stand("trailer", body, np.add(hitch, (-3 * math.sin(heading), 3 * math.cos(heading), -0.75)), heading, (0.0,))
     return configure(body, "vehicle", **settings)
 
 
-def _stand(role: str, body: bpy.types.Object, at: Triple, axles: tuple[float, ...]) -> None:
-    body.matrix_world, wheels = Matrix.Translation(at), []
+def _stand(role: str, body: bpy.types.Object, at: Triple, heading: float, axles: tuple[float, ...]) -> None:
+    stand, wheels = Matrix.Translation(at) @ Matrix.Rotation(heading, 4, "Z"), []
+    body.matrix_world = stand
     for x, y in itertools.product((0.88, -0.88), axles):
         wheels.append(_wheel(f"{body.name} Wheel", 0.44))
-        wheels[-1].matrix_world = Matrix.Translation(np.add(at, (x, y, 0.44))) @ Matrix.Rotation(math.pi / 2, 4, "Y")
+        wheels[-1].matrix_world = stand @ Matrix.Translation((x, y, 0.44)) @ Matrix.Rotation(math.pi / 2, 4, "Y")
     make(role, body, *wheels)
 
 
