@@ -59,12 +59,12 @@ def rate_limits(fabric: Fabric, net: Net) -> np.ndarray:
 
 def bending_time(fabric: Fabric, links: Links, owner: np.ndarray) -> float:
     """s: the longest step in which the hinges of all these cloths are right. `owner` has each particle's cloth."""
-    rates = [_LEAST_RATE]
+    rates = [TICK_RATE]
     for number, cloth in enumerate(fabric.cloths):
         if len(lengths := links.rest[owner[links.ends[:, 0]] == number]):
             painted = fabric.bending[slice(*fabric.vertex_starts[number : number + 2])].max()
             frequency = _bending_frequency(cloth.settings.bending_length * painted, np.quantile(lengths, _FINE))
-            rates.append(cloth.settings.quality * max(_OWN_HINGE_RATE * frequency, _LEAST_RATE))
+            rates.append(cloth.settings.quality * max(_OWN_HINGE_RATE * frequency, TICK_RATE))
     return 1 / max(rates)
 
 
