@@ -39,6 +39,6 @@ def growth() -> Iterator[Figure]:
         quality = f"lowest centre {heights.min():.2f} m, highest {heights.max():.2f} m"
         sound = bool(heights.min() > 0 and 0.5 < heights.max() < 3)
         yield Figure(f"{len(pieces):,} bodies", times[-1], "ms a frame", quality=quality, sound=sound)
-    yield Figure("Ten times the bodies", times[1] / times[0], "× the time", at_most=12)
+    yield Figure("Ten times the bodies", times[1] / times[0], "× the time", at_most=11)
     yield Figure("Setting up 10,000 bodies", starting, "s")
     yield Figure("Memory for 10,000 bodies", peak_memory() - held, "MB", at_most=1000)

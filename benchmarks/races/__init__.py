@@ -28,19 +28,25 @@ def _timed(name: str, contestant: Contestant, unit: str) -> tuple[Lap, Figure]:
 def hang() -> Iterator[Figure]:
     """A sheet of 10,000 vertices swings from one edge for 2 s, with no collisions."""
     peers = {"XPBD node": sheets.hang_with_node, "Cloth modifier": sheets.hang_with_modifier}
-    return _race(sheets.hang_with_flotsam, peers, target=5)
+    return _race(sheets.hang_with_flotsam, peers, target=10)
 
 
 @benchmark
 def drape() -> Iterator[Figure]:
     """A sheet of 10,000 vertices falls over a ball onto the floor for 2 s, with self collision."""
-    return _race(sheets.drape_with_flotsam, {"Cloth modifier": sheets.drape_with_modifier}, target=6)
+    return _race(sheets.drape_with_flotsam, {"Cloth modifier": sheets.drape_with_modifier}, target=22)
+
+
+@benchmark
+def drape_core() -> Iterator[Figure]:
+    """Without Blender: the same with 2,500 vertices, since Rapier needs seconds a frame for 10,000."""
+    return _race(sheets.drape_with_core, {"Rapier": sheets.drape_with_rapier}, target=1)
 
 
 @benchmark
 def pile() -> Iterator[Figure]:
     """A leaning tower of 1,000 loose convex chunks collapses for 5 s."""
-    yield from _race(solids.pile_with_flotsam, {"Rigid Body World": solids.pile_with_blender}, target=12)
+    yield from _race(solids.pile_with_flotsam, {"Rigid Body World": solids.pile_with_blender}, target=15)
     core, core_figure = _timed("Flotsam, without Blender", solids.pile_with_core, "ms a frame")
     rapier, rapier_figure = _timed("Rapier, without Blender", solids.pile_with_rapier, "ms a frame")
     yield from (core_figure, rapier_figure, Figure("Against Rapier", rapier.ms / core.ms, "×", at_least=3))
@@ -55,10 +61,10 @@ def chains() -> Iterator[Figure]:
 @benchmark
 def waves() -> Iterator[Figure]:
     """A ball ploughs through a surface of 65,536 vertices for 100 frames."""
-    return _race(wake.with_flotsam, {"Dynamic Paint": wake.with_dynamic_paint}, target=1.5)
+    return _race(wake.with_flotsam, {"Dynamic Paint": wake.with_dynamic_paint}, target=2.5)
 
 
 @benchmark
 def fracture() -> Iterator[Figure]:
     """A cube is cut into 1,000 chunks. The peer makes bare geometry; Flotsam also makes objects, UVs and bonds."""
-    return _race(solids.cut_with_flotsam, {"manifold3d": solids.cut_with_manifold}, target=0.7, unit="ms")
+    return _race(solids.cut_with_flotsam, {"manifold3d": solids.cut_with_manifold}, target=1.4, unit="ms")
