@@ -8,6 +8,10 @@ import numpy as np
 from scipy.spatial import ConvexHull, Voronoi
 from scipy.spatial.transform import Rotation
 
+from ...core.rigid.setup import Piece, RigidSetup
+from ...core.scene.collider import Collider
+from ...core.world.setup import Setup
+from ...core.world.world import World
 from ...sample_blends.scenes import kit
 from ..harness import ms_per_call, stopwatch
 from .track import Lap, play
@@ -45,19 +49,18 @@ def pile_with_blender(size: float) -> Lap:
     return _judge_pile(play(_FRAMES), _centres(chunks))
 
 
-def pile_with_core(size: float) -> Lap:
-    from ...core.rigid.setup import Piece, RigidSetup
-    from ...core.scene.collider import Collider
-    from ...core.world.setup import Setup
-    from ...core.world.world import World
-
+def pile_setup(size: float) -> Setup:
     pieces = [
         Piece("Chunk", chunk.corners, chunk.triangles, chunk.centre, density=_DENSITY, friction=_FRICTION)
         for chunk in tower_chunks(size)
     ]
     block = _convex(_GROUND * (np.indices((2, 2, 2)).reshape(3, -1).T - (0.5, 0.5, 1.0)))
     ground = Collider("Ground", block.centre + block.corners, block.triangles, _FRICTION)
-    world = World(Setup({"rigid": RigidSetup(tuple(pieces))}, (ground,)))
+    return Setup({"rigid": RigidSetup(tuple(pieces))}, (ground,))
+
+
+def pile_with_core(size: float) -> Lap:
+    world = World(pile_setup(size))
     ms = ms_per_call(world.step, _FRAMES)
     return _judge_pile(ms, world.frame["rigid"]["position"])
 
