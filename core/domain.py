@@ -40,7 +40,7 @@ class Span:
 
     time: float  # s from time zero to its beginning
     duration: float  # s
-    first: float  # the share of the frame, 0 to 1, at which it begins
+    first: float  # the fraction of the frame, 0 to 1, at which it begins
     last: float  # and at which it ends
     before: Inputs  # at the frame's beginning
     after: Inputs  # at the frame's end
@@ -50,10 +50,10 @@ class Span:
         return self.parts(ticks_in(self.duration))
 
     def parts(self, count: int) -> list[Span]:
-        shares = [self.first + (self.last - self.first) * part / count for part in range(count)] + [self.last]
+        fractions = [self.first + (self.last - self.first) * part / count for part in range(count)] + [self.last]
         duration = self.duration / count
         return [
-            Span(self.time + part * duration, duration, shares[part], shares[part + 1], self.before, self.after)
+            Span(self.time + part * duration, duration, fractions[part], fractions[part + 1], self.before, self.after)
             for part in range(count)
         ]
 
@@ -98,7 +98,7 @@ class Domain(Protocol):
         """(n, 2, 3) boxes, in m. Nothing outside them had a part in the last frame, or at time zero in the start."""
 
     def is_asleep(self) -> bool:
-        """Whether a frame can be left out, with the same bits, if no input changes and nothing stirs in its reach."""
+        """Whether a frame can be left out, with the same bits, if no input changes and nothing moves in its reach."""
 
     def save(self) -> Arrays:
         """Copies of all that changes. A fresh start that loads them goes on with the same bits."""

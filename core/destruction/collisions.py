@@ -10,7 +10,7 @@ from numba import int64
 
 from ..compute.jit import inline, kernel, routine
 from ..compute.vec import dot, length, load3, store3
-from ..ports.bodies import FREE, Bodies, Contacts, apply_impulse, mobility_at, velocity_at
+from ..ports.bodies import DYNAMIC, Bodies, Contacts, apply_impulse, inverse_effective_mass_at, velocity_at
 from .graph import Graph
 from .health import Health
 
@@ -54,7 +54,7 @@ def body_or_collider(body_of: np.ndarray, piece: int) -> int:
 
 @inline
 def is_free(bodies: Bodies, body: int) -> bool:
-    return body >= 0 and bodies.mode[body] == FREE
+    return body >= 0 and bodies.mode[body] == DYNAMIC
 
 
 @inline
@@ -171,10 +171,11 @@ def resist(bodies: Bodies, blows: np.ndarray) -> None:
     for _ in range(_SWEEPS):  # a corner that has been stopped closes again when the next one is
         for blow in blows:
             body, source, point, inward = blow.body, blow.source, load3(blow.point, ()), load3(blow.inward, ())
-            closing, mobility = -velocity_at(bodies, body, point), mobility_at(bodies, body, point, inward)
+            closing = -velocity_at(bodies, body, point)
+            mobility = inverse_effective_mass_at(bodies, body, point, inward)
             if source >= 0:
                 closing = closing + velocity_at(bodies, source, point)
-                mobility += mobility_at(bodies, source, point, inward)
+                mobility += inverse_effective_mass_at(bodies, source, point, inward)
             speed = dot(closing, inward)
             if speed > 0 and mobility > 0 and blow.cost > 0:
                 work = min(blow.cost, speed * speed / (2 * mobility))

@@ -7,7 +7,7 @@ import numpy as np
 from ..domain import Arrays, Inputs, Span
 from ..fracture.structure import WORLD
 from ..geometry.surface import norms
-from ..ports.bodies import FREE
+from ..ports.bodies import DYNAMIC
 from ..rigid.domain import RigidDomain
 from .graph import Graph, by_piece
 from .impacts import make_reach, weaken_bonds
@@ -57,7 +57,7 @@ class Director:
         if len(self._limited):
             bodies, body = self._rigid.bodies, self._rigid.pieces.body[self._limited]
             speeds = norms(bodies.velocity[body])
-            is_fast = (speeds > self._limits) & (bodies.mode[body] == FREE)
+            is_fast = (speeds > self._limits) & (bodies.mode[body] == DYNAMIC)
             bodies.velocity[body[is_fast]] *= (self._limits[is_fast] / speeds[is_fast])[:, None]
 
     def state(self) -> Arrays:

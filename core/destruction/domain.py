@@ -6,7 +6,7 @@ import numpy as np
 
 from ..domain import Arrays, Inputs, Span, Surroundings
 from ..events import IMPACT, Events
-from ..ports.bodies import FREE, Contacts
+from ..ports.bodies import DYNAMIC, Contacts
 from ..rigid.domain import RigidDomain
 from .actors import LOOSE, find_parts, make_parts
 from .blows import judge_blows, make_region
@@ -47,10 +47,8 @@ class DestructionDomain:
         self.stress.capacity[:] = tensile_capacities(graph, health.strength)
         self._bonded = np.flatnonzero(np.diff(graph.link_starts)).astype(np.int32)
         self._journal = Journal(graph, rigid.bodies, pieces.body, piece_materials(setup, count))
-        self._footing, self._loading = (
-            Footing(setup, graph, health, rigid),
-            Loading(graph, self.stress, self._bonded, surroundings),
-        )
+        self._footing = Footing(setup, graph, health, rigid)
+        self._loading = Loading(graph, self.stress, self._bonded, surroundings)
         self._parts, self._relays, self._region = make_parts(count), make_relays(count), make_region(graph)
         self._workspace, self._blows = make_workspace(count, len(graph.ends)), np.zeros(0, BLOW)
         self._skin = by_piece(setup, count, lambda each: each.material.crumbling) * np.cbrt(pieces.volume)
@@ -187,7 +185,9 @@ class DestructionDomain:
             return blows
         bodies, root = self.rigid.bodies, self.rigid.islands
         island = np.maximum(root[blows["body"]], np.where(blows["source"] < 0, -1, root[blows["source"]])) + 1
-        energies = 0.5 * bodies.mass * np.einsum("ij,ij->i", bodies.velocity, bodies.velocity) * (bodies.mode == FREE)
+        energies = (
+            0.5 * bodies.mass * np.einsum("ij,ij->i", bodies.velocity, bodies.velocity) * (bodies.mode == DYNAMIC)
+        )
         moving = np.bincount(root + 1, energies * (root >= 0))
         stakes = np.bincount(island, blows["energy"] - blows["cost"], len(moving))
         return np.asarray(blows[(stakes >= _AT_STAKE * moving)[island]])

@@ -14,7 +14,7 @@ from ..domain import Span
 from ..fracture.structure import WORLD
 from ..geometry.runs import rows_of
 from ..geometry.surface import sum_by
-from ..ports.bodies import FIXED, Bodies
+from ..ports.bodies import STATIC, Bodies
 from ..rigid.domain import RigidDomain
 from ..rigid.joints.anchors import carried
 from ..scene.colliders import ColliderMesh
@@ -69,7 +69,7 @@ class Footing:
     def by_body(self) -> np.ndarray:
         """LOOSE, GROUNDED or CARRIED."""
         rigid, pins = self._rigid, self.pins
-        footing = (rigid.bodies.mode == FIXED).astype(np.int8) * np.int8(GROUNDED)
+        footing = (rigid.bodies.mode == STATIC).astype(np.int8) * np.int8(GROUNDED)
         footing[rigid.pieces.body[pins.piece[pins.piece >= 0]]] = CARRIED
         return footing
 
@@ -83,7 +83,7 @@ class Footing:
             )
             self._pose_on_anchors(tick, fraction, end)
         body = rigid.pieces.body[self._chunk]
-        rows = np.flatnonzero((self._health.left[pins.bond] > 0) & (rigid.bodies.mode[body] == FIXED))
+        rows = np.flatnonzero((self._health.left[pins.bond] > 0) & (rigid.bodies.mode[body] == STATIC))
         if not len(rows):
             return rows
         _, firsts, which = np.unique(body[rows].astype(np.int64) << 32 | self._carrier[rows] + 1, True, True)
@@ -93,7 +93,7 @@ class Footing:
         misses = np.zeros(len(body))
         _follow(rigid.bodies, body, pins, self._rest, leaders, has_jumped, rows, misses)
         if has_jumped[leaders].any():
-            rigid.moved_by_hand(body[leaders[has_jumped[leaders]]])
+            rigid.teleported(body[leaders[has_jumped[leaders]]])
         return self._torn(np.flatnonzero(misses > _SLACK * self._size))
 
     def _torn(self, rows: np.ndarray) -> np.ndarray:

@@ -14,7 +14,7 @@ from ..compute.vec import cross, dot, length, load3, normalized, perpendicular, 
 from ..domain import Arrays
 from ..fracture.structure import WORLD
 from ..geometry.runs import starts_of
-from ..ports.bodies import FREE, Bodies
+from ..ports.bodies import DYNAMIC, Bodies
 from ..ports.inertia import plus, point_inertia, scaled
 from ..rigid.constraints.bound import Islands
 from ..scene.colliders import Interval
@@ -44,7 +44,7 @@ class Hinges:
         bonds = np.flatnonzero(health.has_steel & (health.left == 0) & (health.strength > 0))
         far = self._far_pieces[bonds]
         bodies = np.stack([self._body_of[graph.ends[bonds, 0]], np.where(far == WORLD, -1, self._body_of[far])], axis=1)
-        is_free = (bodies >= 0) & (self._bodies.mode[bodies] == FREE)
+        is_free = (bodies >= 0) & (self._bodies.mode[bodies] == DYNAMIC)
         acts = (bodies[:, 0] != bodies[:, 1]) & is_free.any(axis=1)
         bonds, bodies = bonds[acts], bodies[acts]
         keys = bodies.max(axis=1).astype(np.int64) * (count + 1) + bodies.min(axis=1)
@@ -98,10 +98,8 @@ def _measure(graph: Graph, health: Health, body_of: np.ndarray, hinges: np.ndarr
     for hinge in hinges:
         force, centre, normal, span = 0.0, zero, zero, 0.0
         for bond in members[hinge.first : hinge.end]:
-            capacity, sign = (
-                _capacity(graph, health, bond),
-                1.0 if body_of[graph.ends[bond, 0]] == hinge.bodies[0] else -1.0,
-            )
+            capacity = _capacity(graph, health, bond)
+            sign = 1.0 if body_of[graph.ends[bond, 0]] == hinge.bodies[0] else -1.0
             force, centre = force + capacity, centre + load3(graph.face_centre, bond) * capacity
             normal, span = normal + load3(graph.normal, bond) * (capacity * sign), span + graph.span[bond] * capacity
         centre, inertia = centre / force, (zero, zero, zero)
@@ -135,7 +133,7 @@ def _stir(table: HingeTable, bodies: Bodies) -> None:
             moves = (
                 bodies.awake[other] if other >= 0 else length(load3(pins.point[1], pin) - load3(pins.point[0], pin)) > 0
             )
-            if body >= 0 and bodies.mode[body] == FREE and moves and not bodies.awake[body]:
+            if body >= 0 and bodies.mode[body] == DYNAMIC and moves and not bodies.awake[body]:
                 bodies.still_time[body] = 0.0
 
 
@@ -163,10 +161,8 @@ def _end_tick(
 @inline
 def _is_pulled_out(table: HingeTable, bodies: Bodies, hinge: Any) -> bool:
     """Turning opens the crack too, about its edge. Only what it has opened beyond that is a pull on the bars."""
-    (first, first_turn), (second, second_turn) = (
-        pose_of(table, bodies, hinge, 0, 1),
-        pose_of(table, bodies, hinge, 1, 1),
-    )
+    (first, first_turn) = pose_of(table, bodies, hinge, 0, 1)
+    (second, second_turn) = pose_of(table, bodies, hinge, 1, 1)
     turn = apply(load_mat(hinge.rest_axes, 0), compose(conjugate(first_turn), second_turn)[1])  # sin θ/2 along the axis
     return bool(
         length(second - first) > _PULL_OUT * hinge.span + length(turn * (load3(hinge.depths, ()) + 2 * hinge.span))

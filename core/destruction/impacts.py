@@ -13,7 +13,7 @@ from ..compute.rotation import apply, load_mat
 from ..compute.vec import Vec3, dot, length, lerp, load3, normalized, store3, vec3
 from ..geometry.closest import closest_on_segment
 from ..geometry.triangle import blend, nearest_weights
-from ..ports.bodies import FREE, Bodies, apply_impulse, to_rest, to_world
+from ..ports.bodies import DYNAMIC, Bodies, apply_impulse, to_rest, to_world
 from ..rigid.shapes.hulls import Hulls
 from .graph import Graph
 from .health import Health, blast_seam
@@ -117,7 +117,7 @@ def push_bodies(graph: Graph, bodies: Bodies, body_of: np.ndarray, blast: Blast)
     """Each piece takes its own impulse, so a large actor that the blast only grazes hardly moves."""
     for piece in range(len(body_of)):
         body, speed = int64(body_of[piece]), blast.push * _share(blast, blast.distance[piece])
-        if speed != 0 and bodies.mode[body] == FREE:
+        if speed != 0 and bodies.mode[body] == DYNAMIC:
             centre = load3(graph.centre, piece)
             outward = to_world(bodies, body, centre) - load3(blast.centre, 0)
             outward = normalized(outward) if length(outward) > 1e-6 else vec3(0.0, 0.0, 1.0)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..domain import Arrays
-from ..ports.bodies import FIXED, FREE, Bodies, Contacts, empty_contacts
+from ..ports.bodies import DYNAMIC, STATIC, Bodies, Contacts, empty_contacts
 
 
 class Sleepers:
@@ -14,7 +14,7 @@ class Sleepers:
 
     def note(self, contacts: Contacts, duration: float) -> None:
         """Takes the contacts of a step that ends a frame, when bodies may fall asleep."""
-        is_fixed = self._bodies.mode[self._body_of] == FIXED
+        is_fixed = self._bodies.mode[self._body_of] == STATIC
         chosen = np.flatnonzero(is_fixed[contacts.pieces[:, 0]] | is_fixed[contacts.pieces[:, 1]])
         on_fixed = Contacts(*(column[chosen] for column in contacts))
         self._last.append(on_fixed._replace(impulse=on_fixed.impulse / duration))
@@ -34,6 +34,6 @@ class Sleepers:
 
     def _asleep_on_fixed(self, contacts: Contacts) -> Contacts:
         bodies, body = self._bodies, self._body_of[np.maximum(contacts.pieces, 0)]
-        fixed, asleep = bodies.mode[body] == FIXED, (bodies.mode[body] == FREE) & ~bodies.awake[body]
+        fixed, asleep = bodies.mode[body] == STATIC, (bodies.mode[body] == DYNAMIC) & ~bodies.awake[body]
         chosen = (fixed & asleep[:, ::-1]).any(axis=1) & (contacts.pieces[:, 1] >= 0)
         return Contacts(*(column[chosen] for column in contacts))

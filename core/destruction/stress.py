@@ -12,7 +12,7 @@ from ..compute.jit import inline, kernel, routine
 from ..compute.rotation import apply, inverse, load_mat, load_quat, unrotate
 from ..compute.vec import Vec3, add3, cross, dot, length, load3, store3, vec3
 from ..geometry.runs import owners_of
-from ..ports.bodies import FREE, Bodies, Contacts, apply_impulse, to_rest, to_world, velocity_at
+from ..ports.bodies import DYNAMIC, Bodies, Contacts, apply_impulse, to_rest, to_world, velocity_at
 from ..ports.inertia import plus, point_inertia
 from .actors import LOOSE
 from .collisions import body_or_collider, is_free
@@ -145,7 +145,7 @@ def take_loads(
         body, pieces = body_of[order[first]], order[first : _actor_end(body_of, order, first)]
         first += len(pieces)
         is_pinned = footing[body] != LOOSE
-        if is_pinned or (bodies.mode[body] == FREE and bodies.awake[body] and len(pieces) > 1):
+        if is_pinned or (bodies.mode[body] == DYNAMIC and bodies.awake[body] and len(pieces) > 1):
             weight = load3(gravity, ()) * gravity_scale[body]
             if _gather_load(graph, bodies, body, pieces, is_pinned, weight, rate, stress):
                 health.shaken[pieces[0]] = True

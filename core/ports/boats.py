@@ -7,7 +7,7 @@ import numpy as np
 
 @dataclass(frozen=True)
 class Orders:
-    """What takes keyframes."""
+    """A boat's controls, which take keyframes."""
 
     control: str = "HELMSMAN"  # or MANUAL
     speed: float = 0.0  # m/s over the ground; at 0 the helmsman lets it drift

@@ -1,7 +1,8 @@
 """The state of the bodies, as other domains' kernels see it. The arrays are never replaced, so they may be kept.
 
-Shapes are stored in the *rest frame*: the world as it was at time zero. A body's orientation is its turn since then,
-so the point that began at p is now at `centre + rotate(orientation, p - rest_centre)`, however often the body split.
+Shapes are stored in the *rest frame*: the world as it was at time zero. A body's orientation is its rotation since
+then, so the point that began at p is now at `centre + rotate(orientation, p - rest_centre)`, however often the body
+split.
 """
 
 from typing import NamedTuple
@@ -24,27 +25,27 @@ from ..compute.rotation import (
     unrotate,
 )
 from ..compute.vec import Vec3, add3, cross, load3, store3
-from .inertia import mobility, scaled
+from .inertia import inverse_mass_along, scaled
 
-FREE, FIXED, HELD = 0, 1, 2  # moved by forces; bonded to the world; following its keyframes
+DYNAMIC, STATIC, KINEMATIC = 0, 1, 2  # moved by forces; bonded to the world; moved by its keyframes
 
 
 class Bodies(NamedTuple):
-    """One row for each piece, as there can never be more bodies than that. Unused rows are FIXED and have no mass."""
+    """One row for each piece, as there can never be more bodies than that. Unused rows are STATIC and have no mass."""
 
     centre: np.ndarray  # (b, 3) m, of mass
     orientation: np.ndarray  # (b, 4) w, x, y, z
     velocity: np.ndarray  # (b, 3) m/s
-    spin: np.ndarray  # (b, 3) rad/s, world space
+    spin: np.ndarray  # (b, 3) rad/s: the angular velocity, in world space
     rest_centre: np.ndarray  # (b, 3) m
     mass: np.ndarray  # (b,) kg
     inertia: np.ndarray  # (b, 3, 3) kg m² about the centre, in the rest frame
-    inverse_mass: np.ndarray  # (b,) 0 unless FREE
-    inverse_inertia: np.ndarray  # (b, 3, 3) world space; 0 unless FREE
+    inverse_mass: np.ndarray  # (b,) 0 unless DYNAMIC
+    inverse_inertia: np.ndarray  # (b, 3, 3) world space; 0 unless DYNAMIC
     radius: np.ndarray  # (b,) m, from the centre to its farthest point
     mode: np.ndarray  # (b,) int8
-    awake: np.ndarray  # (b,) bool: FREE and not asleep, or HELD and moving; only read it
-    still_time: np.ndarray  # (b,) s since it last stirred
+    awake: np.ndarray  # (b,) bool: DYNAMIC and not asleep, or KINEMATIC and moving; only read it
+    still_time: np.ndarray  # (b,) s that it has been at rest; 0 asks to wake it
 
 
 class Loads(NamedTuple):
@@ -76,9 +77,9 @@ class Pieces(NamedTuple):
 
 
 class Contacts(NamedTuple):
-    """One row for each patch that pushed during a tick. Sleeping bodies have none.
+    """One row for each manifold that had a normal impulse during a tick. Sleeping bodies have none.
 
-    Where a collider or a held body drives into a fixed one, neither can yield: that row has no impulse.
+    Where a collider or a kinematic body drives into a static one, neither can move: that row has no impulse.
     """
 
     pieces: np.ndarray  # (c, 2) int32; the second is -1 - n for `Colliders.members[n]`
@@ -106,9 +107,9 @@ def velocity_at(bodies: Bodies, body: int, point: Vec3) -> Vec3:
 
 
 @inline
-def mobility_at(bodies: Bodies, body: int, point: Vec3, direction: Vec3) -> float:
+def inverse_effective_mass_at(bodies: Bodies, body: int, point: Vec3, direction: Vec3) -> float:
     arm = point - load3(bodies.centre, body)
-    return mobility(bodies.inverse_mass[body], load_mat(bodies.inverse_inertia, body), arm, direction)
+    return inverse_mass_along(bodies.inverse_mass[body], load_mat(bodies.inverse_inertia, body), arm, direction)
 
 
 @inline
@@ -119,36 +120,36 @@ def keep_awake(bodies: Bodies, body: int) -> None:
 
 @inline
 def apply_impulse(bodies: Bodies, body: int, impulse: Vec3, point: Vec3) -> None:
-    """Changes a free body's motion at once, and wakes it."""
-    turning = cross(point - load3(bodies.centre, body), impulse)
+    """Changes a dynamic body's motion at once, and wakes it."""
+    angular_impulse = cross(point - load3(bodies.centre, body), impulse)
     add3(bodies.velocity, body, impulse * bodies.inverse_mass[body])
-    add3(bodies.spin, body, apply(load_mat(bodies.inverse_inertia, body), turning))
+    add3(bodies.spin, body, apply(load_mat(bodies.inverse_inertia, body), angular_impulse))
     keep_awake(bodies, body)
 
 
 @inline
 def update_inverses(bodies: Bodies, body: int) -> None:
-    turn, scale = mat_from_quat(load_quat(bodies.orientation, body)), 1.0 if bodies.mode[body] == FREE else 0.0
+    rotation, scale = mat_from_quat(load_quat(bodies.orientation, body)), 1.0 if bodies.mode[body] == DYNAMIC else 0.0
     at_rest = scaled(inverse(load_mat(bodies.inertia, body)), scale)
     bodies.inverse_mass[body] = scale / bodies.mass[body]
-    store_mat(bodies.inverse_inertia, body, product(product(turn, at_rest), transposed(turn)))
+    store_mat(bodies.inverse_inertia, body, product(product(rotation, at_rest), transposed(rotation)))
 
 
 @kernel
 def set_mode(bodies: Bodies, body: int, mode: int) -> None:
-    """Frees a body or takes hold of it, and wakes it."""
+    """Also wakes it."""
     bodies.mode[body], bodies.awake[body], bodies.still_time[body] = mode, True, 0.0
     update_inverses(bodies, body)
 
 
 @kernel
-def turn_bodies(bodies: Bodies, chosen: np.ndarray, quaternion: np.ndarray) -> None:
-    """Turns them about their centres, with their velocities, by a (1, 4) quaternion, and wakes them."""
-    turn = load_quat(quaternion, 0)
+def rotate_bodies(bodies: Bodies, chosen: np.ndarray, quaternion: np.ndarray) -> None:
+    """Rotates them about their centres, with their velocities, by a (1, 4) quaternion, and wakes them."""
+    rotation = load_quat(quaternion, 0)
     for body in chosen:
-        store_quat(bodies.orientation, body, compose(turn, load_quat(bodies.orientation, body)))
-        store3(bodies.velocity, body, rotate(turn, load3(bodies.velocity, body)))
-        store3(bodies.spin, body, rotate(turn, load3(bodies.spin, body)))
+        store_quat(bodies.orientation, body, compose(rotation, load_quat(bodies.orientation, body)))
+        store3(bodies.velocity, body, rotate(rotation, load3(bodies.velocity, body)))
+        store3(bodies.spin, body, rotate(rotation, load3(bodies.spin, body)))
         update_inverses(bodies, body)
         keep_awake(bodies, body)
 

@@ -1,4 +1,4 @@
-"""Sums of inertia tensors, and the mass that a push meets, inside kernels."""
+"""Sums of inertia tensors, and effective masses, inside kernels."""
 
 from ..compute.jit import inline
 from ..compute.rotation import Mat3, apply
@@ -23,7 +23,7 @@ def point_inertia(arm: Vec3, mass: float) -> Mat3:
 
 
 @inline
-def mobility(inverse_mass: float, inverse_inertia: Mat3, arm: Vec3, direction: Vec3) -> float:
-    """1 / the effective mass: the speed that a point gains from a unit impulse on it along a unit direction."""
+def inverse_mass_along(inverse_mass: float, inverse_inertia: Mat3, arm: Vec3, direction: Vec3) -> float:
+    """The inverse effective mass: the speed that a point gains from a unit impulse on it along a unit direction."""
     lever = cross(arm, direction)
     return inverse_mass + dot(lever, apply(inverse_inertia, lever))

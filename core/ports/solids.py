@@ -49,11 +49,10 @@ class Wheels(NamedTuple):
 
     def points(self, pose: np.ndarray) -> np.ndarray:
         """(n, 3): the rims in that pose."""
-        turn = (
-            Rotation.from_rotvec(self.up * pose[:, 1:2]) * Rotation.from_rotvec(self.axles * pose[:, 2:])
-        ).as_matrix()
-        hubs = self.hubs[:, None]
-        return np.asarray((self.rims - hubs) @ turn.swapaxes(1, 2) + hubs + self.up * pose[:, :1, None]).reshape(-1, 3)
+        steering, rolling = Rotation.from_rotvec(self.up * pose[:, 1:2]), Rotation.from_rotvec(self.axles * pose[:, 2:])
+        rotation, hubs = (steering * rolling).as_matrix(), self.hubs[:, None]
+        points = (self.rims - hubs) @ rotation.swapaxes(1, 2) + hubs + self.up * pose[:, :1, None]
+        return np.asarray(points).reshape(-1, 3)
 
     def triangles(self) -> np.ndarray:
         """(t, 3) of `points`, anticlockwise from outside."""

@@ -11,7 +11,7 @@ from ..compute.jit import inline, kernel
 from ..compute.rotation import apply, apply_transposed, load_mat, load_quat, rotate, unrotate
 from ..compute.vec import Vec3, add3, cross, dot, length, load3, minimum, store3, vec3
 from ..domain import Span
-from ..ports.bodies import FREE, Bodies, Pieces, keep_awake
+from ..ports.bodies import DYNAMIC, Bodies, Pieces, keep_awake
 from ..scene.air import air_velocity
 from ..scene.effectors import Effectors, make_effectors
 from ..scene.pull import field_pull
@@ -20,9 +20,7 @@ from .dynamics.solver import Solver
 from .setup import Piece
 from .shapes.airframes import axes_of, box_airframes, piece_airframes
 from .shapes.hulls import Hulls
-
-_WAKING = 0.05  # of its weight: a smaller change of the fields' force leaves a body asleep
-_MOST_LOSS = 0.5  # of its speed through the air, in one tick
+from .tuning import MOST_DRAG, WAKING_FORCE
 
 
 class Aerodynamics:
@@ -39,7 +37,8 @@ class Aerodynamics:
         if np.count_nonzero(self.is_stale):
             self._fit_airframes()
         time, dt = float(tick.time + tick.duration / 2), float(tick.duration)
-        # Substeps move a body as if it got the tick's whole impulse after this time. So springs keep their energy.
+        # The substeps move a body as if the tick's whole impulse came at this time. Sampling the fields there lets a
+        # spring-like field conserve energy.
         lag = 0.5 * dt * (1 - 1 / self._solver.substeps(dt))
         _add_loads(self._bodies, self._frames, self._factors, self._solver.forces, fields, self.felt, time, dt, lag)
 
@@ -60,7 +59,7 @@ def _add_loads(
     loads, gravity = forces.loads, length(load3(forces.gravity, ()))
     for body in range(len(frames)):
         is_asleep = not bodies.awake[body] and bodies.still_time[body] > 0
-        if bodies.mode[body] != FREE or (is_asleep and not len(fields.rows) and not length(load3(felt, body))):
+        if bodies.mode[body] != DYNAMIC or (is_asleep and not len(fields.rows) and not length(load3(felt, body))):
             continue
         velocity, mass = load3(bodies.velocity, body), bodies.mass[body]
         place = load3(bodies.centre, body) + velocity * lag
@@ -70,7 +69,7 @@ def _add_loads(
         force += (pull - velocity * rate) * (mass / (1 + rate * dt))
         if not is_asleep:
             store3(felt, body, force / mass)
-        elif length(force / mass - load3(felt, body)) > _WAKING * gravity * abs(forces.gravity_scale[body]):
+        elif length(force / mass - load3(felt, body)) > WAKING_FORCE * gravity * abs(forces.gravity_scale[body]):
             keep_awake(bodies, body)
         add3(loads.force, body, force)
         add3(loads.torque, body, torque)
@@ -83,21 +82,21 @@ def _through_air(bodies: Bodies, body: int, frame: Any, factor: float, velocity:
     The pressure on a slanting face centres towards its leading edge, by up to a quarter of its chord. That turns a
     card or a rod broadside, and makes it flutter; on a cube or a ball the moments cancel.
     """
-    turn, axes, centre = load_quat(bodies.orientation, body), axes_of(frame), load3(frame.centre, ())
-    spin = apply(axes, unrotate(turn, load3(bodies.spin, body)))
-    flow = apply(axes, unrotate(turn, velocity)) + cross(spin, centre)
+    rotation, axes, centre = load_quat(bodies.orientation, body), axes_of(frame), load3(frame.centre, ())
+    spin = apply(axes, unrotate(rotation, load3(bodies.spin, body)))
+    flow = apply(axes, unrotate(rotation, velocity)) + cross(spin, centre)
     speed, inertia = length(flow), load_mat(bodies.inertia, body)
     moments = vec3(
         dot(axes[0], apply(inertia, axes[0])),
         dot(axes[1], apply(inertia, axes[1])),
         dot(axes[2], apply(inertia, axes[2])),
     )
-    drag = minimum(load3(frame.drag, ()) * (factor * speed), _MOST_LOSS * bodies.mass[body] / dt)
+    drag = minimum(load3(frame.drag, ()) * (factor * speed), MOST_DRAG * bodies.mass[body] / dt)
     force, lead = -drag * flow, load3(frame.half_size, ()) * flow / (2 * speed + 1e-30)
     torque = cross(centre + lead, force)
     # This torque is a spring, which is softened where it is too stiff for the tick.
     stiffness = speed * max(drag.x, drag.y, drag.z) * (length(centre) + 0.5 * length(load3(frame.half_size, ())))
     torque *= moments / (moments + stiffness * dt * dt)
     damping = (load3(frame.spin_drag, ()) * length(spin) + load3(frame.flow_drag, ()) * speed) * factor
-    torque -= spin * minimum(damping, moments * (_MOST_LOSS / dt))
-    return rotate(turn, apply_transposed(axes, force)), rotate(turn, apply_transposed(axes, torque))
+    torque -= spin * minimum(damping, moments * (MOST_DRAG / dt))
+    return rotate(rotation, apply_transposed(axes, force)), rotate(rotation, apply_transposed(axes, torque))

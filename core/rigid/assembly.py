@@ -10,7 +10,7 @@ from ..geometry.runs import owners_of, starts_of
 from ..ports.bodies import Pieces
 from .setup import Part, Piece
 from .shapes.copies import hulls_of_parts, join_hulls, select_hulls
-from .shapes.hulls import Hulls, build_hulls, turned
+from .shapes.hulls import Hulls, build_hulls, rotated
 from .shapes.mass import added_up, measure_meshes
 
 _SMALLEST, _LARGEST = 1e-5, 1e6  # m
@@ -45,7 +45,7 @@ def assemble(given: Sequence[Piece]) -> tuple[Pieces, Hulls]:
         body=np.zeros(len(given), np.int32),
         position=position,
         orientation=orientation,
-        centre=np.ascontiguousarray(position + turned(rotation, centre)),
+        centre=np.ascontiguousarray(position + rotated(rotation, centre)),
         mass=mass,
         inertia=np.ascontiguousarray(rotation @ inertia @ rotation.transpose(0, 2, 1)),
         volume=np.ascontiguousarray(volume),

@@ -12,7 +12,7 @@ def motions_between(
 ) -> np.ndarray:
     """(..., 4, 4): the rigid transforms from the first poses to the second. Quaternions are w first.
 
-    Where the two poses have the same bits, the motion is exactly none.
+    Where the two poses have the same bits, the transform is exactly the identity.
     """
     shape = np.shape(position)[:-1]
     poses = (position0, orientation0, position, orientation)
@@ -46,19 +46,19 @@ def _move(points: np.ndarray, rows: np.ndarray, motions: np.ndarray, moved: np.n
 
 
 @kernel
-def _fill(starts: np.ndarray, facings: np.ndarray, ends: np.ndarray, turned: np.ndarray, motions: np.ndarray) -> None:
+def _fill(
+    starts: np.ndarray, orientations0: np.ndarray, ends: np.ndarray, orientations: np.ndarray, motions: np.ndarray
+) -> None:
     for row in range(len(motions)):
-        start, end, before, after = (
-            load3(starts, row),
-            load3(ends, row),
-            load_quat(facings, row),
-            load_quat(turned, row),
-        )
+        start = load3(starts, row)
+        end = load3(ends, row)
+        before = load_quat(orientations0, row)
+        after = load_quat(orientations, row)
         for axis in range(4):
             motions[row, axis, axis] = 1
         change = abs(end - start) + abs(after[1] - before[1]) + abs(after[0] - before[0])
         if dot(change, change) > 0:
-            turn = mat_from_quat(unit_quat(compose(after, conjugate(before))))
-            shift = end - apply(turn, start)
-            store_mat(motions, row, turn)
-            motions[row, 0, 3], motions[row, 1, 3], motions[row, 2, 3] = shift.x, shift.y, shift.z
+            rotation = mat_from_quat(unit_quat(compose(after, conjugate(before))))
+            translation = end - apply(rotation, start)
+            store_mat(motions, row, rotation)
+            motions[row, 0, 3], motions[row, 1, 3], motions[row, 2, 3] = translation.x, translation.y, translation.z

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..domain import Arrays, Span, Surroundings
 from ..errors import DivergedError
-from ..ports.bodies import FIXED, FREE, Loads, set_mode
+from ..ports.bodies import DYNAMIC, STATIC, Loads, set_mode
 from ..ports.solids import Wheels
 from ..scene.colliders import Interval
 from ..scene.fields import fields_stir
@@ -21,7 +21,7 @@ from .dynamics.keyframes import Keyframes
 from .dynamics.motion import pose_pieces
 from .dynamics.sleep import make_sleep_state, settle
 from .dynamics.solver import Solver
-from .grouping import split_bodies, unused_bodies, weigh
+from .grouping import split_bodies, unused_bodies, update_masses
 from .joints.linkage import Linkage
 from .queries import Scene
 from .stepper import Stepper
@@ -38,7 +38,7 @@ class RigidDomain:
     split or push is solved again, with the same loads, and they see its new contacts.
     `after_step` hooks see the contacts that stand, just before the bodies move.
     `after_tick` hooks find the bodies moved, and those that came to rest in `fell_asleep`.
-    `on_push` hooks hear of what others have `pushed`.
+    `on_push` hooks are called with the impulses that other domains apply.
 
     A domain with constraints of its own hands them to `add_constraints`.
     """
@@ -66,7 +66,8 @@ class RigidDomain:
         self._scene = Scene(
             self.bodies, self.pieces, self.hulls, collision.shapes, collision.tree, collision.terrain, uids
         )
-        self._sleep, self._sunk = make_sleep_state(count), np.zeros(count)  # the second in m at time zero, by piece
+        self._sleep = make_sleep_state(count)
+        self._sunk = np.zeros(count)  # m inside a floor at time zero, by piece
         self._keyframes = Keyframes(self.bodies, self.pieces, setup.pieces)
         may_bounce = bool(self.pieces.restitution.any() or self.colliders.mesh.restitution.any())
         forces = Forces(self.loads, self.gravity, self.gravity_scale)
@@ -93,18 +94,18 @@ class RigidDomain:
 
     @property
     def islands(self) -> np.ndarray:
-        """By body: the first body of its island in the last solve, or -1 if it was not moving freely."""
+        """By body: the first body of its island in the last solve, or -1 if it was not dynamic and awake."""
         return self._solver.graph.root
 
     def _start_bodies(self) -> None:
         """A body takes the momentum of its pieces."""
         bodies, pieces, count = self.bodies, self.pieces, self.body_count
         fixed = np.zeros(count, bool) if self.setup.fixed is None else np.asarray(self.setup.fixed, bool)
-        bodies.mode[:count], bodies.awake[:count] = np.where(fixed, FIXED, FREE), ~fixed
-        weigh(bodies, pieces, np.arange(len(pieces.body)) < count)
-        shares = (pieces.mass / bodies.mass[pieces.body] * ~fixed[pieces.body])[:, None]
-        np.add.at(bodies.velocity, pieces.body, shares * np.array([each.velocity for each in self.setup.pieces]))
-        np.add.at(bodies.spin, pieces.body, shares * np.array([each.spin for each in self.setup.pieces]))
+        bodies.mode[:count], bodies.awake[:count] = np.where(fixed, STATIC, DYNAMIC), ~fixed
+        update_masses(bodies, pieces, np.arange(len(pieces.body)) < count)
+        weights = (pieces.mass / bodies.mass[pieces.body] * ~fixed[pieces.body])[:, None]
+        np.add.at(bodies.velocity, pieces.body, weights * np.array([each.velocity for each in self.setup.pieces]))
+        np.add.at(bodies.spin, pieces.body, weights * np.array([each.spin for each in self.setup.pieces]))
 
     def scene(self) -> Scene:
         """For the queries of `queries.py`, as the bodies now stand."""
@@ -120,7 +121,7 @@ class RigidDomain:
         return self._scene
 
     def wake(self, bodies: np.ndarray | int) -> None:
-        """Wakes bodies for the next tick, with all that they touch. Also call it after moving one by hand."""
+        """Wakes bodies for the next tick, with all that they touch. Also call it after setting one's pose."""
         self.bodies.still_time[bodies] = 0.0
         self._is_placed = False
 
@@ -128,7 +129,7 @@ class RigidDomain:
         """Moves the listed pieces into new bodies, by labels from 0 on, and returns the body of each label.
 
         `fixed` says for each label whether it is bonded to the world. Other pieces stay where they are. Each child
-        keeps its parent's spin and takes the velocity that its centre had.
+        keeps its parent's angular velocity and takes the velocity that its centre had.
         """
         parents, was_awake = self.pieces.body[pieces], self.bodies.awake.copy()
         self.wake(parents)
@@ -136,10 +137,8 @@ class RigidDomain:
         had_moved = self._sleep.moved[parents]
         children = split_bodies(self.bodies, self.pieces, self.body_count, pieces, labels, np.asarray(fixed, bool))
         self.body_count = max(self.body_count, int(children.max(initial=0)) + 1)
-        self._sleep.moved[children[labels]], self.gravity_scale[children[labels]] = (
-            had_moved,
-            self._piece_gravity[pieces],
-        )
+        self._sleep.moved[children[labels]] = had_moved
+        self.gravity_scale[children[labels]] = self._piece_gravity[pieces]
         self._collision.regroup(children)
         has_split = self._stepper.has_split
         has_split[parents] = has_split[children] = self._air.is_stale[parents] = self._air.is_stale[children] = True
@@ -147,7 +146,7 @@ class RigidDomain:
         return children
 
     def set_skins(self, depths: np.ndarray) -> None:
-        """Makes each piece so many metres thinner, towards those that it began bonded beside."""
+        """Makes each piece thinner by its depth in m, towards the pieces that it began bonded to."""
         self._collision.shapes.hulls["skin"] = depths[self.hulls.piece]
 
     def leave_to_hinges(self, is_chosen: np.ndarray) -> None:
@@ -161,14 +160,14 @@ class RigidDomain:
             self.wake(np.concatenate([body, self._collision.touching(body)]))
             self._stepper.wake_islands()
             for each in body.tolist():
-                set_mode(self.bodies, each, FIXED)
+                set_mode(self.bodies, each, STATIC)
             self.bodies.awake[body], self.bodies.velocity[body], self.bodies.spin[body] = False, 0.0, 0.0
             self._collision.take_out(self.is_gone)
 
-    def moved_by_hand(self, bodies: np.ndarray) -> None:
+    def teleported(self, bodies: np.ndarray) -> None:
         self.wake(self._collision.touching(bodies))
         self._sleep.moved[bodies] = self._has_moved = True
-        self._collision.moved_by_hand()
+        self._collision.teleported()
 
     def piece_velocities(self) -> np.ndarray:
         """At time zero."""
@@ -204,19 +203,19 @@ class RigidDomain:
         collision.restart_sweep()
         before, after, jumps = tick.before.domains.get("rigid"), tick.after.domains.get("rigid"), {}
         if len(self._keyframes.pieces) and before and after and (jumps := self._keyframes.begin_frame(before, after)):
-            self.moved_by_hand(np.array([*jumps]))
+            self.teleported(np.array([*jumps]))
         if self.linkage:
             paths = enumerate(tick.after.colliders, self.colliders.first_moving)
             cuts = {number: path.cut.jump for number, path in paths if path.cut}
             if (cuts or jumps) and self.linkage.follow_cuts(cuts, jumps):
-                collision.moved_by_hand()
+                collision.teleported()
         if tick.time == 0.0:
             self.scene()
             self._sunk[:] = collision.find_sunken(self.gravity)[self.pieces.body]
             collision.find_knots()
         if len(self.colliders.stirred):
             self.scene()
-            collision.stir_sleepers()
+            collision.wake_near_colliders()
 
     def _settle(self, duration: float) -> None:
         asleep = settle(self.bodies, self._sleep, float(duration))
@@ -246,8 +245,8 @@ class RigidDomain:
         bodies, tick = self.bodies, self._tick
         if not tick or self._has_moved or self._keyframes.will_change:
             return False
-        is_called = ((bodies.still_time == 0) & (bodies.mode == FREE)).any()
-        return not (is_called or fields_stir(tick.before.fields, tick.after.fields, self.reach()[0]))
+        is_woken = ((bodies.still_time == 0) & (bodies.mode == DYNAMIC)).any()
+        return not (is_woken or fields_stir(tick.before.fields, tick.after.fields, self.reach()[0]))
 
     def _state(self) -> Arrays:
         names = ("centre", "orientation", "island", "is_held", "moved")

@@ -6,7 +6,7 @@ from numba import int64
 from ..compute.jit import kernel
 from ..compute.rotation import load_mat, store_mat
 from ..compute.vec import add3, length, load3, store3
-from ..ports.bodies import FIXED, FREE, Bodies, Pieces, to_world, update_inverses, velocity_at
+from ..ports.bodies import DYNAMIC, STATIC, Bodies, Pieces, to_world, update_inverses, velocity_at
 from ..ports.inertia import plus, point_inertia
 
 
@@ -22,7 +22,7 @@ def unused_bodies(count: int) -> Bodies:
         inverse_mass=np.zeros(count),
         inverse_inertia=np.zeros((count, 3, 3)),
         radius=np.zeros(count),
-        mode=np.full(count, FIXED, np.int8),
+        mode=np.full(count, STATIC, np.int8),
         awake=np.zeros(count, bool),
         still_time=np.zeros(count),
     )
@@ -44,23 +44,23 @@ def split_bodies(
 
     for array in (bodies.centre, bodies.orientation, bodies.velocity, bodies.spin, bodies.rest_centre):
         array[children] = array[parents]
-    bodies.mode[children], bodies.awake[children] = np.where(fixed, FIXED, FREE), ~fixed | bodies.awake[parents]
+    bodies.mode[children], bodies.awake[children] = np.where(fixed, STATIC, DYNAMIC), ~fixed | bodies.awake[parents]
     pieces.body[chosen] = children[labels]
     changed = np.zeros(len(bodies.mode), bool)
     changed[parents] = changed[children] = True
     bodies.still_time[changed] = 0.0
-    weigh(bodies, pieces, changed)
+    update_masses(bodies, pieces, changed)
     return children
 
 
-def weigh(bodies: Bodies, pieces: Pieces, changed: np.ndarray) -> None:
+def update_masses(bodies: Bodies, pieces: Pieces, changed: np.ndarray) -> None:
     """Sums the changed bodies' pieces. Each point keeps its place and speed, so mass and both momenta are kept."""
     bodies.mass[changed] = bodies.inertia[changed] = bodies.radius[changed] = 0.0
-    _weigh(bodies, pieces, changed, np.zeros((len(changed), 3)))
+    _update_masses(bodies, pieces, changed, np.zeros((len(changed), 3)))
 
 
 @kernel
-def _weigh(bodies: Bodies, pieces: Pieces, changed: np.ndarray, moment: np.ndarray) -> None:
+def _update_masses(bodies: Bodies, pieces: Pieces, changed: np.ndarray, moment: np.ndarray) -> None:
     for piece in range(len(pieces.body)):
         body = int64(pieces.body[piece])
         if changed[body]:

@@ -88,12 +88,12 @@ def cast(
 def _cast_triangle(
     scene: Scene, triangle: int, span: Interval, origin: Vec3, direction: Vec3, reach: float, radius: float, miss: Hit
 ) -> Hit:
-    mesh, gone = scene.terrain.mesh, 0.0
+    mesh, travelled = scene.terrain.mesh, 0.0
     corners = corners_at(mesh, triangle, span.first)
     normal = normalized(facing_of(corners))
     normal = -normal if dot(normal, direction) > 0 else normal
     for _ in range(_MOST_STEPS):
-        centre = origin + direction * gone
+        centre = origin + direction * travelled
         weights = nearest_weights(corners, centre)
         away = centre - blend(corners, weights)
         outward = normalized(away) if length(away) > 1e-6 else normal
@@ -101,10 +101,10 @@ def _cast_triangle(
             moved = blend(corners_at(mesh, triangle, span.last), weights) - blend(corners, weights)
             velocity = moved * (1 / span.duration if mesh.tracks[mesh.owner[triangle]].travel else 0.0)
             friction = mesh.friction[mesh.owner[triangle]]
-            return Hit(gone, centre - away, outward, velocity, friction, int64(-1), int64(-1))
-        if length(away) - radius >= -dot(outward, direction) * (reach - gone):
+            return Hit(travelled, centre - away, outward, velocity, friction, int64(-1), int64(-1))
+        if length(away) - radius >= -dot(outward, direction) * (reach - travelled):
             break
-        gone -= (length(away) - radius) / dot(outward, direction)
+        travelled -= (length(away) - radius) / dot(outward, direction)
     return miss
 
 
@@ -112,19 +112,21 @@ def _cast_triangle(
 def _cast_hull(
     scene: Scene, number: int, elapsed: float, origin: Vec3, direction: Vec3, reach: float, radius: float, miss: Hit
 ) -> Hit:
-    hull, gone = scene.shapes.hulls[number], 0.0
-    shape, turn, body = convex_of(scene.shapes, hull), orientation_of(hull), int64(hull.body)
+    hull, travelled = scene.shapes.hulls[number], 0.0
+    shape, rotation, body = convex_of(scene.shapes, hull), orientation_of(hull), int64(hull.body)
     velocity, spin = load3(scene.bodies.velocity, body), load3(scene.bodies.spin, body)
-    middle, turned = load3(scene.bodies.centre, body) + velocity * elapsed, quat_from_turn(spin * elapsed)
-    position = middle + rotate(turned, load3(hull.position, ()) - load3(scene.bodies.centre, body))
+    middle, delta_rotation = load3(scene.bodies.centre, body) + velocity * elapsed, quat_from_turn(spin * elapsed)
+    position = middle + rotate(delta_rotation, load3(hull.position, ()) - load3(scene.bodies.centre, body))
     for _ in range(_MOST_STEPS):
-        centre = origin + direction * gone
-        distance, outward = distance_to(shape, unrotate(turn, narrow(unrotate(turned, centre - position))))
-        normal = rotate(turned, like(origin, rotate(turn, outward)))
+        centre = origin + direction * travelled
+        distance, outward = distance_to(shape, unrotate(rotation, narrow(unrotate(delta_rotation, centre - position))))
+        normal = rotate(delta_rotation, like(origin, rotate(rotation, outward)))
         if distance - radius < 1e-5 * (hull.radius + radius):
             point, friction = centre - normal * distance, float64(hull.root_friction) ** 2
-            return Hit(gone, point, normal, velocity + cross(spin, point - middle), friction, body, int64(hull.piece))
-        if distance - radius >= -dot(normal, direction) * (reach - gone):
+            return Hit(
+                travelled, point, normal, velocity + cross(spin, point - middle), friction, body, int64(hull.piece)
+            )
+        if distance - radius >= -dot(normal, direction) * (reach - travelled):
             break
-        gone -= (distance - radius) / dot(normal, direction)
+        travelled -= (distance - radius) / dot(normal, direction)
     return miss

@@ -38,7 +38,7 @@ class Piece:
     friction: float = 0.5  # two surfaces combine by the geometric mean
     restitution: float = 0.0  # the larger of two counts
     velocity: Numbers = (0.0, 0.0, 0.0)  # m/s at time zero, world space
-    spin: Numbers = (0.0, 0.0, 0.0)  # rad/s
+    spin: Numbers = (0.0, 0.0, 0.0)  # rad/s: the angular velocity
     hulls: tuple[np.ndarray, ...] = ()  # point sets whose convex hulls collide; by default made from the surface
     parts: tuple[Part, ...] = ()  # the meshes whose vertices and triangles, in turn, are the surface; by default one
     mass: float | None = None  # kg, in place of density x volume
@@ -58,8 +58,8 @@ class Piece:
 class RigidInputs:
     """Under `Inputs.domains["rigid"]`: one row for each keyframed piece, in their order.
 
-    A piece that is held at the beginning of a frame carries its whole body to its pose at the frame's end. Once let
-    go, the body keeps the speed that it had.
+    A piece that is `held` at the beginning of a frame makes its body kinematic, and carries it to its pose at the
+    frame's end. Once released, the body keeps its velocity.
     """
 
     position: np.ndarray = field(default_factory=lambda: np.empty((0, 3)))  # (k, 3)
@@ -85,6 +85,6 @@ class RigidSetup:
 
     pieces: tuple[Piece, ...]
     piece_bodies: np.ndarray | None = None  # (pieces,) the body of each, from 0 without gaps; by default one each
-    fixed: np.ndarray | None = None  # (bodies,) bool: bonded to the world
+    fixed: np.ndarray | None = None  # (bodies,) bool: static, as it is bonded to the world
     quality: float = 1.0  # multiplies the number of substeps
     joints: tuple[Joint, ...] = ()  # in the order of their uids

@@ -7,7 +7,7 @@ from collections.abc import Callable
 import numpy as np
 
 from ..domain import Span
-from ..ports.bodies import FIXED, Bodies, Contacts
+from ..ports.bodies import STATIC, Bodies, Contacts
 from ..scene.colliders import Interval
 from .collision.detector import Collision
 from .collision.placement import RENEW
@@ -16,9 +16,8 @@ from .dynamics.keyframes import Keyframes
 from .dynamics.refinement import collider_steps, find_spinners, make_refinement, refine
 from .dynamics.sleep import SleepState, note_islands, wake_islands
 from .dynamics.solver import Solver
+from .tuning import MOST_REDIRECTIONS, MOST_SOLVES
 
-_MOST_ATTEMPTS = 24  # to solve one step
-_MOST_REDIRECTIONS = 2
 _NO_TIES, _NO_COLLIDERS = np.empty((0, 2), np.int32), np.empty(0)
 
 
@@ -41,11 +40,11 @@ class Stepper:
         return wake_islands(bodies.mode, bodies.awake, bodies.still_time, self._sleep.island, self._sleep.flag)
 
     def may_be_rammed(self) -> bool:
-        """Whether animation may drive into a fixed body, and a listener would hear of it."""
+        """Whether animation may drive into a static body, and a listener would hear of it."""
         if not self.after_solve:
             return False
         is_animated = len(self._keyframes.pieces) or self._collision.terrain.mesh.tracks["travel"].any()
-        is_fixed = (self._bodies.mode == FIXED) & (self._bodies.mass > 0)
+        is_fixed = (self._bodies.mode == STATIC) & (self._bodies.mass > 0)
         return bool((is_fixed if is_animated else is_fixed & self._bodies.awake).any())
 
     def tick(self, tick: Span) -> None:
@@ -54,12 +53,12 @@ class Stepper:
             self._step(tick, self._everyone)
         else:
             waiting = self._bodies.awake.copy()
-            for count in np.unique(steps[waiting | (self._bodies.mode == FIXED) & (self._bodies.mass > 0)]).tolist():
+            for count in np.unique(steps[waiting | (self._bodies.mode == STATIC) & (self._bodies.mass > 0)]).tolist():
                 self._take_steps(tick, count, steps, waiting)
         self._collision.end_tick(tick.duration)
 
     def _take_steps(self, tick: Span, count: int, steps: np.ndarray, waiting: np.ndarray) -> None:
-        """For the bodies that need so many. What they wake or knock loose goes on with them."""
+        """For the bodies that need `count` steps. What they wake or knock loose goes on with them."""
         is_stepping = ~self._bodies.awake | (waiting & (steps == count))
         for step in tick.parts(count):
             self._step(step, is_stepping, steps == count)
@@ -67,7 +66,8 @@ class Stepper:
     def _steps_needed(self, tick: Span) -> np.ndarray | None:
         """By body, unless one is enough for all."""
         collision, state, fraction = self._collision, self._refinement, tick.last - tick.first
-        colliders = collider_steps(collision.terrain.mesh.tracks, fraction) if collision.is_stirred else _NO_COLLIDERS
+        tracks = collision.terrain.mesh.tracks
+        colliders = collider_steps(tracks, fraction) if collision.has_moving_colliders else _NO_COLLIDERS
         state.animated[:] = self._keyframes.steps_needed * fraction
         spins = find_spinners(collision.shapes.hulls, collision.hull_body, self._bodies, tick.duration, state.spinning)
         if not (
@@ -91,7 +91,7 @@ class Stepper:
         solver.begin(interval)
         schedule.is_dirty[:] = is_stepping
         solved, contacts, is_repeated = self._solve(interval), None, False
-        for _ in range(_MOST_ATTEMPTS - 1 if self.after_solve else 0):
+        for _ in range(MOST_SOLVES - 1 if self.after_solve else 0):
             contacts = solver.contacts(solved & (may_be_rammed | self._bodies.awake), self.may_be_rammed())
             if not self._is_changed_by_listeners(step, contacts):
                 break
@@ -126,7 +126,7 @@ class Stepper:
         """Returns the bodies that it has solved. One that is struck hard must also meet what lies on its new path."""
         collision, schedule = self._collision, self._collision.schedule
         solved = np.zeros(len(schedule.is_dirty), bool)
-        for redirection in range(_MOST_REDIRECTIONS + 1):
+        for redirection in range(MOST_REDIRECTIONS + 1):
             renewed = np.zeros(len(solved), bool)
             while True:
                 renewed |= schedule.stale == RENEW
@@ -138,7 +138,7 @@ class Stepper:
             collision.collide_meshes(step, renewed)
             self._solver.solve(ties)
             solved |= schedule.is_dirty
-            if redirection == _MOST_REDIRECTIONS or not self._solver.redirect():
+            if redirection == MOST_REDIRECTIONS or not self._solver.redirect():
                 break
             schedule.is_dirty.fill(False)
         return solved

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..domain import Inputs
-from ..ports.bodies import FREE, set_mode
+from ..ports.bodies import DYNAMIC, set_mode
 from ..scene.collider import Collider
 from ..scene.trajectory import Trajectory
 from ..world.setup import Setup
@@ -36,4 +36,4 @@ def run() -> None:
     find_profiles([np.tile(corners, (4, 1))])
     motions_between(poses["position"], poses["orientation"], poses["position"], poses["orientation"])
     moved_points(corners, np.zeros(4), np.eye(4)[None])
-    set_mode(rigid.bodies, 0, FREE)
+    set_mode(rigid.bodies, 0, DYNAMIC)

@@ -9,7 +9,7 @@ from ..compute.jit import inline, kernel
 from ..compute.rotation import unrotate
 from ..compute.vec import add3, dot, length, load3, maximum
 from ..geometry.bvh import load_box
-from ..ports.bodies import FREE, Bodies, Loads, keep_awake, velocity_at
+from ..ports.bodies import DYNAMIC, Bodies, Loads, keep_awake, velocity_at
 from ..rigid.collision.filters import is_ignored
 from ..rigid.collision.placement import convex_of, narrow, orientation_of
 from ..rigid.collision.tree import first_hull, next_hull
@@ -73,7 +73,7 @@ def _is_shaken(fleet: Fleet, car: Record, bodies: Bodies, body_of: np.ndarray, s
         wheel = fleet.wheels[index]
         if wheel.touches and wheel.piece >= 0:
             ground = body_of[wheel.piece]
-            is_shaken |= bodies.awake[ground] or (bodies.still_time[ground] == 0 and bodies.mode[ground] == FREE)
+            is_shaken |= bodies.awake[ground] or (bodies.still_time[ground] == 0 and bodies.mode[ground] == DYNAMIC)
         for box in range(len(stirred)):
             low, high = load_box(stirred, box)
             is_shaken |= length(maximum(maximum(low - get(wheel.point), get(wheel.point) - high), 0)) < wheel.radius
@@ -137,7 +137,7 @@ def _tie_wheel(
         hull = shapes.hulls[number]
         other, point = int64(hull.body), unrotate(orientation_of(hull), narrow(hub + travel - load3(hull.position, ())))
         if (
-            (bodies.mode[other] == FREE or bodies.awake[other])
+            (bodies.mode[other] == DYNAMIC or bodies.awake[other])
             and not is_ignored(shapes.ignored, scene.uids[car.piece], hull.uid)
             and distance_to(convex_of(shapes, hull), point)[0] < reach + length(load3(hull.travel, ())) + hull.swing
         ):

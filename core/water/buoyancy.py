@@ -10,18 +10,13 @@ from ..compute.rotation import Mat3
 from ..compute.vec import Vec3, add3, cross, dot, length, lerp, load3, store3, vec3
 from .grid import Fields, Grid, locate, read, read_slope, water_velocity
 from .settings import WATER_DENSITY
-from .shapes import HEAVE_DAMPING, Shapes, corners_of
-
-# Pressure coefficients on faces that advance and that retreat. They give a cube a drag coefficient of 1.05, a ball 0.5.
-_FRONT, _BACK = 0.7, 0.35
-_SKIN_FRICTION = 0.003
-_CREEP = 0.008  # m/s: a little linear drag, without which nothing would ever come to rest
-_ADDED_LAYER = 0.3  # of the reach: the water that moves with a face. A ball takes half its volume along
+from .shapes import Shapes, corners_of
+from .tuning import ADDED_LAYER, BACK_PRESSURE, FRONT_PRESSURE, HEAVE_DAMPING, LINEAR_DRAG, SKIN_FRICTION
 
 # The rows of a shape's result, each a 3-vector.
 FORCE, TORQUE = 0, 1  # N, and N m about the body's centre
 PRESSURE = 2  # N: the part of the force that is not drag
-ADDED_MASS = 3  # kg along X, Y and Z, with the share that makes drag implicit
+ADDED_MASS = 3  # kg along X, Y and Z, with the part that makes drag implicit
 ADDED_INERTIA = 4  # three rows, kg m²
 SHORE = 7  # m: the way back into the water
 RESULT_ROWS = 8
@@ -37,7 +32,7 @@ class Immersion(NamedTuple):
 
     shape: int
     reach: float  # m: of the whole body
-    exposed: float  # the share of its area that is not inside its body
+    exposed: float  # the fraction of its area that is not inside its body
     fullness: float
     mass: float  # kg, of the whole body
     spin: Vec3  # rad/s
@@ -48,7 +43,7 @@ class Immersion(NamedTuple):
 class _Wetting(NamedTuple):
     part: Immersion
     reach: float  # m: of the wet part
-    lightness: float  # 0 to 1: the share of the added mass in all that moves
+    lightness: float  # 0 to 1: added mass / (added mass + mass)
     nearness: float  # 1 at the surface, less below
 
 
@@ -60,18 +55,18 @@ def immerse(
     """Sets `result` for the shape at `shapes.end`, moving as it did from `shapes.start`. Returns whether it is wet."""
     result[:] = 0
     nearness = _probe(grid, fields, inland, shapes, part, probes, result)
-    wet, was_wet, over_pond = _wet_shares(shapes, part.shape, probes) if nearness > 0 else (0.0, 0.0, 0.0)
+    wet, was_wet, over_pond = _wet_fractions(shapes, part.shape, probes) if nearness > 0 else (0.0, 0.0, 0.0)
     if over_pond == 0:
         return False
     # A shape that has only a corner in the water moves only as much of it as a small one would.
     size, size_before = min(math.sqrt(2.5 * wet), 1.0), min(math.sqrt(2.5 * was_wet), 1.0)
-    added = WATER_DENSITY * _ADDED_LAYER * (part.reach * size) ** 3
+    added = WATER_DENSITY * ADDED_LAYER * (part.reach * size) ** 3
     wetting = _Wetting(part, part.reach * size, added / (added + part.mass), nearness)
     for triangle in range(shapes.triangle_starts[part.shape], shapes.triangle_starts[part.shape + 1]):
         i, j, k = shapes.triangles[triangle, 0], shapes.triangles[triangle, 1], shapes.triangles[triangle, 2]
         if max(probes[i, _DEPTH], probes[j, _DEPTH], probes[k, _DEPTH]) > 0:
-            before = size_before * _wet_share_of(probes, i, j, k, _DEPTH_BEFORE)
-            fresh = max(1 - before / max(size * _wet_share_of(probes, i, j, k, _DEPTH), 1e-30), 0.0)
+            before = size_before * _wet_fraction_of(probes, i, j, k, _DEPTH_BEFORE)
+            fresh = max(1 - before / max(size * _wet_fraction_of(probes, i, j, k, _DEPTH), 1e-30), 0.0)
             a, b = _corner(shapes, probes, centre, i), _corner(shapes, probes, centre, j)
             _wet_triangle(a, b, _corner(shapes, probes, centre, k), wetting, fresh, result)
     # Scaling the whole keeps the pressures on top and bottom in balance where the shape hangs over the pond's edge.
@@ -81,15 +76,15 @@ def immerse(
 
 
 @inline
-def _wet_shares(shapes: Shapes, shape: int, probes: np.ndarray) -> tuple[float, float, float]:
-    """The share of its area that is below the surface, now and a tick ago, and how much of that is within the pond."""
+def _wet_fractions(shapes: Shapes, shape: int, probes: np.ndarray) -> tuple[float, float, float]:
+    """The submerged fraction of its area, now and a tick ago, and how much of that is within the pond."""
     total = wet = was_wet = covered = 1e-30
     for triangle in range(shapes.triangle_starts[shape], shapes.triangle_starts[shape + 1]):
         i, j, k = shapes.triangles[triangle, 0], shapes.triangles[triangle, 1], shapes.triangles[triangle, 2]
         a = load3(shapes.end, i)
         area = length(cross(load3(shapes.end, j) - a, load3(shapes.end, k) - a))
-        below = area * _wet_share_of(probes, i, j, k, _DEPTH)
-        was_wet += area * _wet_share_of(probes, i, j, k, _DEPTH_BEFORE)
+        below = area * _wet_fraction_of(probes, i, j, k, _DEPTH)
+        was_wet += area * _wet_fraction_of(probes, i, j, k, _DEPTH_BEFORE)
         total, wet = total + area, wet + below
         covered += below * (probes[i, _COVERED] + probes[j, _COVERED] + probes[k, _COVERED]) / 3
     return wet / total, was_wet / total, covered / wet if covered > 1e-20 else 0.0
@@ -97,7 +92,10 @@ def _wet_shares(shapes: Shapes, shape: int, probes: np.ndarray) -> tuple[float, 
 
 @routine
 def lid_under_water(grid: Grid, fields: Fields, shapes: Shapes, rest: np.ndarray, shape: int) -> float:
-    """The share of a vessel's opening, which faces up at `rest`, that is under. Its own waves are not counted."""
+    """The submerged fraction of a vessel's opening: of the faces that point up at `rest`.
+
+    Its own waves are not counted.
+    """
     total, under = 1e-30, 0.0
     for triangle in range(shapes.triangle_starts[shape], shapes.triangle_starts[shape + 1]):
         a, b, c = corners_of(rest, shapes.triangles[triangle])
@@ -105,7 +103,7 @@ def lid_under_water(grid: Grid, fields: Fields, shapes: Shapes, rest: np.ndarray
         area = facing.z if facing.z > 0.7 * length(facing) else 0.0
         a, b, c = corners_of(shapes.end, shapes.triangles[triangle])
         surface = grid.level + read(fields.ambient, locate(grid, (a.x + b.x + c.x) / 3, (a.y + b.y + c.y) / 3))
-        total, under = total + area, under + area * _wet_share(surface - a.z, surface - b.z, surface - c.z)
+        total, under = total + area, under + area * _wet_fraction(surface - a.z, surface - b.z, surface - c.z)
     return under / total
 
 
@@ -155,13 +153,13 @@ def _corner(shapes: Shapes, probes: np.ndarray, centre: Vec3, vertex: int) -> Co
 
 @inline
 def _waterline(wet: Corner, dry: Corner) -> Corner:
-    share = wet[1] / (wet[1] - dry[1])
-    return lerp(wet[0], dry[0], share), 0.0, lerp(wet[2], dry[2], share)
+    t = wet[1] / (wet[1] - dry[1])
+    return lerp(wet[0], dry[0], t), 0.0, lerp(wet[2], dry[2], t)
 
 
 @inline
-def _wet_share(a: float, b: float, c: float) -> float:
-    """Of a triangle whose corners have these depths."""
+def _wet_fraction(a: float, b: float, c: float) -> float:
+    """The submerged fraction of a triangle whose corners have these depths."""
     low, high = min(a, b, c), max(a, b, c)
     middle = a + b + c - low - high
     if high <= 0 or low >= 0:
@@ -172,8 +170,8 @@ def _wet_share(a: float, b: float, c: float) -> float:
 
 
 @inline
-def _wet_share_of(probes: np.ndarray, i: int, j: int, k: int, depth: int) -> float:
-    return _wet_share(probes[i, depth], probes[j, depth], probes[k, depth])
+def _wet_fraction_of(probes: np.ndarray, i: int, j: int, k: int, depth: int) -> float:
+    return _wet_fraction(probes[i, depth], probes[j, depth], probes[k, depth])
 
 
 @inline
@@ -185,14 +183,14 @@ def _wet_triangle(a: Corner, b: Corner, c: Corner, wetting: _Wetting, fresh: flo
     second, last = b if b[1] > 0 else _waterline(a, b), c if c[1] > 0 else _waterline(a, c)
     if (b[1] > 0) != (c[1] > 0):
         crossing = _waterline(b, c) if b[1] > 0 else _waterline(c, b)
-        _add_patch(a, second, crossing, wetting, fresh, result)
+        _add_wet_part(a, second, crossing, wetting, fresh, result)
         second = crossing
-    _add_patch(a, second, last, wetting, fresh, result)
+    _add_wet_part(a, second, last, wetting, fresh, result)
 
 
 @routine
-def _add_patch(a: Corner, b: Corner, c: Corner, wetting: _Wetting, fresh: float, result: np.ndarray) -> None:
-    """A triangle under water. `fresh` is the share of its added mass that it did not have a tick ago."""
+def _add_wet_part(a: Corner, b: Corner, c: Corner, wetting: _Wetting, fresh: float, result: np.ndarray) -> None:
+    """A triangle under water. `fresh` is the fraction of its added mass that it did not have a tick ago."""
     part, reach, lightness, nearness = wetting
     facing = cross(b[0] - a[0], c[0] - a[0]) * 0.5
     area = length(facing)
@@ -204,20 +202,21 @@ def _add_patch(a: Corner, b: Corner, c: Corner, wetting: _Wetting, fresh: float,
 
     # Each rate is a speed: force = -density × area × rate × velocity.
     velocity = (a[2] + b[2] + c[2]) / 3
-    advance, layer = dot(velocity, normal), _ADDED_LAYER * reach
-    rate = 0.5 * (_FRONT if advance > 0 else _BACK) * abs(advance) + _CREEP
-    hop = 3 * part.gravity * part.duration  # this much stills what falls through its whole draught in one tick
-    rate += max(HEAVE_DAMPING * math.sqrt(part.gravity * reach), hop) * nearness * normal.z**2
-    friction = _SKIN_FRICTION * length(velocity) + _CREEP
+    advance, layer = dot(velocity, normal), ADDED_LAYER * reach
+    rate = 0.5 * (FRONT_PRESSURE if advance > 0 else BACK_PRESSURE) * abs(advance) + LINEAR_DRAG
+    tick_speed = 3 * part.gravity * part.duration  # m/s: damps a body that falls through its whole draught in one tick
+    rate += max(HEAVE_DAMPING * math.sqrt(part.gravity * reach), tick_speed) * nearness * normal.z**2
+    friction = SKIN_FRICTION * length(velocity) + LINEAR_DRAG
     per_metre = WATER_DENSITY * area * part.exposed
     drag = (normal * (rate * advance) + velocity * friction) * -per_metre
 
-    # The water that a face meets must first be brought up to its speed. The rigid solver adds that water's mass and
-    # its inertia apart, so a light body that rocks gently pays for each apart, or it would gain energy.
+    # Slamming: the added mass that a face gains must be brought up to its speed. The rigid solver has no term that
+    # couples added mass and added inertia. So for a light body that rocks slowly, the force counts only translation and
+    # the torque only rotation, or it would gain energy.
     entry, lever = per_metre * fresh * layer / part.duration, cross(arm, normal)
-    by_turning, apart = dot(part.spin, lever), lightness / (1 + (length(velocity) / (hop + 1e-9)) ** 4)
-    slam = normal * (-entry * (advance - apart * by_turning))
-    slam_torque = lever * (-entry * (advance - apart * (advance - by_turning)))
+    by_turning, uncoupled = dot(part.spin, lever), lightness / (1 + (length(velocity) / (tick_speed + 1e-9)) ** 4)
+    slam = normal * (-entry * (advance - uncoupled * by_turning))
+    slam_torque = lever * (-entry * (advance - uncoupled * (advance - by_turning)))
 
     add3(result, FORCE, per_depth * depth + drag + slam)
     add3(result, TORQUE, cross(moment, per_depth) + cross(arm, drag) + slam_torque)

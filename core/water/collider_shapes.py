@@ -14,13 +14,10 @@ from ..ports.medium import Identified, meet
 from ..scene.collider import Collider
 from ..scene.colliders import ColliderMesh, Colliders, vertex_at
 from .meshes import extents, simplified
-from .pond import Mover
+from .pond import Displacer
 from .shapes import Shapes, reach_of, skin_of
+from .tuning import MOST_STROKES, STROKE_ANGLE, STROKE_ERROR
 from .vessels import vessel_hull
-
-_STRAY = 0.25  # cells by which a straight stroke may miss a curved path
-_LONGEST_ARC = 1.0  # rad in one stroke
-_MOST_STROKES = 32  # in a step
 
 
 class _Outline(NamedTuple):
@@ -59,7 +56,7 @@ class ColliderShapes:
         is_gone = had is not self._near_keys and not np.isin(had, self._near_keys).all()
         return is_gone or bool(self._colliders.mesh.tracks["is_cut"][near].any())
 
-    def mover(self, first: float, last: float) -> Mover | None:
+    def displacer(self, first: float, last: float) -> Displacer | None:
         """Between two fractions of the frame."""
         if not len(self._near):
             return None
@@ -70,18 +67,18 @@ class ColliderShapes:
             return _follow(mesh, joined.vertices, *fractions, joined.shapes.start, joined.shapes.end)
 
         # A chord strays from its arc by the square of its length.
-        turn = float(mesh.tracks["turn"][self._near].max()) * (last - first)
-        strokes = max(math.sqrt(pose(0.0, 1.0) / (_STRAY * self._cell)), turn / _LONGEST_ARC, 1)
-        return Mover(joined.shapes, joined.too_large, math.ceil(min(strokes, _MOST_STROKES)), pose)
+        angle = float(mesh.tracks["turn"][self._near].max()) * (last - first)
+        strokes = max(math.sqrt(pose(0.0, 1.0) / (STROKE_ERROR * self._cell)), angle / STROKE_ANGLE, 1)
+        return Displacer(joined.shapes, joined.too_large, math.ceil(min(strokes, MOST_STROKES)), pose)
 
-    def at_rest(self, box: np.ndarray, vessels_only: bool) -> Mover | None:
+    def at_rest(self, box: np.ndarray, vessels_only: bool) -> Displacer | None:
         """As the frame ends."""
         near = self._within(box) if len(self._numbers) else self._numbers
         if not any(self._outline(number).is_hollow or not vessels_only for number in near.tolist()):
             return None
         joined = self._join(near)
         _follow(self._colliders.mesh, joined.vertices, 1.0, 1.0, joined.shapes.start, joined.shapes.end)
-        return Mover(joined.shapes, joined.too_large)
+        return Displacer(joined.shapes, joined.too_large)
 
     def too_large(self) -> list[str]:
         if not self._note_too_large():

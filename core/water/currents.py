@@ -7,18 +7,18 @@ from scipy import ndimage, sparse
 from scipy.sparse.linalg import splu
 
 from .grid import Grid, f32
+from .tuning import SHALLOWEST_CURRENT
 
 _MOST_NODES = 30_000
-_SHALLOWEST = 0.25  # of the usual depth: over anything shallower, friction holds the water back
 
 
 def bent_currents(grid: Grid) -> np.ndarray:
     """(2, 2, rows, columns): the flow for a current of 1 m/s along X, and along Y. It solves ∇·(depth ∇φ) = 0."""
     is_inside = ndimage.binary_fill_holes(grid.outside == 0)
     is_wet = grid.wet > 0
-    usual = float(np.median(grid.room[is_wet])) if is_wet.any() else 1.0
+    usual = float(np.median(grid.wave_depth[is_wet])) if is_wet.any() else 1.0
     is_open = is_wet | ~is_inside & (grid.bed > 0)
-    depth = np.where(is_open, np.maximum(grid.bed / usual, _SHALLOWEST), 0)
+    depth = np.where(is_open, np.maximum(grid.bed / usual, SHALLOWEST_CURRENT), 0)
     stride = math.ceil(math.sqrt(is_inside.sum() / _MOST_NODES) + 1e-9)
     coarse, is_free = ndimage.minimum_filter(depth, stride)[::stride, ::stride], is_inside[::stride, ::stride].ravel()
 

@@ -46,7 +46,7 @@ def response(weights: np.ndarray, eigenvalues: np.ndarray) -> np.ndarray:
 
 
 def _levels_seen(along: np.ndarray, across: np.ndarray, levels: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """For each level, the share of a wave that gets down to it and up again, and the wave's eigenvalue of L there."""
+    """For each level, the fraction of a wave that survives restriction and prolongation, and its eigenvalue of L."""
     passed = np.ones_like(along)
     for _ in range(levels):
         yield passed, (10 - 4 * np.cos(along) - 4 * np.cos(across) - 2 * np.cos(along) * np.cos(across)) / 3

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..compute.jit import inline, kernel
 from .grid import Grid
-from .raster import Frame, corners_in_cells, height_over
+from .raster import CellSpace, corners_in_cells, height_over
 from .shapes import Shapes, is_basin, swept_box
 
 
@@ -30,9 +30,9 @@ def keep_dry(grid: Grid, shapes: Shapes, positions: np.ndarray) -> None:
 @inline
 def _column(shapes: Shapes, shape: int, x: Any, y: Any) -> tuple[float, float]:
     """Where the vertical through a point first enters a shape, and last leaves it."""
-    bottom, top, frame = np.inf, -np.inf, Frame(x, y, 1.0, 0.0)
+    bottom, top, space = np.inf, -np.inf, CellSpace(x, y, 1.0, 0.0)
     for triangle in range(shapes.triangle_starts[shape], shapes.triangle_starts[shape + 1]):
-        a, b, c = corners = corners_in_cells(frame, shapes.end, shapes.triangles[triangle])
+        a, b, c = corners = corners_in_cells(space, shapes.end, shapes.triangles[triangle])
         if min(a.x, b.x, c.x) <= 0 <= max(a.x, b.x, c.x):
             height = height_over(corners, 0, 0)
             if height > -np.inf:

@@ -1,4 +1,7 @@
-"""Rigid pieces as shapes in the water: the kernels of `floating.py`."""
+"""Rigid pieces as shapes in the water: the kernels of `floating.py`.
+
+A shape's *fullness* is the fraction of its volume that keeps water out.
+"""
 
 from typing import NamedTuple
 
@@ -8,7 +11,7 @@ from ..compute.jit import inline, kernel, routine
 from ..compute.rotation import apply, load_quat, mat_from_quat
 from ..compute.threads import parallel_for
 from ..compute.vec import Vec3, add3, cross, dot, length, load3, maximum, minimum, store3, vec3
-from ..ports.bodies import FREE, Bodies, Loads, Pieces, keep_awake, to_world, velocity_at
+from ..ports.bodies import DYNAMIC, Bodies, Loads, Pieces, keep_awake, to_world, velocity_at
 from .buoyancy import (
     ADDED_INERTIA,
     ADDED_MASS,
@@ -23,10 +26,7 @@ from .buoyancy import (
 from .grid import Fields, Grid
 from .settings import WATER_DENSITY
 from .shapes import Shapes
-
-_SHORE_RETURN = 6.0  # 1/s: of the way back from beyond a shore
-_MOST_RELIEF = 0.75  # of the net force: from 1 on, a contact's push of the last tick would feed on itself
-_FLOODING = 0.5  # of √(g / reach): how fast a vessel fills once all of its rim is under water
+from .tuning import FLOODING_RATE, MOST_RELIEF, SHORE_RETURN
 
 # The columns of `Exchange.memory`
 _OTHER_FORCE, _KNOWN_MASS = range(2)
@@ -37,12 +37,12 @@ class Floaters(NamedTuple):
 
     radius: np.ndarray  # m, from its centre of mass; -inf for one that the pond ignores
     volume: np.ndarray  # m³
-    fullness: np.ndarray  # the fraction of that which keeps water out, until it floods
-    swamped: np.ndarray  # the least fullness
+    fullness: np.ndarray  # until it floods
+    swamped: np.ndarray  # its fullness once it has flooded
     leak: np.ndarray  # 1/s: the fullness that it loses for as long as it floats
     rest: np.ndarray  # (n, 3) m: the vertices in the rest frame
     own_reach: np.ndarray  # m, when it is a body by itself
-    exposed: np.ndarray  # the share of its area that is not inside its body
+    exposed: np.ndarray  # the fraction of its area that is not inside its body
     bulk: np.ndarray  # (b, 2) scratch, by body
     wet: np.ndarray  # bool, scratch
     probes: np.ndarray  # (n, PROBE_COLUMNS) scratch
@@ -59,13 +59,13 @@ class Exchange(NamedTuple):
     gravity: np.ndarray  # (b,) m/s²: that of the water that it is in
     weight: np.ndarray  # (b,) N, downward
     volume: np.ndarray  # (b,) m³
-    taken: np.ndarray  # (b, 3): from the water in this tick. N, and after `take_stock` N s
+    taken: np.ndarray  # (b, 3): from the water in this tick. N, and after `note_other_forces` N s
 
 
 @inline
 def _overlaps(low: Vec3, high: Vec3, box: np.ndarray) -> bool:
-    gap = maximum(load3(box, 0) - high, low - load3(box, 1))
-    return bool(max(gap.x, gap.y, gap.z) < 0)
+    separation = maximum(load3(box, 0) - high, low - load3(box, 1))
+    return bool(max(separation.x, separation.y, separation.z) < 0)
 
 
 @inline
@@ -103,12 +103,12 @@ def pose(bodies: Bodies, pieces: Pieces, floaters: Floaters, shapes: Shapes, box
         growth = (bulk[body, 0] / floaters.volume[shape]) ** (1 / 3)
         shapes.reach[shape] = floaters.own_reach[shape] * growth
         floaters.exposed[shape] = bulk[body, 0] ** (2 / 3) / bulk[body, 1]
-        turn, centre = mat_from_quat(load_quat(bodies.orientation, body)), load3(bodies.centre, body)
-        moved, turned = load3(bodies.velocity, body) * duration, load3(bodies.spin, body) * duration
+        rotation, centre = mat_from_quat(load_quat(bodies.orientation, body)), load3(bodies.centre, body)
+        moved, delta_rotation = load3(bodies.velocity, body) * duration, load3(bodies.spin, body) * duration
         low, high = vec3(np.inf, np.inf, np.inf), vec3(-np.inf, -np.inf, -np.inf)
         for vertex in range(shapes.vertex_starts[shape], shapes.vertex_starts[shape + 1]):
-            arm = apply(turn, load3(floaters.rest, vertex) - load3(bodies.rest_centre, body))
-            start, end = centre + arm - moved - cross(turned, arm), centre + arm
+            arm = apply(rotation, load3(floaters.rest, vertex) - load3(bodies.rest_centre, body))
+            start, end = centre + arm - moved - cross(delta_rotation, arm), centre + arm
             store3(shapes.start, vertex, start)
             store3(shapes.end, vertex, end)
             low, high = minimum(low, minimum(start, end)), maximum(high, maximum(start, end))
@@ -134,7 +134,7 @@ def add_pond(
             inflow = floaters.leak[shape] if result[PRESSURE, 2] > 0.3 * gravity * pieces.mass[shape] else 0.0
             if shapes.hollow[shape]:
                 under = lid_under_water(grid, fields, shapes, floaters.rest, shape)
-                inflow += _FLOODING * (gravity / shapes.reach[shape]) ** 0.5 * under
+                inflow += FLOODING_RATE * (gravity / shapes.reach[shape]) ** 0.5 * under
             flooded[shape] = min(flooded[shape] + inflow * duration, floaters.fullness[shape] - floaters.swamped[shape])
 
 
@@ -145,7 +145,7 @@ def _immerse_shape(
 ) -> None:  # fmt: skip
     body = pieces.body[shape]
     floaters.wet[shape] = False
-    if shapes.active[shape] and bodies.mode[body] == FREE:
+    if shapes.active[shape] and bodies.mode[body] == DYNAMIC:
         reach, exposed, spin = shapes.reach[shape], floaters.exposed[shape], load3(bodies.spin, body)
         fullness = floaters.fullness[shape] - flooded[shape]
         part = Immersion(shape, reach, exposed, fullness, bodies.mass[body], spin, gravity, duration)
@@ -163,7 +163,7 @@ def give_loads(bodies: Bodies, loads: Loads, exchange: Exchange, duration: float
             continue
         force, pressure, added = load3(total, FORCE), load3(total, PRESSURE), load3(total, ADDED_MASS)
         sideways = (added.x + added.y) / 2
-        # The slope that accelerates the water around the body also accelerates its added mass.
+        # The pressure gradient that accelerates the water around the body also accelerates its added mass.
         force += vec3(pressure.x, pressure.y, 0) * min(sideways * exchange.gravity[body] / max(pressure.z, 1e-30), 1.0)
         store3(exchange.taken, body, force)
         if pressure.z > 0.5 * weight:
@@ -172,9 +172,9 @@ def give_loads(bodies: Bodies, loads: Loads, exchange: Exchange, duration: float
             keep_awake(bodies, body)
 
         # The rigid solver takes one added mass for all directions, but in heave a raft has far more, and a spar less.
-        # So take off the force that would accelerate the surplus, judging what else pushes on it by the last tick.
+        # So subtract the force that would accelerate the difference, taking the other forces from the last tick.
         other = exchange.memory[body, _OTHER_FORCE] if exchange.memory[body, _KNOWN_MASS] == mass else 0.0
-        surplus = max((added.z - sideways) / (mass + added.z), -_MOST_RELIEF)
+        surplus = max((added.z - sideways) / (mass + added.z), -MOST_RELIEF)
         force -= vec3(0, 0, surplus * (force.z + other - weight))
 
         add3(loads.force, body, force)
@@ -196,11 +196,11 @@ def _shore_push(way_back: Vec3, velocity: Vec3) -> Vec3:
     if distance == 0:
         return way_back
     direction = way_back / distance
-    return direction * (0.5 * max(min(_SHORE_RETURN * distance, 0.5) - dot(velocity, direction), 0.0))
+    return direction * (0.5 * max(min(SHORE_RETURN * distance, 0.5) - dot(velocity, direction), 0.0))
 
 
 @kernel
-def take_stock(bodies: Bodies, exchange: Exchange, duration: float) -> None:
+def note_other_forces(bodies: Bodies, exchange: Exchange, duration: float) -> None:
     """After a tick: remembers what else pushed on each body."""
     for body in range(len(bodies.mass)):
         added, mass = exchange.given[body, 3], bodies.mass[body]

@@ -12,25 +12,25 @@ from scipy.spatial.transform import Rotation
 from ..domain import Arrays, Span
 from ..geometry.runs import starts_of
 from ..geometry.surface import norms
-from ..ports.bodies import FREE, HELD, Bodies
+from ..ports.bodies import DYNAMIC, KINEMATIC, Bodies
 from ..ports.medium import meet
 from ..ports.solids import Solids
 from .boats.helm import Helm
 from .buoyancy import PROBE_COLUMNS, RESULT_ROWS
-from .floaters import Exchange, Floaters, add_pond, any_near, give_loads, pose, take_stock
+from .floaters import Exchange, Floaters, add_pond, any_near, give_loads, note_other_forces, pose
 from .floating_hull import Hull, boat_hull, hull_of, with_convex_parts
 from .meshes import is_closed
-from .pond import Mover
+from .pond import Displacer
 from .settings import WATER_DENSITY
 from .shapes import Shapes, reach_of, skin_of
+from .tuning import DRY_FULLNESS, WRECK_DENSITY
 
 if TYPE_CHECKING:
     from .medium import PondMedium
 
-_SEALED = 0.8  # of its fullness: with more water aboard than that, a vessel shows it
-_WRECK_DENSITY = 2500.0  # kg/m³: of the steel, glass and plastic of a car that has filled
 # Drag and added mass act at the middle of each triangle. A plate with two to a side would have neither as it rocks
-# about their diagonal, and would never stop. So a small flat body is divided as if it were so many cells wide.
+# about their diagonal, and would never stop. So a small body that is flatter than _FLAT is divided as if it were
+# _CELLS_ACROSS cells wide.
 _FLAT, _CELLS_ACROSS = 0.25, 6
 
 
@@ -42,10 +42,10 @@ class Floating:
         sizes = (RESULT_ROWS, 3), (4,), (3,), (2,), (), (), (), (3,)
         self.exchange = Exchange(*(np.zeros((count, *size)) for size in sizes))
         self.flooded = np.zeros(count)  # the fullness that each piece has lost
-        turns = Rotation.from_quat(solids.pieces.orientation, scalar_first=True).as_matrix()
+        rotations = Rotation.from_quat(solids.pieces.orientation, scalar_first=True).as_matrix()
         self._surfaces = [  # in the rest frame
-            np.einsum("ij,nj->ni", turn, solid.vertices) + position
-            for solid, turn, position in zip(solids.solids, turns, solids.pieces.position, strict=True)
+            np.einsum("ij,nj->ni", rotation, solid.vertices) + position
+            for solid, rotation, position in zip(solids.solids, rotations, solids.pieces.position, strict=True)
         ]
         self._rims = {piece: list(wheels.rims) for piece, wheels in solids.wheels.items()}
         outlines = (np.concatenate([each, *self._rims.get(piece, ())]) for piece, each in enumerate(self._surfaces))
@@ -57,11 +57,11 @@ class Floating:
         self._key, self._is_wet = f"{solids.solids[0].uid}/floating.", False
         self._left = self._copy_of_poses()
         self._helms = [Helm(solids, piece) for piece, each in enumerate(solids.solids) if each.boat]
-        solids.before_tick.insert(0, self._before_tick)  # the air and tyres reckon with these loads
+        solids.before_tick.insert(0, self._before_tick)  # the hooks of air and tyres read these loads
 
     def after_tick(self, tick: Span) -> None:
         if self._is_wet:
-            take_stock(self.solids.bodies, self.exchange, tick.duration)
+            note_other_forces(self.solids.bodies, self.exchange, tick.duration)
             for shapes in self._shapes:
                 shapes.push_back(self.exchange.taken)
         else:
@@ -93,7 +93,7 @@ class Floating:
         if thin < _FLAT * middle and _CELLS_ACROSS * cell > middle:
             hull = hull_of(*solid, middle / _CELLS_ACROSS, may_be_vessel)
         if time := solids.solids[piece].flooding_time:
-            swamped = min(solids.pieces.mass[piece] / (_WRECK_DENSITY * hull.volume), hull.swamped)
+            swamped = min(solids.pieces.mass[piece] / (WRECK_DENSITY * hull.volume), hull.swamped)
             hull = hull._replace(swamped=swamped, leak=(hull.fullness - swamped) / time)
         return with_convex_parts(hull, self._rims.get(piece, ()))
 
@@ -124,7 +124,7 @@ class Floating:
     def _find_jumps(self) -> None:
         """A cut has taken a keyframed body from where the last frame left it."""
         now, left = self.solids.bodies, self._left
-        jumped = now.mode == HELD
+        jumped = now.mode == KINEMATIC
         if jumped.any():
             jumped &= (now.centre != left.centre).any(axis=1) | (now.orientation != left.orientation).any(axis=1)
         for shapes in self._shapes:
@@ -156,16 +156,16 @@ class PieceShapes:
         pieces, box = self._solids.pieces, self.medium.box()
         return any_near(bodies, pieces, self._radii, box, duration) and pose(bodies, pieces, *self.made, box, duration)
 
-    def mover(self, duration: float) -> Mover | None:
+    def displacer(self, duration: float) -> Displacer | None:
         """For the time that has just passed."""
         if not self.place(self._solids.bodies, duration):
             return None
         floaters, shapes = self.made
-        is_dry = floaters.fullness - self._floating.flooded > _SEALED
+        is_dry = floaters.fullness - self._floating.flooded > DRY_FULLNESS
         pieces = self._solids.pieces
-        # What could float is carried, and holds the water back by its drag alone.
-        dams = (self._solids.bodies.mode[pieces.body] != FREE) | (pieces.mass > WATER_DENSITY * floaters.volume)
-        return Mover(shapes._replace(hollow=shapes.hollow & is_dry), self._too_large, dams=dams)
+        # Only static, kinematic and sinking bodies dam a flood. The others slow it by their drag.
+        dams = (self._solids.bodies.mode[pieces.body] != DYNAMIC) | (pieces.mass > WATER_DENSITY * floaters.volume)
+        return Displacer(shapes._replace(hollow=shapes.hollow & is_dry), self._too_large, dams=dams)
 
     def push_back(self, taken: np.ndarray) -> None:
         """A flood loses the (bodies, 3) impulses that they have taken from it."""

@@ -9,10 +9,8 @@ from ..geometry.closed_parts import closed_parts
 from ..geometry.edges import edge_keys
 from ..geometry.surface import cone_volumes, norms
 from .meshes import MOST_TRIANGLES, convex_hull, extents, is_closed, simplified
+from .tuning import HULL_EDGES_ALONG, LONGEST_HULL_EDGE
 from .vessels import vessel_hull
-
-_LONGEST_EDGE = 4.0  # cells
-_EDGES_ALONG = 6  # enough for a body to feel the waves under it, however large
 
 
 class Hull(NamedTuple):
@@ -20,7 +18,7 @@ class Hull(NamedTuple):
     triangles: np.ndarray  # (t, 3), closed, anticlockwise from outside
     size: np.ndarray  # (3,) m, shortest first
     volume: float  # m³ inside the triangles
-    fullness: float  # the share of that which keeps water out
+    fullness: float  # the fraction of that which keeps water out
     swamped: float  # the same, once it is full of water: less than `fullness` for a vessel or a car
     is_hollow: bool  # no water is shown inside it
     leak: float = 0.0  # 1/s: the fullness that it loses while it floats
@@ -49,7 +47,7 @@ def hull_of(vertices: np.ndarray, triangles: np.ndarray, volume: float, cell: fl
         vertices, triangles = _wrapping(vertices, 0.005 * size[2] + 1e-6)
         enclosed = _volume(vertices, triangles)
     used, triangles = np.unique(triangles, return_inverse=True)
-    longest = max(_LONGEST_EDGE * cell, size[2] / _EDGES_ALONG)
+    longest = max(LONGEST_HULL_EDGE * cell, size[2] / HULL_EDGES_ALONG)
     vertices, triangles = _refined(vertices[used], triangles.reshape(-1, 3).astype(np.int64), longest)
     fullness, swamped = displacing / enclosed, min(volume, displacing) / enclosed
     return Hull(vertices, triangles, size, enclosed, fullness, swamped, swamped < fullness)
@@ -59,7 +57,12 @@ def boat_hull(vertices: np.ndarray, triangles: np.ndarray, cell: float) -> Hull:
     """From a closed mesh. It has a deck, so it never fills."""
     size, volume = extents(vertices), _volume(vertices, triangles)
     return Hull(
-        *_refined(vertices, triangles, max(_LONGEST_EDGE * cell, size[2] / _EDGES_ALONG)), size, volume, 1, 1, True
+        *_refined(vertices, triangles, max(LONGEST_HULL_EDGE * cell, size[2] / HULL_EDGES_ALONG)),
+        size,
+        volume,
+        1,
+        1,
+        True,
     )
 
 

@@ -1,4 +1,4 @@
-"""The current and the vortices: the flow, the dip under it, and how it carries waves and foam along."""
+"""The current and the vortices: the flow, the dip under it, and how it advects waves and foam along."""
 
 import math
 
@@ -7,9 +7,9 @@ import numpy as np
 from ..compute.jit import inline, kernel, routine
 from ..compute.threads import parallel_for
 from ..compute.vec import Real, clamp
-from .grid import MARGIN, Fields, Grid, band_count, band_rows, f32, inner_shape, spread
+from .grid import MARGIN, Fields, Grid, band_count, band_rows, deposit, f32, inner_shape
 
-# Lamb-Oseen: with s = (r / radius)², the water turns at (speed / radius) PEAK (1 - exp(-CORE s)) / s.
+# Lamb-Oseen: with s = (r / radius)², the angular velocity is (speed / radius) PEAK (1 - exp(-CORE s)) / s.
 CORE = 1.25643
 PEAK = 1 + 0.5 / CORE
 X, Y, RADIUS, SPEED = range(4)  # the columns of an array of vortices
@@ -66,21 +66,24 @@ def _set_flow_row(
 
 
 @kernel
-def carry(grid: Grid, fields: Fields, scratch: np.ndarray, fastest: float, duration: float, has_waves: bool) -> None:
+def advect(grid: Grid, fields: Fields, scratch: np.ndarray, fastest: float, duration: float, has_waves: bool) -> None:
     """Moves the waves and the foam with the flow: along X into `scratch` and back along Y, a cell at a time."""
     rounds = min(int(fastest * duration / grid.cell) + 1, _MOST_ROUNDS)
     bands, cells_per_speed = band_count(inner_shape(grid.wet)[0]), f32(duration / rounds / grid.cell)
     for _ in range(rounds):
         for number in range(3 if has_waves else 1):
             field = (fields.foam, fields.height, fields.potential)[number]
-            parallel_for(_carry_along_x, bands, (grid.wet, fields.flow[0], field, scratch, cells_per_speed))
-            parallel_for(_carry_along_y, bands, (grid.wet, fields.flow[1], scratch, field, cells_per_speed))
+            parallel_for(_advect_along_x, bands, (grid.wet, fields.flow[0], field, scratch, cells_per_speed))
+            parallel_for(_advect_along_y, bands, (grid.wet, fields.flow[1], scratch, field, cells_per_speed))
 
 
 @inline
-def _upstream(a: Real, b: Real, here: Real, d: Real, e: Real, shift: Real) -> Real:
-    """The quartic through five cells, `shift` cells back from the middle. A straight line would smear ripples away."""
-    t = clamp(-shift, -1, 1)
+def _upstream(a: Real, b: Real, here: Real, d: Real, e: Real, courant: Real) -> Real:
+    """The quartic through five cells, `courant` cells back from the middle.
+
+    A straight line would smear ripples away.
+    """
+    t = clamp(-courant, -1, 1)
     odd = f32(2 / 3) * (d - b) - f32(1 / 12) * (e - a) + t * t * f32(1 / 12) * (e - a - f32(2) * (d - b))
     near, far = b + d - f32(2) * here, a + e - f32(2) * here
     even = f32(2 / 3) * near - f32(1 / 24) * far + t * t * f32(1 / 24) * (far - f32(4) * near)
@@ -88,19 +91,19 @@ def _upstream(a: Real, b: Real, here: Real, d: Real, e: Real, shift: Real) -> Re
 
 
 @routine
-def _carry_along_x(
+def _advect_along_x(
     band: int, wet: np.ndarray, flow: np.ndarray, before: np.ndarray, after: np.ndarray, scale: np.float32
 ) -> None:
     rows, columns = inner_shape(wet)
     for row in band_rows(band, rows):
         was, now, speed, is_wet = before[row], after[row], flow[row], wet[row]
         for i in range(columns):
-            shift = scale * speed[i + 2] * is_wet[i] * is_wet[i + 4]  # nothing flows in from the land
-            now[i + 2] = _upstream(was[i], was[i + 1], was[i + 2], was[i + 3], was[i + 4], shift)
+            courant = scale * speed[i + 2] * is_wet[i] * is_wet[i + 4]  # nothing flows in from the land
+            now[i + 2] = _upstream(was[i], was[i + 1], was[i + 2], was[i + 3], was[i + 4], courant)
 
 
 @routine
-def _carry_along_y(
+def _advect_along_y(
     band: int, wet: np.ndarray, flow: np.ndarray, before: np.ndarray, after: np.ndarray, scale: np.float32
 ) -> None:
     rows, columns = inner_shape(wet)
@@ -118,7 +121,7 @@ def streak(grid: Grid, fields: Fields, vortex: np.ndarray, first: int, end: int,
     radius = vortex[RADIUS]
     width = max(0.04 * radius, 1.5 * grid.cell)
     for number in range(first, end):
-        # The plastic number's sequence spreads them evenly.
+        # A low-discrepancy sequence, from the plastic number, spaces them evenly.
         distance = radius * (0.6 + 2.6 * (number * 0.7548776662 % 1) ** 1.5)
         angle, steps = 2 * math.pi * (number * 0.5698402910 % 1), int(min(1.5 * radius / grid.cell, 500.0)) + 1
         for step in range(steps):
@@ -126,4 +129,4 @@ def streak(grid: Grid, fields: Fields, vortex: np.ndarray, first: int, end: int,
             turned = angle + math.copysign(along * 1.2 * radius / distance, vortex[SPEED])
             out = distance - 0.3 * radius * along
             amount = foam * math.sin(math.pi * along) * width * 1.2 * radius / steps
-            spread(grid, fields.foam, vortex[X] + out * math.cos(turned), vortex[Y] + out * math.sin(turned), amount)
+            deposit(grid, fields.foam, vortex[X] + out * math.cos(turned), vortex[Y] + out * math.sin(turned), amount)

@@ -10,7 +10,7 @@ from .setup import MARGIN as MARGIN
 
 f32 = np.float32  # numba widens float32 arithmetic at the first plain constant, which halves the vector width
 
-Spot: TypeAlias = tuple[int, int, np.float32, np.float32]  # row, column, and the shares towards the next of each
+Spot: TypeAlias = tuple[int, int, np.float32, np.float32]  # row, column, and the fractions towards the next of each
 
 
 class Grid(NamedTuple):
@@ -29,8 +29,8 @@ class Grid(NamedTuple):
     sponge: np.ndarray  # 0 under the mesh, rising to 1 at the far side of the sponge
     shore: np.ndarray  # (k, 2) int64, flat indices: each dry cell that touches water, and the wet one that it mirrors
     bed: np.ndarray  # m from the level down to the ground; negative on land
-    room: np.ndarray  # m: the depth of the water that carries the waves
-    floods: bool  # model FLOW: `wet`, `covered` and `room` change as it runs
+    wave_depth: np.ndarray  # m: the depth of the water that carries the waves
+    floods: bool  # model FLOW: `wet`, `covered` and `wave_depth` change as it runs
 
 
 class Fields(NamedTuple):
@@ -46,7 +46,7 @@ class Fields(NamedTuple):
     shown: np.ndarray  # m: all of it, for the water that rests here; the swell also moves that sideways
     foam: np.ndarray  # 0 to 1
     flow: np.ndarray  # (2, rows, columns) m/s: the current and the vortices, or the flood
-    swell: np.ndarray  # (5, rows, columns): its shift in X, Y and Z (m); above 0 on whitecaps; its φ in open water
+    swell: np.ndarray  # (5, rows, columns): its displacement in X, Y, Z (m); above 0 on whitecaps; its φ in open water
     swell_velocity: np.ndarray  # (3, rows, columns) m/s
 
 
@@ -101,8 +101,8 @@ def _spline_weights(offset: float) -> tuple[float, float, float]:
 
 
 @inline
-def spread(grid: Grid, field: np.ndarray, x: float, y: float, amount: Real) -> None:
-    """Adds `amount` to the field's integral over area, as a quadratic spline: smooth enough not to ring the grid."""
+def deposit(grid: Grid, field: np.ndarray, x: float, y: float, amount: Real) -> None:
+    """Adds `amount` to the field's integral over area, as a quadratic B-spline, which excites no grid-scale waves."""
     across, along = (x - grid.x) / grid.cell, (y - grid.y) / grid.cell
     if 1 <= across < field.shape[1] - 2 and 1 <= along < field.shape[0] - 2:
         column, row = int(across + 0.5), int(along + 0.5)

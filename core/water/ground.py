@@ -9,13 +9,10 @@ import numpy as np
 from ..compute.jit import kernel
 from ..scene.collider import Collider
 from .grid import f32
-from .raster import Frame, between, corners_in_cells, height_over, twice_area
+from .raster import CellSpace, between, corners_in_cells, height_over, twice_area
 from .settings import LEAST_DEPTH
 from .setup import Lattice, Pond
-
-_MOST_LAND = 0.95  # of the mesh: a collider that fills more is a tank modelled as a block, or a floor at the level
-_GAP = 0.5  # cells: what hovers less than this over the ground stands on it
-_STOREYS = 3  # of things that stand on one another
+from .tuning import HOVER_DISTANCE, MOST_LAND, STOREYS
 
 
 class Ground(NamedTuple):
@@ -28,75 +25,79 @@ class _Crossings(NamedTuple):
     """Of the vertical through each cell with one mesh, above and below a reference height."""
 
     winding: np.ndarray  # above: those that face up, less those that face down
-    top: np.ndarray  # above: the lowest that faces that way in which most do
+    top: np.ndarray  # above: the lowest of those that face as the majority does
     below: np.ndarray  # the highest
     highest: np.ndarray  # of all
 
 
 def find_ground(pond: Pond, lattice: Lattice) -> Ground:
-    frame = Frame(lattice.x, lattice.y, lattice.cell, pond.level())
-    surface = _crossings(pond.positions, pond.triangles, frame, np.zeros(lattice.shape, f32)).highest.copy()
+    space = CellSpace(lattice.x, lattice.y, lattice.cell, pond.level())
+    surface = _crossings(pond.positions, pond.triangles, space, np.zeros(lattice.shape, f32)).highest.copy()
     ground = Ground(surface, *np.full((2, *lattice.shape), -np.inf, f32))
-    (_under_a_flood if pond.settings.model == "FLOW" else _under_a_level)(pond, frame, ground)
+    (_under_a_flood if pond.settings.model == "FLOW" else _under_a_level)(pond, space, ground)
     return ground
 
 
-def _under_a_level(pond: Pond, frame: Frame, ground: Ground) -> None:
+def _under_a_level(pond: Pond, space: CellSpace, ground: Ground) -> None:
     is_meshed = np.isfinite(ground.surface)
-    for lowest, window, (winding, top, below, highest) in _each(pond, frame, np.zeros_like(ground.height)):
+    for lowest, window, (winding, top, below, highest) in _each(pond, space, np.zeros_like(ground.height)):
         # Terrain whose normals are flipped has nothing under it, but a cave has.
         is_land = (lowest < 0) & ((winding > 0) | (winding < 0) & np.isinf(below))
         own = np.where(is_land, top, below)
-        if np.count_nonzero((own > -LEAST_DEPTH) & is_meshed[window]) < _MOST_LAND * np.count_nonzero(is_meshed):
+        if np.count_nonzero((own > -LEAST_DEPTH) & is_meshed[window]) < MOST_LAND * np.count_nonzero(is_meshed):
             np.maximum(ground.height[window], own, out=ground.height[window])
             np.maximum(ground.canopy[window], highest, out=ground.canopy[window])
 
 
-def _under_a_flood(pond: Pond, frame: Frame, ground: Ground) -> None:
+def _under_a_flood(pond: Pond, space: CellSpace, ground: Ground) -> None:
     """Where the mesh lies under the ground, the search climbs from it through all that is solid."""
-    gap, height = f32(_GAP * frame.cell), ground.height
+    hover, height = f32(HOVER_DISTANCE * space.cell), ground.height
     reference = np.where(np.isfinite(ground.surface), ground.surface, f32(0))
-    for storey in range(_STOREYS):
+    for storey in range(STOREYS):
         overhead = np.full_like(height, np.inf)
-        for lowest, window, (winding, top, below, highest) in _each(pond, frame, reference):
-            stands = lowest <= np.maximum(reference[window], 0) + gap
+        for lowest, window, (winding, top, below, highest) in _each(pond, space, reference):
+            stands = lowest <= np.maximum(reference[window], 0) + hover
             is_solid = stands & ((winding > 0) | (winding < 0) & np.isinf(below))
             np.maximum(height[window], np.where(is_solid, top, below), out=height[window])
             np.minimum(overhead[window], np.where(winding > 0, top, np.inf), out=overhead[window])
             np.maximum(ground.canopy[window], highest, out=ground.canopy[window])
         if not storey:
             np.copyto(height, overhead, where=np.isinf(height) & np.isfinite(overhead))
-        reference = np.maximum(reference, height + gap)
+        reference = np.maximum(reference, height + hover)
 
 
-def _each(pond: Pond, frame: Frame, reference: np.ndarray) -> Iterator[tuple[float, tuple[slice, slice], _Crossings]]:
+def _each(
+    pond: Pond, space: CellSpace, reference: np.ndarray
+) -> Iterator[tuple[float, tuple[slice, slice], _Crossings]]:
     """For each collider its lowest height, the cells that it covers, and its crossings there."""
     for collider in pond.scenery:
         low, high = collider.vertices.min(axis=0), collider.vertices.max(axis=0)
-        corners = (np.array([low[:2], high[:2]]) - (frame.x, frame.y)) / frame.cell + [[0], [2]]
+        corners = (np.array([low[:2], high[:2]]) - (space.x, space.y)) / space.cell + [[0], [2]]
         (left, near), (right, far) = np.clip(corners, 0, reference.shape[::-1]).astype(int).tolist()
         if left < right and near < far:
             window = np.s_[near:far, left:right]
-            own = frame._replace(x=frame.x + left * frame.cell, y=frame.y + near * frame.cell)
+            own = space._replace(x=space.x + left * space.cell, y=space.y + near * space.cell)
             yield (
-                low[2] - frame.level,
+                low[2] - space.level,
                 window,
                 _crossings(collider.vertices, collider.triangles, own, reference[window]),
             )
 
 
-def _crossings(vertices: np.ndarray, triangles: np.ndarray, frame: Frame, reference: np.ndarray) -> _Crossings:
+def _crossings(vertices: np.ndarray, triangles: np.ndarray, space: CellSpace, reference: np.ndarray) -> _Crossings:
     found = np.empty((5, *reference.shape), f32)
     found[0], found[1:3], found[3:] = 0, np.inf, -np.inf
     mesh = np.ascontiguousarray(vertices, float), np.ascontiguousarray(triangles, np.int32)
-    _cross(*mesh, frame, np.ascontiguousarray(reference), found)
+    _cross(*mesh, space, np.ascontiguousarray(reference), found)
     return _Crossings(found[0], np.where(found[0] > 0, found[1], found[2]), found[3], found[4])
 
 
 @kernel
-def _cross(vertices: np.ndarray, triangles: np.ndarray, frame: Frame, reference: np.ndarray, found: np.ndarray) -> None:
+def _cross(
+    vertices: np.ndarray, triangles: np.ndarray, space: CellSpace, reference: np.ndarray, found: np.ndarray
+) -> None:
     for triangle in range(len(triangles)):
-        a, b, c = corners = corners_in_cells(frame, vertices, triangles[triangle])
+        a, b, c = corners = corners_in_cells(space, vertices, triangles[triangle])
         faces_down = twice_area(corners) < 0
         for row in between(a.y, b.y, c.y, reference.shape[0]):
             for column in between(a.x, b.x, c.x, reference.shape[1]):

@@ -28,18 +28,18 @@ def lay_grid(pond: Pond) -> tuple[Grid, Ground]:
     if not floods:
         wet &= bed > 0.99 * LEAST_DEPTH
     depth, shore = float(bed[meshed].max(initial=LEAST_DEPTH)), _shore_cells(wet)
-    room = np.where(wet, np.clip(bed, 0, depth), f32(0))
-    room.flat[shore[:, 0]] = room.flat[shore[:, 1]]
+    wave_depth = np.where(wet, np.clip(bed, 0, depth), f32(0))
+    wave_depth.flat[shore[:, 0]] = wave_depth.flat[shore[:, 1]]
     sponge, covered = np.minimum(outside / f32(padding), f32(1)) ** 2, (outside < 1.5).astype(f32)
     width, length, _ = np.ptp(pond.box(), axis=0).tolist()
     place = x, y, cell, pond.level(), depth, width, length
-    return Grid(*place, wet.astype(f32), covered, outside, sponge, shore, bed, room, floods), ground
+    return Grid(*place, wet.astype(f32), covered, outside, sponge, shore, bed, wave_depth, floods), ground
 
 
 def is_uneven(grid: Grid) -> bool:
     """Whether there is land within the mesh's outline, or its depth varies."""
     inside = ndimage.binary_fill_holes(grid.outside == 0)
-    return bool((grid.room[inside] * grid.wet[inside] < 0.99 * grid.depth).any())
+    return bool((grid.wave_depth[inside] * grid.wet[inside] < 0.99 * grid.depth).any())
 
 
 def distance_to(marked: np.ndarray) -> np.ndarray:

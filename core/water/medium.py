@@ -12,17 +12,17 @@ from ..compute.vec import load3, store3
 from ..domain import Arrays, Span, Surroundings
 from ..ports.medium import Samples
 from .collider_shapes import ColliderShapes
-from .grid import Fields, Grid, locate, read, spread, water_velocity
-from .pond import LivePond, Mover
+from .grid import Fields, Grid, deposit, locate, read, water_velocity
+from .pond import Displacer, LivePond
 from .settings import WATER_DENSITY
 from .setup import Pond
+from .tuning import WAVE_DEPTH
 from .weather import Forecast
 
 if TYPE_CHECKING:
     from .floating import PieceShapes
 
 _BORDER = 2  # cells around the water in which things count as in it
-_WAVE_DEPTH = 8  # cells, at which the waves' motion is halved
 
 
 class PondMedium:
@@ -68,7 +68,7 @@ class PondMedium:
         self._tick = tick
         if tick.first == 0:
             self._done = 0.0
-        if pieces := self.pieces and self.pieces.mover(tick.duration):
+        if pieces := self.pieces and self.pieces.displacer(tick.duration):
             self.catch_up_with(tick)
             self._advance(tick, [pieces])
         elif tick.last == 1:
@@ -99,7 +99,7 @@ class PondMedium:
         return self.pond.output(self.at_rest(vessels_only=True))
 
     def too_large(self) -> list[str]:
-        """The names of what dwarfs it."""
+        """The names of the shapes that are too large to make waves in it."""
         return self._colliders.too_large() + (self.pieces.too_large() if self.pieces else [])
 
     def save(self) -> Arrays:
@@ -118,21 +118,21 @@ class PondMedium:
         box[1, 2] += self.pond.headroom()
         return box
 
-    def at_rest(self, vessels_only: bool = False) -> list[Mover]:
+    def at_rest(self, vessels_only: bool = False) -> list[Displacer]:
         """What is in it as the frame ends."""
-        movers = self._colliders.at_rest(self._box, vessels_only), self.pieces and self.pieces.mover(0.0)
-        return [mover for mover in movers if mover]
+        displacers = self._colliders.at_rest(self._box, vessels_only), self.pieces and self.pieces.displacer(0.0)
+        return [displacer for displacer in displacers if displacer]
 
-    def _advance(self, span: Span, pieces: list[Mover]) -> None:
+    def _advance(self, span: Span, pieces: list[Displacer]) -> None:
         has_jumped = span.first == 0 and self._colliders.begin_frame(self._box)
-        colliders = self._colliders.mover(span.first, span.last)
-        movers = [colliders, *pieces] if colliders else pieces
+        colliders = self._colliders.displacer(span.first, span.last)
+        displacers = [colliders, *pieces] if colliders else pieces
         if has_jumped or (span.first == 0 and self.pieces and self.pieces.have_jumped):
-            self.pond.take_jump(movers)
+            self.pond.take_jump(displacers)
         if self.pond.flood and span.first == 0:
-            self.pond.flood.dam_with(movers, span.duration)
-        self.pond.step(span.duration, self._forecast.between(span.before, span.after, span.last), movers)
-        self._done, self._is_empty = span.last, not movers
+            self.pond.flood.dam_with(displacers, span.duration)
+        self.pond.step(span.duration, self._forecast.between(span.before, span.after, span.last), displacers)
+        self._done, self._is_empty = span.last, not displacers
         if span.last == 1:
             self._last_box, self._box = self._box, self._present_box()
 
@@ -144,7 +144,7 @@ def _sample(grid: Grid, fields: Fields, points: np.ndarray, samples: Samples) ->
         spot = locate(grid, point.x, point.y)
         samples.depth[index] = depth = grid.level + read(fields.surface, spot) - point.z
         samples.cover[index] = read(grid.covered, spot) if point.z > grid.level - grid.depth - grid.cell else 0.0
-        nearness = 1 / (1 + max(depth, 0.0) / (_WAVE_DEPTH * grid.cell))
+        nearness = 1 / (1 + max(depth, 0.0) / (WAVE_DEPTH * grid.cell))
         store3(samples.velocity, index, water_velocity(grid, fields, spot, nearness))
 
 
@@ -152,4 +152,4 @@ def _sample(grid: Grid, fields: Fields, points: np.ndarray, samples: Samples) ->
 def _push(grid: Grid, fields: Fields, points: np.ndarray, impulses: np.ndarray) -> None:
     for index in range(len(points)):
         if impulses[index, 2] != 0:
-            spread(grid, fields.potential, points[index, 0], points[index, 1], impulses[index, 2] / WATER_DENSITY)
+            deposit(grid, fields.potential, points[index, 0], points[index, 1], impulses[index, 2] / WATER_DENSITY)

@@ -14,15 +14,14 @@ from ..geometry.edges import half_edges
 from ..geometry.surface import norms
 from .grid import Fields, f32
 from .setup import Pond
+from .tuning import NET_BORDER_CELLS, NET_BORDER_DAMPING, SOAKING_TIME
 from .vertices import Vertices
 
 REFERENCE_STEP = 1 / 60  # s, for which the stiffnesses are given
-_SOAKING_TIME = 0.5  # s in which the water closes up around a body that stays
-_BORDER_CELLS, _BORDER_DAMPING = 6.0, 6.0  # an open border damps this far in, by up to this much in 1/s
 
 
 def compliance(stiffness: float, inverse_mass: float) -> float:
-    """One pass of XPBD removes the share w / (w + α / h²) of an error."""
+    """One pass of XPBD removes the fraction w / (w + α / h²) of an error."""
     return inverse_mass * REFERENCE_STEP**2 * (1 - stiffness) / stiffness
 
 
@@ -46,8 +45,8 @@ class Net:
         self.distances = make_distances(self.ends, self._rest_lengths(), compliances, self.particles.rows[:, :3])
         self._spring = settings.buoyancy / REFERENCE_STEP**2  # 1/s²: acceleration for each metre from the anchor
 
-        at_border = np.maximum(1 - vertices.sample(clearance) / _BORDER_CELLS, 0) ** 2 * (settings.border == "OPEN")
-        self._damping = (2 * settings.decay_rate + _BORDER_DAMPING * at_border).astype(f32)
+        at_border = np.maximum(1 - vertices.sample(clearance) / NET_BORDER_CELLS, 0) ** 2 * (settings.border == "OPEN")
+        self._damping = (2 * settings.decay_rate + NET_BORDER_DAMPING * at_border).astype(f32)
 
         self.potential, self.rise, self._soaked = (np.zeros_like(grid.wet) for _ in range(3))
         self._cells = np.nonzero(grid.covered)
@@ -73,13 +72,13 @@ class Net:
 
     def advance(self, fields: Fields, gravity: float, duration: float) -> None:
         """A body presses the particles down by its thickness, and a splash kicks them, as both would push on waves."""
-        self._soaked += (fields.displaced - self._soaked) * f32(-math.expm1(-duration / _SOAKING_TIME))
+        self._soaked += (fields.displaced - self._soaked) * f32(-math.expm1(-duration / SOAKING_TIME))
         self.potential -= f32(gravity * duration) * (fields.displaced - self._soaked)
         kicks = self.vertices.sample(self.potential)
         self.potential.fill(0)
         velocity = self.particles.velocity[: self.count]
         velocity[:, 2] += kicks * f32(self._spring / gravity if gravity > 0 else 0)
-        # An implicit step damps a spring by ω² h of itself. That counts towards the damping, so h changes nothing.
+        # An implicit step damps a spring at the rate ω² h. Subtracting that makes the damping independent of h.
         velocity /= 1 + np.maximum(self._damping - f32(self._spring * duration), 0)[:, None] * f32(duration)
         _substep(self.particles, self.distances, duration)
 

@@ -4,10 +4,7 @@ import numpy as np
 from scipy import ndimage
 
 from .grid import Fields, Grid, f32
-
-_BLUR = 2.5  # cells over which the water feels a bank
-_HIGHEST_HEAP = 3.0  # cells
-_FOAMING_HEAP = 0.15  # cells
+from .tuning import BANK_WIDTH, FOAMING_HEAP, HIGHEST_HEAP
 
 
 class Obstacles:
@@ -15,8 +12,8 @@ class Obstacles:
         self.grid = grid
         land = (ndimage.binary_fill_holes(grid.outside == 0) & (grid.wet == 0)).astype(f32)
         # Towards the land, and of length 1 at a straight bank.
-        slopes = [ndimage.gaussian_filter(land, _BLUR, order=order) for order in ((0, 1), (1, 0))]
-        towards = np.stack(slopes) * f32(_BLUR * np.sqrt(2 * np.pi))
+        slopes = [ndimage.gaussian_filter(land, BANK_WIDTH, order=order) for order in ((0, 1), (1, 0))]
+        towards = np.stack(slopes) * f32(BANK_WIDTH * np.sqrt(2 * np.pi))
         self._cells = np.nonzero((np.hypot(*towards) > 0.02) & (grid.wet > 0))
         self._towards = towards[:, self._cells[0], self._cells[1]]
 
@@ -27,7 +24,7 @@ class Obstacles:
         flow = unbent[:, self._cells[0], self._cells[1]]
         speed, cell = np.hypot(*flow), self.grid.cell
         heap = (flow * self._towards).sum(axis=0) * speed / (2 * gravity * cell)
-        heap /= 1 + np.abs(heap) / _HIGHEST_HEAP
+        heap /= 1 + np.abs(heap) / HIGHEST_HEAP
         fields.potential[self._cells] += gravity * cell * duration * heap
-        passing = np.minimum(speed * duration / (2 * _BLUR * cell), 1)
-        fields.foam[self._cells] += foam * passing * np.clip(np.abs(heap) - _FOAMING_HEAP, 0, 0.3)
+        passing = np.minimum(speed * duration / (2 * BANK_WIDTH * cell), 1)
+        fields.foam[self._cells] += foam * passing * np.clip(np.abs(heap) - FOAMING_HEAP, 0, 0.3)

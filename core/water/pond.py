@@ -12,7 +12,7 @@ from ..errors import DivergedError, FlotsamError
 from .currents import bent_currents
 from .dry_vessels import keep_dry
 from .flood.model import Flood
-from .flow import SPEED, carry, set_flow
+from .flow import SPEED, advect, set_flow
 from .grid import Fields, calm_fields, f32
 from .layout import distance_to, is_uneven, lay_grid
 from .obstacles import Obstacles
@@ -33,13 +33,13 @@ _SAVED = ("height", "potential", "rise", "displaced", "foam")  # the other field
 _BLOCK = 2**22  # float32
 
 
-class Mover(NamedTuple):
+class Displacer(NamedTuple):
     """Shapes that go from `start` to `end` in one step."""
 
     shapes: Shapes
     too_large: np.ndarray  # (shapes,) bool: set for those that dwarf a pond and make no waves in it
-    strokes: int = 1  # the straight pieces that their way needs
-    pose: Callable[[float, float], object] | None = None  # puts `start` and `end` at two fractions of that way
+    strokes: int = 1  # the straight segments that their path needs
+    pose: Callable[[float, float], object] | None = None  # puts `start` and `end` at two fractions of that path
     dams: np.ndarray | bool = True  # for each shape, whether a flood must go round it
 
 
@@ -81,7 +81,7 @@ class LivePond:
         self._flow_is_for: bytes | None = None
         self._unbent = self.fields.flow  # as it would be without land
         self.spray = Spray(self.grid, pond.settings, ground.canopy) if pond.settings.has_spray else None
-        self._swelling = self.flood.swelling if self.flood else np.zeros_like(self._scratch)
+        self._swelling = self.flood.depth_rate if self.flood else np.zeros_like(self._scratch)
         if self.flood:
             self.flood.start(self.fields, weather)
         self._follow_weather(0.0)
@@ -130,24 +130,24 @@ class LivePond:
             self._crest = float((surface * self.grid.covered if self.flood else surface).max())
         return self._crest
 
-    def take_jump(self, movers: Sequence[Mover]) -> None:
+    def take_jump(self, displacers: Sequence[Displacer]) -> None:
         """As a step begins: the water gives way to shapes that have jumped, and makes no wave of it."""
         before = self.fields.displaced.copy()
-        self._stir(movers, 0.0, 0.0, 0.0)
+        self._stir(displacers, 0.0, 0.0, 0.0)
         self.model.make_room(self.fields, self.fields.displaced - before)
 
-    def settle(self, movers: Sequence[Mover]) -> None:
+    def settle(self, displacers: Sequence[Displacer]) -> None:
         """At time zero: the water is calm around whatever starts in it."""
         if self.flood:
-            self.flood.dam_with(movers, 0.0)
+            self.flood.dam_with(displacers, 0.0)
             self.flood.publish(self.fields, 0.0)
             set_ambient(self.grid, self.fields)
-        self._stir(movers, 0.0, 0.0, 0.0)
+        self._stir(displacers, 0.0, 0.0, 0.0)
         self.model.settle(self.fields)
         compose(self.grid, self.fields, self._scratch, Ageing())
         self._crest = None
 
-    def step(self, duration: float, weather: Weather, movers: Sequence[Mover]) -> None:
+    def step(self, duration: float, weather: Weather, displacers: Sequence[Displacer]) -> None:
         self.weather, grid, fields, settings = weather, self.grid, self.fields, self.settings
         substeps = math.ceil(duration / self.model.longest_substep(weather.gravity) - 1e-6) or 1
         if substeps > _MOST_SUBSTEPS:
@@ -158,32 +158,32 @@ class LivePond:
         self._follow_weather(duration)
         if len(weather.vortices):
             self.whirls.advance(fields, weather.vortices, settings.foam, weather.gravity, duration)
-        has_waves = not self.flood or bool(movers) or self._has_waves()
+        has_waves = not self.flood or bool(displacers) or self._has_waves()
         if self.flood:
             self.flood.advance(fields, weather, self.swell, duration)
             set_ambient(grid, fields)
-            carry(grid, fields, self._scratch, self.flood.fastest(), duration, has_waves)
+            advect(grid, fields, self._scratch, self.flood.fastest(), duration, has_waves)
         elif self.flows:
             self._obstacles.disturb(fields, self._unbent, weather.gravity, settings.foam, duration)
             fastest = np.abs(weather.current).max() + np.abs(weather.vortices[:, SPEED]).sum()
             bends = self._unbent is not fields.flow  # beside a round pier the water is twice as fast
-            carry(grid, fields, self._scratch, float(fastest) * (1 + bends), duration, True)
+            advect(grid, fields, self._scratch, float(fastest) * (1 + bends), duration, True)
         if self.swell and self._shoaling:
-            self._shoaling.scatter(fields, self.swell.share, duration)
+            self._shoaling.scatter(fields, self.swell.fade, duration)
         if self.spray:
-            self.spray.step(fields, self._swelling, weather, movers, duration)
+            self.spray.step(fields, self._swelling, weather, displacers, duration)
         if self.net and (self.flows or flowed or self.whirls.twist.any()):
             self._twist()
             self.net.drive(fields)
         for substep in range(substeps if has_waves else 0):
-            self._stir(movers, substep / substeps, (substep + 1) / substeps, duration / substeps)
+            self._stir(displacers, substep / substeps, (substep + 1) / substeps, duration / substeps)
             self.model.advance(fields, weather.gravity, duration / substeps)
         compose(grid, fields, self._scratch, foam_ageing(settings, grid.cell, weather.gravity, duration))
         self._crest = None
         if not np.isfinite(fields.shown[::8].sum() + fields.height[::8].sum()):
             raise DivergedError(self.name, "Slow down what moves through it.")
 
-    def output(self, movers: Sequence[Mover]) -> Arrays:
+    def output(self, displacers: Sequence[Displacer]) -> Arrays:
         self._twist()
         positions, foam = self.vertices.place(
             self.fields.shown, self.fields.foam, None if self.net else next(self._outputs)
@@ -192,8 +192,8 @@ class LivePond:
             positions = self.net.positions()
         for axis in range(2) if self.swell else ():
             positions[:, axis] += self.vertices.sample(self.fields.swell[axis])
-        for mover in movers:
-            keep_dry(self.grid, mover.shapes, positions)
+        for displacer in displacers:
+            keep_dry(self.grid, displacer.shapes, positions)
         output = {"positions": positions, "foam": foam}
         if self.settings.flow_attribute:
             output["flow"] = np.column_stack([*map(self.vertices.sample, self.fields.flow), np.zeros_like(foam)])
@@ -231,7 +231,8 @@ class LivePond:
                 field[:] = state[name]
         set_ambient(self.grid, self.fields)
         compose(self.grid, self.fields, self._scratch, Ageing())
-        self.fields.potential[:], self.fields.foam[:] = state["potential"], state["foam"]  # which that has touched
+        # `compose` has altered these two.
+        self.fields.potential[:], self.fields.foam[:] = state["potential"], state["foam"]
         self._twist()
         self.model.load(state)
         self._crest = None
@@ -268,13 +269,13 @@ class LivePond:
                 self.fields.flow[:] += np.tensordot(weather.current, self._currents, 1) - weather.current[:, None, None]
         return changed
 
-    def _stir(self, movers: Sequence[Mover], first: float, last: float, duration: float) -> None:
+    def _stir(self, displacers: Sequence[Displacer], first: float, last: float, duration: float) -> None:
         self.fields.displaced.fill(0)
         highest = self.swell.highest() if self.swell else 0.0
-        if self.flood and movers:
+        if self.flood and displacers:
             highest += float(self.fields.dip.max(where=self.grid.covered > 0, initial=0))
         stroke = Stroke(first, last, 1.0, duration, self.weather.gravity, float(self.settings.foam), highest)
-        for shapes, too_large, strokes, pose, _ in movers:
+        for shapes, too_large, strokes, pose, _ in displacers:
             strips, count = np.empty(len(shapes.active), np.int64), max(math.ceil(strokes * (last - first)), 1)
             for part in range(count):
                 own = stroke
@@ -290,6 +291,9 @@ class LivePond:
 
 
 def _fresh_arrays(size: int) -> Iterator[np.ndarray]:
-    """What is cached always takes new memory. A large block gets huge pages, which spares a page fault every 4 KiB."""
+    """Cached arrays cannot be reused.
+
+    Cutting them from a large block gets huge pages, which spares a page fault every 4 KiB.
+    """
     while True:
         yield from np.empty((min(_BLOCK // size + 1, 16), size), f32)

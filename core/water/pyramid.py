@@ -1,10 +1,11 @@
 """Applies G of `dispersion.py`: from the potential to the rate at which the surface rises.
 
-Each cell has a mass, the share of it that is water. Two cells exchange in proportion to the lesser mass, and averages
-are weighted by mass. So G is symmetric and never negative, keeps the volume exactly, and reflects waves at any shore.
+Each cell has a mass, the fraction of it that is water. Two cells exchange in proportion to the lesser mass, and
+averages are weighted by mass. So G is symmetric and never negative, keeps the volume exactly, and reflects waves at any
+shore.
 
 In long waves each level stands for a slab of the depth, the finest for the topmost. Over uneven ground a level's cells
-exchange only by the share of its slab that is water. So long waves run at √(g d) everywhere, and short ones as ever.
+exchange only by the fraction of its slab that is water. So long waves run at √(g d) everywhere, and short ones as ever.
 
 A level whose cells are nearly as large as the pond would blur its shores away. So the pyramid ends in a cap of about
 two hundred cells, where one dense matrix, made from the pond's own modes, stands in for all the levels above.
@@ -30,7 +31,7 @@ class Pyramid(NamedTuple):
     levels: np.ndarray  # (levels, 3) int64: the first row; the rows and the columns inside the margin
     weights: np.ndarray  # (levels, 2) float32, 1/m: of L and of L²
     mass: np.ndarray
-    links: np.ndarray  # the mass, times the share of the level's slab that is above the ground
+    links: np.ndarray  # the mass, times the fraction of the level's slab that is above the ground
     potential: np.ndarray
     curvature: np.ndarray  # L potential
     rise: np.ndarray  # m/s: G potential, from this level and all coarser ones
@@ -56,7 +57,7 @@ def build_pyramid(grid: Grid) -> Pyramid:
     cap = next((level for level in range(1, len(levels)) if 0 < counts[level] <= _MOST_CAP_CELLS), None)
     if cap is not None:
         pyramid = pyramid._replace(levels=pyramid.levels[: cap + 1])
-    if (grid.room[grid.wet > 0] < 0.999 * grid.depth).any():
+    if (grid.wave_depth[grid.wet > 0] < 0.999 * grid.depth).any():
         pyramid = pyramid._replace(links=_links(grid, pyramid, weights))
     if cap is None:
         return pyramid
@@ -70,12 +71,12 @@ def build_pyramid(grid: Grid) -> Pyramid:
 def _links(grid: Grid, pyramid: Pyramid, weights: np.ndarray) -> np.ndarray:
     bottoms = np.cumsum(weights[:, 0] * (grid.cell * 2.0 ** np.arange(len(weights))) ** 2)
     bottoms = np.r_[0, bottoms[: len(pyramid.levels) - 1], bottoms[-1]] * min(grid.depth / bottoms[-1], 1)
-    links, shares = np.zeros_like(pyramid.mass), np.zeros_like(pyramid.mass)
+    links, fractions = np.zeros_like(pyramid.mass), np.zeros_like(pyramid.mass)
     for (first, rows, _), top, bottom in zip(pyramid.levels, bottoms, bottoms[1:], strict=False):
-        shares[: len(grid.wet)] = grid.wet * np.clip((grid.room - top) / max(bottom - top, 1e-12), 0, 1)
-        _average_masses(pyramid._replace(mass=shares))
+        fractions[: len(grid.wet)] = grid.wet * np.clip((grid.wave_depth - top) / max(bottom - top, 1e-12), 0, 1)
+        _average_masses(pyramid._replace(mass=fractions))
         own = slice(first, first + rows + 2 * MARGIN + 1)
-        links[own] = shares[own]
+        links[own] = fractions[own]
     return links
 
 
@@ -146,13 +147,13 @@ def _laplacian(values: tuple[np.ndarray, ...], links: tuple[np.ndarray, ...], ma
 
 
 @routine
-def _average_down(band: int, pyramid: Pyramid, level: int) -> None:
+def _restrict(band: int, pyramid: Pyramid, level: int) -> None:
     first, rows, columns = pyramid.levels[level, 0], pyramid.levels[level, 1], pyramid.levels[level, 2]
     for row in band_rows(band, rows):
         fine = pyramid.levels[level - 1, 0] + 2 * (row - MARGIN)
         (a, b, c), d = three_rows(pyramid.potential, fine + 1), pyramid.potential[fine + 3]
         (of_a, of_b, of_c), of_d = three_rows(pyramid.mass, fine + 1), pyramid.mass[fine + 3]
-        line = pyramid.curvature[first + row]  # free until `_bend`
+        line = pyramid.curvature[first + row]  # free until `_find_curvature`
         for i in range(2 * columns + 2):
             line[i] = _filtered(a[i] * of_a[i], b[i] * of_b[i], c[i] * of_c[i], d[i] * of_d[i])
         coarse, mass = pyramid.potential[first + row], pyramid.mass[first + row]
@@ -161,7 +162,7 @@ def _average_down(band: int, pyramid: Pyramid, level: int) -> None:
 
 
 @routine
-def _bend(band: int, pyramid: Pyramid, level: int) -> None:
+def _find_curvature(band: int, pyramid: Pyramid, level: int) -> None:
     first, rows, columns = pyramid.levels[level, 0], pyramid.levels[level, 1], pyramid.levels[level, 2]
     for row in band_rows(band, rows):
         values, links = three_rows(pyramid.potential, first + row), three_rows(pyramid.links, first + row)
@@ -172,8 +173,8 @@ def _bend(band: int, pyramid: Pyramid, level: int) -> None:
 
 
 @inline
-def _interpolate_up(pyramid: Pyramid, level: int, row: int) -> None:
-    """The transpose of `_average_down`, for one row of `rise`."""
+def _prolong(pyramid: Pyramid, level: int, row: int) -> None:
+    """The transpose of `_restrict`, for one row of `rise`."""
     coarse, odd = pyramid.levels[level + 1, 0] + row // 2 + 1, row % 2
     near, far = pyramid.rise[coarse + odd], pyramid.rise[coarse + 1 - odd]
     rise = pyramid.rise[pyramid.levels[level, 0] + row]
@@ -191,7 +192,7 @@ def _gather_rise(band: int, pyramid: Pyramid, level: int, smoothing: np.float32)
     for row in band_rows(band, rows):
         rise, potential = pyramid.rise[first + row], pyramid.potential[first + row]
         if level + 1 < len(pyramid.levels):
-            _interpolate_up(pyramid, level, row)
+            _prolong(pyramid, level, row)
         else:
             rise[:] = 0
         values, links = three_rows(pyramid.curvature, first + row), three_rows(pyramid.links, first + row)
@@ -218,9 +219,9 @@ def _apply_cap(pyramid: Pyramid) -> None:
 def find_rise(pyramid: Pyramid, smoothing: float) -> None:
     """Sets `rise` from `potential`. Then takes `smoothing` L² off the potential, which damps only the finest waves."""
     for level in range(1, len(pyramid.levels)):
-        parallel_for(_average_down, band_count(pyramid.levels[level, 1]), (pyramid, level))
+        parallel_for(_restrict, band_count(pyramid.levels[level, 1]), (pyramid, level))
     _apply_cap(pyramid)
     for level in range(len(pyramid.levels) - 1 - (len(pyramid.cap) > 0), -1, -1):
         bands = band_count(pyramid.levels[level, 1])
-        parallel_for(_bend, bands, (pyramid, level))
+        parallel_for(_find_curvature, bands, (pyramid, level))
         parallel_for(_gather_rise, bands, (pyramid, level, f32(smoothing)))

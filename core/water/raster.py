@@ -10,7 +10,7 @@ from ..compute.vec import Vec3, load3, vec3
 from ..geometry.triangle import Corners
 
 
-class Frame(NamedTuple):
+class CellSpace(NamedTuple):
     """Takes world space to cells along X and Y, and to metres above the level."""
 
     x: float
@@ -20,17 +20,17 @@ class Frame(NamedTuple):
 
 
 @inline
-def in_cells(frame: Frame, point: Vec3) -> Vec3:
+def in_cells(space: CellSpace, point: Vec3) -> Vec3:
     """A little off the edges and diagonals of regular meshes."""
     return vec3(
-        (point.x - frame.x) / frame.cell - 1.31e-4, (point.y - frame.y) / frame.cell - 0.47e-4, point.z - frame.level
+        (point.x - space.x) / space.cell - 1.31e-4, (point.y - space.y) / space.cell - 0.47e-4, point.z - space.level
     )
 
 
 @inline
-def corners_in_cells(frame: Frame, vertices: np.ndarray, triangle: np.ndarray) -> Corners:
+def corners_in_cells(space: CellSpace, vertices: np.ndarray, triangle: np.ndarray) -> Corners:
     a, b, c = load3(vertices, triangle[0]), load3(vertices, triangle[1]), load3(vertices, triangle[2])
-    return in_cells(frame, a), in_cells(frame, b), in_cells(frame, c)
+    return in_cells(space, a), in_cells(space, b), in_cells(space, c)
 
 
 @inline

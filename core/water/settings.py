@@ -23,7 +23,7 @@ class WaterSettings:
     most_drops: int = 100_000  # in the air at once
     flow_attribute: bool = False  # whether the output has the flow, for shaders
     gravity_scale: float = 1.0  # of its waves, and of the pressure that floats things
-    # Model NET. A stiffness is the share of the error that one pass removes in a step of 1/60 s.
+    # Model NET. A stiffness is the fraction of the error that one pass removes in a step of 1/60 s.
     tension: float = 1.0
     buoyancy: float = 0.01
     buoyancy_length: float = 0.01  # m

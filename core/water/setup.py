@@ -13,14 +13,12 @@ from ..errors import FlotsamError
 from ..ports.medium import meet
 from ..scene.collider import Collider
 from .settings import LEAST_DEPTH, WaterSettings
+from .tuning import FEWEST_CELLS_ACROSS, LEAST_SPONGE_CELLS, SPONGE_WIDTH, WALL_PADDING
 
 MOST_VERTICES = 4_200_000
 MOST_CELLS = 4_200_000  # under the mesh's bounding box
 MARGIN = 2  # dry cells before the first row and column; after the last there are MARGIN + 1
 _SAMPLED_TRIANGLES = 1000
-_FEWEST_CELLS_ACROSS = 32
-_SPONGE_SHARE, _LEAST_SPONGE = 0.12, 24  # of the pond's width; in cells
-_WALL_PADDING = 3  # cells of land that show floating things the way back
 
 
 class Lattice(NamedTuple):
@@ -74,12 +72,12 @@ class Pond:
         """As fine as the mesh, unless a few dense spots or a long diagonal would make the grid far larger than it."""
         (low, high), detail = self.box()[:, :2], self.settings.detail
         size, most_cells = high - low, min(max(4 * len(self.positions), 250_000) * detail**2, MOST_CELLS)
-        wanted = min(self.typical_edge() / detail, size.max() / _FEWEST_CELLS_ACROSS, size.min() / 2)
+        wanted = min(self.typical_edge() / detail, size.max() / FEWEST_CELLS_ACROSS, size.min() / 2)
         cell = max(wanted, math.sqrt(size.prod() / most_cells), size.max() / 16_000)
         cell = float(size.max() / round(size.max() / cell))
-        counts, padding = np.maximum(np.round(size / cell), 1).astype(int), _WALL_PADDING
+        counts, padding = np.maximum(np.round(size / cell), 1).astype(int), WALL_PADDING
         if self.settings.border == "OPEN":
-            padding = max(_LEAST_SPONGE, round(_SPONGE_SHARE * math.sqrt(counts.prod())))
+            padding = max(LEAST_SPONGE_CELLS, round(SPONGE_WIDTH * math.sqrt(counts.prod())))
         x, y = (low + size / 2 - ((counts - 1) / 2 + padding + MARGIN) * cell).tolist()
         columns, rows = (counts + 2 * (padding + MARGIN) + 1).tolist()
         return Lattice(x, y, cell, (rows, columns), padding)
@@ -121,8 +119,8 @@ class Pond:
     def _some_triangles(self) -> np.ndarray:
         if len(self.triangles) <= _SAMPLED_TRIANGLES:
             return self.triangles
-        shares = np.arange(_SAMPLED_TRIANGLES) * 0.6180339887 % 1  # even, and in step with no regular mesh
-        return self.triangles.take((shares * len(self.triangles)).astype(int), axis=0)
+        fractions = np.arange(_SAMPLED_TRIANGLES) * 0.6180339887 % 1  # even, and in step with no regular mesh
+        return self.triangles.take((fractions * len(self.triangles)).astype(int), axis=0)
 
     def _area_vectors(self, triangles: np.ndarray) -> np.ndarray:
         a, b, c = self.positions.take(triangles.T, axis=0).astype(float)

@@ -10,8 +10,6 @@ from ..compute.vec import Vec3, lerp, load3, maximum, minimum, vec3
 from ..geometry.triangle import Corners
 from .grid import Grid
 
-HEAVE_DAMPING = 0.2  # of √(g reach): the speed that scales the linear drag between a shape and the surface
-
 
 class Shapes(NamedTuple):
     """Closed meshes, anticlockwise from outside. Each vertex moves in a straight line from `start` to `end`."""

@@ -1,6 +1,6 @@
 """The swell over uneven ground.
 
-The swell s is made for open water, and faded out towards land by a share m. What the ground does to it is a further
+The swell s is made for open water, and faded out towards land by a factor m. What the ground does to it is a further
 wave on the grid, driven by G(m φ) - m G₀(φ), where G₀ is for open water. The sum obeys the true G: it slows, steepens
 and bends in the shallows, comes back from walls, and leaves calm water behind them.
 """
@@ -16,13 +16,13 @@ class Shoaling:
     def __init__(self, grid: Grid, pyramid: Pyramid) -> None:
         self._wet = grid.wet
         wet = np.maximum(grid.wet, ndimage.binary_fill_holes(grid.outside == 0), dtype=f32)
-        self._open = build_pyramid(grid._replace(wet=wet, room=np.full_like(wet, grid.depth)))
+        self._open = build_pyramid(grid._replace(wet=wet, wave_depth=np.full_like(wet, grid.depth)))
         scratch = ("potential", "curvature", "rise", "cap_rise")
         self._true = pyramid._replace(**{name: np.zeros_like(getattr(pyramid, name)) for name in scratch})
 
-    def scatter(self, fields: Fields, share: np.ndarray, duration: float) -> None:
-        rows, potential = len(share), fields.swell[4]
-        self._open.potential[:rows], self._true.potential[:rows] = potential, potential * share
+    def scatter(self, fields: Fields, fade: np.ndarray, duration: float) -> None:
+        rows, potential = len(fade), fields.swell[4]
+        self._open.potential[:rows], self._true.potential[:rows] = potential, potential * fade
         for pyramid in (self._open, self._true):
             find_rise(pyramid, 0.0)
-        fields.height[:] += f32(duration) * self._wet * (self._true.rise[:rows] - share * self._open.rise[:rows])
+        fields.height[:] += f32(duration) * self._wet * (self._true.rise[:rows] - fade * self._open.rise[:rows])

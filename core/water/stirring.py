@@ -9,24 +9,27 @@ from ..compute.jit import inline, kernel, routine
 from ..compute.threads import parallel_for
 from ..compute.vec import Vec3, clamp, length, lerp, vec3
 from ..geometry.triangle import Corners, facing_of
-from .grid import Fields, Grid, locate, read, spread
-from .shapes import HEAVE_DAMPING, Shapes, corners_of, is_basin, swept_box
+from .grid import Fields, Grid, deposit, locate, read
+from .shapes import Shapes, corners_of, is_basin, swept_box
+from .tuning import (
+    CHURN,
+    EDDY_LOSS,
+    FASTEST_SPLASH,
+    FOAM_THROW,
+    FOAMING_FROUDE,
+    HEAVE_DAMPING,
+    MOST_HEAVE_DAMPING,
+    SAMPLE_SPACING,
+    SPLASH_MASS,
+)
 
 _DRY, _WIDE, TOO_LARGE = -1, -2, -3  # in place of a strip
 _STRIP = 24  # rows
-_SAMPLE_SPACING = 1.0  # cells, along the longest side of a triangle
 _MOST_POSES = 8
-_SPLASH = 0.8  # the mass of water that a body sets moving as it enters, over the mass that it displaces
-_FASTEST_SPLASH = 3.0  # Froude number: beyond it the energy goes into spray, not into a deeper crater
-_EDDY_LOSS = 0.5  # what a hull takes from the waves that pass it, even as it rides them
-_FIRMEST_GRIP = 0.2  # cells of potential for each m/s in one substep: more would overshoot
-_FOAMING_SPEED = 0.3  # Froude number
-_CHURN = 0.4  # foam left for each reach of hull that passes
-_FOAM_THROW = 0.25  # of the reach, outward
 
 
 class Stroke(NamedTuple):
-    """The part of the shapes' way from `start` to `end` that one substep covers."""
+    """The part of the shapes' path from `start` to `end` that one substep covers."""
 
     first: float
     last: float
@@ -57,12 +60,10 @@ def _felt(depth: float, reach: float) -> float:
 
 
 @inline
-def _posed(shapes: Shapes, triangle: int, share: float) -> Corners:
-    start, end = (
-        corners_of(shapes.start, shapes.triangles[triangle]),
-        corners_of(shapes.end, shapes.triangles[triangle]),
-    )
-    return lerp(start[0], end[0], share), lerp(start[1], end[1], share), lerp(start[2], end[2], share)
+def _posed(shapes: Shapes, triangle: int, t: float) -> Corners:
+    start = corners_of(shapes.start, shapes.triangles[triangle])
+    end = corners_of(shapes.end, shapes.triangles[triangle])
+    return lerp(start[0], end[0], t), lerp(start[1], end[1], t), lerp(start[2], end[2], t)
 
 
 @kernel
@@ -91,7 +92,7 @@ def _strip_of(grid: Grid, shapes: Shapes, shape: int, stroke: Stroke) -> int:
         return _DRY
     if max(high.x - low.x, high.y - low.y) - travel > 2 * max(rows, columns) * grid.cell:
         return TOO_LARGE
-    thrown = (2.0 if shapes.skin[shape] > 0 else _FOAM_THROW) * max(shapes.reach[shape], grid.cell)
+    thrown = (2.0 if shapes.skin[shape] > 0 else FOAM_THROW) * max(shapes.reach[shape], grid.cell)
     if (high.y - low.y) / 2 + thrown > (_STRIP / 2 - 2) * grid.cell:
         return _WIDE
     return int(clamp(((low.y + high.y) / 2 - grid.y) / grid.cell, 0.0, rows - 1.0)) // _STRIP
@@ -119,11 +120,11 @@ def _stir_shape(grid: Grid, fields: Fields, shapes: Shapes, shape: int, stroke: 
     weight = stroke.weight / poses
     part = _Pass(reach, shapes.skin[shape], _felt(clearance, reach), weight, wave_speed, stroke.duration, stroke.foam)
     for pose in range(poses):
-        share = stroke.first + (pose + 1) * step
+        t = stroke.first + (pose + 1) * step
         for triangle in range(shapes.triangle_starts[shape], shapes.triangle_starts[shape + 1]):
-            now = _posed(shapes, triangle, share)
+            now = _posed(shapes, triangle, t)
             if min(now[0].z, now[1].z, now[2].z) < grid.level + stroke.highest:
-                _stir_triangle(grid, fields, part, _posed(shapes, triangle, share - step), now)
+                _stir_triangle(grid, fields, part, _posed(shapes, triangle, t - step), now)
 
 
 @inline
@@ -146,15 +147,15 @@ def _stir_triangle(grid: Grid, fields: Fields, part: _Pass, before: Corners, now
     sides = length((now[2] - now[1]) * seen), length((now[0] - now[2]) * seen), length((now[1] - now[0]) * seen)
     shortest = 0 if sides[0] <= min(sides[1], sides[2]) else 1 if sides[1] <= sides[2] else 2
     before, now = _turned(before, shortest), _turned(now, shortest)
-    spacing = _SAMPLE_SPACING * grid.cell
+    spacing = SAMPLE_SPACING * grid.cell
     rows = int(min(max(sides[0], sides[1], sides[2]) / spacing, 2000.0)) + 1
     for row in range(rows):
         count = int(min(sides[shortest] * (row + 0.5) / rows / spacing, 2000.0)) + 1
         along = (row * (row + 1) + 1 / 3) / ((row + 0.5) * rows)  # the centroid of this strip
-        share = (2 * row + 1) / (rows * rows * count)
+        weight = (2 * row + 1) / (rows * rows * count)
         for sample in range(count):
             across = (sample + 0.5) / count
-            _stir_at(grid, fields, part, _at(before, along, across), _at(now, along, across), area * share)
+            _stir_at(grid, fields, part, _at(before, along, across), _at(now, along, across), area * weight)
 
 
 @inline
@@ -168,11 +169,11 @@ def _stir_at(grid: Grid, fields: Fields, part: _Pass, was: Vec3, point: Vec3, ar
     felt, nearness = _felt(depth, part.reach), max(1 - depth / (2 * part.reach), 0.0)
     underside, side = -area.z, math.sqrt(area.x * area.x + area.y * area.y)
     volume = underside * max(felt - part.submerged, 0.0)
-    spread(grid, fields.displaced, point.x, point.y, covered * part.weight * volume)
+    deposit(grid, fields.displaced, point.x, point.y, covered * part.weight * volume)
     skin = part.skin * side
     if skin > 0:  # the deeper a paddle pushes, the farther out the surface feels it
         felt_at = point + area * (depth / side)
-        spread(grid, fields.displaced, felt_at.x, felt_at.y, covered * part.weight * skin * nearness)
+        deposit(grid, fields.displaced, felt_at.x, felt_at.y, covered * part.weight * skin * nearness)
     if part.duration == 0 or underside + skin <= 0:
         return
 
@@ -182,20 +183,21 @@ def _stir_at(grid: Grid, fields: Fields, part: _Pass, was: Vec3, point: Vec3, ar
     was += vec3(0, 0, (rise + nearness * read(fields.swell_velocity[2], spot)) * elapsed)
     velocity = (point - was) / elapsed - vec3(read(fields.flow[0], spot), read(fields.flow[1], spot), 0)
     froude = length(velocity) / part.wave_speed
-    churn = max(froude - _FOAMING_SPEED, 0.0) * clamp(froude, 1.0, 2.0) * part.wave_speed * nearness**2 * elapsed
+    churn = max(froude - FOAMING_FROUDE, 0.0) * clamp(froude, 1.0, 2.0) * part.wave_speed * nearness**2 * elapsed
     if underside > 0:
-        # The other end of the damping that a body feels in heave. Without it floats would feed the waves they ride.
-        grip = min(HEAVE_DAMPING * part.wave_speed * elapsed, _FIRMEST_GRIP * grid.cell * part.weight) * nearness
-        impulse = grip * clamp(velocity.z - _EDDY_LOSS * rise, -part.wave_speed, part.wave_speed)
+        # The reaction to the body's heave damping. Without it floats would feed the waves they ride.
+        most = MOST_HEAVE_DAMPING * grid.cell * part.weight
+        damping = min(HEAVE_DAMPING * part.wave_speed * elapsed, most) * nearness
+        impulse = damping * clamp(velocity.z - EDDY_LOSS * rise, -part.wave_speed, part.wave_speed)
         entered = felt - _felt(min(surface - was.z, grid.depth), part.reach)
         if entered > 0:
             # Even a shape that went right through in one step splashes, and where it crossed.
             point = lerp(was, point, clamp((was.z - surface + 0.5 * part.reach) / (was.z - point.z), 0.0, 1.0))
-            speed = -velocity.z / (1 - velocity.z / (_FASTEST_SPLASH * part.wave_speed))
-            impulse -= _SPLASH * entered * speed
-            churn += 4 * entered * max(speed / part.wave_speed - _FOAMING_SPEED, 0.0)
-        spread(grid, fields.potential, point.x, point.y, covered * underside * impulse)
+            speed = -velocity.z / (1 - velocity.z / (FASTEST_SPLASH * part.wave_speed))
+            impulse -= SPLASH_MASS * entered * speed
+            churn += 4 * entered * max(speed / part.wave_speed - FOAMING_FROUDE, 0.0)
+        deposit(grid, fields.potential, point.x, point.y, covered * underside * impulse)
     wetted = max(underside, 0.0) + 4 * skin / part.reach
     if churn > 0:
-        point += area * (_FOAM_THROW * part.reach / length(area))  # or it would all be hidden under the hull
-        spread(grid, fields.foam, point.x, point.y, _CHURN * part.foam * covered * wetted * churn / part.reach)
+        point += area * (FOAM_THROW * part.reach / length(area))  # or it would all be hidden under the hull
+        deposit(grid, fields.foam, point.x, point.y, CHURN * part.foam * covered * wetted * churn / part.reach)

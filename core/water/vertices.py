@@ -1,4 +1,4 @@
-"""A mesh's vertices over the hidden grid. They are the anchors: vortices turn them, and they read the fields."""
+"""A mesh's vertices over the hidden grid. Vortices twist them, and they sample the fields bilinearly."""
 
 from typing import NamedTuple
 
@@ -13,17 +13,17 @@ from .grid import Grid, f32, locate
 _ITEM = 2048  # vertices in one item of a parallel loop
 
 
-class _Footing(NamedTuple):
+class _Stencils(NamedTuple):
     points: np.ndarray  # (n, 3) float32, m: at rest, but for the twist
     cells: np.ndarray  # (n,) uint32: the flat index of the first of the four cells around each
-    shares: np.ndarray  # (n, 2) float32: towards the next row and the next column
+    weights: np.ndarray  # (n, 2) float32: towards the next row and the next column
 
 
 class Vertices:
     def __init__(self, grid: Grid, positions: np.ndarray) -> None:
         self.grid, self.rest = grid, np.ascontiguousarray(positions, f32)
         count = len(positions)
-        self._footing = _Footing(self.rest.copy(), np.empty(count, np.uint32), np.empty((count, 2), f32))
+        self._footing = _Stencils(self.rest.copy(), np.empty(count, np.uint32), np.empty((count, 2), f32))
         self._twists: bytes | None = None
         self.twist(np.empty((0, 5)))
 
@@ -31,7 +31,7 @@ class Vertices:
         """Each row is a vortex's x, y and radius, the radius at which its twist ends, and the angle at its centre."""
         if twists.tobytes() != self._twists:
             self._twists = twists.tobytes()
-            _stand(self.grid, self.rest, twists, self._footing)
+            _locate_all(self.grid, self.rest, twists, self._footing)
 
     def sample(self, field: np.ndarray) -> np.ndarray:
         values = np.empty(len(self.rest), f32)
@@ -50,13 +50,13 @@ class Vertices:
 
 
 @inline
-def _item_count(footing: _Footing) -> int:
-    return (len(footing.cells) + _ITEM - 1) // _ITEM
+def _item_count(stencils: _Stencils) -> int:
+    return (len(stencils.cells) + _ITEM - 1) // _ITEM
 
 
 @inline
-def _vertices_of(item: int, footing: _Footing) -> range:
-    return range(np.uint32(item * _ITEM), np.uint32(min(len(footing.cells), (item + 1) * _ITEM)))
+def _vertices_of(item: int, stencils: _Stencils) -> range:
+    return range(np.uint32(item * _ITEM), np.uint32(min(len(stencils.cells), (item + 1) * _ITEM)))
 
 
 @inline
@@ -74,17 +74,17 @@ def _twisted(twists: np.ndarray, x: Real, y: Real) -> tuple[Real, Real]:
 
 
 @kernel
-def _stand(grid: Grid, rest: np.ndarray, twists: np.ndarray, footing: _Footing) -> None:
-    parallel_for(_stand_some, _item_count(footing), (grid, rest, twists, footing))
+def _locate_all(grid: Grid, rest: np.ndarray, twists: np.ndarray, stencils: _Stencils) -> None:
+    parallel_for(_locate_some, _item_count(stencils), (grid, rest, twists, stencils))
 
 
 @routine
-def _stand_some(item: int, grid: Grid, rest: np.ndarray, twists: np.ndarray, footing: _Footing) -> None:
-    for vertex in _vertices_of(item, footing):
+def _locate_some(item: int, grid: Grid, rest: np.ndarray, twists: np.ndarray, stencils: _Stencils) -> None:
+    for vertex in _vertices_of(item, stencils):
         x, y = _twisted(twists, np.float64(rest[vertex, 0]), np.float64(rest[vertex, 1]))
-        row, column, footing.shares[vertex, 0], footing.shares[vertex, 1] = locate(grid, x, y)
-        footing.points[vertex, 0], footing.points[vertex, 1] = x, y
-        footing.cells[vertex] = row * grid.wet.shape[1] + column
+        row, column, stencils.weights[vertex, 0], stencils.weights[vertex, 1] = locate(grid, x, y)
+        stencils.points[vertex, 0], stencils.points[vertex, 1] = x, y
+        stencils.cells[vertex] = row * grid.wet.shape[1] + column
 
 
 @inline
@@ -95,32 +95,32 @@ def _read(field: np.ndarray, width: int, cell: int, up: np.float32, right: np.fl
 
 
 @kernel
-def _sample(footing: _Footing, field: np.ndarray, width: int, values: np.ndarray) -> None:
+def _sample(stencils: _Stencils, field: np.ndarray, width: int, values: np.ndarray) -> None:
     for vertex in range(len(values)):
         values[vertex] = _read(
-            field, width, footing.cells[vertex], footing.shares[vertex, 0], footing.shares[vertex, 1]
+            field, width, stencils.cells[vertex], stencils.weights[vertex, 0], stencils.weights[vertex, 1]
         )
 
 
 @kernel
 def _place(
-    footing: _Footing, height: np.ndarray, other: np.ndarray, width: int, positions: np.ndarray, values: np.ndarray
+    stencils: _Stencils, height: np.ndarray, other: np.ndarray, width: int, positions: np.ndarray, values: np.ndarray
 ) -> None:
-    parallel_for(_place_some, _item_count(footing), (footing, height, other, width, positions, values))
+    parallel_for(_place_some, _item_count(stencils), (stencils, height, other, width, positions, values))
 
 
 @routine
 def _place_some(
     item: int,
-    footing: _Footing,
+    stencils: _Stencils,
     height: np.ndarray,
     other: np.ndarray,
     width: int,
     positions: np.ndarray,
     values: np.ndarray,
 ) -> None:
-    for vertex in _vertices_of(item, footing):
-        cell, up, right = footing.cells[vertex], footing.shares[vertex, 0], footing.shares[vertex, 1]
-        x, y, z = footing.points[vertex, 0], footing.points[vertex, 1], footing.points[vertex, 2]
+    for vertex in _vertices_of(item, stencils):
+        cell, up, right = stencils.cells[vertex], stencils.weights[vertex, 0], stencils.weights[vertex, 1]
+        x, y, z = stencils.points[vertex, 0], stencils.points[vertex, 1], stencils.points[vertex, 2]
         z, values[vertex] = z + _read(height, width, cell, up, right), _read(other, width, cell, up, right)
         positions[vertex, 0], positions[vertex, 1], positions[vertex, 2] = x, y, z

@@ -4,10 +4,7 @@ import numpy as np
 
 from .flow import RADIUS, SPEED, X, Y, streak
 from .grid import Fields, Grid
-
-_MOST_TWIST = 1.2  # rad at the centre: faces lean by about 35° at most
-_UNWINDING_TIME = 4.0  # s
-_STREAKS_PER_RADIAN = 9.0
+from .tuning import MOST_TWIST, STREAKS_PER_RADIAN, UNWINDING_TIME
 
 
 class Whirls:
@@ -19,12 +16,12 @@ class Whirls:
         self.streaks = np.zeros(count)  # how many each has dropped
 
     def advance(self, fields: Fields, vortices: np.ndarray, foam: float, gravity: float, duration: float) -> None:
-        # The mesh sets off with the water, and slips ever more as it nears its limit.
+        # The twist starts at the water's angular velocity, and approaches its limit exponentially.
         rate = vortices[:, SPEED] / vortices[:, RADIUS]
-        slip = np.abs(rate) / _MOST_TWIST + 1 / _UNWINDING_TIME
+        slip = np.abs(rate) / MOST_TWIST + 1 / UNWINDING_TIME
         self.twist += (self.twist - rate / slip) * np.expm1(-slip * duration)
 
-        dropped = self.streaks + _STREAKS_PER_RADIAN * np.minimum(np.abs(rate) * duration, 2.0)
+        dropped = self.streaks + STREAKS_PER_RADIAN * np.minimum(np.abs(rate) * duration, 2.0)
         for vortex, first, end in zip(vortices, self.streaks, dropped, strict=True):
             froude = abs(vortex[SPEED]) / max(np.sqrt(gravity * vortex[RADIUS]), 1e-9)
             streak(self.grid, fields, vortex, int(first), int(end), foam * min(1.5 * froude, 0.8))
@@ -36,6 +33,6 @@ class Whirls:
         cells = np.clip(np.round((centres - [grid.x, grid.y]) / grid.cell), 0, np.subtract(clearance.shape[::-1], 1))
         room = np.maximum(0.9 * (clearance[tuple(cells.astype(int).T[::-1])] - 2), 0) * grid.cell
         near = np.linalg.norm(centres - centres[:, None], axis=2) < radii + radii[:, None]
-        together = np.maximum(near @ np.abs(self.twist) / _MOST_TWIST, 1)
+        together = np.maximum(near @ np.abs(self.twist) / MOST_TWIST, 1)
         resolved = np.minimum(np.minimum(radii, room) / (4 * self.edge), 1)
         return np.column_stack([centres, radii, room, self.twist * resolved / together])[self.twist != 0]

@@ -1,4 +1,4 @@
-"""Contact points of two convex shapes: the face of one, cut to the outline of a face of the other."""
+"""Contact points of two convex shapes: the incident face, clipped to the reference face (Sutherland-Hodgman)."""
 
 import numpy as np
 from numba import float32, int64
@@ -21,6 +21,7 @@ from ..shapes.convex import (
     vector_at,
 )
 from ..shapes.quickhull import MOST_VERTICES
+from ..tuning import ROLLING_COSINE
 from .manifold import store4
 from .rolling import ON_FACETS, meridian
 from .separation import NO_FACE, Axis
@@ -28,7 +29,6 @@ from .separation import NO_FACE, Axis
 _RUN = 2 * MOST_VERTICES + 8  # the longest outline that a cut can leave
 POINT_ROWS = 3 * _RUN  # the scratch that `face_contact` needs
 ELSEWHERE = -1
-_SQUARE = 0.99995  # the cosine between a face's normal and the axis, above which a round shape rolls on that face
 
 
 @routine
@@ -48,35 +48,39 @@ def _support_face(shape: Convex, direction: Vec3, margin: Real) -> int:
 
 @routine
 def face_contact(
-    first: Convex, second: Convex, turn: Mat3, shift: Vec3, axis: Axis, margin: Real, points: np.ndarray
+    first: Convex, second: Convex, rotation: Mat3, offset: Vec3, axis: Axis, margin: Real, points: np.ndarray
 ) -> int:
-    """Writes points on the first shape with their gaps along the axis. There are none if the faces miss each other.
+    """Writes points on the first shape with their separations along the axis: none if the faces miss each other.
 
     It returns their number, or ELSEWHERE if another hull of a round mesh has them.
     """
-    direction, back = axis.direction, apply_transposed(turn, -axis.direction)
+    direction, back = axis.direction, apply_transposed(rotation, -axis.direction)
     if first.ball or second.ball:
         store4(
-            points, 0, direction * first.ball if first.ball else shift - direction * (second.ball + axis.gap), axis.gap
+            points,
+            0,
+            direction * first.ball if first.ball else offset - direction * (second.ball + axis.separation),
+            axis.separation,
         )
         return 1
     first_face = _support_face(first, direction, margin) if axis.first_face == NO_FACE else axis.first_face
     second_face = _support_face(second, back, margin) if axis.second_face == NO_FACE else axis.second_face
-    first_normal, second_normal = vector_at(first.rows, first_face), apply(turn, vector_at(second.rows, second_face))
+    first_normal = vector_at(first.rows, first_face)
+    second_normal = apply(rotation, vector_at(second.rows, second_face))
 
-    # The face that is squarer to the axis is the reference; the other is clipped to it.
+    # The face whose normal is closer to the axis is the reference; the other is clipped to it.
     first_is_reference = dot(first_normal + second_normal, direction) > 1e-6
     first_sides = second_sides = int64(ON_FACETS)
-    if first.profile and dot(second_normal, direction) < -_SQUARE:
-        first_sides = meridian(first, direction, axis.gap, points, int64(_RUN))
-    if second.profile and first_sides == ON_FACETS and dot(first_normal, direction) > _SQUARE:
-        second_sides = meridian(second, back, axis.gap, points, int64(_RUN))
+    if first.profile and dot(second_normal, direction) < -ROLLING_COSINE:
+        first_sides = meridian(first, direction, axis.separation, points, int64(_RUN))
+    if second.profile and first_sides == ON_FACETS and dot(first_normal, direction) > ROLLING_COSINE:
+        second_sides = meridian(second, back, axis.separation, points, int64(_RUN))
         for corner in range(_RUN, _RUN + second_sides):
-            store3(points, corner, apply(turn, load3(points, corner)) + shift)
+            store3(points, corner, apply(rotation, load3(points, corner)) + offset)
     if not first_sides * second_sides:
         return int64(ELSEWHERE)
     is_round = max(first_sides, second_sides) > 0
-    first_is_reference, least = (second_sides > 0, float32(-FAR)) if is_round else (first_is_reference, axis.gap)
+    first_is_reference, least = (second_sides > 0, float32(-FAR)) if is_round else (first_is_reference, axis.separation)
     first_row, second_row = (2 * _RUN, _RUN) if first_is_reference else (_RUN, 2 * _RUN)
     if first_sides == ON_FACETS:
         outline, first_sides = outline_of(first, first_face)
@@ -85,27 +89,27 @@ def face_contact(
     if second_sides == ON_FACETS:
         outline, second_sides = outline_of(second, second_face)
         for corner in range(second_sides):
-            store3(points, second_row + corner, apply(turn, corner_of(second, outline, corner)) + shift)
+            store3(points, second_row + corner, apply(rotation, corner_of(second, outline, corner)) + offset)
     sides, count = (first_sides, second_sides) if first_is_reference else (second_sides, first_sides)
     normal, up = (first_normal, direction) if first_is_reference else (second_normal, -direction)
 
     source, start = int64(_RUN), load3(points, 2 * _RUN + sides - 1)
     for corner in range(sides):
         end = load3(points, 2 * _RUN + corner)
-        count = _cut(points, source, count, start, cross(end - start, up))
+        count = _clip(points, source, count, start, cross(end - start, up))
         source, start = _RUN - source, end
     # A triangle's origin is on its plane and near the hull; its corners may be kilometres away.
-    level = dot(normal, start if first_is_reference or second.inner_radius else shift)
+    level = dot(normal, start if first_is_reference or second.inner_radius else offset)
     slant = float32(1) / max(dot(normal, up), float32(0.01))
     for index in range(count):
         point = load3(points, source + index)
-        gap = (dot(normal, point) - level) * slant
-        store4(points, index, point - up * gap if first_is_reference else point, max(gap, least))
+        separation = (dot(normal, point) - level) * slant
+        store4(points, index, point - up * separation if first_is_reference else point, max(separation, least))
     return count
 
 
 @inline
-def _cut(points: np.ndarray, source: int, count: int, origin: Vec3, outward: Vec3) -> int:
+def _clip(points: np.ndarray, source: int, count: int, origin: Vec3, outward: Vec3) -> int:
     """Copies the part of a polygon behind a plane from one run of rows to the other. Has no branch to mispredict."""
     target = first = _RUN - source
     before = load3(points, source + max(count - 1, 0))
@@ -122,25 +126,25 @@ def _cut(points: np.ndarray, source: int, count: int, origin: Vec3, outward: Vec
 
 
 @routine
-def vertex_contact(first: Convex, second: Convex, turn: Mat3, shift: Vec3, axis: Axis, points: np.ndarray) -> int:
+def vertex_contact(first: Convex, second: Convex, rotation: Mat3, offset: Vec3, axis: Axis, points: np.ndarray) -> int:
     """For shapes that meet corner to corner: the smaller one's nearest vertex."""
     if second.inner_radius < first.inner_radius:
-        tip = apply(turn, lowest_vertex(second, apply_transposed(turn, axis.direction))) + shift
-        store4(points, int64(0), tip - axis.direction * axis.gap, axis.gap)
+        tip = apply(rotation, lowest_vertex(second, apply_transposed(rotation, axis.direction))) + offset
+        store4(points, int64(0), tip - axis.direction * axis.separation, axis.separation)
     else:
-        store4(points, int64(0), lowest_vertex(first, -axis.direction), axis.gap)
+        store4(points, int64(0), lowest_vertex(first, -axis.direction), axis.separation)
     return 1
 
 
 @inline
 def _swap(points: np.ndarray, a: int, b: int) -> None:
-    point, gap = load3(points, a), points[a, 3]
+    point, separation = load3(points, a), points[a, 3]
     store4(points, a, load3(points, b), points[b, 3])
-    store4(points, b, point, gap)
+    store4(points, b, point, separation)
 
 
 @routine
-def keep_four(points: np.ndarray, count: int, normal: Vec3, near: Real) -> int:
+def reduce_manifold(points: np.ndarray, count: int, normal: Vec3, near: Real) -> int:
     """Moves to the front the deepest point, and three that span the most area with it.
 
     Points within `near` of the deepest come first: those farther off are unlikely to touch during this tick.

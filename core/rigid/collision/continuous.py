@@ -1,4 +1,4 @@
-"""Two duties towards colliders besides contact: waking what they move into, and never letting a hull through."""
+"""Continuous collision with colliders: waking what they move into, and stopping hulls from tunnelling."""
 
 from typing import Any
 
@@ -21,7 +21,7 @@ _HULLS_AN_ITEM = 64
 
 
 @kernel
-def stir_sleepers(shapes: Shapes, tree: Tree, pairs: Pairs, terrain: Terrain, still_time: np.ndarray) -> None:
+def wake_near_colliders(shapes: Shapes, tree: Tree, pairs: Pairs, terrain: Terrain, still_time: np.ndarray) -> None:
     """Resets the still time of each sleeper that a triangle moves near during this frame, or has jumped away from."""
     mesh = terrain.mesh
     for leaf in range(len(tree.order)):
@@ -64,10 +64,8 @@ def stop_tunnelling(shapes: Shapes, terrain: Terrain, bodies: Bodies, tick: Inte
             hull = shapes.hulls[number]
             body = int64(hull.body)
             end = to_world(bodies, body, load3(shapes.rest_centre, number))
-            share, back, normal, speed = first_crossing(
-                terrain, shapes.ignored, hull, load3(hull.position, ()), end, tick
-            )
-            if share <= 1:
+            t, back, normal, speed = first_crossing(terrain, shapes.ignored, hull, load3(hull.position, ()), end, tick)
+            if t <= 1:
                 add3(bodies.centre, body, back)
                 add3(bodies.velocity, body, normal * max(speed - dot(load3(bodies.velocity, body), normal), 0.0))
 
@@ -88,7 +86,9 @@ def _check_some(
 def first_crossing(
     terrain: Terrain, ignored: np.ndarray, hull: Any, start: Vec3, end: Vec3, tick: Interval
 ) -> tuple[float, Vec3, Vec3, float]:
-    """The share of the tick (over 1 for none), the way back, the triangle's normal, and its speed along that."""
+    """The fraction of the tick (over 1 for a miss), the displacement that undoes it, the normal, and the triangle's
+    speed along that.
+    """
     low, high = minimum(start, end) - 0.01 * hull.margin, maximum(start, end) + 0.01 * hull.margin
     first, back, normal, speed = 2.0, start * 0, start * 0, 0.0
     mesh, crossed = terrain.mesh, int64(-1)
@@ -100,15 +100,15 @@ def first_crossing(
         above, below = dot(start - before[0], normalized(facing_of(before))), dot(end - after[0], facing)
         if above * below >= 0 or abs(above) < 1e-4 * hull.radius or above / (above - below) > first:
             continue
-        share = above / (above - below)
-        if (share == first and triangle > crossed) or not meets(terrain, ignored, hull.uid, triangle):
+        t = above / (above - below)
+        if (t == first and triangle > crossed) or not meets(terrain, ignored, hull.uid, triangle):
             continue
-        point = lerp(start, end, share)
-        corners = corners_at(mesh, triangle, tick.first + (tick.last - tick.first) * share)
+        point = lerp(start, end, t)
+        corners = corners_at(mesh, triangle, tick.first + (tick.last - tick.first) * t)
         weights = nearest_weights(corners, point)
         if length(blend(corners, weights) - point) < 0.5 * hull.inner_radius:
-            first, crossed, normal = share, triangle, facing if above > 0 else -facing
+            first, crossed, normal = t, triangle, facing if above > 0 else -facing
             moved = blend(after, weights) - blend(before, weights)
-            back = (start + moved - end) * (1 - share * max(1 - hull.inner_radius / abs(above), 0.0))
+            back = (start + moved - end) * (1 - t * max(1 - hull.inner_radius / abs(above), 0.0))
             speed = dot(moved, normal) / tick.duration
     return first, back, normal, speed

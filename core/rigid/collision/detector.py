@@ -12,7 +12,8 @@ from ...ports.medium import Identified
 from ...scene.colliders import Colliders, Interval
 from ..setup import Piece
 from ..shapes.hulls import Hulls
-from .continuous import stir_sleepers, stop_tunnelling
+from ..tuning import RESORT_AFTER
+from .continuous import stop_tunnelling, wake_near_colliders
 from .filters import filter_keys
 from .hull_contacts import collide_hulls
 from .interlocked import find_knots, release_knots
@@ -23,7 +24,6 @@ from .sunken import find_sunken, release_sunken
 from .terrain import make_terrain
 from .tree import BODY, empty_tree, sort_hulls
 
-_SORT_AFTER = 12  # ticks of motion, on average over the hulls
 _MOST_PAIRS, _MOST_PAIRS_A_HULL = 100_000, 40  # a dense heap has about 12 a hull
 _KEPT = ("is_newborn", "knot", "skin", "way_out", "top")  # the fields of a hull that its body does not decide
 
@@ -45,14 +45,15 @@ class Collision:
         self._widest_margin, self._moving = float(self.shapes.hulls["margin"].max()), 0
         self._memory = MeshMemory(np.full((count, 3), np.inf), np.zeros((count, 4), np.float32))
         self._crossed = np.zeros(count, bool)
-        self._unsorted, self._all_are_stale = 0, True  # the first is the sum over ticks of the hulls that moved
+        self._unsorted = 0  # the hulls that moved, summed over the steps since the last sort
+        self._all_are_stale = True
         objects: list[Identified] = [*given, *colliders.members]
         self._ignored = [(each.uid, uid) for each in objects for uid in each.ignore]
         self.ignore([])
         sort_hulls(self.tree.order, self.shapes.rest_centre)
 
     @property
-    def is_stirred(self) -> bool:
+    def has_moving_colliders(self) -> bool:
         """Whether any collider moves in this frame."""
         return len(self._colliders.stirred) > 0
 
@@ -66,7 +67,7 @@ class Collision:
         self.shapes.hulls["is_newborn"][np.isin(self.hull_body, changed)] = 1
         self._all_are_stale = self._has_newborn = True
 
-    def moved_by_hand(self) -> None:
+    def teleported(self) -> None:
         self._all_are_stale = True
 
     def take_out(self, is_gone: np.ndarray) -> None:
@@ -104,8 +105,8 @@ class Collision:
         widen_by_bodies(box, self._bodies)
         return box + [[-self._widest_margin], [self._widest_margin]]
 
-    def stir_sleepers(self) -> None:
-        stir_sleepers(self.shapes, self.tree, self.pairs, self.terrain, self._bodies.still_time)
+    def wake_near_colliders(self) -> None:
+        wake_near_colliders(self.shapes, self.tree, self.pairs, self.terrain, self._bodies.still_time)
 
     def touching(self, bodies: np.ndarray) -> np.ndarray:
         """The bodies that last touched these, and were awake then."""
@@ -135,7 +136,7 @@ class Collision:
         return depths
 
     def find_knots(self) -> None:
-        """Likewise."""
+        """Called at time zero too. See `interlocked`."""
         self.collide_hulls()
         self._has_knots = find_knots(self.shapes.hulls, self.pairs)
 
@@ -148,7 +149,7 @@ class Collision:
         if self.has_triangles:
             stop_tunnelling(self.shapes, self.terrain, self._bodies, step, self._crossed)
         self._unsorted += self._moving
-        if self._unsorted > _SORT_AFTER * len(self.hull_body) > _SORT_AFTER * 8:
+        if self._unsorted > RESORT_AFTER * len(self.hull_body) > RESORT_AFTER * 8:
             sort_hulls(self.tree.order, np.ascontiguousarray(self.shapes.hulls["position"]))
             self._unsorted, self._all_are_stale = 0, True
 

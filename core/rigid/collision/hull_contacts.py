@@ -11,11 +11,11 @@ from ...compute.prefetch import prefetch
 from ...compute.rotation import Quat, apply_transposed, compose, conjugate, mat_from_quat, rotate, unrotate
 from ...compute.threads import parallel_for
 from ...compute.vec import Real, Vec3, dot, length, load3, normalized, store3, vec3
-from ..tolerances import REUSE, SLOP
-from .clipping import ELSEWHERE, POINT_ROWS, face_contact, keep_four, vertex_contact
+from ..tuning import REUSE, SLOP
+from .clipping import ELSEWHERE, POINT_ROWS, face_contact, reduce_manifold, vertex_contact
 from .manifold import (
-    MADE_SHIFT,
-    MADE_TURN,
+    MADE_OFFSET,
+    MADE_ROTATION,
     MANIFOLD_ROWS,
     NORMAL,
     OFFSET,
@@ -23,8 +23,8 @@ from .manifold import (
     POINTS,
     SIZES,
     UNUSED,
-    has_shifted,
-    least_gap,
+    has_moved,
+    least_separation,
     may_strike,
     normal_force,
     set_anchors,
@@ -33,10 +33,10 @@ from .manifold import (
 )
 from .pairs import COUNT, FIRST, Pairs
 from .placement import (
+    ANIMATED,
     ASLEEP,
     AWAKE,
     CURRENT,
-    DRIVEN,
     EXTEND,
     Schedule,
     Shapes,
@@ -45,16 +45,16 @@ from .placement import (
     orientation_of,
     rolls,
 )
-from .separation import NO_FACE, Axis, gap_along, is_seam, time_of_impact
+from .separation import NO_FACE, Axis, is_seam, separation_along, time_of_impact
 from .tree import Tree
 
 _HULLS_AN_ITEM = 16
 
 
 class _Relative(NamedTuple):
-    """The other hull of a pair, against its owner."""
+    """The other hull of a pair, relative to its owner."""
 
-    turn: Quat  # in the owner's frame
+    rotation: Quat  # in the owner's frame
     apart: Vec3  # m from the owner, along the world's axes
     seen_from_other: Vec3  # the owner's place in the other's frame
     travel: Vec3  # m in this tick, along the world's axes
@@ -77,7 +77,7 @@ def _collide_some(
     end = min((item + 1) * _HULLS_AN_ITEM, len(tree.order))
     for leaf in range(item * _HULLS_AN_ITEM, end):
         hull, run = shapes.hulls[tree.order[leaf]], pairs.lists[tree.order[leaf]]
-        if hull.state < DRIVEN:
+        if hull.state < ANIMATED:
             continue
         if leaf + 1 < end and schedule.stale[hull.body]:
             _prefetch_pairs(shapes, pairs, tree.order[leaf + 1])
@@ -88,7 +88,7 @@ def _collide_some(
             if stale == CURRENT or (stale == EXTEND and touched):
                 continue
             link.touches = _collide(shapes, hull, other, link, pairs.manifolds, slot * MANIFOLD_ROWS, centre, points)
-            link.is_driven = other.state == DRIVEN
+            link.is_animated = other.state == ANIMATED
             if (touched or link.touches) and not schedule.is_dirty[hull.body]:
                 schedule.is_dirty[hull.body] = True
             if not link.touches:
@@ -132,27 +132,25 @@ def _collide(
     )
     if were_neighbours and hull.is_ductile and other.is_ductile:
         return False
-    own_turn, other_turn = orientation_of(hull), orientation_of(other)
+    own_rotation, other_rotation = orientation_of(hull), orientation_of(other)
     apart = narrow(load3(other.position, ()) - load3(hull.position, ()))
     travel = load3(other.travel, ()) - load3(hull.travel, ())
-    pose, share = (
-        _Relative(compose(conjugate(own_turn), other_turn), apart, unrotate(other_turn, -apart), travel),
-        float32(0),
-    )
+    pose = _Relative(compose(conjugate(own_rotation), other_rotation), apart, unrotate(other_rotation, -apart), travel)
+    t = float32(0)
     if not (link.touches and _may_reuse(hull, other, pose, manifolds, row)):
-        share = _make_manifold(shapes, hull, other, pose, link, manifolds, row, points)
-        if share < 0:
+        t = _make_manifold(shapes, hull, other, pose, link, manifolds, row, points)
+        if t < 0:
             return False
     own_centre = load3(centre, hull.body)
-    normal = rotate(other_turn, load3(manifolds, row + PLANE))
-    update_points(manifolds, row, own_turn, normal, -apart, narrow(load3(hull.position, ()) - own_centre))
-    offset = narrow(own_centre - load3(centre, other.body)) - travel * share
+    normal = rotate(other_rotation, load3(manifolds, row + PLANE))
+    update_points(manifolds, row, own_rotation, normal, -apart, narrow(load3(hull.position, ()) - own_centre))
+    offset = narrow(own_centre - load3(centre, other.body)) - travel * t
     store4(manifolds, row + OFFSET, offset, max(hull.restitution, other.restitution))
     manifolds[row + NORMAL, 3] = hull.root_friction * other.root_friction
     for point in range(4 if were_neighbours else 0):
         manifolds[row + POINTS + point, 3] += hull.skin + other.skin
     if link.allowance:
-        link.allowance = min(link.allowance, max(-least_gap(manifolds, row), 0))
+        link.allowance = min(link.allowance, max(-least_separation(manifolds, row), 0))
         for point in range(4):
             manifolds[row + POINTS + point, 3] += link.allowance
     if hull.knot and hull.knot == other.knot and hull.family != other.family:
@@ -162,18 +160,16 @@ def _collide(
 
 @inline
 def _may_reuse(hull: Any, other: Any, pose: _Relative, manifolds: np.ndarray, row: int) -> bool:
-    """Whether the points of the last tick will do: the two are slow, and have hardly shifted since those were made."""
+    """Whether the points of the last tick will do: the two are slow, and have hardly moved since those were made."""
     margin, limit = min(hull.margin, other.margin), REUSE * min(hull.radius, other.radius)
-    made_turn, made_shift = (
-        (manifolds[row + MADE_TURN, 3], load3(manifolds, row + MADE_TURN)),
-        load3(manifolds, row + MADE_SHIFT),
-    )
+    made_rotation = (manifolds[row + MADE_ROTATION, 3], load3(manifolds, row + MADE_ROTATION))
+    made_offset = load3(manifolds, row + MADE_OFFSET)
     return not (
         rolls(hull)
         or rolls(other)
         or may_strike(manifolds, row, pose.travel, margin)
         or length(pose.travel) + hull.swing + other.swing > margin
-        or has_shifted(pose.turn, pose.seen_from_other, made_turn, made_shift, hull.radius, limit)
+        or has_moved(pose.rotation, pose.seen_from_other, made_rotation, made_offset, hull.radius, limit)
     )
 
 
@@ -188,48 +184,56 @@ def _make_manifold(
     row: int,
     points: np.ndarray,
 ) -> Real:
-    """Returns the share of the tick at which the two meet, which is negative if they do not."""
-    first, second, turn = convex_of(shapes, hull), convex_of(shapes, other), mat_from_quat(pose.turn)
-    shift, sweep = unrotate(orientation_of(hull), pose.apart), unrotate(orientation_of(hull), pose.travel)
+    """Returns the fraction of the tick at which the two meet, which is negative if they do not."""
+    first, second, rotation = convex_of(shapes, hull), convex_of(shapes, other), mat_from_quat(pose.rotation)
+    offset, sweep = unrotate(orientation_of(hull), pose.apart), unrotate(orientation_of(hull), pose.travel)
     margin, old_axis = min(hull.margin, other.margin), load3(link.axis, ())
     reach = margin + hull.swing + other.swing
-    if not link.touches and gap_along(first, second, turn, shift, old_axis) + min(dot(old_axis, sweep), 0) > reach:
+    if (
+        not link.touches
+        and separation_along(first, second, rotation, offset, old_axis) + min(dot(old_axis, sweep), 0) > reach
+    ):
         return float32(-1)
     is_pressed = link.touches != 0 and normal_force(manifolds, row) > 0
-    axis, share = time_of_impact(first, second, turn, shift, sweep, margin, reach, is_pressed)
-    if share < 0:
+    axis, t = time_of_impact(first, second, rotation, offset, sweep, margin, reach, is_pressed)
+    if t < 0:
         store3(link.axis, (), axis.direction)
-        return share
+        return t
     is_level = False
     for side in range(2 if length(sweep) > SLOP * margin else 0):
         floor = unrotate(orientation_of(hull), -load3(other.floor, ()) if side else load3(hull.floor, ()))
-        gap = gap_along(first, second, turn, shift, -floor)
-        if not is_level and is_seam(axis, floor, gap, sweep, margin):
-            axis, is_level = Axis(gap - dot(floor, sweep) * share, -floor, int64(NO_FACE), int64(NO_FACE)), True
-    shift += sweep * share
-    count = face_contact(first, second, turn, shift, axis, margin, points)
+        separation = separation_along(first, second, rotation, offset, -floor)
+        if not is_level and is_seam(axis, floor, separation, sweep, margin):
+            axis, is_level = Axis(separation - dot(floor, sweep) * t, -floor, int64(NO_FACE), int64(NO_FACE)), True
+    offset += sweep * t
+    count = face_contact(first, second, rotation, offset, axis, margin, points)
     if count == ELSEWHERE or (is_level and not (count and (is_pressed or not hull.ball + other.ball))):
         return float32(-1)
     store3(link.axis, (), axis.direction)
     near = float32(SLOP) * margin + hull.swing + other.swing
-    count = keep_four(points, count or vertex_contact(first, second, turn, shift, axis, points), axis.direction, near)
+    count = reduce_manifold(
+        points, count or vertex_contact(first, second, rotation, offset, axis, points), axis.direction, near
+    )
     is_warm = link.touches != 0 and dot(old_axis, axis.direction) > 0.7
-    set_anchors(manifolds, row, points, count, -axis.direction, shift, is_warm)
-    store3(manifolds, row + PLANE, apply_transposed(turn, -axis.direction))
+    set_anchors(manifolds, row, points, count, -axis.direction, offset, is_warm)
+    store3(manifolds, row + PLANE, apply_transposed(rotation, -axis.direction))
     radius, inner_radius = min(hull.radius, other.radius), min(hull.inner_radius, other.inner_radius)
     store3(manifolds, row + SIZES, vec3(radius, max(hull.rolling_arm, other.rolling_arm), inner_radius))
-    store4(manifolds, row + MADE_TURN, pose.turn[1], pose.turn[0])
-    store3(manifolds, row + MADE_SHIFT, pose.seen_from_other)
-    return share
+    store4(manifolds, row + MADE_ROTATION, pose.rotation[1], pose.rotation[0])
+    store3(manifolds, row + MADE_OFFSET, pose.seen_from_other)
+    return t
 
 
 @routine
 def _push_centres_apart(manifolds: np.ndarray, row: int, apart: Vec3) -> bool:
-    gap, zero = least_gap(manifolds, row), float32(0)
+    separation, zero = least_separation(manifolds, row), float32(0)
     for point in range(4):
         store4(
-            manifolds, row + POINTS + point, apart * 0, float32(UNUSED) if point else gap - manifolds[row + SIZES, 0]
+            manifolds,
+            row + POINTS + point,
+            apart * 0,
+            float32(UNUSED) if point else separation - manifolds[row + SIZES, 0],
         )
     store4(manifolds, row + NORMAL, normalized(apart + vec3(zero, 0, float32(1e-9))), zero)
     store4(manifolds, row + OFFSET, apart * 0, zero)
-    return gap < 0
+    return separation < 0

@@ -1,6 +1,6 @@
-"""Parts concave bodies that begin woven into each other.
+"""Separates concave bodies that start interlocked. A *knot* is a set of such bodies.
 
-Their hulls push every way at once and would hold each other for ever. So while two such bodies overlap, their
+Their contacts' normals oppose each other, so depenetration would never end. So while two such bodies overlap, their
 contacts only push their centres apart.
 """
 
@@ -8,16 +8,14 @@ import numpy as np
 
 from ...geometry.runs import owners_of, rows_of, starts_of
 from ...geometry.surface import components
-from ..tolerances import SLOP
+from ..tuning import OPPOSED_COSINE, SLOP
 from .manifold import MANIFOLD_ROWS, NORMAL, POINTS
 from .pairs import COUNT, FIRST, Pairs
 from .placement import ASLEEP, AWAKE, WAITING
 
-_OPPOSED = -0.2  # the cosine between one push and the mean, below which they work against each other
-
 
 def _overlaps(hulls: np.ndarray, pairs: Pairs) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The two hulls of each overlap between free bodies, and its depth as a vector towards the first."""
+    """The two hulls of each overlap between dynamic bodies, and its depth as a vector towards the first."""
     owner, slots = owners_of(starts_of(pairs.lists[:, COUNT])), rows_of(pairs.lists[:, FIRST], pairs.lists[:, COUNT])
     touching = pairs.links["touches"][slots] != 0
     owner, slots = owner[touching], slots[touching]
@@ -30,15 +28,15 @@ def _overlaps(hulls: np.ndarray, pairs: Pairs) -> tuple[np.ndarray, np.ndarray, 
 
 def find_knots(hulls: np.ndarray, pairs: Pairs) -> bool:
     """Gives the hulls of each knot of bodies a number of its own in `knot`. Returns whether there is any."""
-    owner, other, push = _overlaps(hulls, pairs)
-    depth = np.linalg.norm(push, axis=1)
+    owner, other, direction = _overlaps(hulls, pairs)
+    depth = np.linalg.norm(direction, axis=1)
     is_deep = depth > SLOP * np.minimum(hulls["margin"][owner], hulls["margin"][other])
     first, second = hulls["body"][owner[is_deep]].astype(np.int64), hulls["body"][other[is_deep]].astype(np.int64)
-    push = (push / np.maximum(depth, 1e-30)[:, None])[is_deep] * np.sign(second - first)[:, None]
+    direction = (direction / np.maximum(depth, 1e-30)[:, None])[is_deep] * np.sign(second - first)[:, None]
     keys, couple = np.unique(np.minimum(first, second) * len(hulls) + np.maximum(first, second), return_inverse=True)
     mean = np.zeros((len(keys), 3))
-    np.add.at(mean, couple, push)
-    is_opposed = (mean[couple] * push).sum(axis=1) <= _OPPOSED * np.linalg.norm(mean, axis=1)[couple]
+    np.add.at(mean, couple, direction)
+    is_opposed = (mean[couple] * direction).sum(axis=1) <= OPPOSED_COSINE * np.linalg.norm(mean, axis=1)[couple]
     if not is_opposed.any():
         return False
     first, second = first[is_opposed], second[is_opposed]

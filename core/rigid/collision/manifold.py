@@ -1,6 +1,7 @@
 """A contact manifold: up to four points that share a normal, as rows of four floats.
 
-Its points are anchored in the owner's hull and its plane in the other shape, so that it stays true while they shift.
+Its points are anchored in the owner's hull and its plane in the other shape, so that it stays valid under small
+motions.
 """
 
 import numpy as np
@@ -12,20 +13,20 @@ from ...compute.vec import Real, Vec3, dot, length, like, load3, store3
 from .separation import will_strike
 
 # What the solver reads, in world space:
-POINTS = 0  # four rows: the arm from the centre of the owner's body; the gap
+POINTS = 0  # four rows: the arm from the centre of the owner's body; the separation
 NORMAL = 4  # towards the owner; friction
 OFFSET = 5  # added to an arm, gives the other body's arm; restitution
 FORCES = 6  # N: each point's normal force in the last substep
 FRICTION = 7  # N: the force of friction in the last substep; its torque about the normal
 # What it is made from:
-ANCHORS = 8  # four rows: the point in the owner's hull; its gap less its height over the other's origin
+ANCHORS = 8  # four rows: the point in the owner's hull; its separation less its height over the other's origin
 PLANE = 12  # the normal in the other's frame
-MADE_TURN, MADE_SHIFT = 13, 14  # the owner's pose in the other's frame when it was made; w is MADE_TURN's fourth
+MADE_ROTATION, MADE_OFFSET = 13, 14  # the relative pose when it was made; the quaternion's w is in the fourth column
 SURFACE_VELOCITY, SURFACE_SPIN = 13, 14  # instead, on a collider: its motion at the centre of the owner's body
 SIZES = 15  # m: the smaller radius of the two; the arm of rolling resistance; the smaller inner radius
 MANIFOLD_ROWS = 16
 
-UNUSED = 1e9  # the gap of a point that is not there
+UNUSED = 1e9  # the separation of a point that is not there
 
 
 @inline
@@ -42,9 +43,9 @@ def normal_force(manifolds: np.ndarray, row: int) -> Real:
 
 @inline
 def may_strike(manifolds: np.ndarray, row: int, travel: Vec3, margin: Real) -> bool:
-    """Whether a manifold that was open in the last tick may close in this one, as the other shape travels this far."""
+    """Whether a manifold that had no force in the last tick may touch in this one, given the relative `travel`."""
     closing = float32(2.5) * dot(load3(manifolds, row + NORMAL), travel)
-    return not normal_force(manifolds, row) and will_strike(least_gap(manifolds, row), closing, margin)
+    return not normal_force(manifolds, row) and will_strike(least_separation(manifolds, row), closing, margin)
 
 
 @inline
@@ -57,7 +58,7 @@ def copy_manifold(source: np.ndarray, source_row: int, target: np.ndarray, targe
 def set_anchors(
     manifolds: np.ndarray, row: int, points: np.ndarray, count: int, normal: Vec3, origin: Vec3, warm: bool
 ) -> None:
-    """Takes new points (x, y, z, gap), with the normal and the other's origin, all in the owner's frame.
+    """Takes new points (x, y, z, separation), with the normal and the other's origin, all in the owner's frame.
 
     If `warm`, each old point hands its force to the nearest new one.
     """
@@ -83,28 +84,29 @@ def set_anchors(
 
 
 @inline
-def least_gap(manifolds: np.ndarray, row: int) -> Real:
+def least_separation(manifolds: np.ndarray, row: int) -> Real:
     first = row + POINTS
     return min(min(manifolds[first, 3], manifolds[first + 1, 3]), min(manifolds[first + 2, 3], manifolds[first + 3, 3]))
 
 
 @inline
 def update_points(
-    manifolds: np.ndarray, row: int, turn: Quat, normal: Vec3, from_other: Vec3, from_centre: Vec3
+    manifolds: np.ndarray, row: int, rotation: Quat, normal: Vec3, from_other: Vec3, from_centre: Vec3
 ) -> None:
     """Works out the points from the anchors.
 
-    The owner's hull is turned by `turn`, and lies `from_other` the other's origin and `from_centre` of its body.
+    The owner's hull has the orientation `rotation`, and lies `from_other` the other's origin and `from_centre` of its
+    body.
     """
     for point in range(4):
-        arm = rotate(turn, load3(manifolds, row + ANCHORS + point))
-        gap = manifolds[row + ANCHORS + point, 3] + dot(normal, arm + from_other)
-        store4(manifolds, row + POINTS + point, arm + from_centre, gap)
+        arm = rotate(rotation, load3(manifolds, row + ANCHORS + point))
+        separation = manifolds[row + ANCHORS + point, 3] + dot(normal, arm + from_other)
+        store4(manifolds, row + POINTS + point, arm + from_centre, separation)
     store3(manifolds, row + NORMAL, normal)
 
 
 @inline
-def has_shifted(turn: Quat, shift: Vec3, old_turn: Quat, old_shift: Vec3, radius: Real, limit: Real) -> bool:
+def has_moved(rotation: Quat, offset: Vec3, old_rotation: Quat, old_offset: Vec3, radius: Real, limit: Real) -> bool:
     """Whether any point of a hull may have moved farther than the limit from one pose to the other."""
-    angle = length(compose(turn, conjugate(old_turn))[1]) * 2
-    return length(shift - old_shift) + angle * radius > limit
+    angle = length(compose(rotation, conjugate(old_rotation))[1]) * 2
+    return length(offset - old_offset) + angle * radius > limit

@@ -1,4 +1,4 @@
-"""Which hulls are near each other. A pair keeps its slot, and what it learned, for as long as their boxes overlap.
+"""The pair cache. A pair keeps its slot, separating axis and manifold for as long as the two boxes overlap.
 
 Each hull owns a run of slots, so threads never share a list. A pair belongs to its smaller hull, or to the only one
 of the two that is awake. Pairs are in the order in which they met, and then in that of the other hull's number, so
@@ -19,7 +19,7 @@ from ...compute.vec import load3, normalized, store3, vec3
 from ...geometry.runs import rows_of, starts_of
 from .filters import is_ignored
 from .manifold import MANIFOLD_ROWS, copy_manifold
-from .placement import AWAKE, DRIVEN, RENEW, WAITING, Shapes, narrow, orientation_of
+from .placement import ANIMATED, AWAKE, RENEW, WAITING, Shapes, narrow, orientation_of
 from .tree import Tree, box_of, first_hull, next_hull
 
 MESH_MANIFOLDS = 8  # the slots that each hull has for colliders. They follow slot 0, which stays empty.
@@ -31,9 +31,9 @@ LINK = np.dtype(
         ("other", "i4"),  # a hull, or -1 - the collider's number
         ("touches", "i4"),  # if so, the slot's manifold is valid
         ("axis", "f4", 3),  # along which they were last apart, in the owner's frame
-        ("allowance", "f4"),  # m of overlap that the two were born with, and may keep
+        ("allowance", "f4"),  # m of overlap that the two had when they split, which is not undone
         ("is_found", "i2"),
-        ("is_driven", "i2"),  # the other is animated, and moves
+        ("is_animated", "i2"),  # the other is animated, and moves
         ("result", "i4"),  # its row of the solver's results in this step
     ]
 )
@@ -78,9 +78,8 @@ def repacked(lists: np.ndarray, links: np.ndarray, manifolds: np.ndarray, order:
     pairs = Pairs(lists, aligned_zeros((room,), LINK), aligned_zeros((room * MANIFOLD_ROWS, 4)), used)
     slots = _live_slots(lists)
     pairs.links[slots] = links
-    pairs.manifolds.reshape(-1, MANIFOLD_ROWS, 4)[slots[links["touches"] != 0]] = manifolds.reshape(
-        -1, MANIFOLD_ROWS, 4
-    )
+    touching = slots[links["touches"] != 0]
+    pairs.manifolds.reshape(-1, MANIFOLD_ROWS, 4)[touching] = manifolds.reshape(-1, MANIFOLD_ROWS, 4)
     return pairs
 
 
@@ -89,8 +88,8 @@ def _owns(shapes: Shapes, number: int, other_number: int) -> bool:
     hull, other = shapes.hulls[number], shapes.hulls[other_number]
     if other.state == WAITING or is_ignored(shapes.ignored, hull.uid, other.uid):
         return False
-    if hull.state != AWAKE:  # it follows its keys: it wakes sleepers, and may break what is fixed
-        return other.state < DRIVEN
+    if hull.state != AWAKE:  # it is kinematic: it wakes sleepers, and may break static bodies
+        return other.state < ANIMATED
     is_smaller = hull.radius < other.radius or (hull.radius == other.radius and number < other_number)
     return other.state != AWAKE or is_smaller
 
@@ -106,7 +105,7 @@ def update_pairs(shapes: Shapes, tree: Tree, pairs: Pairs, stale: np.ndarray) ->
 def _update_some(item: int, shapes: Shapes, tree: Tree, pairs: Pairs, stale: np.ndarray) -> None:
     for leaf in range(item * _HULLS_AN_ITEM, min((item + 1) * _HULLS_AN_ITEM, len(tree.order))):
         number = int64(tree.order[leaf])
-        if shapes.hulls[number].state >= DRIVEN and _add_pairs(shapes, tree, pairs, leaf):
+        if shapes.hulls[number].state >= ANIMATED and _add_pairs(shapes, tree, pairs, leaf):
             _drop_pairs(shapes, pairs, number, stale)
 
 
@@ -149,7 +148,7 @@ def _start_pair(link: Any, hull: Any, other: Any, other_number: int) -> None:
 
 @inline
 def _drop_pairs(shapes: Shapes, pairs: Pairs, number: int, stale: np.ndarray) -> None:
-    """A pair that touches outlasts a mere change of path."""
+    """Drops the pairs whose boxes have parted. One that touches is kept if only a predicted path has changed."""
     run, links = pairs.lists[number], pairs.links
     kept = int64(run[FIRST])
     for slot in range(kept, kept + run[COUNT]):

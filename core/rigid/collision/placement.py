@@ -13,17 +13,18 @@ from ...compute.reductions import greatest, least
 from ...compute.rotation import Mat3, Quat, load_quat, mat_from_quat
 from ...compute.threads import parallel_for
 from ...compute.vec import Vec3, cross, dot, length, like, load3, maximum, minimum, store3, vec3
-from ...ports.bodies import FREE, Bodies, Pieces, to_world
+from ...ports.bodies import DYNAMIC, Bodies, Pieces, to_world
 from ..setup import Piece
 from ..shapes.convex import FAR, VERTEX_ROWS, Convex, ball_radii, load_vectors, pack_hulls
 from ..shapes.hulls import Hulls
 from ..shapes.revolution import FRAME, WIDEST
-from ..tolerances import LEAST_MARGIN, MARGIN
+from ..tuning import LEAST_MARGIN, MARGIN
 from .tree import Tree, refit, set_leaf
 
-# A hull of a body that cannot move; sleeps; follows its keys; moves freely; or moves, but not in this step.
-STILL, ASLEEP, DRIVEN, AWAKE, WAITING = 0, 1, 2, 3, -1
-# What a body's contacts need: nothing; more, for a new path; to be found afresh.
+# A hull's state. Its body is static or kinematic, at rest; dynamic, asleep; kinematic, moving; dynamic, awake; or
+# awake, but not in this step.
+STILL, ASLEEP, ANIMATED, AWAKE, WAITING = 0, 1, 2, 3, -1
+# A body's contacts are up to date; need adding to, for a new predicted path; or must all be found again.
 CURRENT, EXTEND, RENEW = range(3)
 _HULLS_AN_ITEM = 64
 
@@ -32,10 +33,10 @@ HULL = np.dtype(
         ("position", "f8", 3),
         ("top", "f8"),  # see `sunken`: m along the way out, below which triangles are what it began sunk in
         ("way_out", "f4", 3),  # unit, or zero
-        ("turn_w", "f4"),
-        ("turn", "f4", 3),
+        ("rotation_w", "f4"),
+        ("rotation", "f4", 3),
         ("travel", "f4", 3),  # m that its centre would move in this tick, if nothing touched it
-        ("swing", "f4"),  # m that turning adds for its other points, at most
+        ("swing", "f4"),  # m that rotation adds for its other points, at most
         ("floor", "f4", 3),  # as in `Schedule`
         ("body", "i4"),
         ("state", "i2"),
@@ -51,10 +52,10 @@ HULL = np.dtype(
         ("family", "i4"),  # its body at time zero
         ("rolling_arm", "f4"),  # m: the torque that resists rolling, over the load
         ("knot", "i4"),  # the knot of bodies that it began in, or 0
-        ("skin", "f4"),  # m that have crumbled off it, towards its first neighbours
+        ("skin", "f4"),  # m that have crumbled off it, towards the pieces that it began beside
         ("uid", "i4"),  # of its object
         ("rest", "f4", 3),  # its centre at time zero
-        ("is_ductile", "i2"),  # if its first neighbours are too, a hinge stands in for its contacts with them
+        ("is_ductile", "i2"),  # two such hulls that began side by side have a hinge in place of contacts
         ("is_gone", "i2"),
     ]
 )
@@ -73,8 +74,8 @@ class Schedule(NamedTuple):
     is_stepping: np.ndarray  # bool: it takes part in this step
     stale: np.ndarray  # int8: CURRENT, EXTEND or RENEW
     is_dirty: np.ndarray  # bool: its island must be solved
-    velocity: np.ndarray  # (b, 3) m/s: of the path along which its contacts are found
-    floor: np.ndarray  # (b, 3): the direction in which its contacts last pushed it
+    velocity: np.ndarray  # (b, 3) m/s: of its predicted path, along which its contacts are found
+    floor: np.ndarray  # (b, 3): its floor normal: the direction of its last net normal force
 
 
 def make_shapes(hulls: Hulls, pieces: Pieces, given: Sequence[Piece]) -> Shapes:
@@ -84,10 +85,8 @@ def make_shapes(hulls: Hulls, pieces: Pieces, given: Sequence[Piece]) -> Shapes:
     table["radius"], table["inner_radius"], table["ball"] = hulls.radius, hulls.inner_radius, ball_radii(hulls)
     table["rest"] = hulls.centre
     table["margin"] = MARGIN * hulls.radius + LEAST_MARGIN
-    table["root_friction"], table["restitution"] = (
-        np.sqrt(pieces.friction[hulls.piece]),
-        pieces.restitution[hulls.piece],
-    )
+    table["root_friction"] = np.sqrt(pieces.friction[hulls.piece])
+    table["restitution"] = pieces.restitution[hulls.piece]
     table["uid"] = np.array([each.uid for each in given])[hulls.piece]
     rolling_radius = np.where(table["ball"] > 0, table["ball"], hulls.profile[:, FRAME, WIDEST])
     table["rolling_arm"] = rolling_radius * np.array([max(each.rolling_resistance, 0) for each in given])[hulls.piece]
@@ -103,13 +102,13 @@ def convex_of(shapes: Shapes, hull: Any) -> Convex:
 
 @inline
 def rolls(hull: Any) -> bool:
-    """If so its contact points do not turn with it, and are made anew in each step."""
+    """Whether it is round. If so its contact points do not rotate with it, and are made anew in each step."""
     return bool(hull.ball > 0 or hull.parts[4] > 0)
 
 
 @inline
 def orientation_of(hull: Any) -> Quat:
-    return hull.turn_w, load3(hull.turn, ())
+    return hull.rotation_w, load3(hull.rotation, ())
 
 
 @inline
@@ -145,21 +144,23 @@ def _place_some(
     for slot in range(item * _HULLS_AN_ITEM, min((item + 1) * _HULLS_AN_ITEM, len(tree.order))):
         number = tree.order[slot]
         hull, body = shapes.hulls[number], int64(hull_body[number])
-        state = 2 * bodies.awake[body] + (bodies.mode[body] == FREE)
+        state = 2 * bodies.awake[body] + (bodies.mode[body] == DYNAMIC)
         state = WAITING if bodies.awake[body] and not schedule.is_stepping[body] else state
-        if not (every or state != hull.state or (state >= DRIVEN and schedule.stale[body])):
+        if not (every or state != hull.state or (state >= ANIMATED and schedule.stale[body])):
             continue
         position = to_world(bodies, body, load3(shapes.rest_centre, number))
         spin, arm = load3(bodies.spin, body), position - load3(bodies.centre, body)
-        angle = length(spin) * (dt if state >= DRIVEN else 0.0)
+        angle = length(spin) * (dt if state >= ANIMATED else 0.0)
         arc = 0.5 * angle * length(arm)  # its path bends away from the tangent
         hull.body, hull.state = body, state
-        hull.turn_w, turn = load_quat(bodies.orientation, body)
+        hull.rotation_w, rotation = load_quat(bodies.orientation, body)
         hull.swing = min(angle, 1.0) * (arc + (0.0 if hull.ball else hull.radius))
         store3(hull.position, (), position)
-        store3(hull.turn, (), turn)
+        store3(hull.rotation, (), rotation)
         store3(hull.floor, (), load3(schedule.floor, body))
-        store3(hull.travel, (), (load3(schedule.velocity, body) + cross(spin, arm)) * (dt if state >= DRIVEN else 0.0))
+        store3(
+            hull.travel, (), (load3(schedule.velocity, body) + cross(spin, arm)) * (dt if state >= ANIMATED else 0.0)
+        )
 
         low, high = _extent(convex_of(shapes, hull), mat_from_quat(orientation_of(hull)))
         travel, padding = load3(hull.travel, ()), 0.5 * hull.margin + hull.swing + 2e-7 * length(position)
@@ -182,13 +183,15 @@ def widen_by_bodies(box: np.ndarray, bodies: Bodies) -> None:
 
 
 @inline
-def _extent(shape: Convex, turn: Mat3) -> tuple[Vec3, Vec3]:
+def _extent(shape: Convex, rotation: Mat3) -> tuple[Vec3, Vec3]:
     if shape.ball:
-        return like(turn[0], -shape.ball), like(turn[0], shape.ball)
-    low = splat(like(turn[0], FAR))
+        return like(rotation[0], -shape.ball), like(rotation[0], shape.ball)
+    low = splat(like(rotation[0], FAR))
     high = -low
     for row in range(shape.vertices, shape.faces, VERTEX_ROWS):
         points = load_vectors(shape.rows, row)
-        turned = vec3(dot(points, splat(turn[0])), dot(points, splat(turn[1])), dot(points, splat(turn[2])))
-        low, high = minimum(low, turned), maximum(high, turned)
+        rotated = vec3(
+            dot(points, splat(rotation[0])), dot(points, splat(rotation[1])), dot(points, splat(rotation[2]))
+        )
+        low, high = minimum(low, rotated), maximum(high, rotated)
     return vec3(least(low.x), least(low.y), least(low.z)), vec3(greatest(high.x), greatest(high.y), greatest(high.z))

@@ -10,10 +10,8 @@ from ...compute.vec import Vec3, cross, dot, length, normalized
 from ...geometry.bvh import Bvh, Walk, first_overlap, next_overlap
 from ...geometry.triangle import Corners, facing_of
 from ...scene.colliders import ColliderMesh, Colliders, vertex_at
+from ..tuning import FLAT_EDGE, SMOOTH_EDGE
 from .filters import is_ignored
-
-_LEVEL_EDGE = 0.01  # the sine of a bend too slight to count
-_GENTLE_BEND = 0.3
 
 
 class Terrain(NamedTuple):
@@ -90,29 +88,29 @@ def _sort(numbers: np.ndarray, count: int) -> None:
 
 
 @routine
-def is_smooth(terrain: Terrain, triangle: int, corners: Corners, normal: Vec3, share: float) -> bool:
+def is_smooth(terrain: Terrain, triangle: int, corners: Corners, normal: Vec3, t: float) -> bool:
     """Whether the surface goes on over every edge, level or bending gently towards the side that `normal` points to."""
     for side in range(3):
         if terrain.beyond[triangle, side] < 0:
             return False
-        arm = vertex_at(terrain.mesh, terrain.beyond[triangle, side], share) - corners[side]
+        arm = vertex_at(terrain.mesh, terrain.beyond[triangle, side], t) - corners[side]
         width = length(cross(arm, normalized(corners[(side + 1) % 3] - corners[side])))
-        if not -_LEVEL_EDGE * width <= dot(arm, normal) <= _GENTLE_BEND * width:
+        if not -FLAT_EDGE * width <= dot(arm, normal) <= SMOOTH_EDGE * width:
             return False
     return True
 
 
 @routine
-def is_hidden(terrain: Terrain, triangle: int, corners: Corners, push: Vec3, share: float) -> bool:
-    """Whether a push leans out over an edge where the surface goes on: that would be a bump on smooth ground."""
-    normal, most, leaned_over = normalized(facing_of(corners)), _LEVEL_EDGE, -1
+def is_hidden(terrain: Terrain, triangle: int, corners: Corners, direction: Vec3, t: float) -> bool:
+    """Whether a contact normal leans over an internal edge: that would be a ghost collision on smooth ground."""
+    normal, most, leaned_over = normalized(facing_of(corners)), FLAT_EDGE, -1
     for side in range(3):
-        lean = dot(push, normalized(cross(corners[(side + 1) % 3] - corners[side], normal)))
+        lean = dot(direction, normalized(cross(corners[(side + 1) % 3] - corners[side], normal)))
         if lean > most:
             most, leaned_over = lean, side
     if leaned_over < 0 or terrain.beyond[triangle, leaned_over] < 0:
         return False
     start, end = corners[leaned_over], corners[(leaned_over + 1) % 3]
-    arm = vertex_at(terrain.mesh, terrain.beyond[triangle, leaned_over], share) - start
-    rise = dot(push, arm) - max(dot(push, end - start), 0.0)
-    return rise > _LEVEL_EDGE * length(cross(arm, normalized(end - start)))
+    arm = vertex_at(terrain.mesh, terrain.beyond[triangle, leaned_over], t) - start
+    rise = dot(direction, arm) - max(dot(direction, end - start), 0.0)
+    return rise > FLAT_EDGE * length(cross(arm, normalized(end - start)))

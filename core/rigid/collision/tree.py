@@ -89,9 +89,9 @@ def refit(tree: Tree) -> None:
 
 @inline
 def _hits(tree: Tree, node: int, low: Vec3, high: Vec3, skipped: int) -> int:
-    gap = maximum(load_lanes3(tree.nodes, node, 0) - splat(high), splat(low) - load_lanes3(tree.nodes, node, 3))
+    separation = maximum(load_lanes3(tree.nodes, node, 0) - splat(high), splat(low) - load_lanes3(tree.nodes, node, 3))
     is_other = load_lanes(tree.nodes, (node, BODY)) != (skipped if skipped >= 0 else -2)
-    return lane_bits((maximum(gap.x, maximum(gap.y, gap.z)) <= 0) & is_other)
+    return lane_bits((maximum(separation.x, maximum(separation.y, separation.z)) <= 0) & is_other)
 
 
 @inline

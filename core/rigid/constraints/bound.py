@@ -19,7 +19,7 @@ from .solver_body import Work
 
 # A substep's stages. BEGIN returns 1 if the island needs passes even without a contact, and REVIEW if it needs more.
 BEGIN, BOUNCE_PASS, PASS, REVIEW, END = range(5)
-_STAGES, _TURNS, _EARLIEST = 8, 1 << 20, 8
+_STAGES, _COUNTERS, _EARLIEST = 8, 1 << 20, 8
 
 
 class Islands(NamedTuple):
@@ -53,12 +53,12 @@ class ConstraintType(Protocol):
 
 
 @inline
-def call_types(types: np.ndarray, root: int, stage: int, turn: int) -> bool:
-    """`turn` counts substeps, or for a pass as it does for contacts. Returns whether any type asks for passes."""
+def call_types(types: np.ndarray, root: int, stage: int, counter: int) -> bool:
+    """`counter` is the substep, or a pass's number as for contacts. Returns whether any type asks for passes."""
     asks = False
     for number in range(len(types) if root >= 0 else 0):
         answer = call_task(
-            types[number, 0], types[number, 1], (int64(root) * _STAGES + stage) * _TURNS + turn + _EARLIEST
+            types[number, 0], types[number, 1], (int64(root) * _STAGES + stage) * _COUNTERS + counter + _EARLIEST
         )
         if answer < 0:
             raise RuntimeError("A constraint failed")
@@ -68,5 +68,5 @@ def call_types(types: np.ndarray, root: int, stage: int, turn: int) -> bool:
 
 @inline
 def unpack(item: int) -> tuple[int, int, int]:
-    """The root of the island, the stage and the turn."""
-    return item // (_STAGES * _TURNS), item // _TURNS % _STAGES, item % _TURNS - _EARLIEST
+    """The root of the island, the stage and the counter."""
+    return item // (_STAGES * _COUNTERS), item // _COUNTERS % _STAGES, item % _COUNTERS - _EARLIEST

@@ -26,7 +26,7 @@ from ...compute.lanes import (
 from ...compute.reductions import lowest_bit
 from ...compute.rotation import Mat3, apply
 from ...compute.vec import Real, Vec3, cross, dot, length, maximum, minimum, select, sqrt, vec3
-from ..tolerances import CONTACT_DAMPING, CONTACT_FREQUENCY
+from ..tuning import CONTACT_DAMPING, CONTACT_FREQUENCY, DEPENETRATION_FRACTION
 from .solver_body import (
     DELTA_POSITION,
     ENERGY,
@@ -42,10 +42,10 @@ from .solver_body import (
     store_motion,
 )
 
-# A batch's rows of lanes. Vectors take three, and a response seven: the inverse inertia, then the inverse mass.
+# A batch's rows of lanes. Vectors take three, and a body's response seven: its inverse inertia and inverse mass.
 NORMAL, TANGENT, OFFSET, CENTRE, OWN_RESPONSE, OTHER_RESPONSE, SLIDE_MASS = 0, 3, 6, 9, 12, 19, 26
 TWIST_MASS, FRICTION, ROLLING_ARM, DEFLECTION, DEPENETRATION, RESTITUTION, ACCELERATION = range(29, 36)
-# Scales for the residual: a unit impulse's speed; the same for a torque; and the squared speed's weight.
+# Scales for the residual: from an impulse to a speed; from an angular impulse to a speed; and of the squared speed.
 INVERSE_MASS, INVERSE_MOMENT, WEIGHT = range(36, 39)
 BOUNCED, BOUNCING = 39, 40  # the normal impulse of this substep's bounces, and of those for the next
 # The impulses of one substep, as four vectors: the four points' (and two spare rows); friction and twist; rolling.
@@ -61,7 +61,6 @@ FORCES, FRICTION_FORCE, TOTAL_IMPULSE, PRESSURE, RESULT_ROWS = range(5)
 _STEP_ANGLE = 2 * np.pi * CONTACT_FREQUENCY  # hω
 _RATE = _STEP_ANGLE / (2 * CONTACT_DAMPING + _STEP_ANGLE)  # hω / a
 _SOFTNESS = 1 / (1 + _STEP_ANGLE * (2 * CONTACT_DAMPING + _STEP_ANGLE))  # 1 / (1 + b)
-_CORRECTION = 0.3  # of an overlap, in one substep
 
 Response: TypeAlias = tuple[Real, Mat3]  # inverse mass and inertia
 
@@ -81,7 +80,7 @@ def levers(rows: np.ndarray, row: int, normal: Vec3) -> tuple[Vec3, Vec3]:
 
 @inline
 def along_normal(motion: Motion, normal: Vec3, lever: tuple[Vec3, Vec3]) -> Real:
-    """How fast, or how far, a point opens."""
+    """A point's separating speed, or for delta positions the change of its separation."""
     return dot(motion[0] - motion[2], normal) + (dot(motion[1], lever[0]) - dot(motion[3], lever[1]))
 
 
@@ -118,7 +117,7 @@ def _add_to_totals(rows: np.ndarray) -> None:
 
 @inline
 def warm_start(work: Work, batch: int, substep: int, h: Any) -> None:
-    """Undoes overlaps, sets each point's bias, and repeats the impulses of the last substep."""
+    """Depenetrates, sets each point's bias, and applies the impulses of the last substep again."""
     rows = work.batches[batch]
     if substep:
         _add_to_totals(rows)
@@ -151,7 +150,9 @@ def _set_biases(work: Work, batch: int, elapsed: Any, h: Any) -> None:
         separation = first + along_normal(moved, normal, lever)
         bias = select(separation > 0, separation, maximum(separation, -deflection) * _RATE)
         store_lanes(rows, row + BIAS, bias * (1 / h))
-        excess = minimum(minimum(first + undone, 0) - separation, (-2 * deflection - separation) * _CORRECTION)
+        excess = minimum(
+            minimum(first + undone, 0) - separation, (-2 * deflection - separation) * DEPENETRATION_FRACTION
+        )
         excess = select(has_bounced, 0, excess)
         if lane_bits(excess > 0):
             moved = apply_impulse(moved, rows, normal, lever, maximum(excess, 0) * load_lanes(rows, row + MASS))
@@ -162,7 +163,10 @@ def _set_biases(work: Work, batch: int, elapsed: Any, h: Any) -> None:
 
 @inline
 def begin_pass(work: Work, batch: int, first: int, vectors: int, accelerated: int) -> Any:
-    """Extrapolates so many vectors of impulses, in the `accelerated`th such pass. Returns the active lanes."""
+    """Takes the conjugate gradient step for `vectors` vectors of impulses. Returns the active lanes.
+
+    `accelerated` counts the passes that take such a step, and is negative for the plain ones before them.
+    """
     rows, control = work.batches[batch], gather_rows(work.control, work.indices, (batch, ISLAND))[0]
     is_active = control.y > 0
     for row in range(0, 3 * vectors if accelerated >= 0 and lane_bits(is_active) else 0, 3):
@@ -198,17 +202,15 @@ def solve(work: Work, batch: int, offset: int, accelerated: int, h: Any) -> None
         row, before = POINTS + point * POINT_ROWS, load_lanes(rows, IMPULSES + point)
         lever, mass = levers(rows, row, normal), load_lanes(rows, row + MASS)
         leak = minimum(maximum(before, 0) * _SOFTNESS, mass * creep)
-        # The spring only shifts load between points: it never parts bodies that nothing presses together.
+        # The spring only moves load between points: it never separates bodies that nothing presses together.
         kept = before - leak - maximum(mass * load_lanes(rows, row + BIAS), leak * -2)
         impulse = select(is_active, maximum(kept - mass * along_normal(motion, normal, lever), 0), before)
         motion = apply_impulse(motion, rows, normal, lever, impulse - before)
         store_lanes(rows, IMPULSES + point, impulse)
         change = (impulse - before) * scale
-        squares, load, twisting = (
-            squares + change * change,
-            load + impulse,
-            twisting + impulse * load_lanes(rows, row + LEVER),
-        )
+        squares = squares + change * change
+        load = load + impulse
+        twisting = twisting + impulse * load_lanes(rows, row + LEVER)
     if lane_bits(load_lanes(rows, ROLLING_ARM) > 0):
         motion, rolled = _resist_rolling(rows, motion, load, is_active)
         squares += dot(rolled, rolled)
@@ -219,17 +221,18 @@ def solve(work: Work, batch: int, offset: int, accelerated: int, h: Any) -> None
 
 @inline
 def _resist_rolling(rows: np.ndarray, motion: Motion, load: Real, is_active: Any) -> tuple[Motion, Vec3]:
-    """A torque against the relative turning, of at most the load times an arm. Also returns the change of speed."""
-    (own, other), before, turning = responses(rows), load_lanes3(rows, (), ROLLING), motion[1] - motion[3]
-    mass = dot(turning, turning) / maximum(dot(turning, apply(own[1], turning) + apply(other[1], turning)), 1e-30)
-    impulse = before - turning * mass
+    """A torque against the relative rotation, of at most the load times an arm. Also returns the change of speed."""
+    (own, other), before, relative_spin = responses(rows), load_lanes3(rows, (), ROLLING), motion[1] - motion[3]
+    mass = dot(relative_spin, relative_spin) / maximum(
+        dot(relative_spin, apply(own[1], relative_spin) + apply(other[1], relative_spin)), 1e-30
+    )
+    impulse = before - relative_spin * mass
     impulse *= minimum(load * load_lanes(rows, ROLLING_ARM) / maximum(length(impulse), 1e-30), 1)
     impulse = select(is_active, impulse, before)
     store_lanes3(rows, (), ROLLING, impulse)
     change = impulse - before
-    return apply_impulse(motion, rows, change * 0, (change, change), splat(1)), change * load_lanes(
-        rows, INVERSE_MOMENT
-    )
+    motion = apply_impulse(motion, rows, change * 0, (change, change), splat(1))
+    return motion, change * load_lanes(rows, INVERSE_MOMENT)
 
 
 @inline
@@ -248,7 +251,7 @@ def _solve_friction(
     slip = motion[0] - motion[2] + cross(motion[1], arm) - cross(motion[3], other_arm)
     u, v = dot(slip, along), dot(slip, across)
     first, second = before.x - mass.x * u - mass.z * v, before.y - mass.z * u - mass.y * v
-    # While it slides, one mass serves both ways, so that friction ends up squarely against the slip.
+    # While it slides, both tangents use one effective mass, so that friction converges to exactly oppose the slip.
     plain, sticks = minimum(mass.x, mass.y), first * first + second * second <= limit * limit
     first, second = select(sticks, first, before.x - plain * u), select(sticks, second, before.y - plain * v)
     scale = minimum(limit / sqrt(first * first + second * second + 1e-36), 1)

@@ -9,7 +9,7 @@ from ...compute.jit import inline
 from ...compute.lanes import gather_rows, load_lanes3, splat, store_lanes, store_lanes3
 from ...compute.rotation import apply
 from ...compute.vec import Real, Vec3, cross, dot, length, maximum, minimum, perpendicular, select, vec3
-from .. import tolerances
+from .. import tuning
 from ..collision import manifold
 from . import contact as at
 from .contact import POINT_ROWS, POINTS, POINTS_END, along_normal, levers, responses
@@ -24,12 +24,12 @@ def _gather(manifolds: np.ndarray, row: int, work: Work, batch: int) -> tuple[Ve
 
 
 @inline
-def _inverse_effective_mass(rows: np.ndarray, arm: Vec3, along: Vec3, pushed: Vec3) -> Real:
+def _inverse_effective_mass(rows: np.ndarray, arm: Vec3, along: Vec3, impulse_direction: Vec3) -> Real:
     """The speed along one direction that a unit impulse along another gives at the arm."""
     (own, other), far = responses(rows), arm + load_lanes3(rows, (), at.OFFSET)
-    turning = dot(cross(arm, along), apply(own[1], cross(arm, pushed)))
-    turning += dot(cross(far, along), apply(other[1], cross(far, pushed)))
-    return (own[0] + other[0]) * dot(along, pushed) + turning
+    angular_response = dot(cross(arm, along), apply(own[1], cross(arm, impulse_direction)))
+    angular_response += dot(cross(far, along), apply(other[1], cross(far, impulse_direction)))
+    return (own[0] + other[0]) * dot(along, impulse_direction) + angular_response
 
 
 @inline
@@ -82,10 +82,10 @@ def prepare(work: Work, batch: int, manifolds: np.ndarray, h: Any) -> None:
 @inline
 def _prepare_scales(rows: np.ndarray, radius: Real, rolling_arm: Real, inner_radius: Real) -> None:
     own, other = responses(rows)
-    size = minimum(inner_radius / tolerances.ORDINARY_INNER_RADIUS, 1)
-    speed = minimum(radius * tolerances.DEPENETRATION_RATE, tolerances.FASTEST_DEPENETRATION)
+    size = minimum(inner_radius / tuning.ORDINARY_INNER_RADIUS, 1)
+    speed = minimum(radius * tuning.DEPENETRATION_RATE, tuning.FASTEST_DEPENETRATION)
     store_lanes(rows, at.ROLLING_ARM, rolling_arm)
-    store_lanes(rows, at.DEFLECTION, minimum(inner_radius * tolerances.DEFLECTION, tolerances.LARGEST_DEFLECTION))
+    store_lanes(rows, at.DEFLECTION, minimum(inner_radius * tuning.DEFLECTION, tuning.LARGEST_DEFLECTION))
     store_lanes(rows, at.DEPENETRATION, speed)
     store_lanes(rows, at.INVERSE_MASS, own[0] + other[0])
     store_lanes(rows, at.INVERSE_MOMENT, (own[0] + other[0]) * _inverse(radius))

@@ -16,7 +16,7 @@ from ...compute.lanes import lane, lane_bits, load_lanes, load_lanes3, splat, st
 from ...compute.reductions import lowest_bit
 from ...compute.vec import maximum, minimum, select
 from ..collision.manifold import UNUSED
-from ..tolerances import SLOWEST_BOUNCE
+from ..tuning import SLOWEST_BOUNCE
 from . import contact as at
 from .contact import POINT_ROWS, POINTS, add_lanes, along_normal, apply_impulse, begin_pass, end_pass, levers
 from .solver_body import DELTA_POSITION, FIRST_IMPACT, ISLAND, VELOCITY, Work, load_motion, store_motion

@@ -1,4 +1,4 @@
-"""The solver bodies one at a time and in float64, for the types of constraint that do not go eight abreast."""
+"""The solver bodies one at a time and in float64, for the types of constraint that are not solved eight at a time."""
 
 from typing import NamedTuple
 
@@ -8,7 +8,7 @@ from numba import float64, int64
 from ...compute.jit import inline
 from ...compute.rotation import Mat3, apply
 from ...compute.vec import Vec3, add3, cross, like, load3, vec3
-from ...ports.inertia import mobility
+from ...ports.inertia import inverse_mass_along
 from .bound import Islands
 from .solver_body import (
     ANGULAR_VELOCITY,
@@ -59,7 +59,7 @@ def inverses(bodies: SolverBodies, row: int) -> tuple[float, Mat3]:
 @inline
 def inverse_effective_mass(bodies: SolverBodies, row: int, arm: Vec3, direction: Vec3) -> float:
     inverse_mass, inverse_inertia = inverses(bodies, row)
-    return mobility(inverse_mass, inverse_inertia, arm, direction)
+    return inverse_mass_along(inverse_mass, inverse_inertia, arm, direction)
 
 
 @inline

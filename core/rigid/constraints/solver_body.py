@@ -1,6 +1,6 @@
 """The solver's float32 copies of the bodies. A step can be solved again, since nothing else changes until it is kept.
 
-Something that a contact cannot push, such as a collider, is a solver body with an inverse mass of zero.
+Something that impulses cannot move, such as a collider, is a solver body with an inverse mass of zero.
 """
 
 from typing import NamedTuple, TypeAlias

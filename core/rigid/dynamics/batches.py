@@ -58,7 +58,7 @@ class Plan(NamedTuple):
     colours: np.ndarray  # (b, 2) int64: a bit for each colour that a body has in its region, and above it
     home: np.ndarray  # (b,) int32: its region's node, within its task
     solver_body: np.ndarray  # (b,) int32
-    sources: np.ndarray  # (blocks x 8, 3) int32: a body or NONE; if it is driven, its manifold's slot and owner
+    sources: np.ndarray  # (blocks x 8, 3) int32: a body or NONE; if it is animated, its manifold's slot and owner
     block_islands: np.ndarray  # (blocks, 8) int32: the island row of each solver body
     indices: np.ndarray  # as in `Work`
 
@@ -158,7 +158,7 @@ def _place_bodies(plan: Plan, graph: Graph, centre: np.ndarray) -> None:
 
 @routine
 def _colour(plan: Plan, graph: Graph) -> None:
-    """Greedily, so that no dynamic body is twice in a colour. Also counts a solver body for each driven side."""
+    """Greedily, so that no dynamic body is twice in a colour. Also counts a solver body for each animated side."""
     for index in range(graph.found[0]):
         contact = graph.contacts[index]
         island = graph.islands[graph.root[contact.body]]
@@ -175,7 +175,7 @@ def _colour(plan: Plan, graph: Graph) -> None:
         plan.colours[other, level] |= bit
         contact.node, contact.colour = plan.tasks[island.task].base + node, colour
         plan.cursors[contact.node, colour] += 1
-        plan.nodes[contact.node].bodies += contact.is_driven
+        plan.nodes[contact.node].bodies += contact.is_animated
 
 
 @routine
@@ -241,7 +241,7 @@ def _fill_lanes(plan: Plan, graph: Graph, links: np.ndarray, result: int) -> Non
         indices[OWN, which], indices[RESULT, which] = plan.solver_body[contact.body] * BODY_ROWS, result * RESULT_ROWS
         if contact.is_dynamic:
             indices[OTHER, which] = plan.solver_body[contact.other] * BODY_ROWS
-        elif contact.is_driven:
+        elif contact.is_animated:
             driver = _add_solver_body(plan, int64(contact.node), int64(contact.other), int64(contact.slot))
             indices[OTHER, which], plan.sources[driver, 2] = driver * BODY_ROWS, contact.body
         links[contact.slot].result, result = result, result + 1

@@ -9,7 +9,7 @@ import numpy as np
 from numba import int64
 
 from ...compute.jit import inline, kernel
-from ...ports.bodies import FREE
+from ...ports.bodies import DYNAMIC
 from ..collision.pairs import COUNT, FIRST, ON_MESH, Pairs, first_mesh_slot
 from ..collision.placement import Schedule
 
@@ -20,8 +20,8 @@ CONTACT = np.dtype(
         ("hull", "i4"),  # the owner
         ("body", "i4"),
         ("other", "i4"),  # a body, or NONE for a collider
-        ("is_dynamic", "i2"),  # the other can be pushed
-        ("is_driven", "i2"),  # or else it moves by its animation
+        ("is_dynamic", "i2"),  # the other body is
+        ("is_animated", "i2"),  # or else it moves by its animation
         ("node", "i4"),  # these two are for `batches`
         ("colour", "i4"),
     ]
@@ -32,7 +32,7 @@ ISLAND_RECORD = np.dtype(
         ("contacts", "i4"),
         ("ties", "i4"),
         ("is_dirty", "i4"),
-        ("slenderness", "f4"),  # 1/s²
+        ("slenderness", "f4"),  # 1/s²: see `passes`
         ("task", "i4"),  # these two are for `batches`
         ("row", "i4"),
     ]
@@ -83,7 +83,7 @@ def find_islands(
     """
     root, islands, count = graph.root, graph.islands, 0
     for body in range(len(root)):
-        root[body] = body if awake[body] and mode[body] == FREE and schedule.is_stepping[body] else NONE
+        root[body] = body if awake[body] and mode[body] == DYNAMIC and schedule.is_stepping[body] else NONE
         islands[body].bodies = islands[body].contacts = islands[body].ties = islands[body].is_dirty = 0
     for hull in range(len(hull_body)):
         body, run = int64(hull_body[hull]), pairs.lists[hull]
@@ -99,7 +99,7 @@ def find_islands(
             if count < len(graph.contacts):
                 contact = graph.contacts[count]
                 contact.slot, contact.hull, contact.body, contact.other = slot, hull, body, other
-                contact.is_dynamic, contact.is_driven = is_dynamic, link.is_driven
+                contact.is_dynamic, contact.is_animated = is_dynamic, link.is_animated
             count += 1
     graph.found[0] = count
     for tie in range(len(ties)):

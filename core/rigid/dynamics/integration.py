@@ -36,13 +36,13 @@ _EIGHT_BODIES = BODY_ROWS * np.arange(8, dtype=np.int32)[None]
 
 
 class Outcome(NamedTuple):
-    """By body: what the step would do to it, if its inertia did not turn with it."""
+    """By body: what the step would do to it, if its inertia tensor did not rotate with it."""
 
     velocity: np.ndarray  # (b, 3)
     angular_velocity: np.ndarray  # (b, 3)
     delta_position: np.ndarray  # (b, 3)
     delta_rotation: np.ndarray  # (b, 3)
-    is_turned: np.ndarray  # (b,) bool: its inertia did turn with it, as joints make it
+    is_turned: np.ndarray  # (b,) bool: its inertia tensor did rotate with it, as it does on a joint
 
 
 class Forces(NamedTuple):
@@ -54,16 +54,16 @@ class Forces(NamedTuple):
 @inline
 def accelerations(bodies: Bodies, forces: Forces, body: int) -> tuple[float, Mat3, Vec3, Vec3]:
     """The inverse mass and inertia, with what the loads add to them, and the linear and angular acceleration."""
-    loads, turning = forces.loads, load_mat(bodies.inverse_inertia, body)
+    loads, angular_response = forces.loads, load_mat(bodies.inverse_inertia, body)
     inverse_mass, added = 1 / (bodies.mass[body] + loads.added_mass[body]), load_mat(loads.added_inertia, body)
     if added[0].x + added[1].y + added[2].z > 0:
-        turning = inverse(plus(inverse(turning), added))
+        angular_response = inverse(plus(inverse(angular_response), added))
     weight = load3(forces.gravity, ()) * (bodies.mass[body] * forces.gravity_scale[body])
     return (
         inverse_mass,
-        turning,
+        angular_response,
         (weight + load3(loads.force, body)) * inverse_mass,
-        apply(turning, load3(loads.torque, body)),
+        apply(angular_response, load3(loads.torque, body)),
     )
 
 
@@ -100,15 +100,21 @@ def load_block(
         elif manifold:
             store3(work.motion, row + VELOCITY, load3(manifolds, manifold + SURFACE_VELOCITY))
             store3(work.motion, row + ANGULAR_VELOCITY, load3(manifolds, manifold + SURFACE_SPIN))
-        if manifold:  # as a body is carried round, the surface's velocity under it turns, and so in each substep
+        if manifold:  # a rotating surface's velocity under a carried body changes by ω x v h in each substep
             carried = like(load3(work.motion, row), load3(bodies.velocity, sources[index, 2]))
             kick = cross(load3(work.motion, row + ANGULAR_VELOCITY), carried) * like(carried.x, h)
             store3(work.response, row + KICK, kick)
             add3(work.motion, row + VELOCITY, kick * (-0.5 * (substeps + 1)))
         elif body >= 0:
-            inverse_mass, turning, linear, angular = accelerations(bodies, forces, body)
-            store3(work.response, row + DIAGONAL, vec3(turning[0].x, turning[1].y, turning[2].z))
-            store3(work.response, row + OFF_DIAGONAL, vec3(turning[0].y, turning[0].z, turning[1].z))
+            inverse_mass, angular_response, linear, angular = accelerations(bodies, forces, body)
+            store3(
+                work.response, row + DIAGONAL, vec3(angular_response[0].x, angular_response[1].y, angular_response[2].z)
+            )
+            store3(
+                work.response,
+                row + OFF_DIAGONAL,
+                vec3(angular_response[0].y, angular_response[0].z, angular_response[1].z),
+            )
             store3(work.response, row + KICK, linear * h)
             store3(work.response, row + ANGULAR_KICK, angular * h)
             work.response[row + DIAGONAL, 3] = inverse_mass

@@ -1,4 +1,4 @@
-"""Carries keyframed bodies along their animation."""
+"""Moves kinematic bodies along their animation."""
 
 import math
 from collections.abc import Sequence
@@ -21,11 +21,11 @@ from ...compute.rotation import (
     unit_quat,
 )
 from ...compute.vec import Vec3, dot, length, load3, normalized, store3
-from ...ports.bodies import FIXED, FREE, HELD, Bodies, Pieces, set_mode, to_world
+from ...ports.bodies import DYNAMIC, KINEMATIC, STATIC, Bodies, Pieces, set_mode, to_world
 from ...scene.colliders import Interval
 from ...scene.trajectory import MOST_MATRIX_SAMPLES
 from ..setup import Piece, RigidInputs
-from ..tolerances import ANIMATED_TURN
+from ..tuning import ANIMATED_ANGLE
 
 
 class _Paths(NamedTuple):
@@ -45,26 +45,26 @@ class Keyframes:
         self._paths = _Paths(keyed, np.ones(len(keyed), np.int64), np.zeros((*shape, 3)), np.zeros((*shape, 4)))
         self.steps_needed = np.zeros(len(bodies.mode))  # by body: straight steps in this frame
         self._all = np.ones(len(bodies.mode), bool)
-        self.will_change = len(keyed) > 0  # whether the next frame may take hold of a body, or let one go
+        self.will_change = len(keyed) > 0  # whether the next frame may switch a body between kinematic and dynamic
 
     def begin_frame(self, before: RigidInputs, after: RigidInputs) -> dict[int, np.ndarray]:
-        """Takes hold of bodies and lets them go. Those whose animation has a cut jump: it returns by what matrix."""
+        """Switches bodies between kinematic and dynamic. Returns the (4, 4) jump of each whose animation has a cut."""
         bodies, pieces, paths = self._bodies, self._pieces, self._paths
-        held, is_cut = np.ascontiguousarray(before.held, bool), np.zeros(len(self.pieces), bool)
-        paths.steps[:], self.will_change = 1, bool((held != after.held).any())
+        is_kinematic, is_cut = np.ascontiguousarray(before.held, bool), np.zeros(len(self.pieces), bool)
+        paths.steps[:], self.will_change = 1, bool((is_kinematic != after.held).any())
         for row, trajectory in after.trajectories.items():
-            is_cut[row], paths.steps[row] = held[row] and trajectory.cut is not None, len(trajectory.samples)
+            is_cut[row], paths.steps[row] = is_kinematic[row] and trajectory.cut is not None, len(trajectory.samples)
             knots = trajectory.knots(np.eye(4))
             paths.position[row, : len(knots)] = knots[:, :3, :3] @ pieces.position[self.pieces[row]] + knots[:, :3, 3]
             paths.orientation[row, : len(knots)] = Rotation.from_matrix(knots[:, :3, :3]).as_quat(scalar_first=True)
         position, orientation = (np.ascontiguousarray(each, float) for each in (after.position, after.orientation))
         self.steps_needed.fill(0.0)
-        _begin_frame(bodies, pieces, paths, held, is_cut, position, orientation, self.steps_needed)
+        _begin_frame(bodies, pieces, paths, is_kinematic, is_cut, position, orientation, self.steps_needed)
         cuts = ((row, each.cut) for row, each in after.trajectories.items() if is_cut[row])
         return {int(pieces.body[self.pieces[row]]): cut.jump for row, cut in cuts if cut}
 
     def follow(self, step: Interval, chosen: np.ndarray | None = None) -> None:
-        """Gives the chosen bodies that are held the steady motion that brings them to their pose at the step's end."""
+        """Gives the chosen kinematic bodies the steady motion that brings them to their pose at the step's end."""
         if len(self.pieces):
             _follow(self._bodies, self._pieces, self._paths, self._all if chosen is None else chosen, step)
 
@@ -80,7 +80,7 @@ def _begin_frame(
     bodies: Bodies,
     pieces: Pieces,
     paths: _Paths,
-    held: np.ndarray,
+    is_kinematic: np.ndarray,
     is_cut: np.ndarray,
     position: np.ndarray,
     orientation: np.ndarray,
@@ -88,9 +88,9 @@ def _begin_frame(
 ) -> None:
     for row in range(len(paths.piece)):
         piece, body = paths.piece[row], int64(pieces.body[paths.piece[row]])
-        if bodies.mode[body] != FIXED and (held[row] or bodies.mode[body] == HELD):
-            set_mode(bodies, body, HELD if held[row] else FREE)
-        if bodies.mode[body] != HELD:
+        if bodies.mode[body] != STATIC and (is_kinematic[row] or bodies.mode[body] == KINEMATIC):
+            set_mode(bodies, body, KINEMATIC if is_kinematic[row] else DYNAMIC)
+        if bodies.mode[body] != KINEMATIC:
             continue
         positions, orientations, steps = paths.position[row], paths.orientation[row], paths.steps[row]
         if is_cut[row]:
@@ -107,12 +107,12 @@ def _begin_frame(
             fastest = max(
                 fastest, length(rotation_between(load_quat(orientations, step), load_quat(orientations, step + 1)))
             )
-        steps_needed[body] = steps * max(1.0, fastest / ANIMATED_TURN)
+        steps_needed[body] = steps * max(1.0, fastest / ANIMATED_ANGLE)
 
 
 @inline
 def _pose_at(paths: _Paths, row: int, fraction: float) -> tuple[Vec3, Quat]:
-    """Along the screw between two knots: a steady turn about a fixed axis, and a slide along it."""
+    """Along the screw between two knots: a steady rotation about a fixed axis, and a slide along it."""
     step = min(int64(fraction * paths.steps[row]), paths.steps[row] - 1)
     t, start = fraction * paths.steps[row] - step, load_quat(paths.orientation[row], step)
     rotation = rotation_between(start, load_quat(paths.orientation[row], step + 1))
@@ -127,7 +127,7 @@ def _pose_at(paths: _Paths, row: int, fraction: float) -> tuple[Vec3, Quat]:
 def _follow(bodies: Bodies, pieces: Pieces, paths: _Paths, chosen: np.ndarray, step: Interval) -> None:
     for row in range(len(paths.piece)):
         piece, body = paths.piece[row], int64(pieces.body[paths.piece[row]])
-        if bodies.mode[body] == HELD and chosen[body]:
+        if bodies.mode[body] == KINEMATIC and chosen[body]:
             position, orientation = _pose_at(paths, row, step.last)
             delta = _centre_at(bodies, pieces, piece, position, orientation) - load3(bodies.centre, body)
             rotation = rotation_between(load_quat(bodies.orientation, body), orientation)

@@ -1,4 +1,4 @@
-"""Flies the bodies that have no constraint, keeps a step's outcome, and moves the pieces with their bodies."""
+"""Integrates the bodies that have no constraint, commits a step's outcome, and moves the pieces with their bodies."""
 
 import math
 
@@ -27,25 +27,26 @@ from ..collision import manifold
 from ..collision.pairs import Pairs
 from ..collision.placement import EXTEND, Schedule
 from ..constraints.contact import FORCES, FRICTION_FORCE, RESULT_ROWS
+from ..tuning import LEAST_PATH_ERROR, PATH_ERROR, TUMBLE_ANGLE
 from .graph import NONE, Graph, is_constrained
 from .integration import Forces, Outcome, accelerations
 
-_LARGEST_TURN = 0.2  # rad in one step of free tumbling
-_MOST_TURNS = 32
-_SLIGHT_TURN = 1e-3  # rad in a step, below which the angular velocity is simply kept
-_ASTRAY, _LEAST_ASTRAY = 0.4, 0.02  # of its radius, plus metres: a body this far off its path may meet other things
+_MOST_TUMBLE_STEPS = 32
+_SMALL_ANGLE = 1e-3  # rad in a step, below which the angular velocity is simply kept
 _BODIES_AN_ITEM, _CONTACTS_AN_ITEM = 128, 1024
 
 
 @kernel
-def fly(graph: Graph, bodies: Bodies, forces: Forces, outcome: Outcome, substeps: int, h: float) -> None:
+def integrate_unconstrained(
+    graph: Graph, bodies: Bodies, forces: Forces, outcome: Outcome, substeps: int, h: float
+) -> None:
     """Finds the outcome of each dirty body that is an island without constraints."""
     items = (len(graph.root) + _BODIES_AN_ITEM - 1) // _BODIES_AN_ITEM
-    parallel_for(_fly_some, items, (graph, bodies, forces, outcome, substeps, h))
+    parallel_for(_integrate_some, items, (graph, bodies, forces, outcome, substeps, h))
 
 
 @routine
-def _fly_some(
+def _integrate_some(
     item: int, graph: Graph, bodies: Bodies, forces: Forces, outcome: Outcome, substeps: int, h: float
 ) -> None:
     dt, lead = substeps * h, 0.5 * (substeps + 1) * h  # the sum of the substeps of semi-implicit Euler
@@ -62,18 +63,21 @@ def _fly_some(
 
 @kernel
 def redirect(root: np.ndarray, schedule: Schedule, delta_position: np.ndarray, radius: np.ndarray, dt: float) -> bool:
-    """Gives a new path to each dirty body that the solver has flung off its own. Returns whether there is any."""
-    any_is_astray = False
+    """Predicts a new path for each dirty body that the solver has pushed off its old one.
+
+    Returns whether there is any.
+    """
+    any_left_path = False
     for body in range(len(root)):
         if root[body] != NONE and schedule.is_dirty[body]:
             path, delta = load3(schedule.velocity, body) * dt, load3(delta_position, body)
             if (
                 length(delta - path * closest_on_segment(delta, path * 0, path))
-                > _ASTRAY * radius[body] + _LEAST_ASTRAY
+                > PATH_ERROR * radius[body] + LEAST_PATH_ERROR
             ):
                 store3(schedule.velocity, body, delta / dt)
-                schedule.stale[body], any_is_astray = EXTEND, True
-    return any_is_astray
+                schedule.stale[body], any_left_path = EXTEND, True
+    return any_left_path
 
 
 @kernel
@@ -96,19 +100,19 @@ def commit(
 
 
 @kernel
-def note_floors(graph: Graph, manifolds: np.ndarray, pushes: np.ndarray, floor: np.ndarray) -> None:
-    """After `commit`. `pushes` is (b, 3) scratch."""
-    for body in range(len(pushes)):
-        store3(pushes, body, vec3(0.0, 0.0, 0.0))
+def note_floors(graph: Graph, manifolds: np.ndarray, normal_sums: np.ndarray, floor: np.ndarray) -> None:
+    """Sets each body's floor normal, after `commit`. `normal_sums` is (b, 3) scratch."""
+    for body in range(len(normal_sums)):
+        store3(normal_sums, body, vec3(0.0, 0.0, 0.0))
     for contact in graph.contacts[: graph.found[0]]:
         row = contact.slot * manifold.MANIFOLD_ROWS
-        push = load3(manifolds, row + manifold.NORMAL) * manifold.normal_force(manifolds, row)
-        add3(pushes, contact.body, push)
+        force = load3(manifolds, row + manifold.NORMAL) * manifold.normal_force(manifolds, row)
+        add3(normal_sums, contact.body, force)
         if contact.is_dynamic:
-            add3(pushes, contact.other, -push)
-    for body in range(len(pushes)):
-        if length(load3(pushes, body)) > 0:
-            store3(floor, body, normalized(load3(pushes, body)))
+            add3(normal_sums, contact.other, -force)
+    for body in range(len(normal_sums)):
+        if length(load3(normal_sums, body)) > 0:
+            store3(floor, body, normalized(load3(normal_sums, body)))
 
 
 @routine
@@ -127,11 +131,11 @@ def _move_some(
 ) -> None:
     for body in range(item * _BODIES_AN_ITEM, min((item + 1) * _BODIES_AN_ITEM, len(root))):
         if root[body] != NONE:
-            spin, turn = load3(outcome.angular_velocity, body), load3(outcome.delta_rotation, body)
+            spin, delta = load3(outcome.angular_velocity, body), load3(outcome.delta_rotation, body)
             if outcome.is_turned[body]:
-                orientation = compose(quat_from_turn(turn), load_quat(bodies.orientation, body))
+                orientation = compose(quat_from_turn(delta), load_quat(bodies.orientation, body))
             else:
-                orientation, spin = _tumble(bodies, body, spin, turn, dt)
+                orientation, spin = _tumble(bodies, body, spin, delta, dt)
             add3(bodies.centre, body, load3(outcome.delta_position, body))
             store3(bodies.velocity, body, load3(outcome.velocity, body))
             store3(bodies.spin, body, spin)
@@ -145,34 +149,32 @@ def _move_some(
 
 
 @inline
-def _turned(orientation: Quat, turn: Vec3) -> Quat:
-    """For small turns, by the series for the tangent of half the angle."""
-    square = dot(turn, turn)
-    return unit_quat(compose((1.0, turn * (0.5 + square * (1 / 24 + square / 240))), orientation))
+def _rotated(orientation: Quat, delta: Vec3) -> Quat:
+    """For small rotations, by the series for the tangent of half the angle."""
+    square = dot(delta, delta)
+    return unit_quat(compose((1.0, delta * (0.5 + square * (1 / 24 + square / 240))), orientation))
 
 
 @inline
-def _tumble(bodies: Bodies, body: int, spin: Vec3, turn: Vec3, dt: float) -> tuple[Quat, Vec3]:
-    """Turns a body so that its angular momentum is kept, which makes its spin wander, by the midpoint rule."""
+def _tumble(bodies: Bodies, body: int, spin: Vec3, delta: Vec3, dt: float) -> tuple[Quat, Vec3]:
+    """Gyroscopic motion by the midpoint rule: the angular momentum is conserved, so the angular velocity precesses."""
     orientation, inertia = load_quat(bodies.orientation, body), load_mat(bodies.inertia, body)
-    angle = max(length(spin) * dt, length(turn))
-    if angle < _SLIGHT_TURN:
-        return _turned(orientation, turn), spin
-    inverse_inertia, steps = (
-        inverse(inertia),
-        int(angle / _LARGEST_TURN if angle < _LARGEST_TURN * _MOST_TURNS else _MOST_TURNS) + 1,
-    )
+    angle = max(length(spin) * dt, length(delta))
+    if angle < _SMALL_ANGLE:
+        return _rotated(orientation, delta), spin
+    inverse_inertia = inverse(inertia)
+    steps = int(angle / TUMBLE_ANGLE if angle < TUMBLE_ANGLE * _MOST_TUMBLE_STEPS else _MOST_TUMBLE_STEPS) + 1
     momentum = rotate(orientation, apply(inertia, unrotate(orientation, spin)))
-    step, energy, wandered = dt / steps, dot(momentum, spin), spin
+    step, energy, new_spin = dt / steps, dot(momentum, spin), spin
     for _ in range(steps):
-        half = _turned(orientation, wandered * (0.5 * step))
+        half = _rotated(orientation, new_spin * (0.5 * step))
         midway = rotate(half, apply(inverse_inertia, unrotate(half, momentum)))
-        orientation = _turned(orientation, turn / steps + (midway - spin) * step)
-        wandered = rotate(orientation, apply(inverse_inertia, unrotate(orientation, momentum)))
-        if dot(momentum, wandered) > energy:  # a needle's small inertia magnifies any error
-            scale = math.sqrt(energy / dot(momentum, wandered))
-            momentum, wandered = momentum * scale, wandered * scale
-    return orientation, wandered
+        orientation = _rotated(orientation, delta / steps + (midway - spin) * step)
+        new_spin = rotate(orientation, apply(inverse_inertia, unrotate(orientation, momentum)))
+        if dot(momentum, new_spin) > energy:  # a needle's small inertia magnifies any error
+            scale = math.sqrt(energy / dot(momentum, new_spin))
+            momentum, new_spin = momentum * scale, new_spin * scale
+    return orientation, new_spin
 
 
 @kernel

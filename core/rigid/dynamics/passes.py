@@ -13,11 +13,11 @@ from numba import int64
 from ...compute.jit import inline, kernel
 from ...compute.vec import length, load3
 from ...ports.bodies import Bodies
-from .. import tolerances
+from .. import tuning
 from ..collision.manifold import MANIFOLD_ROWS, normal_force
+from ..tuning import STACK_SPEED
 from .graph import NONE, Graph
 
-_STANDING = 0.1  # m/s: bodies that pass each other faster are no stack, and have nothing left to lose
 _BODY = np.dtype([("slope", "f8"), ("sum", "f8"), ("first_edge", "i4"), ("is_reached", "i4")])
 
 
@@ -39,24 +39,24 @@ def make_stacks(graph: Graph) -> Stacks:
 
 @inline
 def least_passes(island: Any, h: float) -> int:
-    """A stack sways less with more than it needs, so it gets those where they are cheap."""
-    needed, cheap = h * np.sqrt(island.slenderness), tolerances.PASS_BUDGET / (2 * (island.contacts + island.ties))
-    safe = min(tolerances.STACK_SAFETY * needed, tolerances.MOST_STACK_PASSES)
-    ample = min(tolerances.AMPLE_STACK_SAFETY * needed, cheap, tolerances.MOST_PASSES)
-    return int64(max(safe, ample, tolerances.LEAST_PASSES))
+    """A stack sways less with more passes than it needs to stand, so it gets more where they are cheap."""
+    needed, cheap = h * np.sqrt(island.slenderness), tuning.PASS_BUDGET / (2 * (island.contacts + island.ties))
+    safe = min(tuning.STACK_SAFETY * needed, tuning.MOST_STACK_PASSES)
+    ample = min(tuning.AMPLE_STACK_SAFETY * needed, cheap, tuning.MOST_PASSES)
+    return int64(max(safe, ample, tuning.LEAST_PASSES))
 
 
 @inline
 def most_passes(island: Any) -> int:
-    budget = tolerances.PASS_BUDGET // (island.contacts + island.ties)
-    return int64(min(max(budget, tolerances.FEWEST_ALLOWED_PASSES), tolerances.MOST_PASSES))
+    budget = tuning.PASS_BUDGET // (island.contacts + island.ties)
+    return int64(min(max(budget, tuning.FEWEST_ALLOWED_PASSES), tuning.MOST_PASSES))
 
 
 @inline
 def allowed_error(island: Any, h: float) -> float:
     """The sum of the squared changes of speed in a pass."""
     count = island.contacts + island.ties
-    return float(count * (min(tolerances.TOLERANCE * count, tolerances.LOOSEST_TOLERANCE) * h) ** 2)
+    return float(count * (min(tuning.TOLERANCE * count, tuning.LOOSEST_TOLERANCE) * h) ** 2)
 
 
 @kernel
@@ -75,7 +75,9 @@ def measure_slenderness(graph: Graph, manifolds: np.ndarray, bodies: Bodies, sta
                 own = stacks.bodies[contact.other if side else contact.body]
                 stacks.next_edge[2 * index + side], own.first_edge = own.first_edge, 2 * index + side
         elif load > 0 and not stacks.bodies[contact.body].is_reached:
-            end = _reach(stacks, end, int64(contact.body), load * _tilting(bodies, int64(contact.body)), 0.0)
+            end = _visit(
+                stacks, end, int64(contact.body), load * _mean_inverse_inertia(bodies, int64(contact.body)), 0.0
+            )
     for place in range(len(graph.root)):
         if place == end:
             break
@@ -86,22 +88,23 @@ def measure_slenderness(graph: Graph, manifolds: np.ndarray, bodies: Bodies, sta
             contact = graph.contacts[edge >> 1]
             other = int64(contact.body if edge & 1 else contact.other)
             speed = length(load3(bodies.velocity, other) - load3(bodies.velocity, body))
-            if not stacks.bodies[other].is_reached and speed < _STANDING:
+            if not stacks.bodies[other].is_reached and speed < STACK_SPEED:
                 height = length(load3(bodies.centre, other) - load3(bodies.centre, body))
-                slope = own.slope + stacks.load[edge >> 1] * max(_tilting(bodies, body), _tilting(bodies, other))
-                end = _reach(stacks, end, other, slope, own.sum + 0.5 * (own.slope + slope) * height)
+                slope = own.slope + stacks.load[edge >> 1] * max(
+                    _mean_inverse_inertia(bodies, body), _mean_inverse_inertia(bodies, other)
+                )
+                end = _visit(stacks, end, other, slope, own.sum + 0.5 * (own.slope + slope) * height)
             edge = stacks.next_edge[edge]
 
 
 @inline
-def _tilting(bodies: Bodies, body: int) -> float:
-    """Its mean inverse inertia."""
+def _mean_inverse_inertia(bodies: Bodies, body: int) -> float:
     inverse = bodies.inverse_inertia[body]
     return float(inverse[0, 0] + inverse[1, 1] + inverse[2, 2]) / 3
 
 
 @inline
-def _reach(stacks: Stacks, end: int, body: int, slope: float, total: float) -> int:
+def _visit(stacks: Stacks, end: int, body: int, slope: float, total: float) -> int:
     own, stacks.queue[end] = stacks.bodies[body], body
     own.slope, own.sum, own.is_reached = slope, total, 1
     return end + 1

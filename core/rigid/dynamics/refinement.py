@@ -14,15 +14,13 @@ from ...compute.vec import length, load3
 from ...geometry.bvh import first_overlap, next_overlap
 from ...ports.bodies import Bodies
 from ..collision.filters import is_ignored
-from ..collision.placement import ASLEEP, AWAKE, DRIVEN, Shapes
+from ..collision.placement import ANIMATED, ASLEEP, AWAKE, Shapes
 from ..collision.terrain import Terrain, first_moving_overlap, meets
 from ..collision.tree import Tree, box_of, first_hull, next_hull
-from ..tolerances import ANIMATED_TURN, MOST_STEPS, THIN_TURN
+from ..tuning import ANIMATED_ANGLE, MOST_STEPS, SPINNER_BUDGET, THIN_ANGLE, THIN_RATIO
 from .graph import NONE, find_root, unite
 
-_THIN = 4.0  # radius over inner radius, above which a tip can be out of sight of the contacts that the hull has
-_SPINNER_BUDGET = 256  # steps times bodies: one splinter does not slow a whole collapse
-_KNOTS_A_TURN = 5  # a collider that turns has about so many knots in ANIMATED_TURN
+_KNOTS_PER_ANGLE = 5  # a collider that turns has about this many knots in ANIMATED_ANGLE
 
 
 class Refinement(NamedTuple):
@@ -43,8 +41,8 @@ def make_refinement(count: int) -> Refinement:
 
 def collider_steps(tracks: np.ndarray, fraction: float) -> np.ndarray:
     """The steps that each collider needs in that fraction of the frame."""
-    knots = tracks["steps"] / np.where(tracks["turn"] > 0, _KNOTS_A_TURN, 1)
-    return np.asarray(np.maximum(knots, tracks["turn"] / ANIMATED_TURN) * (tracks["travel"] > 0) * fraction)
+    knots = tracks["steps"] / np.where(tracks["turn"] > 0, _KNOTS_PER_ANGLE, 1)
+    return np.asarray(np.maximum(knots, tracks["turn"] / ANIMATED_ANGLE) * (tracks["travel"] > 0) * fraction)
 
 
 @kernel
@@ -55,8 +53,8 @@ def find_spinners(hulls: np.ndarray, hull_body: np.ndarray, bodies: Bodies, dt: 
         spinning[body] = 0.0
     for number in range(len(hulls)):
         body = hull_body[number]
-        if bodies.awake[body] and bodies.radius[body] > _THIN * hulls[number].inner_radius:
-            spinning[body] = length(load3(bodies.spin, body)) * dt / THIN_TURN
+        if bodies.awake[body] and bodies.radius[body] > THIN_RATIO * hulls[number].inner_radius:
+            spinning[body] = length(load3(bodies.spin, body)) * dt / THIN_ANGLE
             any_is_fast |= spinning[body] > 1
     return any_is_fast
 
@@ -79,11 +77,11 @@ def refine(
         root[body], state.size[body], state.steps[body] = body, 0, 0  # for now, `steps` flags a neighbour
     for leaf in range(len(tree.order)):
         hull = shapes.hulls[tree.order[leaf]]
-        if any_collider_is_fast and hull.state != ASLEEP and hull.state != DRIVEN:
+        if any_collider_is_fast and hull.state != ASLEEP and hull.state != ANIMATED:
             state.animated[hull.body] = max(
                 state.animated[hull.body], _near_colliders(shapes, tree, leaf, terrain, collider_steps)
             )
-        if hull.state >= DRIVEN:
+        if hull.state >= ANIMATED:
             _join_neighbours(state, shapes, tree, leaf, terrain)
     for tie in range(len(ties)):
         first, second = int64(ties[tie, 0]), int64(ties[tie, 1])
@@ -98,7 +96,7 @@ def refine(
         state.spinning[own] = max(state.spinning[own], state.spinning[body])
     for body in range(len(root)):
         own, state.steps[body] = find_root(root, body), 1
-        needed = max(state.animated[own], min(state.spinning[own], _SPINNER_BUDGET / state.size[own]))
+        needed = max(state.animated[own], min(state.spinning[own], SPINNER_BUDGET / state.size[own]))
         while state.steps[body] < min(needed - 0.01, MOST_STEPS):
             state.steps[body] *= 2
 
@@ -125,6 +123,6 @@ def _join_neighbours(state: Refinement, shapes: Shapes, tree: Tree, leaf: int, t
         other = shapes.hulls[found]
         if not is_ignored(shapes.ignored, hull.uid, other.uid):
             state.steps[body] = 1
-            if other.state >= DRIVEN:
+            if other.state >= ANIMATED:
                 unite(state.root, body, int64(other.body))
         found, node, pending = next_hull(tree, low, high, body, node, pending)

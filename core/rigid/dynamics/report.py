@@ -5,11 +5,11 @@ from numba import int64
 
 from ...compute.jit import kernel
 from ...compute.vec import cross, dot, load3, store3
-from ...ports.bodies import FIXED, Bodies, Contacts, velocity_at
+from ...ports.bodies import STATIC, Bodies, Contacts, velocity_at
 from ..collision import manifold
 from ..collision.manifold import MANIFOLD_ROWS
 from ..collision.pairs import COUNT, FIRST, ON_MESH, Pairs, first_mesh_slot
-from ..collision.placement import DRIVEN
+from ..collision.placement import ANIMATED
 from ..constraints.contact import PRESSURE, RESULT_ROWS, TOTAL_IMPULSE
 from .graph import Graph
 
@@ -45,16 +45,16 @@ def list_contacts(
 def list_rams(
     hulls: np.ndarray, pairs: Pairs, bodies: Bodies, chosen: np.ndarray, dt: float, contacts: Contacts, count: int
 ) -> int:
-    """Adds the places where animation drives into a fixed body, of the chosen ones. The count may exceed the room."""
+    """Adds the places where animation drives into a static body, of the chosen ones. The count may exceed the room."""
     for number in range(len(hulls)):
         hull, run = hulls[number], pairs.lists[number]
-        body, is_driven = int64(hull.body), hull.state == DRIVEN
+        body, is_animated = int64(hull.body), hull.state == ANIMATED
         if not chosen[body]:
             continue
-        for index in range(-run[ON_MESH] * (bodies.mode[body] == FIXED), run[COUNT] * is_driven):
+        for index in range(-run[ON_MESH] * (bodies.mode[body] == STATIC), run[COUNT] * is_animated):
             slot = int64(run[FIRST] + index if index >= 0 else first_mesh_slot(number) - 1 - index)
             row, other = slot * MANIFOLD_ROWS, pairs.links[slot].other
-            if not pairs.links[slot].touches or (index >= 0 and bodies.mode[hulls[other].body] != FIXED):
+            if not pairs.links[slot].touches or (index >= 0 and bodies.mode[hulls[other].body] != STATIC):
                 continue
             nearest = row + manifold.POINTS
             for point in range(nearest, nearest + 4):

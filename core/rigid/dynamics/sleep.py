@@ -7,18 +7,18 @@ import numpy as np
 from ...compute.jit import kernel
 from ...compute.rotation import compose, conjugate, load_quat, store_quat
 from ...compute.vec import length, like, load3, store3
-from ...ports.bodies import FREE, Bodies
-from ..tolerances import ADRIFT, LARGEST_STIR, SLEEP_AFTER, STIR
+from ...ports.bodies import DYNAMIC, Bodies
+from ..tuning import LARGEST_SLEEP_DRIFT, SLEEP_AFTER, SLEEP_DRIFT, UNCONSTRAINED_DRIFT
 from .graph import NONE, Graph, is_constrained
 
 _FARTHEST = 1e12  # m
-_MOMENT = 1e-9  # s; a still time of 0 is a call to wake up
+_MOMENT = 1e-9  # s: the least still time, since 0 asks to wake a body
 
 
 class SleepState(NamedTuple):
     """By body."""
 
-    centre: np.ndarray  # (b, 3): its pose when it last stirred
+    centre: np.ndarray  # (b, 3): its pose when it came to rest
     orientation: np.ndarray  # (b, 4)
     island: np.ndarray  # (b,) int32: the root of its island in its last step
     is_held: np.ndarray  # (b,) bool: that island had a constraint
@@ -46,17 +46,17 @@ def wake_islands(
     mode: np.ndarray, awake: np.ndarray, still_time: np.ndarray, island: np.ndarray, flag: np.ndarray
 ) -> int:
     """Wakes each island in which a still time has been reset. Returns the number of bodies woken."""
-    stirred, woken = False, 0
+    any_is_reset, woken = False, 0
     for body in range(len(mode)):
         flag[body] = False
-        stirred |= (still_time[body] == 0) & (mode[body] == FREE) & (not awake[body])
-    if not stirred:
+        any_is_reset |= (still_time[body] == 0) & (mode[body] == DYNAMIC) & (not awake[body])
+    if not any_is_reset:
         return 0
     for body in range(len(mode)):
-        if still_time[body] == 0 and mode[body] == FREE and not awake[body]:
+        if still_time[body] == 0 and mode[body] == DYNAMIC and not awake[body]:
             flag[island[body]] = True
     for body in range(len(mode)):
-        if mode[body] == FREE and not awake[body] and flag[island[body]]:
+        if mode[body] == DYNAMIC and not awake[body] and flag[island[body]]:
             awake[body], still_time[body] = True, min(still_time[body], 0.5 * SLEEP_AFTER)
             woken += 1
     return woken
@@ -75,18 +75,20 @@ def settle(bodies: Bodies, state: SleepState, dt: float) -> int:
         if not length(centre) + abs(orientation[0]) + length(load3(bodies.velocity, body)) < _FARTHEST:
             return -1 - body
         angle = 2 * length(compose(orientation, conjugate(load_quat(state.orientation, body)))[1])
-        strayed = length(centre - load3(state.centre, body)) + angle * bodies.radius[body]
-        allowed = min(STIR * bodies.radius[body], LARGEST_STIR) * (1.0 if state.is_held[body] else ADRIFT)
-        if strayed > allowed or bodies.still_time[body] == 0:
+        drift = length(centre - load3(state.centre, body)) + angle * bodies.radius[body]
+        allowed = min(SLEEP_DRIFT * bodies.radius[body], LARGEST_SLEEP_DRIFT) * (
+            1.0 if state.is_held[body] else UNCONSTRAINED_DRIFT
+        )
+        if drift > allowed or bodies.still_time[body] == 0:
             store3(state.centre, body, centre)
             store_quat(state.orientation, body, orientation)
             bodies.still_time[body] = _MOMENT
         else:
             bodies.still_time[body] += dt
-        if bodies.mode[body] == FREE and bodies.still_time[body] <= SLEEP_AFTER:
+        if bodies.mode[body] == DYNAMIC and bodies.still_time[body] <= SLEEP_AFTER:
             is_restless[state.island[body]] = True
     for body in range(len(bodies.mode)):
-        if bodies.awake[body] and bodies.mode[body] == FREE and not is_restless[state.island[body]]:
+        if bodies.awake[body] and bodies.mode[body] == DYNAMIC and not is_restless[state.island[body]]:
             bodies.awake[body], state.fell_asleep[count] = False, body
             store3(bodies.velocity, body, like(load3(bodies.velocity, body), 0))
             store3(bodies.spin, body, like(load3(bodies.spin, body), 0))

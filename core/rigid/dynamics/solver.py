@@ -9,11 +9,11 @@ from ...scene.colliders import Interval
 from ..collision.detector import Collision
 from ..constraints.bound import ConstraintType, Islands
 from ..constraints.contact import RESULT_ROWS
-from ..tolerances import SUBSTEP_RATE
+from ..tuning import SUBSTEP_RATE
 from .batches import BATCHES, BLOCKS, RESULTS, TASKS, make_plan, plan_tasks
 from .graph import find_islands, make_graph
 from .integration import Forces, Outcome
-from .motion import commit, fly, note_floors, redirect
+from .motion import commit, integrate_unconstrained, note_floors, redirect
 from .passes import make_stacks, measure_slenderness
 from .report import list_contacts, list_rams
 from .step import Stepping, load_tasks, make_sweeps, solve_tasks, store_tasks
@@ -27,7 +27,7 @@ class Solver:
         self._substep_rate, self._may_bounce = quality * SUBSTEP_RATE, may_bounce
         count = len(bodies.mass)
         self.graph = make_graph(count, 4 * count)
-        self._stacks, self._pushes = make_stacks(self.graph), np.zeros((count, 3))
+        self._stacks, self._normal_sums = make_stacks(self.graph), np.zeros((count, 3))
         self._outcome = Outcome(*np.zeros((4, count, 3)), np.zeros(count, bool))  # type: ignore[call-arg]
         self._last_islands: Islands | None = None
         self.types: list[ConstraintType] = []
@@ -39,7 +39,10 @@ class Solver:
         return max(1, round(dt * self._substep_rate + 0.3))
 
     def add_type(self, constraints: ConstraintType) -> None:
-        """It is solved before those that were added earlier. The last word goes to joints, which hold exactly."""
+        """It is solved before those that were added earlier.
+
+        Joints come first, so they are solved last and hold exactly.
+        """
         self.types.insert(0, constraints)
         self._sweeps = make_sweeps(self._plan, len(self.types))
 
@@ -61,7 +64,7 @@ class Solver:
             self.graph = make_graph(len(bodies.mass), 2 * int(self.graph.found[0]))
             self._stacks = make_stacks(self.graph)
         measure_slenderness(self.graph, pairs.manifolds, bodies, self._stacks)
-        fly(self.graph, bodies, self.forces, self._outcome, stepping.substeps, stepping.h)
+        integrate_unconstrained(self.graph, bodies, self.forces, self._outcome, stepping.substeps, stepping.h)
         while not plan_tasks(self._plan, self.graph, pairs.links, bodies.centre, self._results_used):
             self._make_room(2 * int(self._plan.counts[BLOCKS]), 2 * int(self._plan.counts[BATCHES]))
         plan, sweeps = self._plan, self._sweeps
@@ -79,7 +82,7 @@ class Solver:
             each.end_solve(self._outcome.delta_rotation, self._outcome.is_turned)
 
     def redirect(self) -> bool:
-        """Whether the last solve has flung a body off its path. If so it is stale, and has its new one."""
+        """Whether the last solve has pushed a body off its predicted path. If so it is stale, and has a new one."""
         schedule, moves = self._collision.schedule, self._outcome.delta_position
         return redirect(self.graph.root, schedule, moves, self._bodies.radius, self._dt)
 
@@ -103,7 +106,7 @@ class Solver:
     def commit(self) -> None:
         pairs, is_stepping = self._collision.pairs, self._collision.schedule.is_stepping
         commit(self.graph, pairs, self._results, self._outcome, self._bodies, is_stepping, self._dt)
-        note_floors(self.graph, pairs.manifolds, self._pushes, self._collision.schedule.floor)
+        note_floors(self.graph, pairs.manifolds, self._normal_sums, self._collision.schedule.floor)
         for each in self.types:
             each.keep(self.graph.root)
 

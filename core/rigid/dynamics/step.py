@@ -18,7 +18,7 @@ from ...ports.bodies import Bodies
 from ..constraints import bound, contact, restitution
 from ..constraints.contact_setup import prepare
 from ..constraints.solver_body import BETA, BODY_ROWS, ENERGY, ERROR, FIRST_IMPACT, IMPACT_TIME, IS_ACTIVE, Work
-from ..tolerances import LEAST_PASSES, MOST_REFLECTIONS
+from ..tuning import LEAST_PASSES, MOST_REFLECTIONS
 from . import integration
 from .batches import BATCHES, CUT_TASKS, NODES, TASKS, TIES, Plan
 from .integration import BLOCK_ROWS, Forces, Outcome
@@ -27,7 +27,7 @@ from .passes import allowed_error, least_passes, most_passes
 # Each sweep makes the threads wait for one another, so without bounces the first two stages share one.
 _ADVANCE, _WARM_START, _FIND_STRIKES, _REFLECT, _SOLVE = 1, 2, 4, 8, 16
 _LAST_ENERGY = 3  # the column of `control` that keeps a pass's energy for the next
-_FEW_BATCHES, _FEW_TIES = 32, 8  # are not worth waking a thread for
+_FEW_BATCHES, _FEW_TIES = 32, 8  # less work is not worth waking a thread for
 
 
 class Stepping(NamedTuple):
@@ -184,12 +184,12 @@ def _solve_tasks(
 @inline
 def _bounce(sweeps: Sweeps, task: Any, islands: np.ndarray, substep: int, stepping: Stepping) -> bool:
     """Returns whether anything struck. If so the other types of constraint have begun the substep, to take part."""
-    for turn in range(MOST_REFLECTIONS + 1):
+    for counter in range(MOST_REFLECTIONS + 1):
         _clear_sums(sweeps.work, task)
-        _sweep(sweeps, task, int64(_FIND_STRIKES), turn, stepping.h)
-        if not _begin_reflection(sweeps.work, task, islands, turn, stepping):
-            return turn > 0
-        if turn == 0:
+        _sweep(sweeps, task, int64(_FIND_STRIKES), counter, stepping.h)
+        if not _begin_reflection(sweeps.work, task, islands, counter, stepping):
+            return counter > 0
+        if counter == 0:
             bound.call_types(sweeps.types, int64(task.tied_island), int64(bound.BEGIN), substep)
         _iterate(sweeps, task, islands, int64(_REFLECT), stepping)
     return True
@@ -202,14 +202,14 @@ def _clear_sums(work: Work, task: Any) -> None:
 
 
 @inline
-def _begin_reflection(work: Work, task: Any, islands: np.ndarray, turn: int, stepping: Stepping) -> bool:
-    """Sets to work the islands in which something strikes. Returns whether there is any."""
+def _begin_reflection(work: Work, task: Any, islands: np.ndarray, counter: int, stepping: Stepping) -> bool:
+    """Activates the islands in which something strikes. Returns whether there is any."""
     any_is_active = False
     for row in range(task.first_row, task.first_row + task.rows):
         time = work.sums[row, FIRST_IMPACT]
         for node in range(1, 2 * task.regions - 1):
             time = min(time, work.sums[row + node, FIRST_IMPACT])
-        strikes = time < np.inf and turn < min(most_passes(islands[row]) // 2, MOST_REFLECTIONS)
+        strikes = time < np.inf and counter < min(most_passes(islands[row]) // 2, MOST_REFLECTIONS)
         work.control[row, IS_ACTIVE], work.control[row, IMPACT_TIME] = strikes, time if strikes else 0
         any_is_active |= strikes
     return any_is_active
@@ -234,51 +234,51 @@ def _iterate(sweeps: Sweeps, task: Any, islands: np.ndarray, stage: int, steppin
                 energy, error = energy + work.sums[row + node, ENERGY], error + work.sums[row + node, ERROR]
             allowed = allowed_error(island, stepping.h)
             goes_on = passes < least_passes(island, stepping.h) or (error > allowed and passes < most_passes(island))
-            beta = energy / control[_LAST_ENERGY]  # Fletcher and Reeves's; it restarts when the residual grows
+            beta = energy / control[_LAST_ENERGY]  # Fletcher-Reeves; it restarts when the residual grows
             control[BETA] = beta if goes_on and passes > LEAST_PASSES and beta <= 1 else 0.0
             control[IS_ACTIVE], control[_LAST_ENERGY] = goes_on, energy
             any_is_active |= goes_on
 
 
 @inline
-def _sweep(sweeps: Sweeps, task: Any, stage: int, turn: int, h: float) -> None:
-    """`turn` counts substeps, or rounds of bounces, or the passes after the plain ones."""
+def _sweep(sweeps: Sweeps, task: Any, stage: int, counter: int, h: float) -> None:
+    """`counter` is the substep, the round of bounces, or the number of accelerated passes so far."""
     base, regions = int64(task.base), int64(task.regions)
     if regions > 1:
-        parallel_for(_climb, regions, (sweeps, base, regions, stage, turn, h))
-    _sweep_node(sweeps, base, int64(1), stage, turn, h)  # the root is always this thread's, so it stays in one cache
+        parallel_for(_climb, regions, (sweeps, base, regions, stage, counter, h))
+    _sweep_node(sweeps, base, int64(1), stage, counter, h)  # the root is always this thread's, so it stays in one cache
 
 
 @routine
-def _climb(region: int, sweeps: Sweeps, base: int, regions: int, stage: int, turn: int, h: float) -> None:
+def _climb(region: int, sweeps: Sweeps, base: int, regions: int, stage: int, counter: int, h: float) -> None:
     """From a region towards the root. Whoever finishes the second child of a node goes on with it."""
     node = regions + region
     while True:
-        _sweep_node(sweeps, base, node, stage, turn, h)
+        _sweep_node(sweeps, base, node, stage, counter, h)
         node >>= 1
         if node == 1 or not fetch_add(sweeps.arrivals.ctypes.data, base + node, 1) & 1:
             break
 
 
 @routine
-def _sweep_node(sweeps: Sweeps, base: int, number: int, stage: int, turn: int, duration: float) -> None:
+def _sweep_node(sweeps: Sweeps, base: int, number: int, stage: int, counter: int, duration: float) -> None:
     work, node, h = sweeps.work, sweeps.nodes[base + number], float32(duration)
     for block in range(int64(node.first_block), int64(node.end_block)):
         rows = sweeps.blocks[block]
         if stage & _ADVANCE:
-            if turn:
+            if counter:
                 integration.move(work, block, h)
             integration.accelerate(work, block)
         elif stage == _FIND_STRIKES:
-            integration.time_bounces(work, rows, block, sweeps.block_islands, turn == 0)
-        elif stage != _WARM_START and turn >= 0:
-            integration.extrapolate_block(work, rows, block, sweeps.block_islands, turn == 0)
+            integration.time_bounces(work, rows, block, sweeps.block_islands, counter == 0)
+        elif stage != _WARM_START and counter >= 0:
+            integration.extrapolate_block(work, rows, block, sweeps.block_islands, counter == 0)
     for batch in range(int64(node.first_batch), int64(node.end_batch)):
         if stage == _SOLVE:
-            contact.solve(work, batch, number - 1, turn, h)
+            contact.solve(work, batch, number - 1, counter, h)
         elif stage & _WARM_START:
-            contact.warm_start(work, batch, turn, h)
+            contact.warm_start(work, batch, counter, h)
         elif stage == _FIND_STRIKES:
-            restitution.find_strikes(work, batch, number - 1, turn == 0, h)
+            restitution.find_strikes(work, batch, number - 1, counter == 0, h)
         elif stage == _REFLECT:
-            restitution.reflect(work, batch, number - 1, turn)
+            restitution.reflect(work, batch, number - 1, counter)

@@ -29,17 +29,17 @@ def nearest_triangle(mesh: ColliderMesh, is_chosen: np.ndarray, place: np.ndarra
 
 
 @inline
-def _shortest_turn(start: Vec3, end: Vec3, opposite: Vec3) -> Quat:
-    """Between unit vectors. Half a turn is made about `opposite`."""
+def _shortest_arc(start: Vec3, end: Vec3, opposite: Vec3) -> Quat:
+    """Between unit vectors. A rotation by π is about `opposite`."""
     return unit_quat((1 + dot(start, end), cross(start, end))) if dot(start, end) > 1e-12 - 1 else (0.0, opposite)
 
 
 @inline
 def carried(mesh: ColliderMesh, triangle: int, point: Vec3, fraction: float) -> tuple[Vec3, Quat]:
-    """Where a point of the rest frame is at that fraction of the frame, and how it has turned."""
+    """Where a point of the rest frame is at that fraction of the frame, and its rotation since time zero."""
     rest, now = _rest_corners(mesh, triangle), corners_at(mesh, triangle, fraction)
     normal, new_normal = normalized(facing_of(rest)), normalized(facing_of(now))
-    tilt = _shortest_turn(normal, new_normal, perpendicular(normal))
+    tilt = _shortest_arc(normal, new_normal, perpendicular(normal))
     edge, new_edge = rotate(tilt, normalized(rest[1] - rest[0])), normalized(now[1] - now[0])
-    turn, weights = compose(_shortest_turn(edge, new_edge, new_normal), tilt), nearest_weights(rest, point)
-    return blend(now, weights) + rotate(turn, point - blend(rest, weights)), turn
+    rotation, weights = compose(_shortest_arc(edge, new_edge, new_normal), tilt), nearest_weights(rest, point)
+    return blend(now, weights) + rotate(rotation, point - blend(rest, weights)), rotation

@@ -10,8 +10,8 @@ from ...compute.block_ldl import BlockMatrix, analyse
 from ...errors import FlotsamError
 from ...geometry.runs import starts_of
 from ...geometry.surface import components
-from ..tolerances import LOOP_COMPLIANCE, TREE_COMPLIANCE
-from .records import CONE, DISTANCE, JOINT, MECHANISM, MEMBER, ROW, STATE, SWING_TWIST, TRAVELS, UNMEASURED
+from ..tuning import LOOP_COMPLIANCE, TREE_COMPLIANCE
+from .records import CONE, DISTANCE, JOINT, MECHANISM, MEMBER, ROW, STATE, SWING_TWIST, TRANSLATION, UNMEASURED
 from .setup import FREE_AXIS, MOST_SURPLUS_JOINTS, Axis, Joint
 
 _LOCKED = (Axis(),) * 3
@@ -27,7 +27,7 @@ def describe(given: Sequence[Joint], centres: np.ndarray) -> tuple[np.ndarray, n
         joint["number"], joint["is_rope"] = number, each.kind == "ROPE"
         joint["break_force"], joint["break_torque"] = each.break_force or math.inf, each.break_torque or math.inf
         is_measured = any(axis.stiffness or axis.lower > -math.inf or axis.upper < math.inf for axis in axes[3:])
-        joint["linear"] = DISTANCE if is_tether else TRAVELS
+        joint["linear"] = DISTANCE if is_tether else TRANSLATION
         joint["angular"] = UNMEASURED if not is_measured else CONE if each.kind == "BALL" else SWING_TWIST
         used = [k for k, axis in enumerate(axes) if axis != FREE_AXIS or (is_tether and k < 3)] or [0]
         joint["rows"] = len(used)
@@ -45,10 +45,8 @@ def describe(given: Sequence[Joint], centres: np.ndarray) -> tuple[np.ndarray, n
 def _axes(joint: Joint) -> tuple[Axis, ...]:
     """The six freedoms of any kind."""
     limits = (joint.lower, joint.upper) if joint.use_limits else (-math.inf, math.inf)
-    own, damped = (
-        Axis(*limits, joint.stiffness, joint.damping, joint.use_motor),
-        Axis(-math.inf, math.inf, 0, joint.damping),
-    )
+    own = Axis(*limits, joint.stiffness, joint.damping, joint.use_motor)
+    damped = Axis(-math.inf, math.inf, 0, joint.damping)
     cone = Axis(-math.inf, joint.swing if joint.use_limits else math.inf, 0, joint.damping)
     return {
         "FIXED": _LOCKED * 2,

@@ -13,7 +13,7 @@ _FOLDED = 0.02  # 1 + the cosine of the swing, below which twist loses its meani
 
 class Pose(NamedTuple):
     centre: Vec3
-    turn: Quat
+    rotation: Quat
     rest_centre: Vec3
 
 
@@ -29,10 +29,10 @@ class Measure(NamedTuple):
 def measure(joint: Record, first: Pose, second: Pose, twist: float) -> Measure:
     """`twist` is a recent one, from which whole turns are counted."""
     frame = load_quat(joint.frame, 0)
-    own, other = compose(first.turn, frame), compose(second.turn, frame)
+    own, other = compose(first.rotation, frame), compose(second.rotation, frame)
     axes = transposed(mat_from_quat(own))
-    arm = rotate(first.turn, load3(joint.points, 0) - first.rest_centre)
-    other_arm = rotate(second.turn, load3(joint.points, 1) - second.rest_centre)
+    arm = rotate(first.rotation, load3(joint.points, 0) - first.rest_centre)
+    other_arm = rotate(second.rotation, load3(joint.points, 1) - second.rest_centre)
     apart = (second.centre - first.centre) + (other_arm - arm)
     angular, angular_axes = (
         (apart * 0, axes) if joint.angular == UNMEASURED else _angles(joint, own, other, axes, twist)

@@ -10,7 +10,7 @@ from scipy.spatial.transform import Rotation
 
 from ...compute.bound_tasks import empty_closure
 from ...domain import Arrays, Span
-from ...ports.bodies import FREE, Bodies, Pieces, turn_bodies
+from ...ports.bodies import DYNAMIC, Bodies, Pieces, rotate_bodies
 from ...scene.colliders import Colliders, Interval
 from ..collision.detector import Collision
 from ..constraints.bound import Islands
@@ -20,7 +20,7 @@ from .assembly import connect, describe
 from .muscles import Muscles
 from .records import Joints
 from .setup import End, Joint
-from .stepping import KEPT, bind_joints, keep_joints, stir, store_joints
+from .stepping import KEPT, bind_joints, keep_joints, store_joints, wake_mechanisms
 
 
 class Breaks(NamedTuple):
@@ -68,8 +68,8 @@ class Linkage:
             self._bodies.still_time[self._pieces.body[changed[changed >= 0]]] = 0.0
             self._motors[numbers] = motors
         if len(self._muscles.numbers):
-            stirred = self._ends[self._muscles.aim(tick)]
-            self._bodies.still_time[self._pieces.body[stirred[stirred >= 0]]] = 0.0
+            changing = self._ends[self._muscles.aim(tick)]
+            self._bodies.still_time[self._pieces.body[changing[changing >= 0]]] = 0.0
             self._connect()
             self._muscles.apply(self._tables)
         self.ties(0.0)
@@ -87,10 +87,10 @@ class Linkage:
             if found and all(each is not None for each in found):
                 jump = np.mean(np.array(found), axis=0)
                 chosen = members["body"][mechanism["first_member"] : mechanism["end_dynamic"]]
-                turn = Rotation.from_matrix(jump[:3, :3])
-                self._bodies.centre[chosen] = turn.apply(self._bodies.centre[chosen]) + jump[:3, 3]
-                self._mean_spins[KEPT, chosen] = turn.apply(self._mean_spins[KEPT, chosen])
-                turn_bodies(self._bodies, np.ascontiguousarray(chosen), turn.as_quat(scalar_first=True)[None])
+                rotation = Rotation.from_matrix(jump[:3, :3])
+                self._bodies.centre[chosen] = rotation.apply(self._bodies.centre[chosen]) + jump[:3, 3]
+                self._mean_spins[KEPT, chosen] = rotation.apply(self._mean_spins[KEPT, chosen])
+                rotate_bodies(self._bodies, np.ascontiguousarray(chosen), rotation.as_quat(scalar_first=True)[None])
                 has_moved = True
         return has_moved
 
@@ -99,7 +99,7 @@ class Linkage:
 
     def ties(self, duration: float) -> np.ndarray:
         self._connect()
-        stir(
+        wake_mechanisms(
             self._tables.mechanisms,
             self._tables.members,
             self._tables.joints,
@@ -165,7 +165,7 @@ class Linkage:
 
     def _connect(self) -> None:
         bodies = np.where(self._ends >= 0, self._pieces.body[self._ends], -1)
-        is_dynamic = (bodies >= 0) & (self._bodies.mode[bodies] == FREE)
+        is_dynamic = (bodies >= 0) & (self._bodies.mode[bodies] == DYNAMIC)
         masses = self._bodies.mass[bodies] * is_dynamic
         topology = bodies.tobytes() + masses.tobytes() + self._kept["is_broken"].tobytes()
         if topology == self._topology:

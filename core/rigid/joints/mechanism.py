@@ -1,7 +1,7 @@
 """Solves a mechanism directly (Baraff 1996), as one block among the passes of its island.
 
-    [ M + D   Jᵀ ] [  Δv ]   [ what the dampers D lack ]
-    [ J      −C  ] [ −Δλ ] = [ what the rows lack      ]
+    [ M + D   Jᵀ ] [  Δv ]   [ residual of the dampers D ]
+    [ J      −C  ] [ −Δλ ] = [ residual of the rows      ]
 
 The functions that the step calls take the first mechanism of an island, and go through all of them.
 """
@@ -17,19 +17,24 @@ from ...compute.vec import Vec3, add3, dot, length, load3, store3, vec3
 from ...ports.inertia import plus
 from ..constraints.scalar import SolverBodies, extrapolated
 from ..constraints.solver_body import BETA, DELTA_POSITION, DELTA_ROTATION, ENERGY, ERROR, Work
-from ..tolerances import JOINT_SLOP, LARGEST_REJOINING_TURN, REJOINING_LEVER
+from ..tuning import (
+    ACTIVATING_ROUNDS,
+    JOINT_CORRECTION_LEVER,
+    JOINT_SLOP,
+    LARGEST_JOINT_CORRECTION,
+    MOST_ACTIVE_SET_ROUNDS,
+    MOST_STIFFENINGS,
+)
 from . import members, rows
 from .coordinates import measure
 from .records import DRIVEN, INERTIA, STIFFNESS, TOO_FAST, Joints, Record
 
-_FREE_ROUNDS, _MOST_ROUNDS = 8, 24  # of the active set: those in which rows may take hold, and all
-_MOST_STIFFENINGS = 3  # in a substep
 _SHORTEST_ROPE = 1e-3  # m
 
 
 @routine
 def begin_substep(joints: Joints, bodies: SolverBodies, first: int, elapsed: float, h: float) -> None:
-    """Solves once with straight paths, and again with the curves and the torques that this has shown."""
+    """Solves once linearised, and again with the curvature and the gyroscopic torques that the first solve gives."""
     while first >= 0:
         mechanism = joints.mechanisms[first]
         dynamic = range(mechanism.first_member, mechanism.end_dynamic)
@@ -40,25 +45,25 @@ def begin_substep(joints: Joints, bodies: SolverBodies, first: int, elapsed: flo
         for index in range(mechanism.end_dynamic, mechanism.end_member):
             members.place_kinematic(joints.members[index], elapsed)
         _prepare(joints, mechanism, h)
-        for attempt in range(_MOST_STIFFENINGS):
+        for attempt in range(MOST_STIFFENINGS):
             if not _stiffen(joints, mechanism, attempt == 0, h):
                 break
             _factor(joints, mechanism)
             _solve(joints, mechanism)
             _note_forces(joints, mechanism, h)
-        _bend(joints, mechanism, h)
+        _add_curvature(joints, mechanism, h)
         for index in dynamic:
             members.centre_gyroscopic(joints.members[index], h)
         _solve(joints, mechanism)
         for index in dynamic:
             members.store_velocities(joints.members[index], bodies)
-        _undo_errors(joints, bodies, mechanism)
+        _correct_positions(joints, bodies, mechanism)
         first = int64(mechanism.next)
 
 
 @routine
 def solve_pass(joints: Joints, work: Work, first: int, island: int, accelerated: int) -> None:
-    """Answers what the other constraints have just done. `accelerated` counts as it does for contacts."""
+    """Solves again after a pass of the other constraints. `accelerated` counts as it does for contacts."""
     bodies = SolverBodies(work.motion, work.response)
     while first >= 0:
         mechanism = joints.mechanisms[first]
@@ -83,7 +88,10 @@ def solve_pass(joints: Joints, work: Work, first: int, island: int, accelerated:
 
 @routine
 def break_overloaded(joints: Joints, first: int, h: float) -> bool:
-    """Breaks the joint of each mechanism that is overloaded most. It gives what it can bear, and the rest goes on."""
+    """Breaks the joint of each mechanism that is overloaded most.
+
+    It applies the impulse that it can bear, and no more.
+    """
     any_broke = False
     while first >= 0:
         mechanism = joints.mechanisms[first]
@@ -118,7 +126,7 @@ def end_substep(joints: Joints, bodies: SolverBodies, first: int, h: float) -> N
 
 @inline
 def _run_motor(joints: Joints, index: int, h: float) -> None:
-    """A winch pays out at its speed, and takes in as much of that as it has managed to."""
+    """Notes whether a motor drives. A winch pays out at its speed, but reels in only as far as the load has moved."""
     joint = joints.joints[index]
     state, speed, strength = joints.trial[joint.number], joints.motors[joint.number, 0], joints.motors[joint.number, 1]
     state.is_driving = 0
@@ -126,7 +134,7 @@ def _run_motor(joints: Joints, index: int, h: float) -> None:
         return
     for which in range(joint.rows):
         row = joints.rows[index, which]
-        state.is_driving |= state.modes[which] == DRIVEN and row.lowest < speed < row.highest
+        state.is_driving |= state.modes[which] == DRIVEN and row.least_speed < speed < row.most_speed
     if joint.is_rope:
         first, second = joints.members[joint.members[0]], joints.members[joint.members[1]]
         reached = min(joint.distance + h * rows.speed_of(joints.rows[index, 0], first, second), state.length)
@@ -143,8 +151,8 @@ def _break(joints: Joints, index: int, fraction: float) -> None:
     for which in range(joint.rows):
         row, impulse = joints.rows[index, which], joints.impulses[joint.node, which] * fraction
         state.break_energy += 0.5 * impulse * impulse * row.inverse_mass
-        row.preload, row.resistance, row.push, row.pull = impulse, 0.0, 0.0, 0.0
-        row.lowest, row.highest, state.modes[which] = -math.inf, math.inf, TOO_FAST
+        row.preload, row.resistance, row.most_impulse, row.least_impulse = impulse, 0.0, 0.0, 0.0
+        row.least_speed, row.most_speed, state.modes[which] = -math.inf, math.inf, TOO_FAST
 
 
 @routine
@@ -169,7 +177,7 @@ def _prepare(joints: Joints, mechanism: Record, h: float) -> None:
 
 
 @routine
-def _bend(joints: Joints, mechanism: Record, h: float) -> None:
+def _add_curvature(joints: Joints, mechanism: Record, h: float) -> None:
     for index in range(mechanism.first_joint, mechanism.end_joint):
         joint = joints.joints[index]
         first, second = joints.members[joint.members[0]], joints.members[joint.members[1]]
@@ -182,8 +190,8 @@ def _bend(joints: Joints, mechanism: Record, h: float) -> None:
 
 
 @routine
-def _undo_errors(joints: Joints, bodies: SolverBodies, mechanism: Record) -> None:
-    """Moves the members, which gives them no speed and the joints no load."""
+def _correct_positions(joints: Joints, bodies: SolverBodies, mechanism: Record) -> None:
+    """A position correction, which adds no velocity and puts no load on the joints."""
     vector, worst = joints.matrix.vector, 0.0
     for index in range(mechanism.first_member, mechanism.end_dynamic):
         for which in range(6):
@@ -203,8 +211,8 @@ def _undo_errors(joints: Joints, bodies: SolverBodies, mechanism: Record) -> Non
         move = vector[joints.members[index].node]
         excess = max(
             excess,
-            length(load3(move, ())) / (REJOINING_LEVER * worst),
-            length(load3(move[3:], ())) / LARGEST_REJOINING_TURN,
+            length(load3(move, ())) / (JOINT_CORRECTION_LEVER * worst),
+            length(load3(move[3:], ())) / LARGEST_JOINT_CORRECTION,
         )
     for index in range(mechanism.first_member, mechanism.end_dynamic):
         member = joints.members[index]
@@ -277,9 +285,9 @@ def _factor(joints: Joints, mechanism: Record) -> None:
 
 @routine
 def _solve(joints: Joints, mechanism: Record) -> None:
-    for turn in range(_MOST_ROUNDS):
+    for attempt in range(MOST_ACTIVE_SET_ROUNDS):
         _correct(joints, mechanism)
-        if turn == _MOST_ROUNDS - 1 or not _change_modes(joints, mechanism, turn < _FREE_ROUNDS):
+        if attempt == MOST_ACTIVE_SET_ROUNDS - 1 or not _change_modes(joints, mechanism, attempt < ACTIVATING_ROUNDS):
             break
         _factor(joints, mechanism)
 
@@ -319,7 +327,7 @@ def _damping(member: Record) -> Vec3:
 
 
 @inline
-def _change_modes(joints: Joints, mechanism: Record, may_hold: bool) -> bool:
+def _change_modes(joints: Joints, mechanism: Record, may_activate: bool) -> bool:
     any_changed = False
     for index in range(mechanism.first_joint, mechanism.end_joint):
         joint = joints.joints[index]
@@ -327,8 +335,8 @@ def _change_modes(joints: Joints, mechanism: Record, may_hold: bool) -> bool:
         modes = joints.trial[joint.number].modes
         for which in range(joint.rows):
             row, impulse = joints.rows[index, which], joints.impulses[joint.node, which]
-            if row.lowest != row.highest:
-                mode = rows.next_mode(row, modes[which], rows.speed_of(row, first, second), impulse, may_hold)
+            if row.least_speed != row.most_speed:
+                mode = rows.next_mode(row, modes[which], rows.speed_of(row, first, second), impulse, may_activate)
                 any_changed, modes[which] = any_changed or mode != modes[which], mode
     return any_changed
 

@@ -1,8 +1,8 @@
-"""A mechanism's bodies within a step, in float64. Unlike the contacts, joints follow their turning substep by substep.
+"""A mechanism's bodies within a step, in float64. Unlike the contacts, joints follow their rotation substep by substep.
 
-Under tension T a link with the lever r is a spring of K = T r against turning (geometric stiffness: Tournier, Nesme,
+Under tension T a link with the lever r is a spring of K = T r against rotation (geometric stiffness: Tournier, Nesme,
 Gilles and Faure 2015). Where that swings too fast for the substep, the excess is taken implicitly, as a damper between
-the link's spin and its recent mean. Steady turning does not feel it.
+the link's angular velocity and its recent mean. A steady rotation is not damped.
 """
 
 from ...compute.jit import inline
@@ -25,41 +25,43 @@ from ...compute.vec import Vec3, add3, cross, dot, length, load3, normalized, st
 from ...ports.inertia import plus, point_inertia, scaled
 from ..constraints.scalar import SolverBodies, deltas, inverses, velocities
 from ..constraints.solver_body import ANGULAR_VELOCITY, VELOCITY
+from ..tuning import MEAN_SPIN_WEIGHT, STABLE_STIFFNESS
 from .coordinates import Pose
 from .records import DAMPER, FIRST, INERTIA, INVERSE_INERTIA, NOW, SINCE, STIFFNESS, Record
 
-_STABLE = 2.0  # h² tr(I⁻¹ K) up to which a link needs no damper. It would be unstable from about 8
-_MEAN = 0.5  # the newest spin's weight in the mean
-
 
 @inline
-def turn_by(member: Record, rotated: Vec3) -> None:
+def rotate_to(member: Record, delta_rotation: Vec3) -> None:
     """To the pose at which its solver body has this delta rotation."""
-    since = unit_quat(compose(quat_from_turn(rotated - load3(member.rotated, ())), load_quat(member.turns, SINCE)))
-    store3(member.rotated, (), rotated)
-    store_quat(member.turns, SINCE, since)
-    store_quat(member.turns, NOW, compose(since, load_quat(member.turns, FIRST)))
+    since = unit_quat(
+        compose(
+            quat_from_turn(delta_rotation - load3(member.delta_rotation, ())), load_quat(member.orientations, SINCE)
+        )
+    )
+    store3(member.delta_rotation, (), delta_rotation)
+    store_quat(member.orientations, SINCE, since)
+    store_quat(member.orientations, NOW, compose(since, load_quat(member.orientations, FIRST)))
 
 
 @inline
 def place_kinematic(member: Record, elapsed: float) -> None:
     store3(member.centre, (), load3(member.first_centre, ()) + load3(member.velocity, ()) * elapsed)
-    turn_by(member, load3(member.spin, ()) * elapsed)
+    rotate_to(member, load3(member.spin, ()) * elapsed)
 
 
 @inline
 def place_dynamic(member: Record, bodies: SolverBodies) -> None:
     """Begins a substep. Its `spin` is still that of the last."""
-    (shift, rotated), (inverse_mass, first) = deltas(bodies, member.row), inverses(bodies, member.row)
-    store3(member.centre, (), load3(member.first_centre, ()) + shift)
-    turn_by(member, rotated)
-    turn, spin = mat_from_quat(load_quat(member.turns, SINCE)), load3(member.spin, ())
-    turning = product(product(turn, first), transposed(turn))
-    store_mat(member.tensors, INVERSE_INERTIA, turning)
-    store_mat(member.tensors, INERTIA, inverse(turning))
+    (translation, delta_rotation), (inverse_mass, first) = deltas(bodies, member.row), inverses(bodies, member.row)
+    store3(member.centre, (), load3(member.first_centre, ()) + translation)
+    rotate_to(member, delta_rotation)
+    rotation, spin = mat_from_quat(load_quat(member.orientations, SINCE)), load3(member.spin, ())
+    angular_response = product(product(rotation, first), transposed(rotation))
+    store_mat(member.tensors, INVERSE_INERTIA, angular_response)
+    store_mat(member.tensors, INERTIA, inverse(angular_response))
     member.mass = 1 / inverse_mass
     store3(member.first_spin, (), spin)
-    add3(member.mean_spin, (), (spin - load3(member.mean_spin, ())) * _MEAN)
+    add3(member.mean_spin, (), (spin - load3(member.mean_spin, ())) * MEAN_SPIN_WEIGHT)
 
 
 @inline
@@ -77,13 +79,13 @@ def store_velocities(member: Record, bodies: SolverBodies) -> None:
 
 @inline
 def pose_of(member: Record) -> Pose:
-    return Pose(load3(member.centre, ()), load_quat(member.turns, NOW), load3(member.rest_centre, ()))
+    return Pose(load3(member.centre, ()), load_quat(member.orientations, NOW), load3(member.rest_centre, ()))
 
 
 @inline
 def pose_after(member: Record, h: float) -> Pose:
-    turn = compose(quat_from_turn(load3(member.spin, ()) * h), load_quat(member.turns, NOW))
-    return Pose(load3(member.centre, ()) + load3(member.velocity, ()) * h, turn, load3(member.rest_centre, ()))
+    rotation = compose(quat_from_turn(load3(member.spin, ()) * h), load_quat(member.orientations, NOW))
+    return Pose(load3(member.centre, ()) + load3(member.velocity, ()) * h, rotation, load3(member.rest_centre, ()))
 
 
 @inline
@@ -110,34 +112,34 @@ def centre_gyroscopic(member: Record, h: float) -> None:
 
 @inline
 def add_stiffness(member: Record, arm: Vec3, force: Vec3) -> None:
-    """A force on a lever resists, or helps, turning about any axis that is across both."""
+    """A force on a lever resists, or helps, rotation about any axis that is across both."""
     size = 0.5 * length(arm) * length(force)
     both = plus(point_inertia(normalized(arm), size), point_inertia(normalized(force), size))
     store_mat(member.tensors, STIFFNESS, plus(load_mat(member.tensors, STIFFNESS), both))
 
 
 @inline
-def hardness_of(member: Record, h: float) -> float:
+def stiffness_ratio_of(member: Record, h: float) -> float:
     a, b = load_mat(member.tensors, INVERSE_INERTIA), load_mat(member.tensors, STIFFNESS)
     return float(h * h * (dot(a[0], b[0]) + dot(a[1], b[1]) + dot(a[2], b[2])))
 
 
 @inline
-def damper_weight(hardness: float) -> float:
+def damper_weight(stiffness_ratio: float) -> float:
     """The fraction of h² K that must be implicit."""
-    return 1 - _STABLE / max(hardness, _STABLE)
+    return 1 - STABLE_STIFFNESS / max(stiffness_ratio, STABLE_STIFFNESS)
 
 
 @inline
 def is_outgrown(member: Record, h: float) -> bool:
     """Whether the tension has risen too far for its damper."""
-    return hardness_of(member, h) > 1.8 * max(member.hardness, _STABLE)
+    return stiffness_ratio_of(member, h) > 1.8 * max(member.stiffness_ratio, STABLE_STIFFNESS)
 
 
 @inline
 def fit_damper(member: Record, h: float) -> None:
-    member.hardness = hardness_of(member, h)
-    weight = h * h * damper_weight(member.hardness)
+    member.stiffness_ratio = stiffness_ratio_of(member, h)
+    weight = h * h * damper_weight(member.stiffness_ratio)
     store_mat(member.tensors, DAMPER, scaled(load_mat(member.tensors, STIFFNESS), weight))
 
 

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from ...domain import Inputs, Span
+from ..tuning import LIMP_DAMPING
 from .records import Joints
 from .setup import Joint
 
-_TURNING = slice(3, 6)
+_ANGULAR = slice(3, 6)
 _DRIVEN = ("target", "target_speed", "stiffness", "damping", "lower", "upper")
-_SLACK_DAMPING = 0.08  # of that at full strength: a limp joint is still viscous
 
 
 class Muscles:
@@ -18,7 +18,7 @@ class Muscles:
         """`rows` are the (joints, 6) ROW records, which it keeps up to date."""
         self.numbers = np.flatnonzero([bool(joint.muscle) for joint in given])
         self._uids, self._rows = [given[number].uid for number in self.numbers], rows
-        self._own = rows[self.numbers, _TURNING]
+        self._own = rows[self.numbers, _ANGULAR]
         self._follows = np.array([given[number].muscle == "FOLLOWING" for number in self.numbers], bool)[:, None]
         self._recent: list[tuple[Inputs, np.ndarray]] = []
 
@@ -29,15 +29,15 @@ class Muscles:
         change[:, 2] = (change[:, 2] + np.pi) % (2 * np.pi) - np.pi
         target, strength = np.hsplit(before + change * (tick.first + tick.last) / 2, [3])
         vigour = np.sqrt(strength)
-        damping = own["damping"] * np.maximum(vigour, _SLACK_DAMPING)
-        speed = change[:, :3] * (tick.last - tick.first) / tick.duration * np.minimum(vigour / _SLACK_DAMPING, 1)
+        damping = own["damping"] * np.maximum(vigour, LIMP_DAMPING)
+        speed = change[:, :3] * (tick.last - tick.first) / tick.duration * np.minimum(vigour / LIMP_DAMPING, 1)
         reached = before[:, :3], before[:, :3] + change[:, :3]
         lower = np.where(self._follows, target + own["lower"], np.minimum.reduce([own["lower"], *reached]))
         upper = np.where(self._follows, target + own["upper"], np.maximum.reduce([own["upper"], *reached]))
         for name, values in zip(
             _DRIVEN, (target, speed, own["stiffness"] * strength, damping, lower, upper), strict=True
         ):
-            self._rows[name][self.numbers, _TURNING] = values
+            self._rows[name][self.numbers, _ANGULAR] = values
         return np.asarray(self.numbers[change.any(axis=1)])
 
     def apply(self, tables: Joints) -> None:

@@ -10,8 +10,9 @@ Record: TypeAlias = Any  # one row of a table
 
 _VECTOR, _MATRIX = ("f8", 3), ("f8", (3, 3))
 
-# What a joint's three linear coordinates are: travels along the first's axes; or the distance, and two ways across it.
-TRAVELS, DISTANCE = range(2)
+# What a joint's three linear coordinates are: translations along the first's axes; or the distance, and two ways across
+# it.
+TRANSLATION, DISTANCE = range(2)
 # And its three angular ones: nothing, with the first's axes for damping; swing about X and Y, and twist about Z; or the
 # angle between the two Z axes, the way round it, and twist.
 UNMEASURED, SWING_TWIST, CONE = range(3)
@@ -61,18 +62,18 @@ ROW = np.dtype(
         ("stiffness", "f8"),
         ("damping", "f8"),
         ("has_motor", "i8"),
-        ("target", "f8"),  # where the spring is slack,
-        ("target_speed", "f8"),  # and the damper
+        ("target", "f8"),  # the spring's rest value
+        ("target_speed", "f8"),  # the speed at which the damper is at rest
         # In this substep
         ("value", "f8"),
         ("axis", *_VECTOR),  # the speed is axis · (v₂ − v₁) + levers[1] · ω₂ − levers[0] · ω₁
         ("levers", "f8", (2, 3)),
         ("inverse_mass", "f8"),  # effective, of its two members alone
-        ("lowest", "f8"),  # speeds: those that reach the limits,
-        ("highest", "f8"),
-        ("wanted", "f8"),  # and the motor's
-        ("push", "f8"),  # the motor's impulses, at most and at least
-        ("pull", "f8"),
+        ("least_speed", "f8"),  # the speeds that reach the limits in this substep
+        ("most_speed", "f8"),
+        ("wanted", "f8"),  # the motor's speed
+        ("most_impulse", "f8"),  # the bounds on the motor's impulse
+        ("least_impulse", "f8"),
         ("preload", "f8"),  # spring and damper give the impulse preload − resistance x speed
         ("resistance", "f8"),
     ]
@@ -88,15 +89,15 @@ MEMBER = np.dtype(
         ("rest_centre", *_VECTOR),
         ("first_centre", *_VECTOR),  # as the step began
         ("centre", *_VECTOR),
-        ("turns", "f8", (3, 4)),  # orientations: FIRST, SINCE then, and NOW
-        ("rotated", *_VECTOR),  # the solver body's delta rotation that NOW includes
+        ("orientations", "f8", (3, 4)),  # orientations: FIRST, SINCE then, and NOW
+        ("delta_rotation", *_VECTOR),  # the solver body's delta rotation that NOW includes
         ("velocity", *_VECTOR),
         ("spin", *_VECTOR),
         ("first_spin", *_VECTOR),  # as the substep began
         ("mean_spin", *_VECTOR),  # of the last few substeps
         ("mass", "f8"),
         ("tensors", "f8", (4, 3, 3)),  # world space: see below
-        ("hardness", "f8"),  # the h² tr(I⁻¹ K) that its DAMPER was made for
+        ("stiffness_ratio", "f8"),  # the h² tr(I⁻¹ K) that its DAMPER was made for
     ]
 )
 FIRST, SINCE, NOW = range(3)

@@ -52,13 +52,13 @@ def set_law(row: Record, joint: Record, state: Record, motor: tuple[float, float
     stiffness = h * h * row.stiffness
     row.resistance = h * row.damping + stiffness * min(stiffness * row.inverse_mass, 1.0)
     row.preload = row.resistance * row.target_speed - h * row.stiffness * (row.value - row.target)
-    row.push = h * motor[1] * row.has_motor
-    row.wanted, row.pull = motor[0], -row.push
+    row.most_impulse = h * motor[1] * row.has_motor
+    row.wanted, row.least_impulse = motor[0], -row.most_impulse
     if joint.is_rope:  # a winch pulls only to take in rope, and only once the rope is taut
-        row.push, row.pull = 0.0, row.pull if motor[0] < 0 else 0.0
+        row.most_impulse, row.least_impulse = 0.0, row.least_impulse if motor[0] < 0 else 0.0
         row.wanted = motor[0] - min(row.value, 0.0) / h
     if state.is_broken:
-        row.preload = row.resistance = row.push = row.pull = 0.0
+        row.preload = row.resistance = row.most_impulse = row.least_impulse = 0.0
     set_limits(row, state, 0.0, h)
 
 
@@ -71,11 +71,13 @@ def steady_tether(row: Record, joint: Record, state: Record, h: float) -> None:
 
 
 @inline
-def set_limits(row: Record, state: Record, bend: float, h: float) -> None:
-    """`bend` is what the curve of the members' paths adds to the coordinate in the substep, as in SHAKE."""
+def set_limits(row: Record, state: Record, curvature: float, h: float) -> None:
+    """`curvature` is what the curve of the members' paths adds to the coordinate in the substep, as in SHAKE."""
     above, below = max(row.upper - row.value, 0.0), max(row.value - row.lower, 0.0)
     above, below = (0.0, 0.0) if row.lower == row.upper else (above, below)
-    row.lowest, row.highest = (-math.inf, math.inf) if state.is_broken else ((-below - bend) / h, (above - bend) / h)
+    row.least_speed, row.most_speed = (
+        (-math.inf, math.inf) if state.is_broken else ((-below - curvature) / h, (above - curvature) / h)
+    )
 
 
 @inline
@@ -86,46 +88,46 @@ def error_of(row: Record, mode: int) -> float:
 
 @inline
 def _drive_speed(row: Record) -> float:
-    return float(min(max(row.wanted, row.lowest), row.highest))
+    return float(min(max(row.wanted, row.least_speed), row.most_speed))
 
 
 @inline
 def first_mode(row: Record, last: int) -> int:
     """The mode of the last substep, if the row still has it."""
-    if row.lowest == row.highest:
+    if row.least_speed == row.most_speed:
         return AT_LOWER
-    if last == AT_LOWER and row.lowest > -math.inf or last == AT_UPPER and row.highest < math.inf:
+    if last == AT_LOWER and row.least_speed > -math.inf or last == AT_UPPER and row.most_speed < math.inf:
         return last
-    return min(max(last, TOO_SLOW), TOO_FAST) if row.push > row.pull else TOO_FAST
+    return min(max(last, TOO_SLOW), TOO_FAST) if row.most_impulse > row.least_impulse else TOO_FAST
 
 
 @inline
 def equation(row: Record, mode: int, compliance: float) -> tuple[float, float, float]:
     """(s, c, λ₀) in: speed + c (impulse − λ₀) = s."""
     if mode in (TOO_SLOW, TOO_FAST):
-        offset = row.preload + (row.push if mode == TOO_SLOW else row.pull)
+        offset = row.preload + (row.most_impulse if mode == TOO_SLOW else row.least_impulse)
         return 0.0, 1 / max(row.resistance, _FREE / row.inverse_mass), offset
-    speed = row.lowest if mode == AT_LOWER else row.highest if mode == AT_UPPER else _drive_speed(row)
+    speed = row.least_speed if mode == AT_LOWER else row.most_speed if mode == AT_UPPER else _drive_speed(row)
     return speed, compliance * row.inverse_mass, 0.0
 
 
 @inline
-def next_mode(row: Record, mode: int, speed: float, impulse: float, may_hold: bool) -> int:
-    """Unless it `may_hold`, a row only lets go, which cannot go round in circles. Not for a locked row."""
-    has_motor, slight = row.push > row.pull, _SLIGHT / row.inverse_mass
+def next_mode(row: Record, mode: int, speed: float, impulse: float, may_activate: bool) -> int:
+    """Unless it `may_activate`, a row can only become inactive, which cannot cycle. Not for a locked row."""
+    has_motor, slight = row.most_impulse > row.least_impulse, _SLIGHT / row.inverse_mass
     excess = impulse - (row.preload - row.resistance * speed)  # what is not the spring's
     if mode == AT_LOWER:
-        return mode if excess >= row.push - slight else TOO_SLOW if has_motor else TOO_FAST
+        return mode if excess >= row.most_impulse - slight else TOO_SLOW if has_motor else TOO_FAST
     if mode == AT_UPPER:
-        return mode if excess <= row.pull + slight else TOO_FAST
+        return mode if excess <= row.least_impulse + slight else TOO_FAST
     if mode == DRIVEN:
-        if excess > row.push + slight:
-            return AT_LOWER if row.wanted <= row.lowest else TOO_SLOW
-        if excess < row.pull - slight:
-            return AT_UPPER if row.wanted >= row.highest else TOO_FAST
+        if excess > row.most_impulse + slight:
+            return AT_LOWER if row.wanted <= row.least_speed else TOO_SLOW
+        if excess < row.least_impulse - slight:
+            return AT_UPPER if row.wanted >= row.most_speed else TOO_FAST
         return mode
-    if not may_hold:
+    if not may_activate:
         return mode
     if has_motor and (speed - _drive_speed(row)) * (1 if mode == TOO_SLOW else -1) > _SLIGHT:
         return DRIVEN
-    return AT_LOWER if speed < row.lowest - _SLIGHT else AT_UPPER if speed > row.highest + _SLIGHT else mode
+    return AT_LOWER if speed < row.least_speed - _SLIGHT else AT_UPPER if speed > row.most_speed + _SLIGHT else mode

@@ -14,7 +14,7 @@ from ..constraints.scalar import SolverBodies
 from ..constraints.solver_body import BODY_ROWS
 from .anchors import carried
 from .mechanism import begin_substep, break_overloaded, end_substep, solve_pass
-from .members import turn_by
+from .members import rotate_to
 from .records import FIRST, SINCE, Joints, Record
 
 KEPT, TRIAL = range(2)
@@ -30,7 +30,7 @@ def _root_of(joints: Joints, mechanism: Record, root: np.ndarray) -> int:
 
 
 @kernel
-def stir(
+def wake_mechanisms(
     mechanisms: np.ndarray,
     members: np.ndarray,
     joints: np.ndarray,
@@ -85,51 +85,51 @@ def bind_joints(
 
 @routine
 def _do_stage(item: int, joints: Joints, islands: Islands, h: float) -> int:
-    root, stage, turn = unpack(item)
+    root, stage, counter = unpack(item)
     first, work = joints.first_mechanism[root], islands.work
     bodies = SolverBodies(work.motion, work.response)
     if stage == BEGIN:
-        begin_substep(joints, bodies, first, turn * h, h)
+        begin_substep(joints, bodies, first, counter * h, h)
     elif stage == REVIEW:
         return int64(break_overloaded(joints, first, h))
     elif stage == END:
         end_substep(joints, bodies, first, h)
     else:
-        solve_pass(joints, work, first, int64(islands.records[root].row), turn)
+        solve_pass(joints, work, first, int64(islands.records[root].row), counter)
     return int64(0)
 
 
 @inline
 def _load_member(member: Record, bodies: Bodies, mesh: ColliderMesh, step: Interval) -> None:
     body, zero = int64(member.body), vec3(0.0, 0.0, 0.0)
-    centre, turn, velocity, spin = load3(member.rest_centre, ()), (1.0, zero), zero, zero
+    centre, rotation, velocity, spin = load3(member.rest_centre, ()), (1.0, zero), zero, zero
     if body >= 0:
-        centre, turn = load3(bodies.centre, body), load_quat(bodies.orientation, body)
+        centre, rotation = load3(bodies.centre, body), load_quat(bodies.orientation, body)
         velocity, spin = load3(bodies.velocity, body), load3(bodies.spin, body)
         store3(member.rest_centre, (), load3(bodies.rest_centre, body))
     elif member.triangle >= 0:
-        end, last_turn = carried(mesh, int64(member.triangle), centre, step.last)
-        centre, turn = carried(mesh, int64(member.triangle), centre, step.first)
-        velocity, spin = (end - centre) / step.duration, rotation_between(turn, last_turn) / step.duration
+        end, end_rotation = carried(mesh, int64(member.triangle), centre, step.last)
+        centre, rotation = carried(mesh, int64(member.triangle), centre, step.first)
+        velocity, spin = (end - centre) / step.duration, rotation_between(rotation, end_rotation) / step.duration
     store3(member.first_centre, (), centre)
     store3(member.velocity, (), velocity)
     store3(member.spin, (), spin)
-    store3(member.rotated, (), zero)
-    store_quat(member.turns, FIRST, turn)
-    store_quat(member.turns, SINCE, (1.0, zero))
+    store3(member.delta_rotation, (), zero)
+    store_quat(member.orientations, FIRST, rotation)
+    store_quat(member.orientations, SINCE, (1.0, zero))
 
 
 @kernel
 def store_joints(joints: Joints, delta_rotation: np.ndarray, is_turned: np.ndarray) -> None:
-    """Replaces the sum of each body's turns by the one turn that they add up to."""
+    """Replaces the sum of each body's small rotations by their composition."""
     for number in joints.first_mechanism:
         while number >= 0:
             mechanism = joints.mechanisms[number]
             for index in range(mechanism.first_member, mechanism.end_dynamic):
                 member = joints.members[index]
-                turn_by(member, load3(delta_rotation, member.body))
-                turn = rotation_between((1.0, vec3(0.0, 0.0, 0.0)), load_quat(member.turns, SINCE))
-                store3(delta_rotation, member.body, turn)
+                rotate_to(member, load3(delta_rotation, member.body))
+                delta = rotation_between((1.0, vec3(0.0, 0.0, 0.0)), load_quat(member.orientations, SINCE))
+                store3(delta_rotation, member.body, delta)
                 is_turned[member.body] = True
                 store3(joints.mean_spins, (TRIAL, member.body), load3(member.mean_spin, ()))
             number = mechanism.next

@@ -18,6 +18,7 @@ from ...compute.threads import parallel_for
 from ...compute.vec import Real, Vec3, cross, dot, length, like, load3, minimum, normalized, store3, vec3
 from ...geometry.closest import closest_on_segment
 from ...geometry.runs import owners_of, starts_of
+from ..tuning import BALL_RATIO
 from .hulls import Hulls
 from .revolution import CORNERS, FRAME, PROFILE_ROWS
 
@@ -27,7 +28,6 @@ SECOND_NORMAL, ON_EDGE, BULGE, EDGE_FACES, EDGE_ROWS = 3, 6, 9, 10, 12  # bulge:
 FAR = 1e18  # where unused lanes are put
 
 _GROUPS_AN_ITEM = 512
-_ROUND = 0.965  # inner over outer radius, above which a hull is taken for the ball that it was meant to be
 
 
 class Convex(NamedTuple):
@@ -44,7 +44,7 @@ class Convex(NamedTuple):
 
 
 def ball_radii(hulls: Hulls) -> np.ndarray:
-    return np.where(hulls.inner_radius > _ROUND * hulls.radius, np.cbrt(hulls.volume * 3 / (4 * np.pi)), 0.0)
+    return np.where(hulls.inner_radius > BALL_RATIO * hulls.radius, np.cbrt(hulls.volume * 3 / (4 * np.pi)), 0.0)
 
 
 def pack_hulls(hulls: Hulls) -> tuple[np.ndarray, np.ndarray]:

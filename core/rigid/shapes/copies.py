@@ -12,15 +12,13 @@ from ...geometry.convex_parts import convex_parts
 from ...geometry.runs import owners_of, select_runs, starts_of
 from ...remembered import remembered
 from ..setup import Part
+from ..tuning import EXTRA_HULLS_FOR_HOLES, HULL_FIT, MOST_HULL_STRETCH, MOST_HULLS
 from .hulls import Hulls, build_hulls
 from .mass import measure_meshes
 from .revolution import CORNERS, FRAME, ORIGIN, find_profiles, mapped_profiles
 
 _CONVEX = 0.0005  # a mesh whose volume is within this fraction of its hull's needs no closer look
-_MOST_HULLS, _MORE_FOR_HOLES = 32, 96
-_FIT = 0.02  # of its size
 _DETAILED = 256  # vertices, above which a mesh's hulls are kept for the next reading of the scene
-_MOST_STRETCH = 4.0  # along one axis against the others. Beyond it, hulls made for the unstretched mesh fit too loosely
 _OF_EACH_HULL = ("piece", "centre", "volume", "radius", "inner_radius", "half_size", "profile")
 
 _parts_of = remembered(convex_parts)
@@ -59,8 +57,8 @@ def select_hulls(hulls: Hulls, rows: np.ndarray) -> Hulls:
     faces, face_start = select_runs(hulls.face_start, rows)
     edges, edge_start = select_runs(hulls.edge_start, rows)
     corners, first_corners = select_runs(hulls.corner_start[hulls.face_start], rows)
-    vertex_shift, face_shift = vertex_start[:-1] - hulls.vertex_start[rows], face_start[:-1] - hulls.face_start[rows]
-    shifts = np.column_stack([vertex_shift, face_shift, face_shift])
+    vertex_offset, face_offset = vertex_start[:-1] - hulls.vertex_start[rows], face_start[:-1] - hulls.face_start[rows]
+    offsets = np.column_stack([vertex_offset, face_offset, face_offset])
     return Hulls(
         **{name: getattr(hulls, name)[rows] for name in _OF_EACH_HULL},
         vertex_start=vertex_start,
@@ -68,9 +66,9 @@ def select_hulls(hulls: Hulls, rows: np.ndarray) -> Hulls:
         face_start=face_start,
         planes=hulls.planes.take(faces, axis=0),
         corner_start=starts_of(np.diff(hulls.corner_start)[faces]),
-        corners=hulls.corners[corners] + np.repeat(vertex_shift, np.diff(first_corners)),
+        corners=hulls.corners[corners] + np.repeat(vertex_offset, np.diff(first_corners)),
         edge_start=edge_start,
-        edges=hulls.edges.take(edges, axis=0) + np.repeat(shifts, np.diff(edge_start), axis=0),
+        edges=hulls.edges.take(edges, axis=0) + np.repeat(offsets, np.diff(edge_start), axis=0),
     )
 
 
@@ -78,17 +76,15 @@ def _originals(parts: Sequence[Part], linear: np.ndarray) -> tuple[list[Part], n
     """The meshes that differ, which of them each part shows, and the (3, 3) map from that one to the part."""
     meshes = {id(part.vertices): part for part in parts}
     hashes = {key: fingerprint((part.vertices, part.triangles)) for key, part in meshes.items()}
-    points, starts = (
-        np.concatenate([each.vertices for each in meshes.values()]),
-        starts_of([len(each.vertices) for each in meshes.values()])[:-1],
-    )
+    points = np.concatenate([each.vertices for each in meshes.values()])
+    starts = starts_of([len(each.vertices) for each in meshes.values()])[:-1]
     spans = dict(zip(meshes, np.maximum.reduceat(points, starts) - np.minimum.reduceat(points, starts), strict=True))
     span, scale = np.array([spans[id(part.vertices)] for part in parts]), np.linalg.norm(linear, axis=1)
     # The scale across a flat mesh means nothing, yet it would act on the thickness that its hull is given.
     is_flat = span <= 1e-6 * span.max(axis=1, keepdims=True)
     meant = np.where(is_flat, np.where(is_flat, 0, scale).max(axis=1, keepdims=True), scale)
-    powers = np.trunc(np.log(meant / np.median(meant, axis=1, keepdims=True)) / np.log(_MOST_STRETCH * 1.001))
-    stretches = _MOST_STRETCH**powers
+    powers = np.trunc(np.log(meant / np.median(meant, axis=1, keepdims=True)) / np.log(MOST_HULL_STRETCH * 1.001))
+    stretches = MOST_HULL_STRETCH**powers
     originals, numbers, original_of = list[Part](), dict[tuple[bytes, bool, bytes], int](), []
     for part, stretch in zip(parts, stretches, strict=True):
         key = hashes[id(part.vertices)], part.is_wrapped, stretch.tobytes()
@@ -115,7 +111,7 @@ def _build(meshes: Sequence[Part]) -> Hulls:
     misfit = np.abs(hulls.volume - volume) > _CONVEX * volume
     concave = [number for number in np.flatnonzero(misfit) if not meshes[number].is_wrapped]
     for number in concave:
-        point_sets[number] = _parts_of(vertices[number], triangles[number], _MOST_HULLS, _FIT, _MORE_FOR_HOLES)
+        point_sets[number] = _parts_of(vertices[number], triangles[number], MOST_HULLS, HULL_FIT, EXTRA_HULLS_FOR_HOLES)
     hulls = build() if concave else hulls
     profile = find_profiles(vertices)[hulls.piece]
     profile[:, FRAME, ORIGIN : ORIGIN + 3] -= hulls.centre * (profile[:, FRAME, CORNERS, None] > 0)
@@ -138,8 +134,8 @@ def _mapped(hulls: Hulls, linear: np.ndarray, origin: np.ndarray, piece: np.ndar
     corners, edges = hulls.corners, hulls.edges
     if (is_mirrored := determinant < 0).any():
         start, sides = hulls.corner_start, np.diff(hulls.corner_start)
-        rows, turns = np.arange(len(corners)), np.repeat(is_mirrored, np.diff(start[hulls.face_start]))
-        corners = corners[np.where(turns, np.repeat(start[:-1] + start[1:] - 1, sides) - rows, rows)]
+        rows, is_reversed = np.arange(len(corners)), np.repeat(is_mirrored, np.diff(start[hulls.face_start]))
+        corners = corners[np.where(is_reversed, np.repeat(start[:-1] + start[1:] - 1, sides) - rows, rows)]
         edges = np.where(np.repeat(is_mirrored, np.diff(hulls.edge_start))[:, None], edges[:, [0, 2, 1]], edges)
     return hulls._replace(
         piece=piece.astype(np.int32),

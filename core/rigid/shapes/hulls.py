@@ -6,10 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ...geometry.runs import next_in_loop, owners_of, starts_of
+from ..tuning import FLAT_HULL_THICKNESS
 from .quickhull import GRID, convex_polyhedra
 from .revolution import PROFILE_ROWS
-
-_THINNEST = 0.01  # of its size: the thickness given to a flat point set
 
 
 class Hulls(NamedTuple):
@@ -32,7 +31,7 @@ class Hulls(NamedTuple):
     edges: np.ndarray  # (e, 3) int32: a row of `vertices` on it, and its two faces
 
 
-def turned(rotations: np.ndarray, vectors: np.ndarray) -> np.ndarray:
+def rotated(rotations: np.ndarray, vectors: np.ndarray) -> np.ndarray:
     return np.einsum("nij,nj->ni", rotations, vectors)
 
 
@@ -57,10 +56,10 @@ def build_hulls(
     volume, centre = _volumes(vertices[made.corners], corner_start, face_start)
     vertices -= centre[of_vertex]
     levels = levels - np.einsum("ni,ni->n", normals, centre[of_face])
-    vertices, normals = turned(rotation[piece[of_vertex]], vertices), turned(rotation[piece[of_face]], normals)
+    vertices, normals = rotated(rotation[piece[of_vertex]], vertices), rotated(rotation[piece[of_face]], normals)
     return Hulls(
         piece=piece.astype(np.int32),
-        centre=position[piece] + turned(rotation[piece], middle + centre),
+        centre=position[piece] + rotated(rotation[piece], middle + centre),
         volume=volume,
         radius=np.maximum.reduceat(np.linalg.norm(vertices, axis=1), vertex_start[:-1]).astype(np.float32),
         inner_radius=np.minimum.reduceat(levels, face_start[:-1]).astype(np.float32),
@@ -88,7 +87,7 @@ def _volumes(corners: np.ndarray, corner_start: np.ndarray, face_start: np.ndarr
 def _thickened(points: np.ndarray) -> np.ndarray:
     """A plate for points in a plane, a rod for points on a line, and a grain for a single point."""
     arms = points - np.mean(points, axis=0)
-    thickness = _THINNEST * max(float(np.ptp(arms, axis=0).max()), 1e-4)
+    thickness = FLAT_HULL_THICKNESS * max(float(np.ptp(arms, axis=0).max()), 1e-4)
     for axis in np.linalg.eigh(arms.T @ arms)[1].T:
         if np.ptp(arms @ axis) < thickness:
             points = np.concatenate([points - axis * thickness / 2, points + axis * thickness / 2])

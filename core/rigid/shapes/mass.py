@@ -7,8 +7,8 @@ from ...compute.vec import Vec3, add3, cross, dot, length, load3
 from ...geometry.closed_parts import LARGEST_OPENING, closed_parts
 from ...geometry.runs import owners_of, starts_of
 from ...geometry.triangle import add_second_moment
+from ..tuning import SHELL_THICKNESS
 
-SHELL_THICKNESS = 0.01  # of the square root of the area, for a mesh that encloses nothing
 _FIRST, _SIZE = 3, 4  # the rows of a mesh's moments, after the three of ∫ x xᵀ: ∫ x and ∫ 1
 
 
@@ -57,8 +57,10 @@ def _measure_whole(
     shell *= SHELL_THICKNESS * np.sqrt(area)[:, None, None]
     is_solid = (np.linalg.norm(opening, axis=1) < LARGEST_OPENING * area) & (solid[:, _SIZE, 0] > 1e-6 * area**1.5)
     is_solid &= np.linalg.eigvalsh(_about_centre(solid)[2])[:, 0] > 0  # not so if faces point both ways
-    volume, centre, spread = _about_centre(np.where((is_solid & np.logical_not(is_sheet))[:, None, None], solid, shell))
-    inertia = np.trace(spread, axis1=1, axis2=2)[:, None, None] * np.eye(3) - spread
+    volume, centre, second_moment = _about_centre(
+        np.where((is_solid & np.logical_not(is_sheet))[:, None, None], solid, shell)
+    )
+    inertia = np.trace(second_moment, axis1=1, axis2=2)[:, None, None] * np.eye(3) - second_moment
     return volume, origin + centre, inertia, np.linalg.norm(opening, axis=1) > 1e-5 * area
 
 

@@ -1,4 +1,4 @@
-"""Convex hulls of thousands of small point sets in one call, as polygons, with a budget of vertices.
+"""Quickhull for thousands of small point sets in one call, as polygons, with a budget of vertices.
 
 Points are whole numbers on a fine grid, so "is this point above that triangle" has an exact answer and the result is
 always a closed convex surface. The farthest point is added first: what the budget leaves out matters least.

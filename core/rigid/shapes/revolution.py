@@ -45,9 +45,8 @@ def mapped_profiles(profiles: np.ndarray, linear: np.ndarray) -> np.ndarray:
     axis = np.einsum("nij,nj->ni", maps, own[:, FRAME, AXIS : AXIS + 3])
     along = np.linalg.norm(axis, axis=1)
     across, axis = np.sqrt(np.abs(np.linalg.det(maps)) / along), axis / along[:, None]
-    wanted = (across**2)[:, None, None] * np.eye(3) + (along**2 - across**2)[:, None, None] * axis[:, None] * axis[
-        ..., None
-    ]
+    stretch = (along**2 - across**2)[:, None, None] * axis[:, None] * axis[..., None]
+    wanted = (across**2)[:, None, None] * np.eye(3) + stretch
     is_round = np.abs(maps @ maps.swapaxes(1, 2) - wanted).max(axis=(1, 2), initial=0) < 0.3 * ROUND * across**2
     own[:, HEIGHTS:RADII] *= along[:, None, None]
     own[:, RADII:FRAME] *= across[:, None, None]
@@ -75,7 +74,7 @@ def _outwards(axis: Vec3, angle: float) -> Vec3:
 
 
 @routine
-def _reach(points: np.ndarray, direction: Vec3) -> float:
+def _support(points: np.ndarray, direction: Vec3) -> float:
     farthest = -math.inf
     for point in range(len(points)):
         farthest = max(farthest, dot(load3(points, point), direction))
@@ -86,9 +85,9 @@ def _reach(points: np.ndarray, direction: Vec3) -> float:
 def _may_be_round(points: np.ndarray, axis: Vec3) -> bool:
     """A quick look: it is as wide in five directions."""
     least, most = math.inf, 0.0
-    for turn in range(5):
-        way = _outwards(axis, math.pi * turn / 5)
-        width = _reach(points, way) + _reach(points, -way)
+    for sample in range(5):
+        way = _outwards(axis, math.pi * sample / 5)
+        width = _support(points, way) + _support(points, -way)
         least, most = min(least, width), max(most, width)
         if least <= (1 - ROUND) * most:
             return False
@@ -97,11 +96,11 @@ def _may_be_round(points: np.ndarray, axis: Vec3) -> bool:
 
 @routine
 def _fit(points: np.ndarray, axis: Vec3, profile: np.ndarray) -> bool:
-    """The axis goes through the Steiner point: the first harmonic of the reach around it."""
+    """The axis goes through the Steiner point: the first harmonic of the support function around it."""
     origin = axis * 0
-    for turn in range(_AROUND):
-        way = _outwards(axis, math.tau * turn / _AROUND)
-        origin += way * (_reach(points, way) * 2 / _AROUND)
+    for sample in range(_AROUND):
+        way = _outwards(axis, math.tau * sample / _AROUND)
+        origin += way * (_support(points, way) * 2 / _AROUND)
     count, widest = 0, 0.0
     for slope in _SLOPES:
         best, height, radius = -math.inf, 0.0, 0.0
@@ -109,11 +108,9 @@ def _fit(points: np.ndarray, axis: Vec3, profile: np.ndarray) -> bool:
             arm = load3(points, point) - origin
             own_height, own_radius = dot(arm, axis), length(cross(arm, axis))
             if own_height * math.sin(slope) + own_radius * math.cos(slope) > best:
-                best, height, radius = (
-                    own_height * math.sin(slope) + own_radius * math.cos(slope),
-                    own_height,
-                    own_radius,
-                )
+                best = own_height * math.sin(slope) + own_radius * math.cos(slope)
+                height = own_height
+                radius = own_radius
         widest, last = max(widest, radius), max(count - 1, 0)
         moved = abs(height - profile[HEIGHTS + (last >> 3), last & 7]) + abs(
             radius - profile[RADII + (last >> 3), last & 7]
@@ -126,9 +123,9 @@ def _fit(points: np.ndarray, axis: Vec3, profile: np.ndarray) -> bool:
         for corner in range(count):
             height, radius = profile[HEIGHTS + (corner >> 3), corner & 7], profile[RADII + (corner >> 3), corner & 7]
             swept = max(swept, height * math.sin(slope) + radius * math.cos(slope))
-        for turn in range(_AROUND):
-            way = _outwards(axis, math.tau * turn / _AROUND) * math.cos(slope) + axis * math.sin(slope)
-            if _reach(points, way) - dot(origin, way) < swept - ROUND * widest:
+        for sample in range(_AROUND):
+            way = _outwards(axis, math.tau * sample / _AROUND) * math.cos(slope) + axis * math.sin(slope)
+            if _support(points, way) - dot(origin, way) < swept - ROUND * widest:
                 return False
     store3(profile[FRAME, AXIS:], (), axis)
     store3(profile[FRAME, ORIGIN:], (), origin)

@@ -1,1 +1,1 @@
-"""Boats: rigid bodies whose hull and ballast come from their `lines`, and which a `helm` drives."""
+"""Boats are rigid bodies. `lines` finds the hull and the ballast, and `helm` drives and steers."""

@@ -9,20 +9,16 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from ...ports.boats import Orders
-from ...ports.bodies import FREE
+from ...ports.bodies import DYNAMIC
 from ..buoyancy import FORCE, PRESSURE, TORQUE
 from ..settings import WATER_DENSITY
+from ..tuning import HELM_RESPONSE, LEEWAY, LOOK_AHEAD, PLANING_FROUDE, PLANING_LIFT
 
 if TYPE_CHECKING:
     from ...domain import Span
     from ...ports.solids import Solids
     from ..floaters import Exchange
 
-_RESPONSE = 0.7  # of √(length / g): the time in which it answers the helm and the throttle
-_LEEWAY = 0.15  # lengths that it runs while the keel takes up a sideways drift
-_LOOKOUT = 1.2  # lengths ahead on the path, at which the helmsman aims
-_PLANING_LIFT = 0.078  # on the beam squared: Savitsky's, for a trim of 4° and a wetted length of two beams
-_PLANING_FROUDE = (0.4, 1.0)  # on the length: from where the flow leaves the transom, to where it planes fully
 _STEPS = 10  # waypoints to a length
 
 
@@ -31,12 +27,13 @@ class Helm:
         boat = solids.solids[piece].boat
         assert boat
         self._solids, self._piece, self._boat = solids, piece, boat
-        self._along, self._points, self.progress = np.zeros(1), np.zeros((1, 2)), 0.0  # the last in m along the path
+        self._along, self._points = np.zeros(1), np.zeros((1, 2))
+        self.progress = 0.0  # m along the path
         if boat.path is not None:
-            self._lay_course(boat.path[:, :2], solids.pieces.centre[piece, :2])
+            self._lay_path(boat.path[:, :2], solids.pieces.centre[piece, :2])
 
-    def _lay_course(self, points: np.ndarray, start: np.ndarray) -> None:
-        """It runs the way the bow points, whichever way the curve was drawn, unless it ends there."""
+    def _lay_path(self, points: np.ndarray, start: np.ndarray) -> None:
+        """Orders the points the way the bow points, however the curve was drawn. Near an end, away from that end."""
         boat = self._boat
         points = np.r_[points, points[:1]] if boat.is_circuit else points
         for way in (1, -1):
@@ -62,14 +59,14 @@ class Helm:
         mass, totals, gravity = bodies.mass[body], exchange.totals[body], max(exchange.gravity[body], 1e-6)
         afloat = min(totals[PRESSURE, 2] / (mass * gravity), 1.0)
         bow, up = Rotation.from_quat(bodies.orientation[body], scalar_first=True).apply([boat.bow, (0, 0, 1)])
-        if bodies.mode[body] != FREE or afloat <= 0 or up[2] < 0.3:
+        if bodies.mode[body] != DYNAMIC or afloat <= 0 or up[2] < 0.3:
             return
         given = tick.after.domains.get("rigid")
         orders = given.orders.get(solids.solids[self._piece].uid, Orders()) if given else Orders()
         ahead = bow * (1, 1, 0) / math.hypot(*bow[:2])
         port, velocity = np.cross((0, 0, 1), ahead), bodies.velocity[body]
         speed, moved, bite = velocity @ ahead, mass + loads.added_mass[body], min(10 * afloat, 1.0)
-        response = max(_RESPONSE * math.sqrt(boat.length / gravity), 2 * tick.duration)
+        response = max(HELM_RESPONSE * math.sqrt(boat.length / gravity), 2 * tick.duration)
 
         throttle, rudder = orders.throttle, orders.rudder
         if orders.control == "HELMSMAN":
@@ -79,9 +76,9 @@ class Helm:
             needed = moved * (wanted - speed) / response - totals[FORCE] @ ahead
             throttle = needed / (mass * max(orders.thrust, 1e-9))
         force = ahead * (np.clip(throttle, -1, 1) * orders.thrust * mass)
-        force -= port * (velocity @ port * moved * min(abs(speed) / (_LEEWAY * boat.length), 0.5 / tick.duration))
-        planing = np.interp(speed / math.sqrt(gravity * boat.length), _PLANING_FROUDE, (0, 1))
-        lift = 0.5 * WATER_DENSITY * (speed * boat.beam) ** 2 * _PLANING_LIFT * planing * afloat
+        force -= port * (velocity @ port * moved * min(abs(speed) / (LEEWAY * boat.length), 0.5 / tick.duration))
+        planing = np.interp(speed / math.sqrt(gravity * boat.length), PLANING_FROUDE, (0, 1))
+        lift = 0.5 * WATER_DENSITY * (speed * boat.beam) ** 2 * PLANING_LIFT * planing * afloat
         loads.force[body] += force * bite + (0, 0, min(lift, mass * gravity))
         exchange.taken[body] += force * bite
 
@@ -100,7 +97,7 @@ class Helm:
             return orders.speed, 0.0
         places = self.progress + np.linspace(0, boat.length, 4 * _STEPS)
         self.progress = float(places[np.linalg.norm(self._at(places) - place, axis=1).argmin()])
-        aim = self._at(np.array([self.progress + _LOOKOUT * boat.length]))[0] - place
+        aim = self._at(np.array([self.progress + LOOK_AHEAD * boat.length]))[0] - place
         distance, rudder = float(np.linalg.norm(aim)), float(np.sign(aim @ port) or 1)
         if aim @ ahead * orders.speed > 0:
             rudder = 2 * (aim @ port) / max(distance, boat.length) ** 2 * orders.turning_radius * boat.length

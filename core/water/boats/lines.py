@@ -8,12 +8,10 @@ from ...errors import FlotsamError
 from ...geometry.surface import cone_volumes
 from ...ports.boats import Boat
 from ..settings import WATER_DENSITY
+from ..tuning import GYRATION_RADII, METACENTRIC_HEIGHT, USUAL_DRAUGHT
 
 _SPOKES = 24  # corners of a waterline
 _SCANS = 40
-_USUAL_DRAUGHT = 0.35  # of the hull's depth, for one that is not in water
-_STIFFNESS = 0.12  # of the beam: the metacentric height. Ships have 0.05 to 0.15
-_GYRATION = (0.38, 0.25)  # of the beam in roll, and of the length in pitch and yaw
 
 
 class Lines(NamedTuple):
@@ -26,7 +24,7 @@ class Lines(NamedTuple):
         """(3, 3) kg m²."""
         boat = self.boat
         axes = np.array([boat.bow, np.cross((0, 0, 1), boat.bow), (0, 0, 1)])
-        radii = np.array([_GYRATION[0] * boat.beam, *[_GYRATION[1] * max(boat.length, boat.beam)] * 2])
+        radii = np.array([GYRATION_RADII[0] * boat.beam, *[GYRATION_RADII[1] * max(boat.length, boat.beam)] * 2])
         return np.asarray(axes.T @ np.diag(self.mass * radii**2) @ axes)
 
 
@@ -50,7 +48,7 @@ def take_lines(name: str, vertices: np.ndarray, triangles: np.ndarray, water: fl
     deck = int(np.argmax(np.append(areas < 0.6 * np.maximum.accumulate(areas), True))) - 1
     depth = min(heights[deck] - keel, 0.6 * max(np.ptp(ring[:, :2] @ axes[1]) for ring in rings[: deck + 1]))
     is_afloat = water is not None and keel + 0.02 * depth < water < keel + 0.95 * (heights[deck] - keel)
-    draught = draught or (water - keel if water is not None and is_afloat else _USUAL_DRAUGHT * depth)
+    draught = draught or (water - keel if water is not None and is_afloat else USUAL_DRAUGHT * depth)
     if not draught < heights[deck] - keel:
         raise FlotsamError(f'The Draught of "{name}" is over its deck. Keep it under {heights[deck] - keel:.3g} m.')
     freeboard = min(heights[deck] - keel - draught, max(draught, depth - draught))
@@ -65,7 +63,7 @@ def take_lines(name: str, vertices: np.ndarray, triangles: np.ndarray, water: fl
     waterline = hull[3 * _SPOKES : 4 * _SPOKES, :2] @ axes.T
     (length, beam), (_, middle, moment) = np.ptp(waterline, axis=0).tolist(), _section(waterline)
     metacentre = buoyancy[2] + moment / volumes.sum()
-    centre = np.append(buoyancy[:2], min(metacentre - _STIFFNESS * beam, keel + draught))
+    centre = np.append(buoyancy[:2], min(metacentre - METACENTRIC_HEIGHT * beam, keel + draught))
 
     # A bow is finer than a stern. If they are alike, it points as Blender's models do.
     fineness = (waterline[:, 0].min() + length / 2 - middle) / length
@@ -93,7 +91,7 @@ def _section(ring: np.ndarray) -> tuple[float, float, float]:
 
 
 def _skin(rings: int) -> np.ndarray:
-    """Joins so many rings, from the bottom up, and closes both ends."""
+    """Joins that many rings, from the bottom up, and closes both ends."""
     here = np.arange(_SPOKES)
     beside, fan = (here + 1) % _SPOKES, here[1:-1]
     band = np.r_[np.c_[here, beside, beside + _SPOKES], np.c_[here, beside + _SPOKES, here + _SPOKES]]

@@ -12,11 +12,11 @@ from ...compute.jit import inline, kernel
 from ...compute.vec import Vec3, component, length, lerp, load3, vec3
 from ...geometry.triangle import Corners, facing_of
 from ..grid import f32
-from ..raster import Frame, between, corners_in_cells, height_over
+from ..raster import CellSpace, between, corners_in_cells, height_over
 from ..shapes import Shapes, corners_of, swept_box
+from ..tuning import WALL_COSINE
 
 LAYERS = 32  # the last one goes on upward
-_STEEP = 0.5  # the most that a wall's normal points up or down
 
 
 class Barriers(NamedTuple):
@@ -35,8 +35,8 @@ def no_barriers(shape: tuple[int, ...], thickness: float) -> Barriers:
 
 
 @inline
-def open_share(barriers: Barriers, face: tuple[int, int, int], depth: float) -> float:
-    """Of the water that stands so high over a face's sill."""
+def open_fraction(barriers: Barriers, face: tuple[int, int, int], depth: float) -> float:
+    """The fraction of the water column that is not blocked, for a depth over the face's sill."""
     bits, wet, free = barriers.layers[face], depth / barriers.thickness, 0.0
     for layer in range(min(math.ceil(wet), LAYERS)):
         if not bits >> layer & 1:
@@ -46,7 +46,7 @@ def open_share(barriers: Barriers, face: tuple[int, int, int], depth: float) -> 
 
 @inline
 def _layers_under(barriers: Barriers, height: float) -> int:
-    """Those whose middles are."""
+    """A bit for each layer whose middle is below that height."""
     return (1 << int(min(max(height / barriers.thickness + 0.5, 0.0), LAYERS))) - 1
 
 
@@ -84,19 +84,21 @@ def _add_face(barriers: Barriers, ground: np.ndarray, corners: Corners, velocity
 
 
 @kernel
-def add_walls(barriers: Barriers, ground: np.ndarray, frame: Frame, vertices: np.ndarray, faces: np.ndarray) -> None:
+def add_walls(
+    barriers: Barriers, ground: np.ndarray, space: CellSpace, vertices: np.ndarray, faces: np.ndarray
+) -> None:
     """The steep triangles of a still collider."""
     for triangle in range(len(faces)):
         facing = facing_of(corners_of(vertices, faces[triangle]))
-        if abs(facing.z) < _STEEP * length(facing):
-            _add_face(barriers, ground, corners_in_cells(frame, vertices, faces[triangle]), vec3(0.0, 0.0, 0.0))
+        if abs(facing.z) < WALL_COSINE * length(facing):
+            _add_face(barriers, ground, corners_in_cells(space, vertices, faces[triangle]), vec3(0.0, 0.0, 0.0))
 
 
 @kernel
 def add_shapes(
-    barriers: Barriers, ground: np.ndarray, frame: Frame, shapes: Shapes, chosen: np.ndarray, duration: float
+    barriers: Barriers, ground: np.ndarray, space: CellSpace, shapes: Shapes, chosen: np.ndarray, duration: float
 ) -> None:
-    """Where they are at the end of a way that took so long."""
+    """Blocks the faces where the chosen shapes end up. `duration` gives their velocities."""
     for shape in chosen:
         opening, area, mean = vec3(0.0, 0.0, 0.0), 1e-30, vec3(0.0, 0.0, 0.0)
         for triangle in range(shapes.triangle_starts[shape], shapes.triangle_starts[shape + 1]):
@@ -105,23 +107,23 @@ def add_shapes(
             for vertex in own if duration > 0 else own[:0]:
                 velocity += (load3(shapes.end, vertex) - load3(shapes.start, vertex)) / (3 * duration)
             opening, area, mean = opening + facing, area + length(facing), mean + velocity * length(facing)
-            _add_face(barriers, ground, corners_in_cells(frame, shapes.end, own), velocity)
+            _add_face(barriers, ground, corners_in_cells(space, shapes.end, own), velocity)
         if abs(opening.z) < 1e-4 * area:
-            _fill(barriers, ground, frame, shapes, shape, mean / area)
+            _fill(barriers, ground, space, shapes, shape, mean / area)
 
 
 @inline
-def _fill(barriers: Barriers, ground: np.ndarray, frame: Frame, shapes: Shapes, shape: int, velocity: Vec3) -> None:
+def _fill(barriers: Barriers, ground: np.ndarray, space: CellSpace, shapes: Shapes, shape: int, velocity: Vec3) -> None:
     """A layer is inside if an odd number of triangles lie over it."""
     rows, columns = ground.shape
     for triangle in range(shapes.triangle_starts[shape], shapes.triangle_starts[shape + 1]):
-        a, b, c = corners = corners_in_cells(frame, shapes.end, shapes.triangles[triangle])
+        a, b, c = corners = corners_in_cells(space, shapes.end, shapes.triangles[triangle])
         for row in between(a.y, b.y, c.y, rows):
             for column in between(a.x, b.x, c.x, columns):
                 height = height_over(corners, row, column) - ground[row, column]
                 barriers.solid[row, column] ^= _layers_under(barriers, height)
     low, high, _ = swept_box(shapes, shape, 1.0, 1.0)
-    low, high = (low - vec3(frame.x, frame.y, 0)) / frame.cell - 1, (high - vec3(frame.x, frame.y, 0)) / frame.cell + 1
+    low, high = (low - vec3(space.x, space.y, 0)) / space.cell - 1, (high - vec3(space.x, space.y, 0)) / space.cell + 1
     for row in between(low.y, high.y, high.y, rows):
         for column in between(low.x, high.x, high.x, columns):
             bits, barriers.solid[row, column] = barriers.solid[row, column], 0

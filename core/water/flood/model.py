@@ -15,30 +15,29 @@ from ...errors import FlotsamError
 from ..flow import SPEED, set_flow
 from ..grid import Fields, Grid, f32
 from ..ground import Ground
-from ..raster import Frame
+from ..raster import CellSpace
 from ..settings import WATER_DENSITY
 from ..setup import Pond
+from ..tuning import DRIVING_TIME, DRYING_TIME
 from ..weather import Weather
 from .barriers import LAYERS, add_shapes, add_walls, no_barriers
 from .border import find_border
-from .publishing import Lapse, Shown, publish
+from .publishing import Shown, StepRates, publish
 from .shallow import FASTEST, WALL, Bulk, make_bulk, run
 
 if TYPE_CHECKING:
-    from ..pond import Mover
+    from ..pond import Displacer
     from ..swell import Swell
 
 _MOST_SUBSTEPS = 2000
-_DRIVING_TIME = 1.0  # s in which the water takes on the current and the vortices
-_DRYING_TIME = 60.0  # s in which ground dries to 37%
 
 
 class Flood:
-    """It keeps the grid's `wet`, `covered` and `room` up to date, and the fields' `dip` and `flow`."""
+    """It keeps the grid's `wet`, `covered` and `wave_depth` up to date, and the fields' `dip` and `flow`."""
 
     def __init__(self, pond: Pond, grid: Grid, ground: Ground) -> None:
         self._name, self._settings, self._grid = pond.name, pond.settings, grid
-        self._frame, self._is_meshed = Frame(grid.x, grid.y, grid.cell, grid.level), np.isfinite(ground.surface)
+        self._space, self._is_meshed = CellSpace(grid.x, grid.y, grid.cell, grid.level), np.isfinite(ground.surface)
         self._border = border = find_border(
             self._is_meshed, pond.settings.border == "OPEN", max(grid.width, grid.length)
         )
@@ -50,7 +49,7 @@ class Flood:
         self._shown = Shown(
             hidden.astype(f32), np.zeros(height.shape, f32), np.zeros(height.shape, f32), np.zeros(height.shape, bool)
         )
-        self.wetness, self.swelling = self._shown.wetness, self._shown.swelling
+        self.wetness, self.depth_rate = self._shown.wetness, self._shown.depth_rate
 
         # A rising level floods the dry part of the border from the sea upward, not from wherever the mesh lies.
         levels, is_wet = surface[border.rows()], depth[border.rows()] > 0
@@ -59,7 +58,7 @@ class Flood:
         self._walls = no_barriers(self.bulk.depth.shape, max(grid.cell / 4, 1.5 * float(depth.max()) / LAYERS))
         for each in pond.scenery:
             mesh = np.ascontiguousarray(each.vertices, float), np.ascontiguousarray(each.triangles, np.int32)
-            add_walls(self._walls, self.bulk.ground, self._frame, *mesh)
+            add_walls(self._walls, self.bulk.ground, self._space, *mesh)
         self._barriers, self._spare = self._walls, no_barriers(self.bulk.depth.shape, self._walls.thickness)
         self._drive: tuple[bytes, np.ndarray, np.ndarray] | None = None
 
@@ -72,16 +71,16 @@ class Flood:
     def fastest(self) -> float:
         return float(self.bulk.extremes[:, 0].max())
 
-    def dam_with(self, movers: Sequence[Mover], duration: float) -> None:
+    def dam_with(self, displacers: Sequence[Displacer], duration: float) -> None:
         self._barriers = self._walls
         self._shown.sealed.fill(False)
-        for mover in movers:
-            if len(chosen := np.flatnonzero(mover.shapes.active & mover.dams)):
+        for displacer in displacers:
+            if len(chosen := np.flatnonzero(displacer.shapes.active & displacer.dams)):
                 if self._barriers is self._walls:
                     self._barriers = self._spare
                     for own, still in zip(self._spare[:3], self._walls[:3], strict=True):
                         own[:] = still
-                add_shapes(self._barriers, self.bulk.ground, self._frame, mover.shapes, chosen, float(duration))
+                add_shapes(self._barriers, self.bulk.ground, self._space, displacer.shapes, chosen, float(duration))
         if self._barriers is self._spare:
             in_x, in_y = self._spare.layers[..., : self.bulk.columns]
             self._shown.sealed[1:, 1:] = in_x[1:, 1:] & in_x[1:, :-1] & in_y[1:, 1:] & in_y[:-1, 1:] & 1
@@ -102,12 +101,12 @@ class Flood:
         self.publish(fields, duration)
 
     def publish(self, fields: Fields, duration: float) -> None:
-        lapse = 1 / duration if duration else 0, duration * self._settings.foam, math.exp(-duration / _DRYING_TIME)
-        publish(self.bulk, self._shown, self._grid, fields, Lapse(*map(f32, lapse)))
+        rates = 1 / duration if duration else 0, duration * self._settings.foam, math.exp(-duration / DRYING_TIME)
+        publish(self.bulk, self._shown, self._grid, fields, StepRates(*map(f32, rates)))
 
     def push(self, boxes: np.ndarray, impulses: np.ndarray, owners: np.ndarray) -> None:
         """Each of the (k, 3) impulses goes evenly to the water in the (n, 2, 3) boxes that it owns."""
-        cells = np.floor((boxes[..., :2] - self._frame[:2]) / self._frame.cell) + [[-1], [2]]
+        cells = np.floor((boxes[..., :2] - self._space[:2]) / self._space.cell) + [[-1], [2]]
         windows = np.clip(cells, 1, np.subtract(self._is_meshed.shape[::-1], 2)).astype(np.int64, order="C")
         _push(
             self.bulk, windows, np.ascontiguousarray(impulses, float), owners.astype("i8"), np.zeros((len(impulses), 2))
@@ -120,8 +119,8 @@ class Flood:
     def momentum(self) -> np.ndarray:
         """(2,) N s."""
         depth = self.bulk.depth.astype(float)
-        held = np.stack([depth + np.roll(depth, -1, 1), depth + np.roll(depth, -1, 0)]) / 2
-        return np.asarray((held * self.bulk.velocity).sum(axis=(1, 2)) * WATER_DENSITY * self.bulk.cell**2)
+        face_depth = np.stack([depth + np.roll(depth, -1, 1), depth + np.roll(depth, -1, 0)]) / 2
+        return np.asarray((face_depth * self.bulk.velocity).sum(axis=(1, 2)) * WATER_DENSITY * self.bulk.cell**2)
 
     def _state(self) -> Arrays:
         bulk = self.bulk
@@ -158,13 +157,15 @@ class Flood:
         if not self._drive or self._drive[0] != key:
             wanted = fields._replace(flow=np.empty_like(fields.flow), dip=np.empty_like(fields.dip))
             set_flow(self._grid, wanted, vortices, tuple(weather.current.tolist()), 0.0)
-            grip = np.ones_like(fields.dip)
+            weight = np.ones_like(fields.dip)
             if not weather.current.any():  # a vortex leaves the water far from it alone
-                grip = np.minimum(np.square(wanted.flow).sum(axis=0) * f32(4 / np.square(vortices[:, SPEED]).max()), 1)
-            self._drive = key, wanted.flow, grip
-        bulk, (_, flow, grip) = self.bulk, self._drive
+                weight = np.minimum(
+                    np.square(wanted.flow).sum(axis=0) * f32(4 / np.square(vortices[:, SPEED]).max()), 1
+                )
+            self._drive = key, wanted.flow, weight
+        bulk, (_, flow, weight) = self.bulk, self._drive
         velocity, is_wet = bulk.velocity[..., : bulk.columns], bulk.depth[:, : bulk.columns] > 0
-        velocity += (flow - velocity) * (grip * is_wet * f32(-math.expm1(-duration / _DRIVING_TIME)))
+        velocity += (flow - velocity) * (weight * is_wet * f32(-math.expm1(-duration / DRIVING_TIME)))
 
     def _pour(self, source: np.ndarray, duration: float) -> None:
         x, y, radius, rate, in_x, in_y = source.tolist()
@@ -173,11 +174,11 @@ class Flood:
         corners = np.clip([centre - reach, centre + reach + 1], 0, self._is_meshed.shape).astype(int)
         window = np.s_[corners[0, 0] : corners[1, 0], corners[0, 1] : corners[1, 1]]
         rows, columns = np.ogrid[window]
-        shares = np.maximum(1 - ((rows - centre[0]) ** 2 + (columns - centre[1]) ** 2) / reach**2, 0)
+        weights = np.maximum(1 - ((rows - centre[0]) ** 2 + (columns - centre[1]) ** 2) / reach**2, 0)
         depth = bulk.depth[window]
-        shares *= self._is_meshed[window] * (depth if rate < 0 else 1)
-        if rate and shares.any():
-            added = shares * (rate * duration / (shares.sum() * grid.cell**2))
+        weights *= self._is_meshed[window] * (depth if rate < 0 else 1)
+        if rate and weights.any():
+            added = weights * (rate * duration / (weights.sum() * grid.cell**2))
             depth[:] = np.maximum(depth + added, 0)
             for velocity, own in zip(bulk.velocity, (in_x, in_y), strict=True) if rate > 0 else ():
                 velocity[window] += (own - velocity[window]) * added / np.maximum(depth, 1e-12)

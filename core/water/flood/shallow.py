@@ -15,12 +15,12 @@ from ...compute.numbers import LANES
 from ...compute.threads import parallel_for
 from ...compute.vec import Real, maximum, minimum, select, sqrt
 from ..grid import BAND, band_count, f32
-from .barriers import Barriers, open_share
+from ..tuning import DRY_DEPTH
+from .barriers import Barriers, open_fraction
 from .border import Border, hold_border
 
 WALL = 1e6  # m: the ground where no water may go
 FASTEST = 100.0  # m/s
-_DAMP = 1e-5  # m: a thinner film does not flow
 
 
 class Bulk(NamedTuple):
@@ -88,7 +88,7 @@ def _runs(bulk: Bulk) -> range:
 def _is_dry(bulk: Bulk, row: int, column: int) -> bool:
     depth = bulk.depth
     around = load_run(depth, (row, column)) + load_run(depth, (row, column + 1)) + load_run(depth, (row + 1, column))
-    return bool(lane_bits(around > f32(_DAMP)) == 0)
+    return bool(lane_bits(around > f32(DRY_DEPTH)) == 0)
 
 
 @inline
@@ -117,7 +117,7 @@ def _find_flux(bulk: Bulk, axis: int, row: int, column: int, limit: Real) -> Non
     near, far, forward = load_run(bulk.ground, here), load_run(bulk.ground, beyond), speed > 0
     depth = select(forward, load_run(bulk.depth, here), load_run(bulk.depth, beyond))
     over = depth + (select(forward, near, far) - maximum(near, far))
-    # Between two cells of a slope the ground is only half as much higher.
+    # Twice the depth over the sill, since on a slope the ground at the face is only half a step higher.
     store_run(bulk.flux, face, speed * maximum(minimum(depth, 2 * over), splat(0.0)))
     store_run(bulk.carried, face, speed)
 
@@ -147,12 +147,12 @@ def _obstruct(bulk: Bulk, barriers: Barriers, axis: int, row: int, column: int, 
     sill = max(bulk.ground[here], bulk.ground[beyond])
     over = max(bulk.ground[here] + bulk.depth[here], bulk.ground[beyond] + bulk.depth[beyond]) - sill
     if over > 0:
-        share, speed = open_share(barriers, face, over), min(max(barriers.speed[face], -limit), limit)
+        opening, speed = open_fraction(barriers, face, over), min(max(barriers.speed[face], -limit), limit)
         swept = speed * min(bulk.depth[here] if speed > 0 else bulk.depth[beyond], over)
-        bulk.flux[face] = share * bulk.flux[face] + (1 - share) * swept
-        # A jet through a gap loses its head beyond it: g Δη = ½ u² (1 - share²).
-        jet = (bulk.carried[face] - speed) * (share > 0)
-        bulk.carried[face] = speed + jet / (1 + abs(jet) * (1 - share * share) / (8 * limit))
+        bulk.flux[face] = opening * bulk.flux[face] + (1 - opening) * swept
+        # A jet through a gap loses its head beyond it: g Δη = ½ u² (1 - opening²).
+        jet = (bulk.carried[face] - speed) * (opening > 0)
+        bulk.carried[face] = speed + jet / (1 + abs(jet) * (1 - opening * opening) / (8 * limit))
 
 
 @routine
@@ -168,7 +168,7 @@ def _move_water(band: int, bulk: Bulk, rates: _Rates) -> None:
 
 @inline
 def _cube_root(value: Real) -> Real:
-    """Within 2%, from a millimetre to a kilometre: the power 5/16, and one step of Newton's."""
+    """Within 2%, from a millimetre to a kilometre: the power 5/16, and one Newton step."""
     fourth = sqrt(sqrt(value))
     guess = fourth * sqrt(sqrt(fourth))
     return (2 * guess + value / (guess * guess)) * f32(1 / 3)
@@ -181,7 +181,7 @@ def _accelerated(bulk: Bulk, axis: int, row: int, column: int, rates: _Rates) ->
     behind, ahead = (axis, row - up, column - right), (axis, row + up, column + right)
     speed, own = load_run(speeds, (axis, row, column)), load_run(flux, (axis, row, column))
 
-    # Each neighbour that sends water brings its velocity with it.
+    # Upwind advection of momentum: each inflow brings its neighbour's velocity.
     beside = (other, row + up - right, column + right - up)
     from_behind, from_ahead = maximum(own + load_run(flux, behind), zero), maximum(-own - load_run(flux, ahead), zero)
     from_left = maximum(load_run(flux, (other, row - right, column - up)) + load_run(flux, beside), zero)
@@ -190,18 +190,18 @@ def _accelerated(bulk: Bulk, axis: int, row: int, column: int, rates: _Rates) ->
     brought += from_left * (load_run(speeds, (axis, row - right, column - up)) - speed)
     brought += from_right * (load_run(speeds, (axis, row + right, column + up)) - speed)
     near, far = load_run(bulk.depth, here), load_run(bulk.depth, beyond)
-    held = maximum(near + far + f32(1e-20), rates.per_cell * (from_behind + from_ahead + from_left + from_right))
+    total_depth = maximum(near + far + f32(1e-20), rates.per_cell * (from_behind + from_ahead + from_left + from_right))
 
     # Levels are from the sill. A fall pulls no harder than a slope of 45°.
     step, brink = load_run(bulk.ground, beyond) - load_run(bulk.ground, here), splat(-bulk.cell)
     near, far = maximum(near - maximum(step, zero), brink), maximum(far + minimum(step, zero), brink)
-    over = maximum(maximum(near, far), splat(_DAMP))
-    pushed = speed + rates.per_cell * (brought / held - rates.gravity * (far - near))
+    over = maximum(maximum(near, far), splat(DRY_DEPTH))
+    pushed = speed + rates.per_cell * (brought / total_depth - rates.gravity * (far - near))
 
     across = 0.5 * (load_run(speeds, (other, *here)) + load_run(speeds, beside))
-    grip = over * _cube_root(over)
-    slowed = pushed * grip / (grip + rates.friction * sqrt(speed * speed + across * across))
-    return select((over > f32(_DAMP)) & (abs(slowed) > f32(1e-10)), slowed, zero)
+    conveyance = over * _cube_root(over)
+    slowed = pushed * conveyance / (conveyance + rates.friction * sqrt(speed * speed + across * across))
+    return select((over > f32(DRY_DEPTH)) & (abs(slowed) > f32(1e-10)), slowed, zero)
 
 
 @routine
