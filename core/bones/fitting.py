@@ -4,12 +4,12 @@ import numpy as np
 from scipy.spatial import ConvexHull
 
 from ..geometry.surface import norms, unit
-from .skeleton import Part, Skeleton, Skin, turns_of
+from .skeleton import Part, Skeleton, Skin, rotations_of
 
-DENSITY = 900.0  # kg/m³: flesh with a breath in it, in hulls that are a little fuller than it
+DENSITY = 900.0  # kg/m³: a little under that of flesh, since the hulls are a little larger than the body
 _LEAST_REACH = 0.08  # of the figure's size: a bone that carries less, with all below it, goes with its parent
 _LIMB, _SLENDER = 0.1, 1.6  # a limb's least length, over the figure's size and over its own width
-_LEAST_BEND = 0.005  # rad: a knee or an elbow is modelled at least so bent
+_LEAST_BEND = 0.005  # rad: a knee or an elbow is modelled at least this bent
 _LIMB_SWING, _HINGE_SWING = 1.25, 2.3  # rad
 _CORNERS = 40  # directions in which a shape has its outermost point
 _LIGHTEST = 0.01  # of the whole mass
@@ -36,7 +36,7 @@ def choose_parts(skeleton: Skeleton, skin: Skin, is_free: np.ndarray) -> list[Pa
     ends = skeleton.tails(skeleton.rest)
     for bone, own in children.items():
         ends[bone] = heads[own[0]] if len(own) == 1 else ends[bone]
-    spans, turns = ends - heads, turns_of(skeleton.rest)
+    spans, rotations = ends - heads, rotations_of(skeleton.rest)
 
     def is_limb(bone: int) -> bool:
         width = 2 * np.median(norms(np.cross(shapes[bone] - heads[bone], unit(spans[bone]))))
@@ -48,7 +48,7 @@ def choose_parts(skeleton: Skeleton, skin: Skin, is_free: np.ndarray) -> list[Pa
         if bone != root and is_limb(bone):
             axis = np.cross(unit(spans[parent]), unit(spans[bone]))
             if is_limb(parent) and len(children[parent]) == 1 and norms(axis) > _LEAST_BEND:
-                own_axis = tuple((unit(axis) @ turns[bone]).tolist())
+                own_axis = tuple((unit(axis) @ rotations[bone]).tolist())
                 part = Part(part.bone, mass, swing=_HINGE_SWING, twist=0.15, is_hinge=True, hinge_axis=own_axis)
             else:
                 part = Part(part.bone, mass, swing=_LIMB_SWING, twist=0.6)
@@ -70,6 +70,6 @@ def part_shapes(skeleton: Skeleton, skin: Skin, bones: np.ndarray) -> list[np.nd
         own = skin.points[owner[skin.bones] == bone]
         middle = own.mean(axis=0) if len(own) else skeleton.rest[bone, :3, 3]
         own = np.concatenate([own, middle + core])
-        spreads, axes = np.linalg.eigh(np.cov(own.T))
-        shapes.append(own[np.unique(((own @ axes / np.sqrt(spreads)) @ directions.T).argmax(axis=0))])
+        variances, axes = np.linalg.eigh(np.cov(own.T))
+        shapes.append(own[np.unique(((own @ axes / np.sqrt(variances)) @ directions.T).argmax(axis=0))])
     return shapes

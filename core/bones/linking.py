@@ -12,11 +12,11 @@ from ..geometry.surface import norms, unit
 from ..rigid.joints.setup import Axis, End, Joint
 from ..rigid.setup import Piece
 from .fitting import part_shapes
-from .skeleton import ChainSettings, Part, Skeleton, Skin, turns_of
+from .skeleton import ChainSettings, Part, Skeleton, Skin, rotations_of
 
 _MUSCLE_FREQUENCY = 30.0  # rad/s, at a strength of 1
 _JOINT_FRICTION = 0.03  # of the moment of all that hangs on a joint, held out level
-_PLAY = 0.08  # rad that a hinge gives across its axis, and backwards
+_PLAY = 0.08  # rad of play that a hinge has across its axis, and backwards
 _Z_ALONG = np.array([[1.0, 0, 0], [0, 0, 1], [0, -1, 0]])  # takes a bone's axes to a joint's, whose Z is along it
 
 
@@ -35,7 +35,7 @@ def ragdoll_links(skeleton: Skeleton, skin: Skin, parts: Sequence[Part], pose: n
     """`pose` is that of time zero. `model` has what all pieces share."""
     parts = sorted(parts, key=lambda part: skeleton.names.index(part.bone))
     bones = np.array([skeleton.names.index(part.bone) for part in parts])
-    links, turns, at_rest = list[Link](), turns_of(pose), turns_of(skeleton.rest)
+    links, rotations, at_rest = list[Link](), rotations_of(pose), rotations_of(skeleton.rest)
     for bone, part, points in zip(bones.tolist(), parts, part_shapes(skeleton, skin, bones), strict=True):
         posed = pose[bone] @ np.linalg.inv(skeleton.rest[bone])
         points = points.mean(axis=0) + (points - points.mean(axis=0)) * part.size
@@ -45,11 +45,11 @@ def ragdoll_links(skeleton: Skeleton, skin: Skin, parts: Sequence[Part], pose: n
     for number, (link, part) in enumerate(zip(links, parts, strict=True)):
         if link.parent < 0:
             continue
-        bone, parent, frame = link.bone, links[link.parent].bone, turns[link.bone] @ _Z_ALONG
+        bone, parent, frame = link.bone, links[link.parent].bone, rotations[link.bone] @ _Z_ALONG
         if part.is_hinge:
-            across = unit(turns[bone] @ part.hinge_axis - frame[:, 2] * part.hinge_axis[1])
+            across = unit(rotations[bone] @ part.hinge_axis - frame[:, 2] * part.hinge_axis[1])
             frame = np.column_stack([across, np.cross(frame[:, 2], across), frame[:, 2]]) if across.any() else frame
-        resting = turns[parent] @ at_rest[parent].T @ at_rest[bone] @ turns[bone].T
+        resting = rotations[parent] @ at_rest[parent].T @ at_rest[bone] @ rotations[bone].T
         centre = swing_and_twist((frame.T @ resting @ frame)[None])[0]
         reach = np.array([part.swing, _PLAY if part.is_hinge else part.swing, part.twist])
         lower, upper = centre - (_PLAY if part.is_hinge else part.swing, *reach[1:]), centre + reach
@@ -65,7 +65,7 @@ def add_chain(
     links: list[Link], skeleton: Skeleton, bones: np.ndarray, settings: ChainSettings, pose: np.ndarray, model: Piece
 ) -> None:
     """`bones` are the chain's, with its root first. It hangs from a ragdoll's part, if there is one above it."""
-    heads, tails, turns, first = pose[:, :3, 3], skeleton.tails(pose), turns_of(pose), len(links)
+    heads, tails, rotations, first = pose[:, :3, 3], skeleton.tails(pose), rotations_of(pose), len(links)
     depths = np.zeros(len(heads))
     for bone in bones[1:]:
         depths[bone] = depths[skeleton.parents[bone]] + 1
@@ -81,18 +81,19 @@ def add_chain(
             first += 1
     for bone in bones.tolist():
         sizes = radius * np.interp(depths[bone] + np.arange(2), (0, depths.max() + 1), (1, settings.taper))
-        span = turns[bone][:, 1] * max(float(norms(tails[bone] - heads[bone])), 0.1 * usual)
+        span = rotations[bone][:, 1] * max(float(norms(tails[bone] - heads[bone])), 0.1 * usual)
         # A root stands in the body that it grows from, so only its outer half collides.
         ends = heads[bone] + span * (0.5 if bone == bones[0] else 0), heads[bone] + span
-        points = np.concatenate([end + size * ring @ turns[bone].T for end, size in zip(ends, sizes, strict=True)])
+        points = np.concatenate([end + size * ring @ rotations[bone].T for end, size in zip(ends, sizes, strict=True)])
         parent = above if bone == bones[0] else _nearest_link(skeleton, links, bone)
         links.append(Link(bone, parent, _piece(model, skeleton.names[bone], points, pose[bone])))
-    # Springs in series are softer, so by Dunkerley's rule each has its share of the whole chain's frequency.
+    # Springs in series are softer, so by Dunkerley's rule each is stiffened by the number of bones, to give the chain's
+    # frequency.
     frequency, limit = 2 * np.pi * settings.frequency, settings.angle_limit
     for number in range(first, len(links)):
         stiffness = _load(links, number)[0] * frequency**2 * (depths.max() + 1)
         axes = [Axis(-limit, limit, stiffness, 2 * settings.damping * stiffness / frequency)] * 3
-        joint = _joint(links[number], turns[links[number].bone] @ _Z_ALONG, axes, "FOLLOWING")
+        joint = _joint(links[number], rotations[links[number].bone] @ _Z_ALONG, axes, "FOLLOWING")
         links[number] = links[number]._replace(joint=joint)
 
 
@@ -121,21 +122,21 @@ class Muscles:
         self._ends = np.array([(links[each.parent].bone, each.bone) for each in joined], int).reshape(-1, 2).T
         frames = np.reshape([link.joint.orientation for link in joined if link.joint], (-1, 4))
         frames = Rotation.from_quat(frames, scalar_first=True).as_matrix() if joined else np.empty((0, 3, 3))
-        self._frames = turns_of(pose)[self._ends].swapaxes(-1, -2) @ frames  # in the space of each end's bone
+        self._frames = rotations_of(pose)[self._ends].swapaxes(-1, -2) @ frames  # in the space of each end's bone
         self.is_part = np.array([link.is_part for link in joined], bool)
 
     def targets(self, pose: np.ndarray) -> np.ndarray:
         """(joints, 3): the angles that each has in this pose."""
-        first, second = turns_of(pose)[self._ends] @ self._frames
+        first, second = rotations_of(pose)[self._ends] @ self._frames
         return swing_and_twist(first.swapaxes(1, 2) @ second)
 
 
-def swing_and_twist(turns: np.ndarray) -> np.ndarray:
+def swing_and_twist(rotations: np.ndarray) -> np.ndarray:
     """As a joint measures (k, 3, 3) rotations: the swing about X and Y, and the twist about Z."""
-    x, y, z = turns[:, :, 2].T
+    x, y, z = rotations[:, :, 2].T
     sine = np.hypot(x, y)
     swing = np.arctan2(sine, z) / np.maximum(sine, 1e-12)
-    twist = np.arctan2(turns[:, 1, 0] - turns[:, 0, 1], turns[:, 0, 0] + turns[:, 1, 1])
+    twist = np.arctan2(rotations[:, 1, 0] - rotations[:, 0, 1], rotations[:, 0, 0] + rotations[:, 1, 1])
     return np.column_stack([-y * swing, x * swing, twist])
 
 

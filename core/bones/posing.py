@@ -4,13 +4,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from .skeleton import Skeleton, turns_of
+from .skeleton import Skeleton, rotations_of
 
 
 class Poser:
     def __init__(self, skeleton: Skeleton, links: Sequence[tuple[int, bool]], first: np.ndarray) -> None:
         """`links` has each piece's bone, or -1 for an anchor, and whether it is limp. `first` is a pose."""
-        self._parents, self._first, self._first_turns = skeleton.parents, first[:, :3, 3], turns_of(first)
+        self._parents, self._first, self._first_rotations = skeleton.parents, first[:, :3, 3], rotations_of(first)
         self._piece, self._is_limp = np.full(len(first), -1), np.zeros(len(first), bool)
         is_driven = self._is_limp.copy()
         for piece, (bone, is_part) in enumerate(links):
@@ -32,11 +32,13 @@ class Poser:
         own = animated if released is None else np.where(is_limp, released, animated)
         above = animated[parents] if released is None else np.where(is_limp, released[parents], animated[parents])
         local, is_moved = np.linalg.solve(above, own), (self._piece >= 0) & (is_limp[:, 0, 0] | ~self._is_limp)
-        turned = motions[self._piece, :3, :3] @ self._first_turns @ turns_of(own).swapaxes(1, 2) @ own[:, :3, :3]
+        rotated = (
+            motions[self._piece, :3, :3] @ self._first_rotations @ rotations_of(own).swapaxes(1, 2) @ own[:, :3, :3]
+        )
         for depth, bones in enumerate(self._levels):
             pose[bones] = pose[parents[bones]] @ local[bones] if depth else own[bones]
             moved = bones[is_moved[bones]]
-            pose[moved, :3, :3] = turned[moved]
+            pose[moved, :3, :3] = rotated[moved]
             for root in () if depth else moved[self._is_limp[moved]]:
                 pose[root, :3, 3] = motions[self._piece[root], :3] @ np.append(self._first[root], 1)
         return pose

@@ -55,11 +55,11 @@ class Part:
     hinge_axis: tuple[float, ...] = field(default=(1.0, 0.0, 0.0))  # in the bone's own space, right-handed
 
 
-def turns_of(pose: np.ndarray) -> np.ndarray:
+def rotations_of(pose: np.ndarray) -> np.ndarray:
     """Rotations that keep each bone's Y. A mirrored bone's X is turned over."""
-    turns, y, z = np.empty((*pose.shape[:-2], 3, 3)), pose[..., :3, 1], pose[..., :3, 2]
-    turns[..., 1] = y = y / np.sqrt((y * y).sum(axis=-1, keepdims=True))
+    rotations, y, z = np.empty((*pose.shape[:-2], 3, 3)), pose[..., :3, 1], pose[..., :3, 2]
+    rotations[..., 1] = y = y / np.sqrt((y * y).sum(axis=-1, keepdims=True))
     z = z - y * (y * z).sum(axis=-1, keepdims=True)
-    turns[..., 2] = z = z / np.sqrt((z * z).sum(axis=-1, keepdims=True))
-    turns[..., 0] = y[..., _NEXT] * z[..., _LAST] - y[..., _LAST] * z[..., _NEXT]
-    return turns
+    rotations[..., 2] = z = z / np.sqrt((z * z).sum(axis=-1, keepdims=True))
+    rotations[..., 0] = y[..., _NEXT] * z[..., _LAST] - y[..., _LAST] * z[..., _NEXT]
+    return rotations

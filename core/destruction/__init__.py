@@ -1,6 +1,9 @@
 """Structures of bonded chunks: what damages the bonds, and what comes loose when they break.
 
-Read `setup`, `graph` and `health`, then `domain`. Damage comes from `impacts` (the artist's blasts), `blows`
-(collisions) and `stress` (solved by `equilibrium`, and worn in by `overload`). `actors` finds what has come loose, and
-`journal` writes the events. `self_weight` warns of what could never stand.
+Read `setup`, `graph` and `health`, then `domain`. The solver's constants are in `tuning`.
+
+- Damage comes from `impacts` (the artist's blasts), `blows` (found by `collisions`) and `stress` under load.
+- `loading` gathers the loads, `equilibrium` solves for the stress, `failure` judges it and `overload` does the damage.
+- `actors` finds what has come loose, `hinges` hold it where steel crosses a crack, and `journal` writes the events.
+- `footing` moves pinned actors with what they stand on, and `direction` applies the artist's keys.
 """

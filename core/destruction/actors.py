@@ -1,4 +1,4 @@
-"""An actor is a connected part of the graph, and one rigid body. It is fixed while it has a bond to the world.
+"""An actor is a connected part of the graph, and one rigid body. It is static while it has a bond to the world.
 
 What is pinned to a body is part of that body instead.
 """
@@ -47,7 +47,7 @@ def make_parts(count: int) -> Parts:
 def find_parts(
     graph: Graph, health: Health, body_of: np.ndarray, footing: np.ndarray, broken: np.ndarray, parts: Parts
 ) -> int:
-    """Returns their number. Of each body's parts the largest keeps it, unless that has lost its hold on the world."""
+    """Returns their number. Of each body's parts the largest keeps it, unless that has lost its pins."""
     for piece in range(len(parts.label)):
         parts.label[piece] = parts.heir[piece] = -1
     count = int64(0)

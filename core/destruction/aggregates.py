@@ -19,7 +19,7 @@ class Aggregates(NamedTuple):
 
     parent: np.ndarray  # (2n,) int32
     first_link: np.ndarray  # (2n,) int32
-    pull: np.ndarray  # (2n,) the stiffness between each node and the one that is choosing
+    coupling: np.ndarray  # (2n,) the stiffness between each node and the one that is being aggregated
     ends: np.ndarray  # (2b, 2) int32: each bond between two nodes of the present level, in both directions
     stiffness: np.ndarray  # (2b,)
     next_link: np.ndarray  # (2b,) int32: from the same node
@@ -33,7 +33,7 @@ def make_aggregates(pieces: int, bonds: int) -> Aggregates:
 
 @routine
 def aggregate(groups: Aggregates, count: int, ends: np.ndarray, stiffness: np.ndarray) -> int:
-    """Level by level, each node joins its closest neighbour. Returns the number of nodes."""
+    """Level by level, each node joins its most stiffly coupled neighbour. Returns the number of nodes."""
     links = int64(0)
     for spring in range(len(ends)):
         if ends[spring, 1] != NO_NODE:
@@ -76,12 +76,12 @@ def _closest(groups: Aggregates, node: int) -> int:
     closest = groups.ends[link, 1]
     while link != NO_NODE:
         neighbour = groups.ends[link, 1]
-        groups.pull[neighbour] += groups.stiffness[link]
-        if groups.pull[neighbour] > groups.pull[closest]:
+        groups.coupling[neighbour] += groups.stiffness[link]
+        if groups.coupling[neighbour] > groups.coupling[closest]:
             closest = neighbour
         link = groups.next_link[link]
     link = groups.first_link[node]
     while link != NO_NODE:
-        groups.pull[groups.ends[link, 1]] = 0.0
+        groups.coupling[groups.ends[link, 1]] = 0.0
         link = groups.next_link[link]
     return closest

@@ -1,10 +1,10 @@
-"""What a blow breaks. It is judged as a load is, by the stress in the bonds, and has only its energy to spend.
+"""What a collision breaks. Like a load, a *blow* is judged by the stress in the bonds, but it has a finite energy.
 
 The striker is followed into the structure in stages, each twice as long as the last. In a stage of duration τ a piece's
 inertia acts as a spring m / τ² (one step of backward Euler), so a fast blow is felt only near by. The force is what it
 takes to keep up with the striker, up to what crushes the material. The work done so far breaks the most overloaded
-bonds. It ends when the energy is spent, or the struck pieces have come free. Cracks carry nothing: whether what has
-come free can get out of the way is for the rigid solver to find, and if it cannot, it hands on another blow.
+bonds. It ends when the energy is spent, or the struck pieces have come free. Cracks carry no force here. The rigid
+solver finds whether the freed pieces can move away, and if not, they deliver another blow.
 """
 
 from __future__ import annotations
@@ -22,18 +22,11 @@ from ..fracture.structure import WORLD
 from ..ports.bodies import Bodies, to_rest
 from ..ports.inertia import scaled
 from .aggregates import NO_NODE
-from .equilibrium import FORCE, SHIFT, TORQUE, TURN, Workspace, add_spring, begin, solve
+from .equilibrium import FORCE, ROTATION, TORQUE, TRANSLATION, Workspace, add_spring, begin, solve
 from .failure import Traction, traction_on, usage_of
 from .graph import Graph
-from .health import Health, across, mark_ends, wear
-
-_MOST_STAGES = 16
-_TOLERANCE = 0.03
-# The stress is solved in a region around the blow: of so many pieces, or as would take so many times the work done
-# to shatter.
-_LEAST_REGION, _MOST_REGION, _REGION_WORK = 40, 600, 4.0
-_FREE = 0.9  # of the stored energy: if this much is in motion, nothing holds the pieces. A bending wave has up to 3/4
-_BAND = 0.85  # bonds whose overloads are within this factor break in the order of their nearness
+from .health import Health, across, flag_ends, wear
+from .tuning import BLOW_TOLERANCE, KINETIC_FRACTION, LEAST_REGION, MOST_REGION, MOST_STAGES, OVERLOAD_BAND, REGION_WORK
 
 
 class Region(NamedTuple):
@@ -45,8 +38,8 @@ class Region(NamedTuple):
     twist: np.ndarray  # (n, 2, 3)
     squeeze: np.ndarray  # (n,) Pa: the force that passes through a piece, over its cross-section
     closure: np.ndarray  # (b, 2) zeros
-    bonds: np.ndarray  # (b,) int32: those that may break in this stage,
-    urgency: np.ndarray  # (b,) in this order; negative where the material is crushed off its steel
+    bonds: np.ndarray  # (b,) int32: those that may break in this stage
+    urgency: np.ndarray  # (b,) the most urgent break first; negative where the material is crushed off its steel
 
 
 def make_region(graph: Graph) -> Region:
@@ -107,8 +100,8 @@ def _judge(
         math.sqrt(2 * first_work * in_contacts) if 2 * first_work < in_contacts else first_work + in_contacts / 2
     ) / power
     spent, lost, done = 0.0, 0.0, first_work / 2
-    for _ in range(_MOST_STAGES):
-        size, visited = _grow(graph, body_of, region, size, visited, _REGION_WORK * min(2 * done, energy))
+    for _ in range(MOST_STAGES):
+        size, visited = _grow(graph, body_of, region, size, visited, REGION_WORK * min(2 * done, energy))
         pieces = region.pieces[:size]
         in_structure, in_motion = _respond(graph, health, pieces, time, region, work)
         stored = in_contacts + in_structure
@@ -116,10 +109,10 @@ def _judge(
         done = max(done, min(fraction * power * time - fraction**2 * stored / 2, energy))
         count = _list_failing(graph, health, blows, pieces, fraction, crushes and fraction == 1, region)
         cost = _break(graph, health, region, count, done - spent, energy - spent)
-        if cost > 0:  # what was strained springs back, and that is lost too
+        if cost > 0:  # the released strain energy is lost too
             spent, lost = spent + cost, max(lost, fraction**2 * (stored - in_motion) / 2)
-        is_free, is_spent = fraction < 1 and in_motion > _FREE * stored, done >= energy * (1 - 1e-9)
-        if is_free or (is_spent and cost == 0):
+        is_loose, is_spent = fraction < 1 and in_motion > KINETIC_FRACTION * stored, done >= energy * (1 - 1e-9)
+        if is_loose or (is_spent and cost == 0):
             break
         time *= 1.0 if is_spent else 2.0
     _clear(region, size)
@@ -146,10 +139,10 @@ def _load(graph: Graph, bodies: Bodies, blows: np.ndarray, region: Region) -> tu
 
 @routine
 def _grow(graph: Graph, body_of: np.ndarray, region: Region, size: int, visited: int, wanted: float) -> tuple[int, int]:
-    """Breadth first."""
+    """Grows the region breadth first, until shattering it would take `wanted` J. Returns its size and `visited`."""
     for piece in region.pieces[:size]:
         wanted -= graph.mass[piece] * graph.toughness[piece]
-    while visited < size and (visited == 0 or size < _LEAST_REGION or (wanted > 0 and size < _MOST_REGION)):
+    while visited < size and (visited == 0 or size < LEAST_REGION or (wanted > 0 and size < MOST_REGION)):
         piece, visited = region.pieces[visited], visited + 1
         for link in range(graph.link_starts[piece], graph.link_starts[piece + 1]):
             other = across(graph, graph.links[link], piece)
@@ -170,13 +163,16 @@ def _respond(
     for piece in pieces:
         turning = scaled(load_mat(graph.inertia, piece), rate)
         add_spring(work, piece, NO_NODE, load3(graph.centre, piece), graph.mass[piece] * rate, zero, turning)
-    solve(graph, pieces, region.load, region.twist, _TOLERANCE, work)
+    solve(graph, pieces, region.load, region.twist, BLOW_TOLERANCE, work)
     stored = moving = 0.0
     for piece in pieces:
-        shift, turn = load3(region.twist, (piece, SHIFT)), load3(region.twist, (piece, TURN))
-        stored += dot(shift, load3(region.load, (piece, FORCE))) + dot(turn, load3(region.load, (piece, TORQUE)))
+        translation, rotation = load3(region.twist, (piece, TRANSLATION)), load3(region.twist, (piece, ROTATION))
+        stored += dot(translation, load3(region.load, (piece, FORCE))) + dot(
+            rotation, load3(region.load, (piece, TORQUE))
+        )
         moving += (
-            graph.mass[piece] * dot(shift, shift) + dot(turn, apply(load_mat(graph.inertia, piece), turn))
+            graph.mass[piece] * dot(translation, translation)
+            + dot(rotation, apply(load_mat(graph.inertia, piece), rotation))
         ) * rate
     return stored, moving
 
@@ -199,7 +195,7 @@ def _list_failing(
             )
         region.squeeze[piece] = forces / (2 * graph.volume[piece] ** (2 / 3))
     for blow in blows:
-        if blow.force == blow.crushing:  # however small the place where it is
+        if blow.force == blow.crushing:  # the contact crushes it locally, however small its area
             region.squeeze[blow.piece] = math.inf
     count = 0
     for piece in pieces:
@@ -228,7 +224,7 @@ def _list_failing(
 def _break(graph: Graph, health: Health, region: Region, count: int, budget: float, energy: float) -> float:
     """Breaks the most urgent bonds until the budget is used, and never beyond the energy. Returns what that took.
 
-    A crack runs on along its seam, if the energy reaches.
+    A crack runs along its whole seam if there is enough energy.
     """
     spent, level = 0.0, math.inf
     while spent < budget:
@@ -237,7 +233,7 @@ def _break(graph: Graph, health: Health, region: Region, count: int, budget: flo
             highest = max(highest, abs(region.urgency[index]) if abs(region.urgency[index]) < level else 0.0)
         if highest == 0:
             break
-        above, level = level, highest * _BAND
+        above, level = level, highest * OVERLOAD_BAND
         for index in range(count):
             bond = int64(region.bonds[index])
             if spent >= budget or health.left[bond] == 0 or not level <= abs(region.urgency[index]) < above:
@@ -250,7 +246,7 @@ def _break(graph: Graph, health: Health, region: Region, count: int, budget: flo
             if runs_on or spent + _cost(graph, health, bond) <= energy:
                 spent += whole if runs_on else _cost(graph, health, bond)
                 wear(graph, health, bond, 1.0, region.urgency[index] < 0 and not graph.is_ductile[bond])
-                mark_ends(graph, bond, health.is_crumbled)
+                flag_ends(graph, bond, health.is_crumbled)
                 for each in seam if runs_on else seam[:0]:
                     wear(graph, health, each, 1.0, False)
     return spent

@@ -13,16 +13,15 @@ from ..compute.vec import dot, length, load3, store3
 from ..ports.bodies import DYNAMIC, Bodies, Contacts, apply_impulse, inverse_effective_mass_at, velocity_at
 from .graph import Graph
 from .health import Health
+from .tuning import RELAYS, SLOWEST_BLOW
 
-_SLOWEST_BLOW = 0.75  # m/s; what presses more slowly is a load
-_RELAYS = 3  # a blow is handed on through this many loose bodies
 _SWEEPS = 4
 
 BLOW = np.dtype(
     [
         ("piece", "i8"),
         ("body", "i8"),
-        ("source", "i8"),  # the body that is behind it, or -1 for a collider
+        ("source", "i8"),  # the body that dealt it, perhaps through others; -1 for a collider
         ("point", "f8", 3),  # m
         ("inward", "f8", 3),  # unit
         ("speed", "f8"),  # m/s
@@ -53,12 +52,12 @@ def body_or_collider(body_of: np.ndarray, piece: int) -> int:
 
 
 @inline
-def is_free(bodies: Bodies, body: int) -> bool:
+def is_dynamic(bodies: Bodies, body: int) -> bool:
     return body >= 0 and bodies.mode[body] == DYNAMIC
 
 
 @inline
-def push_of(contacts: Contacts, contact: int) -> float:
+def normal_impulse_of(contacts: Contacts, contact: int) -> float:
     return abs(dot(load3(contacts.impulse, contact), load3(contacts.normal, contact)))
 
 
@@ -122,19 +121,19 @@ def _describe_contact(graph: Graph, blow: Any, other: int, strength: float) -> N
 def _blow_on(
     bodies: Bodies, body: int, other: int, contacts: Contacts, contact: int, relays: Relays
 ) -> tuple[float, float, int]:
-    """The energy and the speed of the blow that a body takes in a contact, and the body that is behind it."""
-    impulse, speed = push_of(contacts, contact), contacts.approach[contact]
-    if not is_free(bodies, body) and not is_free(bodies, other):  # an animation stops at nothing
+    """The energy and the speed of the blow that a body takes in a contact, and its source."""
+    impulse, speed = normal_impulse_of(contacts, contact), contacts.approach[contact]
+    if not is_dynamic(bodies, body) and not is_dynamic(bodies, other):  # animation has unlimited energy
         return math.inf, speed, other
-    if is_free(bodies, other):
+    if is_dynamic(bodies, other):
         if relays.source[other] != body and relays.speed[other] > max(2 * speed, 0.0):
             speed = relays.speed[other]
             return 0.5 * min(impulse, relays.impulse[other]) * speed, speed, relays.source[other]
         point = load3(contacts.point, contact)
         sliding = length(velocity_at(bodies, other, point) - velocity_at(bodies, body, point))
-        if impulse > bodies.mass[other] * sliding:  # more than it has to give: it is a wedge, driven from behind
+        if impulse > bodies.mass[other] * sliding:  # more than its own momentum: it is a wedge, driven from behind
             speed = sliding
-    return 0.5 * impulse * speed if speed > _SLOWEST_BLOW else 0.0, speed, other
+    return 0.5 * impulse * speed if speed > SLOWEST_BLOW else 0.0, speed, other
 
 
 @routine
@@ -142,19 +141,19 @@ def _relay(bodies: Bodies, body_of: np.ndarray, contacts: Contacts, relays: Rela
     """A loose chunk between a ball and a wall is not closing on the wall, yet it hands the ball's blow on."""
     for body in range(len(relays.impulse)):
         relays.impulse[body], relays.speed[body], relays.source[body] = 0.0, 0.0, -1
-    for relay in range(_RELAYS):
+    for relay in range(RELAYS):
         for contact in range(len(contacts.pieces)):
-            impulse, speed = push_of(contacts, contact), contacts.approach[contact]
+            impulse, speed = normal_impulse_of(contacts, contact), contacts.approach[contact]
             for side in range(2):
                 body = body_or_collider(body_of, contacts.pieces[contact, side])
                 source = body_or_collider(body_of, contacts.pieces[contact, 1 - side])
-                if not is_free(bodies, body):
+                if not is_dynamic(bodies, body):
                     continue
-                if relay == 0 and speed > _SLOWEST_BLOW:
+                if relay == 0 and speed > SLOWEST_BLOW:
                     # The lighter of the two is the one that is driven on.
-                    if not is_free(bodies, source) or bodies.mass[source] > bodies.mass[body]:
+                    if not is_dynamic(bodies, source) or bodies.mass[source] > bodies.mass[body]:
                         _note_blow(relays, body, impulse, speed, source)
-                elif relay > 0 and is_free(bodies, source) and relays.source[source] != body:
+                elif relay > 0 and is_dynamic(bodies, source) and relays.source[source] != body:
                     handed_on = min(impulse, relays.impulse[source])
                     _note_blow(relays, body, handed_on, relays.speed[source], int64(relays.source[source]))
 
@@ -168,18 +167,20 @@ def _note_blow(relays: Relays, body: int, impulse: float, speed: float, source: 
 @kernel
 def resist(bodies: Bodies, blows: np.ndarray) -> None:
     """The equal and opposite impulses that take each blow's cost out of the closing motion, and never reverse it."""
-    for _ in range(_SWEEPS):  # a corner that has been stopped closes again when the next one is
+    for _ in range(_SWEEPS):  # Gauss-Seidel: an impulse at one contact changes the speed at the others
         for blow in blows:
             body, source, point, inward = blow.body, blow.source, load3(blow.point, ()), load3(blow.inward, ())
             closing = -velocity_at(bodies, body, point)
-            mobility = inverse_effective_mass_at(bodies, body, point, inward)
+            inverse_mass = inverse_effective_mass_at(bodies, body, point, inward)
             if source >= 0:
                 closing = closing + velocity_at(bodies, source, point)
-                mobility += inverse_effective_mass_at(bodies, source, point, inward)
+                inverse_mass += inverse_effective_mass_at(bodies, source, point, inward)
             speed = dot(closing, inward)
-            if speed > 0 and mobility > 0 and blow.cost > 0:
-                work = min(blow.cost, speed * speed / (2 * mobility))
-                impulse = inward * ((speed - math.sqrt(max(speed * speed - 2 * work * mobility, 0.0))) / mobility)
+            if speed > 0 and inverse_mass > 0 and blow.cost > 0:
+                work = min(blow.cost, speed * speed / (2 * inverse_mass))
+                impulse = inward * (
+                    (speed - math.sqrt(max(speed * speed - 2 * work * inverse_mass, 0.0))) / inverse_mass
+                )
                 blow.cost -= work
                 apply_impulse(bodies, body, impulse, point)
                 if source >= 0:

@@ -10,7 +10,7 @@ from ..geometry.surface import norms
 from ..ports.bodies import DYNAMIC
 from ..rigid.domain import RigidDomain
 from .graph import Graph, by_piece
-from .impacts import make_reach, weaken_bonds
+from .impacts import make_weakening, weaken_bonds
 from .setup import DestructionInputs, DestructionSetup, Direction, bond_strengths
 
 _NONE = np.empty(0, np.int64)
@@ -36,13 +36,13 @@ class Director:
         return np.asarray(bond_strengths(self._setup.bonds, of_pieces) * self._weakened)
 
     def weaken(self, frame: Span) -> None:
-        """Along the way that each weakening impact takes in the frame that begins."""
+        """Along the path that each weakening impact takes in the frame that begins."""
         before, after = (inputs_of(each).centres for each in (frame.before, frame.after))
         for number, impact in enumerate(self._setup.impacts):
             if impact.weakens and impact.time < frame.time + 1e-4 * frame.duration:
                 path = np.array([impact.centre if each is None else each[number] for each in (before, after)], float)
                 rigid = self._rigid
-                weaken_bonds(self._graph, rigid.bodies, rigid.pieces.body, path, make_reach(impact), self._weakened)
+                weaken_bonds(self._graph, rigid.bodies, rigid.pieces.body, path, make_weakening(impact), self._weakened)
 
     def removed(self, inputs: Inputs) -> np.ndarray:
         return self._pieces(inputs, "removed")

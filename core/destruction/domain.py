@@ -20,14 +20,12 @@ from .hinges import Hinges
 from .impacts import damage_bonds, make_blast, push_bodies
 from .journal import Journal
 from .loading import Loading
-from .self_weight import SETTLING_TIME, SelfWeight
+from .self_weight import SelfWeight
 from .settings import SOLID_STEEL
 from .setup import DestructionSetup
-from .stress import Actors, bear_loads, give_back, make_stress, take_loads, tensile_capacities
+from .stress import Actors, bear_loads, make_stress, return_jolts, take_loads, tensile_capacities
+from .tuning import CHECK_PERIOD, CRACKS_PER_CHECK, RESOLVE_ENERGY, SETTLING_TIME
 
-_CHECK_PERIOD = 1 / 24  # s over which loads are averaged and between checks of stress, at any frame rate
-_CRACKS_A_CHECK = 8  # how often stress may break bonds and be solved again in one check
-_AT_STAKE = 0.05  # of an island's kinetic energy: if what gave way has stopped less, the step is not solved again
 _SAVED_HEALTH = ("left", "strength", "has_steel", "closure", "shaken", "is_crumbled")
 _SAVED_STRESS = ("carried", "applied", "twist", "velocity", "pressure", "usage", "is_crushed", "peak", "capacity")
 
@@ -53,7 +51,8 @@ class DestructionDomain:
         self._workspace, self._blows = make_workspace(count, len(graph.ends)), np.zeros(0, BLOW)
         self._skin = by_piece(setup, count, lambda each: each.material.crumbling) * np.cbrt(pieces.volume)
         self._unchecked = 0.0  # s since the last check of stress
-        self._is_idle, self._health_before = False, health.left  # in this frame, and as it began
+        self._is_idle = False  # in this frame
+        self._health_before = health.left  # as it began
         self._self_weight = SelfWeight(setup.breakables, pieces.mass, self._footing.by_body()[pieces.body] != LOOSE)
         self._hinges: Hinges | None = None
         if health.has_steel.any():
@@ -131,7 +130,7 @@ class DestructionDomain:
             self._self_weight.disturbed |= self.rigid.bodies.awake[self.rigid.pieces.body] & (
                 self._self_weight.is_pinned
             )
-        if tick.time == 0:  # its footing has been moving all along
+        if tick.time == 0:  # its footing was already moving, so the start is no jolt
             self.stress.velocity[:] = self.rigid.piece_velocities()
         self._set_off_impacts(tick)
 
@@ -175,22 +174,21 @@ class DestructionDomain:
             return
         blows = self._blows[_in_groups(self._blows[:count])]
         judge_blows(graph, health, bodies, body_of, blows, self._region, self._workspace)
-        if len(blows := self._at_stake(blows[blows["cost"] > 0])):
+        if len(blows := self._worth_solving_again(blows[blows["cost"] > 0])):
             resist(bodies, blows)
             self._report(step.time, *self._split(blows["body"]))
 
-    def _at_stake(self, blows: np.ndarray) -> np.ndarray:
-        """Those in the islands where, had the bonds given way in time, much would have gone otherwise."""
+    def _worth_solving_again(self, blows: np.ndarray) -> np.ndarray:
+        """The blows in islands where the bonds that broke had stopped more than RESOLVE_ENERGY of the motion."""
         if not len(blows):
             return blows
         bodies, root = self.rigid.bodies, self.rigid.islands
         island = np.maximum(root[blows["body"]], np.where(blows["source"] < 0, -1, root[blows["source"]])) + 1
-        energies = (
-            0.5 * bodies.mass * np.einsum("ij,ij->i", bodies.velocity, bodies.velocity) * (bodies.mode == DYNAMIC)
-        )
+        squared_speeds = np.einsum("ij,ij->i", bodies.velocity, bodies.velocity)
+        energies = 0.5 * bodies.mass * squared_speeds * (bodies.mode == DYNAMIC)
         moving = np.bincount(root + 1, energies * (root >= 0))
         stakes = np.bincount(island, blows["energy"] - blows["cost"], len(moving))
-        return np.asarray(blows[(stakes >= _AT_STAKE * moving)[island]])
+        return np.asarray(blows[(stakes >= RESOLVE_ENERGY * moving)[island]])
 
     def _end_tick(self, tick: Span) -> None:
         now = tick.time + tick.duration
@@ -207,7 +205,7 @@ class DestructionDomain:
         self._director.limit_speeds()
         self._loading.end_tick(tick)
         self._unchecked += tick.duration
-        if self._unchecked > _CHECK_PERIOD - 0.5 * tick.duration:
+        if self._unchecked > CHECK_PERIOD - 0.5 * tick.duration:
             self._check_stress(now, self._unchecked, tick.after)
             self._unchecked = 0.0
 
@@ -220,7 +218,7 @@ class DestructionDomain:
         jolts, overloads = stress.velocity.copy(), None
         take_loads(graph, rigid.bodies, actors, gravity, rigid.gravity_scale, period, health, stress)
         jolts = stress.velocity - jolts
-        for crack in range(_CRACKS_A_CHECK):
+        for crack in range(CRACKS_PER_CHECK):
             bear_loads(graph, actors, health, stress, self._workspace)
             if crack == 0 and now < SETTLING_TIME and (now == 0 or health.broken_count[0]):
                 self._note_disturbance(self._journal.peek())
@@ -234,7 +232,7 @@ class DestructionDomain:
             self._report(now, *self._split())
             actors = self._actors()
         if overloads is not None:
-            give_back(graph, rigid.bodies, actors, jolts * (1 - 1 / overloads[:, None]))
+            return_jolts(graph, rigid.bodies, actors, jolts * (1 - 1 / overloads[:, None]))
 
     def _actors(self) -> Actors:
         body_of = self.rigid.pieces.body

@@ -1,7 +1,7 @@
 """The forces in the bonds of one actor, by preconditioned conjugate gradients.
 
 Each piece is rigid, and each bond is a bed of springs over its face, of stiffness E A / L.
-The unknown is a small twist of each piece: a shift and a turn, both about one origin. Written so, a group
+The unknown is a small twist of each piece: a translation and a rotation, both about one origin. Written so, a group
 of pieces moves as one by adding the same twist to each, and its load is the plain sum of their wrenches. The
 preconditioner uses that: it lets each piece, and each of ever larger groups of pieces, yield as a rigid body. This
 carries a load across a tall structure in one iteration instead of one piece at a time.
@@ -22,11 +22,10 @@ from ..ports.inertia import plus, point_inertia, scaled
 from .aggregates import NO_NODE, Aggregates, aggregate, make_aggregates
 from .graph import Graph
 from .health import NORMAL, SLIDING, Health, across
+from .tuning import MOST_ITERATIONS
 
-SHIFT, TURN = 0, 1  # the halves of a twist
+TRANSLATION, ROTATION = 0, 1  # the halves of a twist
 FORCE, TORQUE = 0, 1  # and of a wrench
-
-_MOST_ITERATIONS = 300
 
 
 class Workspace(NamedTuple):
@@ -38,17 +37,17 @@ class Workspace(NamedTuple):
     springs: np.ndarray  # (1,) int64: their number
     ends: np.ndarray  # (s, 2) int32: the nodes of each spring
     sliding: np.ndarray  # (s,) N/m, in all directions
-    axial: np.ndarray  # (s, 3): its normal, times the root of what it has more along that
+    axial: np.ndarray  # (s, 3): its normal, times the root of its extra stiffness along that
     stiffness: np.ndarray  # (s,) N/m: the mean over directions
     arm: np.ndarray  # (s, 3) m, from the origin
     bending: np.ndarray  # (s, 3, 3) N m
     # The springs that hold a node against its surroundings act as one, at their centre of stiffness.
-    give: np.ndarray  # (2n,) m/N
+    compliance: np.ndarray  # (2n,) m/N
     pivot: np.ndarray  # (2n, 3) m, from the origin
-    swing: np.ndarray  # (2n, 3, 3) rad/(N m): its turn under a torque about the pivot
+    angular_compliance: np.ndarray  # (2n, 3, 3) rad/(N m): its rotation under a torque about the pivot
     twist: np.ndarray  # (2n, 2, 3), like the rest
     residual: np.ndarray
-    guess: np.ndarray
+    preconditioned: np.ndarray
     direction: np.ndarray
     response: np.ndarray
 
@@ -83,7 +82,7 @@ def begin(graph: Graph, health: Health, pieces: np.ndarray, closure: np.ndarray,
             if other_node < work.node[piece] and (is_whole or closure[bond, NORMAL] > 0):
                 full = graph.area[bond] * graph.stiffness[bond]
                 sliding, pressing = (1.0, 1.0) if is_whole else (closure[bond, SLIDING], closure[bond, NORMAL])
-                x, y, z = load_mat(graph.second_moment, bond)  # a turn θ meets the torque k (tr C - C) θ
+                x, y, z = load_mat(graph.second_moment, bond)  # a rotation θ takes the torque k (tr C - C) θ
                 trace = x.x + y.y + z.z
                 bending = vec3(trace, 0, 0) - x, vec3(0, trace, 0) - y, vec3(0, 0, trace) - z
                 axial = load3(graph.normal, bond) * math.sqrt(full * (pressing - sliding))
@@ -115,21 +114,23 @@ def solve(
     count, springs, origin = len(pieces), work.springs[0], load3(work.origin, ())
     for node in range(count):
         piece = pieces[node]
-        arm, turn = load3(graph.centre, piece) - origin, load3(twist, (piece, TURN))
+        arm, rotation = load3(graph.centre, piece) - origin, load3(twist, (piece, ROTATION))
         force, work.node[piece] = load3(load, (piece, FORCE)), NO_NODE
-        _store6(work.twist, node, load3(twist, (piece, SHIFT)) - cross(turn, arm), turn)
+        _store6(work.twist, node, load3(twist, (piece, TRANSLATION)) - cross(rotation, arm), rotation)
         _store6(work.residual, node, force, load3(load, (piece, TORQUE)) + cross(arm, force))
     nodes = aggregate(work.groups, count, work.ends[:springs], work.stiffness)
     _find_supports(work, nodes, springs)
     _conjugate_gradients(work, count, nodes, springs, tolerance)
     for node in range(count):
-        arm, turn = load3(graph.centre, pieces[node]) - origin, load3(work.twist, (node, TURN))
-        _store6(twist, pieces[node], load3(work.twist, (node, SHIFT)) + cross(turn, arm), turn)
+        arm, rotation = load3(graph.centre, pieces[node]) - origin, load3(work.twist, (node, ROTATION))
+        _store6(twist, pieces[node], load3(work.twist, (node, TRANSLATION)) + cross(rotation, arm), rotation)
 
 
 @inline
-def shift_at(graph: Graph, twist: np.ndarray, piece: int, point: Vec3) -> Vec3:
-    return load3(twist, (piece, SHIFT)) + cross(load3(twist, (piece, TURN)), point - load3(graph.centre, piece))
+def displacement_at(graph: Graph, twist: np.ndarray, piece: int, point: Vec3) -> Vec3:
+    return load3(twist, (piece, TRANSLATION)) + cross(
+        load3(twist, (piece, ROTATION)), point - load3(graph.centre, piece)
+    )
 
 
 @inline
@@ -145,22 +146,22 @@ def _add6(array: np.ndarray, row: int, first: Vec3, second: Vec3) -> None:
 
 
 @inline
-def _wrench(work: Workspace, spring: int, shift: Vec3, turn: Vec3) -> tuple[Vec3, Vec3]:
-    """What it takes to twist one end of a spring against the other."""
+def _wrench(work: Workspace, spring: int, translation: Vec3, rotation: Vec3) -> tuple[Vec3, Vec3]:
+    """The force and torque for a relative twist of a spring's two ends."""
     arm, axial = load3(work.arm, spring), load3(work.axial, spring)
-    stretch = shift + cross(turn, arm)
+    stretch = translation + cross(rotation, arm)
     force = stretch * work.sliding[spring] + axial * dot(axial, stretch)
-    return force, cross(arm, force) + apply(load_mat(work.bending, spring), turn)
+    return force, cross(arm, force) + apply(load_mat(work.bending, spring), rotation)
 
 
 @routine
 def _find_supports(work: Workspace, nodes: int, springs: int) -> None:
-    """Fills `give`, `pivot` and `swing`, which first hold the sums that they are made from."""
+    """Fills `compliance`, `pivot` and `angular_compliance`, which first hold the sums that they are made from."""
     parent, zero = work.groups.parent, vec3(0.0, 0.0, 0.0)
     for node in range(nodes):
-        work.give[node] = 0.0
+        work.compliance[node] = 0.0
         store3(work.pivot, node, zero)
-        store_mat(work.swing, node, (zero, zero, zero))
+        store_mat(work.angular_compliance, node, (zero, zero, zero))
     for spring in range(springs):
         arm, stiffness = load3(work.arm, spring), work.stiffness[spring]
         turning = plus(point_inertia(arm, stiffness), load_mat(work.bending, spring))
@@ -170,32 +171,34 @@ def _find_supports(work: Workspace, nodes: int, springs: int) -> None:
                 node, first = first, parent[first]
             else:
                 node, second = second, parent[second]
-            work.give[node] += stiffness
+            work.compliance[node] += stiffness
             add3(work.pivot, node, arm * stiffness)
-            store_mat(work.swing, node, plus(load_mat(work.swing, node), turning))
+            store_mat(work.angular_compliance, node, plus(load_mat(work.angular_compliance, node), turning))
     for node in range(nodes):
-        stiffness = work.give[node]
+        stiffness = work.compliance[node]
         if stiffness > 0:  # nothing holds the whole of a free actor
             pivot = load3(work.pivot, node) / stiffness
-            work.give[node] = 1 / stiffness
+            work.compliance[node] = 1 / stiffness
             store3(work.pivot, node, pivot)
-            turning = plus(load_mat(work.swing, node), point_inertia(pivot, -stiffness))
+            turning = plus(load_mat(work.angular_compliance, node), point_inertia(pivot, -stiffness))
             if _is_regular(turning):
-                store_mat(work.swing, node, inverse(turning))
+                store_mat(work.angular_compliance, node, inverse(turning))
             else:
-                store_mat(work.swing, node, (zero, zero, zero))
+                store_mat(work.angular_compliance, node, (zero, zero, zero))
 
 
 @inline
 def _is_regular(m: Mat3) -> bool:
-    """Springs without bending, on a point or a line, leave a turn free."""
+    """Springs without bending, on a point or a line, leave a rotation free."""
     return bool(dot(m[0], cross(m[1], m[2])) > 1e-12 * (m[0].x + m[1].y + m[2].z) ** 3 > 0)
 
 
 @routine
 def _precondition(work: Workspace, count: int, nodes: int) -> None:
-    """`guess` = the sum, over a piece and the groups that hold it, of how each alone would yield to `residual`."""
-    residual, guess, parent, zero = work.residual, work.guess, work.groups.parent, vec3(0.0, 0.0, 0.0)
+    """`preconditioned` = the sum, over a piece and the groups that hold it, of how each alone would yield to
+    `residual`.
+    """
+    residual, preconditioned, parent, zero = work.residual, work.preconditioned, work.groups.parent, vec3(0.0, 0.0, 0.0)
     for node in range(count, nodes):
         _store6(residual, node, zero, zero)
     for node in range(nodes):
@@ -203,11 +206,12 @@ def _precondition(work: Workspace, count: int, nodes: int) -> None:
             _add6(residual, parent[node], load3(residual, (node, FORCE)), load3(residual, (node, TORQUE)))
     for node in range(nodes - 1, -1, -1):
         force, pivot = load3(residual, (node, FORCE)), load3(work.pivot, node)
-        turn = apply(load_mat(work.swing, node), load3(residual, (node, TORQUE)) - cross(pivot, force))
-        shift = force * work.give[node] - cross(turn, pivot)
+        rotation = apply(load_mat(work.angular_compliance, node), load3(residual, (node, TORQUE)) - cross(pivot, force))
+        translation = force * work.compliance[node] - cross(rotation, pivot)
         if parent[node] != NO_NODE:
-            shift, turn = shift + load3(guess, (parent[node], SHIFT)), turn + load3(guess, (parent[node], TURN))
-        _store6(guess, node, shift, turn)
+            translation = translation + load3(preconditioned, (parent[node], TRANSLATION))
+            rotation = rotation + load3(preconditioned, (parent[node], ROTATION))
+        _store6(preconditioned, node, translation, rotation)
 
 
 @routine
@@ -218,10 +222,11 @@ def _respond(work: Workspace, twist: np.ndarray, count: int, springs: int) -> No
         _store6(work.response, node, zero, zero)
     for spring in range(springs):
         first, second = work.ends[spring, 0], work.ends[spring, 1]
-        shift, turn = load3(twist, (first, SHIFT)), load3(twist, (first, TURN))
+        translation, rotation = load3(twist, (first, TRANSLATION)), load3(twist, (first, ROTATION))
         if second != NO_NODE:
-            shift, turn = shift - load3(twist, (second, SHIFT)), turn - load3(twist, (second, TURN))
-        force, torque = _wrench(work, spring, shift, turn)
+            translation = translation - load3(twist, (second, TRANSLATION))
+            rotation = rotation - load3(twist, (second, ROTATION))
+        force, torque = _wrench(work, spring, translation, rotation)
         _add6(work.response, first, force, torque)
         if second != NO_NODE:
             _add6(work.response, second, -force, -torque)
@@ -237,11 +242,11 @@ def _inner(a: np.ndarray, b: np.ndarray, count: int) -> float:
 
 
 @routine
-def _combine(target: np.ndarray, keep: float, other: np.ndarray, share: float, count: int) -> None:
-    """target = keep · target + share · other."""
+def _combine(target: np.ndarray, keep: float, other: np.ndarray, scale: float, count: int) -> None:
+    """target = keep · target + scale · other."""
     for node in range(count):
         for half in range(2):
-            store3(target, (node, half), load3(target, (node, half)) * keep + load3(other, (node, half)) * share)
+            store3(target, (node, half), load3(target, (node, half)) * keep + load3(other, (node, half)) * scale)
 
 
 @routine
@@ -249,16 +254,16 @@ def _conjugate_gradients(work: Workspace, count: int, nodes: int, springs: int, 
     """Takes the load in `residual`, and the first guess in `twist`."""
     _respond(work, work.twist, count, springs)
     stored, done = _inner(work.twist, work.response, count), _inner(work.twist, work.residual, count)
-    fit = done / stored if stored > 1e-9 * abs(done) else 0.0  # the old shape, at the size that suits the new load
+    fit = done / stored if stored > 1e-9 * abs(done) else 0.0  # scales the warm start to fit the new load
     _combine(work.twist, fit, work.twist, 0.0, count)
     _combine(work.residual, 1.0, work.response, -fit, count)
     energy, last = fit * done, math.inf
-    for _ in range(_MOST_ITERATIONS):
+    for _ in range(MOST_ITERATIONS):
         _precondition(work, count, nodes)
-        error = _inner(work.residual, work.guess, count)
+        error = _inner(work.residual, work.preconditioned, count)
         if not error > tolerance**2 * energy:
             return
-        _combine(work.direction, error / last, work.guess, 1.0, count)
+        _combine(work.direction, error / last, work.preconditioned, 1.0, count)
         _respond(work, work.direction, count, springs)
         curvature = _inner(work.direction, work.response, count)
         if not curvature > 0:

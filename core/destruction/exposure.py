@@ -16,13 +16,15 @@ from ..ports.medium import Liquid, Medium, meet
 from ..ports.solids import Solid, Solids
 from ..scene.air import Air
 from .graph import Graph
+from .tuning import LEEWARD_PRESSURE, WINDWARD_PRESSURE
 
-_WINDWARD, _LEEWARD = 0.8, -0.4  # a wall's pressure coefficients (EN 1991-1-4, 7.2.2)
 _SIDES = 6
 
 
 class Exposure:
-    """Each piece has a *facet* for each way along the axes: the sum of its outer faces that look most that way."""
+    """Each piece has a *facet* for each of the six axis directions: the sum of the outer faces nearest to that
+    direction.
+    """
 
     def __init__(self, graph: Graph, solids: Solids, bonded: np.ndarray, liquids: Sequence[Liquid]) -> None:
         self._graph, self._solids, self._bonded, self._liquids = graph, solids, bonded, liquids
@@ -34,14 +36,16 @@ class Exposure:
             return None
         (pieces, rest, areas), bodies = self._facets, self._solids.bodies
         body = self._solids.pieces.body[pieces]
-        turn = Rotation.from_quat(bodies.orientation[body], scalar_first=True)
-        arms, areas = turn.apply(rest - bodies.rest_centre[body]), turn.apply(areas)
+        rotation = Rotation.from_quat(bodies.orientation[body], scalar_first=True)
+        arms, areas = rotation.apply(rest - bodies.rest_centre[body]), rotation.apply(areas)
         points, normals = bodies.centre[body] + arms, unit(areas)
         velocities = bodies.velocity[body] + np.cross(bodies.spin[body], arms)
 
         def dynamic(medium: Medium, flow: np.ndarray) -> np.ndarray:
             onto = -np.einsum("ij,ij->i", flow, normals)
-            return np.asarray(0.5 * medium.density * norms(flow) * abs(onto) * np.where(onto > 0, _WINDWARD, _LEEWARD))
+            return np.asarray(
+                0.5 * medium.density * norms(flow) * abs(onto) * np.where(onto > 0, WINDWARD_PRESSURE, LEEWARD_PRESSURE)
+            )
 
         pressure = (
             dynamic(air, air.velocities(points) - velocities) * self._air_drag if air.blows else np.zeros(len(rest))
@@ -73,8 +77,9 @@ class Exposure:
         triangles = np.concatenate([each.triangles + first for each, first in zip(solids, firsts, strict=False)])
         corners = np.concatenate([each.vertices for each in solids])[triangles]
         owners = np.repeat(self._bonded, [len(each.triangles) for each in solids])
-        turn = Rotation.from_quat(pieces.orientation[owners], scalar_first=True)
-        areas, centres = turn.apply(area_vectors(corners)), turn.apply(corners.mean(axis=1)) + pieces.position[owners]
+        rotation = Rotation.from_quat(pieces.orientation[owners], scalar_first=True)
+        areas = rotation.apply(area_vectors(corners))
+        centres = rotation.apply(corners.mean(axis=1)) + pieces.position[owners]
 
         real = np.flatnonzero(np.isfinite(graph.limits[:, 0]))
         inner = real[graph.ends[real, 1] != WORLD]

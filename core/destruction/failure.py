@@ -11,18 +11,17 @@ from ..compute.jit import inline
 from ..compute.rotation import apply, load_mat
 from ..compute.vec import cross, dot, length, load3
 from ..fracture.structure import WORLD
-from .equilibrium import TURN, shift_at
+from .equilibrium import ROTATION, displacement_at
 from .graph import Graph
 from .health import Health
-
-CRACK_FRICTION = 0.6  # pressure on a face adds this much to what it bears in shear
+from .tuning import CRACK_FRICTION
 
 
 class Traction(NamedTuple):
     """In Pa."""
 
     pull: float  # the mean over the face
-    bending: float  # what its edge has more, or less
+    bending: float  # what bending adds at the face's edge
     shear: float
 
 
@@ -31,10 +30,11 @@ def traction_on(graph: Graph, bond: int, twist: np.ndarray) -> Traction:
     """As if the bond were whole."""
     first, second = graph.ends[bond, 0], graph.ends[bond, 1]
     point, normal = load3(graph.face_centre, bond), load3(graph.normal, bond)
-    shift, turn = -shift_at(graph, twist, first, point), -load3(twist, (first, TURN))
+    translation, rotation = -displacement_at(graph, twist, first, point), -load3(twist, (first, ROTATION))
     if second != WORLD:
-        shift, turn = shift + shift_at(graph, twist, second, point), turn + load3(twist, (second, TURN))
-    traction, curvature = shift * graph.stiffness[bond], turn * graph.stiffness[bond]
+        translation = translation + displacement_at(graph, twist, second, point)
+        rotation = rotation + load3(twist, (second, ROTATION))
+    traction, curvature = translation * graph.stiffness[bond], rotation * graph.stiffness[bond]
     pull, slope, moment = dot(traction, normal), cross(normal, curvature), load_mat(graph.second_moment, bond)
     # A rectangle's edge is √3 standard deviations from its centre.
     bending = math.sqrt(3 * abs(dot(slope, apply(moment, slope))))
@@ -44,7 +44,10 @@ def traction_on(graph: Graph, bond: int, twist: np.ndarray) -> Traction:
 
 @inline
 def usage_of(graph: Graph, health: Health, bond: int, traction: Traction) -> float:
-    """1 is the limit of a sound bond. In tension it holds for as long as either its matrix or its steel does."""
+    """Stress over strength, for a sound bond.
+
+    In tension it holds for as long as either its matrix or its steel does.
+    """
     (pull, bending, shear), limits = traction, load3(graph.limits, bond) * health.strength[bond]
     tension = (bending + pull) / limits.y
     if health.has_steel[bond]:

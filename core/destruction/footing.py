@@ -23,8 +23,8 @@ from .graph import Graph, by_piece
 from .health import Health
 from .setup import DestructionInputs, DestructionSetup
 from .standing import standing_on
+from .tuning import PIN_SLACK
 
-_SLACK = 0.02  # of a chunk's size: a pin that is drawn further from its actor tears
 _STILL = -1  # in place of a carrier
 
 
@@ -36,7 +36,7 @@ class Pins(NamedTuple):
     piece: np.ndarray  # (k,): the piece that carries it, or -1
     triangle: np.ndarray  # (k,): that of a moving collider, or -1
     point: np.ndarray  # (2, k, 3) m
-    turn: np.ndarray  # (2, k, 4), since time zero
+    rotation: np.ndarray  # (2, k, 4), since time zero
     duration: np.ndarray  # (1,) s between the two
 
 
@@ -74,12 +74,15 @@ class Footing:
         return footing
 
     def follow(self, tick: Span) -> np.ndarray:
-        """Gives each fixed actor the motion of the carrier that holds most of it. Returns the bonds that this tears."""
+        """Gives each static actor the motion of the carrier that holds most of it.
+
+        Returns the bonds that this tears.
+        """
         pins, rigid, graph = self.pins, self._rigid, self._graph
         pins.duration[0] = tick.duration
         for end, fraction in enumerate((tick.first, tick.last)):
             _pose_on_triangles(
-                rigid.colliders.mesh, pins.triangle, self._rest, float(fraction), pins.point[end], pins.turn[end]
+                rigid.colliders.mesh, pins.triangle, self._rest, float(fraction), pins.point[end], pins.rotation[end]
             )
             self._pose_on_anchors(tick, fraction, end)
         body = rigid.pieces.body[self._chunk]
@@ -94,10 +97,10 @@ class Footing:
         _follow(rigid.bodies, body, pins, self._rest, leaders, has_jumped, rows, misses)
         if has_jumped[leaders].any():
             rigid.teleported(body[leaders[has_jumped[leaders]]])
-        return self._torn(np.flatnonzero(misses > _SLACK * self._size))
+        return self._torn(np.flatnonzero(misses > PIN_SLACK * self._size))
 
     def _torn(self, rows: np.ndarray) -> np.ndarray:
-        """A pin lets go of its chunk. An anchor takes its chunks with it."""
+        """The bonds that break when these pins are overstretched: a pin itself, or those around an anchor's chunks."""
         graph, bonds = self._graph, self.pins.bond[rows]
         is_anchored = self._setup.bonds.anchored[bonds]
         taken = self._chunk[rows[is_anchored]]
@@ -114,12 +117,12 @@ class Footing:
                 np.einsum("kij,kj->ki", each[:, :3, :3], self._rest[rows]) + each[:, :3, 3] for each in (before, after)
             ]
             first, last = (Rotation.from_matrix(each[:, :3, :3]) for each in (before, after))
-            turn = Rotation.from_rotvec((last * first.inv()).as_rotvec() * fraction) * first
-            # They turn about their middle, as one: each along its own chord, they would draw together.
+            rotation = Rotation.from_rotvec((last * first.inv()).as_rotvec() * fraction) * first
+            # They rotate as one about their middle. Interpolating each along its own chord would shrink the set.
             middles = [_means(each, self._anchor[rows]) for each in (self._rest[rows], *places)]
-            arms = turn.apply(self._rest[rows] - middles[0])
+            arms = rotation.apply(self._rest[rows] - middles[0])
             self.pins.point[end, rows] = middles[1] + (middles[2] - middles[1]) * fraction + arms
-            self.pins.turn[end, rows] = turn.as_quat(scalar_first=True)
+            self.pins.rotation[end, rows] = rotation.as_quat(scalar_first=True)
 
 
 def _means(points: np.ndarray, labels: np.ndarray) -> np.ndarray:
@@ -128,13 +131,18 @@ def _means(points: np.ndarray, labels: np.ndarray) -> np.ndarray:
 
 @kernel
 def _pose_on_triangles(
-    mesh: ColliderMesh, triangles: np.ndarray, rest: np.ndarray, fraction: float, points: np.ndarray, turns: np.ndarray
+    mesh: ColliderMesh,
+    triangles: np.ndarray,
+    rest: np.ndarray,
+    fraction: float,
+    points: np.ndarray,
+    rotations: np.ndarray,
 ) -> None:
     for pin, triangle in enumerate(triangles):
         if triangle >= 0:
-            point, turn = carried(mesh, triangle, load3(rest, pin), fraction)
+            point, rotation = carried(mesh, triangle, load3(rest, pin), fraction)
             store3(points, pin, point)
-            store_quat(turns, pin, turn)
+            store_quat(rotations, pin, rotation)
 
 
 @kernel
@@ -148,18 +156,20 @@ def _follow(
         body = body_of[pin]
         arm = load3(bodies.rest_centre, body) - load3(rest, pin)
         if has_jumped[pin]:
-            store3(bodies.centre, body, load3(pins.point[0], pin) + rotate(load_quat(pins.turn[0], pin), arm))
-            store_quat(bodies.orientation, body, load_quat(pins.turn[0], pin))
-        turn = load_quat(pins.turn[1], pin)
-        way = load3(pins.point[1], pin) + rotate(turn, arm) - load3(bodies.centre, body)
-        rotation = rotation_between(load_quat(bodies.orientation, body), turn)
-        bodies.awake[body] = length(way) + length(rotation) * bodies.radius[body] > 1e-9 * bodies.radius[body]
-        store3(bodies.velocity, body, way * (bodies.awake[body] / dt))
-        store3(bodies.spin, body, rotation * (bodies.awake[body] / dt))
+            store3(bodies.centre, body, load3(pins.point[0], pin) + rotate(load_quat(pins.rotation[0], pin), arm))
+            store_quat(bodies.orientation, body, load_quat(pins.rotation[0], pin))
+        rotation = load_quat(pins.rotation[1], pin)
+        delta_position = load3(pins.point[1], pin) + rotate(rotation, arm) - load3(bodies.centre, body)
+        delta_rotation = rotation_between(load_quat(bodies.orientation, body), rotation)
+        bodies.awake[body] = (
+            length(delta_position) + length(delta_rotation) * bodies.radius[body] > 1e-9 * bodies.radius[body]
+        )
+        store3(bodies.velocity, body, delta_position * (bodies.awake[body] / dt))
+        store3(bodies.spin, body, delta_rotation * (bodies.awake[body] / dt))
     for pin in rows:
         body = body_of[pin]
-        turn = compose(quat_from_turn(load3(bodies.spin, body) * dt), load_quat(bodies.orientation, body))
+        rotation = compose(quat_from_turn(load3(bodies.spin, body) * dt), load_quat(bodies.orientation, body))
         centre = load3(bodies.centre, body) + load3(bodies.velocity, body) * dt
         misses[pin] = length(
-            centre + rotate(turn, load3(rest, pin) - load3(bodies.rest_centre, body)) - load3(pins.point[1], pin)
+            centre + rotate(rotation, load3(rest, pin) - load3(bodies.rest_centre, body)) - load3(pins.point[1], pin)
         )

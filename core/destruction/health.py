@@ -19,7 +19,7 @@ class Health(NamedTuple):
     closure: np.ndarray  # (b, 2) of a crack inside an actor: the fractions of its stiffness that act
     shaken: np.ndarray  # (n,) bool: the piece's bonds have changed since its actor's stress was last solved
     is_crumbled: np.ndarray  # (n,) bool: a blow or a blast has broken one of its bonds
-    broken: np.ndarray  # (b,) int32: the bonds that broke since the actors were last sorted out
+    broken: np.ndarray  # (b,) int32: the bonds that broke since the actors were last split
     broken_count: np.ndarray  # (1,) int64
     seam_damage: np.ndarray  # (seams,) what the present blast has done to each
 
@@ -48,11 +48,11 @@ def wear(graph: Graph, health: Health, bond: int, damage: float, spalls: bool) -
             health.has_steel[bond] &= not spalls
             health.broken[health.broken_count[0]] = bond
             health.broken_count[0] += 1
-            mark_ends(graph, bond, health.shaken)
+            flag_ends(graph, bond, health.shaken)
 
 
 @inline
-def mark_ends(graph: Graph, bond: int, flags: np.ndarray) -> None:
+def flag_ends(graph: Graph, bond: int, flags: np.ndarray) -> None:
     flags[graph.ends[bond, 0]] = True
     if graph.ends[bond, 1] != WORLD:
         flags[graph.ends[bond, 1]] = True
@@ -69,7 +69,7 @@ def cut(graph: Graph, health: Health, bonds: np.ndarray) -> None:
 def blast_seam(graph: Graph, health: Health, struck: int, damage: float) -> None:
     """Damages the bond's whole seam. Of one blast, only the worst that it does anywhere on the seam counts.
 
-    Steel is cut by a damage of 1 more than breaks its bond.
+    Cutting the steel takes a damage of 1 more than breaking the bond does.
     """
     seam = graph.seam[struck]
     if damage > health.seam_damage[seam]:
@@ -79,7 +79,7 @@ def blast_seam(graph: Graph, health: Health, struck: int, damage: float) -> None
                 needed = health.strength[bond] * graph.depth[bond]
                 wear(graph, health, bond, (damage - health.seam_damage[seam]) / needed, False)
                 if health.left[bond] == 0:
-                    mark_ends(graph, bond, health.is_crumbled)
+                    flag_ends(graph, bond, health.is_crumbled)
         health.seam_damage[seam] = damage
     health.has_steel[struck] &= damage < health.strength[struck] * (graph.depth[struck] + 1)
 

@@ -1,6 +1,6 @@
 """A plastic hinge in the rigid solver: it holds two bodies as they are, with forces and moments up to its limits.
 
-Whatever it gives way by is its new pose at rest. Under a pull n of its capacity, a section keeps 1 - n² of its plastic
+Plastic flow moves its rest pose. Under an axial force of n times its capacity, a section keeps 1 - n² of its plastic
 moment. The moment of a cracked concrete section comes from that pull, and from the contact at its edge.
 """
 
@@ -32,9 +32,9 @@ from ..rigid.constraints.scalar import SolverBodies, deltas, extrapolated, inver
 from ..rigid.constraints.solver_body import ANGULAR_VELOCITY, BETA, ENERGY, ERROR
 from ..scene.colliders import Interval
 from .footing import Pins
+from .tuning import HINGE_RECOVERY
 
 _LINEAR, _ANGULAR = range(2)
-_RECOVERY = 0.2  # of the drift, in a substep
 _SWEEPS = 2  # over three rows, in each pass
 
 HINGE = np.dtype(
@@ -76,13 +76,13 @@ class HingeTable(NamedTuple):
 
 @inline
 def pose_of(table: HingeTable, bodies: Bodies, hinge: Any, side: int, end: int) -> tuple[Vec3, Quat]:
-    """Where one side has the hinge's centre, and how it is turned. A pin is taken at one end of the tick."""
+    """Where one side has the hinge's centre, and its orientation. A pin is taken at one end of the tick."""
     body, centre = hinge.bodies[side], load3(hinge.centre, ())
     if body >= 0:
         return to_world(bodies, body, centre), load_quat(bodies.orientation, body)
     pin = table.pins.row[hinge.bond]
-    turn = load_quat(table.pins.turn[end], pin)
-    return load3(table.pins.point[end], pin) + rotate(turn, centre - load3(table.face_centre, hinge.bond)), turn
+    rotation = load_quat(table.pins.rotation[end], pin)
+    return load3(table.pins.point[end], pin) + rotate(rotation, centre - load3(table.face_centre, hinge.bond)), rotation
 
 
 @inline
@@ -105,9 +105,9 @@ def bind_hinges(table: HingeTable, islands: Islands, bodies: Bodies, step: Inter
 
 @routine
 def _load(table: HingeTable, islands: Islands, bodies: Bodies, hinge: Any, root: int, h: float) -> None:
-    (first, turn), (second, _) = pose_of(table, bodies, hinge, 0, 0), pose_of(table, bodies, hinge, 1, 0)
+    (first, rotation), (second, _) = pose_of(table, bodies, hinge, 0, 0), pose_of(table, bodies, hinge, 1, 0)
     point, (x, y, z), pins = (first + second) * 0.5, load_mat(hinge.rest_axes, 0), table.pins
-    axes = rotate(turn, x), rotate(turn, y), rotate(turn, z)
+    axes = rotate(rotation, x), rotate(rotation, y), rotate(rotation, z)
     velocity = spin = vec3(0.0, 0.0, 0.0)
     for side in range(2):
         body, sign = hinge.bodies[side], 2.0 * side - 1
@@ -115,7 +115,9 @@ def _load(table: HingeTable, islands: Islands, bodies: Bodies, hinge: Any, root:
         store3(hinge.first_arms, side, point - load3(bodies.centre, body) if hinge.rows[side] else point * 0)
         if body < 0:
             pin = pins.row[hinge.bond]
-            spin += rotation_between(load_quat(pins.turn[0], pin), load_quat(pins.turn[1], pin)) / pins.duration[0]
+            spin += (
+                rotation_between(load_quat(pins.rotation[0], pin), load_quat(pins.rotation[1], pin)) / pins.duration[0]
+            )
             velocity += (pose_of(table, bodies, hinge, 1, 1)[0] - second) / pins.duration[0]
         elif not hinge.rows[side]:
             velocity, spin = velocity + velocity_at(bodies, body, point) * sign, spin + load3(bodies.spin, body) * sign
@@ -130,23 +132,21 @@ def _load(table: HingeTable, islands: Islands, bodies: Bodies, hinge: Any, root:
 
 @routine
 def _do_stage(item: int, hinges: np.ndarray, first_hinge: np.ndarray, islands: Islands) -> int:
-    root, stage, turn = unpack(item)
+    root, stage, counter = unpack(item)
     number, work, island = first_hinge[root], islands.work, islands.records[root].row
-    bodies, beta, energy, error = (
-        SolverBodies(work.motion, work.response),
-        float64(work.control[island, BETA]),
-        0.0,
-        0.0,
-    )
+    bodies = SolverBodies(work.motion, work.response)
+    beta = float64(work.control[island, BETA])
+    energy = 0.0
+    error = 0.0
     while number >= 0:
         hinge = hinges[number]
         if stage == BEGIN:
             _begin_substep(hinge, bodies)
         elif stage == PASS:
-            for row in range(6 if turn >= 0 else 0):
+            for row in range(6 if counter >= 0 else 0):
                 half, axis = row // 3, row % 3
                 hinge.impulse[half, axis] = extrapolated(
-                    hinge.memory[half, axis], hinge.impulse[half, axis], beta, turn == 0
+                    hinge.memory[half, axis], hinge.impulse[half, axis], beta, counter == 0
                 )
             own_energy, own_error = _solve(hinge, bodies)
             energy, error = energy + own_energy, error + own_error
@@ -202,7 +202,7 @@ def _begin_substep(hinge: Any, bodies: SolverBodies) -> None:
         store3(hinge.response, (_ANGULAR, axis), apply(axes, angular))
     for half in range(2):
         limits = _limits(hinge, half)
-        store3(hinge.bias, half, load3(hinge.drift, half) * (_RECOVERY / hinge.substep))
+        store3(hinge.bias, half, load3(hinge.drift, half) * (HINGE_RECOVERY / hinge.substep))
         store3(hinge.impulse, half, clamp(load3(hinge.impulse, half), -limits, limits))
         _exchange(hinge, bodies, half, load3(hinge.impulse, half))
 
@@ -230,23 +230,21 @@ def _solve(hinge: Any, bodies: SolverBodies) -> tuple[float, float]:
         store3(hinge.impulse, half, impulse)
         _exchange(hinge, bodies, half, impulse - before)
         speeds = apply(response, impulse - before)
-        energy, error = (
-            energy + dot(speeds, impulse - before),
-            error + dot(speeds, speeds) * (hinge.span**2 if half else 1.0),
-        )
+        energy = energy + dot(speeds, impulse - before)
+        error = error + dot(speeds, speeds) * (hinge.span**2 if half else 1.0)
     return energy, error
 
 
 @routine
 def _end_substep(hinge: Any, bodies: SolverBodies) -> None:
-    """A row at its limit flows. The others remember how far they have drifted, along the arcs that the arms turn on."""
-    h, bend = hinge.substep, vec3(0.0, 0.0, 0.0)
+    """A row at its limit yields. The others add up their drift, including the curvature of the arms' paths."""
+    h, curvature = hinge.substep, vec3(0.0, 0.0, 0.0)
     for side in range(2):
         spin = velocities(bodies, hinge.rows[side])[1]
-        bend += cross(spin, cross(spin, load3(hinge.arms, side))) * ((side - 0.5) * h * h)
+        curvature += cross(spin, cross(spin, load3(hinge.arms, side))) * ((side - 0.5) * h * h)
     for half in range(2):
         limits, drift = _limits(hinge, half) * 0.999, _relative(hinge, bodies, half) * h
-        add3(hinge.drift, half, drift if half else drift + apply(load_mat(hinge.axes, 0), bend))
+        add3(hinge.drift, half, drift if half else drift + apply(load_mat(hinge.axes, 0), curvature))
         for axis in range(3):
             hinge.drift[half, axis] *= abs(hinge.impulse[half, axis]) < (limits.x, limits.y, limits.z)[axis]
 

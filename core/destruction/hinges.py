@@ -23,8 +23,7 @@ from .graph import Graph
 from .health import Health
 from .hinge_constraint import HINGE, HingeTable, bind_hinges, end_hinges, keep_hinges, pose_of
 from .stress import carry_wrench
-
-_PULL_OUT = 0.5  # of a chunk's length: how far bars stretch and slip before they part
+from .tuning import PULL_OUT
 
 
 class Hinges:
@@ -44,8 +43,8 @@ class Hinges:
         bonds = np.flatnonzero(health.has_steel & (health.left == 0) & (health.strength > 0))
         far = self._far_pieces[bonds]
         bodies = np.stack([self._body_of[graph.ends[bonds, 0]], np.where(far == WORLD, -1, self._body_of[far])], axis=1)
-        is_free = (bodies >= 0) & (self._bodies.mode[bodies] == DYNAMIC)
-        acts = (bodies[:, 0] != bodies[:, 1]) & is_free.any(axis=1)
+        is_dynamic = (bodies >= 0) & (self._bodies.mode[bodies] == DYNAMIC)
+        acts = (bodies[:, 0] != bodies[:, 1]) & is_dynamic.any(axis=1)
         bonds, bodies = bonds[acts], bodies[acts]
         keys = bodies.max(axis=1).astype(np.int64) * (count + 1) + bodies.min(axis=1)
         _, firsts, sizes = np.unique(keys, return_index=True, return_counts=True)
@@ -61,7 +60,7 @@ class Hinges:
         """Each solve starts from what is kept."""
 
     def ties(self, duration: float) -> np.ndarray:
-        _stir(self._table, self._bodies)
+        _wake_hanging(self._table, self._bodies)
         return self._ties
 
     def bind(self, islands: Islands, step: Interval) -> tuple[int, int]:
@@ -124,7 +123,7 @@ def _measure(graph: Graph, health: Health, body_of: np.ndarray, hinges: np.ndarr
 
 
 @kernel
-def _stir(table: HingeTable, bodies: Bodies) -> None:
+def _wake_hanging(table: HingeTable, bodies: Bodies) -> None:
     """A sleeper wakes when what it hangs from moves."""
     pins = table.pins
     for hinge in table.hinges:
@@ -160,10 +159,11 @@ def _end_tick(
 
 @inline
 def _is_pulled_out(table: HingeTable, bodies: Bodies, hinge: Any) -> bool:
-    """Turning opens the crack too, about its edge. Only what it has opened beyond that is a pull on the bars."""
-    (first, first_turn) = pose_of(table, bodies, hinge, 0, 1)
-    (second, second_turn) = pose_of(table, bodies, hinge, 1, 1)
-    turn = apply(load_mat(hinge.rest_axes, 0), compose(conjugate(first_turn), second_turn)[1])  # sin θ/2 along the axis
+    """Rotation opens the crack too, about its edge. Only what it has opened beyond that is a pull on the bars."""
+    (first, first_rotation) = pose_of(table, bodies, hinge, 0, 1)
+    (second, second_rotation) = pose_of(table, bodies, hinge, 1, 1)
+    # The quaternion's vector part: sin(θ / 2) times the axis.
+    rotation = apply(load_mat(hinge.rest_axes, 0), compose(conjugate(first_rotation), second_rotation)[1])
     return bool(
-        length(second - first) > _PULL_OUT * hinge.span + length(turn * (load3(hinge.depths, ()) + 2 * hinge.span))
+        length(second - first) > PULL_OUT * hinge.span + length(rotation * (load3(hinge.depths, ()) + 2 * hinge.span))
     )

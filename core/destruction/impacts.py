@@ -18,8 +18,7 @@ from ..rigid.shapes.hulls import Hulls
 from .graph import Graph
 from .health import Health, blast_seam
 from .setup import Impact
-
-_OFF_CENTRE = 0.2  # the push lands this share of the way to a piece's nearest point, and so sets it tumbling
+from .tuning import BLAST_OFFSET
 
 
 class Blast(NamedTuple):
@@ -33,7 +32,7 @@ class Blast(NamedTuple):
     nearest: np.ndarray  # (n, 3) its nearest point, in the rest frame
 
 
-class Reach(NamedTuple):
+class Weakening(NamedTuple):
     """Of an impact that weakens."""
 
     radius_min: float
@@ -42,8 +41,8 @@ class Reach(NamedTuple):
     remaining: float
 
 
-def make_reach(impact: Impact) -> Reach:
-    return Reach(
+def make_weakening(impact: Impact) -> Weakening:
+    return Weakening(
         *map(float, (min(impact.radius_min, impact.radius_max), impact.radius_max, impact.falloff, impact.remaining))
     )
 
@@ -56,7 +55,7 @@ def make_blast(impact: Impact, centre: Any, piece_count: int) -> Blast:
 
 
 @inline
-def share_at(distance: float, radius_min: float, radius_max: float, falloff: float) -> float:
+def falloff_at(distance: float, radius_min: float, radius_max: float, falloff: float) -> float:
     """How much of an impact's damage and push arrives at that distance."""
     if distance <= radius_min:
         return 1.0
@@ -64,8 +63,8 @@ def share_at(distance: float, radius_min: float, radius_max: float, falloff: flo
 
 
 @inline
-def _share(blast: Blast, distance: float) -> float:
-    return share_at(distance, blast.radius_min, blast.radius_max, blast.falloff)
+def _falloff(blast: Blast, distance: float) -> float:
+    return falloff_at(distance, blast.radius_min, blast.radius_max, blast.falloff)
 
 
 @kernel
@@ -96,32 +95,34 @@ def damage_bonds(graph: Graph, health: Health, bodies: Bodies, body_of: np.ndarr
         elif distance <= blast.radius_max:
             distance = max(distance, _distance_to_face(graph, bond, to_rest(bodies, body_of[first], centre)))
         if health.left[bond] > 0 or health.has_steel[bond]:
-            blast_seam(graph, health, bond, blast.damage * _share(blast, distance))
+            blast_seam(graph, health, bond, blast.damage * _falloff(blast, distance))
 
 
 @kernel
 def weaken_bonds(
-    graph: Graph, bodies: Bodies, body_of: np.ndarray, path: np.ndarray, impact: Reach, left: np.ndarray
+    graph: Graph, bodies: Bodies, body_of: np.ndarray, path: np.ndarray, impact: Weakening, left: np.ndarray
 ) -> None:
     """Lowers what is `left` of each bond's strength, by how near the straight (2, 3) path comes to its face."""
     for bond in range(len(graph.ends)):
         body = body_of[graph.ends[bond, 0]]
         start, end = to_rest(bodies, body, load3(path, 0)), to_rest(bodies, body, load3(path, 1))
         nearest = lerp(start, end, closest_on_segment(load3(graph.face_centre, bond), start, end))
-        share = share_at(_distance_to_face(graph, bond, nearest), impact.radius_min, impact.radius_max, impact.falloff)
-        left[bond] = min(left[bond], 1 - share * (1 - impact.remaining))
+        fraction = falloff_at(
+            _distance_to_face(graph, bond, nearest), impact.radius_min, impact.radius_max, impact.falloff
+        )
+        left[bond] = min(left[bond], 1 - fraction * (1 - impact.remaining))
 
 
 @kernel
 def push_bodies(graph: Graph, bodies: Bodies, body_of: np.ndarray, blast: Blast) -> None:
     """Each piece takes its own impulse, so a large actor that the blast only grazes hardly moves."""
     for piece in range(len(body_of)):
-        body, speed = int64(body_of[piece]), blast.push * _share(blast, blast.distance[piece])
+        body, speed = int64(body_of[piece]), blast.push * _falloff(blast, blast.distance[piece])
         if speed != 0 and bodies.mode[body] == DYNAMIC:
             centre = load3(graph.centre, piece)
             outward = to_world(bodies, body, centre) - load3(blast.centre, 0)
             outward = normalized(outward) if length(outward) > 1e-6 else vec3(0.0, 0.0, 1.0)
-            point = to_world(bodies, body, lerp(centre, load3(blast.nearest, piece), _OFF_CENTRE))
+            point = to_world(bodies, body, lerp(centre, load3(blast.nearest, piece), BLAST_OFFSET))
             apply_impulse(bodies, body, outward * (speed * graph.mass[piece]), point)
 
 
@@ -135,7 +136,7 @@ def _is_bonded(graph: Graph, health: Health, piece: int) -> bool:
 
 @inline
 def _distance_to_face(graph: Graph, bond: int, point: Vec3) -> float:
-    """Takes the face for the ellipse with the same spread, whose rim is two standard deviations out."""
+    """Takes the face for the ellipse with the same second moment of area, whose rim is two standard deviations out."""
     offset, normal = point - load3(graph.face_centre, bond), load3(graph.normal, bond)
     height = dot(offset, normal)
     sideways = offset - normal * height

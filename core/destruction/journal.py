@@ -14,14 +14,13 @@ from ..compute.vec import Vec3, dot, load3, store3, vec3
 from ..events import BREAK, IMPACT, NO_PIECE, REST, SPLIT, Events, join_events, make_events
 from ..ports.bodies import Bodies, Contacts, to_world, velocity_at
 from ..rigid.joints.linkage import Breaks
-from .collisions import body_or_collider, is_free, push_of
+from .collisions import body_or_collider, is_dynamic, normal_impulse_of
 from .graph import Graph
+from .tuning import SLOWEST_IMPACT
 
-_SLOWEST_IMPACT = 0.5  # m/s; a settling pile would otherwise fill the stream
 
-
-class _Page(NamedTuple):
-    """What the kernels write on, and read from."""
+class _Buffer(NamedTuple):
+    """The events that the kernels fill in, and what they read."""
 
     events: Events
     bodies: Bodies
@@ -32,40 +31,40 @@ class _Page(NamedTuple):
 class Journal:
     def __init__(self, graph: Graph, bodies: Bodies, body_of: np.ndarray, materials: np.ndarray) -> None:
         self._graph = graph
-        self._page = _Page(make_events(max(len(body_of), len(graph.ends))), bodies, body_of, materials)
+        self._buffer = _Buffer(make_events(max(len(body_of), len(graph.ends))), bodies, body_of, materials)
         self._row_of_body = np.full(len(body_of), -1, np.int32)
         self._loudest = np.zeros(len(body_of))
         self._written: list[Events] = []
 
     def breaks(self, time: float, bonds: np.ndarray, strength: np.ndarray) -> None:
-        _write_breaks(self._page, self._graph, bonds)
-        self._page.events.energy[: len(bonds)] = self._graph.energy[bonds] * strength[bonds]
+        _write_breaks(self._buffer, self._graph, bonds)
+        self._buffer.events.energy[: len(bonds)] = self._graph.energy[bonds] * strength[bonds]
         self._keep(BREAK, time, len(bonds))
 
     def snaps(self, time: float, joints: Breaks) -> None:
         """A broken joint is a break without an area."""
-        page, (piece, _) = self._page, joints.pieces.T
-        body = page.body_of[piece]
-        turn = Rotation.from_quat(page.bodies.orientation[body], scalar_first=True)
-        arm = turn.apply(joints.points - page.bodies.rest_centre[body])
-        motion = {"position": page.bodies.centre[body] + arm, "mass": page.bodies.mass[body]}
-        motion["velocity"] = page.bodies.velocity[body] + np.cross(page.bodies.spin[body], arm)
-        kind = {"kind": BREAK, "time": time, "material": page.materials[piece]}
+        buffer, (piece, _) = self._buffer, joints.pieces.T
+        body = buffer.body_of[piece]
+        rotation = Rotation.from_quat(buffer.bodies.orientation[body], scalar_first=True)
+        arm = rotation.apply(joints.points - buffer.bodies.rest_centre[body])
+        motion = {"position": buffer.bodies.centre[body] + arm, "mass": buffer.bodies.mass[body]}
+        motion["velocity"] = buffer.bodies.velocity[body] + np.cross(buffer.bodies.spin[body], arm)
+        kind = {"kind": BREAK, "time": time, "material": buffer.materials[piece]}
         self._written.append(make_events(len(body), pieces=joints.pieces, energy=joints.energy, **kind, **motion))
 
     def splits(self, time: float, pieces: np.ndarray) -> None:
         """Takes one piece of each new body."""
-        _write_bodies(self._page, pieces.astype(np.int64))
+        _write_bodies(self._buffer, pieces.astype(np.int64))
         self._keep(SPLIT, time, len(pieces))
 
     def rests(self, time: float, bodies: np.ndarray) -> None:
-        some_piece = np.zeros(len(self._page.body_of), np.int64)
-        some_piece[self._page.body_of] = np.arange(len(some_piece))
-        _write_bodies(self._page, some_piece[bodies])
+        some_piece = np.zeros(len(self._buffer.body_of), np.int64)
+        some_piece[self._buffer.body_of] = np.arange(len(some_piece))
+        _write_bodies(self._buffer, some_piece[bodies])
         self._keep(REST, time, len(bodies))
 
     def impacts(self, time: float, contacts: Contacts) -> None:
-        self._keep(IMPACT, time, _write_impacts(self._page, contacts, self._row_of_body, self._loudest))
+        self._keep(IMPACT, time, _write_impacts(self._buffer, contacts, self._row_of_body, self._loudest))
 
     def peek(self) -> Events:
         return join_events(self._written)
@@ -77,71 +76,71 @@ class Journal:
 
     def _keep(self, kind: int, time: float, count: int) -> None:
         if count:
-            events = Events(*(column[:count].copy() for column in self._page.events))
+            events = Events(*(column[:count].copy() for column in self._buffer.events))
             events.kind[:], events.time[:] = kind, time
             self._written.append(events)
 
 
 @routine
-def _write(page: _Page, row: int, piece: int, other: int, point: Vec3, normal: Vec3) -> None:
-    events, body = page.events, int64(page.body_of[piece])
+def _write(buffer: _Buffer, row: int, piece: int, other: int, point: Vec3, normal: Vec3) -> None:
+    events, body = buffer.events, int64(buffer.body_of[piece])
     events.pieces[row, 0], events.pieces[row, 1] = piece, max(other, NO_PIECE)
-    events.material[row], events.mass[row], events.area[row] = page.materials[piece], page.bodies.mass[body], 0.0
+    events.material[row], events.mass[row], events.area[row] = buffer.materials[piece], buffer.bodies.mass[body], 0.0
     store3(events.position, row, point)
     store3(events.normal, row, normal)
-    store3(events.velocity, row, velocity_at(page.bodies, body, point))
+    store3(events.velocity, row, velocity_at(buffer.bodies, body, point))
 
 
 @kernel
-def _write_breaks(page: _Page, graph: Graph, bonds: np.ndarray) -> None:
+def _write_breaks(buffer: _Buffer, graph: Graph, bonds: np.ndarray) -> None:
     for row, bond in enumerate(bonds):
         piece = int64(graph.ends[bond, 0])
-        body = int64(page.body_of[piece])
-        normal = rotate(load_quat(page.bodies.orientation, body), load3(graph.normal, bond))
-        point = to_world(page.bodies, body, load3(graph.face_centre, bond))
-        _write(page, row, piece, int64(graph.ends[bond, 1]), point, normal)
-        page.events.area[row] = graph.area[bond]
+        body = int64(buffer.body_of[piece])
+        normal = rotate(load_quat(buffer.bodies.orientation, body), load3(graph.normal, bond))
+        point = to_world(buffer.bodies, body, load3(graph.face_centre, bond))
+        _write(buffer, row, piece, int64(graph.ends[bond, 1]), point, normal)
+        buffer.events.area[row] = graph.area[bond]
 
 
 @kernel
-def _write_bodies(page: _Page, pieces: np.ndarray) -> None:
-    bodies = page.bodies
+def _write_bodies(buffer: _Buffer, pieces: np.ndarray) -> None:
+    bodies = buffer.bodies
     for row, piece in enumerate(pieces):
-        body = int64(page.body_of[piece])
-        _write(page, row, piece, int64(NO_PIECE), load3(bodies.centre, body), vec3(0.0, 0.0, 0.0))
+        body = int64(buffer.body_of[piece])
+        _write(buffer, row, piece, int64(NO_PIECE), load3(bodies.centre, body), vec3(0.0, 0.0, 0.0))
         velocity = load3(bodies.velocity, body)
         spin = unrotate(load_quat(bodies.orientation, body), load3(bodies.spin, body))
         turning = dot(spin, apply(load_mat(bodies.inertia, body), spin))
-        page.events.energy[row] = 0.5 * (bodies.mass[body] * dot(velocity, velocity) + turning)
+        buffer.events.energy[row] = 0.5 * (bodies.mass[body] * dot(velocity, velocity) + turning)
 
 
 @inline
 def _lighter_side(bodies: Bodies, first: int, second: int) -> int:
-    if is_free(bodies, first) and is_free(bodies, second):
+    if is_dynamic(bodies, first) and is_dynamic(bodies, second):
         return int(bodies.mass[second] < bodies.mass[first])
-    return int(is_free(bodies, second))
+    return int(is_dynamic(bodies, second))
 
 
 @kernel
-def _write_impacts(page: _Page, contacts: Contacts, row_of_body: np.ndarray, loudest: np.ndarray) -> int:
+def _write_impacts(buffer: _Buffer, contacts: Contacts, row_of_body: np.ndarray, loudest: np.ndarray) -> int:
     """One event a body, with all the energy of its hits, at the place of the hardest. Returns their number."""
     count = 0
     for contact in range(len(contacts.pieces)):
-        energy = 0.5 * push_of(contacts, contact) * contacts.approach[contact]
-        if contacts.approach[contact] > _SLOWEST_IMPACT and energy > 0:
+        energy = 0.5 * normal_impulse_of(contacts, contact) * contacts.approach[contact]
+        if contacts.approach[contact] > SLOWEST_IMPACT and energy > 0:
             first, second = contacts.pieces[contact, 0], contacts.pieces[contact, 1]
-            side = _lighter_side(page.bodies, int64(page.body_of[first]), body_or_collider(page.body_of, second))
+            side = _lighter_side(buffer.bodies, int64(buffer.body_of[first]), body_or_collider(buffer.body_of, second))
             piece, other = int64(contacts.pieces[contact, side]), int64(contacts.pieces[contact, 1 - side])
-            row = int64(row_of_body[page.body_of[piece]])
+            row = int64(row_of_body[buffer.body_of[piece]])
             if row < 0:
-                row = row_of_body[page.body_of[piece]] = count
-                page.events.energy[row] = loudest[row] = 0.0
+                row = row_of_body[buffer.body_of[piece]] = count
+                buffer.events.energy[row] = loudest[row] = 0.0
                 count += 1
-            page.events.energy[row] += energy
+            buffer.events.energy[row] += energy
             if energy > loudest[row]:
                 loudest[row] = energy
                 normal = load3(contacts.normal, contact) * (2.0 * side - 1)
-                _write(page, row, piece, other, load3(contacts.point, contact), normal)
+                _write(buffer, row, piece, other, load3(contacts.point, contact), normal)
     for row in range(count):
-        row_of_body[page.body_of[page.events.pieces[row, 0]]] = -1
+        row_of_body[buffer.body_of[buffer.events.pieces[row, 0]]] = -1
     return count

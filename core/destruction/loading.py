@@ -55,8 +55,8 @@ class Loading:
 
     def _take_pushes(self, body: np.ndarray, points: np.ndarray, impulses: np.ndarray) -> None:
         bodies = self._rigid.bodies
-        turn = Rotation.from_quat(bodies.orientation[body], scalar_first=True)
-        rest = turn.apply(points - bodies.centre[body], inverse=True) + bodies.rest_centre[body]
+        rotation = Rotation.from_quat(bodies.orientation[body], scalar_first=True)
+        rest = rotation.apply(points - bodies.centre[body], inverse=True) + bodies.rest_centre[body]
         self._tree = self._tree or cKDTree(self._graph.centre[self._bonded])
         near = self._bonded[self._tree.query(rest, range(1, min(_NEAREST, len(self._bonded)) + 1))[1]]
         is_own = self._rigid.pieces.body[near] == body[:, None]

@@ -7,15 +7,13 @@ import numpy as np
 from ..compute.jit import inline, routine
 from .graph import Graph
 from .health import Health, wear
-
-_FAILING_TIME = 0.03  # s for which a sound bond would last at twice its limit
-_TOGETHER = 1.25  # bonds that are due to fail within this factor of the first one's time do so before the next solve
+from .tuning import FAILING_TIME, FAILURE_WINDOW
 
 
 @inline
 def _damage_rate(graph: Graph, health: Health, usage: np.ndarray, bond: int) -> float:
     """Per second. A damaged bond bears less: down to half, just before it breaks."""
-    return (usage[bond] * 2 / (1 + health.left[bond]) - 1) / (_FAILING_TIME * graph.depth[bond])
+    return (usage[bond] * 2 / (1 + health.left[bond]) - 1) / (FAILING_TIME * graph.depth[bond])
 
 
 @routine
@@ -35,4 +33,4 @@ def wear_overloaded(
                     if rate > 0 and harming:
                         wear(graph, health, bond, rate * duration, is_crushed[bond] and not graph.is_ductile[bond])
                     elif rate > 0:
-                        duration = min(duration, _TOGETHER * health.left[bond] / rate)
+                        duration = min(duration, FAILURE_WINDOW * health.left[bond] / rate)

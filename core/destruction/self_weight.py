@@ -1,13 +1,10 @@
-"""Finds the structures that cannot carry their own weight, and does not blame them for a blow or a load."""
+"""Finds the structures that cannot carry their own weight, as opposed to those that a blow or a load has broken."""
 
 import numpy as np
 
 from ..geometry.surface import norms, unit
 from .setup import Breakable
-from .stress import SUPPORT
-
-SETTLING_TIME = 0.5  # s; what gives way by itself before this could never stand
-_LEAST_LOAD = 0.05  # of a structure's weight
+from .tuning import LEAST_LOAD, SUPPORT_COSINE
 
 
 class SelfWeight:
@@ -23,13 +20,13 @@ class SelfWeight:
 
     def note_loads(self, forces: np.ndarray, gravity: np.ndarray) -> None:
         """Takes the force of the contacts on each piece."""
-        loads = norms(forces) * (unit(forces) @ unit(-gravity) < SUPPORT)
+        loads = norms(forces) * (unit(forces) @ unit(-gravity) < SUPPORT_COSINE)
         for each in self._breakables:
-            if loads[each.pieces].sum() > _LEAST_LOAD * self._mass[each.pieces].sum() * norms(gravity):
+            if loads[each.pieces].sum() > LEAST_LOAD * self._mass[each.pieces].sum() * norms(gravity):
                 self.disturbed[each.pieces] = True
 
     def judge(self, usage: np.ndarray, is_time_zero: bool) -> None:
-        """Takes the stress at each piece, as a share of the limit."""
+        """Takes the stress at each piece, as a fraction of the limit."""
         usage = usage if is_time_zero else usage * ~self.is_pinned
         for number, each in enumerate(self._breakables):
             if self.overload[number] <= 1 and not self.disturbed[each.pieces].any():

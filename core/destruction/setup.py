@@ -43,8 +43,8 @@ class Impact:
     radius_max: float = 1.0  # m: none from here on
     falloff: float = 1.0  # the exponent between the two
     push: float = 5.0  # m/s, outward
-    weakens: bool = False  # if so it acts from its time on, without damage or push,
-    remaining: float = 0.0  # and leaves this fraction of the strength
+    weakens: bool = False  # if so it acts from its time on, without damage or push
+    remaining: float = 0.0  # the fraction of the strength that it then leaves
 
 
 @dataclass(frozen=True)

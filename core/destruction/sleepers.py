@@ -1,4 +1,4 @@
-"""A sleeping body has no contacts, but goes on weighing on a fixed structure as it last did."""
+"""A sleeping body has no contacts, but goes on weighing on a static structure as it last did."""
 
 import numpy as np
 
@@ -14,17 +14,17 @@ class Sleepers:
 
     def note(self, contacts: Contacts, duration: float) -> None:
         """Takes the contacts of a step that ends a frame, when bodies may fall asleep."""
-        is_fixed = self._bodies.mode[self._body_of] == STATIC
-        chosen = np.flatnonzero(is_fixed[contacts.pieces[:, 0]] | is_fixed[contacts.pieces[:, 1]])
-        on_fixed = Contacts(*(column[chosen] for column in contacts))
-        self._last.append(on_fixed._replace(impulse=on_fixed.impulse / duration))
+        is_static = self._bodies.mode[self._body_of] == STATIC
+        chosen = np.flatnonzero(is_static[contacts.pieces[:, 0]] | is_static[contacts.pieces[:, 1]])
+        on_static = Contacts(*(column[chosen] for column in contacts))
+        self._last.append(on_static._replace(impulse=on_static.impulse / duration))
 
     def end_frame(self) -> None:
-        new, self._last = [self._asleep_on_fixed(each) for each in self._last], []
+        new, self._last = [self._asleep_on_static(each) for each in self._last], []
         self.contacts = Contacts(*map(np.concatenate, zip(self.contacts, *new, strict=True)))
 
     def drop_woken(self) -> None:
-        self.contacts = self._asleep_on_fixed(self.contacts)
+        self.contacts = self._asleep_on_static(self.contacts)
 
     def save(self) -> Arrays:
         return {f"sleepers/{name}": array.copy() for name, array in self.contacts._asdict().items()}
@@ -32,8 +32,8 @@ class Sleepers:
     def load(self, state: Arrays) -> None:
         self.contacts = Contacts(*(state[f"sleepers/{name}"].copy() for name in Contacts._fields))
 
-    def _asleep_on_fixed(self, contacts: Contacts) -> Contacts:
+    def _asleep_on_static(self, contacts: Contacts) -> Contacts:
         bodies, body = self._bodies, self._body_of[np.maximum(contacts.pieces, 0)]
-        fixed, asleep = bodies.mode[body] == STATIC, (bodies.mode[body] == DYNAMIC) & ~bodies.awake[body]
-        chosen = (fixed & asleep[:, ::-1]).any(axis=1) & (contacts.pieces[:, 1] >= 0)
+        static, asleep = bodies.mode[body] == STATIC, (bodies.mode[body] == DYNAMIC) & ~bodies.awake[body]
+        chosen = (static & asleep[:, ::-1]).any(axis=1) & (contacts.pieces[:, 1] >= 0)
         return Contacts(*(column[chosen] for column in contacts))

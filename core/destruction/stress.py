@@ -15,8 +15,8 @@ from ..geometry.runs import owners_of
 from ..ports.bodies import DYNAMIC, Bodies, Contacts, apply_impulse, to_rest, to_world, velocity_at
 from ..ports.inertia import plus, point_inertia
 from .actors import LOOSE
-from .collisions import body_or_collider, is_free
-from .equilibrium import FORCE, SHIFT, TORQUE, TURN, Workspace, begin, solve
+from .collisions import body_or_collider, is_dynamic
+from .equilibrium import FORCE, ROTATION, TORQUE, TRANSLATION, Workspace, begin, solve
 from .failure import can_close, closure_of, is_crushing, traction_on, usage_of
 from .graph import Graph
 from .health import NORMAL, SLIDING, Health
@@ -31,21 +31,23 @@ from .supports import (
     note_support,
     release_supports,
 )
-
-SUPPORT = 0.3  # the cosine between a push and straight up, above which it holds a structure up
-_CHANGE_OF_LOAD = 0.05  # of all the load on an actor: less is not worth a new solve
-_CHANGE_ON_PIECE = 0.005  # nor is less than this fraction of what the piece's strongest bond can bear
-_TOLERANCE, _LOOSEST_TOLERANCE = 2e-5, 0.015  # the first is for each piece: small actors are cheap to solve well
-_SAFE = 0.5  # usage below which no bond fails, however damaged it is
-_MOST_ROUNDS = 4  # solves, in which cracks and supports find out whether they are shut
-_SETTLED = 0.02  # of the force on an actor's cracks: a smaller change ends those
+from .tuning import (
+    CLOSURE_TOLERANCE,
+    LOAD_CHANGE,
+    LOOSEST_STRESS_TOLERANCE,
+    MOST_CLOSURE_ROUNDS,
+    PIECE_LOAD_CHANGE,
+    SAFE_USAGE,
+    STRESS_TOLERANCE,
+    SUPPORT_COSINE,
+)
 
 
 class Stress(NamedTuple):
     """Wrenches and twists are (n, 2, 3), in the rest frame and about each piece's centre."""
 
     carried: np.ndarray  # N s: the impulses since the last check
-    applied: np.ndarray  # N: the load that `twist` answers
+    applied: np.ndarray  # N: the load that `twist` was solved for
     twist: np.ndarray  # m and rad
     velocity: np.ndarray  # (n, 3) m/s, of each pinned piece at the last check
     pressure: np.ndarray  # (b,) Pa: the largest normal stress on the face, pulling or pushing
@@ -80,10 +82,10 @@ def carry_wrench(
     graph: Graph, bodies: Bodies, body: int, piece: int, point: Vec3, impulse: Vec3, torque: Vec3, carried: np.ndarray
 ) -> None:
     """The point is in the rest frame, and the impulses in world space."""
-    turn = load_quat(bodies.orientation, body)
-    impulse = unrotate(turn, impulse)
+    rotation = load_quat(bodies.orientation, body)
+    impulse = unrotate(rotation, impulse)
     add3(carried, (piece, FORCE), impulse)
-    add3(carried, (piece, TORQUE), cross(point - load3(graph.centre, piece), impulse) + unrotate(turn, torque))
+    add3(carried, (piece, TORQUE), cross(point - load3(graph.centre, piece), impulse) + unrotate(rotation, torque))
 
 
 @kernel
@@ -121,10 +123,14 @@ def carry(
                 body, impulse = body_of[piece], load3(contacts.impulse, contact) * (scale * (1 - 2 * side))
                 point = to_rest(bodies, body, load3(contacts.point, contact))
                 carry_wrench(graph, bodies, body, piece, point, impulse, impulse * 0, stress.carried)
-                push = load3(contacts.normal, contact) * dot(load3(contacts.normal, contact), impulse)
+                normal_part = load3(contacts.normal, contact) * dot(load3(contacts.normal, contact), impulse)
                 other = body_or_collider(body_of, contacts.pieces[contact, 1 - side])
-                if not is_free(bodies, other) or -dot(push, down) > SUPPORT * length(push) * length(down):
-                    note_support(stress.supports, piece, point, unrotate(load_quat(bodies.orientation, body), push))
+                if not is_dynamic(bodies, other) or -dot(normal_part, down) > SUPPORT_COSINE * length(
+                    normal_part
+                ) * length(down):
+                    note_support(
+                        stress.supports, piece, point, unrotate(load_quat(bodies.orientation, body), normal_part)
+                    )
 
 
 class Actors(NamedTuple):
@@ -161,8 +167,8 @@ def take_loads(
 
 
 @kernel
-def give_back(graph: Graph, bodies: Bodies, actors: Actors, jolts: np.ndarray) -> None:
-    """Takes off the pieces that have come loose the (n, 3) m/s of a jolt that their bonds could not have passed on."""
+def return_jolts(graph: Graph, bodies: Bodies, actors: Actors, jolts: np.ndarray) -> None:
+    """Subtracts from the loosened pieces the (n, 3) m/s of a jolt that their bonds were too weak to pass on."""
     for piece in actors.order:
         body = int64(actors.body_of[piece])
         if actors.footing[body] == LOOSE and length(load3(jolts, piece)) > 0:
@@ -188,7 +194,7 @@ def bear_loads(graph: Graph, actors: Actors, health: Health, stress: Stress, wor
                 _relax(graph, health, pieces, stress)
         for piece in pieces:
             peak = max(peak, stress.peak[piece])
-        if peak > _SAFE and stress.time_left[pieces[0]] > 0:
+        if peak > SAFE_USAGE and stress.time_left[pieces[0]] > 0:
             wear_overloaded(graph, health, pieces, stress.usage, stress.is_crushed, stress.time_left)
 
 
@@ -202,19 +208,19 @@ def _balance(
     stress: Stress,
     work: Workspace,
 ) -> None:
-    """Any safe way to carry the load shows that the actor stands, so only one near its limit is solved again."""
+    """Solves for the stress. Any safe load path shows that the actor stands, so only one near its limit iterates."""
     load, is_supported = stress.applied if is_pinned else stress.load, False
     _close_cracks(graph, health, body_of, pieces, is_pinned, stress.twist)
-    for _ in range(_MOST_ROUNDS):
+    for _ in range(MOST_CLOSURE_ROUNDS):
         begin(graph, health, pieces, health.closure, work)
         if is_supported:
             add_supports(graph, stress.supports, pieces, work)
-        solve(graph, pieces, load, stress.twist, min(_TOLERANCE * len(pieces), _LOOSEST_TOLERANCE), work)
+        solve(graph, pieces, load, stress.twist, min(STRESS_TOLERANCE * len(pieces), LOOSEST_STRESS_TOLERANCE), work)
         peak = _measure(graph, health, pieces, stress)
-        has_changed = _close_cracks(graph, health, body_of, pieces, is_pinned, stress.twist) and peak > _SAFE
+        has_changed = _close_cracks(graph, health, body_of, pieces, is_pinned, stress.twist) and peak > SAFE_USAGE
         if is_supported:
             has_changed |= release_supports(graph, stress.supports, pieces, stress.twist)
-        elif peak > _SAFE and not is_pinned and engage_supports(stress.supports, pieces):
+        elif peak > SAFE_USAGE and not is_pinned and engage_supports(stress.supports, pieces):
             is_supported = has_changed = True
         if not has_changed:
             break
@@ -240,7 +246,7 @@ def _close_cracks(
                 change += abs(normal - old[NORMAL]) * pull + abs(sliding - old[SLIDING]) * shear
                 total += normal * pull + sliding * shear
                 old[NORMAL], old[SLIDING] = normal, sliding
-    return change > _SETTLED * total
+    return change > CLOSURE_TOLERANCE * total
 
 
 @inline
@@ -267,12 +273,12 @@ def _gather_load(
     A pinned piece weighs against the acceleration that its footing gives it. A loose actor is in free fall but for
     what it carries.
     """
-    turn = load_quat(bodies.orientation, body)
-    spin, change, total, felt = unrotate(turn, load3(bodies.spin, body)), 0.0, 0.0, False
+    rotation = load_quat(bodies.orientation, body)
+    spin, change, total, felt = unrotate(rotation, load3(bodies.spin, body)), 0.0, 0.0, False
     for piece in pieces:
         if is_pinned:
             velocity = velocity_at(bodies, body, to_world(bodies, body, load3(graph.centre, piece)))
-            pull = unrotate(turn, gravity - (velocity - load3(stress.velocity, piece)) * rate)
+            pull = unrotate(rotation, gravity - (velocity - load3(stress.velocity, piece)) * rate)
             store3(stress.velocity, piece, velocity)
         else:
             pull = -cross(spin, cross(spin, load3(graph.centre, piece) - load3(bodies.rest_centre, body)))
@@ -283,15 +289,15 @@ def _gather_load(
         difference = length(force - load3(stress.applied, (piece, FORCE)))
         twisting = length(load3(stress.load, (piece, TORQUE)) - load3(stress.applied, (piece, TORQUE)))
         change, total = change + difference, total + length(force)
-        felt |= difference + twisting / graph.volume[piece] ** (1 / 3) > _CHANGE_ON_PIECE * stress.capacity[piece]
-    return felt or change > _CHANGE_OF_LOAD * total
+        felt |= difference + twisting / graph.volume[piece] ** (1 / 3) > PIECE_LOAD_CHANGE * stress.capacity[piece]
+    return felt or change > LOAD_CHANGE * total
 
 
 @routine
 def _relieve_inertia(graph: Graph, pieces: np.ndarray, stress: Stress) -> bool:
     """Inertia relief, for a free actor: `stress.load` is what remains once each piece has been accelerated.
 
-    Returns false if that is far too little to break the weakest piece's hold, even through a lever.
+    Returns false if that is far too little to break the weakest piece's bonds, even through a lever.
     """
     zero = vec3(0.0, 0.0, 0.0)
     mass, centre = 0.0, zero
@@ -317,8 +323,8 @@ def _relieve_inertia(graph: Graph, pieces: np.ndarray, stress: Stress) -> bool:
 @routine
 def _relax(graph: Graph, health: Health, pieces: np.ndarray, stress: Stress) -> None:
     for piece in pieces:
-        store3(stress.twist, (piece, SHIFT), vec3(0.0, 0.0, 0.0))
-        store3(stress.twist, (piece, TURN), vec3(0.0, 0.0, 0.0))
+        store3(stress.twist, (piece, TRANSLATION), vec3(0.0, 0.0, 0.0))
+        store3(stress.twist, (piece, ROTATION), vec3(0.0, 0.0, 0.0))
     _measure(graph, health, pieces, stress)
 
 

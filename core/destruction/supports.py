@@ -1,7 +1,7 @@
-"""How a loose actor's supports share its weight.
+"""How a loose actor's weight is distributed over its supports.
 
-Rigid contacts share it out in any way that balances. So each supported piece also gets a stiff spring, whose forces
-add up to nothing and bring the shares to those of an elastic body on a rigid ground.
+With rigid contacts the distribution is statically indeterminate. So each supported piece also gets a stiff spring. The
+springs' forces sum to zero, and give the distribution of an elastic body on a rigid ground.
 """
 
 from __future__ import annotations
@@ -14,13 +14,12 @@ import numpy as np
 from ..compute.jit import inline, routine
 from ..compute.vec import Vec3, add3, dot, length, load3, normalized, store3, vec3
 from .aggregates import NO_NODE
-from .equilibrium import TURN, Workspace, add_spring, shift_at
-from .failure import CRACK_FRICTION
+from .equilibrium import ROTATION, Workspace, add_spring, displacement_at
 from .graph import Graph
+from .tuning import CRACK_FRICTION, SUPPORT_STIFFNESS
 
-_POINT, _PUSH = range(2)
+_POINT, _FORCE = range(2)
 _LIFTED, _SLIDES, _STICKS = range(3)
-_RIGID = 10.0  # a spring's stiffness, over that of its piece
 
 
 class Supports(NamedTuple):
@@ -37,10 +36,10 @@ def make_supports(count: int) -> Supports:
 
 
 @inline
-def note_support(supports: Supports, piece: int, point: Vec3, push: Vec3) -> None:
-    add3(supports.carried, (piece, _POINT), point * length(push))
-    add3(supports.carried, (piece, _PUSH), push)
-    supports.weight[piece] += length(push)
+def note_support(supports: Supports, piece: int, point: Vec3, impulse: Vec3) -> None:
+    add3(supports.carried, (piece, _POINT), point * length(impulse))
+    add3(supports.carried, (piece, _FORCE), impulse)
+    supports.weight[piece] += length(impulse)
 
 
 @inline
@@ -48,13 +47,13 @@ def apply_support(supports: Supports, piece: int, rate: float) -> None:
     store3(
         supports.applied, (piece, _POINT), load3(supports.carried, (piece, _POINT)) / (supports.weight[piece] + 1e-300)
     )
-    store3(supports.applied, (piece, _PUSH), load3(supports.carried, (piece, _PUSH)) * rate)
+    store3(supports.applied, (piece, _FORCE), load3(supports.carried, (piece, _FORCE)) * rate)
 
 
 @inline
 def clear_support(supports: Supports, piece: int) -> None:
     store3(supports.carried, (piece, _POINT), vec3(0.0, 0.0, 0.0))
-    store3(supports.carried, (piece, _PUSH), vec3(0.0, 0.0, 0.0))
+    store3(supports.carried, (piece, _FORCE), vec3(0.0, 0.0, 0.0))
     supports.weight[piece] = 0.0
 
 
@@ -63,14 +62,14 @@ def engage_supports(supports: Supports, pieces: np.ndarray) -> bool:
     """Returns whether there is any."""
     count = 0
     for piece in pieces:
-        is_supported = length(load3(supports.applied, (piece, _PUSH))) > 0
+        is_supported = length(load3(supports.applied, (piece, _FORCE))) > 0
         supports.state[piece], count = _STICKS if is_supported else _LIFTED, count + is_supported
     return count > 0
 
 
 @inline
 def _stiffness(graph: Graph, piece: int) -> float:
-    return _RIGID * graph.modulus[piece] * graph.volume[piece] ** (1 / 3)
+    return SUPPORT_STIFFNESS * graph.modulus[piece] * graph.volume[piece] ** (1 / 3)
 
 
 @routine
@@ -79,7 +78,7 @@ def add_supports(graph: Graph, supports: Supports, pieces: np.ndarray, work: Wor
         if supports.state[piece] != _LIFTED:
             full = _stiffness(graph, piece)
             sliding = full if supports.state[piece] == _STICKS else 0.0
-            axial = normalized(load3(supports.applied, (piece, _PUSH))) * math.sqrt(full - sliding)
+            axial = normalized(load3(supports.applied, (piece, _FORCE))) * math.sqrt(full - sliding)
             turning = sliding * graph.volume[piece] ** (2 / 3) / 12
             bending = vec3(turning, 0, 0), vec3(0, turning, 0), vec3(0, 0, turning)
             add_spring(work, piece, NO_NODE, load3(supports.applied, (piece, _POINT)), sliding, axial, bending)
@@ -87,15 +86,16 @@ def add_supports(graph: Graph, supports: Supports, pieces: np.ndarray, work: Wor
 
 @routine
 def release_supports(graph: Graph, supports: Supports, pieces: np.ndarray, twist: np.ndarray) -> bool:
-    """Lets go of those that would pull, or would hold more than friction does. Returns whether any did."""
+    """Releases those that would pull, or would hold more than friction does. Returns whether any did."""
     has_changed = False
     for piece in pieces:
         if supports.state[piece] != _LIFTED:
-            push, point = load3(supports.applied, (piece, _PUSH)), load3(supports.applied, (piece, _POINT))
-            normal, force = normalized(push), shift_at(graph, twist, piece, point) * -_stiffness(graph, piece)
-            pressure, sideways = length(push) + dot(force, normal), length(force - normal * dot(force, normal))
+            normal_force, point = load3(supports.applied, (piece, _FORCE)), load3(supports.applied, (piece, _POINT))
+            normal = normalized(normal_force)
+            force = displacement_at(graph, twist, piece, point) * -_stiffness(graph, piece)
+            pressure, sideways = length(normal_force) + dot(force, normal), length(force - normal * dot(force, normal))
             turning = (
-                length(load3(twist, (piece, TURN))) * _stiffness(graph, piece) * graph.volume[piece] ** (1 / 3) / 6
+                length(load3(twist, (piece, ROTATION))) * _stiffness(graph, piece) * graph.volume[piece] ** (1 / 3) / 6
             )
             holds = sideways <= CRACK_FRICTION * pressure and turning <= pressure
             state = _LIFTED if pressure < 0 else _STICKS if holds else _SLIDES

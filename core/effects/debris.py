@@ -11,11 +11,11 @@ from .forcing import Forcing
 from .rays import Scenery
 
 MOST_CHIPS = 50_000
-_CHIPS_A_BREAK = 6
+_CHIPS_PER_BREAK = 6
 _CHIP_SIZE = 0.045  # of the width of its face
 _SCATTER = 1.0  # m/s, for a face 0.2 m wide
 _BOUNCES = 5
-_RESTITUTION, _GRIP = 0.3, 0.55  # the shares of its speed, across and along a surface, that a chip keeps
+_RESTITUTION, _TANGENTIAL_RESTITUTION = 0.3, 0.55  # the fractions of its normal and tangential speed that a chip keeps
 _FLIGHT_STEP = 1 / 20  # s: a parabola strays 3 mm from its chord
 _LONGEST_FLIGHT = 8.0  # s; by then it has left the picture
 _DRAG = 3 / 8 * AIR_DENSITY / 2400  # times speed² over radius, in m/s²: a lump of stone with a drag coefficient of 1
@@ -41,8 +41,8 @@ def on_faces(events: Events, scenery: Scenery, rng: np.random.Generator) -> tupl
     offsets = outward * np.sqrt(events.area * rng.random(len(outward)) / np.pi)[:, None]
     # The face is taken for a disc, which may lie on the ground or reach into it.
     centres = events.position - 0.02 * events.normal * np.sqrt(events.area)[:, None]
-    shares = np.minimum(0.9 * scenery.cast(centres, centres + offsets)[0], 1)
-    return centres + offsets * shares[:, None], outward
+    fractions = np.minimum(0.9 * scenery.cast(centres, centres + offsets)[0], 1)
+    return centres + offsets * fractions[:, None], outward
 
 
 def make_debris(
@@ -55,7 +55,7 @@ def make_debris(
     most: int = MOST_CHIPS,
 ) -> Arcs:
     breaks = events.where((events.kind == BREAK) & (events.area > 0))
-    count = min(round(amount * _CHIPS_A_BREAK * len(breaks.area)), most)
+    count = min(round(amount * _CHIPS_PER_BREAK * len(breaks.area)), most)
     widths = np.sqrt(breaks.area.astype(float))
     born = breaks.where(rng.choice(len(widths), count, p=widths / widths.sum()) if count else np.empty(0, int))
     positions, outward = on_faces(born, scenery, rng)
@@ -75,7 +75,8 @@ class _Flight:
         scenery: Scenery,
     ) -> None:  # fmt: skip
         self._forcing, self._scenery, times, count = forcing, scenery, born.time, len(born.time)
-        self._born, self._times = times.astype(float), times.astype(float)  # and how far each has been followed
+        self._born = times.astype(float)
+        self._times = times.astype(float)  # to which each has been followed
         ends, pulls = np.full(count, np.inf), np.zeros((count, 3))
         motion = positions.astype(float), velocities.astype(float), pulls
         self._arcs = Arcs(np.arange(count, dtype=np.int32), self._born.copy(), ends, *motion, sizes, born.pieces[:, 0])
@@ -102,14 +103,14 @@ class _Flight:
 
         end = time + _FLIGHT_STEP
         ends = self._motion(chips, end)[0]
-        shares, normals = self._scenery.cast(positions, ends)
-        self._times[chips], hit = times + (end - times) * np.minimum(shares, 1), np.isfinite(shares)
-        self._bounce(chips[hit], positions[hit] + (ends - positions)[hit] * shares[hit, None], normals[hit], gravity)
+        fractions, normals = self._scenery.cast(positions, ends)
+        self._times[chips], hit = times + (end - times) * np.minimum(fractions, 1), np.isfinite(fractions)
+        self._bounce(chips[hit], positions[hit] + (ends - positions)[hit] * fractions[hit, None], normals[hit], gravity)
 
     def _bounce(self, chips: np.ndarray, hits: np.ndarray, normals: np.ndarray, gravity: np.ndarray) -> None:
         positions, velocities = self._motion(chips, self._times[chips])
         across = np.einsum("ij,ij->i", velocities, normals)[:, None] * normals
-        velocities = _GRIP * (velocities - across) - _RESTITUTION * across
+        velocities = _TANGENTIAL_RESTITUTION * (velocities - across) - _RESTITUTION * across
         self._bounces[chips] += 1
         is_floor = normals @ gravity < -0.5 * norms(gravity)
         flies = ~(is_floor & (norms(velocities) < 0.3)) & (self._bounces[chips] <= _BOUNCES)

@@ -14,8 +14,8 @@ MOST_PUFFS = 2500
 BRAKING = 0.35  # s in which a puff loses all but 1/e of its speed through the air
 _DUSTINESS = {"CONCRETE": 1.0, "BRICK": 1.2, "STONE": 0.7, "GLASS": 0.15, "WOOD": 0.3, "PLASTER": 2.0}
 _DUSTINESS |= {"REINFORCED": 0.5, "STEEL": 0.02}
-_RISING = 0.25  # m/s at which eddies lift the dust of a face 1 m wide. It goes with the root of the width,
-_LIFE = 7.0  # as do these s
+_RISING = 0.25  # m/s at which eddies lift the dust of a face 1 m wide. It scales as √width
+_LIFE = 7.0  # s, for such a face. It scales likewise
 _SURGE = 0.15  # of the speed with which a puff bursts out: what the air that moves with it keeps
 _LEG_STEP, _TURN = 1 / 12, 0.1  # s between looks at the air, and m/s of change that begin a new leg
 _HARD_LANDING = 2.0  # J/kg
@@ -49,7 +49,7 @@ def make_dust(
     events: Events, amount: float, forcing: Forcing, scenery: Scenery, rng: np.random.Generator,
     most: int = MOST_PUFFS, face: float | None = None,
 ) -> Puffs:  # fmt: skip
-    """A landing counts as a broken `face` of so many m². It squeezes air out sideways, and that drives its dust."""
+    """A landing counts as a broken face of `face` m². It squeezes air out sideways, and that drives its dust."""
     face, is_break = usual_face(events) if face is None else face, (events.kind == BREAK) & (events.area > 0)
     is_hard = (events.kind == IMPACT) & (events.energy > _HARD_LANDING * events.mass)
     events = events._replace(area=np.where(is_break, events.area, face)).where((is_break | is_hard) & (face > 0))
@@ -64,9 +64,8 @@ def make_dust(
     landing = np.minimum(np.sqrt(2 * born.energy / born.mass), norms(born.velocity)) * (born.kind == IMPACT)  # m/s
     burst = (1.5 * np.sqrt(widths) + 0.05 * norms(born.velocity) + landing) * rng.uniform(0.2, 1.4, count)
     velocities = born.velocity * rng.uniform(0.1, 0.8, (count, 1)) + outward * burst[:, None]
-    drifts = (rng.normal(0, 0.3, (count, 3)) + (0, 0, _RISING)) * np.sqrt(widths)[:, None] + _SURGE * outward * burst[
-        :, None
-    ]
+    drifts = (rng.normal(0, 0.3, (count, 3)) + (0, 0, _RISING)) * np.sqrt(widths)[:, None]
+    drifts += _SURGE * outward * burst[:, None]
     tops, reach = positions + widths[:, None] * (0, 0, 0.1), 10 + 10 * widths
     depths = np.minimum(scenery.cast(tops, tops - reach[:, None] * (0, 0, 1))[0], 100) * reach
     lives = _LIFE * np.sqrt(widths).clip(0.3, 2) * rng.uniform(0.5, 1.3, count)

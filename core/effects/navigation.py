@@ -1,7 +1,7 @@
 """Keeps a navigation surface up to date as solids leave and come to rest.
 
 Each solid is turned into spans once where it rests. The grid is divided into tiles, and only those that such a change
-touches are built again: floors with headroom, joined within a step, and worn back from edges by the agent's radius.
+touches are built again: floors with headroom, joined within a step, and eroded from edges by the agent's radius.
 """
 
 from collections import defaultdict
@@ -18,7 +18,7 @@ from .spans import Spans, merged, spans_of
 from .walkable import Walkable, in_next_column
 
 MOST_CELLS = 1_000_000
-_RINGS = 2  # cells worn from each edge; the centre of the next is 2.5 cells from it
+_RINGS = 2  # cells eroded from each edge; the centre of the next is 2.5 cells from it
 _TILE = 24  # cells
 _HALO = _RINGS + 1  # cells around a tile that bear on it
 _RESTING_SPEED = 0.1  # m/s
@@ -117,7 +117,7 @@ class Navigator:
             passes = (np.abs(floors[own] - floors[other]) <= agent.step) & (headroom >= agent.height)
             links[way, own[passes]] = other[passes]
         is_clear = np.arange(len(cells) + 1) < len(cells)
-        for ring in range(_RINGS):  # across edges and across corners by turns, which wears an octagon
+        for ring in range(_RINGS):  # across edges and across corners by turns, which erodes by an octagon
             diagonals = [links[(way + 1) % 4, links[way]] for way in range(4)] if ring % 2 else []
             is_clear = is_clear & is_clear[np.vstack([links, *diagonals])].all(axis=0)
         kept = is_clear[:-1] & (cells // _TILE == tile).all(axis=1)

@@ -64,17 +64,13 @@ def _rasterise(
     count = 0
     for face in range(len(corners)):
         xs, ys = corners[face, :, 0], corners[face, :, 1]
-        first_x, first_y = (
-            max(min(xs[0], xs[1], xs[2]) - 1 - _GRAZE, window[0, 0]),
-            max(min(ys[0], ys[1], ys[2]) - 1 - _GRAZE, window[0, 1]),
-        )
-        last_x, last_y = (
-            min(max(xs[0], xs[1], xs[2]) + 1, window[1, 0]),
-            min(max(ys[0], ys[1], ys[2]) + 1, window[1, 1]),
-        )
+        first_x = max(min(xs[0], xs[1], xs[2]) - 1 - _GRAZE, window[0, 0])
+        first_y = max(min(ys[0], ys[1], ys[2]) - 1 - _GRAZE, window[0, 1])
+        last_x = min(max(xs[0], xs[1], xs[2]) + 1, window[1, 0])
+        last_y = min(max(ys[0], ys[1], ys[2]) + 1, window[1, 1])
         for x in range(int(np.ceil(first_x)), int(np.floor(last_x))):
             for y in range(int(np.ceil(first_y)), int(np.floor(last_y))):
-                # The column is shifted a hair, so that an upright sheet on a grid line falls in one of the two.
+                # The column is offset slightly, so that an upright sheet on a grid line falls in one of the two.
                 sides = start_polygon(polygon, corners, face)
                 sides = clip_polygon(polygon, int64(0), sides, vec3(-1.0, 0.0, 0.0), -(x + _GRAZE))
                 sides = clip_polygon(polygon, int64(1), sides, vec3(1.0, 0.0, 0.0), x + 1 + _GRAZE)

@@ -1,4 +1,4 @@
-"""Between a bake's frames and its simulated seconds, which a time scale sets apart."""
+"""Converts between a bake's frames and its simulated seconds, under a time scale."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ class Tempo(NamedTuple):
         return np.interp(within, self.frames, self.seconds) + (frames - within) * self.frame_time
 
     def frame_at(self, seconds: Any) -> Any:
-        """The first at which so much time has passed."""
+        """The first frame at which that time is reached."""
         knots, frames = np.array(self.seconds), np.array(self.frames)
         within = np.clip(seconds, knots[0], knots[-1])
         after = np.searchsorted(knots, within)

@@ -11,7 +11,7 @@ from .shards import Shards, boxes_of, solid_of, take, triangulated
 from .structure import Bonds, join_bonds
 from .touching import touching
 
-SMALLEST_AREA = 1e-6  # as a share of the smaller chunk's cross-section; below it chunks meet at an edge or a corner
+SMALLEST_AREA = 1e-6  # as a fraction of the smaller chunk's cross-section; below it chunks meet at an edge or a corner
 CONTACT_GAP = 1e-3  # of a mesh's size: separate parts that are this near count as touching
 _DRIFT = 0.1  # of a chunk's size: moved further than this from its neighbour, it has come off
 
@@ -77,31 +77,31 @@ def with_contacts(shards: Shards, volumes: np.ndarray, bonds: Bonds) -> Bonds:
     islands = components(shards.size, *bonds.chunks.T)
     if not islands.any():
         return bonds
-    gap = CONTACT_GAP * float(norms(np.ptp(shards.points, axis=0)))
-    return join_bonds([bonds, contact_bonds(shards, volumes, islands, gap)])
+    tolerance = CONTACT_GAP * float(norms(np.ptp(shards.points, axis=0)))
+    return join_bonds([bonds, contact_bonds(shards, volumes, islands, tolerance)])
 
 
 def bonds_over(pairs: np.ndarray, moments: AreaMoments) -> Bonds:
     areas = np.maximum(moments.areas, 1e-300)
     centroids = moments.firsts / areas[:, None]
-    spreads = moments.seconds / areas[:, None, None] - centroids[:, :, None] * centroids[:, None]
+    covariances = moments.seconds / areas[:, None, None] - centroids[:, :, None] * centroids[:, None]
     normals = unit(moments.vectors + (0, 0, 1e-9) * areas[:, None])  # a plug is held from all sides
-    return Bonds(pairs, moments.areas, centroids, normals, spreads, np.ones(len(pairs)), np.zeros(len(pairs), bool))
+    return Bonds(pairs, moments.areas, centroids, normals, covariances, np.ones(len(pairs)), np.zeros(len(pairs), bool))
 
 
 def square_bonds(pairs: np.ndarray, areas: np.ndarray, centroids: np.ndarray, normals: np.ndarray) -> Bonds:
     """For joints that have no face of their own."""
-    spreads = (np.eye(3) - normals[:, :, None] * normals[:, None]) * areas[:, None, None] / 12
+    covariances = (np.eye(3) - normals[:, :, None] * normals[:, None]) * areas[:, None, None] / 12
     count = len(pairs)
-    return Bonds(pairs.astype(np.int32), areas, centroids, normals, spreads, np.ones(count), np.zeros(count, bool))
+    return Bonds(pairs.astype(np.int32), areas, centroids, normals, covariances, np.ones(count), np.zeros(count, bool))
 
 
-def contact_bonds(shards: Shards, volumes: np.ndarray, groups: np.ndarray, gap: float) -> Bonds:
+def contact_bonds(shards: Shards, volumes: np.ndarray, groups: np.ndarray, tolerance: float) -> Bonds:
     """Between shards of different groups whose outer faces lie against each other."""
     shards = triangulated(shards)
     faces = np.flatnonzero(shards.tags >= 0)
     owners = owners_of(shards.face_starts)[faces]
-    touches, moments = touching(shards.points[shards.corners.reshape(-1, 3)[faces]], groups[owners], gap)
+    touches, moments = touching(shards.points[shards.corners.reshape(-1, 3)[faces]], groups[owners], tolerance)
     pairs, labels = pair_numbers(*owners[touches].T)
     sums = (
         sum_by(labels, each.reshape(len(each), size), len(pairs))

@@ -9,7 +9,7 @@ from ..geometry.solids import bounds_of, box_between, size_of, unite
 from .shards import Shards, boxes_of, from_solids, solid_of, triangulated
 
 _FEW_TRIANGLES = 150  # below this, trimming the solid to a group of cells costs more than it saves
-_DUST = 1e-6  # islands thinner than this share of the solid's size are rounding, not matter
+_DUST = 1e-6  # islands thinner than this fraction of the solid's size are rounding, not matter
 
 
 class TooManyIslandsError(Exception):

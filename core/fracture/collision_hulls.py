@@ -29,7 +29,7 @@ hulls_of = remembered(_fit, most=32)  # each result may hold thousands of chunks
 
 
 def _flattened(chunks: Shards) -> Shards:
-    """Irons out rough cracks, or the hulls on their two sides would overlap."""
+    """Flattens rough cracks, or the hulls on their two sides would overlap."""
     pairs, moments, sides = crack_sides(chunks)
     evenness = norms(moments.vectors) / np.maximum(moments.areas, 1e-300)
     is_rough = np.append((evenness > 0.75) & (evenness < 0.9999), False) & np.append(
@@ -40,8 +40,8 @@ def _flattened(chunks: Shards) -> Shards:
         return chunks
     cracks, chosen = bonds_over(pairs, moments), is_rough[sides]
     point, side = pair_numbers(chunks.corners[chosen], sides[chosen])[0].T
-    points, shares = chunks.points.copy(), 1 / np.bincount(point)[point]
+    points, weights = chunks.points.copy(), 1 / np.bincount(point)[point]
     for _ in range(6):  # a point on an edge is drawn to two planes
         heights = np.einsum("ij,ij->i", points[point] - cracks.centroids[side], cracks.normals[side])
-        points -= sum_by(point, cracks.normals[side] * (heights * shares)[:, None], len(points))
+        points -= sum_by(point, cracks.normals[side] * (heights * weights)[:, None], len(points))
     return chunks._replace(points=points)

@@ -27,7 +27,7 @@ from .structure import Bonds
 from .texturing import weights_in
 from .voronoi import voronoi_cells
 
-Progress = Callable[[float], None]  # is told the share done, and may raise to cancel
+Progress = Callable[[float], None]  # is told the fraction done, and may raise to cancel
 
 _ON_PLANE = 2e-7  # of the mesh's size: about the rounding of Blender's vertices
 _TOO_MANY = 1.4  # times the chunks that were asked for
@@ -118,7 +118,7 @@ def _cut_to_count(
 
 
 def _part(progress: Progress, first: float, last: float) -> Progress:
-    return lambda share: progress(first + (last - first) * share)
+    return lambda fraction: progress(first + (last - first) * fraction)
 
 
 def _check_budget(settings: FractureSettings, source_triangles: int) -> None:

@@ -58,8 +58,8 @@ class Region:
     @cached_property
     def axes(self) -> np.ndarray:
         """Rows, from the thinnest direction to the longest. The mesh's own axes, unless it clearly lies askew."""
-        spread = np.cov(self.cloud.T)
-        own, (variances, principal) = spread.diagonal(), np.linalg.eigh(spread)
+        covariance = np.cov(self.cloud.T)
+        own, (variances, principal) = covariance.diagonal(), np.linalg.eigh(covariance)
         return principal.T if variances.prod() < 0.8 * own.prod() else np.eye(3)[np.argsort(own)]
 
     def _under_surface(self, count: int) -> np.ndarray:
@@ -110,8 +110,8 @@ def radial(region: Region, settings: FractureSettings) -> Seeds:
         rings = max(1, round(wanted / spokes))
         jitter = region.rng.uniform(-1, 1, (3, rings, spokes))
         angles = (np.arange(spokes) + 0.35 * jitter[0, 0] + 0.04 * jitter[1]) * 2 * np.pi / spokes
-        shares = (np.arange(rings)[:, None] + 0.5 + 0.3 * jitter[2, :, :1] + 0.09 * jitter[2]) / rings
-        reach = inner + (outer - inner) * shares**1.8
+        fractions = (np.arange(rings)[:, None] + 0.5 + 0.3 * jitter[2, :, :1] + 0.09 * jitter[2]) / rings
+        reach = inner + (outer - inner) * fractions**1.8
         web = np.stack([reach * np.cos(angles), reach * np.sin(angles)], axis=-1).reshape(-1, 2)
         used = np.zeros(len(web), bool)
         used[cKDTree(web).query(flat)[1]] = True

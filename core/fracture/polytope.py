@@ -17,7 +17,7 @@ class Polytope(NamedTuple):
 
     counts: np.ndarray  # (2,) int32
     points: np.ndarray  # (points, 3) float64
-    settled: np.ndarray  # (points,) bool: the caller's own mark, cleared on new points
+    settled: np.ndarray  # (points,) bool: the caller's own flag, cleared on new points
     corners: np.ndarray  # (2, corners) int32
     starts: np.ndarray  # (2, faces + 1) int32
     tags: np.ndarray  # (2, faces) int32
@@ -106,8 +106,8 @@ def _crossing(body: Polytope, a: int, b: int, points: int) -> int:
     for point in range(body.counts[POINTS], points):
         if body.crossed[point, 0] == a and body.crossed[point, 1] == b:
             return point
-    share = body.heights[a] / (body.heights[a] - body.heights[b])
-    store3(body.points, points, lerp(load3(body.points, a), load3(body.points, b), share))
+    t = body.heights[a] / (body.heights[a] - body.heights[b])
+    store3(body.points, points, lerp(load3(body.points, a), load3(body.points, b), t))
     body.crossed[points, 0], body.crossed[points, 1] = a, b
     body.heights[points], body.settled[points] = 0.0, False
     return points

@@ -7,20 +7,20 @@ from ..geometry.surface import sum_by, unit
 from .shards import Shards, from_solids, solid_of
 
 _WAVES = 12
-DEPTH = 0.06  # the root mean square displacement at full roughness, as a share of a chunk's size
+DEPTH = 0.06  # the root mean square displacement at full roughness, as a fraction of a chunk's size
 
 
 def roughened(cells: Shards, chunk_size: float, roughness: float, detail: int, rng: np.random.Generator) -> Shards:
     """Triangulated."""
     fans = _fans(cells)
     fine = fans if detail < 2 else from_solids([solid_of(fans, cell).refine(detail) for cell in range(fans.size)])
-    shift = np.zeros_like(fine.points)
+    offset = np.zeros_like(fine.points)
     for wavelength in chunk_size * np.geomspace(1.2, 0.3, _WAVES):
         along, other = unit(rng.normal(size=(2, 3)))
         across = unit(np.cross(along, other))  # a shear wave, which squeezes nothing
         phases = fine.points @ along * (2 * np.pi / wavelength) + rng.uniform(0, 2 * np.pi)
-        shift += np.sin(phases)[:, None] * across * wavelength
-    return fine._replace(points=fine.points + shift * (roughness * DEPTH / 0.72 / (_WAVES / 2) ** 0.5))
+        offset += np.sin(phases)[:, None] * across * wavelength
+    return fine._replace(points=fine.points + offset * (roughness * DEPTH / 0.72 / (_WAVES / 2) ** 0.5))
 
 
 def _fans(cells: Shards) -> Shards:

@@ -23,7 +23,7 @@ class FractureSettings:
     fill: str = "AUTO"  # or SOLID, or SHELL
     thickness: float = 0.0  # m, of a shell; 0 takes a hundredth of the mesh's size
     focus: tuple[float, float, float] | None = None  # FOCUSED and RADIAL; None is the middle
-    spread: float = 0.25  # FOCUSED and CLUSTERED: the size of a dense region, as a share of the mesh's
+    spread: float = 0.25  # FOCUSED and CLUSTERED: the size of a dense region, as a fraction of the mesh's
     clusters: int = 6
     grain: int | None = None  # SPLINTERS: the axis along the fibres; None is the longest direction
     stretch: float = 8.0  # SPLINTERS: length over width

@@ -61,10 +61,10 @@ def take(shards: Shards, chosen: np.ndarray) -> Shards:
     points, point_starts = select_runs(shards.point_starts, chosen)
     faces, face_starts = select_runs(shards.face_starts, chosen)
     corners, corner_starts = select_runs(shards.corner_starts, faces)
-    shift = np.repeat(point_starts[:-1] - shards.point_starts[chosen], np.diff(corner_starts[face_starts]))
+    offset = np.repeat(point_starts[:-1] - shards.point_starts[chosen], np.diff(corner_starts[face_starts]))
     return Shards(
         shards.points[points],
-        shards.corners[corners] + shift,
+        shards.corners[corners] + offset,
         shards.tags[faces],
         point_starts,
         face_starts,

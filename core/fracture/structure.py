@@ -18,7 +18,7 @@ class Bonds:
     areas: np.ndarray  # (b,) m²
     centroids: np.ndarray  # (b, 3)
     normals: np.ndarray  # (b, 3) unit, out of the first chunk
-    spreads: np.ndarray  # (b, 3, 3) m²: the covariance of the shared faces about the centroid
+    spreads: np.ndarray  # (b, 3, 3) m²: the shared faces' second moment of area about the centroid, over their area
     strengths: np.ndarray  # (b,) a factor on the material's strength
     anchored: np.ndarray  # (b,) bool: a pin from an anchor box, which holds the whole chunk and has no real face
 

@@ -13,18 +13,19 @@ from .moments import AreaMoments, add_triangle, no_areas
 _FACING = -0.985  # the cosine between two normals that count as opposite: within 10°
 
 
-def touching(corners: np.ndarray, groups: np.ndarray, gap: float) -> tuple[np.ndarray, AreaMoments]:
-    """Pairs of the (n, 3, 3) triangles that face each other within the gap, and the part of the first that is covered.
+def touching(corners: np.ndarray, groups: np.ndarray, tolerance: float) -> tuple[np.ndarray, AreaMoments]:
+    """Pairs of the (n, 3, 3) triangles that face each other within the tolerance, and the part of the first that is
+    covered.
 
     The first of a pair is in a lower group than the second.
     """
     corners, groups = np.ascontiguousarray(corners, float), groups.astype(np.int32)
     if len(corners) < 2:
         return np.empty((0, 2), np.int32), no_areas(0)
-    tree, polygon, room = bvh_around(corners, gap / 2), polygon_scratch(), 2 * len(corners)
+    tree, polygon, room = bvh_around(corners, tolerance / 2), polygon_scratch(), 2 * len(corners)
     while True:
         pairs, moments = np.empty((room, 2), np.int32), no_areas(room)
-        count = _find_pairs(corners, groups, gap, tree, polygon, pairs, moments)
+        count = _find_pairs(corners, groups, tolerance, tree, polygon, pairs, moments)
         if count <= room:
             return pairs[:count], AreaMoments(*(each[:count] for each in moments))
         room = count
@@ -34,7 +35,7 @@ def touching(corners: np.ndarray, groups: np.ndarray, gap: float) -> tuple[np.nd
 def _find_pairs(
     corners: np.ndarray,
     groups: np.ndarray,
-    gap: float,
+    tolerance: float,
     tree: Bvh,
     polygon: np.ndarray,
     pairs: np.ndarray,
@@ -46,7 +47,7 @@ def _find_pairs(
         walk = first_overlap(tree, low, high)
         while walk.item >= 0:
             second, walk = walk.item, next_overlap(tree, low, high, walk)
-            sides = _covered(corners, first, second, gap, polygon) if groups[first] < groups[second] else 0
+            sides = _covered(corners, first, second, tolerance, polygon) if groups[first] < groups[second] else 0
             if sides < 3:
                 continue
             if count < len(pairs):
@@ -59,7 +60,7 @@ def _find_pairs(
 
 
 @inline
-def _covered(corners: np.ndarray, first: int, second: int, gap: float, polygon: np.ndarray) -> int:
+def _covered(corners: np.ndarray, first: int, second: int, tolerance: float, polygon: np.ndarray) -> int:
     """Clips the first triangle to the flat prism around the second, into `polygon[1]`. Returns its corner count."""
     normal = normalized(facing_of(load_corners(corners, second)))
     if dot(normal, normalized(facing_of(load_corners(corners, first)))) > _FACING:
@@ -72,6 +73,6 @@ def _covered(corners: np.ndarray, first: int, second: int, gap: float, polygon: 
             offset = dot(outward, start)
         else:
             outward = normal if wall == 3 else -normal
-            offset = dot(outward, load3(corners, (second, 0))) + gap
+            offset = dot(outward, load3(corners, (second, 0))) + tolerance
         count = clip_polygon(polygon, wall % 2, count, outward, offset)
     return count

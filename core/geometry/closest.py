@@ -8,7 +8,7 @@ _TINY = 1e-30  # keeps a division by a zero length finite
 
 @inline
 def closest_on_segment(point: Vec3, a: Vec3, b: Vec3) -> Real:
-    """The share of the way from a to b."""
+    """The fraction of the way from a to b."""
     along = b - a
     return clamp(dot(point - a, along) / maximum(dot(along, along), like(along.x, _TINY)), 0.0, 1.0)
 
@@ -33,7 +33,7 @@ def closest_on_triangle(point: Vec3, a: Vec3, b: Vec3, c: Vec3) -> Vec3:
 
 @inline
 def closest_between_segments(a: Vec3, b: Vec3, c: Vec3, d: Vec3) -> tuple[Real, Real]:
-    """The shares of the way from a to b and from c to d."""
+    """The fractions of the way from a to b and from c to d."""
     first, second, offset = b - a, d - c, a - c
     tiny = like(first.x, _TINY)
     ff, ss, mixed = maximum(dot(first, first), tiny), maximum(dot(second, second), tiny), dot(first, second)

@@ -53,7 +53,7 @@ def _pierces(blades: np.ndarray, targets: np.ndarray) -> np.ndarray:
     heights[np.abs(heights) <= (1e-7 * np.abs(blades).max(axis=(1, 2)) * norms(normals))[:, None]] = 0
     pair, start = np.nonzero(heights * np.roll(heights, -1, axis=1) < 0)
     end = (start + 1) % 3
-    share = heights[pair, start] / (heights[pair, start] - heights[pair, end])
-    spokes = targets[pair] - (blades[pair, start] + share[:, None] * (blades[pair, end] - blades[pair, start]))[:, None]
+    t = heights[pair, start] / (heights[pair, start] - heights[pair, end])
+    spokes = targets[pair] - (blades[pair, start] + t[:, None] * (blades[pair, end] - blades[pair, start]))[:, None]
     turns = np.einsum("nij,nj->ni", np.cross(spokes, np.roll(spokes, -1, axis=1)), normals[pair])
     return np.bincount(pair[(turns >= 0).all(axis=1)], minlength=len(blades)) > 0

@@ -19,7 +19,7 @@ from .surface import norms
 
 _SHORT, _LONG = 0.85, 1.6  # of the spacing: edges under the first may go, and none may grow past the second
 _FAIR = 0.6  # 4 √3 A / Σ l², which is 1 for an equilateral triangle: no collapse makes the worst worse than this
-_LEAST_TURN_COSINE = 0.7
+_LEAST_NORMAL_COSINE = 0.7
 _STEEP = 0.25  # the difference in paint along an edge at which its ends must stay
 _MOST_PASSES = 60
 
@@ -147,9 +147,11 @@ def _keeps_shapes(mesh: _Mesh, vertex: int, onto: int, longest: float) -> bool:
         if not _has(mesh, triangle, onto):
             p, q, r = _corners(mesh, triangle, vertex, onto)
             after = min(after, _fairness(p, q, r))
-            turn = dot(normalized(cross(b - a, c - a)), normalized(cross(q - p, r - p)))
+            cosine = dot(normalized(cross(b - a, c - a)), normalized(cross(q - p, r - p)))
             was = max(length(b - a), length(c - b), length(a - c))
-            if turn < _LEAST_TURN_COSINE or max(length(q - p), length(r - q), length(p - r)) > max(longest, 1.2 * was):
+            if cosine < _LEAST_NORMAL_COSINE or max(length(q - p), length(r - q), length(p - r)) > max(
+                longest, 1.2 * was
+            ):
                 return False
     return before <= after < 2
 

@@ -52,9 +52,9 @@ def _march(
         for slot in range(starts[a], starts[a + 1]):
             corner = by_vertex[slot]
             ahead, behind = corner - corner % 3 + (corner + 1) % 3, corner - corner % 3 + (corner + 2) % 3
-            for turn in range(2):
-                b, c = (corners[ahead], corners[behind]) if turn else (corners[behind], corners[ahead])
-                ab, ac = (sides[corner], sides[behind]) if turn else (sides[behind], sides[corner])
+            for side in range(2):
+                b, c = (corners[ahead], corners[behind]) if side else (corners[behind], corners[ahead])
+                ab, ac = (sides[corner], sides[behind]) if side else (sides[behind], sides[corner])
                 found = min(reached + ac, _across(reached, distance[b], ab, ac, sides[ahead]))
                 if found < distance[c] * 0.9995:
                     distance[c] = found

@@ -59,10 +59,10 @@ def _search(
             if rank[triangle] >= least[number]:
                 a, b, c = load3(corners, (triangle, 0)), load3(corners, (triangle, 1)), load3(corners, (triangle, 2))
                 weights = closest_on_triangle(point, a, b, c)
-                gap = a * weights.x + b * weights.y + c * weights.z - point
-                is_ahead = dot(gap, way) > 0 and dot(normalized(cross(b - a, c - a)), way) > _FACING
-                if length(gap) <= best and (is_ahead or dot(way, way) == 0):
-                    best = length(gap)
+                offset = a * weights.x + b * weights.y + c * weights.z - point
+                is_ahead = dot(offset, way) > 0 and dot(normalized(cross(b - a, c - a)), way) > _FACING
+                if length(offset) <= best and (is_ahead or dot(way, way) == 0):
+                    best = length(offset)
                     found.triangles[number], found.distances[number] = triangle, best
                     store3(found.weights, number, weights)
             walk = next_overlap(tree, point - vec3(best, best, best), point + vec3(best, best, best), walk)

@@ -56,5 +56,5 @@ def sample_surface(corners: np.ndarray, count: int) -> tuple[np.ndarray, np.ndar
 def winding_number(corners: np.ndarray, point: np.ndarray) -> float:
     """How often the surface wraps the point: 1 inside, 0 outside, and between the two near a hole."""
     a, b, c = unit(corners - point).transpose(1, 0, 2)
-    spread = 1 + np.einsum("ij,ij->i", a, b + c) + np.einsum("ij,ij->i", b, c)
-    return float(np.arctan2(np.einsum("ij,ij->i", a, np.cross(b, c)), spread).sum() / (2 * np.pi))
+    denominator = 1 + np.einsum("ij,ij->i", a, b + c) + np.einsum("ij,ij->i", b, c)
+    return float(np.arctan2(np.einsum("ij,ij->i", a, np.cross(b, c)), denominator).sum() / (2 * np.pi))

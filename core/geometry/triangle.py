@@ -54,7 +54,7 @@ def add_second_moment(moments: np.ndarray, row: int, a: Vec3, b: Vec3, c: Vec3, 
 
 @inline
 def spin_of(corners: Corners, velocities: Corners) -> Vec3:
-    """The turning that best explains the corners' velocities."""
+    """The angular velocity that best fits the corners' velocities."""
     ab, ac = corners[1] - corners[0], corners[2] - corners[0]
     u, v, area = velocities[1] - velocities[0], velocities[2] - velocities[0], cross(ab, ac)
     twist = dot(cross(ab, u) + cross(ac, v), area) / (dot(ab, ab) + dot(ac, ac))

@@ -46,7 +46,7 @@ def _wind(tree: Bvh, corners: np.ndarray, dipoles: np.ndarray, points: np.ndarra
             for slot in slots_of(tree, node):
                 a, b, c = seen_from(load_corners(corners, tree.items[slot]), point)
                 la, lb, lc = length(a), length(b), length(c)
-                spread = la * lb * lc + dot(a, b) * lc + dot(b, c) * la + dot(c, a) * lb
-                angle += 2 * np.arctan2(dot(a, cross(b, c)), spread)
+                denominator = la * lb * lc + dot(a, b) * lc + dot(b, c) * la + dot(c, a) * lb
+                angle += 2 * np.arctan2(dot(a, cross(b, c)), denominator)
             node += 1
         numbers[row] = angle / (4 * np.pi)

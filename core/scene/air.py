@@ -32,7 +32,7 @@ class Air:
         return Samples(np.full(len(points), np.inf), np.ones(len(points)), self.velocities(points))
 
     def push(self, points: np.ndarray, impulses: np.ndarray) -> None:
-        """There is so much of it that it takes any impulse unmoved."""
+        """The air takes no reaction."""
 
 
 @inline

@@ -24,9 +24,8 @@ TRACK = np.dtype(
         ("steps", np.int64),  # straight pieces of equal duration
         ("first_knot", np.int64),  # its first row of `knots`, less its first vertex if it deforms
         ("stride", np.int64),  # rows a knot: its vertices, or for a rigid one the three axes and the origin
-        ("travel", np.float64),  # m: the longest way that one of its vertices goes; 0 while it stands still
-        ("turn", np.float64),  # rad that a rigid one turns through
-        ("duration", np.float64),  # s, of the frame
+        ("travel", np.float64),  # m: the longest distance that one of its vertices goes; 0 while it stands still
+        ("turn", np.float64),  # rad that a rigid one rotates through
         ("is_rigid", np.bool_),
         ("is_cut", np.bool_),  # it has jumped to `start` as the frame began
     ],
@@ -35,7 +34,7 @@ TRACK = np.dtype(
 
 
 class ColliderMesh(NamedTuple):
-    """Within a frame each vertex goes from `start` to `end`, by the way that `vertex_at` gives."""
+    """Within a frame each vertex goes from `start` to `end`, along the path that `vertex_at` gives."""
 
     start: np.ndarray  # (n, 3) float64
     end: np.ndarray  # (n, 3) float64
@@ -96,7 +95,7 @@ class Colliders:
             tracks=tracks,
             knots=np.empty((knot_rows, 3)),
         )
-        self._steps, self._turns, self._cuts = (tracks[name] for name in ("steps", "turn", "is_cut"))
+        self._steps, self._angles, self._cuts = (tracks[name] for name in ("steps", "turn", "is_cut"))
         self._knot_rows = {number: self._own_knots(number) for number in range(still, len(members))}
         self.boxes = np.zeros((len(members), 2, 3))  # around all that each sweeps in this frame
         self.stirred = np.empty((0, 2, 3))  # around each that moves in this frame, and each place left by a cut
@@ -108,19 +107,18 @@ class Colliders:
     def advance(self, before: Sequence[Trajectory], after: Sequence[Trajectory], duration: float) -> None:
         """Takes the moving colliders' trajectories: those of the last frame, and of the one that now begins."""
         tracks, left = self.mesh.tracks, []
-        tracks["duration"] = duration
         if not after:
             return
         for number, (last, trajectory) in enumerate(zip(before, after, strict=True), self.first_moving):
-            collider, knots, turn = self.members[number], trajectory.knots(last.end), 0.0
+            collider, knots, angle = self.members[number], trajectory.knots(last.end), 0.0
             if trajectory.cut:
                 points = _placed(collider.vertices, last.end) if collider.is_rigid else last.end
                 left.append((points.min(axis=0), points.max(axis=0)))
             if collider.is_rigid:
-                knots, turn = _along_arcs(knots, ticks_in(duration))
+                knots, angle = _along_arcs(knots, ticks_in(duration))
                 knots = knots[:, :3].swapaxes(1, 2)
             self._knot_rows[number][: len(knots)] = knots
-            self._steps[number], self._turns[number], self._cuts[number] = len(knots) - 1, turn, bool(trajectory.cut)
+            self._steps[number], self._angles[number], self._cuts[number] = len(knots) - 1, angle, bool(trajectory.cut)
         self._sweep_moving()
         self.stirred = self.boxes[(tracks["travel"] > 0) | self._cuts]
         if left:
@@ -209,9 +207,8 @@ def _at_knot(mesh: ColliderMesh, vertex: int, knot: int) -> Vec3:
     if not track.is_rigid:
         return load3(mesh.knots, row + vertex)
     rest, knots = load3(mesh.rest, vertex), mesh.knots
-    return (load3(knots, row) * rest.x + load3(knots, row + 1) * rest.y + load3(knots, row + 2) * rest.z) + load3(
-        knots, row + 3
-    )
+    rotated = load3(knots, row) * rest.x + load3(knots, row + 1) * rest.y + load3(knots, row + 2) * rest.z
+    return rotated + load3(knots, row + 3)
 
 
 @kernel
@@ -261,16 +258,6 @@ def vertex_at(mesh: ColliderMesh, vertex: int, fraction: float) -> Vec3:
         return lerp(load3(mesh.start, vertex), load3(mesh.end, vertex), fraction)
     step = _step_at(steps, fraction)
     return lerp(_at_knot(mesh, vertex, step), _at_knot(mesh, vertex, step + 1), fraction * steps - step)
-
-
-@inline
-def vertex_velocity(mesh: ColliderMesh, vertex: int, fraction: float) -> Vec3:
-    """In m/s, at that fraction of the frame."""
-    track = mesh.tracks[mesh.vertex_owner[vertex]]
-    if track.steps <= 1:
-        return (load3(mesh.end, vertex) - load3(mesh.start, vertex)) / track.duration
-    step = _step_at(track.steps, fraction)
-    return (_at_knot(mesh, vertex, step + 1) - _at_knot(mesh, vertex, step)) * (track.steps / track.duration)
 
 
 @inline

@@ -29,7 +29,7 @@ class Effectors(NamedTuple):
 
     rows: np.ndarray  # (k,) records, with the names of `ForceFields`
     vectors: np.ndarray  # (k, 3, 3)
-    waves: np.ndarray  # (k, _WAVES, 3, 3): cycles/m; the swing, of r.m.s. 1 in all; Hz, cycles at time zero, nothing
+    waves: np.ndarray  # (k, _WAVES, 3, 3): wave vector in cycles/m; amplitude; Hz, phase in cycles, and 0
     blows: bool  # whether any of them moves the air
     pulls: bool  # whether any accelerates things
 
@@ -56,13 +56,13 @@ def _prepare(fields: ForceFields) -> Effectors:
     rows["shape"][(fields.kind == VORTEX) & (fields.shape == PLANE)] = LINE  # Blender measures it from its axis
     rows["has_eddies"] = is_restless(fields)
     for field in np.flatnonzero(rows["has_eddies"]):
-        heading, swing, churn, phase = _pattern(int(fields.seed[field]))
+        heading, amplitude, change_rate, phase = _pattern(int(fields.seed[field]))
         kind, pace = fields.kind[field], fields.pace[field]
         longest = _GUST_LENGTH if kind == WIND else 2 * ((kind == TURBULENCE and fields.size[field]) or _EDDY_SIZE)
         cycles = heading / (longest * _SCALES[:, None])
         carried = (cycles * pace).sum(axis=1) * (kind == WIND)
-        waves[field, :, 0], waves[field, :, 1], waves[field, :, 2, 1] = cycles, swing, phase
-        waves[field, :, 2, 0] = math.hypot(*pace) * churn / (longest * _SCALES) - carried
+        waves[field, :, 0], waves[field, :, 1], waves[field, :, 2, 1] = cycles, amplitude, phase
+        waves[field, :, 2, 0] = math.hypot(*pace) * change_rate / (longest * _SCALES) - carried
     is_air = (fields.kind == WIND) | (fields.kind == TURBULENCE)
     blows = is_air | (fields.kind == VORTEX) & (fields.shape != POINT)
     vectors = np.stack([fields.origin, fields.direction, fields.anchor], axis=1)
@@ -71,7 +71,7 @@ def _prepare(fields: ForceFields) -> Effectors:
 
 @functools.lru_cache(maxsize=64)
 def _pattern(seed: int) -> tuple[np.ndarray, ...]:
-    """For each wave: its heading, its swing (Kolmogorov's spectrum, r.m.s. 1 in all), its churn and its phase."""
+    """For each wave: its direction, amplitude (Kolmogorov's spectrum, r.m.s. 1 in all), rate of change and phase."""
     random = np.random.default_rng(abs(seed))
     heading = random.normal(size=(_WAVES, 3))
     across = np.cross(heading, random.normal(size=(_WAVES, 3)))
@@ -145,6 +145,6 @@ def strength_at(effectors: Effectors, field: int, point: Vec3, time: float) -> R
 @inline
 def _sine(cycles: Real) -> Real:
     """sin(2π cycles) within 0.1%, from two parabolas."""
-    turn = cycles - nearest_integer(cycles)
-    rough = turn * (like(turn, 8) - like(turn, 16) * abs(turn))
-    return rough * (like(turn, 0.775) + like(turn, 0.225) * abs(rough))
+    phase = cycles - nearest_integer(cycles)
+    rough = phase * (like(phase, 8) - like(phase, 16) * abs(phase))
+    return rough * (like(phase, 0.775) + like(phase, 0.225) * abs(rough))

@@ -11,8 +11,8 @@ import numpy as np
 from .trajectory import MOST_MATRIX_SAMPLES, MOST_POINT_SAMPLES, Cut, Trajectory, screw
 
 _CORNERS = np.array([(x, y, z) for x in (0, 1) for y in (0, 1) for z in (0, 1)])
-# Weights, against the points' own spread, that settle a turn which those leave open: stay upright, and then unturned.
-_UNTURNED = np.diag([1e-6, 1e-6, 1e-4])
+# Regularises a rotation that the points leave undetermined: first towards upright, and then towards none.
+_UPRIGHT_BIAS = np.diag([1e-6, 1e-6, 1e-4])
 _SAGITTA = 2e-4  # m, between an arc and the chords that stand for it
 _FITTED_POINTS = 32
 
@@ -34,12 +34,12 @@ class Motion(Protocol):
         """As a `Trajectory` joins them."""
 
     def continued(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
-        """Where the same step again would lead."""
+        """Extrapolates by the same step again."""
 
     def jump(self, row: int, before: np.ndarray, after: np.ndarray) -> np.ndarray:
         """(4, 4): the rigid motion that comes closest to taking one sample to the other."""
 
-    def turned(self, differences: np.ndarray, rotation: np.ndarray) -> np.ndarray:
+    def rotated(self, differences: np.ndarray, rotation: np.ndarray) -> np.ndarray:
         """Differences of one thing's samples, through a (3, 3) matrix."""
 
 
@@ -71,7 +71,7 @@ class RigidMotion:
         centre = self._corners[row, 0].mean(axis=0)
         return _closest_motion(after[:3, :3] @ before[:3, :3].T, before[:3] @ centre, after[:3] @ centre)
 
-    def turned(self, differences: np.ndarray, rotation: np.ndarray) -> np.ndarray:
+    def rotated(self, differences: np.ndarray, rotation: np.ndarray) -> np.ndarray:
         return np.concatenate([rotation @ differences[:, :3], differences[:, 3:]], axis=1)
 
 
@@ -97,7 +97,7 @@ class PointMotion:
     def jump(self, row: int, before: np.ndarray, after: np.ndarray) -> np.ndarray:
         return _fitted_motion(before, after)
 
-    def turned(self, differences: np.ndarray, rotation: np.ndarray) -> np.ndarray:
+    def rotated(self, differences: np.ndarray, rotation: np.ndarray) -> np.ndarray:
         return np.asarray(differences @ rotation.T)
 
 
@@ -148,10 +148,13 @@ def _fitted_motion(before: np.ndarray, after: np.ndarray) -> np.ndarray:
 
 
 def _closest_motion(covariance: np.ndarray, start: np.ndarray, end: np.ndarray) -> np.ndarray:
-    """Kabsch's method. Pins in a row say nothing of a turn about that row, nor does a single one of any."""
-    spread = np.linalg.svd(covariance, compute_uv=False)
-    if spread[1] <= _UNTURNED.max() * spread[0]:
-        covariance = covariance + _UNTURNED * (spread[0] or 1)
+    """Kabsch's method.
+
+    Collinear points leave the rotation about their line undetermined, and a single point all of it.
+    """
+    singular_values = np.linalg.svd(covariance, compute_uv=False)
+    if singular_values[1] <= _UPRIGHT_BIAS.max() * singular_values[0]:
+        covariance = covariance + _UPRIGHT_BIAS * (singular_values[0] or 1)
     motion = np.eye(4)
     motion[:3, :3] = nearest_rotation(covariance)
     motion[:3, 3] = end - motion[:3, :3] @ start

@@ -13,8 +13,8 @@ from .motions import Motion, Tolerance
 from .trajectory import Cut, Trajectory
 
 _INSTANT = 2.0**-10  # of a frame: what happens within this is a jump
-# Halving cannot see two whole turns in a frame. This fraction, near the golden section, is out of step with any number.
-_WITNESS = 391 * _INSTANT
+# Bisection aliases whole revolutions. A probe at this fraction, near the golden section, does not.
+_PROBE = 391 * _INSTANT
 _ROUNDING = 2.0**-22  # of a distance from the origin: Blender's positions are float32
 _SHAKE = 0.005  # m: a vibration that is too fast to follow, and no larger than this, is no error
 
@@ -60,23 +60,23 @@ class _Sampler:
     def __init__(self, motion: Motion, frames: np.ndarray, least_steps: np.ndarray) -> None:
         self._motion, self._frames, self._least_steps = motion, frames, least_steps
         self._jumps: dict[int, list[_Jump]] = {}
-        self._witnesses = frames[:, :1].copy()
+        self._probes = frames[:, :1].copy()
         self._rounding = np.zeros(len(frames))
 
     def run(self) -> Sampling[dict[int, Traced]]:
         motion, frames, found = self._motion, self._frames, dict[int, Traced]()
         rows = np.arange(len(frames))
         # An acceleration takes the middle of a frame off its chord by an eighth of the second difference.
-        surprise = frames[:, 2:] - motion.continued(frames[:, :1], frames[:, 1:2])
+        second_difference = frames[:, 2:] - motion.continued(frames[:, :1], frames[:, 1:2])
         bend, travel, distance = motion.lengths(
-            rows, np.concatenate([surprise / 8, frames[:, 2:] - frames[:, 1:2], frames[:, 2:]], axis=1)
+            rows, np.concatenate([second_difference / 8, frames[:, 2:] - frames[:, 1:2], frames[:, 2:]], axis=1)
         ).T
         self._rounding = _ROUNDING * distance
         plain = self._allowed(motion.plain, rows, travel)
         suspects = rows[self._least_steps > 0]
         if not len(suspects) and (bend <= plain).all():
             return found
-        self._witnesses[suspects] = yield from self._samples(suspects, np.array([_WITNESS]))
+        self._probes[suspects] = yield from self._samples(suspects, np.array([_PROBE]))
         bend[suspects] = self._miss(suspects, frames[suspects, 1:])
         rows = rows[((bend > plain) & (self._least_steps >= 0)) | (self._least_steps > 1)]
         knots = frames[rows, 1:]
@@ -119,7 +119,7 @@ class _Sampler:
 
     def _carry(self, samples: np.ndarray, fractions: np.ndarray, jump: _Jump) -> None:
         earlier = fractions <= jump.fraction
-        samples[earlier] = jump.after + self._motion.turned(samples[earlier] - jump.before, jump.rotation)
+        samples[earlier] = jump.after + self._motion.rotated(samples[earlier] - jump.before, jump.rotation)
 
     def _allowed(self, tolerance: Tolerance, rows: np.ndarray, travel: np.ndarray) -> np.ndarray:
         return np.asarray(tolerance.distance + tolerance.fraction * travel + self._rounding[rows])
@@ -131,14 +131,14 @@ class _Sampler:
         return errors, self._allowed(motion.fine, rows, motion.lengths(rows, knots[:, 1:] - knots[:, :1]).max(axis=1))
 
     def _miss(self, rows: np.ndarray, knots: np.ndarray) -> np.ndarray:
-        """How far the witness is from where the knots would put it; 0 for those without one."""
+        """How far the probe is from where the knots would put it; 0 for those without one."""
         miss = np.zeros(len(rows))
         if (chosen := self._least_steps[rows] > 0).any():
-            step, fraction = divmod(_WITNESS * (knots.shape[1] - 1), 1)
+            step, fraction = divmod(_PROBE * (knots.shape[1] - 1), 1)
             expected = self._motion.between(
                 knots[chosen, int(step), None], knots[chosen, int(step) + 1, None], fraction
             )
-            miss[chosen] = self._motion.lengths(rows[chosen], self._witnesses[rows[chosen]] - expected)[:, 0]
+            miss[chosen] = self._motion.lengths(rows[chosen], self._probes[rows[chosen]] - expected)[:, 0]
         return miss
 
     def _take_out_jumps(
@@ -162,7 +162,7 @@ class _Sampler:
                 jump = _Jump(fractions[each, 0], before, after, self._motion.jump(row, before, after)[:3, :3])
                 self._jumps.setdefault(row, []).append(jump)
                 self._carry(knots[places[each]], np.arange(steps + 1) / steps, jump)
-                self._carry(self._witnesses[row], np.array([_WITNESS]), jump)
+                self._carry(self._probes[row], np.array([_PROBE]), jump)
             places, fractions, samples = (each[is_abrupt & ~is_narrow] for each in (places, fractions, samples))
             if len(places):
                 middles = _next_guesses(*fractions.T)[:, None]
@@ -171,7 +171,11 @@ class _Sampler:
         return has_found
 
     def _refuse_if_lost(self, rows: np.ndarray, knots: np.ndarray, errors: np.ndarray, miss: np.ndarray) -> None:
-        """A corner spoils one step, and too fast a turn spoils all. At half a turn a step the ratio is sin(π / 4)."""
+        """Raises if the motion is aliased.
+
+        A corner makes one step's error large, but too fast a rotation makes all so: at half a revolution per step, the
+        error over the step's length is sin(π / 4).
+        """
         step = self._motion.lengths(rows, np.diff(knots, axis=1)).max(axis=1)
         is_lost = (np.median(errors, axis=1) > 0.7 * step + _SHAKE) | (miss > 0.5 * step + _SHAKE)
         if is_lost.any():
@@ -179,7 +183,7 @@ class _Sampler:
 
 
 def _next_guesses(low: np.ndarray, high: np.ndarray) -> np.ndarray:
-    """Most jumps are at a key, and most keys are on a frame."""
+    """Where to sample next. Most jumps are at a key and most keys on a frame, so the ends are tried first."""
     return np.where(
         high == 1, 1 - _INSTANT, np.where(low == 0, _INSTANT, np.round((low + high) / 2 / _INSTANT) * _INSTANT)
     )

@@ -6,5 +6,5 @@ TICK_RATE = 72.0  # Hz, at least: how often rigid bodies collide and domains exc
 
 
 def ticks_in(duration: float) -> int:
-    """A tick does not divide again."""
+    """The number of ticks. A tick's own duration gives 1, in spite of rounding."""
     return max(1, math.ceil(duration * TICK_RATE - 0.01))

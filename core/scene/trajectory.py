@@ -44,27 +44,27 @@ def rotations_between(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """(m, 3) rotation vectors, the shorter way, from (m, 4, 4) matrices to others. Scale and shear are left out."""
     left, _, right = np.linalg.svd(second[:, :3, :3] @ first[:, :3, :3].swapaxes(1, 2))
     left[:, :, 2] *= np.linalg.det(left @ right)[:, None]
-    turn = left @ right
-    twice_sine = turn[:, [2, 0, 1], [1, 2, 0]] - turn[:, [1, 2, 0], [2, 0, 1]]  # times the axis
-    twice_cosine = np.trace(turn, axis1=1, axis2=2) - 1
+    rotation = left @ right
+    twice_sine = rotation[:, [2, 0, 1], [1, 2, 0]] - rotation[:, [1, 2, 0], [2, 0, 1]]  # times the axis
+    twice_cosine = np.trace(rotation, axis1=1, axis2=2) - 1
     size = np.linalg.norm(twice_sine, axis=1)
     return np.asarray(twice_sine * (np.arctan2(size, twice_cosine) / np.maximum(size, 1e-300))[:, None])
 
 
 def screw(first: np.ndarray, second: np.ndarray, fractions: np.ndarray) -> np.ndarray:
-    """(m, fractions, 4, 4) matrices between (m, 4, 4) pairs: a steady turn about a fixed axis and a slide along it.
+    """(m, fractions, 4, 4) matrices between (m, 4, 4) pairs: a steady rotation about a fixed axis and a slide along it.
 
     That is exact for a hinge, a roller or a turntable, wherever its pivot lies. A change of scale goes linearly.
     """
-    rotation = rotations_between(first, second)
-    turn, slide = (each[:, 0] for each in _exponentials(rotation, np.ones(1)))
-    shift = second[:, :3, 3:] - turn @ first[:, :3, 3:]
-    turns, slides = _exponentials(rotation, fractions)
-    unturned = turn.swapaxes(1, 2) @ second[:, :3, :3]
-    shape = first[:, None, :3, :3] + (unturned - first[:, :3, :3])[:, None] * fractions[:, None, None]
+    rotation_vector = rotations_between(first, second)
+    rotation, slide = (each[:, 0] for each in _exponentials(rotation_vector, np.ones(1)))
+    translation = second[:, :3, 3:] - rotation @ first[:, :3, 3:]
+    rotations, slides = _exponentials(rotation_vector, fractions)
+    unrotated = rotation.swapaxes(1, 2) @ second[:, :3, :3]
+    shape = first[:, None, :3, :3] + (unrotated - first[:, :3, :3])[:, None] * fractions[:, None, None]
     between = np.tile(np.eye(4), (len(first), len(fractions), 1, 1))
-    between[..., :3, :3] = turns @ shape
-    between[..., :3, 3:] = turns @ first[:, None, :3, 3:] + slides @ np.linalg.solve(slide, shift)[:, None]
+    between[..., :3, :3] = rotations @ shape
+    between[..., :3, 3:] = rotations @ first[:, None, :3, 3:] + slides @ np.linalg.solve(slide, translation)[:, None]
     return between
 
 
@@ -74,6 +74,5 @@ def _exponentials(rotation: np.ndarray, fractions: np.ndarray) -> tuple[np.ndarr
     skew = np.cross(np.eye(3), rotation[:, None])[:, None] / angle
     t, square = fractions[:, None, None], skew @ skew
     sine, versine = np.sin(t * angle), 2 * np.sin(t * angle / 2) ** 2
-    return np.eye(3) + sine * skew + versine * square, t * np.eye(3) + versine / angle * skew + (
-        t - sine / angle
-    ) * square
+    integral = t * np.eye(3) + versine / angle * skew + (t - sine / angle) * square
+    return np.eye(3) + sine * skew + versine * square, integral

@@ -1,4 +1,4 @@
-"""The slack air behind things that stand in the wind, on a grid whose first axis runs downwind.
+"""The slowed air behind things that stand in the wind, on a grid whose first axis runs downwind.
 
 A face takes from the air the momentum of its own drag: a fraction C cos i of the dynamic pressure of each ray that
 meets it at an incidence i. Turbulent mixing then refills the wake from its sides, so a wide screen shelters far and a

@@ -57,8 +57,8 @@ def _build(cloth: Cloth) -> Built:
     mass *= cloth.settings.density
 
     on_mesh = _nearest(skin, corners, cell)
-    sources, shares = triangles[on_mesh.triangles], np.where(on_mesh.weights > 1e-4, on_mesh.weights, 0)
-    shares /= shares.sum(axis=1, keepdims=True)
+    sources, barycentric = triangles[on_mesh.triangles], np.where(on_mesh.weights > 1e-4, on_mesh.weights, 0)
+    barycentric /= barycentric.sum(axis=1, keepdims=True)
     factor = np.ones(len(tetrahedra))
     if cloth.paint.stiffness is not None:
         beneath = _nearest(positions[tetrahedra].mean(axis=1), corners, cell)
@@ -88,21 +88,21 @@ def _build(cloth: Cloth) -> Built:
         damping=0.0,
         sewing=False,
     )
-    pinned = _with_pins(replace(cloth, settings=settings, filling=filling), positions, sources, shares)
+    pinned = _with_pins(replace(cloth, settings=settings, filling=filling), positions, sources, barycentric)
     return Built(pinned.with_triangles(faces, np.arange(len(faces)), np.empty((0, 2), np.int64)), binding)
 
 
-def _with_pins(cloth: Cloth, positions: np.ndarray, sources: np.ndarray, shares: np.ndarray) -> Cloth:
+def _with_pins(cloth: Cloth, positions: np.ndarray, sources: np.ndarray, barycentric: np.ndarray) -> Cloth:
     """A vertex of the skin is pinned if all the mesh's vertices that it lies between are."""
     guides, nodes = cloth.guide_rows()[sources], (0, len(positions) - len(sources))
-    weights = (cloth.pin_weights[sources] * shares).sum(axis=1) * ((guides >= 0) | (shares == 0)).all(axis=1)
-    nearest = sources[np.arange(len(sources)), shares.argmax(axis=1)]
+    weights = (cloth.pin_weights[sources] * barycentric).sum(axis=1) * ((guides >= 0) | (barycentric == 0)).all(axis=1)
+    nearest = sources[np.arange(len(sources)), barycentric.argmax(axis=1)]
     no_contact = None if cloth.paint.no_contact is None else np.pad(cloth.paint.no_contact[nearest], nodes)
     return replace(
         cloth,
         positions=positions,
         pin_weights=np.pad(weights, nodes),
-        pin_mix=(np.maximum(guides, 0)[weights > 0], shares[weights > 0]),
+        pin_mix=(np.maximum(guides, 0)[weights > 0], barycentric[weights > 0]),
         carriers=None if cloth.carriers is None else np.pad(cloth.carriers[nearest], nodes, constant_values=-1),
         paint=Paint(no_contact=no_contact),
     )

@@ -15,18 +15,18 @@ from ..geometry.surface import area_vectors, components, cone_volumes, norms, sa
 from ..geometry.winding import Winding
 
 _VOXELS = 4  # along a cell
-_LEAST_FILL = 0.08  # of a cell: a sheet in it counts as so thick
+_LEAST_FILL = 0.08  # of a cell: the least that a sheet in it fills
 _THINNEST = 0.4  # of the usual cell's side
 _MOST_VOXELS = 30_000_000
 CORNERS = np.array(list(itertools.product((0, 1), repeat=3)))
 _TETRAHEDRA = np.array([(0, 3, 5, 6), (1, 0, 3, 5), (2, 0, 3, 6), (4, 0, 5, 6), (7, 3, 5, 6)])
-_SHARES = np.array([2, 1, 1, 1, 1]) / 6  # of the cell's volume
+_VOLUME_FRACTIONS = np.array([2, 1, 1, 1, 1]) / 6  # of the cell's volume
 
 
 class Lattice(NamedTuple):
     nodes: np.ndarray  # (n, 3) m
     cells: np.ndarray  # (c, 8) nodes, in the order of CORNERS
-    fill: np.ndarray  # (c,) the share of each that is material
+    fill: np.ndarray  # (c,) the fraction of each that is material
     tetrahedra: np.ndarray  # (5 c, 4) nodes
     side: np.ndarray  # (3,) m, of a cell
     homes: np.ndarray  # (k,) the cell of each point that it was asked to hold
@@ -34,15 +34,15 @@ class Lattice(NamedTuple):
 
     def volumes(self) -> np.ndarray:
         """Of the material in each tetrahedron, in m³."""
-        return np.outer(self.fill * self.side.prod(), _SHARES).ravel()
+        return np.outer(self.fill * self.side.prod(), _VOLUME_FRACTIONS).ravel()
 
 
 def cell_size(name: str, corners: np.ndarray, axes: np.ndarray, cells: int) -> float:
-    """In m, for about so many cells."""
+    """In m, for about that many cells."""
     size = np.ptp(corners.reshape(-1, 3) @ axes.T, axis=0)
     centred = corners - corners.mean(axis=(0, 1))
-    spread = np.linalg.svd(centred.reshape(-1, 3), compute_uv=False)
-    if not spread[-1] > 1e-4 * spread[0]:
+    singular_values = np.linalg.svd(centred.reshape(-1, 3), compute_uv=False)
+    if not singular_values[-1] > 1e-4 * singular_values[0]:
         raise FlotsamError(f'"{name}" is flat, so it cannot be a soft body. Solidify it, or make it cloth.')
     volume, area = abs(cone_volumes(centred).sum()), norms(area_vectors(corners)).sum()
     fewest = np.cbrt(size.prod() * _VOXELS**3 / _MOST_VOXELS), size.max() / 400
@@ -90,7 +90,7 @@ def _by_cell(voxels: np.ndarray) -> np.ndarray:
 
 
 def _inside(winding: Winding, is_skin: np.ndarray) -> np.ndarray:
-    """One look does for a cell that the surface does not pass through."""
+    """One winding number does for a cell that the surface does not pass through."""
     is_cut, inside = _by_cell(is_skin).any(axis=(3, 4, 5)), np.zeros_like(is_skin)
     _by_cell(inside)[~is_cut] = (np.abs(winding(np.argwhere(~is_cut) + 0.5)) > 0.5)[:, None, None, None]
     centres = (np.indices((_VOXELS,) * 3).reshape(3, -1).T + (0.5013, 0.4989, 0.5007)) / _VOXELS

@@ -13,7 +13,7 @@ class SoftSettings:
     damping: float = 0.4  # of the critical, for its slowest wobble
     rolling_resistance: float = 0.06
     stiffening: float = 10.0  # what a painted weight of 1 multiplies the stiffness by
-    cells: int = 400  # about so many in its lattice
+    cells: int = 400  # about this many in its lattice
 
     @property
     def shear_modulus(self) -> float:

@@ -30,13 +30,13 @@ def _refined(points: np.ndarray, triangles: np.ndarray, longest: float) -> tuple
         keys, edge_of = np.unique(edge_keys(*half_edges(triangles).T), return_inverse=True)
         ends = np.column_stack(ends_of_keys(keys))
         lengths, edge_of = norms(spans(points, ends)), edge_of.reshape(-1, 3)
-        turn = np.argsort(np.argsort(lengths))[edge_of].argmax(axis=1)
-        own = edge_of[np.arange(len(triangles)), turn]
+        longest_side = np.argsort(np.argsort(lengths))[edge_of].argmax(axis=1)
+        own = edge_of[np.arange(len(triangles)), longest_side]
         is_split = (lengths > longest) & (np.bincount(own, minlength=len(keys)) == np.bincount(edge_of.ravel()))
         if not is_split.any():
             return points, triangles
         chosen = is_split[own]
-        a, b, c = np.take_along_axis(triangles[chosen], (turn[chosen, None] + np.arange(3)) % 3, axis=1).T
+        a, b, c = np.take_along_axis(triangles[chosen], (longest_side[chosen, None] + np.arange(3)) % 3, axis=1).T
         middle = len(points) + np.cumsum(is_split)[own[chosen]] - 1
         points = np.concatenate([points, points[ends[is_split]].mean(axis=1)])
         triangles = np.concatenate([triangles[~chosen], np.c_[a, middle, c], np.c_[middle, b, c]])

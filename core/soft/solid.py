@@ -14,8 +14,8 @@ from ..geometry.runs import starts_of
 from ..scene.ticks import TICK_RATE
 
 _MOST_RATE = 400 * TICK_RATE
-_WATCHED, _INVERTED = 64, 0.1  # tetrahedra; and the share of them
-_KEEPS_VOLUME = 0.3  # from this Poisson's ratio on, yielding does
+_WATCHED, _INVERTED = 64, 0.1  # tetrahedra that are sampled; the inverted fraction that means inside out
+_KEEPS_VOLUME = 0.3  # the Poisson's ratio from which plastic flow keeps the volume
 
 
 class Solid(NamedTuple):

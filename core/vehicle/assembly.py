@@ -12,11 +12,8 @@ from ..remembered import remembered
 from ..rigid.setup import Piece
 from .fitting import Layout, Wheel
 from .settings import VehicleSettings
+from .tuning import BODYWORK_FRICTION, CLEARANCE, INERTIA_FRACTION, MOST_HULLS
 
-BODYWORK_FRICTION = 0.3
-MASS_SPREAD = 0.85  # a car's inertia, as a share of that of a solid box around it
-CLEARANCE = 0.45  # wheel radii between the road and anything that collides
-MOST_HULLS = 12  # of the body
 _DETAILED = 8000  # triangles, beyond which a body is simplified before its hulls are found
 _CELLS = 40  # along its length
 
@@ -43,8 +40,8 @@ def chassis_piece(
     trim: Sequence[np.ndarray] = (),
 ) -> Piece:
     """`centre` is that of the empty car, and `trim` has the points of each further part that collides: world space."""
-    turn, origin = Rotation.from_quat(body.orientation, scalar_first=True).as_matrix(), np.asarray(body.position)
-    vertices = body.vertices @ turn.T + origin
+    rotation, origin = Rotation.from_quat(body.orientation, scalar_first=True).as_matrix(), np.asarray(body.position)
+    vertices = body.vertices @ rotation.T + origin
     centre = usual_centre(layout, np.concatenate([vertices, *trim])) if centre is None else centre
     masses = np.array([settings.mass, *(load.mass for load in loads)])
     places = np.array([centre, *(load.position for load in loads)])
@@ -52,19 +49,19 @@ def chassis_piece(
 
     tyres = [drum(wheel, wheel.hub, wheel.radius) for wheel in layout.wheels]
     squares = np.ptp(np.concatenate([vertices, *tyres]) @ layout.axes.T, axis=0) ** 2
-    inertia = layout.axes.T @ np.diag(MASS_SPREAD * settings.mass * (squares.sum() - squares) / 12) @ layout.axes
-    spread = (places - balance).T * masses @ (places - balance)
-    inertia += np.trace(spread) * np.eye(3) - spread
+    inertia = layout.axes.T @ np.diag(INERTIA_FRACTION * settings.mass * (squares.sum() - squares) / 12) @ layout.axes
+    second_moment = (places - balance).T * masses @ (places - balance)
+    inertia += np.trace(second_moment) * np.eye(3) - second_moment
 
     guards = [_guard(wheel, layout.axes[2], settings.bump_travel) for wheel in layout.wheels]
-    shell = [hull @ turn.T + origin for hull in body.hulls or _body_hulls(body.vertices, body.triangles)]
+    shell = [hull @ rotation.T + origin for hull in body.hulls or _body_hulls(body.vertices, body.triangles)]
     hulls = [*guards, *(_off_the_road(points, layout) for points in (*shell, *trim))]
     return replace(
         body,
-        hulls=tuple((points - origin) @ turn for points in hulls),
+        hulls=tuple((points - origin) @ rotation for points in hulls),
         mass=float(masses.sum()),
-        centre=(balance - origin) @ turn,
-        inertia=turn.T @ inertia @ turn,
+        centre=(balance - origin) @ rotation,
+        inertia=rotation.T @ inertia @ rotation,
         friction=BODYWORK_FRICTION,
         air_drag=0.0,  # it has its drag area
         flooding_time=settings.flooding_time,

@@ -16,13 +16,9 @@ from ..rigid.collision.tree import first_hull, next_hull
 from ..rigid.shapes.convex import distance_to
 from ..scene.air import air_velocity
 from ..scene.effectors import Effectors
-from .drivetrain import IDLE
 from .ground import Pose, body_pose, modelled_hub
 from .records import Fleet, Record, get, put
-
-LONGEST_DIVE = 1.5  # s; a longer fall would become a tumble
-_TURNING = 0.02  # rad/s of a wheel
-_GALE = 0.05  # of its weight: a wind that pushes harder keeps it awake
+from .tuning import IDLE, LONGEST_DIVE, WAKING_SPIN, WAKING_WIND
 
 
 @kernel
@@ -57,9 +53,9 @@ def _is_busy(fleet: Fleet, number: int) -> bool:
     busy, weight = car.throttle > 0 or car.revs > 1.01 * IDLE * car.max_revs, 0.0
     for index in range(car.first_wheel, car.end_wheel):
         wheel = fleet.wheels[index]
-        busy |= abs(wheel.rim_speed) > _TURNING * wheel.radius or wheel.skid > 0
+        busy |= abs(wheel.rim_speed) > WAKING_SPIN * wheel.radius or wheel.skid > 0
         weight += wheel.preload
-    busy |= max(car.drag, car.side_drag) * length(get(car.wind)) ** 2 > _GALE * weight
+    busy |= max(car.drag, car.side_drag) * length(get(car.wind)) ** 2 > WAKING_WIND * weight
     pedals = (before.throttle, before.brake, before.handbrake) != (after.throttle, after.brake, after.handbrake)
     others = (before.driver, before.steering, before.speed, before.gear)
     return bool(busy or pedals or others != (after.driver, after.steering, after.speed, after.gear))
@@ -90,13 +86,13 @@ def _add_loads(car: Record, bodies: Bodies, body: int, loads: Loads, gravity: np
         (sideways, car.side_drag * length(velocity)),
     ):
         add3(loads.force, body, part * (-drag / (1 + drag * tick / car.mass)))
-    if 0 < car.air_time < LONGEST_DIVE:  # gravity turns nothing that flies freely: this is the Dive in Jumps assist
+    if 0 < car.air_time < LONGEST_DIVE:  # the Dive in Jumps assist: real gravity exerts no torque in flight
         add3(loads.torque, body, pose.left * (-car.dive * car.gravity_scale * dot(load3(gravity, ()), pose.up)))
 
 
 @kernel
 def remember(fleet: Fleet) -> None:
-    """As a step begins."""
+    """Keeps the state in which the step begins, so that it can be solved again."""
     for number in range(len(fleet.cars)):
         fleet.cars_before[number] = fleet.cars[number]
     for index in range(len(fleet.wheels)):
@@ -105,7 +101,7 @@ def remember(fleet: Fleet) -> None:
 
 @kernel
 def tie_to_ground(fleet: Fleet, scene: Any, duration: float, ties: np.ndarray) -> int:
-    """Ties each wheel to nothing, and to each hull that it may meet, which wakes. The count may exceed the room."""
+    """Lists a tie for each wheel, and one to each body that it may meet, which wakes. The count may exceed the room."""
     bodies, count = scene.bodies, int64(0)
     for car in fleet.cars:
         body = int64(scene.pieces.body[car.piece])

@@ -40,17 +40,17 @@ def bind_wheels(fleet: Fleet, scene: Any, islands: Islands, step: Interval, clos
 
 @inline
 def _do_stage(item: int, fleet: Fleet, scene: Any, islands: Islands, step: Interval) -> int:
-    root, stage, turn = unpack(item)
+    root, stage, counter = unpack(item)
     number, work, h = fleet.first_car[root], islands.work, step.duration / islands.substeps
     bodies, island = SolverBodies(work.motion, work.response), islands.records[root].row
     while number >= 0:
         car = fleet.cars[number]
         if stage == BEGIN:
-            _touch_ground(fleet, number, scene, islands, step, turn)
+            _touch_ground(fleet, number, scene, islands, step, counter)
             _warm_start(fleet.wheels, bodies, car, h)
         elif stage == PASS:
-            if turn >= 0:
-                _extrapolate(fleet.wheels, car, float64(work.control[island, BETA]), turn == 0)
+            if counter >= 0:
+                _extrapolate(fleet.wheels, car, float64(work.control[island, BETA]), counter == 0)
             energy, error = _solve(fleet.wheels, bodies, car, h)
             work.sums[island, ENERGY] += energy
             work.sums[island, ERROR] += error

@@ -27,7 +27,7 @@ def contact_velocity(bodies: SolverBodies, wheel: Record) -> Vec3:
 
 @routine
 def contact_inverse_mass(bodies: SolverBodies, wheel: Record, direction: Vec3) -> float:
-    """The speed at which a unit impulse parts the chassis from the ground."""
+    """The inverse effective mass of chassis and ground, along a direction."""
     inverse_mass = inverse_effective_mass(bodies, wheel.row, get(wheel.arm), direction)
     if wheel.ground_row:
         inverse_mass += inverse_effective_mass(bodies, wheel.ground_row, get(wheel.ground_arm), direction)

@@ -22,11 +22,11 @@ from .route import Route, plan_route
 from .settings import Controls
 from .setup import Path, Vehicle, VehicleSetup
 from .starting import deck_motion, depth_sunk, seat, start_engine
-from .tuning import tune
+from .tables import make_records
 
 DEEPEST = 4.0  # wheel radii: how far above a wheel the ground is looked for at time zero
 FALL_TIME = 0.4  # s in the air before the ground can count as missing
-_SQUASH = 0.02  # of its radius: a tyre gives so much to cloth that lies under it
+_SQUASH = 0.02  # of its radius: a tyre yields this much to cloth that lies under it
 
 _CAR_READINGS = ("gear", "throttle", "brake", "steering", "stray", "worst_stray")
 _WHEEL_READINGS = ("steer", "spin", "load", "slip", "slip_angle", "skid", "normal")
@@ -39,7 +39,7 @@ class VehicleDomain:
         self.setup, self.rigid = setup, surroundings.domains["rigid"]
         self._notes: list[str] = []
         self._controlled_by: tuple[Inputs, Inputs] | None = None
-        self._share = 0.0  # of the frame, at which the bodies stand
+        self._fraction = 0.0  # of the frame, at which the bodies stand
         self._closure = empty_closure()
         self.fleet = self._assemble(surroundings)
         self._own_wheels = [slice(car["first_wheel"], car["end_wheel"]) for car in self.fleet.cars]
@@ -64,7 +64,7 @@ class VehicleDomain:
 
     def step(self, span: Span) -> None:
         """The work is done by now, in the rigid domain's step."""
-        self._share = span.last
+        self._fraction = span.last
         self._note_wheel_poses()
         if span.last == 1.0 and (broken := ~np.isfinite(self.fleet.cars["revs"] + self.fleet.cars["speed"])).any():
             raise DivergedError(self.setup.vehicles[broken.argmax()].name, "Bring its settings nearer to a preset.")
@@ -88,9 +88,8 @@ class VehicleDomain:
         presses, counts = self.fleet.presses, self.fleet.press_counts
         if not counts.any():
             return None
-        is_filled = (np.arange(MOST_PRESSES) < counts[:, None]).ravel() & chosen[
-            self.rigid.pieces.body[presses.pieces[:, 0]]
-        ]
+        is_filled = (np.arange(MOST_PRESSES) < counts[:, None]).ravel()
+        is_filled &= chosen[self.rigid.pieces.body[presses.pieces[:, 0]]]
         return Contacts(*(column[is_filled] for column in presses))
 
     def keep(self, root: np.ndarray) -> None:
@@ -199,7 +198,9 @@ class VehicleDomain:
         for vehicle, controls in zip(self.setup.vehicles, self._controls(surroundings.inputs), strict=True):
             centre, layout = pieces.centre[vehicle.piece], vehicle.layout
             scale = self.rigid.setup.pieces[vehicle.piece].gravity_scale
-            car, own = tune(vehicle, pieces.mass[vehicle.piece], centre, gravity * abs(scale), self._hitch(vehicle))
+            car, own = make_records(
+                vehicle, pieces.mass[vehicle.piece], centre, gravity * abs(scale), self._hitch(vehicle)
+            )
             car["first_wheel"] = first = sum(map(len, wheels))
             car["end_wheel"], car["gravity_scale"], car["step"] = first + len(own), scale, 1.0
             own["opposite"] += first
@@ -258,7 +259,7 @@ class VehicleDomain:
 
     def _probe(self, headroom: float = 0.0, span: Interval | None = None) -> np.ndarray:
         found = np.empty(len(self.fleet.wheels), PROBE)
-        span = span or Interval(float(self._share), float(self._share), 1.0)
+        span = span or Interval(float(self._fraction), float(self._fraction), 1.0)
         probe_wheels(self.fleet, self.rigid.scene(), span, headroom, found)
         return found
 

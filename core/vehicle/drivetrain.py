@@ -5,20 +5,18 @@ import numpy as np
 from ..compute.jit import inline, routine
 from .records import Record
 from .settings import TORQUE_POINTS
-
-# As shares of the highest revs:
-IDLE = 0.13
-LAUNCH = 0.4  # the clutch slips below this at full throttle
-GENTLE_SHIFT, HARD_SHIFT = 0.45, 0.9  # an automatic changes up here, at no throttle and at full
-# As multiples of the peak torque:
-ENGINE_BRAKING = 0.15  # at the highest revs
-CLUTCH_CAPACITY = 1.5
-LOCK_PRELOAD = 0.05  # keeps a limited-slip differential working when it coasts
-
-# For a car of the usual size:
-SHIFT_TIME = 0.15  # s with the clutch open
-SHIFT_PAUSE = 0.8  # s before an automatic changes again
-CALMING = 6.0  # s in which it forgets full throttle, so that it does not hunt between bends
+from .tuning import (
+    CLUTCH_CAPACITY,
+    ENGINE_BRAKING,
+    GENTLE_SHIFT,
+    HARD_SHIFT,
+    IDLE,
+    LAUNCH,
+    LOCK_PRELOAD,
+    SHIFT_PAUSE,
+    SHIFT_TIME,
+    THROTTLE_MEMORY,
+)
 
 
 @inline
@@ -43,7 +41,7 @@ def engine_drag(car: Record) -> float:
 def choose_gear(car: Record, tick: float) -> None:
     """An automatic goes by the speed over the ground, so that wheelspin does not run it through the gears."""
     gear = min(max(car.asked_gear, -1), car.top_gear)
-    car.eagerness = max(car.throttle, car.eagerness - tick / (CALMING * car.pace))
+    car.eagerness = max(car.throttle, car.eagerness - tick / (THROTTLE_MEMORY * car.pace))
     if car.automatic and gear > 0:
         gear = max(car.gear, 1)
         if car.since_shift > SHIFT_PAUSE and car.air_time == 0:
@@ -64,14 +62,14 @@ def _drive(car: Record, wheels: np.ndarray, impulse: float) -> None:
     car.revs -= impulse / car.engine_inertia
     change = impulse * gearing(car) * car.efficiency / car.rim_mass
     for index in range(car.first_wheel, car.end_wheel):
-        wheels[index].rim_speed += change * wheels[index].drive_share
+        wheels[index].rim_speed += change * wheels[index].drive_fraction
 
 
 @inline
 def _shaft_speed(car: Record, wheels: np.ndarray) -> float:
     speed = 0.0
     for index in range(car.first_wheel, car.end_wheel):
-        speed += wheels[index].drive_share * wheels[index].rim_speed
+        speed += wheels[index].drive_fraction * wheels[index].rim_speed
     return speed
 
 
@@ -80,7 +78,7 @@ def _balance(car: Record, wheels: np.ndarray, wheel: Record, impulse: float) -> 
     """Passes an impulse to one wheel from all driven ones."""
     wheel.rim_speed += impulse / car.rim_mass
     for index in range(car.first_wheel, car.end_wheel):
-        wheels[index].rim_speed -= impulse / car.rim_mass * wheels[index].drive_share
+        wheels[index].rim_speed -= impulse / car.rim_mass * wheels[index].drive_fraction
 
 
 @routine
@@ -88,8 +86,8 @@ def run_engine(car: Record, wheels: np.ndarray, step: float) -> None:
     """Begins a substep: the engine fires, the clutch gets its limits, and the last impulses are applied again."""
     engaged = car.gear != 0 and car.since_shift >= SHIFT_TIME
     for index in range(car.first_wheel, car.end_wheel):
-        if car.handbrake > 0.5 and wheels[index].handbrake_force > 0 and wheels[index].drive_share > 0:
-            engaged = False  # as anyone would, who locks the driven wheels
+        if car.handbrake > 0.5 and wheels[index].handbrake_force > 0 and wheels[index].drive_fraction > 0:
+            engaged = False  # the clutch opens while the handbrake locks driven wheels
     throttle = car.throttle
     if car.since_shift < SHIFT_TIME:  # match the revs, or the clutch would bite hard enough to chirp the tyres
         matched = min(gearing(car) * _shaft_speed(car, wheels), car.max_revs)
@@ -107,27 +105,27 @@ def run_engine(car: Record, wheels: np.ndarray, step: float) -> None:
     car.clutch_impulse = min(max(car.clutch_impulse, car.clutch_least), car.clutch_most)
     _drive(car, wheels, car.clutch_impulse)
     for index in range(car.first_wheel, car.end_wheel):
-        if wheels[index].drive_share > 0:
+        if wheels[index].drive_fraction > 0:
             _balance(car, wheels, wheels[index], wheels[index].balancing)
 
 
 @routine
 def solve_drivetrain(car: Record, wheels: np.ndarray, step: float) -> None:
     ratio = gearing(car)
-    share = 0.0  # the driven wheels share alike
+    fraction = 0.0  # it is the same for all driven wheels
     for index in range(car.first_wheel, car.end_wheel):
-        share = max(share, wheels[index].drive_share)
-    mobility = 1 / car.engine_inertia + ratio * ratio * car.efficiency * share / car.rim_mass
-    impulse = car.clutch_impulse + (car.revs - ratio * _shaft_speed(car, wheels)) / mobility
+        fraction = max(fraction, wheels[index].drive_fraction)
+    inverse_mass = 1 / car.engine_inertia + ratio * ratio * car.efficiency * fraction / car.rim_mass
+    impulse = car.clutch_impulse + (car.revs - ratio * _shaft_speed(car, wheels)) / inverse_mass
     impulse = min(max(impulse, car.clutch_least), car.clutch_most)
     _drive(car, wheels, impulse - car.clutch_impulse)
     car.clutch_impulse = impulse
 
-    limit = car.lock * share * (abs(impulse * ratio) + LOCK_PRELOAD * car.peak_torque * car.gearing[2] * step)
+    limit = car.lock * fraction * (abs(impulse * ratio) + LOCK_PRELOAD * car.peak_torque * car.gearing[2] * step)
     for index in range(car.first_wheel, car.end_wheel):
         wheel = wheels[index]
-        if 0 < wheel.drive_share < 1:
+        if 0 < wheel.drive_fraction < 1:
             lagging = _shaft_speed(car, wheels) - wheel.rim_speed
-            impulse = min(max(wheel.balancing + lagging * car.rim_mass / (1 - share), -limit), limit)
+            impulse = min(max(wheel.balancing + lagging * car.rim_mass / (1 - fraction), -limit), limit)
             _balance(car, wheels, wheel, impulse - wheel.balancing)
             wheel.balancing = impulse

@@ -11,9 +11,9 @@ from ..errors import FlotsamError
 from ..geometry.surface import unit
 from ..remembered import remembered
 from .settings import MAX_WHEELS
+from .tuning import TONGUE_WEIGHT
 
 SMALLEST_RADIUS = 1e-3  # m
-TONGUE_WEIGHT = 0.1  # the fraction of a trailer that its hitch carries; with less it would snake
 CLEARLY_ROUND = 0.08  # how far a wheel's faces must favour one axis for that to count as its axle
 _ANGLES = np.linspace(0, 2 * np.pi, 96, endpoint=False).reshape(6, -1) + 0.01  # in batches, to bound the memory
 _AROUND = np.stack([np.cos(_ANGLES), np.sin(_ANGLES)], axis=-1)
@@ -160,10 +160,10 @@ class _Surface:
         # The second moment of a triangle is (Σ pᵢ pᵢᵀ + (Σ pᵢ)(Σ pᵢ)ᵀ) / 12.
         arms = corners - self.centre
         arms = np.concatenate([arms, arms.sum(axis=1, keepdims=True)], axis=1)
-        spread = np.einsum("t,tci,tcj->ij", weights, arms, arms, optimize=True)
+        second_moment = np.einsum("t,tci,tcj->ij", weights, arms, arms, optimize=True)
         facing = (normals.T / np.maximum(areas, 1e-300)) @ normals
         # A fat wheel may spread alike along all axes, or face alike along them, but never both.
-        self.roundness, self.axis = max(_odd_axis(spread), _odd_axis(facing), key=lambda found: found[0])
+        self.roundness, self.axis = max(_odd_axis(second_moment), _odd_axis(facing), key=lambda found: found[0])
 
     def wheel(self, left: np.ndarray) -> Wheel:
         lean = self.axis @ left
@@ -220,9 +220,11 @@ def _across(surfaces: list[_Surface], centres: np.ndarray, up: np.ndarray, nose:
         left = np.linalg.svd(centres - centres.mean(axis=0))[2][1]
     left = unit(left)
 
-    # Wheels may be modelled turned, so the lines from each to its opposite have the last word.
-    gaps = centres[None] - centres[:, None]
-    squareness = (gaps @ left) / np.maximum(np.linalg.norm(gaps, axis=2), 1e-12)
-    pairs = [gaps[row, other] for row, other in enumerate(squareness.argmax(axis=1)) if squareness[row, other] > 0.85]
+    # Wheels may be modelled turned, so the lines from each to its opposite decide.
+    offsets = centres[None] - centres[:, None]
+    squareness = (offsets @ left) / np.maximum(np.linalg.norm(offsets, axis=2), 1e-12)
+    pairs = [
+        offsets[row, other] for row, other in enumerate(squareness.argmax(axis=1)) if squareness[row, other] > 0.85
+    ]
     left = unit(level @ np.sum(pairs, axis=0)) if pairs else left
     return left if left @ asked >= 0 else -left

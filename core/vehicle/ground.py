@@ -19,14 +19,12 @@ from ..rigid.queries import cast
 from ..scene.colliders import Interval
 from .contact import contact_inverse_mass, contact_velocity
 from .records import Fleet, Record, get, put
-
-LEAST_FACING = 0.35  # steeper ground is a wall, which the chassis meets
-HEADROOM = 0.5  # wheel radii above the top of the travel at which a cast begins
+from .tuning import HEADROOM, LEAST_FACING
 
 
 class Pose(NamedTuple):
     centre: Vec3
-    turn: Quat
+    rotation: Quat
     forward: Vec3
     left: Vec3
     up: Vec3
@@ -38,9 +36,9 @@ class Substep(NamedTuple):
 
 
 @inline
-def _pose(car: Record, centre: Vec3, turn: Quat) -> Pose:
-    forward, left = rotate(turn, get(car.forward)), rotate(turn, get(car.left))
-    return Pose(centre, turn, forward, left, cross(forward, left))
+def _pose(car: Record, centre: Vec3, rotation: Quat) -> Pose:
+    forward, left = rotate(rotation, get(car.forward)), rotate(rotation, get(car.left))
+    return Pose(centre, rotation, forward, left, cross(forward, left))
 
 
 @inline
@@ -52,16 +50,18 @@ def body_pose(bodies: Bodies, car: Record, body: int) -> Pose:
 @inline
 def _place(bodies: Bodies, islands: Islands, body: int, row: int, elapsed: float) -> tuple[Vec3, Quat]:
     """Within a step. A body that the solver does not move goes on at its velocity."""
-    shift, turn = load3(bodies.velocity, body) * elapsed, load3(bodies.spin, body) * elapsed
+    delta_position, delta_rotation = load3(bodies.velocity, body) * elapsed, load3(bodies.spin, body) * elapsed
     if row:
-        shift, turn = deltas(SolverBodies(islands.work.motion, islands.work.response), row)
-    return load3(bodies.centre, body) + shift, compose(quat_from_turn(turn), load_quat(bodies.orientation, body))
+        delta_position, delta_rotation = deltas(SolverBodies(islands.work.motion, islands.work.response), row)
+    return load3(bodies.centre, body) + delta_position, compose(
+        quat_from_turn(delta_rotation), load_quat(bodies.orientation, body)
+    )
 
 
 @inline
 def chassis_pose(bodies: Bodies, islands: Islands, car: Record, body: int) -> Pose:
-    centre, turn = _place(bodies, islands, body, row_of(islands, body, islands.root[body]), 0.0)
-    return _pose(car, centre, turn)
+    centre, rotation = _place(bodies, islands, body, row_of(islands, body, islands.root[body]), 0.0)
+    return _pose(car, centre, rotation)
 
 
 @inline
@@ -120,14 +120,14 @@ def probe_wheels(fleet: Fleet, scene: Any, span: Interval, headroom: float, foun
 def _drag_tread(scene: Any, islands: Islands, root: int, wheel: Record, pose: Pose, elapsed: float) -> None:
     """Replaces the travel that the last substep expected by the travel that happened.
 
-    Contacts, joints and the curve of a turning deck come between the two. Without this a braked car would creep.
+    They differ because of contacts, joints and a rotating deck. Without this a braked car would creep.
     """
     anchor = get(wheel.ground_anchor)
     if wheel.piece >= 0:
         body = int64(scene.pieces.body[wheel.piece])
-        centre, turn = _place(scene.bodies, islands, body, row_of(islands, body, root), elapsed)
-        anchor = centre + rotate(turn, anchor - load3(scene.bodies.rest_centre, body))
-    travel = pose.centre + rotate(pose.turn, get(wheel.chassis_anchor)) - anchor
+        centre, rotation = _place(scene.bodies, islands, body, row_of(islands, body, root), elapsed)
+        anchor = centre + rotate(rotation, anchor - load3(scene.bodies.rest_centre, body))
+    travel = pose.centre + rotate(pose.rotation, get(wheel.chassis_anchor)) - anchor
     wheel.shear[0] += dot(travel, get(wheel.along)) - wheel.travel[0]
     wheel.shear[1] += dot(travel, get(wheel.across)) - wheel.travel[1]
 
@@ -151,11 +151,11 @@ def touch(
     wheel.ground_row, anchor = 0, point + hit.velocity * when.span.duration
     if hit.body >= 0:
         bodies, wheel.ground_row = scene.bodies, row_of(islands, hit.body, root)
-        centre, turn = _place(bodies, islands, hit.body, wheel.ground_row, when.elapsed)
-        expected, expected_turn = _place(bodies, islands, hit.body, int64(0), when.elapsed)
-        arm = unrotate(expected_turn, point - expected)
-        point, anchor = centre + rotate(turn, arm), load3(bodies.rest_centre, hit.body) + arm
-        lift += dot(point - hit.point, hit.normal) / facing  # the cast took it to go on at its first velocity
+        centre, rotation = _place(bodies, islands, hit.body, wheel.ground_row, when.elapsed)
+        expected, expected_rotation = _place(bodies, islands, hit.body, int64(0), when.elapsed)
+        arm = unrotate(expected_rotation, point - expected)
+        point, anchor = centre + rotate(rotation, arm), load3(bodies.rest_centre, hit.body) + arm
+        lift += dot(point - hit.point, hit.normal) / facing  # the cast assumed its velocity at the step's start
         put(wheel.ground_arm, point - centre)
     wheel.touches = wheel.is_anchored = lift >= lowest
     if not wheel.touches:
@@ -177,7 +177,7 @@ def _set_contact(solver_bodies: SolverBodies, wheel: Record, pose: Pose, point: 
     across = cross(normal, along)
     put(wheel.point, point)
     put(wheel.arm, point - pose.centre)
-    put(wheel.chassis_anchor, unrotate(pose.turn, point - pose.centre))
+    put(wheel.chassis_anchor, unrotate(pose.rotation, point - pose.centre))
     put(wheel.normal, normal)
     put(wheel.along, along)
     put(wheel.across, across)

@@ -28,31 +28,31 @@ class PartMotions:
     def motions(self, track: Arrays, times: np.ndarray, parts: np.ndarray) -> np.ndarray:
         """(times, parts, 4, 4) from where they were modelled. `track` has the outputs of frames, stacked."""
         before = np.minimum(times.astype(int), len(track["spin"]) - 1)[:, None]
-        after, share = np.minimum(before + 1, len(track["spin"]) - 1), (times[:, None] - before)[..., None]
+        after, t = np.minimum(before + 1, len(track["spin"]) - 1), (times[:, None] - before)[..., None]
 
         def between(name: str, rows: np.ndarray) -> np.ndarray:
             values = np.atleast_3d(track[name])
-            return values[before, rows] * (1 - share) + values[after, rows] * share
+            return values[before, rows] * (1 - t) + values[after, rows] * t
 
         cars, is_wheel = self._car_of_part[parts], parts >= len(self.wheel_starts) - 1
-        turn = Rotation.from_quat(between("turn", cars).reshape(-1, 4), scalar_first=True).as_matrix()
-        motions = _about(turn.reshape(len(times), -1, 3, 3), track["rest_centre"][0, cars], between("centre", cars))
+        rotation = Rotation.from_quat(between("turn", cars).reshape(-1, 4), scalar_first=True).as_matrix()
+        motions = _about(rotation.reshape(len(times), -1, 3, 3), track["rest_centre"][0, cars], between("centre", cars))
         if len(wheels := parts[is_wheel] - (len(self.wheel_starts) - 1)):
             lift, steer, spin = (between(name, wheels) for name in ("lift", "steer", "spin"))
             up, hubs = self._up[wheels], self.hubs[wheels]
-            steered = _turns((steer - self._modelled_steer[wheels, None]) * up)
-            on_body = _about(steered @ _turns(spin * self.axles[wheels]), hubs, hubs + lift * up)
+            steered = _rotations((steer - self._modelled_steer[wheels, None]) * up)
+            on_body = _about(steered @ _rotations(spin * self.axles[wheels]), hubs, hubs + lift * up)
             motions[:, is_wheel] = motions[:, is_wheel] @ on_body
         return motions
 
 
-def _turns(vectors: np.ndarray) -> np.ndarray:
+def _rotations(vectors: np.ndarray) -> np.ndarray:
     return Rotation.from_rotvec(vectors.reshape(-1, 3)).as_matrix().reshape(*vectors.shape, 3)
 
 
-def _about(turn: np.ndarray, start: np.ndarray, end: np.ndarray) -> np.ndarray:
+def _about(rotation: np.ndarray, start: np.ndarray, end: np.ndarray) -> np.ndarray:
     """The motion that turns about `start`, and takes that point to `end`."""
-    motion = np.zeros((*turn.shape[:-2], 4, 4))
-    motion[..., :3, :3], motion[..., 3, 3] = turn, 1
-    motion[..., :3, 3] = end - (turn @ start[..., None])[..., 0]
+    motion = np.zeros((*rotation.shape[:-2], 4, 4))
+    motion[..., :3, :3], motion[..., 3, 3] = rotation, 1
+    motion[..., :3, 3] = end - (rotation @ start[..., None])[..., 0]
     return motion

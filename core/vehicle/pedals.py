@@ -1,4 +1,4 @@
-"""The driver's feet: they hold a speed with throttle and brake, within the grip that the tyres have. Once a tick."""
+"""The driver's speed control: throttle and brake, within the tyres' grip. Once a tick."""
 
 import math
 
@@ -8,35 +8,32 @@ from ..compute.jit import inline, routine
 from ..compute.vec import Vec3, clamp, dot, length
 from .drivetrain import engine_drag, full_torque, gearing
 from .records import Record, get
-from .steering import LEARNING, USABLE_GRIP, Motion
-
-# In s for each √m of wheelbase:
-SPEED_RESPONSE = 0.25  # in which an error of speed is made good
-FULL_THROTTLE = 0.1  # to press the pedal down
-FEELING = 0.06  # over which the grip is averaged
+from .steering import Motion
+from .tuning import GRIP_AVERAGING, INTEGRAL_TIME, SPEED_RESPONSE, THROTTLE_TIME, USABLE_GRIP
 
 
 @routine
 def feel_grip(car: Record, wheels: np.ndarray, tick: float) -> None:
     """Keeps track of the friction, and of how hard engine and brakes can act before a wheel slides."""
-    load = grip = driving = 0.0
+    load = total_limit = driving = 0.0
     weakest, braking = math.inf, 1.0
     for index in range(car.first_wheel, car.end_wheel):
         wheel = wheels[index]
         limit, spare = wheel.grip * wheel.load, 0.0
-        load, grip = load + wheel.load, grip + limit
+        load, total_limit = load + wheel.load, total_limit + limit
         if wheel.normal_impulse > 0:
             sideways = wheel.traction[1] / wheel.normal_impulse * wheel.load
             spare = math.sqrt(max((USABLE_GRIP * limit) ** 2 - sideways**2, (0.25 * limit) ** 2))
             braking = min(braking, max(spare, 0.4 * wheel.grip * wheel.preload) / max(wheel.brake_force, 1e-30))
-        if wheel.drive_share > 0:
-            driving, weakest = driving + spare, min(weakest, spare / wheel.drive_share)
+        if wheel.drive_fraction > 0:
+            driving, weakest = driving + spare, min(weakest, spare / wheel.drive_fraction)
     if car.air_time == 0:
         driving = min(driving, max(weakest, 0.3 * driving) / max(1 - car.lock, 1e-3))
-        share = min(tick / (FEELING * math.sqrt(car.wheelbase)), 1.0)  # a single bump must not lift the foot
-        car.grip += (grip / load - car.grip) * share if load > 0 else 0.0
-        car.spare_drive += (driving - car.spare_drive) * share
-        car.spare_brake += (braking - car.spare_brake) * share
+        # Averaged, so that one bump does not cut the throttle.
+        weight = min(tick / (GRIP_AVERAGING * math.sqrt(car.wheelbase)), 1.0)
+        car.grip += (total_limit / load - car.grip) * weight if load > 0 else 0.0
+        car.spare_drive += (driving - car.spare_drive) * weight
+        car.spare_brake += (braking - car.spare_brake) * weight
 
 
 @inline
@@ -50,7 +47,7 @@ def _wheelspin(car: Record, wheels: np.ndarray) -> float:
 
 @inline
 def _obstruction(car: Record, wheels: np.ndarray, heading: Vec3) -> float:
-    """N with which kerbs and stones push the wheels back. A driver who falls behind the wanted speed answers that."""
+    """N with which kerbs and stones push the wheels back. The driver adds this when below the wanted speed."""
     force = 0.0
     for index in range(car.first_wheel, car.end_wheel):
         force -= wheels[index].load * dot(get(wheels[index].normal), heading)
@@ -83,7 +80,7 @@ def work_pedals(car: Record, wheels: np.ndarray, motion: Motion, target: float, 
         throttle = (min(force, driving) + coasting) / max(leverage * full_torque(car, car.revs) + coasting, 1e-30)
         brake = max((-force - coasting) / max(car.brake_force, 1e-30), -speed / (0.1 * pace))  # a hill start
     pressed = clamp(throttle, 0.0, 1.0) if leverage > 0 else 0.0
-    car.throttle = min(pressed, car.throttle + tick / (FULL_THROTTLE * pace))
+    car.throttle = min(pressed, car.throttle + tick / (THROTTLE_TIME * pace))
     car.brake = clamp(brake, 0.0, car.spare_brake)
     if abs(error) < 0.3 * pace and throttle < 1 and -braking < force < driving:
-        car.effort += error * tick / (SPEED_RESPONSE * LEARNING * car.wheelbase)
+        car.effort += error * tick / (SPEED_RESPONSE * INTEGRAL_TIME * car.wheelbase)

@@ -39,7 +39,7 @@ CAR = np.dtype(
         ("dive", _REAL),  # kg m: times gravity, the torque that tips it in the air
         ("rolling_resistance", _REAL),
         ("wheelbase", _REAL),
-        ("pace", _REAL),  # its times, as a multiple of those of a car of the usual size
+        ("pace", _REAL),  # scales its times: √(wheelbase / USUAL_WHEELBASE)
         ("pivot", _REAL),  # m from the centre of mass forward to the line about which it turns: negative
         ("max_steering", _REAL),
         ("tipping", _REAL),  # the sideways acceleration, in g, that would roll it over
@@ -60,7 +60,7 @@ CAR = np.dtype(
         ("rim_mass", _REAL),  # kg: a wheel's inertia over its radius squared
         ("revs", _REAL),
         ("gear", _WHOLE),
-        ("eagerness", _REAL),  # the most throttle of late
+        ("eagerness", _REAL),  # the recent peak of the throttle
         ("since_shift", _REAL),  # s
         ("clutch_impulse", _REAL),  # N m s taken from the engine in the last substep
         ("clutch_most", _REAL),  # the limits of `clutch_impulse` in this substep
@@ -73,11 +73,11 @@ CAR = np.dtype(
         ("asked_gear", _WHOLE),
         # Driver
         ("daring", _REAL),
-        ("grip", _REAL),  # the friction coefficient lately felt
+        ("grip", _REAL),  # the friction coefficient, averaged over its wheels and recent time
         ("spare_drive", _REAL),  # N at the rims, likewise, that would not spin a wheel
         ("spare_brake", _REAL),  # and the pedal that would not lock one
-        ("effort", _REAL),  # m/s² learnt to be missing from the driver's estimate
-        ("trim", _REAL),  # rad of steering learnt likewise
+        ("effort", _REAL),  # m/s²: the integral term of the speed control
+        ("trim", _REAL),  # rad: that of the steering
         ("first_waypoint", _WHOLE),
         ("waypoint_count", _WHOLE),
         ("closed", _WHOLE),
@@ -108,8 +108,8 @@ WHEEL = np.dtype(
         ("bar_stiffness", _REAL),
         ("highest", _REAL),  # limits of `lift`
         ("lowest", _REAL),
-        ("seat", _REAL),  # the lift at which the spring gives its preload
-        ("drive_share", _REAL),
+        ("rest_lift", _REAL),  # the lift at which the spring gives its preload
+        ("drive_fraction", _REAL),
         ("brake_force", _REAL),  # N at full pedal
         ("handbrake_force", _REAL),
         # State
@@ -125,7 +125,7 @@ WHEEL = np.dtype(
         # Contact
         ("touches", _WHOLE),
         ("row", _WHOLE),  # of the chassis among the solver's bodies
-        ("ground_row", _WHOLE),  # likewise, or 0 if the ground does not give way
+        ("ground_row", _WHOLE),  # likewise, or 0 if the ground is not dynamic
         ("arm", _VECTOR),  # from each one's centre of mass to `point`
         ("ground_arm", _VECTOR),
         ("piece", _WHOLE),  # the rigid piece that it stands on, or -1
@@ -134,9 +134,9 @@ WHEEL = np.dtype(
         ("normal", _VECTOR),
         ("along", _VECTOR),
         ("across", _VECTOR),
-        ("ground_velocity", _VECTOR),  # if it does not give way
+        ("ground_velocity", _VECTOR),  # if it is not dynamic
         ("facing", _REAL),  # the cosine between the normal and the car's up
-        ("run_in", _REAL),  # m/s along the normal at which its travel, and not its fall, takes it into the ground
+        ("run_in", _REAL),  # m/s along the normal at which its forward motion takes it into the ground
         ("grip", _REAL),  # the friction coefficient
         ("lean", (_REAL, 2)),  # the cosines between the car's up, and along and across
         ("inverse_mass", _VECTOR),  # 1/kg: the change of speed for an impulse along, across and normal
@@ -166,8 +166,8 @@ WAYPOINT = np.dtype(
         ("point", (_REAL, 2)),  # with corners rounded
         ("heading", _REAL),
         ("curvature", _REAL),  # 1/m; positive is left
-        ("room_ahead", _REAL),  # m: the safe speed squared, over the acceleration dared
-        ("room_behind", _REAL),  # the same when reversing
+        ("safe_radius_ahead", _REAL),  # m: the safe speed squared, over the allowed lateral acceleration
+        ("safe_radius_behind", _REAL),  # the same when reversing
     ]
 )
 

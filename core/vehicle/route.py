@@ -10,10 +10,10 @@ from ..errors import FlotsamError
 from .fitting import Layout
 from .records import WAYPOINT
 from .setup import Path
+from .tuning import BRAKING_FRACTION
 
 STEPS_PER_WHEELBASE = 10
 MAX_WAYPOINTS = 1_000_000
-BRAKING_SHARE = 0.8  # of the acceleration that the driver allows in bends
 
 
 @dataclass(frozen=True)
@@ -32,8 +32,8 @@ def plan_route(path: Path, position: np.ndarray, layout: Layout, turning_radius:
     start = _nearest(points, position, wheelbase)
     tangent = points[min(start + 1, len(points) - 1)] - points[max(start - 1, 0)]
     flip = tangent[:2] @ nose[:2] < 0
-    room = start if flip != backwards else len(points) - 1 - start
-    if not path.closed and room < min(2 * STEPS_PER_WHEELBASE, len(points) // 2):
+    remaining = start if flip != backwards else len(points) - 1 - start
+    if not path.closed and remaining < min(2 * STEPS_PER_WHEELBASE, len(points) // 2):
         flip = not flip
     if flip:
         points, start = points[::-1], len(points) - 1 - start
@@ -47,8 +47,8 @@ def plan_route(path: Path, position: np.ndarray, layout: Layout, turning_radius:
     waypoints["drawn"], waypoints["point"] = points[:, :2], line
     waypoints["heading"], waypoints["curvature"] = _directions(line, path.closed)
     radii = np.maximum(1 / np.maximum(abs(waypoints["curvature"]), 1e-6), wheelbase)  # no need to crawl
-    waypoints["room_ahead"] = _room(radii, spacing, path.closed)
-    waypoints["room_behind"] = _room(radii[::-1], spacing, path.closed)[::-1]
+    waypoints["safe_radius_ahead"] = _safe_radii(radii, spacing, path.closed)
+    waypoints["safe_radius_behind"] = _safe_radii(radii[::-1], spacing, path.closed)[::-1]
     return Route(waypoints, spacing, path.closed, start, too_tight)
 
 
@@ -105,20 +105,22 @@ def _corners_cut(line: np.ndarray, closed: bool, turning_radius: float, spacing:
     before, after = (abs(_directions(each, closed)[1]) for each in (line, cut))
     nearby = 2 * int(2.5 * width) + 1
     eased = (before * turning_radius > 1) & (maximum_filter1d(after, nearby, mode=mode) < 0.8 * before)
-    share = gaussian_filter1d(maximum_filter1d(eased * 1.0, nearby, mode=mode), width / 2, mode=mode)
-    return line + (cut - line) * share[:, None]
+    fraction = gaussian_filter1d(maximum_filter1d(eased * 1.0, nearby, mode=mode), width / 2, mode=mode)
+    return line + (cut - line) * fraction[:, None]
 
 
-def _room(radii: np.ndarray, spacing: float, closed: bool) -> np.ndarray:
+def _safe_radii(radii: np.ndarray, spacing: float, closed: bool) -> np.ndarray:
     """v² / a at each point: the bend's radius, or less where the car must brake for a later bend or the end."""
-    room = np.tile(radii, 2) if closed else np.r_[radii[:-1], 0.0]
-    _brake_in_time(room, spacing)
-    return room[: len(radii)]
+    safe_radius = np.tile(radii, 2) if closed else np.r_[radii[:-1], 0.0]
+    _brake_in_time(safe_radius, spacing)
+    return safe_radius[: len(radii)]
 
 
 @kernel
-def _brake_in_time(room: np.ndarray, spacing: float) -> None:
+def _brake_in_time(safe_radius: np.ndarray, spacing: float) -> None:
     """v² = v₀² + 2 a s, where the brakes get only the grip that the bend leaves."""
-    for index in range(len(room) - 2, -1, -1):
-        cornering = min(room[index + 1] / room[index], 1.0)
-        room[index] = min(room[index], room[index + 1] + 2 * BRAKING_SHARE * (1 - cornering) * spacing)
+    for index in range(len(safe_radius) - 2, -1, -1):
+        cornering = min(safe_radius[index + 1] / safe_radius[index], 1.0)
+        safe_radius[index] = min(
+            safe_radius[index], safe_radius[index + 1] + 2 * BRAKING_FRACTION * (1 - cornering) * spacing
+        )

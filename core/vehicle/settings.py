@@ -13,10 +13,10 @@ class VehicleSettings:
     mass: float = 1300.0  # kg, with the wheels and without point loads
     drag_area: float = 0.7  # m²: drag coefficient × frontal area
     flooding_time: float = 20.0  # s in which it fills with water; 0 is never
-    jump_dive: float = 0.0  # an assist: the share of its weight with which its balance tips it in the air
+    jump_dive: float = 0.0  # an assist: the fraction of its weight with which its balance tips it in the air
     # Engine and gears
     peak_torque: float = 180.0  # N·m
-    torque_curve: tuple[float, ...] = (0.6, 0.75, 0.93, 1.0, 0.96, 0.82)  # shares of the peak, from 0 to max_rpm
+    torque_curve: tuple[float, ...] = (0.6, 0.75, 0.93, 1.0, 0.96, 0.82)  # of the peak, from 0 to max_rpm
     max_rpm: float = 6500.0
     gearbox: str = "AUTOMATIC"  # or MANUAL
     gear_ratios: tuple[float, ...] = (3.3, 2.0, 1.4, 1.05, 0.82)
@@ -34,7 +34,7 @@ class VehicleSettings:
     damping_ratio: float = 0.5
     bump_travel: float = 0.12  # m above the modelled height
     droop_travel: float = 0.14  # m below it
-    anti_roll_front: float = 0.25  # the bar's stiffness as a share of the spring's
+    anti_roll_front: float = 0.25  # the bar's stiffness as a fraction of the spring's
     anti_roll_rear: float = 0.15
     # Tyres
     friction: float = 1.8  # with the default ground's 0.5, the geometric mean is 0.95
@@ -42,7 +42,7 @@ class VehicleSettings:
     rolling_resistance: float = 0.013
     wheel_contact: str = "SPHERE"  # or RAY
     # Driver
-    daring: float = 0.65  # the share of the grip that the driver uses in bends
+    daring: float = 0.65  # the fraction of the grip that the driver uses in bends
 
 
 @dataclass(frozen=True)

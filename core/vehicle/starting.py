@@ -3,21 +3,19 @@
 import numpy as np
 
 from .records import Record
-
-SEATING = 0.1  # wheel radii: a wheel modelled this near the ground is moved onto it, and the body stays put
-CRUISING = 0.7  # of the highest revs: the most at which an automatic begins
+from .tuning import CRUISING, SNAP_DISTANCE
 
 
 def depth_sunk(wheels: np.ndarray, lifts: np.ndarray) -> float:
     """How far the car must be raised, or 0. One wheel on a kerb is left to its spring."""
     depth = max(np.median(lifts), (lifts - wheels["highest"]).max())
-    return float(depth) if depth > SEATING * wheels["radius"].min() else 0.0
+    return float(depth) if depth > SNAP_DISTANCE * wheels["radius"].min() else 0.0
 
 
 def seat(car: Record, wheels: np.ndarray, found: np.ndarray) -> None:
     lifts = found["lift"]
-    if (abs(lifts) <= SEATING * wheels["radius"]).all():
-        for name in ("seat", "highest", "lowest"):
+    if (abs(lifts) <= SNAP_DISTANCE * wheels["radius"]).all():
+        for name in ("rest_lift", "highest", "lowest"):
             wheels[name] += lifts
     wheels["touches"] = touching = lifts >= wheels["lowest"]
     wheels["lift"], wheels["load"] = np.where(touching, lifts, 0.0), wheels["preload"] * touching

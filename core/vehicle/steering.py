@@ -1,4 +1,4 @@
-"""The driver's hands: they steer along a route, and find the speed that its bends allow. Once a tick."""
+"""The driver's path following: the steering, and the speed that the route's bends allow. Once a tick."""
 
 import math
 from typing import NamedTuple
@@ -8,17 +8,16 @@ import numpy as np
 from ..compute.jit import inline, routine
 from ..compute.vec import Vec3, clamp, cross, dot, length
 from .records import Record
-
-# Times are in s for each √m of wheelbase, so that a toy is driven as briskly as it moves.
-LEARNING = 1.2  # in which a steady error is trimmed out
-ANTICIPATION = 0.07  # by which the wheel is turned before a bend
-LOOK_AHEAD = 0.3  # to the point that is aimed at
-LOCK_TO_LOCK = 0.25
-
-STEEPEST_APPROACH = 1.0  # rad, towards a path that is far away
-YAW_DAMPING = 0.6
-MOST_TRIM = 0.1  # rad
-USABLE_GRIP = 0.92
+from .tuning import (
+    ANTICIPATION,
+    INTEGRAL_TIME,
+    LOCK_TO_LOCK,
+    LOOK_AHEAD,
+    MOST_TRIM,
+    STEEPEST_APPROACH,
+    USABLE_GRIP,
+    YAW_DAMPING,
+)
 
 
 class Motion(NamedTuple):
@@ -83,7 +82,7 @@ def follow_progress(car: Record, waypoints: np.ndarray, centre: Vec3) -> None:
 
 @inline
 def _dared(car: Record, motion: Motion) -> float:
-    """m/s² in bends."""
+    """The lateral acceleration that the driver allows in bends, in m/s²."""
     return car.daring * min(car.grip, car.tipping) * length(motion.gravity)
 
 
@@ -92,17 +91,21 @@ def safe_speed(car: Record, waypoints: np.ndarray, motion: Motion, wanted: float
     """The wanted speed or what the route allows, and the deceleration needed to keep to that."""
     sign = 1 if wanted >= 0 else -1
     here, then = _waypoint(car, waypoints, car.waypoint), _waypoint(car, waypoints, car.waypoint + sign)
-    room, next_room = (here.room_ahead, then.room_ahead) if sign > 0 else (here.room_behind, then.room_behind)
+    safe_radius, next_safe_radius = (
+        (here.safe_radius_ahead, then.safe_radius_ahead)
+        if sign > 0
+        else (here.safe_radius_behind, then.safe_radius_behind)
+    )
     dared = _dared(car, motion)
-    slope = (next_room - room) / car.spacing
-    if room > 0:
-        room += slope * clamp(sign * _offsets(here, here.point, motion.centre)[0], -car.spacing, car.spacing)
-        room /= 1 + min(car.stray / car.wheelbase, 1.0)
+    slope = (next_safe_radius - safe_radius) / car.spacing
+    if safe_radius > 0:
+        safe_radius += slope * clamp(sign * _offsets(here, here.point, motion.centre)[0], -car.spacing, car.spacing)
+        safe_radius /= 1 + min(car.stray / car.wheelbase, 1.0)
         # Facing away from the route, the bend that matters is the one that leads back.
         astray = abs(_wrapped(math.atan2(motion.forward.y, motion.forward.x) - here.heading))
         if astray > 0.7:
-            room = min(room, 2 * car.wheelbase / math.tan(car.max_steering) / astray)
-    safe = math.sqrt(dared * max(room, 0.0))
+            safe_radius = min(safe_radius, 2 * car.wheelbase / math.tan(car.max_steering) / astray)
+    safe = math.sqrt(dared * max(safe_radius, 0.0))
     return (wanted, 0.0) if abs(wanted) < safe else (sign * safe, max(-0.5 * dared * slope, 0.0))
 
 
@@ -123,15 +126,15 @@ def _wanted_curvature(car: Record, waypoints: np.ndarray, motion: Motion, sign: 
     coming = _waypoint(car, waypoints, number + round(car.speed * ANTICIPATION * pace / car.spacing))
 
     # The rear cuts inside by as much as puts the centre of mass on the line, and its tyres slip outwards.
-    tightest, grip = math.tan(car.max_steering) / car.wheelbase, car.grip * gravity
+    tightest, most_lateral = math.tan(car.max_steering) / car.wheelbase, car.grip * gravity
     aside -= 0.5 * car.pivot**2 * clamp(here.curvature, -tightest, tightest)
-    drift = _slip_angle(car, clamp(speed * speed * here.curvature, -grip, grip))
+    drift = _slip_angle(car, clamp(speed * speed * here.curvature, -most_lateral, most_lateral))
 
     reach = 0.8 * car.wheelbase + LOOK_AHEAD * pace * speed
     approach = clamp(math.atan(aside / (2 * reach)), -STEEPEST_APPROACH, STEEPEST_APPROACH)
     heading = here.heading + here.curvature * clamp(beyond, -car.spacing, car.spacing) + sign * (drift - approach)
     error = _wrapped(heading - math.atan2(motion.forward.y, motion.forward.x))
-    possible = USABLE_GRIP * min(grip, 0.8 * car.tipping * gravity) / max(speed * speed, 1e-9)
+    possible = USABLE_GRIP * min(most_lateral, 0.8 * car.tipping * gravity) / max(speed * speed, 1e-9)
     return clamp(coming.curvature + sign * 2 * error / reach, -possible, possible)
 
 
@@ -143,13 +146,13 @@ def steer(car: Record, waypoints: np.ndarray, motion: Motion, backwards: bool, t
     yaw_rate = dot(motion.spin, cross(motion.forward, motion.left))
     lacking = car.wheelbase * (curvature * speed - yaw_rate) * speed / (speed * speed + 4 * car.wheelbase)  # rad
     angle = math.atan(car.wheelbase * curvature) + YAW_DAMPING * lacking + car.trim
-    car.trim = clamp(car.trim + (3 * lacking - car.trim) * tick / (LEARNING * pace), -MOST_TRIM, MOST_TRIM)
+    car.trim = clamp(car.trim + (3 * lacking - car.trim) * tick / (INTEGRAL_TIME * pace), -MOST_TRIM, MOST_TRIM)
 
-    # Turning the front wheels further from their course than they can grip gains nothing. This also countersteers.
+    # A slip angle beyond the tyres' grip gains nothing, so the steering is clamped to it. This also countersteers.
     if speed > 2 * pace:
-        course = math.atan2(dot(motion.velocity, motion.left) + yaw_rate * (car.pivot + car.wheelbase), speed)
+        travel_angle = math.atan2(dot(motion.velocity, motion.left) + yaw_rate * (car.pivot + car.wheelbase), speed)
         useful = 1.5 * _slip_angle(car, car.grip * length(motion.gravity)) + 2 * car.wheelbase / speed**2
-        angle = clamp(angle, course - useful, course + useful)
+        angle = clamp(angle, travel_angle - useful, travel_angle + useful)
     if abs(speed) > 0.05 * pace or car.throttle > 0:  # parked, the wheel stays as it is
         most = 2 * car.max_steering * tick / (LOCK_TO_LOCK * pace)
         car.steering += clamp(angle - car.steering, -most, most)

@@ -1,96 +1,63 @@
-"""Works out springs, brakes and gears from the artist's settings, and fills the kernels' tables with them."""
+"""The vehicle solver's tuning. What an artist sets is in `settings`."""
 
-import math
-
-import numpy as np
-
-from ..scene.air import AIR_DENSITY
-from .drivetrain import IDLE, SHIFT_PAUSE
-from .records import CAR, WHEEL
-from .setup import Vehicle
-
-STANDARD_GRAVITY = 9.81  # m/s²: for what is built into a car and stays the same on the Moon
+# The chassis
+BODYWORK_FRICTION = 0.3
+INERTIA_FRACTION = 0.85  # of the inertia of a solid box around the car
+CLEARANCE = 0.45  # wheel radii between the road and anything that collides
+MOST_HULLS = 12  # of the body
 SIDE_DRAG = 1.2  # the drag coefficient times the area of a car's side, over wheelbase x track
-USUAL_WHEELBASE = 2.6  # m
-RIM_MASS = 0.032  # of all wheels, as a share of the empty car's mass
-ENGINE_RUN_UP = 0.55  # s in which the peak torque takes a free engine to its highest revs
-LEAST_SHARE = 0.04  # of the mean load: what a wheel carries when the centre of mass lies beyond the others
+USUAL_WHEELBASE = 2.6  # m: the drivetrain's times are for this size, and scale as its root
+RIM_MASS = 0.032  # of all wheels, as a fraction of the empty car's mass
+LEAST_WHEEL_LOAD = 0.04  # of the mean load: what a wheel carries when the centre of mass lies beyond the others
 BRAKES_BALANCED_AT = 0.9  # g. Below this the front wheels lock first, which keeps the car straight.
+TONGUE_WEIGHT = 0.1  # the fraction of a trailer that its hitch carries; with less it would snake
+LONGEST_DIVE = 1.5  # s of the Dive in Jumps assist: for longer, it would become a tumble
+WAKING_SPIN = 0.02  # rad/s of a wheel, above which a car stays awake
+WAKING_WIND = 0.05  # of its weight: a wind that pushes harder keeps it awake
+SNAP_DISTANCE = 0.1  # wheel radii: a wheel modelled this near the ground is moved onto it, and the body stays put
 
+# The drivetrain. Engine speeds are fractions of the highest, and torques are multiples of the peak.
+IDLE = 0.13
+LAUNCH = 0.4  # the clutch slips below this at full throttle
+CRUISING = 0.7  # the most at which an automatic begins at time zero
+GENTLE_SHIFT, HARD_SHIFT = 0.45, 0.9  # an automatic changes up here, at no throttle and at full
+ENGINE_BRAKING = 0.15  # at the highest revs
+CLUTCH_CAPACITY = 1.5
+LOCK_PRELOAD = 0.05  # keeps a limited-slip differential working when it coasts
+ENGINE_RUN_UP = 0.55  # s in which the peak torque takes a free engine to its highest revs
+SHIFT_TIME = 0.15  # s with the clutch open
+SHIFT_PAUSE = 0.8  # s before an automatic changes again
+THROTTLE_MEMORY = 6.0  # s in which it forgets full throttle, so that it does not hunt between bends
 
-def weight_shares(places: np.ndarray, under: np.ndarray) -> np.ndarray:
-    """How equal springs at these places (wheels, 2) share a weight that bears on the point `under`."""
-    balance = np.vstack([np.ones(len(places)), (places - under).T])
-    shares = np.maximum(np.linalg.lstsq(balance, [1.0, 0.0, 0.0], rcond=None)[0], LEAST_SHARE / len(places))
-    return shares / shares.sum()
+# The suspension
+DAMPER_LIMIT = 6.0  # times the static load: a real damper's valve opens, or every kerb would throw the car
+STOP_LIMIT = 60.0  # times the static load, at the bump stop: a real tyre squashes
+TYRE_SQUASH = 0.2  # wheel radii of a kerb that the tyre absorbs once the bump stop is reached
+STOP_RECOVERY = 0.1  # of an overshoot past the bump stop, removed in one substep
+FASTEST_RECOVERY = 2.0  # wheel radii/s: a cap on that
+SLOWEST_DROP, FASTEST_DROP = 3.0, 15.0  # wheel radii/s at which a wheel in the air extends
+LEAST_FACING = 0.35  # the cosine to the car's up, below which ground is a wall, which the chassis meets
+HEADROOM = 0.5  # wheel radii above the top of the travel at which a cast begins
+CASTOR_TRAIL = 0.1  # wheel radii in which a castor swings into line
 
+# The tyres
+RELAXATION = 0.5  # the relaxation length σ, in wheel radii
+TREAD_DAMPING = 0.07  # τ at rest, in s for each √m of radius
+LENGTHWISE_STIFFNESS = 2.0  # a tread is this much stiffer along than across
+LOAD_SENSITIVITY = 0.12  # k in: cornering stiffness ∝ n / (1 + k (n − 1)), at n times the static load
+SKID_FADE = 0.15  # s; without it a tyre on the edge of its grip would draw dashes
+SKID_SPEEDS = (1.0, 4.0)  # m/s of sliding, for each √m of radius, at which a mark begins and is darkest
 
-def tune(
-    vehicle: Vehicle, mass: float, centre: np.ndarray, gravity: float, hitch: np.ndarray | None
-) -> tuple[np.ndarray, np.ndarray]:
-    """One row of CAR, and its rows of WHEEL. `mass` and `centre` include the point loads."""
-    settings, layout = vehicle.settings, vehicle.layout
-    wheels = _tune_wheels(vehicle, mass, centre, gravity, hitch)
-    mounts = wheels["mount"]
-    height = max(float((layout.radii - mounts[:, 2]).mean()), 0.01 * layout.track)
-    max_revs = settings.max_rpm * math.tau / 60
-    ratios = np.array([-settings.reverse_ratio, 0.0, *settings.gear_ratios]) * settings.differential_ratio
-
-    car = np.zeros(1, CAR)
-    car["piece"], car["is_trailer"] = vehicle.piece, layout.is_trailer
-    car["forward"], car["left"] = layout.axes[:2]
-    car["mass"], car["rim_mass"] = mass, RIM_MASS * settings.mass / len(wheels)
-    car["drag"] = 0.5 * AIR_DENSITY * settings.drag_area
-    car["side_drag"] = 0.5 * AIR_DENSITY * SIDE_DRAG * layout.wheelbase * layout.track * (settings.drag_area > 0)
-    car["dive"] = settings.jump_dive * mass * (centre @ layout.axes[0] - layout.balance)
-    car["rolling_resistance"] = settings.rolling_resistance
-    car["wheelbase"], car["pivot"] = layout.wheelbase, layout.pivot - centre @ layout.axes[0]
-    car["pace"] = pace = math.sqrt(layout.wheelbase / USUAL_WHEELBASE)
-    car["max_steering"], car["daring"] = settings.max_steering, settings.daring
-    car["tipping"] = max(0.9 * min(mounts[:, 1].max(), -mounts[:, 1].min()) / height, 0.1)
-    car["friction"], car["grip"] = settings.friction, math.sqrt(0.5 * settings.friction)
-    car["cornering"] = settings.cornering_stiffness * mass * STANDARD_GRAVITY / len(wheels)
-    car["uses_sphere"] = settings.wheel_contact == "SPHERE"
-    car["brake_force"] = wheels["brake_force"].sum()
-    car["peak_torque"], car["torques"] = settings.peak_torque, settings.peak_torque * np.array(settings.torque_curve)
-    car["max_revs"], car["revs"] = max_revs, 0 if layout.is_trailer else IDLE * max_revs
-    car["engine_inertia"] = max(settings.peak_torque, 1e-9) * ENGINE_RUN_UP * pace / max_revs
-    if not layout.is_trailer:
-        car["gearing"][0, : len(ratios)] = ratios / (wheels["drive_share"] @ layout.radii)
-    car["top_gear"], car["automatic"] = len(settings.gear_ratios), settings.gearbox == "AUTOMATIC"
-    car["efficiency"], car["since_shift"] = settings.efficiency, 2 * SHIFT_PAUSE
-    car["lock"] = settings.differential_lock / max(1 - settings.differential_lock, 1e-3)
-    return car, wheels
-
-
-def _tune_wheels(
-    vehicle: Vehicle, mass: float, centre: np.ndarray, gravity: float, hitch: np.ndarray | None
-) -> np.ndarray:
-    settings, layout = vehicle.settings, vehicle.layout
-    mounts, radii, steered, axles = layout.hubs - layout.axes @ centre, layout.radii, layout.steered, layout.axles
-    wheels = np.zeros(len(radii), WHEEL)
-    wheels["mount"], wheels["radius"] = mounts, radii
-    wheels["half_width"] = [wheel.width / 2 for wheel in layout.wheels]
-    wheels["ahead"] = np.where(steered, layout.hubs[:, 0] - layout.pivot, 0.0)
-    wheels["aside"] = aside = mounts[:, 1] - mounts[:, 1].mean()
-    mismatch = np.where(axles[:, None] == axles, abs(aside[:, None] + aside), np.inf)
-    wheels["opposite"] = mismatch.argmin(axis=1)
-
-    # Each spring suits the mass that it carries, and is wound up to hold it at the modelled height.
-    supports = mounts[:, :2] if hitch is None else np.vstack([mounts, layout.axes @ (hitch - centre)])[:, :2]
-    carried = mass * weight_shares(supports, np.zeros(2))[: len(wheels)]
-    rate = math.tau * settings.spring_frequency
-    wheels["preload"] = carried * max(gravity, 0.01 * STANDARD_GRAVITY)
-    wheels["stiffness"], wheels["damping"] = carried * rate**2, 2 * settings.damping_ratio * carried * rate
-    paired = (carried + carried[wheels["opposite"]]) / 2 * rate**2
-    wheels["bar_stiffness"] = paired * np.where(steered, settings.anti_roll_front, settings.anti_roll_rear)
-    wheels["highest"], wheels["lowest"] = settings.bump_travel, -settings.droop_travel
-
-    driven = {"FRONT": steered, "REAR": ~steered, "ALL": np.ones_like(steered)}[settings.drive]
-    wheels["drive_share"] = 0 if layout.is_trailer else driven / driven.sum()
-    height = (radii - mounts[:, 2]).mean()
-    ahead = min(min(BRAKES_BALANCED_AT, settings.brake_strength) * height, 0.6 * mounts[:, 0].max())
-    braking_shares = weight_shares(supports, np.array([ahead, 0.0]))[: len(wheels)]
-    wheels["brake_force"] = settings.brake_strength * mass * STANDARD_GRAVITY * braking_shares
-    wheels["handbrake_force"] = settings.handbrake_strength * carried * STANDARD_GRAVITY * ~steered
-    return wheels
+# The driver. Times are in s per √m of wheelbase, so that a toy is driven as briskly as it moves.
+INTEGRAL_TIME = 1.2  # in which a steady error of steering or speed is trimmed out
+ANTICIPATION = 0.07  # by which steering leads a bend
+LOOK_AHEAD = 0.3  # to the point that is aimed at
+LOCK_TO_LOCK = 0.25  # to steer from full left to full right
+SPEED_RESPONSE = 0.25  # in which an error of speed is corrected
+THROTTLE_TIME = 0.1  # to press the pedal down
+GRIP_AVERAGING = 0.06  # over which the grip is averaged
+STEEPEST_APPROACH = 1.0  # rad, towards a path that is far away
+YAW_DAMPING = 0.6  # the gain on the error of yaw rate
+MOST_TRIM = 0.1  # rad
+USABLE_GRIP = 0.92  # of the friction limit
+BRAKING_FRACTION = 0.8  # of the acceleration that the driver allows in bends

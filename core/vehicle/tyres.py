@@ -15,13 +15,7 @@ from ..compute.vec import dot
 from ..rigid.constraints.scalar import SolverBodies
 from .contact import contact_velocity, exchange
 from .records import Record, get
-
-RELAXATION = 0.5  # σ, in wheel radii
-TREAD_DAMPING = 0.07  # τ at rest, in s for each √m of radius
-LENGTHWISE = 2.0  # a tread is this much stiffer along than across
-LOAD_SENSITIVITY = 0.12
-SKID_FADE = 0.15  # s; without it a tyre on the edge of its grip would draw dashes
-SKID_SPEEDS = (1.0, 4.0)  # m/s of sliding, for each √m of radius, at which a mark begins and is darkest
+from .tuning import LENGTHWISE_STIFFNESS, LOAD_SENSITIVITY, RELAXATION, SKID_FADE, SKID_SPEEDS, TREAD_DAMPING
 
 
 @inline
@@ -35,7 +29,7 @@ def _stiffness(car: Record, wheel: Record) -> tuple[float, float]:
     """A tyre that is pressed harder is stiffer, though not in proportion."""
     pressed = min(max(wheel.load / wheel.preload, 0.1), 2.5)
     across = car.cornering * pressed / (1 + LOAD_SENSITIVITY * (pressed - 1)) / (RELAXATION * wheel.radius)
-    return LENGTHWISE * across, across
+    return LENGTHWISE_STIFFNESS * across, across
 
 
 @inline
@@ -80,10 +74,8 @@ def solve_tyre(bodies: SolverBodies, car: Record, wheel: Record, step: float) ->
         x, y = _ground_speeds(bodies, wheel)
         x += memory * wheel.shear[0] - wheel.inverse_mass[0] * wheel.traction[0]
         y += memory * wheel.shear[1] - wheel.inverse_mass[1] * wheel.traction[1]
-        inverse_mass_x, inverse_mass_y = (
-            wheel.inverse_mass[0] + softness / stiff_x,
-            wheel.inverse_mass[1] + softness / stiff_y,
-        )
+        inverse_mass_x = wheel.inverse_mass[0] + softness / stiff_x
+        inverse_mass_y = wheel.inverse_mass[1] + softness / stiff_y
         limit = wheel.grip * wheel.normal_impulse
 
         along, across = _within_circle(x, y, inverse_mass_x, inverse_mass_y, limit)

@@ -17,7 +17,7 @@ from .cache import Cache, Entry
 from .subset import Subset
 from .world import World
 
-# A snapshot is taken every so many frames, or more rarely if snapshots would weigh more than that of the frames.
+# The least and most frames between snapshots. Between the two, snapshots take this fraction of the frames' memory.
 _SNAPSHOT_FRAMES, _MOST_SNAPSHOT_FRAMES, _SNAPSHOT_WEIGHT = 6, 48, 0.5
 
 
@@ -52,7 +52,7 @@ class Group:
         return "rigid" in self.subset.setup.domains
 
     def revise(self, subset: Subset, cache: Cache) -> None:
-        """Takes its objects' place in another reading of the scene, in which they are the same but for their names."""
+        """Takes the same objects from a new reading of the scene. Only their names may differ."""
         names = {
             f'"{old}"': f'"{new}"' for old, new in zip(self.subset.names(), subset.names(), strict=True) if old != new
         }
@@ -61,7 +61,7 @@ class Group:
             or _impacts(subset) != _impacts(self.subset)
             or subset.setup.first_frame != self.subset.setup.first_frame
         ):
-            self.let_go(cache)
+            self.release_world(cache)
         for index, record in self.records.items() if names else ():
             renamed = (re.sub(r'"[^"]*"', lambda name: names.get(name[0], name[0]), each) for each in record.warnings)
             self.records[index] = record._replace(warnings=tuple(renamed))
@@ -98,7 +98,7 @@ class Group:
         after = self.subset.inputs(span.after)
         before = after if span.before is span.after else self.subset.inputs(span.before)
         world.take(replace(span, before=before, after=after), index)
-        self.world, self.world_history = world, b""  # a world that fails in mid-step is let go
+        self.world, self.world_history = world, b""  # a world that fails in mid-step is dropped
         self.seconds = time.perf_counter() - began
 
     def record(self, index: int, pasts: tuple[bytes, ...], cause: bytes, reach: np.ndarray, cache: Cache) -> Record:
@@ -145,8 +145,8 @@ class Group:
                     self.records[index] = self.records[index]._replace(snapshot=cache.put(self.world.save()))
                 return
 
-    def let_go(self, cache: Cache) -> None:
-        """Of its world, whose state is kept."""
+    def release_world(self, cache: Cache) -> None:
+        """Takes a snapshot first, so no state is lost."""
         self.take_snapshot(cache)
         self.world = None
 

@@ -78,8 +78,8 @@ def _solid_groups(setup: Setup, uids: np.ndarray, tight: np.ndarray) -> list[np.
     flight = _FLIGHT_TIME * np.array([piece.velocity for piece in setup.domains["rigid"].pieces], float)
     likely += np.nan_to_num(np.stack([np.minimum(flight, 0), np.maximum(flight, 0)], axis=1))
     for car in getattr(setup.domains.get("vehicle"), "vehicles", ()):
-        course = _around(np.stack([likely[car.piece], _box(car.path.points)])) if car.path else likely[car.piece]
-        likely[car.piece] = course + [[-_CAR_ROOM], [_CAR_ROOM]]
+        path_box = _around(np.stack([likely[car.piece], _box(car.path.points)])) if car.path else likely[car.piece]
+        likely[car.piece] = path_box + [[-_CAR_ROOM], [_CAR_ROOM]]
     boxes, own = _boxes_by(unit, likely), _boxes_by(unit, tight)
     room = _SOLID_ROOM + (own[:, 1] - own[:, 0]).max(axis=1) + (own[:, 1, 2] - own[:, 0, 2].min()) / 4
     boxes += room[:, None, None] * [[-1], [1]]

@@ -85,10 +85,8 @@ class Influences:
         return self._fields[1:]
 
     def _impact_rows(self, span: Span) -> list[tuple[np.ndarray, np.ndarray]]:
-        rows, centres = (
-            [],
-            [getattr(each.domains.get("destruction"), "centres", None) for each in (span.before, span.after)],
-        )
+        rows = []
+        centres = [getattr(each.domains.get("destruction"), "centres", None) for each in (span.before, span.after)]
         for number, impact in enumerate(self.impacts):
             due = (max(impact.time, 0.0) - span.time) / max(span.duration, 1e-30)
             if due <= 1 + _EARLY and (impact.weakens or due >= -_EARLY):

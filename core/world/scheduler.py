@@ -139,7 +139,7 @@ class Scheduler:
             self._influences, self._posed_for = Influences(self.setup, earlier), self.setup
             if earlier and earlier.colliders is not self.influences.colliders:
                 for group in self.groups.values():
-                    group.let_go(self._cache)
+                    group.release_world(self._cache)
         known = [uids for uids, group in self.groups.items() if 0 in group.records]
         firsts = first_groups(self.setup, known + self._joined)
         first_of = {uid: uids for uids in firsts for uid in uids}
@@ -208,7 +208,7 @@ class Scheduler:
         """Gives it a new world, in the states that these had at that frame."""
         state: Frame = {}
         for parent in parents:
-            parent.let_go(self._cache)
+            parent.release_world(self._cache)
             snapshot = parent.records[index].snapshot
             assert snapshot
             for part, arrays in self._cache.get(snapshot).items():

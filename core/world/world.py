@@ -1,4 +1,4 @@
-"""One clock: in each tick, every domain takes its turn."""
+"""Steps one group: in each tick, every domain in order."""
 
 from __future__ import annotations
 

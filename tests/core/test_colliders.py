@@ -6,7 +6,7 @@ from flotsam.core.compute.jit import kernel
 from flotsam.core.compute.vec import store3
 from flotsam.core.geometry.box import box_mesh
 from flotsam.core.scene.collider import Collider
-from flotsam.core.scene.colliders import Colliders, vertex_at, vertex_velocity
+from flotsam.core.scene.colliders import Colliders, vertex_at
 from flotsam.core.scene.trajectory import Cut, Trajectory, screw
 from scipy.spatial.transform import Rotation
 
@@ -18,12 +18,14 @@ PIVOT = np.array([3.0, -2.0, 0.5])
 def _sample(mesh, fraction, out):
     for vertex in range(len(mesh.start)):
         store3(out, (0, vertex), vertex_at(mesh, vertex, fraction))
-        store3(out, (1, vertex), vertex_velocity(mesh, vertex, fraction))
+        store3(out, (1, vertex), vertex_at(mesh, vertex, fraction + 1e-6))
 
 
 def sampled(colliders, fraction):
+    """Places and velocities, in a frame of 0.1 s."""
     out = np.empty((2, len(colliders.mesh.start), 3))
     _sample(colliders.mesh, fraction, out)
+    out[1] = (out[1] - out[0]) / (1e-6 * 0.1)
     return out
 
 

@@ -4,7 +4,7 @@ from flotsam.core.errors import FlotsamError
 from flotsam.core.fracture.cut import Source, fracture
 from flotsam.core.fracture.settings import FractureSettings
 from flotsam.core.geometry.repair.pipeline import repair
-from flotsam.core.geometry.repair.self_union import buried_share
+from flotsam.core.geometry.repair.self_union import buried_fraction
 from flotsam.core.geometry.solids import solid_arrays
 from flotsam.core.geometry.surface import area_vectors, unit
 from manifold3d import CrossSection, Manifold
@@ -119,7 +119,7 @@ def test_a_surface_that_crosses_itself_counts_its_volume_once():
     coil = np.c_[radii * np.cos(angles), radii * np.sin(angles), vertices[:, 2] + 0.01 * angles]
     solid, report = repair(coil, triangles)
     assert report == ["resolved where it crosses itself"]
-    assert buried_share(solid) == 0
+    assert buried_fraction(solid) == 0
     assert 0.82 < solid.volume() / (1.5 * ring.volume() * 1.03) < 0.9
 
 

@@ -63,11 +63,11 @@ def stitched(surface: Surface, distance: float) -> tuple[Surface, int]:
     """Splits open edges at the border vertices that lie on them, and counts those."""
     total = 0
     for _ in range(3):  # one edge of a triangle at a time
-        halves, vertices, shares = _junctions(surface, distance)
+        halves, vertices, fractions = _junctions(surface, distance)
         if not len(halves):
             break
         triangles, tags, keep = [], [], np.ones(len(surface.tags), bool)
-        order = np.lexsort((shares, halves))
+        order = np.lexsort((fractions, halves))
         for group in np.split(order, np.flatnonzero(np.diff(halves[order])) + 1):
             face, corner = divmod(halves[group[0]], 3)
             if keep[face]:
@@ -87,15 +87,13 @@ def _junctions(surface: Surface, distance: float) -> tuple[np.ndarray, np.ndarra
     ends = half_edges(surface.triangles).T[:, halves]
     border, (start, end) = np.unique(ends), surface.vertices[ends]
     near = cKDTree(surface.vertices[border]).query_ball_point((start + end) / 2, norms(end - start) / 2)
-    rows, vertices = (
-        np.repeat(np.arange(len(near)), [len(each) for each in near]),
-        border[np.concatenate(near).astype(int)],
-    )
+    rows = np.repeat(np.arange(len(near)), [len(each) for each in near])
+    vertices = border[np.concatenate(near).astype(int)]
     along, offsets = (end - start)[rows], surface.vertices[vertices] - start[rows]
-    shares = np.einsum("ij,ij->i", along, offsets) / np.maximum(norms(along) ** 2, 1e-300)
-    lies_on = (norms(offsets - along * shares[:, None]) < distance) & (np.abs(shares - 0.5) < 0.4999)
+    fractions = np.einsum("ij,ij->i", along, offsets) / np.maximum(norms(along) ** 2, 1e-300)
+    lies_on = (norms(offsets - along * fractions[:, None]) < distance) & (np.abs(fractions - 0.5) < 0.4999)
     lies_on &= (surface.triangles[halves[rows] // 3] != vertices[:, None]).all(axis=1)
-    return halves[rows[lies_on]], vertices[lies_on], shares[lies_on]
+    return halves[rows[lies_on]], vertices[lies_on], fractions[lies_on]
 
 
 def snapped(surface: Surface, distance: float) -> Surface:
@@ -130,9 +128,9 @@ def oriented(surface: Surface) -> tuple[Surface, int]:
     sides = components(2 * count, np.r_[first, first + count], np.r_[second + count * clash, second + count * ~clash])
     areas = np.bincount(sides[:count], norms(area_vectors(surface.corners)), sides.max() + 1)
     front, back = sides[:count], sides[count:]
-    turn = (areas[front] < areas[back]) | ((areas[front] == areas[back]) & (front > back))
-    triangles = np.where(turn[:, None], surface.triangles[:, ::-1], surface.triangles)
-    return replace(surface, triangles=triangles), int(turn.sum())
+    flips = (areas[front] < areas[back]) | ((areas[front] == areas[back]) & (front > back))
+    triangles = np.where(flips[:, None], surface.triangles[:, ::-1], surface.triangles)
+    return replace(surface, triangles=triangles), int(flips.sum())
 
 
 def patches_in(surface: Surface) -> list[Surface]:

@@ -11,14 +11,14 @@ from ..solids import bounds_of, to_solid, unite, windings
 from ..surface import cone_volumes, norms, sample_surface
 from .cleaning import Surface, oriented, patches_in, snapped, stitched, welded, without_needless_faces
 from .closing import borders, capped, thickened
-from .remesh import remeshed, wrapped_share
-from .self_union import buried_share, untangled
+from .remesh import remeshed, wrapped_fraction
+from .self_union import buried_fraction, untangled
 
 MOST_PARTS = 25_000
 _WELD = 5e-5  # of the mesh's size
 _ROUNDING = 3e-7  # of the mesh's size
 _THICKNESS = 0.01  # of the mesh's size
-_SHEET_CAPS = 0.25  # a patch is a sheet when caps would be more than this share of its closed area
+_SHEET_CAPS = 0.25  # a patch is a sheet when caps would be more than this fraction of its closed area
 _FLAT = 1e-5  # volume over area and size, below which a closed patch holds nothing
 _DETAIL = 0.1  # of the solid parts' area: a smaller dome, such as an eye, is closed like them
 _SLIGHTLY_CROSSED = 0.002  # of the area; less is left to the cuts, which unite what overlaps within a chunk
@@ -90,7 +90,7 @@ def _solid(
         raise FlotsamError(f"it has over {MOST_PARTS:,} loose parts. Merge its vertices by distance, or remesh it.")
     closed, sheets = _close(patches, fill, size, done, progress)
     if fill != "SHELL" and len(sheets) > 1 and sum(each.area for each in sheets) > 0.5 * surface.area:  # noqa: SIM102
-        if wrapped_share(surface, size) > (0.55 if fill == "SOLID" else 0.9):  # loose faces around a volume
+        if wrapped_fraction(surface, size) > (0.55 if fill == "SOLID" else 0.9):  # loose faces around a volume
             return None
     solid = _combine(closed, done)
     progress(0.6)
@@ -105,7 +105,7 @@ def _solid(
     parts = [_untangled(to_solid(each.vertices, each.triangles, each.tags), done) for each in shells]
     solid = unite([solid, *parts]) if parts else solid
     progress(0.8)
-    return None if not sheets and not solid.is_empty() and buried_share(solid) > _BADLY_CROSSED else solid
+    return None if not sheets and not solid.is_empty() and buried_fraction(solid) > _BADLY_CROSSED else solid
 
 
 def _close(
@@ -178,7 +178,7 @@ def _combine(closed: list[Surface], done: Counter[str]) -> Manifold:
 
 
 def _untangled(solid: Manifold, done: Counter[str]) -> Manifold:
-    if solid.num_tri() <= 12 or buried_share(solid) <= _SLIGHTLY_CROSSED:
+    if solid.num_tri() <= 12 or buried_fraction(solid) <= _SLIGHTLY_CROSSED:
         return solid
     done["untangled"] = 1
     return untangled(solid)

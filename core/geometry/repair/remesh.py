@@ -16,7 +16,7 @@ _VOXELS = 150_000
 _BISECTIONS = 6
 
 
-def wrapped_share(surface: Surface, size: float) -> float:
+def wrapped_fraction(surface: Surface, size: float) -> float:
     """How fully the surface encloses what lies just behind it: 1 if it is closed, 0.5 if it is flat."""
     winding = Winding(surface.corners)
     samples, chosen = sample_surface(winding.corners, 200)

@@ -13,8 +13,8 @@ from ..surface import area_vectors, sample_surface, unit
 _DEPTH = 7
 
 
-def buried_share(solid: Manifold) -> float:
-    """The share of the surface that does not have exactly one layer of matter behind it."""
+def buried_fraction(solid: Manifold) -> float:
+    """The fraction of the surface that does not have exactly one layer of matter behind it."""
     if solid.is_empty():
         return 0.0
     vertices, triangles, _ = solid_arrays(solid)
@@ -24,7 +24,7 @@ def buried_share(solid: Manifold) -> float:
 
 
 def untangled(solid: Manifold, depth: int = _DEPTH) -> Manifold:
-    if not depth or not buried_share(solid):
+    if not depth or not buried_fraction(solid):
         return solid
     low, high = bounds_of(solid)
     axis = int((high - low).argmax())
