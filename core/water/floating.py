@@ -139,7 +139,8 @@ class PieceShapes:
 
     def __init__(self, floating: Floating, medium: PondMedium, radii: np.ndarray) -> None:
         self._floating, self._solids, self.medium = floating, floating.solids, medium
-        self._radii = np.where([meet(medium, solid) for solid in floating.solids.solids], radii, -np.inf)
+        self._own_radii = np.where([meet(medium, solid) for solid in floating.solids.solids], radii, -np.inf)
+        self._radii = self._own_radii.copy()  # also -inf for the pieces that have been taken out
         self._too_large = np.zeros(len(radii), bool)
         self.have_jumped = False  # into the pond, out of it or within it, as this frame began
         self.is_wet = False  # whether any may be, in this tick
@@ -154,6 +155,7 @@ class PieceShapes:
     def place(self, bodies: Bodies, duration: float) -> bool:
         """Returns whether any has been in the pond's box within this time."""
         pieces, box = self._solids.pieces, self.medium.box()
+        self._radii[:] = np.where(self._solids.is_gone, -np.inf, self._own_radii)
         return any_near(bodies, pieces, self._radii, box, duration) and pose(bodies, pieces, *self.made, box, duration)
 
     def displacer(self, duration: float) -> Displacer | None:

@@ -35,6 +35,7 @@ if TYPE_CHECKING:
     from .pond import Displacer
 
 _MOST_POSES = 12
+_UNIT_BALL = 4 / 3 * math.pi  # its volume
 
 _VELOCITY, _RADIUS, DROP_COLUMNS = 1, 2, 3  # rows of a drop, after its place; the last has only the first number
 _FROM, _TO, _LAUNCH, _DRIFT, _AMOUNT = range(5)  # rows of a jet; the last has its volume and its drops' radius
@@ -128,7 +129,7 @@ def _fly(
             continue
         if velocity.z < 0 and height < fields.surface[cell]:
             if grid.wet[cell] > 0:
-                deposit(grid, fields.potential, point.x, point.y, 4.19 * radius**3 * velocity.z)
+                deposit(grid, fields.potential, point.x, point.y, _UNIT_BALL * radius**3 * velocity.z)
                 deposit(grid, fields.foam, point.x, point.y, foam * DROP_FOAM_AREA * math.pi * radius**2)
             continue
         store3(drops, (kept, 0), point)
@@ -259,11 +260,11 @@ def _throw(jets: np.ndarray, cloud: _Cloud, amount: float, duration: float) -> N
     """Near the cap, all jets throw fewer and larger drops alike."""
     wanted = 1e-30
     for jet in range(len(jets)):
-        wanted += amount * jets[jet, _AMOUNT, 0] / (4.19 * jets[jet, _AMOUNT, 1] ** 3)
+        wanted += amount * jets[jet, _AMOUNT, 0] / (_UNIT_BALL * jets[jet, _AMOUNT, 1] ** 3)
     thinning = min(LARGEST_BURST * (len(cloud.drops) - cloud.counts[0]) / wanted, 1.0)
     owed, growth = _random(cloud.counts[1], 7), min(max(thinning, 1e-9) ** (-1 / 3), 2.5)
     for jet in range(len(jets)):
-        owed += thinning * amount * jets[jet, _AMOUNT, 0] / (4.19 * jets[jet, _AMOUNT, 1] ** 3)
+        owed += thinning * amount * jets[jet, _AMOUNT, 0] / (_UNIT_BALL * jets[jet, _AMOUNT, 1] ** 3)
         launch, start, end = load3(jets, (jet, _LAUNCH)), load3(jets, (jet, _FROM)), load3(jets, (jet, _TO))
         while owed >= 1 and cloud.counts[0] < len(cloud.drops):
             drop, number, owed = cloud.counts[0], cloud.counts[1], owed - 1

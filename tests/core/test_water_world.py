@@ -87,6 +87,16 @@ def test_what_is_ignored_passes_through_the_water(is_the_pond_s_choice):
     assert world.frame["rigid"]["position"][0, 2] == pytest.approx(0.5 - 9.81 / 8, abs=0.02)
 
 
+def test_a_piece_that_is_taken_out_displaces_nothing():
+    world = world_of(HERO, pieces=[replace(CRATE, position=(0, 1, 0))])
+    displaced = world.domains["water"].ponds[0].fields.displaced
+    world.step()
+    assert displaced.any()
+    world.domains["rigid"].take_out(np.array([0]))
+    world.step()
+    assert not displaced.any()
+
+
 def test_a_pond_of_twice_the_gravity_floats_a_slab_at_half_the_draught():
     world = world_of(pond_of(33, 8, gravity_scale=2), pieces=[solid(box((2, 2, 0.5)), (0, 0, 0), density=600)])
     assert 0.25 - track(world, 6)[-24:, 0, 2].mean() == pytest.approx(0.15, abs=0.01)
