@@ -213,6 +213,7 @@ class DestructionDomain:
         graph, health, stress, rigid = self.graph, self.health, self.stress, self.rigid
         actors, gravity = self._actors(), np.array(inputs.gravity, float)
         self._loading.take_media(inputs, now, period)
+        self._loading.take_fields(inputs, now, period, actors.footing)
         if 0 < now < SETTLING_TIME:  # so early, the rest frame is still the world's
             self._self_weight.note_loads(stress.carried[:, FORCE] / period, gravity)
         jolts, overloads = stress.velocity.copy(), None

@@ -9,6 +9,9 @@ from scipy.spatial.transform import Rotation
 from ..domain import Arrays, Inputs, Span, Surroundings
 from ..ports.bodies import Contacts
 from ..rigid.domain import RigidDomain
+from ..scene.effectors import make_effectors
+from ..scene.pull import field_pulls
+from .actors import LOOSE
 from .exposure import Exposure
 from .graph import Graph
 from .sleepers import Sleepers
@@ -41,6 +44,19 @@ class Loading:
     def take_media(self, inputs: Inputs, time: float, period: float) -> None:
         if period > 0 and (found := self._exposure.forces(inputs, time)):
             self._carry_impulses(found[0], found[1], found[2] * period)
+
+    def take_fields(self, inputs: Inputs, time: float, period: float, footing: np.ndarray) -> None:
+        """Fields weigh on pinned pieces as gravity does. A loose actor is accelerated as a whole, without stress."""
+        if not (period > 0 and make_effectors(inputs.fields).pulls):
+            return
+        bodies, body_of = self._rigid.bodies, self._rigid.pieces.body
+        pieces = self._bonded[footing[body_of[self._bonded]] != LOOSE]
+        body, rest = body_of[pieces], self._graph.centre[pieces]
+        arms = Rotation.from_quat(bodies.orientation[body], scalar_first=True).apply(rest - bodies.rest_centre[body])
+        velocities = bodies.velocity[body] + np.cross(bodies.spin[body], arms)
+        pulls, rates = field_pulls(inputs.fields, bodies.centre[body] + arms, velocities, time)
+        masses = self._graph.mass[pieces, None]
+        self._carry_impulses(pieces, rest, (pulls - rates[:, None] * velocities) * masses * period)
 
     def save(self) -> Arrays:
         return self._sleepers.save()

@@ -11,7 +11,7 @@ from ..fracture.structure import WORLD, Bonds
 from ..geometry.box import box_mesh
 from ..rigid.setup import Piece, RigidSetup
 from ..scene.collider import Collider
-from ..scene.fields import force_fields
+from ..scene.fields import FORCE, force_fields
 from ..scene.trajectory import Trajectory
 from ..world.setup import Setup
 from ..world.world import World
@@ -27,7 +27,8 @@ def run() -> None:
     shot = Piece("Shot", *box_mesh(1.0), position=(0.5, -0.6, 1.5), density=8000, velocity=(0, 100, 0))
     domains = _post(PRESETS["REINFORCED"], impacts, shot)
     ground = Collider("Ground", *box_mesh((4, 4, 2), (0, 0, -1)), moves=True, is_rigid=True)
-    inputs = [Inputs(fields=force_fields({"speed": 1.0}), colliders=(Trajectory.to(np.eye(4)),))]
+    fields = force_fields({"speed": 1.0}, {"kind": FORCE, "strength": 1.0})
+    inputs = [Inputs(fields=fields, colliders=(Trajectory.to(np.eye(4)),))]
     inputs.append(replace(inputs[0], colliders=(Trajectory.to(np.eye(4) + 5 * np.eye(4, k=3)),)))
     for setups in (domains, _post(Material(), ())):
         world = World(Setup(setups, (ground,)), inputs[0])

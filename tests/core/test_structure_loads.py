@@ -9,10 +9,12 @@ from destruction_scenes import FLOOR, health, last_velocity, positions, run, sho
 from flotsam.core.cloth.setup import ClothSetup
 from flotsam.core.destruction.actors import first_actors
 from flotsam.core.destruction.settings import PRESETS, Material
+from flotsam.core.destruction.setup import Impact
 from flotsam.core.domain import Inputs
 from flotsam.core.events import BREAK
 from flotsam.core.rigid.joints.setup import End, Joint
-from flotsam.core.scene.fields import WIND, force_fields
+from flotsam.core.rigid.setup import RigidInputs
+from flotsam.core.scene.fields import FORCE, PLANE, WIND, force_fields
 from flotsam.core.scene.trajectory import Trajectory
 from flotsam.core.world.setup import Setup
 from flotsam.core.world.world import World
@@ -72,6 +74,38 @@ def test_wind_bends_a_wall():
     world = World(Setup(wall(), (FLOOR,)), Inputs(fields=fields))
     run(world, 0.2)
     assert peak(world) == pytest.approx(2400 * 9.81 * 2.5 + 3 * (0.72 * 40**2) * 2.5**2 / 0.25**2, rel=0.03)
+
+
+def test_a_force_field_bends_a_pinned_wall():
+    """An acceleration a gives 3 ρ a H² / t at its base."""
+    field = {"kind": FORCE, "shape": PLANE, "strength": 2.0, "direction": (0, 1, 0), "origin": (0, -5, 0)}
+    world = World(Setup(wall(), (FLOOR,)), Inputs(fields=force_fields(field)))
+    run(world, 0.2)
+    assert peak(world) == pytest.approx(2400 * (9.81 * 2.5 + 3 * 2 * 2.5**2 / 0.25), rel=0.02)
+
+
+@pytest.mark.parametrize(("ground", "ram", "breaks"), [(-0.1, 0, True), (-0.05, 0.05, True), (0.1, 0.1, False)])
+def test_a_keyframed_body_breaks_a_wall_on_moving_ground_by_their_relative_motion(ground, ram, breaks):
+    def inputs(frame):
+        keys = RigidInputs(np.array([(0, -0.43 + ram * frame, 1.3)]), np.eye(4)[:1], np.ones(1, bool))
+        return replace(ground_at((0, ground * frame, 0)), domains={"rigid": keys})
+
+    domains = wall(others=[block("Ram", 0.6, (0, -0.43, 1.3), keyframed=True)])
+    world = World(Setup(domains, (replace(FLOOR, moves=True, is_rigid=True),)), inputs(0))
+    for frame in range(1, 8):
+        world.step(inputs(frame))
+    assert (health(world) == 0).any() == breaks
+
+
+def test_chunks_that_break_off_land_on_the_collider_that_their_object_is_joined_to():
+    blast = Impact("Blast", 0.1, (1.0, 0.1, 1.1), radius_min=0.05, radius_max=0.1, push=0.0)
+    domains = block_structure((1, 0.2, 0.2), (5, 1, 1), (0, 0, 1), pinned_axis=None, impacts=[blast])
+    pieces = tuple(replace(each, uid=1) for each in domains["rigid"].pieces)
+    weld = Joint("Weld", "FIXED", End(collider=2), End(0), position=(0, 0.1, 1.1), uid=3)
+    domains["rigid"] = replace(domains["rigid"], pieces=pieces, joints=(weld,))
+    world = world_of(domains, colliders=(replace(FLOOR, uid=2),))
+    run(world, 1.5)
+    assert positions(world)[[0, 4], 2] == pytest.approx([1.1, 0.1], abs=0.005)
 
 
 def test_a_load_on_a_rope_bends_a_beam_even_asleep():

@@ -14,7 +14,7 @@ from ..setup import Piece
 from ..shapes.hulls import Hulls
 from ..tuning import RESORT_AFTER
 from .continuous import stop_tunnelling, wake_near_colliders
-from .filters import filter_keys
+from .filters import Party, assign_filters
 from .hull_contacts import collide_hulls
 from .interlocked import find_knots, release_knots
 from .mesh_contacts import MeshMemory, collide_meshes
@@ -49,6 +49,7 @@ class Collision:
         self._all_are_stale = True
         objects: list[Identified] = [*given, *colliders.members]
         self._ignored = [(each.uid, uid) for each in objects for uid in each.ignore]
+        self._piece_uids = np.array([each.uid for each in given], np.int64)
         self.ignore([])
         sort_hulls(self.tree.order, self.shapes.rest_centre)
 
@@ -57,9 +58,11 @@ class Collision:
         """Whether any collider moves in this frame."""
         return len(self._colliders.stirred) > 0
 
-    def ignore(self, pairs: list[tuple[int, int]]) -> None:
-        """Sets the pairs of uids that pass through each other, besides those that the objects name."""
-        self.shapes = self.shapes._replace(ignored=filter_keys(self._ignored + pairs))
+    def ignore(self, pairs: list[tuple[Party, Party]]) -> None:
+        """Sets the pairs that pass through each other, besides those that the objects name."""
+        uids, keys = assign_filters(self._piece_uids, self._pieces.body, self._ignored, pairs)
+        self.shapes.hulls["uid"] = uids[self.hull_piece]
+        self.shapes = self.shapes._replace(ignored=keys)
 
     def regroup(self, changed: np.ndarray) -> None:
         """Takes note that pieces have changed body. `changed` lists the bodies that are new."""

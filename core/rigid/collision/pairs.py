@@ -88,8 +88,8 @@ def _owns(shapes: Shapes, number: int, other_number: int) -> bool:
     hull, other = shapes.hulls[number], shapes.hulls[other_number]
     if other.state == WAITING or is_ignored(shapes.ignored, hull.uid, other.uid):
         return False
-    if hull.state != AWAKE:  # it is kinematic: it wakes sleepers, and may break static bodies
-        return other.state < ANIMATED
+    if hull.state != AWAKE:  # it is animated: it wakes sleepers, and may break static bodies, moving or not
+        return other.state < ANIMATED or (other.state == ANIMATED and other.is_static > hull.is_static)
     is_smaller = hull.radius < other.radius or (hull.radius == other.radius and number < other_number)
     return other.state != AWAKE or is_smaller
 

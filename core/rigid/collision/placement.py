@@ -13,7 +13,7 @@ from ...compute.reductions import greatest, least
 from ...compute.rotation import Mat3, Quat, load_quat, mat_from_quat
 from ...compute.threads import parallel_for
 from ...compute.vec import Vec3, cross, dot, length, like, load3, maximum, minimum, store3, vec3
-from ...ports.bodies import DYNAMIC, Bodies, Pieces, to_world
+from ...ports.bodies import DYNAMIC, STATIC, Bodies, Pieces, to_world
 from ..setup import Piece
 from ..shapes.convex import FAR, VERTEX_ROWS, Convex, ball_radii, load_vectors, pack_hulls
 from ..shapes.hulls import Hulls
@@ -21,8 +21,8 @@ from ..shapes.revolution import FRAME, WIDEST
 from ..tuning import LEAST_MARGIN, MARGIN
 from .tree import Tree, refit, set_leaf
 
-# A hull's state. Its body is static or kinematic, at rest; dynamic, asleep; kinematic, moving; dynamic, awake; or
-# awake, but not in this step.
+# A hull's state. Its body is static or kinematic, at rest; dynamic, asleep; static or kinematic, moving; dynamic,
+# awake; or awake, but not in this step.
 STILL, ASLEEP, ANIMATED, AWAKE, WAITING = 0, 1, 2, 3, -1
 # A body's contacts are up to date; need adding to, for a new predicted path; or must all be found again.
 CURRENT, EXTEND, RENEW = range(3)
@@ -53,10 +53,11 @@ HULL = np.dtype(
         ("rolling_arm", "f4"),  # m: the torque that resists rolling, over the load
         ("knot", "i4"),  # the knot of bodies that it began in, or 0
         ("skin", "f4"),  # m that have crumbled off it, towards the pieces that it began beside
-        ("uid", "i4"),  # of its object
+        ("uid", "i4"),  # of its object, or an alias: see `filters`
         ("rest", "f4", 3),  # its centre at time zero
         ("is_ductile", "i2"),  # two such hulls that began side by side have a hinge in place of contacts
-        ("is_gone", "i2"),
+        ("is_gone", "i1"),
+        ("is_static", "i1"),  # its body is, though it may move with what it is pinned to
     ]
 )
 
@@ -87,7 +88,6 @@ def make_shapes(hulls: Hulls, pieces: Pieces, given: Sequence[Piece]) -> Shapes:
     table["margin"] = MARGIN * hulls.radius + LEAST_MARGIN
     table["root_friction"] = np.sqrt(pieces.friction[hulls.piece])
     table["restitution"] = pieces.restitution[hulls.piece]
-    table["uid"] = np.array([each.uid for each in given])[hulls.piece]
     rolling_radius = np.where(table["ball"] > 0, table["ball"], hulls.profile[:, FRAME, WIDEST])
     table["rolling_arm"] = rolling_radius * np.array([max(each.rolling_resistance, 0) for each in given])[hulls.piece]
     return Shapes(table, np.ascontiguousarray(hulls.centre), rows, np.empty(0, np.int64))
@@ -152,7 +152,7 @@ def _place_some(
         spin, arm = load3(bodies.spin, body), position - load3(bodies.centre, body)
         angle = length(spin) * (dt if state >= ANIMATED else 0.0)
         arc = 0.5 * angle * length(arm)  # its path bends away from the tangent
-        hull.body, hull.state = body, state
+        hull.body, hull.state, hull.is_static = body, state, bodies.mode[body] == STATIC
         hull.rotation_w, rotation = load_quat(bodies.orientation, body)
         hull.swing = min(angle, 1.0) * (arc + (0.0 if hull.ball else hull.radius))
         store3(hull.position, (), position)

@@ -3,9 +3,9 @@
 import numpy as np
 from numba import int64
 
-from ...compute.jit import kernel
+from ...compute.jit import inline, kernel
 from ...compute.vec import cross, dot, load3, store3
-from ...ports.bodies import STATIC, Bodies, Contacts, velocity_at
+from ...ports.bodies import DYNAMIC, STATIC, Bodies, Contacts, velocity_at
 from ..collision import manifold
 from ..collision.manifold import MANIFOLD_ROWS
 from ..collision.pairs import COUNT, FIRST, ON_MESH, Pairs, first_mesh_slot
@@ -41,6 +41,12 @@ def list_contacts(
     return count
 
 
+@inline
+def _is_ram(bodies: Bodies, animated: int, other: int) -> bool:
+    """Whether impulses can move neither, and one is static."""
+    return bool(bodies.mode[other] != DYNAMIC and STATIC in (bodies.mode[animated], bodies.mode[other]))
+
+
 @kernel
 def list_rams(
     hulls: np.ndarray, pairs: Pairs, bodies: Bodies, chosen: np.ndarray, dt: float, contacts: Contacts, count: int
@@ -54,16 +60,19 @@ def list_rams(
         for index in range(-run[ON_MESH] * (bodies.mode[body] == STATIC), run[COUNT] * is_animated):
             slot = int64(run[FIRST] + index if index >= 0 else first_mesh_slot(number) - 1 - index)
             row, other = slot * MANIFOLD_ROWS, pairs.links[slot].other
-            if not pairs.links[slot].touches or (index >= 0 and bodies.mode[hulls[other].body] != STATIC):
+            if not pairs.links[slot].touches or (index >= 0 and not _is_ram(bodies, body, hulls[other].body)):
                 continue
             nearest = row + manifold.POINTS
             for point in range(nearest, nearest + 4):
                 nearest = point if pairs.manifolds[point, 3] < pairs.manifolds[nearest, 3] else nearest
             arm, normal = load3(pairs.manifolds, nearest), load3(pairs.manifolds, row + manifold.NORMAL)
             place = load3(bodies.centre, body) + arm
-            surface = load3(pairs.manifolds, row + manifold.SURFACE_VELOCITY)
-            surface += cross(load3(pairs.manifolds, row + manifold.SURFACE_SPIN), arm)
-            approach = (dot(normal, surface) if index < 0 else 0.0) - dot(normal, velocity_at(bodies, body, place))
+            if index < 0:
+                surface = load3(pairs.manifolds, row + manifold.SURFACE_VELOCITY)
+                surface += cross(load3(pairs.manifolds, row + manifold.SURFACE_SPIN), arm)
+                approach = dot(normal, surface) - dot(normal, velocity_at(bodies, body, place))
+            else:
+                approach = dot(normal, velocity_at(bodies, hulls[other].body, place) - velocity_at(bodies, body, place))
             if approach * dt <= max(pairs.manifolds[nearest, 3], 1e-3 * hull.margin):
                 continue
             if count < len(contacts.approach):

@@ -13,6 +13,7 @@ from ...domain import Arrays, Span
 from ...ports.bodies import DYNAMIC, Bodies, Pieces, rotate_bodies
 from ...scene.colliders import Colliders, Interval
 from ..collision.detector import Collision
+from ..collision.filters import Party
 from ..constraints.bound import Islands
 from ..setup import Piece
 from .anchors import nearest_triangle
@@ -54,7 +55,6 @@ class Linkage:
         self._muscles = Muscles(given, self._rows)
         self._is_reported = np.zeros(len(given), bool)
         self._closure, self._topology = empty_closure(), b""
-        self._filter_collisions()
         self._connect()
 
     def begin_tick(self, tick: Span) -> None:
@@ -159,17 +159,20 @@ class Linkage:
         return nearest_triangle(colliders.mesh, is_chosen, np.array(joint.far_end if is_far else joint.position, float))
 
     def _filter_collisions(self) -> None:
-        """Chunks of one object share its uid, and must go on meeting."""
-        pairs = zip(self._filters, self.is_broken(), strict=True)
-        self._collision.ignore([(a, b) for (a, b), is_broken in pairs if a and b and a != b and not is_broken])
+        """Only joined bodies pass through each other: not the chunks that have broken off them."""
+        bodies = np.where(self._ends >= 0, self._pieces.body[self._ends], -1).tolist()
+        ends = zip(self._filters, bodies, self.is_broken(), strict=True)
+        pairs = [(Party(a, first), Party(b, second)) for (a, b), (first, second), is_broken in ends if not is_broken]
+        self._collision.ignore([(a, b) for a, b in pairs if a.uid and b.uid and a.uid != b.uid])
 
     def _connect(self) -> None:
         bodies = np.where(self._ends >= 0, self._pieces.body[self._ends], -1)
         is_dynamic = (bodies >= 0) & (self._bodies.mode[bodies] == DYNAMIC)
-        masses = self._bodies.mass[bodies] * is_dynamic
-        topology = bodies.tobytes() + masses.tobytes() + self._kept["is_broken"].tobytes()
+        masses = self._bodies.mass[bodies] * (bodies >= 0)  # they change when a body splits
+        topology = bodies.tobytes() + masses.tobytes() + is_dynamic.tobytes() + self._kept["is_broken"].tobytes()
         if topology == self._topology:
             return
+        self._filter_collisions()
         acts = is_dynamic.any(axis=1) & (bodies[:, 0] != bodies[:, 1]) & ~self.is_broken()
         mechanisms, members, joints, matrix = connect(
             self._described[acts],
