@@ -34,7 +34,8 @@ class Director:
         self._anchors = [each for each, own in zip(stage.cast.by_role["ANCHOR"], inside, strict=True) if own.any()]
         self._inside = inside[inside.any(axis=1)]
         self._moving = [each for each in self._anchors if may_move(each) and not carrier_of(each)]
-        self._first = [np.linalg.inv(stage.matrix(each)) for each in self._moving]
+        matrices = [stage.matrix(each) for each in self._moving]
+        self._starts = [(np.linalg.inv(matrix), matrix[:3, 3]) for matrix in matrices]  # the inverse, and the origin
         self.anchor_of = np.full(len(pieces), -1)  # the moving anchor that each goes with
         for number, anchor in enumerate(self._moving):
             self.anchor_of[self._inside[self._anchors.index(anchor)]] = number
@@ -54,11 +55,11 @@ class Director:
         is_held = self._inside[holds].any(axis=0) | (frame < self._held_until)
         was_held = self._inside.any(axis=0) | np.isfinite(self._held_until)
         motions = np.empty((len(self._moving), 4, 4))
-        for motion, anchor, first in zip(motions, self._moving, self._first, strict=True):
+        for motion, anchor, (inverse, origin) in zip(motions, self._moving, self._starts, strict=True):
             matrix = self._stage.matrix(anchor, depsgraph)
-            motion[:] = matrix @ first
+            motion[:] = matrix @ inverse
             motion[:3, :3] = nearest_rotation(motion[:3, :3])  # without any animated scale
-            motion[:3, 3] = matrix[:3, 3] - motion[:3, :3] @ np.linalg.inv(first)[:3, 3]
+            motion[:3, 3] = matrix[:3, 3] - motion[:3, :3] @ origin
         released, removed = (
             tuple(np.flatnonzero(each).tolist()) for each in (was_held & ~is_held, frame >= self._removed_at)
         )
