@@ -6,6 +6,7 @@ Set FLOTSAM_SEQUENCES to try more seeds.
 
 import os
 import random
+from itertools import product
 
 import bpy
 import numpy as np
@@ -16,6 +17,7 @@ from flotsam.addon.objects import is_baked, role_of
 from flotsam.sample_blends.scenes import kit
 from flotsam.sample_blends.scenes.kit.figure import doll
 from flotsam.sample_blends.scenes.kit.shapes import link
+from flotsam.sample_blends.scenes.kit.waters import hull
 
 LAST, STEPS = 8, 14
 SEEDS = range(*map(int, os.environ.get("FLOTSAM_SEQUENCES", "24").split(":")))
@@ -86,6 +88,12 @@ class Artist:
 
     def set_up_water(self, at):
         kit.make("water", self.model(kit.grid("Pond", 16, 3, (at[0], 12, 0), (0, 0, 0.4))))
+
+    def set_up_boat(self, at):
+        self.set_up_water(at)
+        boat = hull("Boat")
+        boat.location, boat.rotation_euler.z, boat.scale = (at[0], 12, 0), self.rng.uniform(-3, 3), (0.3, 0.3, 0.3)
+        kit.make("boat", self.model(boat), speed=1)
 
     def set_up_rigid(self, at):
         crate = self.tilted(kit.box("Crate", (1, 0.6, 0.8), self.rng.choice([at, (0, 0, 0)])))
@@ -350,7 +358,7 @@ class Artist:
         assert [number for number, is_there in enumerate(self.checks) if not is_there()] == []
 
 
-@pytest.mark.parametrize(("seed", "first"), [(each, None) for each in SEEDS] + [(each, "bones") for each in SEEDS[::4]])
+@pytest.mark.parametrize(("seed", "first"), [*product(SEEDS, [None]), *product(SEEDS[::4], ["bones", "boat"])])
 def test_after_remove_the_modelled_scene_is_back_and_nothing_is_lost(seed, first, tmp_path):
     artist = Artist(seed, tmp_path, first)
     try:
