@@ -26,11 +26,11 @@ from .stored.notices import take_notices
 from .stored.records import Recorder, Withdrawal, finish_records, restore
 from .write.writer import Bake
 
-_SIMULATING_SHARE = 0.85  # of the progress bar
+_SIMULATING_FRACTION = 0.85  # of the progress bar
 
 
 class Progress(NamedTuple):
-    share: float  # 0 to 1
+    fraction: float  # 0 to 1
     label: str
 
 
@@ -122,7 +122,7 @@ class BakeJob:
                 simulation.write_checkpoint()
                 saved = time.perf_counter()
             done = simulation.confirmed
-            yield Progress(_SIMULATING_SHARE * done / count, f"Simulating frame {done} of {count}")
+            yield Progress(_SIMULATING_FRACTION * done / count, f"Simulating frame {done} of {count}")
         report.seconds_simulating = time.perf_counter() - began
         report.frames_resumed, report.warnings = simulation.frames_resumed, session.warnings()
 
@@ -144,9 +144,9 @@ class BakeJob:
         )
         on_failure.callback(lambda: Withdrawal(dict.fromkeys(bake.touched)).scrap())
         for number, (part, writer) in enumerate(session.writers.items()):
-            for share in writer.bake(bake):
-                written = (number + share) / len(session.writers)
-                yield Progress(_SIMULATING_SHARE + (1 - _SIMULATING_SHARE) * written, f"Writing {part}")
+            for fraction in writer.bake(bake):
+                written = (number + fraction) / len(session.writers)
+                yield Progress(_SIMULATING_FRACTION + (1 - _SIMULATING_FRACTION) * written, f"Writing {part}")
         for owner in owners:
             Recorder(owner)  # an owner with nothing to record, such as a fractured source, is baked all the same
         self.report.seconds_writing = time.perf_counter() - began

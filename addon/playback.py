@@ -52,12 +52,12 @@ def refresh(scene: Scene, depsgraph: Depsgraph | None = None, may_wait: bool = F
         if is_done and position_of(scene) >= session.frames_ready() - 1:
             session.look_ahead(last_index(scene))
     _waiting_scene = None if is_done else scene.session_uid
-    if not is_done and not bpy.app.timers.is_registered(_carry_on):
-        bpy.app.timers.register(_carry_on, first_interval=0.01)
+    if not is_done and not bpy.app.timers.is_registered(_catch_up_in_background):
+        bpy.app.timers.register(_catch_up_in_background, first_interval=0.01)
 
 
 def _simulate(session: Session, scene: Scene, is_evaluated: bool, may_wait: bool) -> bool:
-    """Returns whether it is done, for better or worse."""
+    """Returns whether it has finished or failed. False means that time ran out."""
     if session.needs_reading and may_wait and not compiler.is_ready(session.cast(scene).live_roles()):
         return False
     deadline = time.monotonic() + PATIENCE if may_wait else math.inf
@@ -113,7 +113,7 @@ def stop_waiting() -> None:
     _waiting_scene = None
 
 
-def _carry_on() -> float | None:
+def _catch_up_in_background() -> float | None:
     scene = next((scene for scene in bpy.data.scenes if scene.session_uid == _waiting_scene), None)
     if scene is None:
         stop_waiting()
@@ -161,9 +161,14 @@ def _before_frame(scene: Scene, _: object = None) -> None:
     if not is_working():
         _edits_were_pending = edits.has_pending_edits(view_layer_of(scene).depsgraph)
         session = sessions.get(scene.original.session_uid)
-        if session and session.shot and session.shot.stage.unveilers and position_of(scene) >= session.frames_ready():
+        if (
+            session
+            and session.shot
+            and session.shot.stage.preview_suspenders
+            and position_of(scene) >= session.frames_ready()
+        ):
             with working(), suppress(ReferenceError):  # this spares a second evaluation, to read the bare animation
-                session.shot.stage.unveil()
+                session.shot.stage.suspend_previews()
 
 
 @persistent

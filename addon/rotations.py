@@ -3,9 +3,9 @@
 import numpy as np
 
 
-def quaternions_of(turns: np.ndarray) -> np.ndarray:
+def quaternions_of(rotations: np.ndarray) -> np.ndarray:
     """(..., 4), w first, of matrices that are rotations or nearly so."""
-    (xx, xy, xz), (yx, yy, yz), (zx, zy, zz) = np.moveaxis(turns, (-2, -1), (0, 1))
+    (xx, xy, xz), (yx, yy, yz), (zx, zy, zz) = np.moveaxis(rotations, (-2, -1), (0, 1))
     # Each row is the quaternion times four times one of its own components. The largest is the most exact.
     rows = np.array(
         [
@@ -26,14 +26,16 @@ def continuous(quaternions: np.ndarray) -> np.ndarray:
     return np.concatenate([quaternions[:1], quaternions[1:] * flips])
 
 
-def eulers_of(turns: np.ndarray, order: str) -> np.ndarray:
+def eulers_of(rotations: np.ndarray, order: str) -> np.ndarray:
     """(n, 3) angles about X, Y and Z, for one of Blender's orders such as "XZY"."""
     i, j, k = ("XYZ".index(axis) for axis in order)
-    first = np.arctan2(turns[:, k, j], turns[:, k, k])
+    first = np.arctan2(rotations[:, k, j], rotations[:, k, k])
     # The last angle is found from what the first leaves over, which holds in gimbal lock too.
     sine, cosine = np.sin(first), np.cos(first)
-    last = np.arctan2(sine * turns[:, i, k] - cosine * turns[:, i, j], cosine * turns[:, j, j] - sine * turns[:, j, k])
-    angles = np.empty((len(turns), 3))
+    last = np.arctan2(
+        sine * rotations[:, i, k] - cosine * rotations[:, i, j], cosine * rotations[:, j, j] - sine * rotations[:, j, k]
+    )
+    angles = np.empty((len(rotations), 3))
     angles[:, i], angles[:, k] = first, last
-    angles[:, j] = np.arctan2(-turns[:, k, i], np.hypot(turns[:, i, i], turns[:, j, i]))
+    angles[:, j] = np.arctan2(-rotations[:, k, i], np.hypot(rotations[:, i, i], rotations[:, j, i]))
     return angles if order in "XYZXY" else -angles

@@ -46,8 +46,8 @@ def hide_previews(cast: Cast) -> None:
 
 
 @lru_cache(maxsize=1)
-def _size_the_team(threads: int) -> None:
-    """Only when the wish changes, so that a script's own count stands."""
+def _apply_thread_count(threads: int) -> None:
+    """Cached, so it acts only when the preference changes, and does not override a script's own count."""
     from ..core.compute.threads import set_thread_count  # late: it brings in numba
 
     set_thread_count(threads)
@@ -70,7 +70,10 @@ class Session:
         return self._cast
 
     def invalidate(self) -> None:
-        """Lets go of all Blender data. The frames are kept: the next reading tells which of them still hold."""
+        """Drops all references to Blender data.
+
+        The frames are kept: the next reading tells which of them still hold.
+        """
         self.shot, self.writers, self._cast = None, {}, None
         self.needs_reading = True
 
@@ -91,7 +94,7 @@ class Session:
         from ..core.world.simulation import Simulation  # late: these bring in numba
         from .read.shot import Shot
 
-        _size_the_team(wanted_threads())
+        _apply_thread_count(wanted_threads())
         if not scene.flotsam.has_start:  # its objects were appended from another file
             scene.flotsam.start_frame = scene.frame_start
         hide_previews(cast)

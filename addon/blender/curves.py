@@ -5,7 +5,7 @@ from typing import Any
 
 import bpy
 import numpy as np
-from bpy.types import ID, Action, FCurve, Object
+from bpy.types import ID, Action, AnimData, FCurve, NlaStrip, Object
 
 _LINEAR = 1  # Blender's number for that interpolation
 _HAS_SLOTS = bpy.app.version >= (4, 4)
@@ -56,6 +56,32 @@ def curves_of(data: ID) -> Iterator[FCurve]:
             for strip in layer.strips:
                 if bag := strip.channelbag(animation.action_slot):
                     yield from bag.fcurves
+
+
+def curves_in_strip(strip: NlaStrip) -> Iterator[FCurve]:
+    """With those of the strips inside it. A muted strip has none."""
+    if strip.mute:
+        return
+    for inner in strip.strips:
+        yield from curves_in_strip(inner)
+    if not _HAS_SLOTS:
+        yield from strip.action.fcurves if strip.action else ()
+    elif slot := strip.action_slot:
+        bags = (each.channelbag(slot) for layer in strip.action.layers for each in layer.strips)
+        yield from (curve for bag in bags if bag for curve in bag.fcurves)
+
+
+def slot_of(animation: AnimData) -> Any:
+    return animation.action_slot if _HAS_SLOTS else None
+
+
+def slot_handle(animation: AnimData) -> int:
+    return animation.action_slot_handle if _HAS_SLOTS else 0
+
+
+def set_slot_handle(animation: AnimData, handle: int) -> None:
+    if _HAS_SLOTS:
+        animation.action_slot_handle = handle
 
 
 def all_curves(action: Action) -> list[FCurve]:

@@ -89,6 +89,12 @@ class Graph(Nodes):
         """The source, less those points or faces."""
         return self.out("GeometryNodeDeleteGeometry", {"Geometry": self.source, "Selection": selection}, domain=domain)
 
+    def curve_to_mesh(self, curve: NodeSocket, profile: NodeSocket, radius: NodeSocket, caps: bool) -> NodeSocket:
+        tube = self.add("GeometryNodeCurveToMesh", {0: curve, 1: profile, "Fill Caps": caps})
+        if "Scale" in tube.inputs:  # from Blender 4.5 on the curve's radius does not act by itself
+            self.connect(tube, {"Scale": radius})
+        return tube.outputs[0]
+
     def points_to_volume(self, points: NodeSocket, voxel: Any) -> NodeSocket:
         """A fog in the points' spheres, which thins over the three voxels under their surface."""
         node = self.add("GeometryNodePointsToVolume")

@@ -27,7 +27,7 @@ def note_new(data: Data) -> Data:
 def remove_all(doomed: Collection[ID]) -> None:
     unseen = [data for data in doomed if data.session_uid in _never_shown]
     _never_shown.difference_update(data.session_uid for data in doomed)
-    quick = _let_go(unseen) if len(unseen) >= _MANY else set()
+    quick = _unlink(unseen) if len(unseen) >= _MANY else set()
     others = [data for data in doomed if data not in quick]
     for data in quick:
         getattr(bpy.data, _LISTS[data.id_type]).remove(data, do_unlink=False, do_ui_user=False)
@@ -35,7 +35,7 @@ def remove_all(doomed: Collection[ID]) -> None:
         bpy.data.batch_remove(others)
 
 
-def _let_go(doomed: list[ID]) -> set[ID]:
+def _unlink(doomed: list[ID]) -> set[ID]:
     """Takes objects out of their collections. Returns those at which nothing points any more."""
     if objects := [data for data in doomed if isinstance(data, Object)]:
         for obj, users in bpy.data.user_map(subset=objects, value_types={"COLLECTION"}).items():

@@ -16,7 +16,7 @@ class Tracks(NamedTuple):
     """By frame and bone, in world space. The first frame is the rest pose."""
 
     places: np.ndarray  # (f, b, 3)
-    turns: np.ndarray  # (f, b, 4): quaternions, since the first frame
+    rotations: np.ndarray  # (f, b, 4): quaternions, since the first frame
     sizes: np.ndarray  # (f, b), likewise
 
 
@@ -40,7 +40,7 @@ def new_skeleton(scene: Scene, name: str, places: np.ndarray, undo: ExitStack) -
 def key_bones(rig: Object, tracks: Tracks, frames: np.ndarray, undo: ExitStack) -> None:
     action = NewAction(rig.name)
     undo.callback(bpy.data.actions.remove, action.action)
-    channels = {"location": tracks.places - tracks.places[0], "rotation_quaternion": tracks.turns}
+    channels = {"location": tracks.places - tracks.places[0], "rotation_quaternion": tracks.rotations}
     for channel, values in (channels | {"scale": np.repeat(tracks.sizes[..., None], 3, axis=2)}).items():
         for number in range(values.shape[1]):
             keys = changing_keys(values[:, number])
@@ -55,7 +55,7 @@ def changing_keys(values: np.ndarray) -> np.ndarray:
     return np.flatnonzero(np.append(steps, False) | np.append(False, steps))
 
 
-def weigh(obj: Object, rig: Object, bones: np.ndarray, weights: np.ndarray) -> None:
+def set_weights(obj: Object, rig: Object, bones: np.ndarray, weights: np.ndarray) -> None:
     """Takes (vertices, k) numbers of bones, and their weights."""
     groups = [obj.vertex_groups.new(name=bone_name(number)) for number in range(len(rig.data.bones))]
     pairs, which = np.unique(np.column_stack([bones.ravel(), weights.ravel().round(3)]), axis=0, return_inverse=True)

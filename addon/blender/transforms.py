@@ -20,8 +20,8 @@ def rotation_channel(obj: Object) -> str:
 
 def rotation_matrix(mode: str, values: Sequence[float]) -> Matrix:
     if mode == "QUATERNION":
-        turn = Quaternion(values)
-        return (turn.normalized() if turn.magnitude else Quaternion()).to_matrix()
+        rotation = Quaternion(values)
+        return (rotation.normalized() if rotation.magnitude else Quaternion()).to_matrix()
     if mode == "AXIS_ANGLE":
         return Quaternion(values[1:], values[0]).to_matrix()
     order: Any = mode
@@ -52,11 +52,11 @@ def rotation_of(basis: Matrix, scale: Vector) -> Matrix:
 def set_basis(obj: Object, basis: Matrix) -> None:
     """Unlike `matrix_basis`, it keeps the signs of the scale, and all of it if that fits."""
     scale = obj.scale.copy()
-    turn = rotation_of(basis, scale * obj.delta_scale)
-    if turn.determinant() < 0:
+    rotation = rotation_of(basis, scale * obj.delta_scale)
+    if rotation.determinant() < 0:
         obj.matrix_basis = basis
         return
-    obj.matrix_basis = Matrix.LocRotScale(basis.translation, turn, [column.length for column in basis.to_3x3().col])
+    obj.matrix_basis = Matrix.LocRotScale(basis.translation, rotation, [column.length for column in basis.to_3x3().col])
     sizes = np.copysign(obj.scale[:], scale[:])
     obj.scale = scale if np.allclose(sizes, scale[:], rtol=_ROUNDING, atol=0) else sizes.tolist()
 

@@ -21,7 +21,7 @@ from ..properties import fracture_display
 from ..read.clock import working
 from ..read.mesh import transformed
 from ..roles.fracture import drop_material, retire_chunks, stand_aside_for_chunks
-from ..roles.role import mark, prepare_scene
+from ..roles.role import prepare_scene, store_role
 from ..session import hide_previews, session_of
 from ..stored.chunk_edits import seal_chunks
 from ..stored.chunks import UNPACKED_VERSION, VERSION
@@ -31,7 +31,7 @@ from .material import new_inner_material
 from .meshes import Chunked, chunk_meshes, chunked_cut, chunked_mesh, packed_mesh
 from .source import Original, read_original, with_carvers
 
-_CUTTING_SHARE = 0.7  # of the progress bar
+_CUTTING_FRACTION = 0.7  # of the progress bar
 _OBJECTS_A_STEP = 50
 
 
@@ -55,13 +55,13 @@ def fracture_steps(
     with ExitStack() as on_failure:
         for number, original in enumerate(originals):
             label, cut = f'Cutting "{original.obj.name}"', Future[Fracture]()
-            for share in _cut(original, cut, in_background):
-                yield (number + _CUTTING_SHARE * share) / len(originals), label
+            for fraction in _cut(original, cut, in_background):
+                yield (number + _CUTTING_FRACTION * fraction) / len(originals), label
             made.append(_Made(original, cut.result(), _inner_material(original, cut.result(), on_failure), []))
             on_failure.callback(_scrap, made[-1].chunks)
-            with closing(_make_cut_objects(made[-1])) as shares:
-                for share in shares:
-                    yield (number + _CUTTING_SHARE + (1 - _CUTTING_SHARE) * share) / len(originals), label
+            with closing(_make_cut_objects(made[-1])) as fractions:
+                for fraction in fractions:
+                    yield (number + _CUTTING_FRACTION + (1 - _CUTTING_FRACTION) * fraction) / len(originals), label
         on_failure.pop_all()
     with working():
         _commit(context, made, is_family)
@@ -106,8 +106,8 @@ def _cut(original: Original, result: Future[Fracture], in_background: bool) -> G
         return
     done, cancelled = [0.0], threading.Event()
 
-    def note(share: float) -> None:
-        done[0] = share
+    def note(fraction: float) -> None:
+        done[0] = fraction
         if cancelled.is_set():
             raise CancelledError
 
@@ -141,7 +141,7 @@ def _inner_material(original: Original, cut: Fracture, on_failure: ExitStack) ->
 
 def _make_cut_objects(made: _Made) -> Generator[float, None, None]:
     original, source = made.original, made.original.obj
-    frame = Matrix.LocRotScale(original.matrix.translation, original.turn, None)
+    frame = Matrix.LocRotScale(original.matrix.translation, original.rotation, None)
     chunked, to_parent = chunked_cut(original, made.cut, made.material), original.matrix.inverted()
     if source.flotsam.fracture.packed:
         made.chunks.append(
@@ -181,9 +181,9 @@ def unpack_steps(context: Context, source: Object, packed: Object) -> Generator[
     with ExitStack() as on_failure:
         on_failure.callback(_scrap, chunks)
         frames = packed.matrix_basis.copy(), packed.matrix_parent_inverse.copy()
-        with closing(_make_objects(source, chunked_mesh(packed), *frames, chunks)) as shares:
-            for share in shares:
-                yield share, f'Unpacking "{source.name}"'
+        with closing(_make_objects(source, chunked_mesh(packed), *frames, chunks)) as fractions:
+            for fraction in fractions:
+                yield fraction, f'Unpacking "{source.name}"'
         on_failure.pop_all()
     with working():
         for chunk in chunks if changed_parts(packed.data) - {NAME} else ():
@@ -209,7 +209,7 @@ def _commit(context: Context, made: list[_Made], is_family: bool) -> None:
         if role_of(source) == "FRACTURE":
             _retire(source, chunks)
         else:
-            mark(source, "FRACTURE")
+            store_role(source, "FRACTURE")
             stand_aside_for_chunks(source)
             settings.family = 0
         if is_family:
@@ -228,7 +228,7 @@ def _adopt(context: Context, source: Object, chunks: list[Object]) -> None:
     settings = source.flotsam.fracture
     settings.version = VERSION if chunks[0].flotsam.chunk.is_packed else UNPACKED_VERSION
     for chunk in chunks:
-        mark(chunk, "CHUNK", source)
+        store_role(chunk, "CHUNK", source)
     seal_chunks(chunks)
     _link(context, source, chunks)
     if settings.explode:

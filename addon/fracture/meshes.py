@@ -16,12 +16,12 @@ from ...core.geometry.surface import area_vectors, sum_by, unit
 from ..blender.attributes import LAYOUTS, read_attribute, write_attribute
 from ..blender.digests import FACES, TEXTURE_SPACE, Parts, parts_of, parts_of_sibling
 from ..blender.removal import note_new
+from ..blender.versions import HAS_FREE_NORMALS
 from ..read.mesh import local_positions, mesh_faces, read_array
 from ..stored.chunks import CRACK, LINEAGE, REST, packed_lineages
 from ..stored.seals import seal
 from .source import ChosenLayers, Layer, Original, chosen_layers
 
-_FREE_NORMALS = bpy.app.version >= (4, 5)  # which stores custom normals as plain vectors
 _DOMAINS = ("POINT", "EDGE", "FACE", "CORNER")
 _INDICES = {".edge_verts": "POINT", ".corner_vert": "POINT", ".corner_edge": "EDGE"}  # and what they number
 
@@ -138,11 +138,11 @@ def chunk_meshes(chunked: Chunked, name: str) -> Generator[Mesh, None, None]:
         return column
 
     columns = list(map(local, chunked.columns))
-    if normals is not None and _FREE_NORMALS:
+    if normals is not None and HAS_FREE_NORMALS:
         columns.append(_Column("custom_normal", "FLOAT_VECTOR", "CORNER", normals))
     loop_starts = (chunked.loop_starts - corner_starts[owners["FACE"]]).astype(np.int32)
     face_starts, parts = starts["FACE"].tolist(), Parts()
-    is_stored_as_set = (normals is None or _FREE_NORMALS) and all(each.kind != "BYTE_COLOR" for each in columns)
+    is_stored_as_set = (normals is None or HAS_FREE_NORMALS) and all(each.kind != "BYTE_COLOR" for each in columns)
     fills = [each.fill(starts[each.domain]) for each in columns]
     counts = np.stack([np.diff(each) - 1 for each in starts.values()], axis=1).tolist()  # the template has one of each
     texture_middles, texture_size = chunked.texture_space[0] - centres, chunked.texture_space[1]
@@ -163,7 +163,7 @@ def chunk_meshes(chunked: Chunked, name: str) -> Generator[Mesh, None, None]:
                     filled[attribute] = values[at[chunk] : at[chunk + 1]]
                     attributes[attribute].data.foreach_set(field, filled[attribute])
                 mesh.texspace_location, filled[TEXTURE_SPACE] = texture_middles[chunk].tolist(), spaces[chunk]
-                if normals is not None and not _FREE_NORMALS:
+                if normals is not None and not HAS_FREE_NORMALS:
                     mesh.normals_split_custom_set(normals[slice(*corner_starts[chunk : chunk + 2])].tolist())
                 parts = parts_of_sibling(parts, filled) if parts and is_stored_as_set else parts_of(mesh)
                 seal(mesh, parts)

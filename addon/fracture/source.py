@@ -57,7 +57,7 @@ class Original:
     source: Source
     settings: FractureSettings
     matrix: Matrix  # its world matrix
-    turn: Matrix  # (3, 3), from the space of the cut to the world
+    rotation: Matrix  # (3, 3), from the space of the cut to the world
     metres: float  # in a Blender unit
     materials: list[Material | None]
     slots: np.ndarray  # (triangles,) each one's material
@@ -78,11 +78,11 @@ def read_original(obj: Object, depsgraph: Depsgraph, metres: float, options: dic
     """`options` take the place of the object's own settings."""
     evaluated, stored = obj.evaluated_get(depsgraph), obj.flotsam.fracture
     matrix = evaluated.matrix_world.copy()
-    turn = _turn_of(np.array(matrix.to_3x3()))
-    shape = turn.T @ np.array(matrix.to_3x3())
+    rotation = _rotation_of(np.array(matrix.to_3x3()))
+    shape = rotation.T @ np.array(matrix.to_3x3())
 
     def from_world(points: np.ndarray) -> np.ndarray:
-        return (points - np.array(matrix.translation)) @ turn * metres
+        return (points - np.array(matrix.translation)) @ rotation * metres
 
     pattern = options.get("pattern", stored.pattern)
     points = (
@@ -111,7 +111,7 @@ def read_original(obj: Object, depsgraph: Depsgraph, metres: float, options: dic
             focus=tuple(focus),
             grain=None if stored.grain == "AUTO" else "XYZ".index(stored.grain),
             brick_size=tuple(stored.brick_size) if stored.use_brick_size else None,
-            up=int(np.abs(turn[2]).argmax()),
+            up=int(np.abs(rotation[2]).argmax()),
         )
         materials = _materials(evaluated, mesh)
         smooth = read_array(mesh.polygons, "use_smooth", bool)[faces]
@@ -124,7 +124,7 @@ def read_original(obj: Object, depsgraph: Depsgraph, metres: float, options: dic
             Source(obj.name, vertices, triangles, weights, points, _hits(stored.hits, shape * metres)),
             settings,
             matrix,
-            Matrix(turn.tolist()),
+            Matrix(rotation.tolist()),
             metres,
             materials,
             np.clip(read_array(mesh.polygons, "material_index", np.int32), 0, len(materials) - 1)[faces],
@@ -152,23 +152,23 @@ def with_carvers(original: Original, family: Sequence[Original]) -> Original:
     own, carvers = original.source.vertices, []
     for other in (each for each in family if each.rank > original.rank):
         world = (
-            other.source.vertices @ np.array(other.turn).T
+            other.source.vertices @ np.array(other.rotation).T
             + np.array(other.matrix.translation - original.matrix.translation) * other.metres
         )
-        vertices = world @ np.array(original.turn)
+        vertices = world @ np.array(original.rotation)
         shared = np.minimum(own.max(axis=0), vertices.max(axis=0)) - np.maximum(own.min(axis=0), vertices.min(axis=0))
         if (shared > _FLUSH * np.ptp(own, axis=0).max()).all():
             carvers.append((vertices, other.source.triangles))
     return replace(original, source=replace(original.source, carvers=tuple(carvers)))
 
 
-def _turn_of(linear: np.ndarray) -> np.ndarray:
+def _rotation_of(linear: np.ndarray) -> np.ndarray:
     """The rotation nearest to a matrix. A mirror is left with the scale."""
     left, _, right = np.linalg.svd(linear / np.linalg.norm(linear, axis=0))
-    turn = left @ right
-    if np.linalg.det(turn) < 0:
-        turn[:, turn.diagonal().argmin()] *= -1
-    return turn
+    rotation = left @ right
+    if np.linalg.det(rotation) < 0:
+        rotation[:, rotation.diagonal().argmin()] *= -1
+    return rotation
 
 
 def _world_points(obj: Object, depsgraph: Depsgraph) -> np.ndarray:

@@ -11,6 +11,8 @@ import bpy
 import numpy as np
 from mathutils import Vector
 
+from ..blender.versions import still_image_settings
+
 _GAP = 2  # pixels between tiles
 _GAP_COLOUR = (0.1, 0.1, 0.1, 1.0)
 _VIEW = Vector((0.55, -0.75, 0.37))  # from the subject to the camera, when the scene has none
@@ -34,7 +36,7 @@ def render_tiles(
         for owner, values in _draft_settings(scene, file, width, samples):
             undo.enter_context(_changed(owner, values))
         if scene.camera is None:
-            undo.enter_context(_stand_in_camera(scene, frames))
+            undo.enter_context(_temporary_camera(scene, frames))
         tiles = []
         for frame in frames:
             scene.frame_set(frame)
@@ -68,8 +70,7 @@ def _draft_settings(scene: Any, file: Path, width: int, samples: int | None) -> 
     yield render, dict.fromkeys(switched_off, False)
     height = max(4, round(width * render.resolution_y / render.resolution_x))
     yield render, {"resolution_x": width, "resolution_y": height, "resolution_percentage": 100, "filepath": str(file)}
-    if hasattr(render.image_settings, "media_type"):  # from Blender 5.0
-        yield render.image_settings, {"media_type": "IMAGE"}
+    yield render.image_settings, still_image_settings()
     yield render.image_settings, {"file_format": "PNG", "color_mode": "RGB", "color_depth": "8"}
     if samples:
         yield render, {"engine": "CYCLES"}
@@ -96,7 +97,7 @@ def _changed(owner: Any, values: dict[str, Any]) -> Iterator[None]:
 
 
 @contextmanager
-def _stand_in_camera(scene: bpy.types.Scene, frames: Sequence[int]) -> Iterator[None]:
+def _temporary_camera(scene: bpy.types.Scene, frames: Sequence[int]) -> Iterator[None]:
     centre, radius = _subject(scene, frames)
     lens = bpy.data.cameras.new("Contact Sheet")
     camera = bpy.data.objects.new("Contact Sheet", lens)

@@ -10,6 +10,7 @@ from bpy.types import ID
 from ...batch.outputs import Site, promised_files
 from ...batch.shots import Shot
 from ...core.errors import FlotsamError
+from ..stored.notices import listed
 
 _ONLY_LOOKS = {"MATERIAL", "IMAGE", "WORLD", "LIGHT", "CAMERA", "BRUSH", "PALETTE", "SOUND", "LINESTYLE", "WORKSPACE"}
 
@@ -56,7 +57,7 @@ def script_warnings() -> list[str]:
     ]
     cure = "If you trust the file, add --allow-scripts."
     if stuck:
-        return [f"Drivers that need Python did not run, so the bake may be wrong: {_some(stuck)}. {cure}"]
+        return [f"Drivers that need Python did not run, so the bake may be wrong: {listed(stuck)}. {cure}"]
     return [f"A script in the file did not run ({bpy.app.autoexec_fail_message}). {cure}"]
 
 
@@ -81,7 +82,7 @@ def _check_libraries() -> list[str]:
             missing.setdefault(block.library.filepath, []).append(block)
     warnings = []
     for library, blocks in missing.items():
-        names = _some([f'"{block.name}"' for block in blocks])
+        names = listed([f'"{block.name}"' for block in blocks])
         problem = f"The library {bpy.path.abspath(library)} is missing, or no longer has {names}."
         if any(block.id_type not in _ONLY_LOOKS for block in blocks):
             raise FlotsamError(f"{problem} Put it back, or relink it in Blender's Outliner.")
@@ -93,10 +94,6 @@ def _all_data() -> Iterator[ID]:
     for collection in bpy.data.bl_rna.properties:
         if collection.type == "COLLECTION" and collection.identifier != "all_ids":
             yield from getattr(bpy.data, collection.identifier)
-
-
-def _some(names: list[str]) -> str:
-    return ", ".join(names[:3]) + (f" and {len(names) - 3} more" if len(names) > 3 else "")
 
 
 def _reason(error: Exception) -> str:

@@ -156,7 +156,9 @@ class FlotsamCloth(PropertyGroup):
     sewing: BoolProperty(
         name="Sewing", description="Loose edges between faces draw shut as seams. Other loose edges are ropes"
     )
-    shrink: number("Shrink", "The share of its size that it loses. Below 0 it grows", (-1, 0.9), step=1, options=KEYED)
+    shrink: number(
+        "Shrink", "The fraction of its size that it loses. Below 0 it grows", (-1, 0.9), step=1, options=KEYED
+    )
     pressure: number(
         "Pressure (Pa)",
         "Of the air inside a closed shape, above that outside",
@@ -187,7 +189,7 @@ class FlotsamCloth(PropertyGroup):
     )
     tear_strain: number(
         "Tear Strain",
-        "The share of its length by which it stretches before it tears",
+        "The fraction of its length by which it stretches before it tears",
         (0.01, 10),
         default=0.15,
         soft_max=1,

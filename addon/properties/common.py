@@ -27,7 +27,7 @@ class FlotsamBody(PropertyGroup):
         default=0.5,
         soft_max=2,
     )
-    restitution: number("Bounce", "The share of its speed with which it rebounds", (0, 1), subtype="FACTOR")
+    restitution: number("Bounce", "The fraction of its speed with which it rebounds", (0, 1), subtype="FACTOR")
     density: number(
         "Density (kg/m³)",
         "Mass per volume. Water has 1,000, wood about 600, concrete 2,400 and steel 7,800",

@@ -1,4 +1,4 @@
-"""Gives every setting the same manners, so that declaring one takes a single line."""
+"""Gives every setting the same options and update callback, so that declaring one takes a single line."""
 
 from collections.abc import Callable
 from functools import cache
@@ -35,7 +35,7 @@ def bookkeeping(kind: Callable[..., Any], **options: Any) -> Any:
 
 @cache
 def complete(group: type) -> None:
-    """Fills in what the group's settings leave unsaid.
+    """Fills in the options that the group's settings do not give.
 
     A setting makes the cache stale unless it has `update=None`, or its group has `makes_stale = False`. It takes
     keyframes only with `options=KEYED`. Without a default it takes that of its namesake in the group's `defaults`,

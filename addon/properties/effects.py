@@ -3,14 +3,12 @@
 from math import radians
 from typing import Any
 
-import bpy
 from bpy.props import BoolProperty, CollectionProperty, IntProperty, PointerProperty, StringProperty
 from bpy.types import PropertyGroup
 
 from ...core.effects.settings import Agent
+from ..blender.versions import PATH_OPTIONS
 from .declare import bookkeeping, number
-
-PATH_OPTIONS: Any = {"PATH_SUPPORTS_BLEND_RELATIVE"} if bpy.app.version >= (4, 5) else set()
 
 
 def _switch(name: str, description: str) -> Any:

@@ -99,7 +99,7 @@ class _NextCut:
         subtype="TRANSLATION",
     )
     spread: number(
-        "Spread", "The size of a region of small chunks, as a share of the object's", (0.01, 1), subtype="FACTOR"
+        "Spread", "The size of a region of small chunks, as a fraction of the object's", (0.01, 1), subtype="FACTOR"
     )
     clusters: IntProperty(name="Clusters", description="How many pockets", min=1, max=1000)
     grain: EnumProperty(

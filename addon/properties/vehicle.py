@@ -80,7 +80,7 @@ class FlotsamVehicle(PropertyGroup):
         options=KEYED,
     )
     path: PointerProperty(type=Object, name="Path", description="The curve that the driver follows", poll=_is_curve)
-    daring: number("Daring", "The share of the grip used in bends. Near 1, the car slides", (0.05, 2), soft_max=1)
+    daring: number("Daring", "The fraction of the grip used in bends. Near 1, the car slides", (0.05, 2), soft_max=1)
 
     nose: EnumProperty(
         name="Nose",
@@ -111,7 +111,11 @@ class FlotsamVehicle(PropertyGroup):
 
     peak_torque: number("Torque (N·m)", "The engine's peak", (0, 1e8), step=1000)
     torque_curve: FloatVectorProperty(
-        name="Torque Curve", description="The share of the peak torque at these revs", size=TORQUE_POINTS, min=0, max=1
+        name="Torque Curve",
+        description="The fraction of the peak torque at these revs",
+        size=TORQUE_POINTS,
+        min=0,
+        max=1,
     )
     max_rpm: number("Highest rpm", "Where the limiter cuts in", (100, 50_000), step=10_000, precision=0)
     drive: EnumProperty(
@@ -143,7 +147,7 @@ class FlotsamVehicle(PropertyGroup):
     reverse_ratio: number("Reverse", "Turns of the engine for one of the drive shaft", (0.05, 50))
     differential_ratio: number("Differential Ratio", "Turns of the drive shaft for one of the wheels", (0.05, 50))
     differential_lock: number("Lock", "At 0 one wheel can spin alone. At 1 they turn as one", (0, 1), subtype="FACTOR")
-    efficiency: number("Efficiency", "The share of the torque that reaches the wheels", (0.05, 1), subtype="FACTOR")
+    efficiency: number("Efficiency", "The fraction of the torque that reaches the wheels", (0.05, 1), subtype="FACTOR")
 
     brake_strength: number("Brakes (g)", "The deceleration that the full pedal asks for", (0, 10))
     handbrake_strength: number("Handbrake", "Its force, as a multiple of the weight on a rear wheel", (0, 10))
@@ -153,8 +157,8 @@ class FlotsamVehicle(PropertyGroup):
     damping_ratio: number("Damping", "0.3 floats, and 1 settles without a bounce", (0, 2))
     bump_travel: number("Travel Up", "From the modelled height to the bump stop", (0, 10), unit="LENGTH")
     droop_travel: number("Travel Down", "How far a wheel can hang below it", (0, 10), unit="LENGTH")
-    anti_roll_front: number("Anti-Roll Front", "The bar's stiffness, as a share of a spring's", (0, 3))
-    anti_roll_rear: number("Rear", "The bar's stiffness, as a share of a spring's", (0, 3))
+    anti_roll_front: number("Anti-Roll Front", "The bar's stiffness, as a fraction of a spring's", (0, 3))
+    anti_roll_rear: number("Rear", "The bar's stiffness, as a fraction of a spring's", (0, 3))
 
     cornering_stiffness: number(
         "Cornering", "Side force for a radian of slip, as a multiple of a wheel's load", (1, 60)

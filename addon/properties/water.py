@@ -104,11 +104,11 @@ class FlotsamWater(PropertyGroup):
         "It nearly doubles the size of a bake",
     )
     tension: number(
-        "Tension", "The share of a stretch between neighbours that is undone in 1/60 s", (0.001, 1), subtype="FACTOR"
+        "Tension", "The fraction of a stretch between neighbours that is undone in 1/60 s", (0.001, 1), subtype="FACTOR"
     )
     buoyancy: number(
         "Buoyancy",
-        "The share of a particle's way back to its anchor that it goes in 1/60 s",
+        "The fraction of a particle's way back to its anchor that it goes in 1/60 s",
         (0.0001, 1),
         soft_max=0.1,
         precision=3,

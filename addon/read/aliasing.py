@@ -65,12 +65,12 @@ def _ranges_of_keys(curve: FCurve, frame: float) -> np.ndarray:
     if not rises.any():
         return _NOWHERE
     density = frame / np.maximum(frames[1:] - frames[:-1], 1e-6)  # keys a frame
-    is_held = read_array(keys, "interpolation", np.int32)[:-1] == _CONSTANT
+    is_constant = read_array(keys, "interpolation", np.int32)[:-1] == _CONSTANT
     is_fast = rises * density > (math.inf if curve.data_path.endswith("location") else _FAST)
-    chosen = np.flatnonzero((rises > 0) & (is_held | is_fast | (density > 1.5)))
+    chosen = np.flatnonzero((rises > 0) & (is_constant | is_fast | (density > 1.5)))
     if not len(chosen):
         return _NOWHERE
-    firsts, lasts = np.where(is_held, frames[1:], frames[:-1])[chosen], frames[1:][chosen]
+    firsts, lasts = np.where(is_constant, frames[1:], frames[:-1])[chosen], frames[1:][chosen]
     steps = np.clip(np.floor(density[chosen]), 1, _MOST_STEPS)
     runs = np.flatnonzero(np.append(True, firsts[1:] > lasts[:-1]))
     return np.column_stack([firsts[runs], np.maximum.reduceat(lasts, runs), np.maximum.reduceat(steps, runs)])

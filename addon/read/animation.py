@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from bpy.types import ID, CacheFile, FCurve, NlaStrip, Object, Scene
 
-from ..blender.curves import all_curves, curves_of
+from ..blender.curves import curves_in_strip, curves_of
 from ..objects import is_baked, owner_of, role_of
 from .dependencies import constraint_sources, driver_sources, upstream
 from .timeline import timeline_of
@@ -95,16 +95,4 @@ def keyed_curves(data: ID) -> Iterator[tuple[FCurve, NlaStrip | None]]:
     yield from ((curve, None) for curve in curves_of(data) if not curve.mute)
     tracks = [track for track in animation.nla_tracks if not track.mute] if animation.use_nla else []
     for strip in (strip for track in tracks for strip in track.strips):
-        yield from ((curve, strip) for curve in _curves_in(strip) if not curve.mute)
-
-
-def _curves_in(strip: NlaStrip) -> Iterator[FCurve]:
-    if strip.mute:
-        return
-    for inner in strip.strips:
-        yield from _curves_in(inner)
-    if slot := getattr(strip, "action_slot", None):
-        bags = (each.channelbag(slot) for layer in strip.action.layers for each in layer.strips)
-        yield from (curve for bag in bags if bag for curve in bag.fcurves)
-    elif strip.action and not hasattr(strip, "action_slot"):
-        yield from all_curves(strip.action)
+        yield from ((curve, strip) for curve in curves_in_strip(strip) if not curve.mute)

@@ -44,13 +44,13 @@ def boat_piece(obj: Object, piece: Piece, stage: Stage) -> Piece:
     if own.path:
         path = read_path(own.path, obj, stage.matrix(own.path), stage.warnings)
         boat = replace(boat, path=path.points, is_circuit=path.closed)
-    shift = np.zeros(3)
+    offset = np.zeros(3)
     if (ballast := own.ballast) and ballast.users_collection:
         if ballast.parent:  # a copy of a boat may still point at the original's
-            shift = (stage.matrix(obj) @ np.array(ballast.matrix_parent_inverse))[:3, :3] @ ballast.location
+            offset = (stage.matrix(obj) @ np.array(ballast.matrix_parent_inverse))[:3, :3] @ ballast.location
         else:
-            shift = stage.matrix(ballast)[:3, 3] - piece.position - lines.centre
-    return replace(piece, boat=boat, mass=lines.mass, centre=lines.centre + shift, inertia=lines.inertia())
+            offset = stage.matrix(ballast)[:3, 3] - piece.position - lines.centre
+    return replace(piece, boat=boat, mass=lines.mass, centre=lines.centre + offset, inertia=lines.inertia())
 
 
 class Fleet:

@@ -44,7 +44,7 @@ def links_of(armature: Armature, scene: Scene, depsgraph: Depsgraph, model: Piec
 
 
 class Rig:
-    """It keeps each frame's animated pose, since the preview covers that up."""
+    """It keeps each frame's animated pose, since the preview overrides that."""
 
     def __init__(self, obj: Object, stage: Stage, first_piece: int, leaders: Leaders) -> None:
         refuse_if_carried(obj)
@@ -62,8 +62,8 @@ class Rig:
         self.rows = np.arange(len(self.pieces)) + first_piece
         self.poses = {0: (first := self.armature.pose(stage.depsgraph))}
         self.places = {0: stage.matrix(obj)}  # of the armature itself
-        self._muscles, self._undone = Muscles(self.links, first), np.linalg.inv(first)
-        self._let_go = np.empty((0, 3))  # the muscles' targets at the release
+        self._muscles, self._inverse_first = Muscles(self.links, first), np.linalg.inv(first)
+        self._release_targets = np.empty((0, 3))  # the muscles' targets at the release
         self.poser = Poser(
             self.armature.skeleton, [(-1 if each.is_anchor else each.bone, each.is_part) for each in self.links], first
         )
@@ -80,11 +80,11 @@ class Rig:
         self.places[index] = self._stage.matrix(self.obj, depsgraph)
         strength = self.obj.evaluated_get(depsgraph).flotsam.bones.strength
         is_part, is_limp = self._muscles.is_part, not strength and index > self.release and self.release in self.poses
-        if is_limp and not len(self._let_go):
-            self._let_go = self._muscles.targets(self.poses[self.release])
-        targets = self._let_go if is_limp and is_part.all() else self._muscles.targets(pose)
+        if is_limp and not len(self._release_targets):
+            self._release_targets = self._muscles.targets(self.poses[self.release])
+        targets = self._release_targets if is_limp and is_part.all() else self._muscles.targets(pose)
         if is_limp:
-            targets = np.where(is_part[:, None], self._let_go, targets)
+            targets = np.where(is_part[:, None], self._release_targets, targets)
         rows = np.column_stack([targets.round(5) + 0.0, np.where(is_part, strength, 1)])
         return {joint.uid: row for joint, row in zip(self.joints, rows, strict=True)}
 
@@ -105,4 +105,4 @@ class Rig:
     def _motion(self, bone: int, depsgraph: Depsgraph) -> np.ndarray:
         shown = self.obj.evaluated_get(depsgraph)
         matrix = np.array(shown.pose.bones[self.armature.skeleton.names[bone]].matrix)
-        return np.asarray(self._stage.matrix(self.obj, depsgraph) @ matrix @ self._undone[bone])
+        return np.asarray(self._stage.matrix(self.obj, depsgraph) @ matrix @ self._inverse_first[bone])

@@ -37,7 +37,7 @@ class ColliderReader:
     def __init__(self, stage: Stage, scenery: Scenery) -> None:
         self._stage, self._view_layer = stage, stage.clock.view_layer
         self._movers: list[Mover] = []
-        self._restless: set[Object] = set()  # the instancers whose instances move
+        self._moving_instancers: set[Object] = set()  # the instancers whose instances move
         self._listed: tuple[float, dict[Object, list[Instance]]] | None = None  # those instances, and the frame
         self._sources = _collider_roles(scenery.instancers())
         probes = probes_in(stage.scene)
@@ -45,7 +45,7 @@ class ColliderReader:
         scattered, shapes = read_instances(instancers, self._sources, stage.depsgraph), Shapes()
         found = {each: self._read(each, shapes, scattered.get(each.obj, ())) for each in scenery.placed}
         self.colliders = tuple(collider for colliders in found.values() for collider in colliders)
-        self._instancers = [each for each in instancers if each.obj in self._restless]
+        self._instancers = [each for each in instancers if each.obj in self._moving_instancers]
 
         with_faces = {obj for each, colliders in found.items() if colliders for obj in (each.obj, *each.holders)}
         for obj in stage.cast.by_role["COLLIDER"]:
@@ -145,7 +145,7 @@ class ColliderReader:
             outer = placed.outer_matrix(depsgraph, self._stage.metres)
             vertices = check_in_range(obj, joined_vertices(copies, outer))
             # Particles take no heed of their emitter's space, so instances of what moves are listed at each frame.
-            self._restless.update([obj] * moves)
+            self._moving_instancers.update([obj] * moves)
             read = partial(self._scattered_vertices, placed, source, len(vertices))
             add(vertices, joined_triangles(copies, outer), source or placed.collider, read)
         for each in objects if colliders else ():

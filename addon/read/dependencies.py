@@ -6,6 +6,7 @@ from typing import Any
 
 from bpy.types import ID, Collection, Constraint, Curve, Material, Modifier, NodeTree, Object, ParticleSettings
 
+from ..blender.versions import node_input_values
 from ..stored.preview_modifier import find_preview
 
 
@@ -57,7 +58,7 @@ def modifier_sources(modifier: Modifier) -> list[ID]:
     """What it points at, with all that is inside its node groups and collections."""
     pending, found = _pointers(modifier), dict[ID, None]()
     if modifier.type == "NODES":
-        pending += _node_group_inputs(modifier)
+        pending += filter(_is_source, node_input_values(modifier))
     elif modifier.type == "PARTICLE_SYSTEM":
         pending.append(modifier.particle_system.settings)
     while pending:
@@ -116,15 +117,6 @@ def _contents(data: ID) -> Iterator[ID]:
         yield from filter(None, (data.bevel_object, data.taper_object, data.shape_keys))
     elif keys := getattr(data, "shape_keys", None):
         yield keys
-
-
-def _node_group_inputs(modifier: Modifier) -> list[ID]:
-    if not hasattr(modifier, "properties"):  # before Blender 5.2
-        return [value for value in modifier.values() if _is_source(value)]
-    inputs = modifier.properties.inputs if modifier.node_group else None
-    names = inputs.bl_rna.properties.keys() if inputs else ()
-    values = (getattr(getattr(inputs, name), "value", None) for name in names)
-    return list(filter(_is_source, values))
 
 
 def _pointers(holder: Any) -> list[ID]:

@@ -27,7 +27,7 @@ class Dressing:
         cloths = [obj for obj in stage.cast.live("CLOTH") if not obj.flotsam.cloth.start_pose]
         self.cloths: set[Object] = set()  # those that are dressed
         self._bones: dict[Object, dict[str, np.ndarray]] = {}  # by rig and name: (poses, 4, 4) from the rest pose
-        self._shifts: dict[Object, np.ndarray] = {}  # by rig: (poses, 4, 4)
+        self._corrections: dict[Object, np.ndarray] = {}  # by rig: (poses, 4, 4)
         self.warm_up = 0.0  # s
         warming = [obj for obj in cloths if obj.flotsam.cloth.warm_up > 0]
         bodies = stage.cast.by_role["COLLIDER"] if warming else []
@@ -69,10 +69,10 @@ class Dressing:
         posed = np.tensordot(weights, matrices[:, -1, :3], 1)
         rest = np.einsum("nij,nj->ni", np.linalg.pinv(posed[..., :3], 0.05), points - posed[..., 3])
         way = np.empty((_POSES, *points.shape))
-        for step, shift in enumerate(self._shifts[rig]):
+        for step, correction in enumerate(self._corrections[rig]):
             way[step] = np.einsum(
                 "nij,nj->ni",
-                np.tensordot(weights, (shift @ matrices[:, step])[:, :3], 1),
+                np.tensordot(weights, (correction @ matrices[:, step])[:, :3], 1),
                 np.c_[rest, np.ones(len(rest))],
             )
         return way + (points - way[-1]) * np.linspace(0, 1, _POSES)[:, None, None]
@@ -87,12 +87,12 @@ class Dressing:
             rest = np.array(bone.bone.matrix_local)
             parent = deformed[bone.parent.name] if bone.parent else np.eye(4)[None]
             own = Matrix((np.linalg.pinv(parent[-1] @ rest) @ np.array(bone.matrix)).tolist())
-            steps = [Matrix().lerp(own, share) for share in np.linspace(0, 1, _POSES)[:-1]]
+            steps = [Matrix().lerp(own, fraction) for fraction in np.linspace(0, 1, _POSES)[:-1]]
             deformed[bone.name] = parent @ rest @ np.array([*steps, own]) @ np.linalg.inv(rest)
         if all(np.abs(each[-1] - np.eye(4)).max() < _AT_REST for each in deformed.values()):
             return False
         self._bones[rig] = {name: world @ each @ np.linalg.inv(world) for name, each in deformed.items()}
-        self._shifts[rig] = np.broadcast_to(np.eye(4), (_POSES, 4, 4))
+        self._corrections[rig] = np.broadcast_to(np.eye(4), (_POSES, 4, 4))
         return True
 
     def _shown(self, obj: Object) -> tuple[Mesh, np.ndarray]:
@@ -111,15 +111,15 @@ class Dressing:
         return gain > 0
 
     def _stay_in_place(self, rig: Object, cloth: Object) -> None:
-        """Takes the travel and the turn of the whole figure out of the way, which would only fling its clothes."""
-        way, shifts = self.approach(cloth, *self._shown(cloth)), np.tile(np.eye(4), (_POSES, 1, 1))
-        for shift, points in zip(shifts, way, strict=True):
+        """Removes the whole figure's translation and rotation from the approach, which would fling its clothes."""
+        way, corrections = self.approach(cloth, *self._shown(cloth)), np.tile(np.eye(4), (_POSES, 1, 1))
+        for correction, points in zip(corrections, way, strict=True):
             centre, goal = points.mean(axis=0), way[-1].mean(axis=0)
             left, _, right = np.linalg.svd((way[-1] - goal).T @ (points - centre))
-            shift[:3, :3] = left @ np.diag([1, 1, np.linalg.det(left @ right)]) @ right
-            shift[:3, 3] = goal - shift[:3, :3] @ centre
-        shifts[-1] = np.eye(4)
-        self._shifts[rig] = shifts
+            correction[:3, :3] = left @ np.diag([1, 1, np.linalg.det(left @ right)]) @ right
+            correction[:3, 3] = goal - correction[:3, :3] @ centre
+        corrections[-1] = np.eye(4)
+        self._corrections[rig] = corrections
 
 
 def rig_of(obj: Object, modifiers: list[Modifier] | None = None) -> Object | None:

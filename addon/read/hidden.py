@@ -36,7 +36,7 @@ def may_be_disabled(obj: Object) -> bool:
 def keep_evaluated(
     scene: Scene, view_layer: ViewLayer, objects: Iterable[Object], instancers: Iterable[Object] = ()
 ) -> None:
-    """Adds and deletes helpers to suit."""
+    """Adds and deletes keepers and probes, so that exactly these objects are covered."""
     helpers = [obj for obj in scene.collection.objects if is_helper(obj)]
     keeper = next((obj for obj in helpers if obj.get(_KEEPER)), None)
     if hidden := _hidden(objects, view_layer):

@@ -20,7 +20,7 @@ class Leaders:
     def __init__(self, stage: Stage) -> None:
         self._stage = stage
         self.rows: list[tuple[Object, Mover, np.ndarray]] = []  # with the origin of the piece's frame
-        # Once a body is let go the preview displaces it, so earlier frames cannot be read a second time.
+        # Once a body is released the preview displaces it, so earlier frames cannot be read a second time.
         self._known: dict[int, RigidInputs] = {}
 
     def add(self, obj: Object, piece: Piece, release: int) -> None:

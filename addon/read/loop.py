@@ -23,7 +23,7 @@ class Loop(NamedTuple):
     def wrapped(self, index: float) -> float:
         return index - self.period if index >= self.first + self.period else index
 
-    def later_share(self, index: int) -> float:
+    def later_weight(self, index: int) -> float:
         """How much of the frame one period later is shown at this one."""
         done = (index - self.first) / self.fade
         return 1 - done * done * (3 - 2 * done) if 0 <= done < 1 else 0.0

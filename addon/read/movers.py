@@ -16,11 +16,11 @@ from ...core.scene.sampling import Request, TooFastError, Traced, trajectories
 from ...core.scene.trajectory import Cut, Trajectory
 from .aliasing import Aliasing
 from .clock import Clock
-from .poses import rig_of, with_pose_swept
+from .poses import deforming_rig, with_pose_swept
 from .timeline import Timeline
 
-_KEPT_FRAMES = 6  # the three that a frame is judged by, and those around them
-_ON_ONES = 3  # what jumps in so many frames in a row is animated frame by frame, and seen to move
+_KEPT_FRAMES = 6  # a frame's motion is judged from three, and a jump from its neighbours' too
+_ON_ONES = 3  # what jumps in so many frames in a row is animated frame by frame, so its jumps count as motion
 _KEY_ROUNDING = 1e-3  # animation frames
 
 
@@ -41,7 +41,7 @@ class Mover:
 
     def __post_init__(self) -> None:
         self.trajectory = Trajectory.to(np.eye(4) if self.is_rigid else self.points)
-        self.rig = None if self.is_rigid or self.is_straight else rig_of(self.objects)
+        self.rig = None if self.is_rigid or self.is_straight else deforming_rig(self.objects)
 
     @property
     def knots(self) -> np.ndarray | None:

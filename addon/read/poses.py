@@ -34,7 +34,7 @@ class Hips(NamedTuple):
         return world_matrix(self.rig, depsgraph, metres_in_a_unit(depsgraph.scene)) @ np.array(bone.matrix)
 
 
-def rig_of(objects: Sequence[Object]) -> Object | None:
+def deforming_rig(objects: Sequence[Object]) -> Object | None:
     """The armature that deforms an object, directly or through another mesh. Not inside a collection instance."""
     sources = (data for obj in objects for data in upstream(obj) if isinstance(data, Object))
     return next(filter(None, (obj.find_armature() for obj in sources)), None) if len(objects) == 1 else None

@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     from .bones import Rig
     from .chunks import Chunks
 
-_NEVER_HELD = -1
+_NEVER_KINEMATIC = -1
 
 
 @dataclass(kw_only=True)
@@ -66,14 +66,14 @@ def read(stage: Stage) -> RigidReading | None:
     setup = RigidSetup((), quality=stage.scene.flotsam.rigid.quality)
     carriers = np.full(len(pieces), -1)
     if chunks:
-        from .footing import bodies_of, find_carriers
+        from .carriers import bodies_of, find_carriers
 
         carriers = find_carriers(stage, chunks, objects, pieces)
         piece_bodies, fixed = bodies_of(chunks, carriers)
         setup = replace(setup, piece_bodies=piece_bodies, fixed=fixed)
 
-    releases, leaders = np.full(len(pieces), _NEVER_HELD), Leaders(stage)
-    for number in _leaders_of_free_bodies(setup, posed_count, carriers):
+    releases, leaders = np.full(len(pieces), _NEVER_KINEMATIC), Leaders(stage)
+    for number in _leaders_of_dynamic_bodies(setup, posed_count, carriers):
         owner = owner_of(objects[number])
         if owner.flotsam.rigid.keyframed:
             release = math.ceil(stage.timeline.index_at(owner.flotsam.rigid.release_frame))
@@ -153,7 +153,7 @@ def _rows_by_object(objects: list[Object]) -> dict[Object, list[int]]:
     return rows
 
 
-def _leaders_of_free_bodies(setup: RigidSetup, count: int, carriers: np.ndarray) -> list[int]:
+def _leaders_of_dynamic_bodies(setup: RigidSetup, count: int, carriers: np.ndarray) -> list[int]:
     """One piece of each, among the first `count`: what carries its chunks, or else the first."""
     if setup.piece_bodies is None:
         return list(range(count))

@@ -93,7 +93,7 @@ class Shot:
             if self.steady_inputs.duration != duration:
                 self.steady_inputs = replace(self.first_inputs, duration=duration)
             return self.steady_inputs
-        if self.stage.unveil():
+        if self.stage.suspend_previews():
             clock.refreshed()
         since = self._last_timed(clock, index - 1)
         self._timed[index] = index if duration else since

@@ -29,7 +29,7 @@ class Reading:
 
     setup: Any  # None for a part that the world does not step
     objects: list[Object]  # the owners that it simulates
-    inputs: Callable[[Depsgraph], Any] | None = None  # its share of `Inputs.domains`, at the depsgraph's frame
+    inputs: Callable[[Depsgraph], Any] | None = None  # its part of `Inputs.domains`, at the depsgraph's frame
     animated: bool = False  # whether `inputs` can differ between frames; if not it is called once
     watched: list[Object] = field(default_factory=list)  # objects without a role whose edits matter, such as a path
 
@@ -48,12 +48,12 @@ class Stage:
         self.start_frame: int = scene.flotsam.start_frame
         self.readings: dict[str, Reading] = {}  # of the domains read so far
         self.warnings: list[str] = []
-        # Each takes a preview off that would hide the animation, and returns whether it was on.
-        self.unveilers: list[Callable[[], bool]] = []
+        # Each switches off a preview that overrides the animation, and returns whether it was on.
+        self.preview_suspenders: list[Callable[[], bool]] = []
         self.colliders: Sequence[Collider] = ()
 
-    def unveil(self) -> bool:
-        return sum(each() for each in self.unveilers) > 0
+    def suspend_previews(self) -> bool:
+        return sum(each() for each in self.preview_suspenders) > 0
 
     def reading(self, kind: type[SomeReading]) -> SomeReading:
         """That of a domain which has been read."""

@@ -19,7 +19,7 @@ from .mesh import group_weights, local_positions, read_array, world_positions
 from .motion import may_deform, may_move
 from .stage import Stage
 
-_WEIGHING_MODIFIERS = ("VERTEX_WEIGHT_EDIT", "VERTEX_WEIGHT_MIX", "VERTEX_WEIGHT_PROXIMITY", "DYNAMIC_PAINT", "NODES")
+_WEIGHT_MODIFIERS = ("VERTEX_WEIGHT_EDIT", "VERTEX_WEIGHT_MIX", "VERTEX_WEIGHT_PROXIMITY", "DYNAMIC_PAINT", "NODES")
 
 
 class Surface:
@@ -69,15 +69,13 @@ class Surface:
         return world_positions(self.obj, local[rows], self.stage.matrix(self.obj, depsgraph))
 
     def may_change_weights(self) -> bool:
-        weighing = [each for each in self.modifiers_above() if each.type in _WEIGHING_MODIFIERS and each.show_viewport]
+        weighing = [each for each in self.modifiers_above() if each.type in _WEIGHT_MODIFIERS and each.show_viewport]
         return bool(weighing) and may_deform(self.obj, weighing)
 
     def weights(self, depsgraph: Depsgraph, group: str, purpose: str) -> np.ndarray:
         """In a vertex group, at the depsgraph's frame."""
-        shown, read = (
-            self.obj.evaluated_get(depsgraph).data,
-            partial(group_weights, self.obj, name=group, purpose=purpose),
-        )
+        shown = self.obj.evaluated_get(depsgraph).data
+        read = partial(group_weights, self.obj, name=group, purpose=purpose)
         if self._stored_source(shown) is None:
             return self._read_again(depsgraph, read)
         return read(shown)[: len(self._local)]

@@ -33,18 +33,16 @@ def read(stage: Stage) -> WaterReading | None:
     setup = WaterSetup(tuple(_read_pond(surface) for surface in surfaces))
 
     boxes = np.array([pond.box() for pond in setup.ponds])
-    wanders = [may_move(empty) for empty in vortices]
-    sources, floods = (
-        stage.cast.by_role["SOURCE"],
-        np.flatnonzero([each.settings.model == "FLOW" for each in setup.ponds]),
-    )
+    can_move = [may_move(empty) for empty in vortices]
+    sources = stage.cast.by_role["SOURCE"]
+    floods = np.flatnonzero([each.settings.model == "FLOW" for each in setup.ponds])
     for empty in sources:
         if not may_move(empty) and stirred_pond(_read_source(stage, empty, stage.depsgraph), boxes[floods], 1) < 0:
             stage.warnings.append(f'"{empty.name}" is not over water whose Model is Flow, so it does nothing. Move it.')
 
     def inputs(depsgraph: Depsgraph) -> tuple[WaterInputs, ...]:
         own: list[list[Vortex]] = [[] for _ in objects]
-        for empty, may_change_ponds in zip(vortices, wanders, strict=True):
+        for empty, may_change_ponds in zip(vortices, can_move, strict=True):
             vortex = _read_vortex(stage, empty, depsgraph)
             stirred = stirred_pond(vortex, boxes)
             for number, its in enumerate(own):
@@ -61,7 +59,7 @@ def read(stage: Stage) -> WaterReading | None:
                 found[-1] = replace(found[-1], sources=tuple(poured), level=water.level)
         return tuple(found)
 
-    animated = any(map(is_animated, objects)) or any(wanders) or any(map(may_move, sources))
+    animated = any(map(is_animated, objects)) or any(can_move) or any(map(may_move, sources))
     return WaterReading(setup=setup, objects=objects, inputs=inputs, animated=animated, surfaces=surfaces)
 
 

@@ -16,6 +16,7 @@ from ..blender.units import metres_in_a_unit
 from ..objects import role_of
 from ..read.animation import animated_paths
 from ..read.mesh import local_positions, mesh_triangles, world_matrix
+from ..stored.notices import listed
 from ..stored.preview_modifier import find_preview
 from ..stored.records import Recorder, restore
 from .conversion_of_constraints import constraint_problem, convert_constraint
@@ -23,7 +24,6 @@ from .role import check_free_for, give_role, take_role
 
 _OTHER_PHYSICS = {"SOFT_BODY": "Soft bodies", "FLUID": "Fluids", "PARTICLE_SYSTEM": "Particles"}
 _RELEASE_PATHS = ("rigid_body.kinematic", "rigid_body.enabled")
-_MOST_NAMED = 3
 
 Switches = list[tuple[Any, str, Any]]  # a holder, its setting, and the value that switches it off
 
@@ -46,10 +46,10 @@ class Conversion:
         return Counter(map(role_of, self._converted))
 
     def notes(self) -> list[str]:
-        return [f"{_some(names)}: {note}" if names else note for note, names in self._notes.items()]
+        return [f"{listed(names)}: {note}" if names else note for note, names in self._notes.items()]
 
     def _note(self, obj: Object | None, note: str) -> None:
-        self._notes.setdefault(note, []).extend([obj.name] if obj else [])
+        self._notes.setdefault(note, []).extend([f'"{obj.name}"'] if obj else [])
 
     def _convert_all(self) -> None:
         scene, world = self._scene, self._scene.rigidbody_world
@@ -117,7 +117,7 @@ class Conversion:
         if not np.isclose(body.density, wanted, rtol=1e-4):
             self._note(obj, "The mass needs a density beyond Flotsam's range, so it has the nearest.")
         rigid.shape = "MESH" if own.collision_shape in ("MESH", "COMPOUND") else "HULL"
-        held = _held_frames(obj, self._scene)
+        held = _kinematic_frames(obj, self._scene)
         rigid.keyframed = bool(held and held[0])
         if rigid.keyframed:
             rigid.release_frame = _start(self._scene) + (held.index(False) if False in held else len(held)) - 1
@@ -225,7 +225,7 @@ def _start(scene: Scene) -> int:
     return scene.rigidbody_world.point_cache.frame_start if scene.rigidbody_world else scene.flotsam.start_frame
 
 
-def _held_frames(obj: Object, scene: Scene) -> list[bool]:
+def _kinematic_frames(obj: Object, scene: Scene) -> list[bool]:
     """Whether it follows its animation, at each frame from the start. Empty if that is not keyed."""
     curves = {curve.data_path: curve for curve in curves_of(obj) if curve.data_path in _RELEASE_PATHS}
 
@@ -258,8 +258,3 @@ def _volume(obj: Object, depsgraph: Depsgraph, metres: float) -> float:
 def _is_default(settings: Any, name: str) -> bool:
     default = 1.0 if settings.bl_rna.identifier == "EffectorWeights" else settings.bl_rna.properties[name].default
     return bool(np.isclose(getattr(settings, name), default))
-
-
-def _some(names: list[str]) -> str:
-    listed = ", ".join(f'"{name}"' for name in names[:_MOST_NAMED])
-    return listed + (f" and {len(names) - _MOST_NAMED:,} more" if len(names) > _MOST_NAMED else "")

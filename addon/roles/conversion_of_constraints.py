@@ -15,7 +15,7 @@ from ..objects import is_linked, role_of
 from ..properties.joint import FREEDOMS
 from ..read.animation import animated_paths
 from ..stored.records import Recorder
-from .role import mark
+from .role import store_role
 
 _KINDS = {"FIXED": "FIXED", "POINT": "BALL", "HINGE": "HINGE", "SLIDER": "SLIDER"}  # the rest have six axes
 _SUFFIXES = dict(zip(FREEDOMS, ("lin_x", "lin_y", "lin_z", "ang_x", "ang_y", "ang_z"), strict=True))
@@ -63,13 +63,13 @@ def convert_constraint(scene: Scene, holder: Object, made: Callable[[Object], No
 def _take_over(scene: Scene, holder: Object) -> Object:
     """An object has one role, so a constraint that is on a body gets an empty of its own."""
     if role_of(holder) == "NONE":
-        mark(holder, "JOINT")
+        store_role(holder, "JOINT")
         Recorder(holder, "role_record").set(holder.rigid_body_constraint, "enabled", False)
         return holder
     empty = bpy.data.objects.new(f"{holder.name} Joint", None)
     empty.empty_display_type, empty.empty_display_size, empty.parent = "SINGLE_ARROW", 0.25, holder
     scene.collection.objects.link(empty)
-    mark(empty, "JOINT")
+    store_role(empty, "JOINT")
     empty.flotsam.joint.stands_in_for, holder.rigid_body_constraint.enabled = holder, False
     return empty
 
@@ -83,9 +83,9 @@ def _carry_limits(own: Any, suffix: str, settings: Any, scale: float) -> bool:
 
 def _carry_freedoms(own: Any, joint: Any, metres: float) -> Iterator[str]:
     for name, suffix in _SUFFIXES.items():
-        freedom, is_turn = getattr(joint, name), suffix.startswith("ang")
+        freedom, is_angular = getattr(joint, name), suffix.startswith("ang")
         freedom.use_motor, freedom.stiffness, freedom.damping = False, 0, 0
-        scale = metres if not is_turn else 1 if own.type == "PISTON" else -1
+        scale = metres if not is_angular else 1 if own.type == "PISTON" else -1
         if own.type == "PISTON" and not name.endswith("x"):
             freedom.mode = "LOCKED"
         elif own.type != "MOTOR" and _carry_limits(own, suffix, freedom, scale):
@@ -95,7 +95,7 @@ def _carry_freedoms(own: Any, joint: Any, metres: float) -> Iterator[str]:
         spring = suffix.removeprefix("lin_")
         if own.type == "GENERIC_SPRING" and getattr(own, f"use_spring_{spring}"):
             for setting in ("stiffness", "damping"):
-                setattr(freedom, setting, getattr(own, f"spring_{setting}_{spring}") * (metres**2 if is_turn else 1))
+                setattr(freedom, setting, getattr(own, f"spring_{setting}_{spring}") * (metres**2 if is_angular else 1))
     if own.type == "GENERIC_SPRING" and own.spring_type == "SPRING1":
         yield "Springs of the type Blender 2.7 have no physical units. Check their stiffness and damping."
 

@@ -11,7 +11,7 @@ from ..stored.chunk_edits import sort_chunks
 from ..stored.chunks import MADE_HERE, check_version, chunks_of
 from ..stored.records import Withdrawal
 from ..stored.seals import SEAL, changed_parts, delete_objects, discard, disown, keep
-from .role import Role, stand_down
+from .role import Role, show_as_bounds
 
 
 def _check(obj: Object) -> None:
@@ -23,7 +23,7 @@ def _check(obj: Object) -> None:
 
 
 def stand_aside_for_chunks(source: Object) -> None:
-    stand_down(source)
+    show_as_bounds(source)
     if not source.flotsam.body.is_property_set("density"):
         source.flotsam.body.density = DENSITY
 

@@ -59,7 +59,7 @@ def check_free_for(obj: Object, key: str) -> None:
         raise FlotsamError(f'"{obj.name}" already has the role {ROLE_LABELS[role_of(obj)]}. Click Remove first.')
 
 
-def mark(obj: Object, key: str, owner: Object | None = None) -> None:
+def store_role(obj: Object, key: str, owner: Object | None = None) -> None:
     """Writes the role on the object, and nothing more."""
     settings = obj.flotsam
     settings.role, settings.version = key, SETTINGS_VERSION
@@ -67,7 +67,7 @@ def mark(obj: Object, key: str, owner: Object | None = None) -> None:
         settings.owner = owner
 
 
-def stand_down(source: Object) -> None:
+def show_as_bounds(source: Object) -> None:
     """What is made of it is seen in its place. It stays as a box, by which the artist can select and move all that."""
     recorder = Recorder(source, "role_record")
     for name, value in {"display_type": "BOUNDS", "show_in_front": False, "hide_render": True}.items():
@@ -92,7 +92,7 @@ def give_role(scene: Scene, objects: Sequence[Object], key: str) -> None:
     fresh = [obj for obj in objects if role_of(obj) != key]
     try:
         for obj in fresh:
-            mark(obj, key)
+            store_role(obj, key)
             role.give(obj)
     except BaseException:
         take_role(scene, fresh)
@@ -135,7 +135,7 @@ def new_empty(context: bpy.types.Context, key: str, location: Sequence[float], s
     empty = bpy.data.objects.new(ROLE_LABELS[key], None)
     try:
         empty.location, empty.empty_display_type = location, shape
-        mark(empty, key)
+        store_role(empty, key)
         context.collection.objects.link(empty)
         yield empty
     except BaseException:

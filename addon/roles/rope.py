@@ -16,7 +16,7 @@ from ..read.mesh import local_positions, mesh_edges
 from ..stored.preview_modifier import attach_preview, detach_preview
 from ..stored.records import restore
 from ..stored.seals import changed_parts, delete_objects, discard, seal
-from .role import stand_down
+from .role import show_as_bounds
 
 _FEWEST_LINKS, _MOST_LINKS = 16, 400  # of a spline
 _LINK_RADII, _SHORTEST_LINK = 4.0, 0.03  # a link is that many radii long, or at least so many m
@@ -67,7 +67,7 @@ def rope_along(context: Context, curve: Object) -> Object:
     seal(rope)
     attach_preview(rope, keeps_source=True)
     rope.modifiers.move(len(rope.modifiers) - 1, len(hooks_of(curve)))  # the tube goes round the result
-    stand_down(curve)
+    show_as_bounds(curve)
     return rope
 
 
@@ -83,10 +83,8 @@ def _add_tube(source: Object, rope: Object) -> None:
         else:
             ring = {"Resolution": 2 * data.bevel_resolution + 4, "Radius": data.bevel_depth}
             profile = graph.out("GeometryNodeCurvePrimitiveCircle", ring)
-        tube = graph.add("GeometryNodeCurveToMesh", {0: line, 1: profile, "Fill Caps": data.use_fill_caps})
-        if "Scale" in tube.inputs:  # from Blender 4.5 on the radius does not act by itself
-            graph.connect(tube, {"Scale": radius})
-        painted = graph.out("GeometryNodeSetMaterial", {0: tube.outputs[0], "Material": source.active_material})
+        tube = graph.curve_to_mesh(line, profile, radius, data.use_fill_caps)
+        painted = graph.out("GeometryNodeSetMaterial", {0: tube, "Material": source.active_material})
         rope.modifiers.new("Tube", "NODES").node_group = seal(graph.finish(painted))
 
 

@@ -20,7 +20,7 @@ from ..read.checks import check_not_in_rigid_body_world
 from ..read.motion import is_animated
 from ..stored.markers import MARK, add_marker, delete_marker
 from ..stored.records import Recorder
-from .role import Role, check_free_for, check_mesh, mark, prepare_scene
+from .role import Role, check_free_for, check_mesh, prepare_scene, store_role
 
 if TYPE_CHECKING:
     from ..read.car import CarModel
@@ -61,9 +61,9 @@ def make_vehicle(
     is_new, own, body = role_of(chassis) == "NONE", chassis.flotsam.vehicle, chassis.flotsam.body
     for former in Cast(scene).members[chassis]:
         former.flotsam.role, former.flotsam.owner = "NONE", None
-    mark(chassis, "VEHICLE")
+    store_role(chassis, "VEHICLE")
     for wheel in wheels:
-        mark(wheel, "WHEEL", chassis)
+        store_role(wheel, "WHEEL", chassis)
         _unskew(wheel)
     own.nose, own.is_trailer = nose, is_trailer
     if is_new:

@@ -24,7 +24,7 @@ _SPREAD = [number * 0.6180339887 % 1 for number in range(_SAMPLES)]  # even step
 _LAYOUT = struct.Struct(f"<?BIi{3 * _SAMPLES}f10f3f64f")
 
 
-class Hanging(IntEnum):
+class ParentMotion(IntEnum):
     """What moves its parents. The highest along the chain counts."""
 
     FREE = 0  # it has none
@@ -117,22 +117,26 @@ class Survey:
         return self._footings[obj]
 
     def world(self, obj: Object) -> tuple[Matrix, int]:
-        """Its world matrix as modelled, and the `Hanging` of its children."""
+        """Its world matrix as modelled, and the `ParentMotion` of its children."""
         if obj not in self._worlds:
             (socket, hanging), footing = self._socket(obj), self.footing(obj)
             is_posed = footing is not None and footing.is_posed
             if not is_posed and (obj.constraints or obj.type == "CURVE" or animated_channels(obj)):
-                own = Hanging.ANIMATED
+                own = ParentMotion.ANIMATED
             else:
-                own = Hanging.SIMULATED if role_of(obj) in ("RIGID", "VEHICLE", *MEMBER_ROLES) else Hanging.STILL
+                own = (
+                    ParentMotion.SIMULATED
+                    if role_of(obj) in ("RIGID", "VEHICLE", *MEMBER_ROLES)
+                    else ParentMotion.STILL
+                )
             self._worlds[obj] = socket @ (footing.rest if footing and is_posed else obj.matrix_basis), max(hanging, own)
         return self._worlds[obj]
 
     def _socket(self, obj: Object) -> tuple[Matrix, int]:
         if not obj.parent:
-            return IDENTITY, Hanging.FREE
+            return IDENTITY, ParentMotion.FREE
         world, hanging = self.world(obj.parent)
-        return world @ obj.matrix_parent_inverse, hanging if obj.parent_type == "OBJECT" else Hanging.ANIMATED
+        return world @ obj.matrix_parent_inverse, hanging if obj.parent_type == "OBJECT" else ParentMotion.ANIMATED
 
     def _followed(self, obj: Object, then: Footing) -> Footing:
         now = self.measure(obj, then.is_posed)
@@ -152,7 +156,7 @@ class Survey:
         return now._replace(name=then.name, channels=channels, rest=rest, applied=(moved or IDENTITY) @ then.applied)
 
     def _mesh_transform(self, obj: Object, then: Footing, now: Footing) -> Matrix | None:
-        """T. A mesh that has moved while its object stood still was modelled on, which needs no answer."""
+        """T. A mesh that has moved while its object stood still was edited by hand, so nothing must follow it."""
         if now.samples == then.samples or now.vertex_count != then.vertex_count:
             return None
         old, new = (np.reshape(each.samples, (-1, 3)) for each in (then, now))
@@ -163,35 +167,37 @@ class Survey:
         return moved if is_rewritten or (obj.flotsam.pose.stash and _has_lost_deltas(obj, moved)) else None
 
     def _socket_change(self, obj: Object, then: Footing, now: Footing, moved: Matrix | None) -> Matrix | None:
-        """L. A parent that is simply moved takes the object along, which needs no answer."""
+        """L. A parent that is simply moved takes the object along, so nothing must follow it."""
         if then.hanging and (of_parent := self._transforms.get(obj.parent)):
             return now.parent_inverse.inverted_safe() @ of_parent @ then.parent_inverse
         is_hung_anew = now.parent_inverse != then.parent_inverse or bool(now.hanging) != bool(then.hanging)
         is_baked, hanging = obj.flotsam.bake_record.version, max(now.hanging, then.hanging)
-        if hanging == Hanging.ANIMATED:  # the two sockets are of different frames
+        if hanging == ParentMotion.ANIMATED:  # the two sockets are of different frames
             if not is_hung_anew or (is_baked and self._frame is None):
                 return None
             return obj.matrix_basis @ (moved or IDENTITY) @ self._expected_basis(obj, then).inverted_safe()
         if is_close(now.socket, then.socket):
             return None
         hung = now.socket.inverted_safe() @ then.socket
-        is_certain = moved is not None or (is_hung_anew and (is_baked or hanging == Hanging.SIMULATED))
+        is_certain = moved is not None or (is_hung_anew and (is_baked or hanging == ParentMotion.SIMULATED))
         return hung if is_certain or is_close(hung @ self._expected_basis(obj, then), obj.matrix_basis) else None
 
     def _expected_basis(self, obj: Object, then: Footing) -> Matrix:
         """What its keys and its present deltas would make of its channels, had nothing rewritten them."""
-        values, present, turning = list(then.channels), _channels(obj), rotation_channel(obj)
-        starts = {"location": 0, turning: 3, "scale": 7}
+        values, present, rotation_path = list(then.channels), _channels(obj), rotation_channel(obj)
+        starts = {"location": 0, rotation_path: 3, "scale": 7}
         unknown = animated_channels(obj) | ({"rotation_axis_angle"} if obj.flotsam.pose.stash else set())
         for path in unknown & starts.keys():
-            span = slice(starts[path], starts[path] + (4 if path == turning else 3))
+            span = slice(starts[path], starts[path] + (4 if path == rotation_path else 3))
             values[span] = present[span]
         is_plain = self._frame is not None and obj.animation_data and not obj.animation_data.nla_tracks
         for curve in curves_of(obj) if is_plain else ():
             if curve.data_path in starts and not curve.mute:
                 values[starts[curve.data_path] + curve.array_index] = curve.evaluate(self._frame)
-        turn = _delta_rotation(obj) @ rotation_matrix(obj.rotation_mode, values[3:7])
-        return Matrix.LocRotScale(Vector(values[:3]) + obj.delta_location, turn, Vector(values[7:]) * obj.delta_scale)
+        rotation = _delta_rotation(obj) @ rotation_matrix(obj.rotation_mode, values[3:7])
+        return Matrix.LocRotScale(
+            Vector(values[:3]) + obj.delta_location, rotation, Vector(values[7:]) * obj.delta_scale
+        )
 
 
 def _delta_rotation(obj: Object) -> Matrix:
@@ -201,6 +207,6 @@ def _delta_rotation(obj: Object) -> Matrix:
 
 def _has_lost_deltas(obj: Object, moved: Matrix) -> bool:
     """Apply clears the deltas, which is all that there is to see if its own channels were zero."""
-    is_unturned = is_close(obj.matrix_basis.to_3x3().normalized(), Matrix.Identity(3))
-    is_turned = not is_close(moved.to_3x3().normalized(), Matrix.Identity(3))
-    return (any(moved.translation) and not any(obj.matrix_basis.translation)) or (is_turned and is_unturned)
+    is_unrotated = is_close(obj.matrix_basis.to_3x3().normalized(), Matrix.Identity(3))
+    is_rotated = not is_close(moved.to_3x3().normalized(), Matrix.Identity(3))
+    return (any(moved.translation) and not any(obj.matrix_basis.translation)) or (is_rotated and is_unrotated)

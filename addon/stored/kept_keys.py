@@ -70,9 +70,9 @@ def _settings(modifier: Any) -> dict[str, Any]:
 
 
 def _digest(curve: FCurve) -> str:
-    manner = [getattr(curve, name) for name in _CURVE_FIELDS], [_settings(each) for each in curve.modifiers]
+    settings = [getattr(curve, name) for name in _CURVE_FIELDS], [_settings(each) for each in curve.modifiers]
     keys = b"".join(values.tobytes() for values in _keys(curve).values())
-    return hashlib.sha256(repr(manner).encode() + keys).hexdigest()[:16]
+    return hashlib.sha256(repr(settings).encode() + keys).hexdigest()[:16]
 
 
 def _copy(source: FCurve, target: FCurve) -> None:

@@ -18,11 +18,12 @@ def note(message: str, name: str) -> None:
     _pending.setdefault(message, {})[name] = None
 
 
+def listed(names: list[str], most: int = 3) -> str:
+    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")
+
+
 def take_notices() -> list[str]:
     """One message for each reason."""
-    notices = []
-    for message, (*names,) in _pending.items():
-        more = f" and {len(names) - _MOST_NAMES:,} more" if len(names) > _MOST_NAMES else ""
-        notices.append(message.format(", ".join(names[:_MOST_NAMES]) + more))
+    notices = [message.format(listed(list(names), _MOST_NAMES)) for message, names in _pending.items()]
     _pending.clear()
     return notices

@@ -12,6 +12,7 @@ from mathutils import Matrix, Vector
 
 from ...core.errors import FlotsamError
 from ..blender.constraints import muted_constraints
+from ..blender.curves import set_slot_handle, slot_handle
 from ..blender.datablocks import delete_unused, drop_number, is_unused
 from ..blender.digests import checksum
 from ..blender.transforms import rotation_matrix
@@ -160,12 +161,12 @@ class Withdrawal:
         record.changes.clear()
         record.version = 0
         if looks and obj.data != mesh:
-            self._take_up_mesh(obj, mesh, changes, is_copy=mesh not in made)
-            self._let_go(mesh, looks.carry_over())
+            self._apply_separation(obj, mesh, changes, is_copy=mesh not in made)
+            self._release_made(mesh, looks.carry_over())
         if action and is_playing:
             keep_edited_curves(obj, action)
             owned = baked_paths(action)
-            self._let_go(action, not any(part in owned or part[0] == "/" for part in changed_parts(action)))
+            self._release_made(action, not any(part in owned or part[0] == "/" for part in changed_parts(action)))
         if footing:
             store_footing(obj, None)
             if footing.is_posed:
@@ -173,12 +174,12 @@ class Withdrawal:
                 self._applier.place(obj, basis if is_prop else footing.rest)
         return changes, redo
 
-    def _let_go(self, data: ID, is_spent: bool) -> None:
+    def _release_made(self, data: ID, is_spent: bool) -> None:
         self._made.append(data)
         if is_spent:
             self._spent.add(data)
 
-    def _take_up_mesh(self, obj: Object, baked: Any, changes: list[Change], is_copy: bool) -> None:
+    def _apply_separation(self, obj: Object, baked: Any, changes: list[Change], is_copy: bool) -> None:
         """Does to the artist's mesh what Separate or Duplicate did to the baked one."""
         own, undo, remaining = obj.data, self._applier.undo, remaining_elements(baked)
         switched = {change.modifier for change in changes if change.kind == "VALUE"}
@@ -237,11 +238,11 @@ def recorded_basis(obj: Object, changes: list[Change]) -> Matrix:
 
     mode = value("rotation_mode")
     channel = "rotation_euler" if len(mode) == 3 else f"rotation_{mode.lower()}"
-    turn = rotation_matrix(mode, value(channel))
+    rotation = rotation_matrix(mode, value(channel))
     if mode != "AXIS_ANGLE":
-        turn = rotation_matrix(mode, value(f"delta_{channel}")) @ turn
+        rotation = rotation_matrix(mode, value(f"delta_{channel}")) @ rotation
     location = Vector(value("location")) + Vector(value("delta_location"))
-    return Matrix.LocRotScale(location, turn, obj.scale * obj.delta_scale)
+    return Matrix.LocRotScale(location, rotation, obj.scale * obj.delta_scale)
 
 
 def finish_records(objects: Iterable[Object], footings: Mapping[Object, Footing]) -> None:
@@ -294,7 +295,7 @@ def _holding(place: Change, value: Any) -> Change:
 
 def _current_action(obj: Object) -> Change:
     animation = obj.animation_data
-    slot = getattr(animation, "action_slot_handle", 0) if animation else None  # None: it had no animation data
+    slot = slot_handle(animation) if animation else None  # None: it had no animation data
     return Change("ACTION", value=json.dumps(slot), data=animation.action if animation else None)
 
 
@@ -335,7 +336,7 @@ def _put_value(holder: Any, name: str, change: Change) -> None:
 def _put_action(obj: Object, action: Action | None, slot: int | None) -> None:
     animation = obj.animation_data_create()
     animation.action = action
-    if action and slot and hasattr(animation, "action_slot_handle"):
-        animation.action_slot_handle = slot
+    if action and slot:
+        set_slot_handle(animation, slot)
     if slot is None and not (animation.drivers or animation.nla_tracks):
         obj.animation_data_clear()

@@ -31,8 +31,8 @@ def rekey(obj: Object, before: Matrix, after: Matrix) -> None:
     rows = keys[..., 1].T.tolist()
     poses = np.array([Matrix.LocRotScale(row[:3], rotation_matrix("QUATERNION", row[3:]), None) for row in rows])
     poses = np.array(before) @ poses @ np.array(after)
-    turns = poses[:, :3, :3] * np.sign((obj.scale * obj.delta_scale)[:])
-    quaternions = continuous(quaternions_of(turns / np.linalg.norm(turns, axis=1, keepdims=True)))
+    rotations = poses[:, :3, :3] * np.sign((obj.scale * obj.delta_scale)[:])
+    quaternions = continuous(quaternions_of(rotations / np.linalg.norm(rotations, axis=1, keepdims=True)))
     keys[..., 1] = np.hstack([poses[:, :3, 3], quaternions]).T
     for channel, row in zip(_POSE, keys, strict=True):
         for field in ("co", "handle_left", "handle_right"):

@@ -17,7 +17,7 @@ from ..blender.removal import remove_all
 from ..blender.transforms import animated_channels, is_close, set_basis
 from ..objects import role_of
 from . import notices
-from .footing import IDENTITY, Hanging, Survey
+from .footing import IDENTITY, ParentMotion, Survey
 
 SEAL = "flotsam_seal"
 UNKNOWN = "/unknown"  # counts as changed in data that has no seal
@@ -127,7 +127,7 @@ def _hang_elsewhere(children: set[Object], doomed: set[Object]) -> None:
         )
         is_driven = bool(animated_channels(child)) or survey.footing(child) is not None
         is_skewed = not (socket @ child.matrix_basis).to_3x3().is_orthogonal_axis_vectors
-        if heir and (hanging == Hanging.ANIMATED or is_skewed or (is_driven and not is_close(socket, IDENTITY))):
+        if heir and (hanging == ParentMotion.ANIMATED or is_skewed or (is_driven and not is_close(socket, IDENTITY))):
             plans.append((child, heir, survey.world(heir)[0].inverted_safe() @ socket))
         else:
             plans.append((child, None, socket))

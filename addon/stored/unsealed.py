@@ -87,18 +87,18 @@ def _has_additions(parts: Parts, *more: str) -> bool:
 def _seal_chunks(chunks: list[Object]) -> None:
     """One that differs from how chunks are made, or from most of the others, gets a seal that never matches."""
     found = [(chunk, parts_of(chunk), parts_of(chunk.data)) for chunk in chunks]
-    common = Counter(_manner(own, mesh) for _, own, mesh in found).most_common(1)[0][0]
+    common = Counter(_signature(own, mesh) for _, own, mesh in found).most_common(1)[0][0]
     for chunk, own, mesh in found:
         is_modified = any(name.startswith(MODIFIER) and not name.startswith(MODIFIER + "Flotsam") for name in own)
         is_edited = (
-            is_modified or _has_additions(own | mesh) or _manner(own, mesh) != common or _is_reshaped(chunk.data)
+            is_modified or _has_additions(own | mesh) or _signature(own, mesh) != common or _is_reshaped(chunk.data)
         )
         own.pop("/animation", None)  # a bake's, or else it shows as a change
         seal(chunk, own | {UNKNOWN: 1} if is_edited else own)
         seal(chunk.data, mesh)
 
 
-def _manner(own: Parts, mesh: Parts) -> tuple[int, frozenset[str]]:
+def _signature(own: Parts, mesh: Parts) -> tuple[int, frozenset[str]]:
     return own["/rendering"], frozenset(mesh.keys() - {"material_index", "sharp_face"})
 
 

@@ -12,6 +12,7 @@ from bpy.types import Context, Object, UILayout, UIList
 from ...core.errors import FlotsamError
 from ...core.rigid.setup import Piece
 from ..blender.units import metres_in_a_unit
+from ..blender.versions import is_selected
 from ..objects import Cast, role_of
 from ..properties.declare import note_edit
 from ..read.armature import Armature
@@ -38,7 +39,7 @@ class FLOTSAM_OT_make_bone_chain(_RigOperator):
 
     def run(self, context: Context) -> None:
         rig = context.view_layer.objects.active
-        chosen = {bone for bone in rig.pose.bones if (bone if hasattr(bone, "select") else bone.bone).select}
+        chosen = {bone for bone in rig.pose.bones if is_selected(bone)}
         roots = sorted(bone.name for bone in chosen if chosen.isdisjoint(bone.parent_recursive))
         make_chains(context, rig, [self.root] if self.root else roots)
         compile_ahead(context)

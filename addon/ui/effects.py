@@ -9,7 +9,7 @@ from bpy.props import BoolProperty, IntProperty, StringProperty
 from bpy.types import Context, Event, UILayout
 
 from ...core.errors import FlotsamError
-from ..properties.effects import PATH_OPTIONS
+from ..blender.versions import PATH_OPTIONS
 from ..read.timeline import position_of
 from .base.operators import FlotsamOperator, known_cast, require_object_mode
 from .base.panels import SidebarPanel, draw_message, draw_settings

@@ -13,7 +13,7 @@ from ..properties.joint import FREEDOMS, KIND_ITEMS, TETHERS
 from ..read.clock import Clock
 from ..read.joints import LIMITED, MOTORISED, SPRUNG
 from ..roles.joint import Box, fit_joint, neighbours
-from ..roles.role import give_role, mark, prepare_scene
+from ..roles.role import give_role, prepare_scene, store_role
 from ..roles.vehicle import measure
 from ..session import hide_previews, session_of
 from .base.operators import AddEmpty, FlotsamOperator, compile_ahead, require_object_mode
@@ -134,7 +134,7 @@ class FLOTSAM_OT_make_chain(FlotsamOperator):
             obj.select_set(False)
         for first, second in pairs:
             empty = bpy.data.objects.new("Joint", None)
-            mark(empty, "JOINT")
+            store_role(empty, "JOINT")
             joint = empty.flotsam.joint
             joint.kind, joint.first, joint.second = self.kind, objects[first], objects[second]
             empty.empty_display_type, empty.show_in_front = "SINGLE_ARROW", True

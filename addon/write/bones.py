@@ -31,14 +31,14 @@ class BoneWriter:
         self._stage, self._rig = stage, rig
         self._names = [rig.armature.skeleton.names[bone] for bone in rig.poser.bones]
         self._preview = BonePreview(rig.obj, self._names)
-        stage.unveilers.append(self._preview.switch_off)
+        stage.preview_suspenders.append(self._preview.switch_off)
 
     def show(self, moment: Moment, motions: np.ndarray) -> None:
         """`motions` are those of all pieces."""
         rig, poser = self._rig, self._rig.poser
-        pose = self._pose(moment.index, moment.share, motions[rig.rows])[poser.bones]
+        pose = self._pose(moment.index, moment.fraction, motions[rig.rows])[poser.bones]
         pose[:, :3] /= self._stage.metres
-        time = moment.index + moment.share
+        time = moment.index + moment.fraction
         self._preview.show(pose, np.where(poser.is_limp, time > rig.release, time > 0))
 
     def bake_bytes(self, owners: set[Object], count: int) -> int:
@@ -62,7 +62,7 @@ class BoneWriter:
             yield 0.0
         values[..., 3:7] = continuous(values[..., 3:7])
         for index in range(loop.first, loop.first + loop.fade) if loop else ():
-            values[index] += (values[index + loop.period] - values[index]) * loop.later_share(index)  # type: ignore[union-attr]
+            values[index] += (values[index + loop.period] - values[index]) * loop.later_weight(index)  # type: ignore[union-attr]
         values = values[: bake.count].round(6)
 
         recorder, bones = bake.recorder(obj), [obj.pose.bones[name] for name in self._names]
@@ -83,10 +83,12 @@ class BoneWriter:
                 action.add_curve(bone.path_from_id(channel), axis, frames[keys], values[keys, number, column])
             yield number / len(bones)
 
-    def _pose(self, index: int, share: float, motions: np.ndarray) -> np.ndarray:
+    def _pose(self, index: int, fraction: float, motions: np.ndarray) -> np.ndarray:
         rig = self._rig
-        animated = rig.poses[index] + (rig.poses[index + 1] - rig.poses[index]) * share if share else rig.poses[index]
-        return rig.poser.pose(animated, rig.poses[rig.release] if index + share > rig.release else None, motions)
+        animated = (
+            rig.poses[index] + (rig.poses[index + 1] - rig.poses[index]) * fraction if fraction else rig.poses[index]
+        )
+        return rig.poser.pose(animated, rig.poses[rig.release] if index + fraction > rig.release else None, motions)
 
     def _channels(self, bake: Bake, index: int) -> list[tuple[float, ...]]:
         from ...core.rigid.displacement import motions_between  # late: hiding a preview needs no numba

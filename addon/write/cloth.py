@@ -69,5 +69,5 @@ class _Writers:
 
     def bake(self, bake: Bake) -> Iterator[float]:
         for number, each in enumerate(self.writers):
-            for share in each.bake(bake):
-                yield (number + share) / len(self.writers)
+            for fraction in each.bake(bake):
+                yield (number + fraction) / len(self.writers)

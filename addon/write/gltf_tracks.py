@@ -32,9 +32,9 @@ def add_tracks(path: Path, tracks: Tracks, seconds: np.ndarray) -> None:
         return len(document["accessors"]) - 1
 
     for bone in range(tracks.places.shape[1]):
-        node, (places, turns, sizes) = nodes[bone_name(bone)], (each[:, bone] for each in tracks)
+        node, (places, rotations, sizes) = nodes[bone_name(bone)], (each[:, bone] for each in tracks)
         rest = Rotation.from_quat(document["nodes"][node].get("rotation", (0, 0, 0, 1)))
-        turned = _Y_UP * Rotation.from_quat(turns, scalar_first=True) * _Y_UP.inv() * rest
+        turned = _Y_UP * Rotation.from_quat(rotations, scalar_first=True) * _Y_UP.inv() * rest
         own = {
             "translation": _Y_UP.apply(places),
             "rotation": continuous(turned.as_quat()),

@@ -61,8 +61,8 @@ class Placement:
             if carried.any():
                 sockets = np.where(carried, self._in_units(carrier_motions), np.eye(4)) @ sockets
             local = np.linalg.inv(sockets) @ local
-        turns = local[..., :3, :3] * np.sign(self._scale[numbers])
-        return local[..., :3, 3], turns / np.linalg.norm(turns, axis=-2, keepdims=True)
+        rotations = local[..., :3, :3] * np.sign(self._scale[numbers])
+        return local[..., :3, 3], rotations / np.linalg.norm(rotations, axis=-2, keepdims=True)
 
     def _socket_in_world(self, numbers: np.ndarray, sockets: np.ndarray) -> np.ndarray:
         carriers = self.carriers[numbers]

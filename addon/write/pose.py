@@ -94,11 +94,11 @@ class PoseWriter:
         """(times, numbers, 7) float32: locations and quaternions."""
         motions, carriers = motions_of(numbers), self._placement.carriers[numbers]
         carried = motions_of(np.where(carriers >= 0, carriers, numbers)) if (carriers >= 0).any() else motions
-        locations, turns = self._placement.channels(numbers, motions, carried, sockets)
-        return np.concatenate([locations, continuous(quaternions_of(turns))], axis=-1, dtype=np.float32)
+        locations, rotations = self._placement.channels(numbers, motions, carried, sockets)
+        return np.concatenate([locations, continuous(quaternions_of(rotations))], axis=-1, dtype=np.float32)
 
 
 def _sampled(track: np.ndarray, times: np.ndarray) -> np.ndarray:
     before = np.clip(times.astype(int), 0, len(track) - 2)
-    share = (times - before)[:, None, None, None]
-    return track[before] * (1 - share) + track[before + 1] * share
+    fraction = (times - before)[:, None, None, None]
+    return track[before] * (1 - fraction) + track[before + 1] * fraction

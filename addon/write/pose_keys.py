@@ -8,7 +8,7 @@ import bpy
 import numpy as np
 from bpy.types import Action, Object
 
-from ..blender.curves import NewAction, curves_of
+from ..blender.curves import NewAction, curves_of, slot_of
 from ..blender.removal import note_new
 from ..stored.kept_keys import note_curves
 from ..stored.records import Change, Recorder
@@ -50,7 +50,7 @@ def blank_action(bake: Bake) -> NewAction:
 def copied_action(obj: Object, blank: NewAction, leaving_out: set[str]) -> NewAction:
     """With the artist's other curves."""
     own = obj.animation_data if any(curves_of(obj)) else None
-    model = (own.action, getattr(own, "action_slot", None)) if own else (blank.action, blank.slot)
+    model = (own.action, slot_of(own)) if own else (blank.action, blank.slot)
     return _CopiedAction(f"{obj.name} Bake", *model, leaving_out)
 
 

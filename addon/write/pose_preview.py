@@ -55,7 +55,7 @@ def borrow_again(objects: Sequence[Object], survey: Survey) -> None:
 def suspend_poses(objects: Sequence[Object], resume: ExitStack) -> None:
     """Hides their poses until `resume` is closed."""
     for obj in objects:
-        for name in ("delta_location", _turning_channel(obj.rotation_mode)):
+        for name in ("delta_location", _borrowed_rotation_channel(obj.rotation_mode)):
             resume.callback(setattr, obj, name, getattr(obj, name)[:])
     resume.callback(_borrow, objects)
     hide_poses(objects)
@@ -75,7 +75,7 @@ def _give_back(obj: Object) -> None:
             constraint.mute &= name not in stash["muted"]
 
 
-def _turning_channel(mode: str) -> str:
+def _borrowed_rotation_channel(mode: str) -> str:
     """Python cannot reach the delta of an axis and angle, so there the rotation itself is borrowed."""
     channels = {"QUATERNION": "delta_rotation_quaternion", "AXIS_ANGLE": "rotation_axis_angle"}
     return channels.get(mode, "delta_rotation_euler")
@@ -84,7 +84,9 @@ def _turning_channel(mode: str) -> str:
 def _borrow(objects: Iterable[Object]) -> None:
     survey = Survey()
     for obj, footing in [(obj, survey.measure(obj)) for obj in objects if not obj.flotsam.pose.stash]:
-        values = {name: getattr(obj, name)[:] for name in ("delta_location", _turning_channel(obj.rotation_mode))}
+        values = {
+            name: getattr(obj, name)[:] for name in ("delta_location", _borrowed_rotation_channel(obj.rotation_mode))
+        }
         muted = [constraint for constraint in obj.constraints if not constraint.mute]
         names = {"muted": [each.name for each in muted], "constraints": obj.constraints.keys()}
         obj.flotsam.pose.stash = json.dumps({"version": _STASH_VERSION, "values": values, **names})
@@ -93,22 +95,25 @@ def _borrow(objects: Iterable[Object]) -> None:
             constraint.mute = True
 
 
-def _own_turn(obj: Object) -> Matrix:
+def _own_rotation(obj: Object) -> Matrix:
     if obj.rotation_mode == "AXIS_ANGLE":
         return Matrix.Identity(3)
     return rotation_matrix(obj.rotation_mode, getattr(obj, rotation_channel(obj))[:])
 
 
 def _show_basis(obj: Object, basis: Matrix) -> None:
-    turn, mode = rotation_of(basis, obj.scale * obj.delta_scale) @ _own_turn(obj).transposed(), obj.rotation_mode
+    rotation, mode = (
+        rotation_of(basis, obj.scale * obj.delta_scale) @ _own_rotation(obj).transposed(),
+        obj.rotation_mode,
+    )
     obj.delta_location = basis.translation - obj.location
-    setattr(obj, _turning_channel(mode), _turning_values(np.array([turn]), mode)[0])
+    setattr(obj, _borrowed_rotation_channel(mode), _rotation_values(np.array([rotation]), mode)[0])
 
 
-def _turning_values(turns: np.ndarray, mode: str) -> np.ndarray:
+def _rotation_values(rotations: np.ndarray, mode: str) -> np.ndarray:
     if len(mode) == 3:
-        return eulers_of(turns, mode)
-    quaternions = quaternions_of(turns)
+        return eulers_of(rotations, mode)
+    quaternions = quaternions_of(rotations)
     if mode == "QUATERNION":
         return quaternions
     return np.array([(angle, *axis[:]) for axis, angle in (Quaternion(each).to_axis_angle() for each in quaternions)])
@@ -123,11 +128,11 @@ class PosePreview:
         modes = np.array([obj.rotation_mode for obj in objects], str)
         self._modes = {str(mode): modes == mode for mode in np.unique(modes)}
         self._animated = np.array([is_animated(obj) for obj in objects], bool)
-        self._restless = (
+        self._always_posed = (
             self._animated | placement.drifts[:count] | np.array([bool(o.constraints) for o in objects], bool)
         )
         self._locations = np.array([obj.location[:] for obj in objects]).reshape(-1, 3)
-        self._turns = np.array([_own_turn(obj) for obj in objects]).reshape(-1, 3, 3)
+        self._rotations = np.array([_own_rotation(obj) for obj in objects]).reshape(-1, 3, 3)
         self._shown = np.tile(np.eye(4), (len(placement.objects), 1, 1))
         self._borrowed = np.zeros(count, bool)
         self._file_size = len(bpy.data.objects)
@@ -137,30 +142,30 @@ class PosePreview:
         carriers = placement.carriers[:count]
         changed, displaced = ((motions != other).any(axis=(1, 2)) for other in (self._shown, np.eye(4)))
         changed, displaced = (each[:count] | (each[carriers] & (carriers >= 0)) for each in (changed, displaced))
-        wanted = displaced | self._restless
+        wanted = displaced | self._always_posed
         if left_alone is not None:
             wanted &= ~left_alone[:count]
         if (wanted != self._borrowed).any():
             hide_poses(self._objects[number] for number in np.flatnonzero(self._borrowed & ~wanted))
             _borrow(self._objects[number] for number in np.flatnonzero(wanted & ~self._borrowed))
-        numbers = np.flatnonzero(wanted & (changed | self._restless | ~self._borrowed))
+        numbers = np.flatnonzero(wanted & (changed | self._always_posed | ~self._borrowed))
         self._shown, self._borrowed = motions, wanted
         if not len(numbers):
             return
         for number in numbers[self._animated[numbers]]:
             evaluated = self._objects[number].evaluated_get(depsgraph)
-            self._locations[number], self._turns[number] = evaluated.location, _own_turn(evaluated)
+            self._locations[number], self._rotations[number] = evaluated.location, _own_rotation(evaluated)
         sockets = placement.sockets[numbers]
         for place in np.flatnonzero(placement.drifts[numbers]):
             sockets[place] = placement.socket(numbers[place], depsgraph)
-        locations, turns = placement.channels(numbers, motions[numbers], motions[carriers[numbers]], sockets)
-        self._write(numbers, locations - self._locations[numbers], turns @ self._turns[numbers].swapaxes(1, 2))
+        locations, rotations = placement.channels(numbers, motions[numbers], motions[carriers[numbers]], sockets)
+        self._write(numbers, locations - self._locations[numbers], rotations @ self._rotations[numbers].swapaxes(1, 2))
 
-    def _write(self, numbers: np.ndarray, shifts: np.ndarray, turns: np.ndarray) -> None:
-        objects, columns = self._objects, [("delta_location", np.arange(len(numbers)), shifts)]
+    def _write(self, numbers: np.ndarray, translations: np.ndarray, rotations: np.ndarray) -> None:
+        objects, columns = self._objects, [("delta_location", np.arange(len(numbers)), translations)]
         for mode, has_mode in self._modes.items():
             if len(places := np.flatnonzero(has_mode[numbers])):
-                columns.append((_turning_channel(mode), places, _turning_values(turns[places], mode)))
+                columns.append((_borrowed_rotation_channel(mode), places, _rotation_values(rotations[places], mode)))
         in_bulk = _BULK_GAIN * len(numbers) > self._file_size
         count, rows = self._rows_in_file(numbers) if in_bulk else (0, numbers)
         for channel, places, values in columns:

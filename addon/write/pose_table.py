@@ -61,16 +61,20 @@ class PoseNodes:
             return operate("MULTIPLY_ADD", operate("SUBTRACT", second, first), fraction, first)
 
         x, y, z = graph.add("ShaderNodeSeparateXYZ", {0: blended(_AXIS)}).outputs
-        turn = graph.out("FunctionNodeQuaternionToRotation", {"W": blended(_COSINE, "FLOAT"), "X": x, "Y": y, "Z": z})
+        rotation = graph.out(
+            "FunctionNodeQuaternionToRotation", {"W": blended(_COSINE, "FLOAT"), "X": x, "Y": y, "Z": z}
+        )
         rest = graph.sample(rows, graph.attribute("position", "FLOAT_VECTOR"), piece, "FLOAT_VECTOR")
-        shift = graph.vector("SUBTRACT", blended("position"), graph.out("FunctionNodeRotateVector", {0: rest, 1: turn}))
+        translation = graph.vector(
+            "SUBTRACT", blended("position"), graph.out("FunctionNodeRotateVector", {0: rest, 1: rotation})
+        )
         self._poses = graph.store(
-            graph.out("GeometryNodePoints", {"Count": count, "Position": shift}), "turn", turn, "QUATERNION"
+            graph.out("GeometryNodePoints", {"Count": count, "Position": translation}), "turn", rotation, "QUATERNION"
         )
 
     def moved(self, point: NodeSocket, piece: NodeSocket) -> NodeSocket:
         """Where a point of the world at time zero is now."""
         graph = self._graph
-        turn = graph.sample(self._poses, graph.attribute("turn", "QUATERNION"), piece, "QUATERNION")
-        shift = graph.sample(self._poses, graph.out("GeometryNodeInputPosition"), piece, "FLOAT_VECTOR")
-        return graph.vector("ADD", graph.out("FunctionNodeRotateVector", {0: point, 1: turn}), shift)
+        rotation = graph.sample(self._poses, graph.attribute("turn", "QUATERNION"), piece, "QUATERNION")
+        translation = graph.sample(self._poses, graph.out("GeometryNodeInputPosition"), piece, "FLOAT_VECTOR")
+        return graph.vector("ADD", graph.out("FunctionNodeRotateVector", {0: point, 1: rotation}), translation)

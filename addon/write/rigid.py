@@ -47,7 +47,7 @@ class RigidWriter:
         self._poses.show(
             motions[self._own] if self._packed or self._bones else motions,
             moment.depsgraph,
-            left_alone=moment.index + moment.share <= self._releases,
+            left_alone=moment.index + moment.fraction <= self._releases,
         )
         self._shapes.show()
 

@@ -14,7 +14,7 @@ from ...core.bones.decomposition import INFLUENCES, decompose
 from ...core.errors import FlotsamError
 from ..blender.attributes import read_attribute, write_attribute
 from ..blender.nodes import Graph
-from ..blender.skeleton import Tracks, key_bones, new_skeleton, weigh
+from ..blender.skeleton import Tracks, key_bones, new_skeleton, set_weights
 from ..objects import DEFORMING_ROLES, Cast, is_baked, role_of
 from ..read.clock import Clock
 from ..read.mesh import local_positions, read_array, world_positions
@@ -27,7 +27,7 @@ from .packed import baked_table
 from .pose_table import table_poses
 
 _SLOTS = [f"flotsam_{kind}_{slot}" for kind in ("bone", "weight") for slot in range(INFLUENCES)]
-_ALIKE = 2e-4  # of the scene's size, and of a quaternion: pieces that part by less share a bone
+_SAME_TRACK = 2e-4  # of the scene's size, and of a quaternion: pieces that part by less share a bone
 _GLTF = {"export_format": "GLB", "use_active_scene": True, "export_animations": False}
 _FBX = {"add_leaf_bones": False, "bake_anim_use_all_actions": False, "bake_anim_use_nla_strips": False}
 
@@ -58,9 +58,9 @@ def export_skinned(context: Context, path: Path, bones_each: int = 0) -> int:
             moving.append(tracks)
             skins = {obj: (bone_of[first:], np.empty(0)) for obj, first in zip(objects, firsts, strict=True)}
         for obj in surfaces:
-            centres, turns, bones, weights = decompose(_played(clock, obj, len(frames)), bones_each)
+            centres, rotations, bones, weights = decompose(_played(clock, obj, len(frames)), bones_each)
             skins[obj] = bones + sum(each.places.shape[1] for each in moving), weights
-            moving.append(Tracks(centres, continuous(quaternions_of(turns)), np.ones(centres.shape[:2])))
+            moving.append(Tracks(centres, continuous(quaternions_of(rotations)), np.ones(centres.shape[:2])))
         tracks, depsgraph = Tracks(*(np.concatenate(each, axis=1) for each in zip(*moving, strict=True))), clock.at(0)
         copies = [_copy(obj, depsgraph, *skin) for obj, skin in skins.items()]
         with context.temp_override(scene=stage, view_layer=stage.view_layers[0]):
@@ -70,7 +70,7 @@ def export_skinned(context: Context, path: Path, bones_each: int = 0) -> int:
             columns = np.column_stack([read_attribute(attributes[name]) for name in _SLOTS])
             for name in _SLOTS:
                 attributes.remove(attributes[name])
-            weigh(mesh, rig, *np.hsplit(columns, 2))
+            set_weights(mesh, rig, *np.hsplit(columns, 2))
             if path.suffix.lower() == ".fbx":
                 key_bones(rig, tracks, frames, scratch)
                 _export(bpy.ops.export_scene.fbx, path, _FBX)
@@ -89,11 +89,13 @@ def _tracks(clock: Clock, objects: Sequence[Object], count: int) -> tuple[Tracks
         clock.at(index)
         everyone = read_array(bpy.data.objects, "matrix_world", np.float32, 16).reshape(-1, 4, 4)
         matrices[index] = everyone[chosen].swapaxes(1, 2)
-    turns = matrices[..., :3, :3] @ np.linalg.pinv(matrices[0, :, :3, :3])
-    sizes = np.cbrt(abs(np.linalg.det(turns)))
-    turns = np.where((sizes > 1e-6)[..., None, None], turns / np.maximum(sizes, 1e-6)[..., None, None], np.eye(3))
+    rotations = matrices[..., :3, :3] @ np.linalg.pinv(matrices[0, :, :3, :3])
+    sizes = np.cbrt(abs(np.linalg.det(rotations)))
+    rotations = np.where(
+        (sizes > 1e-6)[..., None, None], rotations / np.maximum(sizes, 1e-6)[..., None, None], np.eye(3)
+    )
     parts, firsts = (
-        [Tracks(matrices[..., :3, 3], continuous(quaternions_of(turns)), sizes.round(4))],
+        [Tracks(matrices[..., :3, 3], continuous(quaternions_of(rotations)), sizes.round(4))],
         dict(map(reversed, enumerate(plain))),
     )
     for obj in filter(is_packed, objects):
@@ -121,20 +123,20 @@ def _played(clock: Clock, obj: Object, count: int) -> np.ndarray:
 def _merged(tracks: Tracks) -> tuple[Tracks, np.ndarray]:
     """One track for all pieces that move as one, and each piece's place among those."""
     some = np.unique(np.linspace(0, len(tracks.places) - 1, 12).astype(int))
-    turns, rest = Rotation.from_quat(tracks.turns[some].reshape(-1, 4), scalar_first=True), tracks.places[0]
-    arms = turns.apply(np.tile(rest - rest.mean(axis=0), (len(some), 1))).reshape(len(some), -1, 3)
-    shifts = (tracks.places[some] - arms) / max(np.ptp(rest), 1e-9)
-    marks = np.concatenate([shifts, tracks.turns[some], tracks.sizes[some, :, None]], axis=2).swapaxes(0, 1)
-    marks = marks.reshape(len(rest), -1)
-    _, firsts, which = np.unique(_alike(marks), True, True)
+    rotations, rest = Rotation.from_quat(tracks.rotations[some].reshape(-1, 4), scalar_first=True), tracks.places[0]
+    arms = rotations.apply(np.tile(rest - rest.mean(axis=0), (len(some), 1))).reshape(len(some), -1, 3)
+    translations = (tracks.places[some] - arms) / max(np.ptp(rest), 1e-9)
+    poses = np.concatenate([translations, tracks.rotations[some], tracks.sizes[some, :, None]], axis=2)
+    signatures = poses.swapaxes(0, 1).reshape(len(rest), -1)
+    _, firsts, which = np.unique(_alike(signatures), True, True)
     return Tracks(*(each[:, firsts] for each in tracks)), which
 
 
-def _alike(marks: np.ndarray) -> np.ndarray:
+def _alike(signatures: np.ndarray) -> np.ndarray:
     """Labels the rows that differ by no more than rounding."""
-    order = np.argsort(marks.sum(axis=1))
-    labels = np.empty(len(marks), int)
-    labels[order] = np.cumsum(np.append(False, abs(np.diff(marks[order], axis=0)).max(axis=1) > _ALIKE))
+    order = np.argsort(signatures.sum(axis=1))
+    labels = np.empty(len(signatures), int)
+    labels[order] = np.cumsum(np.append(False, abs(np.diff(signatures[order], axis=0)).max(axis=1) > _SAME_TRACK))
     return labels
 
 

@@ -12,7 +12,7 @@ from ..blender.nodes import Graph
 from ..objects import SPRAY_MARK
 from ..read.stage import Stage
 from ..stored.seals import seal
-from .effects.tables import present_rows, seconds_now, share, show_table, timed_table
+from .effects.tables import own_jointly, present_rows, seconds_now, show_table, timed_table
 from .live_objects import LiveTable, only_for_preview
 from .writer import Bake, Moment
 
@@ -27,9 +27,9 @@ class SprayWriter:
     def show(self, moment: Moment) -> None:
         drops = moment.before["water"][self._names[0]] / np.float32(self._stage.metres)
         places, velocities = drops[:, 0], drops[:, 1]
-        if moment.share:
+        if moment.fraction:
             before, after = moment.frames.steps[moment.index : moment.index + 2]
-            places = places + velocities * ((after.time - before.time) * moment.share)
+            places = places + velocities * ((after.time - before.time) * moment.fraction)
         self.table.show({"position": places, "velocity": velocities, "size": drops[:, 2, 0]})
 
     def bake(self, bake: Bake) -> None:
@@ -56,7 +56,7 @@ class SprayWriter:
         rows = graph.store(graph.out("GeometryNodeSetPosition", moved), "velocity", velocity, "FLOAT_VECTOR")
         spray = show_table(bake, name, mesh, tree := _as_drops(graph, rows, material))
         spray[SPRAY_MARK] = True
-        share(bake, [self.obj], [material, mesh, tree, spray])
+        own_jointly(bake, [self.obj], [material, mesh, tree, spray])
 
 
 class _Drops(Sequence[tuple[np.ndarray, np.ndarray]]):

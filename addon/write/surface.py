@@ -59,9 +59,9 @@ class SurfaceWriter:
         """Frames share the arrays of what sleeps, so those that are shown already are not written again."""
         for number, (output, shown) in enumerate(zip(self._outputs, self._shown, strict=True)):
             surface, arrays = output.surface, [moment.blend(self._domain, name) for name in self._names[number]]
-            if moment.share and (keys := output.keys_before(moment.after[self._domain])):
+            if moment.fraction and (keys := output.keys_before(moment.after[self._domain])):
                 ends = (frame[self._domain][output.positions] for frame in (moment.before, moment.after))
-                arrays[0] = _blend_through([(0.0, next(ends)), *keys, (1.0, next(ends))], moment.share)
+                arrays[0] = _blend_through([(0.0, next(ends)), *keys, (1.0, next(ends))], moment.fraction)
             is_unchanged = shown is not None and all(map(operator.is_, arrays, shown[0]))
             if is_unchanged and not surface.is_animated:
                 continue
@@ -105,8 +105,8 @@ class SurfaceWriter:
         # All copies come first: one surface's modifiers may look at another.
         meshes = [bake.recorder(each.surface.obj).own(_shaped_copy(each, bake.clock.refreshed)) for each in outputs]
         for number, (output, mesh) in enumerate(zip(outputs, meshes, strict=True)):
-            for share in self._bake_one(bake, output, mesh, matrices[:, number]):
-                yield (number + share) / len(outputs)
+            for fraction in self._bake_one(bake, output, mesh, matrices[:, number]):
+                yield (number + fraction) / len(outputs)
 
     def _in_scope(self, owners: set[Object]) -> list[SurfaceOutput]:
         return [output for output in self._outputs if output.surface.obj in owners]
@@ -124,7 +124,7 @@ class SurfaceWriter:
 
         def between(index: int) -> list[tuple[float, np.ndarray]]:
             loop, found = bake.clock.loop, []
-            if loop and (loop.later_share(index - 1) or loop.later_share(index)):
+            if loop and (loop.later_weight(index - 1) or loop.later_weight(index)):
                 return []
             for fraction, positions in output.keys_before(bake.frames[index][self._domain]):
                 matrix = bake.stage.matrix(obj, bake.clock.at(index - 1 + fraction)) if moves else matrices[0]

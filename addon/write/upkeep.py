@@ -6,6 +6,7 @@ import bpy
 from bpy.app.handlers import persistent
 from bpy.types import Depsgraph, Object, Scene
 
+from ..blender.versions import COPIES_OLD_SETTINGS
 from ..objects import role_of
 from ..read.clock import is_working, working
 from ..stored.bone_preview import suspend_bones
@@ -43,13 +44,14 @@ def _after_edit(scene: Scene, depsgraph: Depsgraph) -> None:
     updates = (each for each in depsgraph.updates if each.is_updated_transform or each.is_updated_geometry)
     reshaped = {each.id.original: each.is_updated_geometry for each in updates if isinstance(each.id, Object)}
     survey, objects = Survey(depsgraph.scene_eval.frame_current_final), []
-    has_stirred: dict[Object, bool] = {}  # by parent: one child speaks for thousands that only hang from it
+    # by parent: of the thousands that may only have moved with it, one is checked
+    child_has_changed: dict[Object, bool] = {}
     for obj, is_reshaped in reshaped.items():
         parent = None if is_reshaped or obj.parent not in reshaped else obj.parent
-        if (not parent or has_stirred.get(parent, True)) and _is_followed(obj) and survey.footing(obj):
+        if (not parent or child_has_changed.get(parent, True)) and _is_followed(obj) and survey.footing(obj):
             objects.append(obj)
             if parent:
-                has_stirred.setdefault(parent, obj in survey.changed)
+                child_has_changed.setdefault(parent, obj in survey.changed)
     _follow(objects, survey)
 
 
@@ -74,7 +76,7 @@ def after_loading(*_: object) -> None:
 
 def _drop_twin_settings() -> None:
     """Blender 5 leaves a copy of an older file's settings as a custom property, whose pointers count as users."""
-    for obj in bpy.data.objects if bpy.app.version >= (5, 0) else ():
+    for obj in bpy.data.objects if COPIES_OLD_SETTINGS else ():
         if "flotsam" in obj and obj.is_property_set("flotsam") and not (obj.library or obj.override_library):
             del obj["flotsam"]
 
@@ -108,7 +110,7 @@ def _evaluate() -> None:
 
 
 @persistent
-def _carry_on(*_: object) -> None:
+def _resume(*_: object) -> None:
     with working():
         _after_saving.close()
 
@@ -119,6 +121,6 @@ HANDLERS = {
     "redo_post": _after_undo,
     "load_post": after_loading,
     "save_pre": _before_saving,
-    "save_post": _carry_on,
-    "save_post_fail": _carry_on,
+    "save_post": _resume,
+    "save_post_fail": _resume,
 }

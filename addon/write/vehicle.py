@@ -58,7 +58,7 @@ class VehicleWriter:
         before, after = moment.before["vehicle"], moment.after["vehicle"]
         track = {name: np.array([before[name], after[name]]) for name in before}
         everything = np.arange(len(self._cars) + len(self._wheels))
-        self._poses.show(self._parts.motions(track, np.array([moment.share]), everything)[0], moment.depsgraph)
+        self._poses.show(self._parts.motions(track, np.array([moment.fraction]), everything)[0], moment.depsgraph)
 
     def bake_bytes(self, owners: set[Object], count: int) -> int:
         return self._poses.bake_bytes(owners, count * _USUAL_KEYS_A_FRAME)
@@ -70,8 +70,8 @@ class VehicleWriter:
         outputs = [bake.frames[index]["vehicle"] for index in range(bake.count)]
         track = {name: np.array([output[name] for output in outputs]) for name in outputs[0]}
         for done, car in enumerate(cars):
-            for share in self._bake_car(bake, car, track):
-                yield (done + share) / len(cars)
+            for fraction in self._bake_car(bake, car, track):
+                yield (done + fraction) / len(cars)
 
     def _bake_car(self, bake: Bake, car: int, track: Arrays) -> Iterator[float]:
         chassis, rows = self._cars[car], slice(*self._parts.wheel_starts[car : car + 2])

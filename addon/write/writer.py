@@ -21,16 +21,16 @@ if TYPE_CHECKING:
     from ...core.world.frames import Frames, WholeFrame
     from ...core.world.setup import Setup
 
-Blend = Callable[[np.ndarray, np.ndarray, float], np.ndarray]  # of two frames, by the second's share
+Blend = Callable[[np.ndarray, np.ndarray, float], np.ndarray]  # of two frames, by the second's weight
 
 
 @dataclass(frozen=True)
 class Moment:
-    """The time to show: a share of the way from one simulated frame to the next."""
+    """The time to show: a fraction of the way from one simulated frame to the next."""
 
     frames: Frames  # from time zero on, for what needs the past
     index: int
-    share: float  # 0 on a whole frame, and then `after` is `before`
+    fraction: float  # 0 on a whole frame, and then `after` is `before`
     before: WholeFrame
     after: WholeFrame
     depsgraph: Depsgraph  # at this time; a render's, during a render
@@ -38,7 +38,7 @@ class Moment:
     def blend(self, domain: str, name: str) -> np.ndarray:
         """An output of a domain, interpolated in a straight line as a bake would play it. Do not write to it."""
         first, second = self.before[domain][name], self.after[domain][name]
-        return first + (second - first) * self.share if self.share and second is not first else first
+        return first + (second - first) * self.fraction if self.fraction and second is not first else first
 
 
 @dataclass
@@ -68,9 +68,9 @@ class Bake:
     def looped(self, index: int, domain: str, name: str, blend: Blend | None = None) -> np.ndarray:
         """An output of a surface, as it is baked. By default a loop fades in straight lines."""
         own, loop = self.frames[index][domain][name], self.clock.loop
-        if loop and (share := loop.later_share(index)):
+        if loop and (weight := loop.later_weight(index)):
             later = self.frames[index + loop.period][domain][name]
-            return blend(own, later, share) if blend else own + (later - own) * share
+            return blend(own, later, weight) if blend else own + (later - own) * weight
         return own
 
     def recorder(self, obj: Object) -> Recorder:

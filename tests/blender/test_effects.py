@@ -145,7 +145,7 @@ def test_baking_again_replaces_the_effects_and_freeing_leaves_the_artists_own(sc
     assert scene.timeline_markers["Wall breaks"].frame == BLOW
 
     steps = BakeJob(scene).steps()
-    next(step for step in steps if step.label == "Writing effects" and step.share > 0.995)
+    next(step for step in steps if step.label == "Writing effects" and step.fraction > 0.995)
     steps.close()
     assert everything() == baked
     bpy.ops.flotsam.bake()

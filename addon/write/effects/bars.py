@@ -18,7 +18,7 @@ from ...stored.chunks import MADE_HERE, made_here
 from ..pose_table import MOST_POSES, PoseNodes, index_now, pose_table
 from ..writer import Bake
 from .buildings import Building
-from .tables import present_rows, share, show_table
+from .tables import own_jointly, present_rows, show_table
 
 _RUST = (0.11, 0.05, 0.03, 1.0)
 
@@ -55,7 +55,7 @@ def add_bars(bake: Bake, building: Building, bars: Bars) -> None:
         for point, piece in (("position", "first"), ("tip", "second"))
     ]
     tree = rod_tree(graph, present_rows(graph, "POINT", index_now(graph, bake)), ends, material)
-    share(bake, building.sources, [table, table.data, material, mesh, tree, show_table(bake, name, mesh, tree)])
+    own_jointly(bake, building.sources, [table, table.data, material, mesh, tree, show_table(bake, name, mesh, tree)])
 
 
 def rod_columns(rods: Rods, metres: float) -> dict[str, np.ndarray]:

@@ -8,9 +8,9 @@ from ...blender.nodes import Graph
 from ...stored.chunks import REST
 from ..writer import Bake
 from .buildings import Building
-from .tables import present_rows, random_vector, seconds_now, share, show_table, timed_table
+from .tables import own_jointly, present_rows, random_vector, seconds_now, show_table, timed_table
 
-_TUMBLE = 0.35  # the share of a rolling chip's spin
+_TUMBLE = 0.35  # as a fraction of the angular velocity that rolling would give
 _MOST_SPIN = 20.0  # rad/s about each axis; more would strobe at 24 fps
 
 
@@ -21,7 +21,7 @@ def add_debris(bake: Bake, building: Building, arcs: Arcs, rng: np.random.Genera
         seconds_now(graph, bake),
     )
     tree = debris_tree(graph, present_rows(graph, "POINT", now), now, building.materials)
-    share(bake, building.sources, [mesh, tree, show_table(bake, name, mesh, tree)])
+    own_jointly(bake, building.sources, [mesh, tree, show_table(bake, name, mesh, tree)])
 
 
 def debris_columns(building: Building, arcs: Arcs, metres: float, rng: np.random.Generator) -> dict[str, np.ndarray]:

@@ -10,7 +10,7 @@ from ...blender.nodes import Graph
 from ...stored.chunks import MADE_HERE, made_here
 from ..writer import Bake
 from .buildings import Building
-from .tables import present_rows, random_vector, seconds_now, share, show_table, timed_table
+from .tables import own_jointly, present_rows, random_vector, seconds_now, show_table, timed_table
 
 _LOBES, _VIEWPORT_LOBES = 5, 2  # in a puff
 _LOBE_SIZE = 0.8  # of the puff's
@@ -28,7 +28,7 @@ def add_dust(bake: Bake, building: Building, puffs: Puffs, width: float) -> None
     material = _earlier_material(name) or new_dust_material(building, "Dust", width, metres)
     mesh, now = timed_table(bake, name, dust_columns(puffs, metres)), seconds_now(graph, bake)
     tree = dust_tree(graph, present_rows(graph, "POINT", now), now, material, width / metres)
-    share(bake, building.sources, [material, mesh, tree, show_table(bake, name, mesh, tree)])
+    own_jointly(bake, building.sources, [material, mesh, tree, show_table(bake, name, mesh, tree)])
 
 
 def dust_columns(puffs: Puffs, metres: float) -> dict[str, np.ndarray]:

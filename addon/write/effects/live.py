@@ -59,14 +59,14 @@ class LiveEffects:
         self._face = 0.0  # m²: the area of a usual broken face
 
     def show(self, moment: Moment) -> None:
-        settings, last = self._stage.scene.flotsam.effects, moment.index + bool(moment.share)
+        settings, last = self._stage.scene.flotsam.effects, moment.index + bool(moment.fraction)
         if settings.use_debris or settings.use_dust:
             times = moment.frames.times()
             if last > self._done:
                 events = join_events(frame_events(moment.frames[index]) for index in range(self._done + 1, last + 1))
                 self._make(self._building.events(events), moment, times[: last + 1], last - self._done)
                 self._done = last
-            now = times[moment.index] + (times[last] - times[moment.index]) * moment.share
+            now = times[moment.index] + (times[last] - times[moment.index]) * moment.fraction
             self._debris.show(now)
             self._dust.show(now)
         if self._bars:

@@ -33,7 +33,7 @@ from .navigation import add_surface
 
 _NAVIGATION_PERIOD = 0.25  # s between two updates
 _AFTER_A_PAUSE = 1e-5  # s
-_NO_TURN = np.array([1.0, 0.0, 0.0, 0.0])
+_IDENTITY = np.array([1.0, 0.0, 0.0, 0.0])
 
 
 def check_effects(stage: Stage) -> None:
@@ -52,7 +52,7 @@ def make_effects(bake: Bake, cracks: dict[Object, Cracks]) -> Iterator[float]:
     yield from maker.gather()
     buildings = buildings_of(bake.stage, bake.owners)
     for done, building in enumerate(buildings):
-        maker.dress(building, cracks)
+        maker.add_effects(building, cracks)
         yield 0.2 + 0.3 * done / len(buildings)
     if settings.use_navigation:
         yield from maker.navigate()
@@ -81,7 +81,7 @@ class _Maker:
             yield 0.2 * index / self.bake.count
         self.events = join_events(parts)
 
-    def dress(self, building: Building, cracks: dict[Object, Cracks]) -> None:
+    def add_effects(self, building: Building, cracks: dict[Object, Cracks]) -> None:
         bake, settings, events = self.bake, self.settings, building.events(self.events)
         forcing = self._forcing(building.sources[0])
         for source in building.sources:
@@ -172,7 +172,7 @@ class _Maker:
 def _pieces(stage: Stage) -> list[Solid]:
     pieces = stage.reading(RigidReading).setup.pieces
     poses = (np.array([getattr(piece, name) for piece in pieces], float) for name in ("position", "orientation"))
-    matrices = motions_between(np.zeros(3), _NO_TURN, *poses)
+    matrices = motions_between(np.zeros(3), _IDENTITY, *poses)
     return [(p.vertices @ m[:3, :3].T + m[:3, 3], p.triangles) for p, m in zip(pieces, matrices, strict=True)]
 
 

@@ -8,7 +8,7 @@ from ...blender.nodes import Graph
 from ...effects.surface import surface_mesh
 from ...stored.chunks import made_here
 from ..writer import Bake
-from .tables import present_rows, share, show_table
+from .tables import own_jointly, present_rows, show_table
 
 _HOVER = 0.15  # cell sizes above the floor
 _COLOUR = (0.05, 0.55, 0.9, 1.0)
@@ -23,4 +23,4 @@ def add_surface(bake: Bake, owners: list[Object], surface: Walkable) -> None:
     tree = graph.finish(present_rows(graph, "FACE", graph.frame()))
     obj = show_table(bake, "Navigation", mesh, tree)
     obj.hide_render, obj.location.z = True, _HOVER * surface.cell_size / bake.stage.metres
-    share(bake, owners, [mesh, material, obj, tree])
+    own_jointly(bake, owners, [mesh, material, obj, tree])

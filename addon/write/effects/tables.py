@@ -21,7 +21,7 @@ def show_table(bake: Bake, name: str, mesh: Mesh, tree: NodeTree) -> Object:
     return obj
 
 
-def share(bake: Bake, owners: Sequence[Object], made: Sequence[ID]) -> None:
+def own_jointly(bake: Bake, owners: Sequence[Object], made: Sequence[ID]) -> None:
     """What was made stays until the last of the owners is freed."""
     for owner in owners:
         recorder = bake.recorder(owner)

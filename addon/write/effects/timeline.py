@@ -16,6 +16,7 @@ from ....core.effects.sound import VARIANTS, Cue, synthesise, wav_bytes
 from ....core.events import BREAK, IMPACT, KINDS, MATERIALS
 from ...blender.curves import curves_of
 from ...blender.datablocks import delete_unused
+from ...blender.versions import strip_start, strips_of
 from ...effects.log import living_claims
 from ...read.stage import Stage
 from ...stored import notices
@@ -66,14 +67,14 @@ def add_strips(bake: Bake, cues: Sequence[tuple[Cue, str]], files: dict[int, lis
     voices, sounds = _Voices(scene), dict[str, Sound]()
     seconds_of = cache(_seconds)
     with tempfile.TemporaryDirectory() as folder:
-        for turn, (cue, claim) in enumerate(cues):
+        for number, (cue, claim) in enumerate(cues):
             own = files[cue.kind]
-            file = own[turn % len(own)] if own else _synthesised(cue, turn % VARIANTS, Path(folder))
+            file = own[number % len(own)] if own else _synthesised(cue, number % VARIANTS, Path(folder))
             first = _timeline_frame(bake, cue.time)
             if channel := voices.take(first, first + seconds_of(file) / stage.frame_time + 1):
-                strip = _strips(scene).new_sound(_label(cue), file, channel, first)
+                strip = strips_of(scene).new_sound(_label(cue), file, channel, first)
                 strip[_CLAIM], strip.volume = claim, cue.volume * scene.flotsam.effects.volume
-                strip[SEAL] = _manner(strip)
+                strip[SEAL] = _signature(strip)
                 loaded = strip.sound
                 if sounds.setdefault(file, loaded) != loaded:  # a new strip may load a copy of its own
                     strip.sound = sounds[file]
@@ -87,7 +88,7 @@ class _Voices:
     """The channels above the artist's own strips, and the frames for which each is taken."""
 
     def __init__(self, scene: Scene) -> None:
-        lowest = max((strip.channel for strip in _strips(scene)), default=0) + 1
+        lowest = max((strip.channel for strip in strips_of(scene)), default=0) + 1
         channels = range(lowest, min(lowest + _VOICES, _CHANNELS + 1))
         self._taken: dict[int, list[tuple[int, float]]] = {channel: [] for channel in channels}
 
@@ -123,7 +124,7 @@ def add_markers(bake: Bake, found: Sequence[tuple[Highlight, str]], names: Seque
 
 def tidy_timeline(scene: Scene) -> None:
     """Removes those whose bake has gone. One that the artist has moved or changed is theirs."""
-    made, strips = scene.flotsam.effects.made_markers, [strip for strip in _strips(scene) if _CLAIM in strip]
+    made, strips = scene.flotsam.effects.made_markers, [strip for strip in strips_of(scene) if _CLAIM in strip]
     living = living_claims(scene) if made or strips else set()
     for row in reversed([row for row, each in enumerate(made) if each.claim not in living]):
         place = made[row].name, made[row].frame, None
@@ -140,26 +141,21 @@ def tidy_timeline(scene: Scene) -> None:
         notices.note(notices.LEFT, f'sound strip "{strip.name}"')
     sounds = {strip.sound for strip in stale if strip.sound}
     for strip in stale:
-        _strips(scene).remove(strip)
+        strips_of(scene).remove(strip)
     delete_unused(sounds)
-    if scene.get(_MADE_EDITOR) and not _strips(scene):
+    if scene.get(_MADE_EDITOR) and not strips_of(scene):
         scene.sequence_editor_clear()
         del scene[_MADE_EDITOR]
 
 
-def _manner(strip: Any) -> str:
+def _signature(strip: Any) -> str:
     """Its length is left out: that follows the frame rate."""
-    start = strip.left_handle if hasattr(strip, "left_handle") else strip.frame_final_start
+    start = strip_start(strip)
     return repr((strip.name, start, strip.channel, strip.volume, strip.pan, strip.mute, len(strip.modifiers)))
 
 
 def _is_edited(strip: Any, keyed_paths: str) -> bool:
-    return strip.get(SEAL, _manner(strip)) != _manner(strip) or f'["{strip.name}"]' in keyed_paths
-
-
-def _strips(scene: Scene) -> Any:
-    editor = scene.sequence_editor
-    return () if editor is None else editor.strips if bpy.app.version >= (4, 4) else editor.sequences
+    return strip.get(SEAL, _signature(strip)) != _signature(strip) or f'["{strip.name}"]' in keyed_paths
 
 
 def _timeline_frame(bake: Bake, time: float) -> int:
