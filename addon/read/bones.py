@@ -50,6 +50,13 @@ class Rig:
         refuse_if_carried(obj)
         self.obj, self._stage, self.armature = obj, stage, Armature(obj, stage.depsgraph, stage.metres)
         body, identity, uids = obj.flotsam.body, stage.identity_of(obj), stage.cast.uids
+        self._swings = np.zeros(len(self.armature.number) + 1, bool)  # by bone, and last for none
+        for chain in obj.flotsam.bones.chains:
+            self._swings[:-1] |= self.armature.skeleton.descendants(self.armature.bone(chain.root, "chain"))
+        for each in (*stage.cast.by_role["COLLIDER"], *stage.cast.deforming()):
+            is_on_bone = each.parent == obj and each.parent_type == "BONE"
+            if is_on_bone and self._swings[self.armature.number.get(each.parent_bone, -1)]:
+                self._warn_of_follower(each)
         # It passes through the mesh that it deforms, and through all that ignores the armature.
         passed = [uids[each] for each in skinned_by(obj, stage.scene) if each in uids and self._bends(each)]
         passed += [uid for each, uid in uids.items() if identity["uid"] in stage.ignored.by(each)]
@@ -96,10 +103,19 @@ class Rig:
             piece[bone] = own.get(bone, piece[parent])
         return np.asarray(piece[self.armature.strongest_bones(obj, mesh)])
 
+    def check_pins(self, obj: Object, mesh: Mesh, weights: np.ndarray) -> None:
+        """Of a cloth or a soft body that the rig deforms."""
+        if self._swings.any() and self._swings[self.armature.strongest_bones(obj, mesh)][weights > 0].any():
+            self._warn_of_follower(obj)
+
+    def _warn_of_follower(self, obj: Object) -> None:
+        self._stage.warnings.append(
+            f'"{obj.name}" follows a chain of "{self.obj.name}" as it is animated, and not as it swings. '
+            f'Use Bake Selected on "{self.obj.name}" first, and then on the rest.'
+        )
+
     def _bends(self, obj: Object) -> bool:
-        skeleton, bones = self.armature.skeleton, self.obj.flotsam.bones
-        swung = (skeleton.descendants(self.armature.bone(chain.root, "chain")) for chain in bones.chains)
-        names = {skeleton.names[bone] for each in swung for bone in np.flatnonzero(each)}
+        names = {self.armature.skeleton.names[bone] for bone in np.flatnonzero(self._swings)}
         return obj.flotsam.role == "COLLIDER" and not names.isdisjoint(obj.vertex_groups.keys())
 
     def _motion(self, bone: int, depsgraph: Depsgraph) -> np.ndarray:

@@ -187,6 +187,7 @@ def _tied_pins(surface: Surface, mesh: Mesh, weights: np.ndarray) -> tuple[np.nd
     for rig in stage.reading(RigidReading).rigs if "rigid" in stage.readings else ():
         if rig.obj in rigs_of(obj):
             carriers = np.maximum(carriers, rig.carriers(obj, mesh))
+            rig.check_pins(obj, mesh, weights)
     for hook in filter(is_on_solid, hooks_of(obj)):
         own = hook_weights(obj, mesh, hook)
         carriers[own > strongest] = _carrying_piece(obj, hooked_body(hook), stage)
