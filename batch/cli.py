@@ -11,11 +11,11 @@ import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from ..core.files import atomic_write
 from .arguments import make_parser
 from .cluster import run_on_cluster
 from .console import Console
 from .locks import BusyError, locked
-from .outputs import write_whole
 from .plan import plan
 from .product import version
 from .runner import run_here
@@ -112,7 +112,8 @@ def _write_report(path: Path, shots: list[Shot], results: list[Result], seconds:
     ]
     report = {"version": REPORT_VERSION, "flotsam": version(), "seconds": round(seconds, 3), "shots": entries}
     try:
-        write_whole(path, json.dumps(report, indent=2) + "\n")
+        with atomic_write(path) as file:
+            file.write(json.dumps(report, indent=2).encode() + b"\n")
     except OSError as error:
         return f"the report {path} cannot be written: {error.strerror}"
     return None

@@ -29,16 +29,6 @@ def promised_files(shot: Shot) -> list[Path]:
     return [*(shot.output.with_suffix(suffix) for suffix in suffixes), shot.output]
 
 
-def write_whole(path: Path, text: str) -> None:
-    draft = path.with_name(f".{secrets.token_hex(8)}.draft")
-    try:
-        draft.write_text(text, encoding="utf-8")
-        _flush(draft)
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
-
-
 @dataclass(frozen=True)
 class Site:
     """The paths around one output. They lie beside it, so that any machine which sees it can go on with its bake."""

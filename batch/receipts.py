@@ -7,7 +7,8 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from .outputs import Site, promised_files, write_whole
+from ..core.files import atomic_write
+from .outputs import Site, promised_files
 from .product import code_digest
 from .shots import Result, Shot
 
@@ -30,7 +31,8 @@ def write(site: Site, made_from: str, needed: dict[str, Any], result: Result) ->
     """`needed` has the stamps of the libraries, caches and textures that the shot read."""
     kept = {name: getattr(result, name) for name in ("warnings", "files", "objects", "frames", "blender")}
     receipt = {"version": _VERSION, "made_from": made_from, "stamps": needed | stamps(result.files), "result": kept}
-    write_whole(site.receipt, json.dumps(receipt))
+    with atomic_write(site.receipt) as file:
+        file.write(json.dumps(receipt).encode())
 
 
 def earlier_result(site: Site, shot: Shot, made_from: str) -> Result | None:
