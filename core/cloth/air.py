@@ -18,11 +18,9 @@ from ..scene.pull import field_pull
 from ..scene.wake import PLATE
 from .fabric import Fabric, lowest_joined
 from .net import ROPE_WIDTH, Net
+from .tuning import AIR_TURBULENCE, MOST_GROWTH, SKIN_FRICTION
 
 WEIGHT, PRESSURE, EXPOSURE = 2, 3, 3  # columns of `Air.drag`, `Air.facing` and `Air.wind`
-_SKIN = 0.02  # coefficient of the friction of both its sides
-_MOST_GROWTH = 9.0  # of the area that pressure acts on, so that a soft balloon cannot swell for ever
-_STIR = 0.2  # m/s, root mean square: air is never so still that slow motion goes on for ever
 
 
 class Air(NamedTuple):
@@ -49,9 +47,9 @@ def make_air(fabric: Fabric, net: Net) -> Air:
     scale = 0.5 * AIR_DENSITY * fabric.setting("air_drag")[net.owner] / net.mass
     drag = padded_rows(net.count)
     drag[: net.count, 0] = scale * PLATE * sheet_area
-    drag[: net.count, 1] = scale * (_SKIN * sheet_area + PLATE * (net.area - sheet_area))
+    drag[: net.count, 1] = scale * (SKIN_FRICTION * sheet_area + PLATE * (net.area - sheet_area))
     drag[:, WEIGHT] = 1
-    drag[: net.count, 3] = 6 * _MOST_GROWTH * net.area
+    drag[: net.count, 3] = 6 * MOST_GROWTH * net.area
     triangles = make_batches(facing_out(fabric, net), net.patch)[0]
     wind = padded_rows(net.count)
     wind[:, EXPOSURE] = 1
@@ -139,7 +137,7 @@ def _through_air(relative: Vec3, facing: Vec3, drag: Vec3, h: Real) -> Vec3:
 
     A flat plate feels ½ ρ C A |u| (u·n) along its normal n. Across the flow u that is lift, and along it drag.
     """
-    swept = sqrt(dot(relative, relative) + _STIR * _STIR) * h
+    swept = sqrt(dot(relative, relative) + AIR_TURBULENCE * AIR_TURBULENCE) * h
     normal_rate, skin_rate = drag.x * swept, drag.y * swept
     along_normal = facing * (
         dot(relative, facing) * normal_rate / maximum(dot(facing, facing) * (1 + normal_rate), 1e-30)

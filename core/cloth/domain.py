@@ -22,9 +22,8 @@ from .island import Island
 from .regrouping import clusters, joined
 from .setup import Cloth, ClothSetup
 from .substep_rate import stiffness_warnings
+from .tuning import PARTING_LOOKAHEAD, PARTING_TIME
 
-_PARTING_TIME = 0.75  # s for which cloths must stay apart: a new island costs as much as many frames
-_PARTING_LOOKAHEAD = 0.25  # s
 _LEAST_JUMP = 1e-6  # m or rad; a body that splits is posed anew, with other rounding
 
 
@@ -212,9 +211,9 @@ class ClothDomain:
 
     def _part(self, island: Island, duration: float) -> None:
         """Splits it once its cloths have been apart for a while. Those that lean on bodies stay together."""
-        sets = clusters(island.cloth_boxes(_PARTING_LOOKAHEAD), lambda _, __: True)
+        sets = clusters(island.cloth_boxes(PARTING_LOOKAHEAD), lambda _, __: True)
         island.time_apart = island.time_apart + duration if len(sets) > 1 and not len(island.steady.bodies) else 0.0
-        if island.time_apart >= _PARTING_TIME:
+        if island.time_apart >= PARTING_TIME:
             self._regroup([island], [[island.numbers[place] for place in each] for each in sets])
 
     def _note_carriers(self) -> None:

@@ -10,11 +10,13 @@ from scipy.spatial import cKDTree
 from ..deformable.batching import compact_patches
 from ..errors import FlotsamError
 from ..geometry.edges import edge_keys, half_edges, next_corner, spans
-from ..geometry.surface import area_vectors, components, norms
+from ..geometry.surface import area_vectors, norms
+from ..geometry.union_find import label_components
 from .pattern import is_drawn, laid_flat
 from .setup import Cloth
 
 DOUBLED = 1e-3  # of a typical edge: vertices this close are one
+SKEW = np.array([0.53, 0.31, 0.79])  # a direction, about 1 long, that no grid is likely to lie across
 
 
 @dataclass(frozen=True)
@@ -101,7 +103,7 @@ def lowest_joined(count: int, pairs: np.ndarray) -> np.ndarray:
     """For each of `count` items, the lowest item that the pairs connect it to."""
     if not len(pairs):
         return np.arange(count)
-    labels, lowest = components(count, *pairs.T), np.full(count, count)
+    labels, lowest = label_components(count, *pairs.T), np.full(count, count)
     np.minimum.at(lowest, labels, np.arange(count))
     return lowest[labels]
 
@@ -160,10 +162,14 @@ def typical_edge(positions: np.ndarray, edges: np.ndarray) -> float:
 
 def weld_doubles(positions: np.ndarray, reach: float) -> np.ndarray:
     """Asks for a few neighbours only: all pairs of a heap of vertices in one spot would be quadratic."""
-    tree = cKDTree(positions, balanced_tree=False)
-    neighbours = tree.query(positions, k=4, distance_upper_bound=reach)[1]
-    vertex, rank = np.nonzero((neighbours < len(positions)) & (neighbours != np.arange(len(positions))[:, None]))
-    return lowest_joined(len(positions), np.c_[vertex, neighbours[vertex, rank]])
+    heights = positions @ SKEW
+    order = np.argsort(heights)
+    is_close = np.diff(heights[order]) <= reach * np.linalg.norm(SKEW)
+    suspects = np.sort(order[np.append(is_close, False) | np.append(False, is_close)]) if len(order) else order
+    points = positions[suspects]
+    neighbours = cKDTree(points, balanced_tree=False).query(points, k=4, distance_upper_bound=reach)[1]
+    vertex, rank = np.nonzero((neighbours < len(points)) & (neighbours != np.arange(len(points))[:, None]))
+    return lowest_joined(len(positions), suspects[np.c_[vertex, neighbours[vertex, rank]]])
 
 
 def loose_edges(edges: np.ndarray, triangles: np.ndarray) -> np.ndarray:

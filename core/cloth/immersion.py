@@ -14,12 +14,7 @@ from .fabric import Fabric
 from .model import Model
 from .net import Net
 from .setup import Cloth
-
-_FREEBOARD = 0.1  # of a pond's resolution above its surface, so that the two meshes do not flicker through each other
-_CREEP, _DRAG = 0.008, 0.05  # m/s, and a coefficient: the drag on a limp sheet, between that along it and across it
-_LEAST_RATE = 20.0  # 1/s at which wet cloth takes on the water's velocity
-_RADIATION = 0.5  # of √(g / size): the rate at which a soft body loses its motion to waves
-_SURFACING, _FASTEST_RISE = 12.0, 0.4  # 1/s of its depth, and m/s
+from .tuning import FASTEST_RISE, FREEBOARD, LEAST_WET_RATE, RADIATION, SURFACING, WET_CREEP, WET_DRAG
 
 
 def is_near_water(media: Sequence[Liquid], cloths: Sequence[Cloth], box: np.ndarray) -> bool:
@@ -60,7 +55,7 @@ class Immersion:
             sheet = self._model.particles, medium, pond.density * net.area / net.mass, net.mass, lift
             buoyancy = np.minimum(pond.density / np.array([each.settings.density for each in self._cloths]), 1)
             if (
-                _wet(*sheet, buoyancy[net.owner], water, _FREEBOARD * pond.resolution, float(tick.duration), impulses)
+                _wet(*sheet, buoyancy[net.owner], water, FREEBOARD * pond.resolution, float(tick.duration), impulses)
                 or is_wet
             ):
                 self._pushes.append((pond, points, impulses))
@@ -77,7 +72,7 @@ class Immersion:
         relative = self._model.particles.velocity[own, :3] - water.velocity[own]
         size = np.cbrt(cloth.filling.mass.sum() / cloth.settings.density)
         # Form drag, the waves that it makes, and what makes its buoyancy implicit.
-        rate = 0.5 * np.linalg.norm(relative, axis=1) / size + _RADIATION * np.sqrt(gravity / size)
+        rate = 0.5 * np.linalg.norm(relative, axis=1) / size + RADIATION * np.sqrt(gravity / size)
         rate = displaced * (rate + gravity * tick.duration / cell)
         medium.flow[own, :3], medium.flow[own, 3], medium.push[own, 2] = water.velocity[own], rate, displaced * gravity
         impulses[own] = relative * (self._net.mass[own] * rate * tick.duration / (1 + rate * tick.duration))[:, None]
@@ -127,8 +122,8 @@ def _wet(
             continue
         flow = load3(water.velocity, particle)
         relative = velocity - flow
-        rate = wetness * max(per_speed[particle] * (_CREEP + _DRAG * length(relative)), _LEAST_RATE)
-        rise = min(_SURFACING * depth, _FASTEST_RISE) if buoyancy[particle] == 1 else 0.0
+        rate = wetness * max(per_speed[particle] * (WET_CREEP + WET_DRAG * length(relative)), LEAST_WET_RATE)
+        rise = min(SURFACING * depth, FASTEST_RISE) if buoyancy[particle] == 1 else 0.0
         store3(medium.flow, particle, flow + vec3(0, 0, rise))
         medium.flow[particle, 3] = rate
         add3(medium.push, particle, vec3(0, 0, wetness * buoyancy[particle] * lift[particle]))

@@ -41,9 +41,9 @@ from .subframes import subframe_keys
 from .substep import Substepping
 from .substep_rate import Gauge, bending_time, rate_limits, whole_ticks
 from .tearing import Tears
+from .tuning import FACING_RATE
 from .volumes import check_closed
 
-_FACING_RATE = 2 * TICK_RATE  # Hz
 _ORIGIN_GRID = 8.0  # m: the origin follows the cloth in such steps, so that float32 keeps its precision
 _NONE = np.empty(0, int)
 _NOT_CARRIED = np.empty((0, 3))  # not known yet, so the next span gives nothing
@@ -412,7 +412,7 @@ class Island:
             vectors=np.array([gravity, self.origin], float),
             wind=make_effectors(span.after.fields),
             wind_every=round(rate / TICK_RATE),
-            facing_every=1 if pressure.any() else math.ceil(rate / _FACING_RATE),
+            facing_every=1 if pressure.any() else math.ceil(rate / FACING_RATE),
             bending_time=self._bending_time,
             immersed=immersed,
         )

@@ -11,8 +11,7 @@ from .air import facing_out
 from .fabric import Fabric
 from .net import Net
 from .pins import Pins, target_at
-
-_BACKSTOP_RADIUS = 0.25  # m: the backstop is a ball, so that cloth which has swung far aside is free of it
+from .tuning import BACKSTOP_RADIUS
 
 
 class Leashes(NamedTuple):
@@ -53,9 +52,9 @@ def pull_leashes(rows: np.ndarray, pins: Pins, leashes: Leashes, fraction: float
         target, normal = target_at(pins, pin, fraction), load3(leashes.normals, leash)
         offset = load3(rows, particle) - target
         if length(normal) > 0 and leashes.depths[leash] < np.inf:
-            outward = offset + normal * (leashes.depths[leash] + _BACKSTOP_RADIUS)
-            if 0 < length(outward) < _BACKSTOP_RADIUS:
-                offset += outward * (_BACKSTOP_RADIUS / length(outward) - 1)
+            outward = offset + normal * (leashes.depths[leash] + BACKSTOP_RADIUS)
+            if 0 < length(outward) < BACKSTOP_RADIUS:
+                offset += outward * (BACKSTOP_RADIUS / length(outward) - 1)
         if length(offset) > leashes.lengths[leash]:
             offset *= leashes.lengths[leash] / length(offset)
         store3(rows, particle, target + offset)

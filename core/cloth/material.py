@@ -6,17 +6,14 @@ import numpy as np
 
 from ..geometry.edges import edge_keys, half_edges, next_corner, spans
 from ..geometry.surface import norms
-from .fabric import Fabric
+from .fabric import SKEW, Fabric
 from .net import Net
+from .tuning import DAMPING_LAG, SLIVER_AREA, TRIANGLE_FACTOR
 
 STANDARD_GRAVITY = 9.81  # m/s²: a bending length is measured on Earth
 EDGE, DIAGONAL, ROPE = range(3)
 
-_LAG = 0.025  # s by which strain follows stress, at a damping of 1
-_THINNEST = 0.02  # of a typical edge squared: the area that a sliver counts as
-_TRIANGLE_FACTOR = 1.25  # a strip of triangles can also curl across its width, which makes it this much softer
 _FLAT = np.radians(2)  # a marked edge that is modelled with more keeps its side
-_SIDE = np.array([0.53, 0.31, 0.79])  # any direction that no grid is likely to lie across
 
 
 class Links(NamedTuple):
@@ -41,7 +38,7 @@ def make_links(fabric: Fabric, net: Net) -> Links:
     modulus = fabric.setting("stretch_stiffness")[owner].astype(float)
     modulus[diagonals] = 2 * fabric.setting("shear_stiffness")[owner[diagonals]]
     modulus = sheet_modulus(fabric, modulus, halves)
-    area = np.maximum(np.repeat(fabric.areas, 3), _THINNEST * fabric.spacing[owner] ** 2)
+    area = np.maximum(np.repeat(fabric.areas, 3), SLIVER_AREA * fabric.spacing[owner] ** 2)
     energy = np.bincount(net.edge_of, modulus * area, count)
     rest = np.bincount(net.edge_of, fabric.sides, count) / np.maximum(np.bincount(net.edge_of), 1)
     kinds = np.full(count, EDGE)
@@ -95,10 +92,10 @@ def make_folds(fabric: Fabric, net: Net, held: np.ndarray) -> Folds:
         angle = np.where(is_marked, np.where(given == 0, modelled, given), angle)
 
     owner, areas = fabric.owner[vertices[0]], [fabric.areas[half // 3] for half in net.hinges.T]
-    area = np.maximum(areas[0] + areas[1], _THINNEST * fabric.spacing[owner] ** 2)
+    area = np.maximum(areas[0] + areas[1], SLIVER_AREA * fabric.spacing[owner] ** 2)
     stiffness = _rigidity(fabric)[owner] * _mean_of_ends(fabric.bending, vertices[:2].T) ** 3 * length**2 / area
     stiffness[inside] /= 2
-    stiffness[~fabric.in_quad[net.hinges.T // 3].any(axis=0)] *= _TRIANGLE_FACTOR
+    stiffness[~fabric.in_quad[net.hinges.T // 3].any(axis=0)] *= TRIANGLE_FACTOR
     stiffness[held[particles].sum(axis=0) == 3] *= 2  # at a clamp, the bend spans half a cell
     sound = (np.minimum(*areas) > 1e-3 * length**2) & (particles[2] != particles[3]) & (stiffness > 0)
     return Folds(particles.compress(sound, axis=1).T, angle[sound], stiffness[sound])
@@ -112,7 +109,7 @@ def _hinge_corners(fabric: Fabric, net: Net, inside: np.ndarray) -> tuple[np.nda
     across[net.hinges[inside]] = behind[net.hinges[inside][:, ::-1]]
 
     first = net.hinges[:, 0]
-    heights = (fabric.rest @ _SIDE)[vertex]
+    heights = (fabric.rest @ SKEW)[vertex]
     root = particle[np.where(heights[ahead[first]] > heights[first], first, ahead[first])]
     wings = []
     for half in net.hinges.T:
@@ -139,7 +136,7 @@ def buckling_loads(fabric: Fabric, net: Net, links: Links) -> np.ndarray:
 
 def damping_lag(fabric: Fabric, net: Net, particles: np.ndarray) -> np.ndarray:
     """Damping over stiffness, in s, at these particles."""
-    return _LAG * fabric.setting("damping")[net.owner[particles]]
+    return DAMPING_LAG * fabric.setting("damping")[net.owner[particles]]
 
 
 def rope_rigidity(fabric: Fabric, vertices: np.ndarray) -> np.ndarray:

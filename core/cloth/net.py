@@ -6,9 +6,9 @@ import numpy as np
 
 from ..geometry.edges import edge_keys, group_keys, half_edges, next_corner
 from .fabric import Fabric, lowest_joined
+from .tuning import LIGHTEST_PARTICLE
 
 ROPE_WIDTH = 0.006  # m, as the air meets it
-_LIGHTEST = 0.1  # of a cloth's median particle: a few tiny faces must not set the step for all
 
 
 @dataclass(frozen=True)
@@ -148,7 +148,7 @@ def _masses(
     for number, spacing in enumerate(fabric.spacing):
         own = slice(*np.searchsorted(owner, [number, number + 1]))
         weighty = mass[own][mass[own] > 0]
-        least = _LIGHTEST * (np.median(weighty) if len(weighty) else spacing**2 * density[own][0])
+        least = LIGHTEST_PARTICLE * (np.median(weighty) if len(weighty) else spacing**2 * density[own][0])
         area[own] += np.maximum(least - mass[own], 0) / density[own]
         mass[own] = np.maximum(mass[own], least)
     return mass, area

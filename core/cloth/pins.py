@@ -11,8 +11,7 @@ from ..scene.trajectory import MOST_POINT_SAMPLES
 from .fabric import Fabric
 from .net import Net
 from .setup import HELD
-
-_HALF_WEIGHT_FREQUENCY = 20.0  # rad/s: at weight 0.5 a particle sags g / ω² = 2.5 cm from its target
+from .tuning import HALF_WEIGHT_FREQUENCY
 
 
 class Pins(NamedTuple):
@@ -43,7 +42,7 @@ def aim_pins(pins: Pins, rows: np.ndarray, strength: np.ndarray, path: np.ndarra
     weights = pins.weights * np.clip(strength, 0, 1)
     held = weights >= HELD
     rows[pins.particles[held], 3] = 0
-    pins.frequency[:] = _HALF_WEIGHT_FREQUENCY * weights / np.maximum(1 - weights, 1 - HELD)
+    pins.frequency[:] = HALF_WEIGHT_FREQUENCY * weights / np.maximum(1 - weights, 1 - HELD)
     path = path[:, pins.targets]
     # One that has just taken hold has the span to reach its target.
     astray = (rows[pins.particles, :3] - path[0]) * held[:, None]

@@ -19,18 +19,20 @@ from .material import DIAGONAL, STANDARD_GRAVITY, Links
 from .net import Net
 from .settings import ClothSettings
 from .setup import Cloth
-
-_LEAST_RATE = 3 * TICK_RATE
-_MOST_RATE = 600 * TICK_RATE
-_MOST_WORK = 2e8  # particle-substeps a second, past which a dense cloth is allowed to be softer than it should
-_HINGE_RATE = 2.1  # times their frequency, from which on hinges are right
-_BORDER_HINGE_RATE = 3.0  # the same for those at light border particles
-_OWN_HINGE_RATE = 2 * _BORDER_HINGE_RATE  # for a step of their own: under it, tight folds are a tenth softer
-_FINE = 0.1  # the quantile of the edges' lengths that sets the hinges' own step
-_AIM, _TOO_MUCH = 0.012, 0.017  # strain that 1% of the edges exceed, at quality 1
-_EASING = 2.5  # 1/s: how fast the rate falls when the load has gone
-_WATCHED = 3000  # edges of each cloth
-_SNAG, _MOST_STRAINED = 0.4, 1024  # the strain of one edge at which cloth counts as caught; how many are looked at
+from .tuning import (
+    AIMED_STRAIN,
+    AMPLE_HINGE_RATE,
+    FINE_EDGES,
+    HINGE_RATE,
+    LEAST_RATE,
+    MOST_RATE,
+    MOST_STRAINED,
+    MOST_WORK,
+    RATE_EASING,
+    RETAKEN_STRAIN,
+    SNAG_STRAIN,
+    WATCHED_EDGES,
+)
 
 
 def rate_limits(fabric: Fabric, net: Net) -> np.ndarray:
@@ -38,22 +40,22 @@ def rate_limits(fabric: Fabric, net: Net) -> np.ndarray:
     limits = []
     for number, cloth in enumerate(fabric.cloths):
         if cloth.filling:
-            limits.append(np.full(2, max(solid_rate(cloth), 2 * _LEAST_RATE)))
+            limits.append(np.full(2, max(solid_rate(cloth), 2 * LEAST_RATE)))
             continue
         settings, spacing, size = cloth.settings, fabric.spacing[number], fabric.size[number]
         load = STANDARD_GRAVITY * size + abs(settings.pressure) / settings.area_density * size / 4  # tension / ρ
         ripple = math.sqrt(load) / spacing  # edges that a wave across the cloth passes in a second
         painted = fabric.bending[slice(*fabric.vertex_starts[number : number + 2])].max()
         bending = _bending_frequency(settings.bending_length * painted, spacing)
-        affordable = _MOST_WORK / net.count
+        affordable = MOST_WORK / net.count
         if settings.solver == "MASS_SPRING":
             least = most = max(25 * ripple, min(20 * bending, affordable))
         else:
             sound = math.sqrt(settings.stretch_stiffness / settings.area_density) / spacing
-            stiff = max(min(_HINGE_RATE * bending, affordable), min(_BORDER_HINGE_RATE * bending, affordable / 10))
-            least = max(13 * math.sqrt(ripple), stiff, _LEAST_RATE)
+            stiff = max(min(HINGE_RATE * bending, affordable), min(AMPLE_HINGE_RATE * bending, affordable / 10))
+            least = max(13 * math.sqrt(ripple), stiff, LEAST_RATE)
             most = max(least, min(max(12 * ripple, 10 * least), affordable, sound))
-        limits.append(settings.quality * np.clip([least, most], _LEAST_RATE, _MOST_RATE))
+        limits.append(settings.quality * np.clip([least, most], LEAST_RATE, MOST_RATE))
     return np.array(limits)
 
 
@@ -63,15 +65,15 @@ def bending_time(fabric: Fabric, links: Links, owner: np.ndarray) -> float:
     for number, cloth in enumerate(fabric.cloths):
         if len(lengths := links.rest[owner[links.ends[:, 0]] == number]):
             painted = fabric.bending[slice(*fabric.vertex_starts[number : number + 2])].max()
-            frequency = _bending_frequency(cloth.settings.bending_length * painted, np.quantile(lengths, _FINE))
-            rates.append(cloth.settings.quality * max(_OWN_HINGE_RATE * frequency, TICK_RATE))
+            frequency = _bending_frequency(cloth.settings.bending_length * painted, np.quantile(lengths, FINE_EDGES))
+            rates.append(cloth.settings.quality * max(AMPLE_HINGE_RATE * frequency, TICK_RATE))
     return 1 / max(rates)
 
 
 def is_too_stiff(settings: ClothSettings, spacing: float, count: int) -> bool:
     """Whether so many particles, so far apart, would bend more easily than their material."""
-    needed = _HINGE_RATE * _bending_frequency(settings.bending_length, spacing)
-    return needed > settings.quality * min(_MOST_WORK / count, _MOST_RATE)
+    needed = HINGE_RATE * _bending_frequency(settings.bending_length, spacing)
+    return needed > settings.quality * min(MOST_WORK / count, MOST_RATE)
 
 
 def stiffness_warnings(cloth: Cloth) -> list[str]:
@@ -104,11 +106,11 @@ class Gauge:
         # Cloth that can tear does that instead, and a soft body's skin stretches freely.
         is_watched = np.append((fabric.setting("tear_strain") == 0) & ~fabric.is_soft, False)[owner]
         self._shortest = np.where(is_watched, fabric.spacing[owner], np.inf).astype(np.float32).reshape(-1, LANES)
-        self._found = np.empty(_MOST_STRAINED, np.int64)
+        self._found = np.empty(MOST_STRAINED, np.int64)
         self._samples = {}
         for number in np.flatnonzero(limits[:, 1] > limits[:, 0].max()):
             if len(own := np.flatnonzero(owner == number)):
-                self._samples[number] = np.sort(np.random.default_rng(0).permutation(own)[:_WATCHED])
+                self._samples[number] = np.sort(np.random.default_rng(0).permutation(own)[:WATCHED_EDGES])
 
     def overstrained(self, rows: np.ndarray) -> np.ndarray:
         """Particles at links that are stretched far beyond what their material gives."""
@@ -117,13 +119,13 @@ class Gauge:
     def judge(self, rows: np.ndarray, rate: float, contact_rate: float, duration: float) -> tuple[float, bool]:
         """The rate to go on with after a step at this one, and whether that step had better be taken again."""
         taken = max(rate, contact_rate)
-        wanted, again = max(self._limits[:, 0].max(), rate * math.exp(-_EASING * duration)), False
+        wanted, again = max(self._limits[:, 0].max(), rate * math.exp(-RATE_EASING * duration)), False
         for number, slots in self._samples.items():
             strains, place = np.empty(len(slots)), len(slots) * 99 // 100
             _measure(rows, self._strands, slots, self._spacing[number] / 2, strains)
             strain = max(np.partition(strains, place)[place], 0) * self._strictness[number]
-            needed = min(taken * min(math.sqrt(strain / _AIM), 3), self._limits[number, 1])
-            wanted, again = max(wanted, needed), again or bool(strain > _TOO_MUCH and needed > 1.25 * taken)
+            needed = min(taken * min(math.sqrt(strain / AIMED_STRAIN), 3), self._limits[number, 1])
+            wanted, again = max(wanted, needed), again or bool(strain > RETAKEN_STRAIN and needed > 1.25 * taken)
         return float(wanted), again
 
 
@@ -142,7 +144,9 @@ def _find_strained(rows: np.ndarray, strands: Strands, shortest: np.ndarray, fou
     for row in range(len(shortest) - 1):
         ends = gather_rows(rows, strands.particles, row)[0], gather_rows(rows, strands.particles, row + 1)[0]
         rest, given = load_lanes(strands.values, (row, REST)), abs(load_lanes(strands.stretches, row))
-        waiting = lane_bits(length(ends[1] - ends[0]) - rest - given > _SNAG * maximum(rest, load_lanes(shortest, row)))
+        waiting = lane_bits(
+            length(ends[1] - ends[0]) - rest - given > SNAG_STRAIN * maximum(rest, load_lanes(shortest, row))
+        )
         while waiting and count < len(found):
             found[count], count = strands.particles[row, lowest_bit(waiting)], count + 1
             waiting &= waiting - 1

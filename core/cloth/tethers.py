@@ -9,10 +9,7 @@ from ..geometry.geodesic import geodesic_distances
 from .fabric import Fabric, lowest_joined
 from .material import STANDARD_GRAVITY
 from .net import Net
-
-_MOST = 4  # for each particle, each to another group of pins
-_SLACK = 0.0005
-_GIVE = 2.0  # how much softer than the cloth itself they are, so that rubber still stretches
+from .tuning import MOST_TETHERS, TETHER_GIVE, TETHER_SLACK
 
 
 def make_tethers(fabric: Fabric, net: Net, held: np.ndarray, pose: np.ndarray) -> Tethers:
@@ -21,7 +18,7 @@ def make_tethers(fabric: Fabric, net: Net, held: np.ndarray, pose: np.ndarray) -
     islands = lowest_joined(net.count, net.edges[held[net.edges[:, 0]] & held[net.edges[:, 1]]])[held]
     rank = np.unique(islands, return_inverse=True)[1]
     pinned, owner = np.flatnonzero(held), net.owner[held]
-    group = (rank - rank[np.searchsorted(owner, owner)]) % _MOST
+    group = (rank - rank[np.searchsorted(owner, owner)]) % MOST_TETHERS
 
     rows = len(padded_rows(net.count))
     anchors = np.zeros((group.max(initial=-1) + 1, rows), np.int32)
@@ -39,8 +36,8 @@ def make_tethers(fabric: Fabric, net: Net, held: np.ndarray, pose: np.ndarray) -
         np.maximum.at(longest, net.owner[tied], length)
         give = (sag * longest)[net.owner[tied]]  # the cloth's own strain at the pins, for each m/s²
         anchors[number, tied] = nearest[tied]
-        values[number, LENGTH, tied] = length * (1 + np.maximum(STANDARD_GRAVITY * give, _SLACK))
-        values[number, COMPLIANCE, tied] = _GIVE * give * length / net.mass[tied]
+        values[number, LENGTH, tied] = length * (1 + np.maximum(STANDARD_GRAVITY * give, TETHER_SLACK))
+        values[number, COMPLIANCE, tied] = TETHER_GIVE * give * length / net.mass[tied]
     blocks = (rows // LANES, LANES)
     values = np.ascontiguousarray(values.reshape(len(anchors), 2, *blocks).transpose(0, 2, 1, 3))
     return Tethers(anchors.reshape(len(anchors), *blocks), values)

@@ -3,10 +3,7 @@
 import numpy as np
 
 from ..domain import Arrays
-
-_CALM_TIME = 1.0  # s in which no particle may stray
-_STRAY = 0.002  # m
-_STRAY_FRACTIONS = 0.0005, 0.003  # of a cloth's size: the bounds of that distance
+from .tuning import CALM_TIME, STRAY, STRAY_FRACTIONS
 
 
 class Sleep:
@@ -15,12 +12,12 @@ class Sleep:
     def __init__(self, sizes: np.ndarray) -> None:
         """`sizes` has that of each particle's object, in m."""
         self._count = len(sizes)
-        self._stray = np.clip(_STRAY, *np.outer(_STRAY_FRACTIONS, sizes))[:, None]
+        self._stray = np.clip(STRAY, *np.outer(STRAY_FRACTIONS, sizes))[:, None]
         self.restart()
 
     @property
     def is_due(self) -> bool:
-        return self._calm_time >= _CALM_TIME
+        return self._calm_time >= CALM_TIME
 
     def restart(self) -> None:
         self._calm_time, self._calm_pose = 0.0, np.empty((0, 3), np.float32)

@@ -57,7 +57,7 @@ def test_a_sheet_heaps_up_without_crossing_and_then_lies_still(mesh, seed):
 
 @pytest.mark.parametrize("seed", range(3))
 def test_a_heap_that_may_not_sleep_neither_trembles_nor_creeps(seed, monkeypatch):
-    monkeypatch.setattr(sleep, "_CALM_TIME", np.inf)
+    monkeypatch.setattr(sleep, "CALM_TIME", np.inf)
     world = world_of(sheet(24, 0.7, (0, 0, 0.5), (1.5, 0.1, 0) + nudge(seed)), colliders=[plate()])
     seconds = np.split(film(world, 192)[-72:], 3)
     drifts = [np.percentile(np.linalg.norm(each - each[0], axis=2), 90, axis=1).max() for each in seconds]

@@ -14,7 +14,6 @@ SUBSTEPS = (25, 50, 100), "substeps a frame"
 ALONG = (6, 12, 24), "cells along"
 DROOP = 41.49  # °: of the chord of the heavy elastica, θ″ = −8 (1 − s) cos θ
 LOCKING = "Triangles that cannot stretch resist bending a little by themselves."
-SOFT_HINGES = "Hinges are too soft at the default substep. Quality 2 removes most of the error."
 
 
 @known_answer(
@@ -48,8 +47,8 @@ def _cantilever(case, mesh, solver, order, miss=None):
     )
 
 
-_cantilever("Cantilever of quads", quads, "XPBD", SECOND_ORDER, Miss(SOFT_HINGES, 0.04))
-_cantilever("Cantilever of uneven triangles", irregular, "XPBD", FIRST_ORDER, Miss(SOFT_HINGES, 0.125))
+_cantilever("Cantilever of quads", quads, "XPBD", SECOND_ORDER)
+_cantilever("Cantilever of uneven triangles", irregular, "XPBD", FIRST_ORDER)
 _cantilever("Cantilever of quads, mass-spring", quads, "MASS_SPRING", SECOND_ORDER)
 _cantilever("Cantilever of uneven triangles, mass-spring", irregular, "MASS_SPRING", FIRST_ORDER, Miss(LOCKING, 0.06))
 

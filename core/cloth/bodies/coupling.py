@@ -21,14 +21,11 @@ from ...ports.solids import Solids
 from ..model import Model
 from ..net import Net
 from ..setup import Cloth
+from ..tuning import LENT_FRACTION, STEADY_GROWTH, WAKING_PUSH
 from .paths import ACCELERATION, OFFSET, VELOCITY, BodyPaths, begin_step, end_step, hand_back, place_points
 from .proxies import Proxies
 from .ties import Ties
 
-_LENT_FRACTION = 0.3  # of each tick's force goes into the steady part
-# A blow is not steady. Lent and taken off again, it would bend the path, and so cost angular momentum.
-_STEADY_GROWTH = 50.0  # m/s² by which a push may exceed the steady part, and still count in full
-_WAKING = 0.02  # of gravity: a smaller change of the push leaves a body asleep
 _NONE = np.empty(0, np.int64)
 
 
@@ -172,15 +169,15 @@ class Coupling:
             norms(each[:, 0]) + norms(each[:, 1]) * bodies.radius[body] for each in (unforeseen, foreseen, gained)
         )
         is_awake = bodies.awake[body]
-        moves = is_awake | (change > max(_WAKING * norms(solids.gravity), 1e-9))
+        moves = is_awake | (change > max(WAKING_PUSH * norms(solids.gravity), 1e-9))
         hand_back(paths, rows[moves], bodies)
         if (moves & ~is_awake).any():
             solids.wake(body[moves & ~is_awake])
 
         torque = np.linalg.solve(self._inverse_inertia[rows], gained[:, 1, :, None])[..., 0]
         wrench = np.stack([gained[:, 0] * bodies.mass[body, None], torque], axis=1)
-        wrench *= np.minimum((lent_strength + _STEADY_GROWTH) / np.maximum(strength, 1e-9), 1)[:, None, None]
-        steady, is_kept = lent + _LENT_FRACTION * (wrench - lent) * moves[:, None, None], strength > 1e-9
+        wrench *= np.minimum((lent_strength + STEADY_GROWTH) / np.maximum(strength, 1e-9), 1)[:, None, None]
+        steady, is_kept = lent + LENT_FRACTION * (wrench - lent) * moves[:, None, None], strength > 1e-9
         self.steady = SteadyLoads(body[is_kept], steady[is_kept])
 
     def _paths_of(self, body: np.ndarray, piece: np.ndarray, duration: float) -> BodyPaths:

@@ -19,7 +19,7 @@ from ...compute.rotation import (
     unit_quat,
 )
 from ...compute.vec import Vec3, add3, lerp, load3, store3
-from ...deformable.contact.reaction import KICK, PULL, SHIFT, Reaction
+from ...deformable.contact.reaction import DELTA_GROWTH, DELTA_POSITION, DELTA_VELOCITY, Reaction
 from ...ports.bodies import Bodies, update_inverses
 
 # The rows of a body's departure from its path. Each is followed by its like for rotation.
@@ -75,7 +75,11 @@ def begin_step(paths: BodyPaths, reaction: Reaction, time: float, substep: float
         store3(reaction.centres, (row, 0), centre - load3(origin, ()))
         store3(reaction.centres, (row, 1), _pose(paths, row, time, substep)[0] - centre)
         for kind in range(2):
-            store3(reaction.motion, (row, PULL + kind), load3(paths.departure, (row, ACCELERATION + kind)) * substep**2)
+            store3(
+                reaction.motion,
+                (row, DELTA_GROWTH + kind),
+                load3(paths.departure, (row, ACCELERATION + kind)) * substep**2,
+            )
 
 
 @kernel
@@ -84,8 +88,8 @@ def end_step(paths: BodyPaths, reaction: Reaction, substep: float, count: int) -
     for row in range(len(paths.body)):
         for kind in range(2):
             coasted = load3(departure, (row, VELOCITY + kind)) * (substep * count)
-            add3(departure, (row, OFFSET + kind), coasted + load3(reaction.motion, (row, SHIFT + kind)))
-            add3(departure, (row, VELOCITY + kind), load3(reaction.motion, (row, KICK + kind)) / substep)
+            add3(departure, (row, OFFSET + kind), coasted + load3(reaction.motion, (row, DELTA_POSITION + kind)))
+            add3(departure, (row, VELOCITY + kind), load3(reaction.motion, (row, DELTA_VELOCITY + kind)) / substep)
 
 
 @kernel

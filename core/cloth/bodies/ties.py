@@ -7,9 +7,8 @@ import numpy as np
 from ..model import Model
 from ..net import Net
 from ..setup import Cloth
+from ..tuning import HEAVIEST_TIE
 from .paths import BodyPaths, place_points
-
-_HEAVIEST = 300.0  # times its own mass: a heavier particle would not move enough for float32 to tell the pull
 
 
 class Ties:
@@ -51,7 +50,7 @@ class Ties:
         particles, row, self._runs = self._particles[held], paths.rows[body[held]], runs[held]
         arms = np.square(self._targets[held] - paths.rest_centre[row]).sum(axis=1)
         effective = np.bincount(row, inverse_mass[row] + np.trace(inverse_inertia[row], axis1=1, axis2=2) * arms)[row]
-        rows[particles, 3] = np.maximum(effective, 1 / (_HEAVIEST * self._net.mass[particles]))
+        rows[particles, 3] = np.maximum(effective, 1 / (HEAVIEST_TIE * self._net.mass[particles]))
         self.ties = np.stack([particles, row], axis=1).astype(np.int64)
 
     def holds(self, paths: BodyPaths, time: float, substep: float, horizon: int, origin: np.ndarray) -> np.ndarray:

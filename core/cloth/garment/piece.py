@@ -6,7 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from ...geometry.edges import edge_numbers, half_edges
-from ...geometry.surface import area_vectors, components, norms
+from ...geometry.surface import area_vectors, norms
+from ...geometry.union_find import label_components
 
 
 @dataclass
@@ -27,7 +28,7 @@ class Piece:
     def parts(self) -> tuple[np.ndarray, np.ndarray]:
         """The connected part of each vertex, and the area of each part in m²."""
         pairs = np.concatenate([self.triangles[:, :2], self.triangles[:, 1:], self.loose])
-        part = components(len(self.points), *pairs.T)
+        part = label_components(len(self.points), *pairs.T)
         return part, np.bincount(part[self.triangles[:, 0]], norms(area_vectors(self.corners)), part.max() + 1)
 
     @cached_property

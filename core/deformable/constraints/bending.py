@@ -10,12 +10,12 @@ from ...compute.lanes import gather_rows, load_lanes, scatter_rows, store_lanes
 from ...compute.threads import parallel_for
 from ...compute.vec import Real, Vec3, clamp, cross, dot, length, maximum, sqrt
 from ..batching import Batches, in_lanes, make_batches
+from ..tuning import HINGE_FADING
 from .damping import damped
 
 REST, COMPLIANCE, LAG = range(3)
 SHARE = LAG  # joints have this in its place
 _TURN = 2 * np.pi
-_FADING = 0.4  # rad before a flat fold. There the moment changes its sign, and at full strength it would chatter.
 
 
 class Bends(NamedTuple):
@@ -94,7 +94,7 @@ def _solve_hinges(item: int, first: int, rows: np.ndarray, hinges: Bends, h: flo
         edge = b - a
         span, per_square, left, right, error = _shape(edge, c - a, d - a, load_lanes(hinges.values, (batch, REST)))
         # The stiffness fades, not the angle: a dashpot on an angle that falls as the hinge closes would feed it.
-        fading = clamp((np.pi - abs(error)) * (1 / _FADING), 1e-6, 1.0)
+        fading = clamp((np.pi - abs(error)) * (1 / HINGE_FADING), 1e-6, 1.0)
         last = load_lanes(hinges.stretches, batch)
         last += _TURN * nearest_integer((error - last) * (1 / _TURN))
 

@@ -31,6 +31,7 @@ from ...compute.prefetch import claim_row
 from ...compute.threads import parallel_for, thread_count
 from ...compute.vec import Real, dot, length, like, maximum, minimum, select, vec3
 from ..batching import colour_groups, fill_lanes, in_lanes, run_starts
+from ..tuning import BUCKLING_STRAIN, HARDENING, LARGEST_PUSH
 from .damping import damped
 from .tracing import Paths
 
@@ -40,10 +41,6 @@ _NO_LINK = 1e20  # m/N
 _LEAST_SHARE = 100  # rows that are worth a thread
 _LOOK_AHEAD = 6  # rows
 
-# A link that is pushed buckles: it stops passing force along the strand, and pushes back only so hard.
-_BUCKLING_STRAIN = 0.003
-_HARDENING = 20.0  # the buckling load grows by this much of itself for each unit of strain
-_LARGEST_PUSH = 0.12  # fraction of its length by which a link may part its ends in a substep
 _LEAST_SOFTNESS = 2e-5  # of Σ w: keeps a taut strand between two pins solvable in float32
 
 
@@ -129,9 +126,9 @@ def _buckling(strands: Strands, row: int, shortened: Real, inverse_mass: Real, h
     Were it stiffer in the solve, its neighbours would count on a push that never comes, and be left stretched.
     """
     rest = load_lanes(strands.values, (row, REST))
-    load = load_lanes(strands.values, (row, BUCKLING)) * (1 + _HARDENING * maximum(shortened, 0))
-    push = minimum(load * (h * h), _LARGEST_PUSH * rest / (inverse_mass + 1e-12))
-    return push, rest * maximum(minimum(shortened, 1) - _BUCKLING_STRAIN, 0) / (push + 1e-20)
+    load = load_lanes(strands.values, (row, BUCKLING)) * (1 + HARDENING * maximum(shortened, 0))
+    push = minimum(load * (h * h), LARGEST_PUSH * rest / (inverse_mass + 1e-12))
+    return push, rest * maximum(minimum(shortened, 1) - BUCKLING_STRAIN, 0) / (push + 1e-20)
 
 
 @inline

@@ -16,12 +16,11 @@ from ...compute.threads import parallel_for
 from ...compute.vec import Real, Vec3, cross, dot, maximum, minimum, select, sqrt, vec3
 from ..batching import Batches, in_lanes, make_batches
 from ..particles import Particles
+from ..tuning import MOST_DISTORTION, MOST_FLOW
 
 # Rows of `values`. The first nine are the gradients of the last three corners' shape functions, in 1/m.
 SHAPE = 9
 _SHEAR, _VOLUME, _YIELD, _CRUSH, _VISCOSITY, _STEEPEST = range(SHAPE, SHAPE + 6)
-_MOST_DISTORTION = 1.6  # of those gradients: beyond it an element no longer yields
-_MOST_FLOW = 0.1  # of strain, in one substep
 
 
 class Tetrahedra(NamedTuple):
@@ -39,7 +38,7 @@ def make_tetrahedra(corners: np.ndarray, rest: np.ndarray, patch_of: np.ndarray,
     gradients = np.linalg.inv((rest[corners[:, 1:]] - rest[corners[:, :1]]).swapaxes(1, 2)).reshape(-1, SHAPE)
     shear, volume, strain, crush, viscosity = materials.T
     batches, chosen = make_batches(corners, patch_of)
-    steepest = _MOST_DISTORTION**2 * np.square(gradients).sum(axis=1)
+    steepest = MOST_DISTORTION**2 * np.square(gradients).sum(axis=1)
     values = in_lanes(
         chosen, *gradients.T, shear, volume, np.where(strain > 0, strain, 1e9), crush, viscosity, steepest
     )
@@ -69,7 +68,7 @@ def _yield(values: np.ndarray, batch: int, f: Mat3, shape: Mat3) -> None:
     size = sqrt(dot(strain[0], strain[0]) + dot(strain[1], strain[1]) + dot(strain[2], strain[2]))
     excess = size - load_lanes(values, (batch, _YIELD))
     if lane_bits(excess > 0):
-        flow = minimum(maximum(excess, 0), _MOST_FLOW) / maximum(size, 1e-9)
+        flow = minimum(maximum(excess, 0), MOST_FLOW) / maximum(size, 1e-9)
         a = shape[0] - _mixed(strain, shape[0]) * flow
         b, c = shape[1] - _mixed(strain, shape[1]) * flow, shape[2] - _mixed(strain, shape[2]) * flow
         is_sound = dot(a, a) + dot(b, b) + dot(c, c) < load_lanes(values, (batch, _STEEPEST))

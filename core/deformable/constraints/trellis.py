@@ -15,10 +15,10 @@ from ...compute.numbers import LANES
 from ...compute.vec import Real, clamp, maximum, sqrt, vec3
 from ..batching import in_lanes
 from ..particles import padded_rows
+from ..tuning import JAMMING_SHEAR
 from .strands import COMPLIANCE, REST, Strands
 
 UNSKEWED, _AT_START, _AT_END = range(3)
-_JAM = 0.7  # the shear at which yarns touch their neighbours: 45°
 
 
 class Trellis(NamedTuple):
@@ -65,7 +65,7 @@ def skew_trellis(strands: Strands, trellis: Trellis, h: float) -> None:
     for first in range(0, len(shear), LANES):
         own, moment = load_rows(shear, first)
         resistance = own.y * (1 + load_lanes(trellis.lags, first // LANES) * (1 / h)) + own.z
-        given = clamp(own.x + (moment - own.y * own.x) / resistance, -_JAM, _JAM)
+        given = clamp(own.x + (moment - own.y * own.x) / resistance, -JAMMING_SHEAR, JAMMING_SHEAR)
         store_rows(shear, first, vec3(given, own.y, own.z), splat(0.0))
     set_skewed_lengths(strands, trellis)
 

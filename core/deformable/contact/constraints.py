@@ -12,6 +12,18 @@ from ...compute.lanes import gather_rows, load_lanes, load_lanes3, splat, store_
 from ...compute.lanes import lane as lane_of
 from ...compute.threads import parallel_for
 from ...compute.vec import Real, clamp, dot, length, maximum, minimum, select
+from ..tuning import (
+    CREEP,
+    DEPENETRATION_SPEED,
+    PADDING,
+    PADDING_FREQUENCY,
+    PULL_FROM_CLOTH,
+    PULL_FROM_OBSTACLE,
+    PUSH_SPEED,
+    RECOVERY,
+    SLIDE,
+    TRAVEL,
+)
 from .pairs import CROSSED, GAP, NORMAL
 from .schedule import BODY_GROUP, GROUPS, Schedule
 from .tree import Paths
@@ -26,14 +38,6 @@ LEVEL, RISE = 17, 18  # nothing is pushed above level + substep * rise, so an ov
 THICKNESS, PUSH = 19, 20  # m: of the cloth, and what the last substep had to undo
 _FIELDS = 21
 
-_PADDING = 0.5  # the fraction of a gap that is soft
-_PADDING_FREQUENCY = 350.0  # rad/s
-_RECOVERY = 0.5  # the fraction of a missing gap that one step wins back
-_CREEP, _PUSH_SPEED = 0.05, 1.0  # m/s: pairs that are too near part no faster
-_DEPENETRATION_SPEED = 75.0  # thicknesses a second
-# How far the spring that parts a crossing is drawn, in thicknesses. Pulled harder, crossed layers churn.
-_PULL_FROM_CLOTH, _PULL_FROM_OBSTACLE = 0.3, 2.5
-_TRAVEL, _SLIDE = 2.0, 8.0  # cloth thicknesses that a pair may close and slide by before contacts are found again
 URGENCIES = 256  # substeps
 
 
@@ -160,18 +164,18 @@ def _describe_batch(constraints: Constraints, batch: int, paths: Paths, timing: 
 
     normal, gap = load_lanes3(values, batch, NORMAL), load_lanes(values, (batch, LEVEL))
     room, is_crossed = dot(normal, offset) - gap, gap <= CROSSED
-    fastest = _CREEP if timing.is_starting else _PUSH_SPEED
-    rise = clamp(-_RECOVERY * per_substep * room, 0.0, fastest * timing.substep)
-    phase = (_PADDING_FREQUENCY * timing.substep) ** 2
+    fastest = CREEP if timing.is_starting else PUSH_SPEED
+    rise = clamp(-RECOVERY * per_substep * room, 0.0, fastest * timing.substep)
+    phase = (PADDING_FREQUENCY * timing.substep) ** 2
     eagerness = 2.0 * radius * gap * (1 / CROSSED)
-    pull = eagerness * select(own_radius > 0, splat(_PULL_FROM_CLOTH), _PULL_FROM_OBSTACLE)
-    surface, padding = select(is_crossed, pull, -room), select(own_radius > 0, _PADDING * gap, 0.0)
+    pull = eagerness * select(own_radius > 0, splat(PULL_FROM_CLOTH), PULL_FROM_OBSTACLE)
+    surface, padding = select(is_crossed, pull, -room), select(own_radius > 0, PADDING * gap, 0.0)
     store_lanes3(values, batch, ANCHOR, anchor)
     store_lanes3(values, batch, DRIFT, drift)
     # The padding's spring acts in full. Were it let in anew in each step, it would pump a pile at that rhythm.
     level = minimum(-room, splat(0.0) if timing.is_starting else padding)
     store_lanes(values, (batch, LEVEL), select(is_crossed, 0.0, level))
-    store_lanes(values, (batch, RISE), select(is_crossed, _DEPENETRATION_SPEED * timing.substep * eagerness, rise))
+    store_lanes(values, (batch, RISE), select(is_crossed, DEPENETRATION_SPEED * timing.substep * eagerness, rise))
     store_lanes(values, (batch, FRICTION), select(is_crossed, 0.0, load_lanes(values, (batch, FRICTION))))
     store_lanes(values, (batch, SURFACE), surface)
     store_lanes(values, (batch, CORE), select(is_crossed, -np.inf, surface - padding))
@@ -179,6 +183,6 @@ def _describe_batch(constraints: Constraints, batch: int, paths: Paths, timing: 
     store_lanes(values, (batch, THICKNESS), maximum(2.0 * radius, splat(1e-6)))
     store_lanes(values, (batch, PUSH), splat(0.0))
 
-    speed = maximum(-dot(normal, travel), length(travel) * (_TRAVEL / _SLIDE))
-    lifetime = (maximum(room, splat(0.0)) + 2.0 * _TRAVEL * radius) / speed
+    speed = maximum(-dot(normal, travel), length(travel) * (TRAVEL / SLIDE))
+    lifetime = (maximum(room, splat(0.0)) + 2.0 * TRAVEL * radius) / speed
     return select((gap > 0) & (lifetime < URGENCIES - 1), lifetime, URGENCIES - 1)

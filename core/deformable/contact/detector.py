@@ -3,8 +3,9 @@
 import numpy as np
 
 from ...errors import DivergedError
+from ..tuning import REACH, SKIN
 from .broad import Overlaps, find_overlaps
-from .narrow import REACH, SKIN, Findings, Look, inspect, new_queues
+from .narrow import Findings, Look, inspect, new_queues
 from .pace import Crossed
 from .pairs import PairLists, pair_lists
 from .surface import Surface

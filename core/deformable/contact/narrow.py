@@ -8,7 +8,8 @@ from ...compute.jit import inline, kernel, routine
 from ...compute.lanes import lane, lane_bits, splat
 from ...compute.reductions import lowest_bit
 from ...compute.threads import parallel_for
-from ...compute.vec import Real, Vec3, clamp, cross, length, maximum, minimum, normalized, select
+from ...compute.vec import Real, Vec3, clamp, cross, dot, length, maximum, minimum, normalized, select
+from ..tuning import DEEP, HEAD_ON, MOST_ADVANCES, REACH, REPAIRED_GAP, REST_FRACTION, RIM_GAP, RIM_REACH, SKIN, SLIDING
 from .broad import Overlaps
 from .features import (
     between,
@@ -27,17 +28,6 @@ from .surface import Surface
 from .tree import Paths, Tree
 from .waivers import is_waived
 
-# In fractions of a pair's thickness.
-SKIN = 0.1  # coming nearer than this is a hit
-REACH = 1.6  # pairs that face each other this near are contacts, in case they speed up
-_RIM_REACH = 1.15
-_RIM_GAP = 0.75  # between edges that meet end on or side by side; their vertices keep the whole thickness
-_DEEP = 0.55  # a pair that is expected this near is taken to collide
-_SLIDING = 4.0  # a shorter move in one step may be mere trembling, and is no reason to give up a plane
-_REPAIRED_GAP = 0.4
-
-_REST_FRACTION = 0.45  # neighbours in one cloth keep at most this fraction of the distance that they had at rest
-_MOST_ADVANCES = 48
 _QUEUE = 1024  # pairs
 _MOST_FROM_TWO_LEAVES = 24 * 24
 _SUSPECTS, _NEAR, _VERDICTS = 2, 3, 4  # queues; 0 holds vertex-triangle pairs and 1 edge-edge pairs
@@ -70,7 +60,7 @@ def _inspect_list(
 ) -> None:
     found.hits.counts[task] = found.contacts.counts[task] = 0
     queues, listed = found.queues[task], overlaps.pairs[task]
-    face_reach, rim_reach = (REACH, _RIM_REACH) if look.ahead else (SKIN, SKIN)
+    face_reach, rim_reach = (REACH, RIM_REACH) if look.ahead else (SKIN, SKIN)
     points = lines = 0
     for entry in range(overlaps.counts[task]):
         first, second = listed[entry, 0], listed[entry, 1]
@@ -177,7 +167,7 @@ def _resolution(look: Look, points: Any, inside: Any) -> Real:
 @inline
 def _reach(inside: Any, edges: bool) -> Real:
     """A pair that meets at its rim mostly repeats a neighbour that meets inside."""
-    return select(inside, splat(REACH), _RIM_GAP + 0.1 if edges else _RIM_REACH)
+    return select(inside, splat(REACH), RIM_GAP + 0.1 if edges else RIM_REACH)
 
 
 @inline
@@ -185,7 +175,7 @@ def _thickness(paths: Paths, queue: np.ndarray, batch: int, radii: Any, weights:
     """Also tells where the second side is an obstacle."""
     rest, objects = load_points(paths.rest, queue, batch)
     whole = radii[0] + radii[3]
-    among_neighbours = minimum(whole, _REST_FRACTION * length(weighted(rest, weights)))
+    among_neighbours = minimum(whole, REST_FRACTION * length(weighted(rest, weights)))
     return select(objects[0] == objects[3], among_neighbours, whole), radii[3] == 0
 
 
@@ -202,7 +192,7 @@ def _look_back(
         skin, speed = minimum(SKIN * thickness, 0.9 * start), farthest_move(safe, now, edges)
         aim, distance, time = 0.8 * skin, start, splat(0.0)
         unproven = start > _resolution(look, safe, inside)
-        for _ in range(_MOST_ADVANCES):
+        for _ in range(MOST_ADVANCES):
             here, end = gap_along(normal, between(safe, now, time), edges), gap_along(normal, now, edges)
             by_plane = select(here > aim, (1.0 - time) * (here - aim) / maximum(here - end, splat(1e-30)), 0.0)
             step = maximum(by_plane, (distance - aim) / maximum(speed, splat(1e-30)))
@@ -212,7 +202,7 @@ def _look_back(
             if not lane_bits(moving & unproven):
                 break
             distance, normal, weights, _ = measure(between(safe, now, minimum(time, splat(1.0))), edges)
-        gap = minimum(_REPAIRED_GAP * thickness, 2.0 * start)
+        gap = minimum(REPAIRED_GAP * thickness, 2.0 * start)
         _report(queue, batch, _in_use(batch, count) & lane_bits(unproven), weights, normal, gap, hits, task)
 
 
@@ -233,8 +223,8 @@ def _look_ahead(
         else:
             settled = distance < -np.inf
         time, end = splat(0.0), gap_along(normal, ahead, edges)
-        slides = farthest_move(now, ahead, edges) > _SLIDING * thickness
-        closing, deep = sided & (slides | ~inside | (distance > thickness)), _DEEP * thickness
+        slides = farthest_move(now, ahead, edges) > SLIDING * thickness
+        closing, deep = sided & (slides | ~inside | (distance > thickness)), DEEP * thickness
         for _ in range(4):
             closing &= (end < minimum(distance, thickness) - 0.03 * thickness) & (time < 1) & (distance > deep)
             if not lane_bits(closing):
@@ -246,8 +236,11 @@ def _look_ahead(
             weights, inside = select(closing, shifted, weights), (closing & within) | (~closing & inside)
             end = gap_along(normal, ahead, edges)
         kept = (sided | settled) & (distance < _reach(inside, edges) * thickness)
+        # A path that meets a rim from the side has mostly gone through the next face, which will stop it first.
+        across = normalized(cross(now[0] if edges else now[1] - now[0], now[2] - now[1]))
+        kept &= inside | (time <= 0) | (distance > deep) | (abs(dot(across, normal)) > HEAD_ON)
         if edges:
-            thickness *= _RIM_GAP + (1 - _RIM_GAP) * squareness(now, weights)
+            thickness *= RIM_GAP + (1 - RIM_GAP) * squareness(now, weights)
         # A pair that slides off its plane, and so never comes deep, is only lifted by as much as it comes too near.
         passes = slides & (distance > deep) & (end < minimum(distance, thickness) - 0.03 * thickness)
         passes |= ~inside & (distance > thickness)

@@ -14,12 +14,14 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from ...compute.jit import kernel
+from ...compute.jit import kernel, routine
+from ...compute.threads import parallel_for
 from ...compute.vec import dot, length, lerp, load3, store3
 from ...domain import Span
 from ...geometry.boxes import overlapping
 from ...ports.medium import Identified, meet
 from ...scene.colliders import ColliderMesh, Colliders, vertex_at
+from ..particles import block_bounds, block_count
 from .reaction import Reaction
 from .surface import Shape, arrange_obstacle, some_branches
 
@@ -192,8 +194,16 @@ def _have_parted(mesh: ColliderMesh, twins: np.ndarray) -> bool:
 def place_vertices(
     mesh: ColliderMesh, vertices: np.ndarray, fraction: float, origin: np.ndarray, rows: np.ndarray
 ) -> None:
-    for row, vertex in enumerate(vertices):
-        store3(rows, row, vertex_at(mesh, vertex, fraction) - load3(origin, ()))
+    parallel_for(_place_block, block_count(vertices), (mesh, vertices, fraction, origin, rows))
+
+
+@routine
+def _place_block(
+    block: int, mesh: ColliderMesh, vertices: np.ndarray, fraction: float, origin: np.ndarray, rows: np.ndarray
+) -> None:
+    begin, end = block_bounds(vertices, block)
+    for row in range(begin, end):
+        store3(rows, row, vertex_at(mesh, vertices[row], fraction) - load3(origin, ()))
 
 
 @kernel

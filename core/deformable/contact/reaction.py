@@ -8,9 +8,9 @@ from ...compute.jit import inline, routine
 from ...compute.rotation import apply, load_mat
 from ...compute.vec import Vec3, add3, cross, dot, load3, store3
 
-# The rows of a body's motion: how far it is off its expected course, in m and rad; how much each of those grows in
-# a substep; and how much that grows in turn, without any cloth.
-SHIFT, TURN, KICK, TWIST, PULL, WIND_UP = range(6)
+# The rows of a body's motion: how far it is off its predicted path, in m and rad; how much each of those grows in
+# a substep; and how much that grows in turn without any cloth, in two rows.
+DELTA_POSITION, DELTA_ROTATION, DELTA_VELOCITY, DELTA_SPIN, DELTA_GROWTH = range(5)
 
 
 class Reaction(NamedTuple):
@@ -46,8 +46,8 @@ def carry_ties(positions: np.ndarray, reaction: Reaction, substep: int) -> None:
     motion = reaction.motion
     for body in range(len(motion)):
         for row in range(2):
-            add3(motion, (body, KICK + row), load3(motion, (body, PULL + row)))
-            add3(motion, (body, SHIFT + row), load3(motion, (body, KICK + row)))
+            add3(motion, (body, DELTA_VELOCITY + row), load3(motion, (body, DELTA_GROWTH + row)))
+            add3(motion, (body, DELTA_POSITION + row), load3(motion, (body, DELTA_VELOCITY + row)))
     for tie in range(len(reaction.ties)):
         particle, body = reaction.ties[tie, 0], reaction.ties[tie, 1]
         point = load3(reaction.holds, (tie, 0)) + load3(reaction.holds, (tie, 1)) * substep
@@ -62,7 +62,7 @@ def pull_on_ties(positions: np.ndarray, reaction: Reaction, substep: int) -> Non
     """After all constraints: whatever moved a tied particle has pulled on its body."""
     for tie in range(len(reaction.ties)):
         particle, body, held = reaction.ties[tie, 0], reaction.ties[tie, 1], load3(reaction.holds, (tie, 2))
-        arm = held - expected_centre(reaction, body, substep) - load3(reaction.motion, (body, SHIFT))
+        arm = held - expected_centre(reaction, body, substep) - load3(reaction.motion, (body, DELTA_POSITION))
         push_body(reaction, body, particle, (load3(positions, particle) - held) / positions[particle, 3], arm)
 
 
@@ -73,7 +73,7 @@ def expected_centre(reaction: Reaction, body: int, substep: int) -> Vec3:
 
 @inline
 def displacement(reaction: Reaction, body: int, arm: Vec3) -> Vec3:
-    return load3(reaction.motion, (body, SHIFT)) + cross(load3(reaction.motion, (body, TURN)), arm)
+    return load3(reaction.motion, (body, DELTA_POSITION)) + cross(load3(reaction.motion, (body, DELTA_ROTATION)), arm)
 
 
 @inline
@@ -90,7 +90,7 @@ def push_body(reaction: Reaction, body: int, particle: int, push: Vec3, arm: Vec
         add3(reaction.pushes, particle, push)
         reaction.pushes[particle, 3] = body
     kick, twist = push * reaction.inverse_mass[body], apply(load_mat(reaction.inverse_inertia, body), cross(arm, push))
-    add3(reaction.motion, (body, SHIFT), kick)
-    add3(reaction.motion, (body, KICK), kick)
-    add3(reaction.motion, (body, TURN), twist)
-    add3(reaction.motion, (body, TWIST), twist)
+    add3(reaction.motion, (body, DELTA_POSITION), kick)
+    add3(reaction.motion, (body, DELTA_VELOCITY), kick)
+    add3(reaction.motion, (body, DELTA_ROTATION), twist)
+    add3(reaction.motion, (body, DELTA_SPIN), twist)

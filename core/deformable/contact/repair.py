@@ -12,13 +12,9 @@ from ...compute.jit import kernel
 from ...compute.vec import add3, dot
 from ...geometry.surface import sum_by
 from ...geometry.union_find import label_components
+from ..tuning import LEAST_LEVERAGE, MOST_ROUNDS, PUSHING_ROUNDS, REPAIR_SWEEPS
 from .pairs import GAP, NORMAL, Pairs, normal_of, offset_of
-from .solve import LEAST_LEVERAGE
 from .tree import BENT, CHANGED, FOLDED, Paths
-
-_SWEEPS = 8
-_PUSHING_ROUNDS = 8
-_MOST_ROUNDS = 40
 
 
 class Impulses(NamedTuple):
@@ -49,9 +45,9 @@ class Repair:
     def next_round(self, may_join: bool) -> bool:
         """Moves rows to undo the hits collected so far, and marks them as changed. False if there is no more to do."""
         self._marks &= ~np.uint8(CHANGED)
-        if self.hits.count == self._known or self.rounds == _MOST_ROUNDS:
+        if self.hits.count == self._known or self.rounds == MOST_ROUNDS:
             return False
-        if self.rounds < _PUSHING_ROUNDS:
+        if self.rounds < PUSHING_ROUNDS:
             self._push()
             self._first_in_zones = self.hits.count
         elif not (may_join and self._join()):
@@ -103,7 +99,7 @@ class Repair:
         zones, guided = zone.max() + 1, ~free * (np.abs(values[:, :4]) + 1e-6)
         guides = np.bincount(zone[leader], guided.sum(axis=1), zones)
         shape = np.array([len(members), zones, np.count_nonzero(guides)])
-        if self.rounds > _PUSHING_ROUNDS and np.array_equal(shape, self._zones):
+        if self.rounds > PUSHING_ROUNDS and np.array_equal(shape, self._zones):
             return False
         self._zones = shape
 
@@ -128,7 +124,7 @@ class Repair:
 def _push_apart(
     rows: np.ndarray, values: np.ndarray, paths: Paths, cloth: np.ndarray, marks: np.ndarray, pushes: np.ndarray
 ) -> None:
-    for _ in range(_SWEEPS):
+    for _ in range(REPAIR_SWEEPS):
         for hit in range(len(rows)):
             normal = normal_of(values, hit)
             missing = values[hit, GAP] - dot(normal, offset_of(rows, values, hit, paths.now))

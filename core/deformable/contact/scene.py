@@ -11,17 +11,12 @@ from ...geometry.geodesic import geodesic_distances
 from ...geometry.runs import starts_of
 from ...geometry.surface import norms
 from ...ports.medium import Identified, meet
+from ..tuning import FRACTION_OF_EDGE, LEAST_FRACTION_OF_EDGE, THICKEST, THINNEST
 from .constraints import Materials
 from .flatness import Neighbourhood, find_neighbourhood
 from .obstacles import ColliderView, Part, RigidBodies, place_vertices
 from .surface import Shape, arrange_cloth, build_surface
 from .tree import Paths
-
-# A thickness chosen from the mesh.
-_FRACTION_OF_EDGE = 0.4
-_THICKEST = 0.004  # m, unless the mesh is so coarse that this is under
-_LEAST_FRACTION_OF_EDGE = 0.04
-_THINNEST = 0.0002  # m
 
 
 @dataclass(frozen=True)
@@ -64,7 +59,7 @@ class Sheets:
             rows, thickness = _thickness(sheet, rest)
             self.radius[rows], self.number[rows] = thickness / 2, number
         self.layer = np.array([sheet.layer for sheet in sheets])[self.number]
-        self.thickness = max(2 * float(self.radius.max()), _THINNEST)  # m, at most
+        self.thickness = max(2 * float(self.radius.max()), THINNEST)  # m, at most
         self.touch = len(sheets) > 1 or sheets[0].self_collision  # whether there is contact without obstacles
 
     @cached_property
@@ -214,7 +209,7 @@ def _thickness(sheet: Sheet, positions: np.ndarray) -> tuple[np.ndarray, np.ndar
         return rows, np.full(len(rows), sheet.thickness)
     mean_edge = np.bincount(starts, norms(positions[starts] - positions[ends]))[rows] / edges[rows]
     usual = float(np.median(mean_edge))
-    thickest = max(min(_FRACTION_OF_EDGE * usual, _THICKEST), _LEAST_FRACTION_OF_EDGE * usual)
+    thickest = max(min(FRACTION_OF_EDGE * usual, THICKEST), LEAST_FRACTION_OF_EDGE * usual)
     return rows, np.minimum(
-        np.maximum(_FRACTION_OF_EDGE * mean_edge, max(thickest / 4, min(_THINNEST, thickest))), thickest
+        np.maximum(FRACTION_OF_EDGE * mean_edge, max(thickest / 4, min(THINNEST, thickest))), thickest
     )

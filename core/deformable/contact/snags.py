@@ -16,13 +16,12 @@ from scipy.spatial import cKDTree
 
 from ...domain import Arrays
 from ...geometry.surface import norms
+from ..tuning import AROUND, BESIDE, GIVING_WAY_TIME, SLIPPING_TIME
 from .pairs import Pairs
 from .scene import Scene
 from .sides import Sides
 from .waivers import GIVING_WAY, SLIPPING, SNAG_FLAGS, are_let_go, on_obstacle
 
-_INSTANT, _MOMENT = 0.01, 0.04  # s for which cloth slips, and for which a collider gives way
-_BESIDE, _AROUND = 2.0, 3.0  # in edges: from the strain to its snag; and from that to the end of what gives way
 _SAVED = ("caught", "times", "keys", "until")
 
 
@@ -41,11 +40,11 @@ class Snags:
     def begin_span(self, scene: Scene, time: float) -> bool:
         """Returns whether anything meets again what it may have crossed."""
         was_any = self.is_any
-        is_recent, lasts = self._times > time - _MOMENT, self._until > time
+        is_recent, lasts = self._times > time - GIVING_WAY_TIME, self._until > time
         self._caught, self._times = self._caught[is_recent], self._times[is_recent]
         self._keys, self._until = self._keys[lasts], self._until[lasts]
         if was_any or scene.has_waivers:
-            self._slipping = self._caught[self._times > time - _INSTANT]
+            self._slipping = self._caught[self._times > time - SLIPPING_TIME]
             self._waive(scene)
         return was_any
 
@@ -53,14 +52,14 @@ class Snags:
         """Returns the rows whose instant is over."""
         if not len(self._slipping):
             return self._slipping
-        over = np.setdiff1d(self._slipping, self._caught[self._times > time - _INSTANT])
+        over = np.setdiff1d(self._slipping, self._caught[self._times > time - SLIPPING_TIME])
         self._slipping = np.setdiff1d(self._slipping, over)
         scene.paths.waivers[over] &= ~SLIPPING
         return over
 
     def let_go(self, scene: Scene, sides: Sides, pairs: Pairs, time: float, strained: np.ndarray | None) -> bool:
         """Of those pairs, or of the ones beside the strained rows. False if none is on a moving collider."""
-        now, last, beside = scene.paths.now[:, :3], np.maximum(*pairs.rows.T[::3]), _BESIDE * scene.sheets.spacing
+        now, last, beside = scene.paths.now[:, :3], np.maximum(*pairs.rows.T[::3]), BESIDE * scene.sheets.spacing
         chosen = np.flatnonzero((last >= scene.first_moving) & (last < scene.first_solid))
         if strained is not None:
             chosen = chosen[_are_near(now[pairs.rows[chosen].min(axis=1)], now[strained], beside)]
@@ -101,7 +100,7 @@ class Snags:
         keys = scene.moving_keys[_culprits(scene, np.unique(pairs[pairs >= scene.first_moving]))]
         others = ~np.isin(self._keys, keys)
         self._keys = np.concatenate([self._keys[others], keys])
-        self._until = np.concatenate([self._until[others], np.full(len(keys), time + _MOMENT)])
+        self._until = np.concatenate([self._until[others], np.full(len(keys), time + GIVING_WAY_TIME)])
 
     def _waive(self, scene: Scene) -> None:
         waivers, gives_way = scene.paths.waivers, np.isin(scene.moving_keys, self._keys)
@@ -126,7 +125,7 @@ def _culprits(scene: Scene, touched: np.ndarray) -> np.ndarray:
     drift = np.median(ahead[sample] - safe[sample], axis=0)
     against = norms(ahead[touched] - safe[touched] - drift)
     culprits = touched[against >= 0.5 * against.max()]
-    moving, reach = now[scene.first_moving : scene.first_solid], _AROUND * scene.sheets.spacing
+    moving, reach = now[scene.first_moving : scene.first_solid], AROUND * scene.sheets.spacing
     low, high = now[culprits].min(axis=0) - reach, now[culprits].max(axis=0) + reach
     near = np.flatnonzero(((moving > low) & (moving < high)).all(axis=1))
     distance, nearest = cKDTree(now[culprits]).query(moving[near], distance_upper_bound=reach)

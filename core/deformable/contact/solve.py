@@ -15,13 +15,11 @@ from ...compute.lanes import (
 )
 from ...compute.threads import parallel_for
 from ...compute.vec import Real, Vec3, add3, dot, length, like, load3, maximum, minimum, normalized, select, vec3
+from ..tuning import LEAST_LEVERAGE
 from .constraints import ANCHOR, CORE, DRIFT, FRICTION, LEVEL, PUSH, RISE, SPRING, SURFACE, Constraints
 from .pairs import NORMAL
-from .reaction import SHIFT, Reaction, displacement, expected_centre, inverse_mass_of, push_body
+from .reaction import DELTA_POSITION, Reaction, displacement, expected_centre, inverse_mass_of, push_body
 from .schedule import BODY_GROUP, MOST_GROUPS, PHASES
-
-# A contact that lies almost on a pin could only be met by flinging its free rows. This bounds that lever.
-LEAST_LEVERAGE = 0.1
 
 
 @routine
@@ -115,7 +113,7 @@ def _solve_on_bodies(positions: np.ndarray, constraints: Constraints, reaction: 
             watched += (load3(positions, rows[slot]) - origin) * values[slot]
             inverse_mass += positions[rows[slot], 3] * values[slot] * values[slot]
             lightest = max(lightest, positions[rows[slot], 3])
-        arm = watched - expected_centre(reaction, body, substep) - load3(reaction.motion, (body, SHIFT))
+        arm = watched - expected_centre(reaction, body, substep) - load3(reaction.motion, (body, DELTA_POSITION))
         moved = watched - _vector(values, ANCHOR) - _vector(values, DRIFT) * substep - displacement(reaction, body, arm)
         law = values[FRICTION], values[SURFACE], values[CORE], values[SPRING], values[LEVEL], values[RISE]
         normal = like(moved, _vector(values, NORMAL))

@@ -20,6 +20,7 @@ from ...geometry.boxes import contains, grown, no_box, union
 from ...scene.colliders import Colliders
 from ..bounds import widen_box
 from ..particles import Particles
+from ..tuning import MOST_RETAKES, SHORTEST_STEP
 from .cache import ContactCache
 from .constraints import URGENCIES, Constraints, Timing
 from .obstacles import ColliderView, RigidBodies
@@ -35,8 +36,6 @@ Substeps: TypeAlias = Callable[[int, int, Constraints, Reaction], None]
 
 _COVER = 0.5  # of the cloth's box: how much farther out obstacles are gathered, so that it is seldom done
 _PIECE_COVER = 0.05  # m: the same for the rigid pieces that are posed in a span
-_SHORTEST_STEP = 1 / 720  # s, beside moving colliders: a limb that snaps to a new pose must not take a hundred steps
-_MOST_RETAKES = 3  # of a step that ends with cloth caught: each lets more of it go
 _NO_PIECES = np.empty(0, np.int64)
 
 
@@ -130,13 +129,13 @@ class ContactStepper:
             if not horizon:
                 break
             start = [each.copy() for each in self._state] if watched else []
-            for retakes in range(_MOST_RETAKES + 1):
+            for retakes in range(MOST_RETAKES + 1):
                 reaction = bodies.predict(self._origin, substep, horizon) if bodies else NO_REACTION
                 constraints, lifetime = self._constraints(Timing(substep, horizon, pace.is_starting))
-                lifetime = max(lifetime, int(_SHORTEST_STEP / substep)) if watched else lifetime
+                lifetime = max(lifetime, int(SHORTEST_STEP / substep)) if watched else lifetime
                 count = min(horizon, _even_share(substeps - done, lifetime))
                 run(done, count, constraints, reaction)
-                if not (tracker and watched and retakes < _MOST_RETAKES):
+                if not (tracker and watched and retakes < MOST_RETAKES):
                     break
                 if not tracker.let_go(watched(self._particles.rows), pace.age):
                     break

@@ -14,17 +14,13 @@ from ...compute.vec import cross, dot, load3, normalized
 from ...geometry.edges import edge_keys, ends_of_keys
 from ...geometry.surface import norms, sum_by, unit
 from ...geometry.union_find import label_components
+from ..tuning import AGREEMENT, FRONT_BIAS, SHALLOW, UNTHREADING
 from .broad import Overlaps
 from .pairs import CROSSED, GAP, NORMAL, PairLists, Pairs
 from .scene import Sheets
 from .surface import Surface
 from .tree import Paths
 from .waivers import are_let_go, only_snags, tangle_flags
-
-_FRONT_BIAS = 5  # cloth behind an obstacle's face comes out unless it is this many times the cloth in front
-_UNTHREADING = 12.0  # times as fast as crossings part: it has a longer way to go
-_SHALLOW = 2.0  # times the gap that cloth keeps from an obstacle
-_AGREEMENT = 0.5  # the length of the mean of unit normals: that of a hemisphere
 
 
 @kernel
@@ -130,7 +126,7 @@ class Tangles:
         # An end that is only just inside is an ordinary contact, which bears any load: a strap carries a whole dress.
         gaps = self._paths.now[rows[:, 0], 3] + self._paths.now[rows[:, 3], 3]
         depths = -np.einsum("ij,ij->i", self._offsets(rows[wrong], values[wrong]), values[wrong, NORMAL:GAP])
-        shallow = wrong[on_obstacle[wrong] & (depths < _SHALLOW * gaps[wrong])]
+        shallow = wrong[on_obstacle[wrong] & (depths < SHALLOW * gaps[wrong])]
         values[right, GAP], values[shallow, GAP] = gaps[right], gaps[shallow]
         values[np.concatenate([right, grazing]), NORMAL:GAP] *= -1
         self.depenetration.clear()
@@ -149,7 +145,7 @@ class Tangles:
         on_obstacle = tangle >= 0
         drawn, count = wrong[on_obstacle[wrong] & (rows[wrong, 0] < self._surface.cloth_rows)], tangle.max() + 2
         agreement = norms(sum_by(tangle[drawn], values[drawn, NORMAL:GAP], count))
-        return np.asarray((agreement < _AGREEMENT * np.bincount(tangle[drawn], minlength=count))[tangle] & on_obstacle)
+        return np.asarray((agreement < AGREEMENT * np.bincount(tangle[drawn], minlength=count))[tangle] & on_obstacle)
 
     def _unthread(self, rows: np.ndarray, values: np.ndarray, tangle: np.ndarray, ends: np.ndarray) -> np.ndarray:
         """Draws the cloth through the obstacle, so that their crossing moves to the nearest hem and off it."""
@@ -159,7 +155,7 @@ class Tangles:
         tangle = tangle[ends]
         slopes = (now[there] - now[here]) * (inward[there] - inward[here])[:, None]
         values[ends, NORMAL:GAP] = unit(sum_by(tangle, slopes, tangle.max() + 1))[tangle]
-        values[ends, GAP] = CROSSED * _UNTHREADING
+        values[ends, GAP] = CROSSED * UNTHREADING
         return ends[values[ends, NORMAL:GAP].any(axis=1)]
 
     def _ends_of_cloth(self, rows: np.ndarray) -> np.ndarray:
@@ -179,7 +175,7 @@ class Tangles:
         ends[cut] = self._edges[1][cut]  # a cut edge leads nowhere
         piece = label_components(count, self._edges[1], ends)
         sizes = np.bincount(piece)
-        bias = np.where(rows[chosen, 1] < count, 1, _FRONT_BIAS)
+        bias = np.where(rows[chosen, 1] < count, 1, FRONT_BIAS)
         front_is_wrong = bias * sizes[piece[front]] < sizes[piece[behind]]
         target = np.where(rows[chosen, 1] < count, rows[chosen, 1], behind)
         above = self._sheets.layer[behind] - self._sheets.layer[target]

@@ -10,6 +10,7 @@ from ...compute.lanes import load_rows, store_rows
 from ...compute.vec import load3
 from ...geometry.bvh import Bvh, first_overlap
 from ..particles import Particles
+from ..tuning import MOST_ATTEMPTS, OUTLIERS, REPAIR_TIME
 from .constraints import URGENCIES, Constraints, Timing, describe, empty_constraints
 from .detector import Detector
 from .narrow import Findings, Look
@@ -27,9 +28,6 @@ NO_CONSTRAINTS = empty_constraints(0, new_schedule(0))
 
 Strained: TypeAlias = Callable[[np.ndarray], np.ndarray]  # takes a pose, and returns the rows that it overstrains
 
-_MOST_ATTEMPTS = 4  # at a repair: each that overstrains the cloth, or fails, lets more of it go
-_OUTLIERS = 0.01  # the fraction of contacts that may outlive their constraints; repairs look after them
-_REPAIR_TIME = 0.005  # s at least over which a repair turns into velocity: a harder kick would cause the next hits
 _RESOLUTION = 3e-7  # of the largest coordinate
 
 
@@ -87,16 +85,16 @@ class Tracker:
     def end_step(self, duration: float, looks_ahead: bool, strained: Strained | None, time: float) -> bool:
         """Returns whether a repair has moved the cloth. Without `strained` it cannot be caught."""
         look, repair, scene, snags = Look(True, looks_ahead, self._resolution), self._repair, self.scene, self._snags
-        for attempt in range(_MOST_ATTEMPTS):
+        for attempt in range(MOST_ATTEMPTS):
             self._find_hits(look)
-            if not (strained and attempt < _MOST_ATTEMPTS - 1):
+            if not (strained and attempt < MOST_ATTEMPTS - 1):
                 self._undo_hits(look, True)
                 break
             if not self._is_let_go_in_repair(look, strained, time):
                 break
             _take_back(self._particles, scene.paths, self._lookahead)
         if repair.rounds:
-            duration = max(duration, _REPAIR_TIME)
+            duration = max(duration, REPAIR_TIME)
             _accept(self._particles, self.scene.paths, duration, self._lookahead)
             self._pass_on_impulses(duration)
         if repair.failed or repair.has_met_pins or self._tangles.has_cloth_in_cloth:
@@ -134,7 +132,7 @@ class Tracker:
         )
         urgencies = np.zeros((GROUPS, URGENCIES), np.int32)
         describe(contacts.rows, contacts.values, scene.paths, scene.materials, timing, schedule, constraints, urgencies)
-        lifetime = np.searchsorted(urgencies.sum(axis=0).cumsum(), _OUTLIERS * contacts.count, side="right")
+        lifetime = np.searchsorted(urgencies.sum(axis=0).cumsum(), OUTLIERS * contacts.count, side="right")
         return constraints, int(lifetime)
 
     def _find_hits(self, look: Look) -> None:
