@@ -9,6 +9,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from unittest import mock
 
 from . import packages, system
 from .shell import ROOT, DevError, run, say
@@ -31,7 +32,9 @@ def drive(blender: Path | None, steps: list[str]) -> None:
     ]
     answer = run(Path(executable).absolute(), *asking, quiet=True)
     python = next((each for each in packages.PYTHONS if f"Python {each}" in answer), max(packages.PYTHONS))
-    extension = packages.build_extension(packages.build_wheel(folder), packages.this_platform(), python, folder)
+    # A Linux distribution's Blender has the system's Python, whatever its own version.
+    with mock.patch.dict(packages.PYTHONS, {python: ("4.2.0", "99.0.0")}):
+        extension = packages.build_extension(packages.build_wheel(folder), packages.this_platform(), python, folder)
     window = ["--enable-event-simulate", "--window-geometry", 0, 0, _WIDTH, _HEIGHT]
     script = ["--python-exit-code", 1, "--python", ROOT / "tests" / "window" / "drive.py"]
     with _display(folder) as display:

@@ -15,13 +15,17 @@ import numpy as np
 sys.path.insert(0, str(Path(__file__).parent))
 from hands import (
     click,
+    click_setting,
     do,
+    find,
     in_viewport,
     open_sidebar,
     pause,
+    pick,
     press,
     region,
     screenshot,
+    type_in,
     unhandled,
     until,
     viewport,
@@ -105,7 +109,8 @@ def play_to(frame):
 
 def bake(name):
     yield from click("bake")
-    yield from until(lambda: is_idle() and is_baked(name), "the bake", 900)
+    yield from until(is_idle, "the bake", 900)
+    assert is_baked(name)
 
 
 def cloth_over_the_cube():
@@ -250,8 +255,6 @@ def rendering():
 def destruction():
     yield from default_cube()
     yield from click("fracture")
-    yield from snap("fracture-dialog")
-    yield from press("RET")
     yield from until(lambda: is_idle() and len(scene().objects) > 10, "the cut", 300)
     yield from snap("fractured")
     chunk = bpy.data.objects["Cube"].flotsam.fracture.collection.objects[0].name
@@ -295,7 +298,7 @@ def vehicle():
         yield from do(ops.mesh.primitive_cylinder_add, radius=0.35, depth=0.25, **place)
     yield from choose("Cube", *(obj.name for obj in scene().objects if obj.name.startswith("Cylinder")))
     yield from click("make_vehicle")
-    bpy.data.objects["Cube"].flotsam.vehicle.throttle = 1
+    yield from type_in("vehicle.throttle", 1)
     yield from play_to(30)
     assert at_frame("Cube", 30)[:, 1].mean() < -0.5
     yield from snap("vehicle-live")
@@ -316,9 +319,164 @@ def joints():
         joint.kind = kind
         yield from snap(f"joint-{kind.lower()}")
     yield from play_to(15)
-    assert -4 < at_frame("Cube.003", 15)[:, 2].mean() < 0
+    end = at_frame("Cube.003", 15).mean(axis=0)
+    assert end[2] < 0 and np.linalg.norm(end - (1, 0, 0.8)) < 3.05  # it has swung, on 3 m of chain
     yield from snap("joints-live")
     yield from bake("Cube.003")
+
+
+def floor(height=-1):
+    yield from do(ops.mesh.primitive_plane_add, size=30, location=(0, 0, height))
+    yield from click("make_collider")
+
+
+def plays_and_bakes(step, name, owner=None, frame=20):
+    """Returns the object's vertices at that frame, which must be the same live and baked."""
+    yield from play_to(frame)
+    live = at_frame(name, frame)
+    yield from snap(f"{step}-live")
+    yield from bake(owner or name)
+    assert np.allclose(at_frame(name, frame), live, atol=1e-3)
+    return live
+
+
+def pendulum():
+    """One body is joined to the world at the 3D cursor."""
+    yield from default_cube()
+    scene().cursor.location = 0, 3, 0
+    yield from click("make_rigid")
+    yield from click("add_joint")
+    yield from pick("joint.kind", "B")
+    pivot = np.array(bpy.context.view_layer.objects.active.location)
+    end = (yield from plays_and_bakes("pendulum", "Cube")).mean(axis=0)
+    assert end[2] < -0.5 and abs(np.linalg.norm(end - pivot) - np.linalg.norm(pivot)) < 0.01
+
+
+def soft_body():
+    yield from default_cube()
+    yield from floor(-1.5)
+    yield from choose("Cube")
+    yield from click("make_soft")
+    yield from plays_and_bakes("soft", "Cube")
+    heights = np.array([at_frame("Cube", frame)[:, 2] for frame in range(1, 21)])
+    assert -1.51 < heights.min() < -1.45 and np.ptp(heights, axis=1).min() < 1.8  # it lands, and is squashed
+
+
+def rope():
+    """A curve becomes a rope, and drapes over the cube."""
+    yield from default_cube()
+    yield from click("make_collider")
+    yield from do(ops.curve.primitive_nurbs_path_add, location=(0, 0, 1.2))
+    yield from click("make_cloth")
+    yield from snap("rope-made")
+    heights = (yield from plays_and_bakes("rope", bpy.context.view_layer.objects.active.name))[:, 2]
+    assert heights.min() < 0.5 < 1 < heights.max() < 1.2
+
+
+def rigged_limb():
+    """A level limb of four bones, with automatic weights."""
+    yield from default_cube()
+    yield from do(ops.object.delete)
+    yield from floor()
+    yield from do(ops.mesh.primitive_uv_sphere_add, location=(0, 1, 1), scale=(0.25, 1, 0.25))
+    yield from do(ops.object.armature_add, radius=2, location=(0, 0, 1), rotation=(-np.pi / 2, 0, 0))
+    yield from do(ops.object.editmode_toggle)
+    yield from do(ops.armature.select_all, action="SELECT")
+    yield from do(ops.armature.subdivide, number_cuts=3)
+    yield from do(ops.object.editmode_toggle)
+    yield from choose("Armature", "Sphere")
+    yield from do(ops.object.parent_set, type="ARMATURE_AUTO")
+    yield from choose("Armature")
+
+
+def bone_chain():
+    """In Pose Mode, where bones are selected."""
+    yield from rigged_limb()
+    yield from do(ops.object.posemode_toggle)
+    yield from do(ops.pose.select_all, action="SELECT")
+    yield from snap("rig")
+    yield from click("make_bone_chain")
+    points = yield from plays_and_bakes("bone-chain", "Sphere", "Armature")
+    assert 0.7 < points[points[:, 1].argmax(), 2] < 0.92  # g / ω² is 0.11 m, and its tip sags more
+
+
+def ragdoll():
+    yield from rigged_limb()
+    yield from click("make_ragdoll")
+    points = yield from plays_and_bakes("ragdoll", "Sphere", "Armature", 30)
+    assert abs(points[:, 2].mean() + 0.75) < 0.15
+
+
+def boat():
+    yield from default_cube()
+    bpy.data.objects["Cube"].scale = 0.6, 2, 0.4
+    yield from do(ops.mesh.primitive_plane_add, size=20)
+    yield from click("make_water")
+    yield from choose("Cube")
+    yield from click("make_boat")
+    yield from type_in("boat.speed", 3)
+    centre = (yield from plays_and_bakes("boat", "Cube", frame=30)).mean(axis=0)
+    assert abs(centre[1]) > 0.3 and abs(centre[2]) < 0.1
+
+
+def flood():
+    """A source fills a dry floor, round the cube."""
+    yield from default_cube()
+    yield from click("make_collider")
+    yield from floor()
+    yield from do(ops.mesh.primitive_plane_add, size=14, location=(0, 0, -1.05))
+    yield from click("make_water")
+    yield from pick("water.model", "F")
+    yield from snap("flood-made")
+    scene().cursor.location = 0, -3, 0
+    yield from click("add_source")
+    yield from type_in("source.rate", 5)
+    points = yield from plays_and_bakes("flood", "Plane.001", frame=30)
+    depths = np.maximum(points[:, 2] + 1, 0) * (np.abs(points[:, :2]).max(axis=1) > 1)
+    assert abs(depths.mean() * 14**2 / (5 * 29 / 24) - 1) < 0.1
+
+
+def packed_fracture():
+    yield from default_cube()
+    yield from floor()
+    yield from choose("Cube")
+    yield from click("fracture")
+    yield from until(lambda: is_idle() and len(scene().objects) > 10, "the cut", 300)
+    yield from type_in("fracture.chunks", 150)
+    yield from click_setting("fracture.packed")
+    yield from click("fracture")
+    yield from until(lambda: is_idle() and len(scene().objects) < 10, "the packed cut", 300)
+    yield from snap("packed")
+    (chunks,) = bpy.data.objects["Cube"].flotsam.fracture.collection.objects
+    yield from click("add_impact")
+    assert np.ptp((yield from plays_and_bakes("packed", chunks.name, "Cube"))[:, 0]) > 2.1
+
+
+def conversion():
+    yield from default_cube()
+    yield from do(ops.rigidbody.object_add)
+    yield from do(ops.mesh.primitive_plane_add, size=30, location=(0, 0, -2))
+    yield from do(ops.rigidbody.object_add, type="PASSIVE")
+    yield from snap("convertible")
+    yield from click("convert_physics")
+    yield from snap("converted")
+    yield from press("ESC")
+    assert abs((yield from plays_and_bakes("converted", "Cube"))[:, 2].min() + 2) < 0.01
+
+
+def menus():
+    """What the selection does not suggest is under More."""
+    yield from default_cube()
+    x, y = yield from find("make_collider")
+    yield from press("LEFTMOUSE", (x, y - 28))
+    yield from snap("more")
+    yield from press("I", (x, y - 28))
+    yield from pause()
+    assert bpy.context.view_layer.objects.active.flotsam.role == "IMPACT"
+    sidebar = region("UI")
+    yield from press("LEFTMOUSE", (sidebar.x + int(0.7 * sidebar.width), sidebar.y + sidebar.height - 18))
+    yield from snap("examples-menu")
+    yield from press("ESC")
 
 
 def examples():
@@ -400,7 +558,30 @@ def panels():
     yield from snap("crossings")
 
 
-STEPS = (cloth, escape, editing, files, rendering, destruction, water, vehicle, joints, examples, overlays, panels)
+STEPS = (
+    cloth,
+    escape,
+    editing,
+    files,
+    rendering,
+    destruction,
+    water,
+    vehicle,
+    joints,
+    pendulum,
+    soft_body,
+    rope,
+    bone_chain,
+    ragdoll,
+    boat,
+    flood,
+    packed_fracture,
+    conversion,
+    menus,
+    examples,
+    overlays,
+    panels,
+)
 
 
 def everything():

@@ -79,25 +79,56 @@ def open_sidebar():
     yield from pause(0.3)
 
 
-def _command_under_pointer():
+def _under_pointer():
+    """The Python command or the data path of the button there."""
     with in_viewport("UI"):
-        if not bpy.ops.ui.copy_python_command_button.poll():
-            return ""
-        bpy.ops.ui.copy_python_command_button()
-    return bpy.context.window_manager.clipboard
+        for copy in (bpy.ops.ui.copy_python_command_button, bpy.ops.ui.copy_data_path_button):
+            if copy.poll():
+                copy()
+                return bpy.context.window_manager.clipboard + "$"
+    return ""
+
+
+def _find(text, shares):
+    """Feels down the sidebar for a live button, at those shares of its width."""
+    sidebar = region("UI")
+    for y in range(sidebar.y + sidebar.height - 2 * _ROW, sidebar.y, -_ROW):
+        for x in (sidebar.x + int(share * sidebar.width) for share in shares):
+            yield from hover(x, y)
+            if text in _under_pointer():
+                return x, y
+    raise AssertionError(f"the sidebar has no live button for {text}")
+
+
+def find(operator):
+    """Where the sidebar's button for `flotsam.<operator>` is."""
+    return (yield from _find(f"flotsam.{operator}(", (0.2, 0.45, 0.7)))
 
 
 def click(operator):
-    """Finds the sidebar's button for `flotsam.<operator>` by feeling for it, and clicks it."""
-    sidebar = region("UI")
-    for y in range(sidebar.y + sidebar.height - 2 * _ROW, sidebar.y, -_ROW):
-        for share in (0.2, 0.45, 0.7):
-            x = sidebar.x + int(share * sidebar.width)
-            yield from hover(x, y)
-            if f"flotsam.{operator}(" in _command_under_pointer():
-                yield from press("LEFTMOUSE", (x, y))
-                return
-    raise AssertionError(f"the sidebar has no live button for {operator}")
+    yield from press("LEFTMOUSE", (yield from find(operator)))
+
+
+def click_setting(path):
+    """Clicks the setting `object.flotsam.<path>`, and returns where it is."""
+    place = yield from _find(f"flotsam.{path}$", (0.5,))
+    yield from press("LEFTMOUSE", place)
+    yield from pause()
+    return place
+
+
+def type_in(path, number):
+    place = yield from click_setting(path)
+    for digit in str(number):
+        window().event_simulate(f"NUMPAD_{digit}", "PRESS", unicode=digit, x=place[0], y=place[1])
+        window().event_simulate(f"NUMPAD_{digit}", "RELEASE", x=place[0], y=place[1])
+    yield from press("RET", place)
+
+
+def pick(path, letter):
+    """Opens the setting's list, and presses an item's underlined letter."""
+    yield from press(letter, (yield from click_setting(path)))
+    yield from pause()
 
 
 def screenshot(path: Path):
