@@ -17,7 +17,6 @@ from .declare import bookkeeping, number
 
 _DEFAULT = FractureSettings()
 CHUNK_SETTINGS = ("density", "friction", "restitution")  # of `body`: what can differ within one fractured object
-MANY_CHUNKS = 2000  # from here on, packing them is worth it
 
 # The options that the Fracture operator shares with the object.
 CHUNKS = {

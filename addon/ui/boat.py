@@ -8,7 +8,7 @@ from ..read.clock import working
 from ..roles.boat import make_boats
 from ..session import hide_previews
 from .base.operators import MakeRole, compile_ahead, selection
-from .base.panels import RolePanel, draw_settings
+from .base.panels import RolePanel, Subpanel, draw_settings
 
 
 class FLOTSAM_OT_make_boat(MakeRole):
@@ -39,8 +39,13 @@ class FLOTSAM_PT_boat(RolePanel):
         draw_settings(
             layout, boat, "control", *(("speed", "path") if boat.control == "HELMSMAN" else ("throttle", "rudder"))
         )
-        layout.separator()
-        draw_settings(layout, boat, "thrust", "turning_radius", "draught", "ballast", "swap_bow")
 
 
-CLASSES = (FLOTSAM_OT_make_boat, FLOTSAM_PT_boat)
+class FLOTSAM_PT_boat_hull(Subpanel):
+    bl_label, bl_parent_id = "Hull and Engine", "FLOTSAM_PT_boat"
+
+    def draw_role(self, context: Context, layout: UILayout, obj: Object) -> None:
+        draw_settings(layout, obj.flotsam.boat, "thrust", "turning_radius", "draught", "ballast", "swap_bow")
+
+
+CLASSES = (FLOTSAM_OT_make_boat, FLOTSAM_PT_boat, FLOTSAM_PT_boat_hull)

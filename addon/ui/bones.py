@@ -20,9 +20,9 @@ from ..roles.bones import check_rig, make_chains, make_ragdoll
 from ..roles.role import take_role
 from .base.operators import FlotsamOperator, compile_ahead, known_cast
 from .base.overlays import Shape, add_overlay
-from .base.panels import RolePanel, draw_settings
+from .base.panels import RolePanel, Subpanel, draw_settings
 
-_COLOUR = np.array([1.0, 0.6, 0.15, 0.6])
+_COLOUR = np.array([1.0, 0.6, 0.15, 0.2])
 
 
 class _RigOperator(FlotsamOperator):
@@ -95,17 +95,34 @@ class FLOTSAM_PT_bones(RolePanel):
             chain = own.chains[number := min(max(own.active_chain, 0), len(own.chains) - 1)]
             layout.prop_search(chain, "root", obj.data, "bones")
             draw_settings(layout, chain, "frequency", "damping", "angle_limit", "radius", "taper")
-            draw_settings(layout, obj.flotsam.body, "density")
             layout.operator(FLOTSAM_OT_remove_bones.bl_idname, text="Remove Chain").chain = number
         if own.parts:
             draw_settings(layout, own, "release_frame", "strength")
-            layout.template_list("FLOTSAM_UL_bones", "parts", own, "parts", own, "active_part", rows=3)
-            part = own.parts[min(max(own.active_part, 0), len(own.parts) - 1)]
-            layout.prop_search(part, "bone", obj.data, "bones")
-            draw_settings(layout, part, "mass", "size", "swing", "twist", "is_hinge", *["hinge_axis"] * part.is_hinge)
-            layout.operator(FLOTSAM_OT_remove_bones.bl_idname, text="Remove Ragdoll")
-        draw_settings(layout, obj.flotsam.body, "friction", "restitution", "gravity_scale", "ignore")
         draw_settings(layout, own, "show_shapes")
+
+
+class FLOTSAM_PT_bones_parts(Subpanel):
+    bl_label, bl_parent_id = "Ragdoll's Parts", "FLOTSAM_PT_bones"
+
+    @classmethod
+    def poll(cls, context: Context) -> bool:
+        return role_of(context.object) == "BONES" and bool(context.object.flotsam.bones.parts)
+
+    def draw_role(self, context: Context, layout: UILayout, obj: Object) -> None:
+        own = obj.flotsam.bones
+        layout.template_list("FLOTSAM_UL_bones", "parts", own, "parts", own, "active_part", rows=3)
+        part = own.parts[min(max(own.active_part, 0), len(own.parts) - 1)]
+        layout.prop_search(part, "bone", obj.data, "bones")
+        draw_settings(layout, part, "mass", "size", "swing", "twist", "is_hinge", *["hinge_axis"] * part.is_hinge)
+        layout.operator(FLOTSAM_OT_remove_bones.bl_idname, text="Remove Ragdoll")
+
+
+class FLOTSAM_PT_bones_more(Subpanel):
+    bl_label, bl_parent_id = "More", "FLOTSAM_PT_bones"
+
+    def draw_role(self, context: Context, layout: UILayout, obj: Object) -> None:
+        names = *["density"] * bool(obj.flotsam.bones.chains), "friction", "restitution", "gravity_scale", "ignore"
+        draw_settings(layout, obj.flotsam.body, *names)
 
 
 def shapes(context: Context) -> list[Shape]:
@@ -144,4 +161,6 @@ CLASSES = (
     FLOTSAM_OT_remove_bones,
     FLOTSAM_UL_bones,
     FLOTSAM_PT_bones,
+    FLOTSAM_PT_bones_parts,
+    FLOTSAM_PT_bones_more,
 )

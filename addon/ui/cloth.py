@@ -61,6 +61,8 @@ class FLOTSAM_PT_cloth(RolePanel):
 
     def draw_role(self, context: Context, layout: UILayout, obj: Object) -> None:
         cloth = obj.flotsam.cloth
+        if cloth.curve and not (cloth.curve.data.bevel_depth or cloth.curve.data.bevel_object):
+            draw_message(layout, "To render this rope, click Remove, give its curve a bevel, and make it again.")
         layout.prop_search(cloth, "pin_group", obj, "vertex_groups")
         if cloth.pin_group:
             draw_settings(layout, cloth, "pin_strength")

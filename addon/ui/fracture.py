@@ -7,7 +7,6 @@ from bpy.types import Context, Object, UILayout
 
 from ...core.fracture.settings import MOST_CHUNKS, MOST_TRIANGLES, FractureSettings, expected_triangles
 from ..blender.units import metres_in_a_unit
-from ..properties.fracture import MANY_CHUNKS
 from ..read.timeline import last_index
 from ..stored.chunks import has_packed_chunks
 from .base.panels import RolePanel, Subpanel, draw_message, draw_settings
@@ -28,25 +27,14 @@ class FLOTSAM_PT_fracture(RolePanel):
         if settings.pattern != "POINTS" and not (settings.pattern == "BRICKS" and settings.use_brick_size):
             draw_settings(layout, settings, "chunks")
         _draw_pattern(layout, obj, settings)
-        draw_settings(layout, settings, "levels", "seed", "roughness")
-        if settings.roughness:
-            draw_settings(layout, settings, "detail")
-        draw_settings(layout, settings, "fill")
-        if settings.fill != "SOLID":
-            draw_settings(layout, settings, "thickness")
-        if settings.family:
-            draw_settings(layout, settings, "carve")
-        if settings.packed or budget(context.scene, settings)[0] > MANY_CHUNKS:
-            draw_settings(layout, settings, "packed")
+        draw_settings(layout, settings, "roughness", "packed")
         _draw_budget(layout.box(), context, settings)
         layout.operator("flotsam.fracture", text="Fracture Again", icon="MOD_EXPLODE")
         if has_packed_chunks(obj):
             layout.operator("flotsam.unpack")
         if settings.report:
             draw_message(layout, f"Repaired a copy: {settings.report}.")
-        layout.separator()
         draw_settings(layout, settings, "pin_base")
-        layout.prop_search(settings, "strength_group", obj, "vertex_groups")
 
 
 def _draw_pattern(layout: UILayout, obj: Object, settings: Any) -> None:
@@ -86,12 +74,22 @@ def _draw_budget(layout: UILayout, context: Context, settings: Any) -> None:
     column = layout.column(align=True)
     column.alert = chunks > MOST_CHUNKS or triangles > MOST_TRIANGLES
     count = len(settings.collection.objects) if settings.collection else 0
-    column.label(text="Now: packed" if has_packed_chunks(settings.id_data) else f"Now: {count:,} chunks")
-    column.label(
-        text=f"Next: about {chunks:,} chunks" if chunks <= MOST_CHUNKS else f"The limit is {MOST_CHUNKS:,} chunks"
-    )
-    column.label(text=f"About {round(triangles, 2 - len(str(triangles))):,} triangles")
-    column.label(text=f"Bake: up to {max(1, round(size / 2**20)):,} MB")
+    now = "packed" if has_packed_chunks(settings.id_data) else f"{count:,} chunks"
+    after = f"Next: about {chunks:,}" if chunks <= MOST_CHUNKS else f"The limit is {MOST_CHUNKS:,}"
+    column.label(text=f"Now: {now}. {after}")
+    triangles, megabytes = round(triangles, 2 - len(str(triangles))), max(1, round(size / 2**20))
+    column.label(text=f"{triangles:,} triangles, {megabytes:,} MB baked")
+
+
+class FLOTSAM_PT_fracture_more(Subpanel):
+    bl_label, bl_parent_id = "More", "FLOTSAM_PT_fracture"
+    locks_when_baked = False
+
+    def draw_role(self, context: Context, layout: UILayout, obj: Object) -> None:
+        settings = obj.flotsam.fracture
+        draw_settings(layout, settings, "levels", "seed", *["detail"] * bool(settings.roughness), "fill")
+        draw_settings(layout, settings, *["thickness"] * (settings.fill != "SOLID"), *["carve"] * bool(settings.family))
+        layout.prop_search(settings, "strength_group", obj, "vertex_groups")
 
 
 class FLOTSAM_PT_fracture_refine(Subpanel):
@@ -143,5 +141,6 @@ CLASSES = (
     FLOTSAM_PT_fracture_refine,
     FLOTSAM_PT_fracture_inside,
     FLOTSAM_PT_fracture_view,
+    FLOTSAM_PT_fracture_more,
     FLOTSAM_PT_anchor,
 )

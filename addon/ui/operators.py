@@ -77,7 +77,8 @@ class FLOTSAM_OT_bake(LongOperator):
             raise FlotsamError(
                 "There is nothing to simulate. Make a mesh into cloth, water, a solid or a vehicle first."
             )
-        require_object_mode(context)
+        if context.mode != "POSE":  # where Make Bone Chain leaves the artist
+            require_object_mode(context)
 
     def steps(self, context: Context, is_interactive: bool) -> Steps:
         job = baking.BakeJob(context.scene, _in_scope(context, self.scope))

@@ -1,63 +1,109 @@
 """The panels that serve every domain: roles at the top, then the active object's settings, then the scene."""
 
+from collections.abc import Iterable, Sequence
+
+import bpy
 from bpy.types import Context, Object, UILayout
 
 from ...core.errors import FlotsamError
 from .. import compiler, playback
-from ..objects import DOMAIN_OF_ROLE, MEMBER_ROLES, ROLE_ICONS, ROLE_LABELS, is_baked, owner_of, role_of
+from ..objects import DOMAIN_OF_ROLE, MEMBER_ROLES, ROLE_ICONS, ROLE_LABELS, Cast, is_baked, owner_of, role_of
 from ..read.timeline import last_index, timeline_of
 from ..session import Session, session_of
 from .base.operators import MOST_CHECKED_AT_REDRAW, LongOperator, known_cast
 from .base.panels import RolePanel, SidebarPanel, draw_message, draw_settings
 
+Button = tuple[str, str, str]  # the operator, its label and its icon
+
 _MAKERS = (
-    ("make_cloth", "CLOTH", "Make Cloth"),
-    ("make_water", "WATER", "Make Water"),
-    ("make_rigid", "RIGID", "Make Rigid Body"),
-    ("make_soft", "SOFT", "Make Soft Body"),
-    ("fracture", "FRACTURE", "Fracture"),
-    ("make_vehicle", "VEHICLE", "Make Vehicle"),
-    ("make_trailer", "VEHICLE", "Make Trailer"),
-    ("make_boat", "WATER", "Make Boat"),
-    ("make_collider", "COLLIDER", "Make Collider"),
+    ("make_cloth", "Make Cloth", ROLE_ICONS["CLOTH"]),
+    ("make_water", "Make Water", ROLE_ICONS["WATER"]),
+    ("make_rigid", "Make Rigid Body", ROLE_ICONS["RIGID"]),
+    ("make_soft", "Make Soft Body", ROLE_ICONS["SOFT"]),
+    ("fracture", "Fracture", ROLE_ICONS["FRACTURE"]),
+    ("make_vehicle", "Make Vehicle", ROLE_ICONS["VEHICLE"]),
+    ("make_collider", "Make Collider", ROLE_ICONS["COLLIDER"]),
 )
-_RIG_MAKERS = (("make_bone_chain", "BONES", "Make Bone Chain"), ("make_ragdoll", "BONES", "Make Ragdoll"))
-_EMPTIES = (("add_impact", "IMPACT"), ("add_anchor", "ANCHOR"), ("add_vortex", "VORTEX"))
+_RIG_MAKERS = (
+    ("make_bone_chain", "Make Bone Chain", "BONE_DATA"),
+    ("make_ragdoll", "Make Ragdoll", "ARMATURE_DATA"),
+)
+_BOAT = ("make_boat", "Make Boat", ROLE_ICONS["WATER"])
+_TRAILER = ("make_trailer", "Make Trailer", ROLE_ICONS["VEHICLE"])
+_CONVERT = ("convert_physics", "Convert Blender Physics", "PHYSICS")
+_BREAKING = (("add_impact", "Impact", ROLE_ICONS["IMPACT"]), ("add_anchor", "Anchor", ROLE_ICONS["ANCHOR"]))
+_STIRRING = (("add_vortex", "Vortex", ROLE_ICONS["VORTEX"]), ("add_source", "Source", ROLE_ICONS["SOURCE"]))
+_JOINING = (("add_joint", "Joint", ROLE_ICONS["JOINT"]), ("make_chain", "Chain", "LINKED"))
+_MORE = (_BOAT, _TRAILER, *_RIG_MAKERS), _JOINING, _BREAKING, _STIRRING, (_CONVERT,)
 _MOST_ROWS = 12
 _MOST_WARNINGS = 4
 
 
+class FLOTSAM_MT_more(bpy.types.Menu):
+    """The other roles, and what can be added to a scene"""
+
+    bl_label = "More"
+
+    def draw(self, context: Context) -> None:
+        for number, buttons in enumerate(_MORE):
+            if number:
+                self.layout.separator()
+            _draw_buttons(self.layout, buttons)
+
+
 class FLOTSAM_PT_main(SidebarPanel):
+    """Shows the buttons that suit the selection. The menu More always has the rest."""
+
     bl_label = "Flotsam"
 
     def draw_header_preset(self, context: Context) -> None:
         self.layout.menu("FLOTSAM_MT_examples")
 
     def draw(self, context: Context) -> None:
-        layout = self.layout
+        layout, cast = self.layout, known_cast(context)
         owner = owner_of(context.object) if context.object else None
-        role = role_of(owner)
+        role, selected = role_of(owner), context.selected_objects[:MOST_CHECKED_AT_REDRAW]
         if role != "NONE":
-            row = layout.row()
+            row = layout.split(factor=0.6)
             row.label(text=owner.name, icon=ROLE_ICONS[role], translate=False)
             row.operator("flotsam.remove", icon="X")
-        if any(role_of(obj) == "NONE" for obj in (owner, *context.selected_objects[:MOST_CHECKED_AT_REDRAW])):
-            column = layout.column(align=True)
-            for operator, key, label in _RIG_MAKERS if owner and owner.type == "ARMATURE" else _MAKERS:
-                column.operator(f"flotsam.{operator}", text=label, icon=ROLE_ICONS[key])
+        if role == "NONE" or any(role_of(obj) == "NONE" for obj in selected):
+            _draw_buttons(layout.column(align=True), _makers(owner, cast))
         row = layout.row(align=True)
-        for operator, key in _EMPTIES:
-            row.operator(f"flotsam.{operator}", text=ROLE_LABELS[key], icon=ROLE_ICONS[key])
-        row = layout.row(align=True)
-        row.operator("flotsam.add_joint", text="Joint", icon=ROLE_ICONS["JOINT"])
-        row.operator("flotsam.make_chain", text="Chain", icon="LINKED")
-        if context.scene.rigidbody_world or (
-            owner and {"CLOTH", "COLLISION"} & {each.type for each in owner.modifiers}
-        ):
-            layout.operator("flotsam.convert_physics", icon="PHYSICS")
-        session = session_of(context.scene)
-        if session.cast(context.scene).simulated():
-            _draw_status(layout.box(), context, session)
+        _draw_buttons(row, _companions(owner, len(selected)))
+        row.menu("FLOTSAM_MT_more")
+        if role == "NONE" and owner and _has_blender_physics(owner):
+            _draw_buttons(layout, [_CONVERT])
+        if cast.simulated():
+            _draw_status(layout.box(), context, session_of(context.scene))
+
+
+def _draw_buttons(layout: UILayout, buttons: Iterable[Button]) -> None:
+    for operator, label, icon in buttons:
+        layout.operator(f"flotsam.{operator}", text=label, icon=icon)
+
+
+def _makers(owner: Object | None, cast: Cast) -> Sequence[Button]:
+    if owner and owner.type == "ARMATURE":
+        return _RIG_MAKERS
+    return [*_MAKERS, *[_BOAT] * bool(cast.by_role["WATER"]), *[_TRAILER] * bool(cast.by_role["VEHICLE"])]
+
+
+def _companions(owner: Object | None, selected: int) -> Sequence[Button]:
+    """What is usually added next."""
+    role = role_of(owner)
+    if role in ("FRACTURE", "IMPACT", "ANCHOR"):
+        return _BREAKING
+    if owner and role == "WATER":
+        return _STIRRING if owner.flotsam.water.model == "FLOW" else _STIRRING[:1]
+    if selected > 1:
+        return _JOINING
+    return _JOINING[:1] if role == "RIGID" else ()
+
+
+def _has_blender_physics(obj: Object) -> bool:
+    modifiers = {each.type for each in obj.modifiers}
+    return bool(obj.rigid_body or obj.rigid_body_constraint or {"CLOTH", "COLLISION"} & modifiers)
 
 
 def _draw_status(layout: UILayout, context: Context, session: Session) -> None:
@@ -144,7 +190,7 @@ def _state(obj: Object, session: Session, seconds: dict[int, float]) -> str:
     if not (session.shot and session.simulation and uid in seconds):
         return "Live"
     last = session.shot.stage.timeline.origin + session.simulation.valid_to(uid)
-    return f"Valid to {last}, {1000 * seconds[uid]:.1f} ms"
+    return f"To {last}, {1000 * seconds[uid]:.1f} ms"
 
 
 class FLOTSAM_PT_bake(ScenePanel):
@@ -175,4 +221,4 @@ class FLOTSAM_PT_bake(ScenePanel):
             draw_message(layout, "Bake before rendering, or turn on Render > Lock Interface.", "ERROR")
 
 
-CLASSES = (FLOTSAM_PT_main, FLOTSAM_PT_collider, FLOTSAM_PT_objects, FLOTSAM_PT_bake)
+CLASSES = (FLOTSAM_MT_more, FLOTSAM_PT_main, FLOTSAM_PT_collider, FLOTSAM_PT_objects, FLOTSAM_PT_bake)

@@ -20,7 +20,8 @@ class FLOTSAM_PT_rigid(RolePanel):
 
     def draw_role(self, context: Context, layout: UILayout, obj: Object) -> None:
         draw_settings(layout, obj.flotsam.body, *(() if is_boat(obj) else ("density",)), "friction", "restitution")
-        draw_settings(layout, obj.flotsam.rigid, "rolling_resistance", "shape", "material")
+        draw_settings(layout, obj.flotsam.rigid, "rolling_resistance", text="Rolling Friction")
+        draw_settings(layout, obj.flotsam.rigid, "shape", "material")
 
 
 class FLOTSAM_PT_motion(RolePanel):

@@ -4,8 +4,10 @@ from bpy.types import Context, Object, UILayout
 
 from ...core.soft.settings import PRESET_FIELDS, PRESETS
 from .base.operators import MakeRole
-from .base.panels import RolePanel, Subpanel, draw_settings
+from .base.panels import RolePanel, Subpanel, draw_message, draw_settings
 from .base.presets import preset_classes
+
+_FEW_VERTICES = 27
 
 
 class FLOTSAM_OT_make_soft(MakeRole):
@@ -38,7 +40,9 @@ class FLOTSAM_PT_soft(RolePanel):
         _PRESETS.menu.draw_panel_header(self.layout)
 
     def draw_role(self, context: Context, layout: UILayout, obj: Object) -> None:
-        draw_settings(layout, obj.flotsam.soft, "stiffness", "poisson", "damping", "yield_strain")
+        if len(obj.data.vertices) < _FEW_VERTICES and len(obj.modifiers) < 2:  # one is the preview
+            draw_message(layout, "Subdivide it to see it bulge and bend.")
+        draw_settings(layout, obj.flotsam.soft, "stiffness", "damping", "yield_strain")
         draw_settings(layout, obj.flotsam.body, "density", "friction")
         layout.prop_search(obj.flotsam.soft, "pin_group", obj, "vertex_groups")
 
@@ -50,7 +54,15 @@ class FLOTSAM_PT_soft_more(Subpanel):
         soft = obj.flotsam.soft
         layout.prop_search(soft, "stiffness_group", obj, "vertex_groups")
         draw_settings(
-            layout, soft, "stiffening", "rolling_resistance", "pin_strength", "cells", "quality", "self_collision"
+            layout,
+            soft,
+            "stiffening",
+            "poisson",
+            "rolling_resistance",
+            "pin_strength",
+            "cells",
+            "quality",
+            "self_collision",
         )
         layout.prop_search(obj.flotsam.body, "no_contact_group", obj, "vertex_groups")
         draw_settings(layout, obj.flotsam.body, "velocity", "gravity_scale", "ignore")

@@ -88,10 +88,7 @@ class FLOTSAM_PT_water(RolePanel):
         draw_settings(layout, obj.flotsam.water, "model", "depth", "border", "calming_time", "current")
         if obj.flotsam.water.model == "FLOW":
             draw_settings(layout, obj.flotsam.water, "level", "bed_friction")
-            row = layout.row(align=True)
-            row.operator(FLOTSAM_OT_add_source.bl_idname, icon="MOD_FLUIDSIM")
-            row.operator(FLOTSAM_OT_mark_wet_ground.bl_idname)
-        draw_settings(layout, obj.flotsam.body, "gravity_scale", "ignore")
+            layout.operator(FLOTSAM_OT_mark_wet_ground.bl_idname)
         if not is_water_material(obj.active_material):
             layout.operator(FLOTSAM_OT_use_water_material.bl_idname, icon="MATERIAL")
 
@@ -123,6 +120,7 @@ class FLOTSAM_PT_water_solver(Subpanel):
         water = obj.flotsam.water
         own = ("tension", "buoyancy", "buoyancy_length") if water.model == "NET" else ("detail",)
         draw_settings(layout, water, *own)
+        draw_settings(layout, obj.flotsam.body, "gravity_scale", "ignore")
 
 
 class FLOTSAM_PT_vortex(RolePanel):
