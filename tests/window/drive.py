@@ -557,6 +557,12 @@ def panels():
     assert counts[uid][1] > 0
     yield from snap("crossings")
 
+    for sample, role in (("trip", "BONES"), ("jellies", "SOFT"), ("flood", "JOINT"), ("boat_wake", "RIGID")):
+        ops.wm.open_mainfile(filepath=str(addon("ui.examples").SAMPLES / f"{sample}.blend"), load_ui=False)
+        yield from pause(0.5)
+        yield from choose(next(obj.name for obj in scene().objects if obj.flotsam.role == role))
+        yield from snap(f"panels-{sample}")
+
 
 STEPS = (
     cloth,
