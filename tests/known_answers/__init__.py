@@ -23,7 +23,7 @@ class Miss:
     """A case that is known to be outside its tolerance. The page says so, and the tests keep it from getting worse."""
 
     cause: str
-    at_most: float
+    at_most: tuple[float, float, float]  # the error at each resolution; 0 where the tolerance holds
 
 
 EXACT = Truncation("", lambda n: 0.0)
@@ -57,7 +57,8 @@ class KnownAnswer:
         return FLOOR + self.margin + self.truncation.at(resolution)
 
     def allowed(self, resolution):
-        return max(self.tolerance(resolution), self.miss.at_most if self.miss else 0)
+        missed = self.miss.at_most[self.resolutions.index(resolution)] if self.miss else 0
+        return max(self.tolerance(resolution), missed)
 
 
 _answers = []

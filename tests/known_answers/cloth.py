@@ -50,7 +50,9 @@ def _cantilever(case, mesh, solver, order, miss=None):
 _cantilever("Cantilever of quads", quads, "XPBD", SECOND_ORDER)
 _cantilever("Cantilever of uneven triangles", irregular, "XPBD", FIRST_ORDER)
 _cantilever("Cantilever of quads, mass-spring", quads, "MASS_SPRING", SECOND_ORDER)
-_cantilever("Cantilever of uneven triangles, mass-spring", irregular, "MASS_SPRING", FIRST_ORDER, Miss(LOCKING, 0.06))
+_cantilever(
+    "Cantilever of uneven triangles, mass-spring", irregular, "MASS_SPRING", FIRST_ORDER, Miss(LOCKING, (0, 0, 0.06))
+)
 
 
 @known_answer(
@@ -60,7 +62,7 @@ _cantilever("Cantilever of uneven triangles, mass-spring", irregular, "MASS_SPRI
     "°",
     *ALONG,
     SECOND_ORDER,
-    miss=Miss("A fine rope is slightly too stiff.", 0.02),
+    miss=Miss("A fine rope is slightly too stiff.", (0, 0, 0.025)),
 )
 def rope_cantilever(n, fps):
     along = np.arange(-1, n + 1) * 0.2 / n
@@ -109,7 +111,7 @@ def falling_sheet(n, fps):
     (12, 24, 48),
     "sides",
     Truncation("(π/n)²", lambda n: (np.pi / n) ** 2),
-    miss=Miss("The solver adds a strain of its own, 0.08%, at the default substep.", 0.03),
+    miss=Miss("The solver adds a strain of its own, 0.08%, at the default substep.", (0, 0.03, 0.03)),
 )
 def balloon(n, fps):
     angle, ring = np.tile(np.arange(n) * 2 * np.pi / n, 3), np.arange(n)

@@ -8,7 +8,7 @@ from . import Miss, known_answer
 
 ACROSS = (4, 8, 16), "cells across"
 SLIDING = 9.81 * (np.sin(np.radians(35)) - 0.5 * np.cos(np.radians(35)))
-HOPPING = Miss("The patch hops by a few mm on the edges of the cloth beneath it.", 0.15)
+HOPPING = Miss("The patch hops by a few mm on the edges of the cloth beneath it.", (0.15, 0.15, 0.15))
 
 
 def _centres(n, fps, degrees, seconds, on_cloth=False):

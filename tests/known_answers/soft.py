@@ -6,7 +6,7 @@ ACROSS = (3, 4, 6), "cells across"
 
 # Timoshenko's beam: 1.5 ρ g L⁴ / E h² in bending, and 1.2 ρ g L² / E in shear.
 SAG = 1000 * 9810 * (1.5 * 0.8**4 / 0.2**2 + 1.2 * 0.8**2) / 1e7
-LOCKING = Miss("Linear tetrahedra are too stiff in bending, by up to 1.4/n². Raise Cells.", 0.17)
+LOCKING = Miss("Linear tetrahedra are too stiff in bending, by up to 1.4/n². Raise Cells.", (0.17, 0.08, 0))
 
 
 @known_answer("Hanging bar", "1 m at 1 MPa: extension ρ g L² / 2 E", 4.905, "mm", *ACROSS, SECOND_ORDER)

@@ -92,7 +92,7 @@ def wake_angle(n, fps):
     (64, 128, 192),
     "cells across",
     scale=100,
-    miss=Miss("The sponge is 24 cells wide, which on a fine grid is less than a wavelength.", 0.06),
+    miss=Miss("The sponge is 24 cells wide, which on a fine grid is less than a wavelength.", (0.04, 0.05, 0.06)),
 )
 def reflection(n, fps):
     world = world_of(pond_of(n + 1, 10, **UNDAMPED), fps=fps)
@@ -178,7 +178,7 @@ def green(n, fps):
     (10, 20, 40),
     "cells in a depth",
     Truncation("0.6/n", lambda n: 1 / (19.85 * 0.0861 * n)),
-    miss=Miss("The thin tongue of the wave is damped, by about 1.1/n.", 0.12),
+    miss=Miss("The thin tongue of the wave is damped, by about 1.1/n.", (0.12, 0.07, 0.03)),
 )
 def synolakis(n, fps):
     """The shoreline is known to within a cell, over which the beach rises by 1 / 19.85 n."""
