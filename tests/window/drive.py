@@ -473,23 +473,35 @@ def menus():
     yield from press("I", (x, y - 28))
     yield from pause()
     assert bpy.context.view_layer.objects.active.flotsam.role == "IMPACT"
+
+
+def open_example(letter):
+    """The one whose letter is underlined in the Examples menu."""
     sidebar = region("UI")
-    yield from press("LEFTMOUSE", (sidebar.x + int(0.7 * sidebar.width), sidebar.y + sidebar.height - 18))
-    yield from snap("examples-menu")
-    yield from press("ESC")
+    place = sidebar.x + int(0.7 * sidebar.width), sidebar.y + sidebar.height - 18
+    yield from press("LEFTMOUSE", place)
+    yield from press(letter, place)
+    yield from pause(1)
 
 
 def examples():
-    """What an entry of the Examples menu does."""
-    file = addon("ui.examples").SAMPLES / "flag.blend"
-    with in_viewport():
-        ops.wm.read_homefile(filepath=str(file), load_ui=False)
+    """Unsaved work is asked about first. The example opens untitled, and is seen through its camera."""
+    yield from default_cube()
+    yield from click("make_rigid")
+    yield from open_example("F")
+    yield from snap("example-asks")
+    yield from press("ESC")
+    assert "Cube" in scene().objects
+    viewport().spaces.active.region_3d.view_perspective = "PERSP"
+    yield from open_example("F")
+    yield from press("D")  # Don't Save
+    yield from until(lambda: "Flag" in scene().objects, "the example", 10)
     yield from pause(0.5)
-    assert not bpy.data.filepath
-    viewport().spaces.active.region_3d.view_perspective = "CAMERA"
-    yield from open_sidebar()
+    assert not bpy.data.filepath and viewport().spaces.active.region_3d.view_perspective == "CAMERA"
     yield from play_to(40)
     yield from snap("example")
+    yield from open_example("B")  # with nothing to save, it opens at once
+    yield from until(lambda: "Boat" in scene().objects, "the second example", 10)
 
 
 def overlays():
@@ -557,10 +569,10 @@ def panels():
     assert counts[uid][1] > 0
     yield from snap("crossings")
 
-    for sample, role in (("trip", "BONES"), ("jellies", "SOFT"), ("flood", "JOINT"), ("boat_wake", "RIGID")):
+    for sample, name in (("trip", "Walker"), ("jellies", "Lime"), ("flood", "Joint"), ("dam_burst", "Boat")):
         ops.wm.open_mainfile(filepath=str(addon("ui.examples").SAMPLES / f"{sample}.blend"), load_ui=False)
         yield from pause(0.5)
-        yield from choose(next(obj.name for obj in scene().objects if obj.flotsam.role == role))
+        yield from choose(name)
         yield from snap(f"panels-{sample}")
 
 
