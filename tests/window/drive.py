@@ -500,7 +500,8 @@ def examples():
     assert not bpy.data.filepath and viewport().spaces.active.region_3d.view_perspective == "CAMERA"
     yield from play_to(40)
     yield from snap("example")
-    yield from open_example("B")  # with nothing to save, it opens at once
+    bpy.context.preferences.view.use_save_prompt = False  # then it opens from inside the operator
+    yield from open_example("B")
     yield from until(lambda: "Boat" in scene().objects, "the second example", 10)
 
 
