@@ -48,7 +48,7 @@ def _water() -> None:
     pond = kit.grid("Harbour", (34, 19), (width, reach), (-4, 0.5 - reach / 2, 0))
     finer = pond.modifiers.new("Subdivision", "SUBSURF")
     finer.subdivision_type, finer.levels, finer.render_levels = "SIMPLE", 3, 3
-    kit.make("water", pond, depth=3.5, fetch=150)
+    kit.make("water", pond, depth=3.5, fetch=150, spray=0.35)
     # Around the simulated patch the sea is flat.
     left, right, far = -4 - width / 2, -4 + width / 2, 0.5 - reach
     inner = [(left, 1), (left, far), (right, far), (right, 1)]
