@@ -63,9 +63,10 @@ REPAIR_TIME = 0.005  # s at least over which a repair turns into velocity: a har
 REPAIR_SWEEPS = 8  # over the hits, in each round
 PUSHING_ROUNDS, MOST_ROUNDS = 8, 40  # after the first, rows are joined into impact zones
 SLIPPING_TIME, GIVING_WAY_TIME = 0.01, 0.04  # s for which cloth slips, and for which a collider gives way
+BRUSHING_TIME = 0.5  # s after that in which it gives way again as soon as it catches cloth
 BESIDE, AROUND = 2.0, 3.0  # in edges: from the strain to its snag; and from that to the end of what gives way
 FRONT_BIAS = 5  # cloth behind an obstacle's face comes out unless it is this many times the cloth in front
-UNTHREADING = 12.0  # times as fast as other crossings part: cloth that a limb sticks through has far to go
+UNTHREADING = 6.0  # times as fast as other crossings part: cloth that a limb sticks through has far to go
 SHALLOW = 2.0  # gaps: a vertex that is less deep in an obstacle gets an ordinary contact
 AGREEMENT = 0.5  # a tangle whose mean way out is shorter than a hemisphere's mean normal runs round a limb
 

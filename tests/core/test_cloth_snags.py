@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from cloth_scenes import cloth_of, strains
-from contact_scenes import plate, sheet, sphere
+from contact_scenes import crossings, plate, sheet, sphere
 from flotsam.core.cloth.setup import ClothSetup
 from flotsam.core.domain import Inputs
 from flotsam.core.geometry.crossings import crossing_pairs
@@ -71,13 +71,13 @@ def test_a_rod_that_sticks_through_a_curtain_comes_off_over_the_hem():
     world = World(Setup({"cloth": ClothSetup((curtain,))}, (rod,)))
     triangles = np.concatenate([curtain.triangles, rod.triangles + len(curtain.positions)])
 
-    def crossings(points):
+    def count(points):
         return len(crossing_pairs(np.concatenate([points, rod.vertices]), triangles))
 
-    assert crossings(curtain.positions) > 0
+    assert count(curtain.positions) > 0
     for _ in range(48):
         points = world.step()["cloth"]["positions/0"]
-    assert crossings(points) == 0
+    assert count(points) == 0
 
 
 def skirt_and_fist(aside):
@@ -127,6 +127,25 @@ def test_layers_that_one_rod_sticks_through_still_keep_apart():
     for _ in range(24):
         shown = world.step()["cloth"]
         assert not len(crossing_pairs(np.concatenate([shown[f"positions/{n}"] for n in range(3)]), triangles))
+
+
+@pytest.mark.parametrize("aside", [0, 0.004])
+def test_fingers_that_have_sunk_through_layers_do_not_drag_them_from_beneath(aside):
+    layers = [sheet(25, 0.3, (0, 0, 0.003 + 0.005 * n), pinned=lambda x: x[:, 0] < -0.149) for n in range(2)]
+    corners, faces = sphere(1, count=60)
+    points = np.concatenate([corners * (0.009, 0.04, 0.009) + (x + aside, 0, 0.05) for x in (-0.02, 0, 0.02)])
+    hand = Collider("hand", points, np.concatenate([faces + 60 * n for n in range(3)]), moves=True, is_rigid=True)
+
+    def at(frame):
+        return moved_by(
+            (np.interp(frame, (8, 16), (0, 0.06)), 0, np.interp(frame, (3, 8, 16, 22), (0, -0.05, -0.06, 0.1)))
+        )
+
+    world = World(Setup({"cloth": ClothSetup(tuple(layers))}, (plate(), hand)), at(0))
+    frames = [world.step(at(frame))["cloth"] for frame in range(1, 31)]
+    for number, layer in enumerate(layers):
+        assert strains(layer, np.array([each[f"positions/{number}"] for each in frames])).max() < 0.5
+    assert crossings(world) == 0
 
 
 def split(collider):

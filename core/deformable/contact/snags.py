@@ -16,7 +16,7 @@ from scipy.spatial import cKDTree
 
 from ...domain import Arrays
 from ...geometry.surface import norms
-from ..tuning import AROUND, BESIDE, GIVING_WAY_TIME, SLIPPING_TIME
+from ..tuning import AROUND, BESIDE, BRUSHING_TIME, GIVING_WAY_TIME, SLIPPING_TIME
 from .pairs import Pairs
 from .scene import Scene
 from .sides import Sides
@@ -30,19 +30,21 @@ class Snags:
         self._count = count
         # The cloth's rows that have slipped of late, and when.
         self._caught, self._times = np.empty(0, np.int64), np.empty(0)
-        self._keys, self._until = np.empty(0, np.int64), np.empty(0)  # of the colliders' vertices that give way
+        self._keys, self._until = np.empty(0, np.int64), np.empty(0)  # of the colliders' vertices that gave way
+        self._giving_way = np.empty(0, np.int64)  # those of the keys that still do
         self._slipping = np.empty(0, np.int64)  # those of the rows that still do
 
     @property
     def is_any(self) -> bool:
-        return bool(len(self._caught) or len(self._keys))
+        return bool(len(self._caught) or len(self._giving_way))
 
     def begin_span(self, scene: Scene, time: float) -> bool:
         """Returns whether anything meets again what it may have crossed."""
-        was_any = self.is_any
-        is_recent, lasts = self._times > time - GIVING_WAY_TIME, self._until > time
+        was_any = bool(len(self._caught) or len(self._keys))
+        is_recent, lasts = self._times > time - GIVING_WAY_TIME, self._until > time - BRUSHING_TIME
         self._caught, self._times = self._caught[is_recent], self._times[is_recent]
         self._keys, self._until = self._keys[lasts], self._until[lasts]
+        self._giving_way = self._keys[self._until > time]
         if was_any or scene.has_waivers:
             self._slipping = self._caught[self._times > time - SLIPPING_TIME]
             self._waive(scene)
@@ -68,8 +70,11 @@ class Snags:
         touching = pairs.rows[chosen]
         rows = np.unique(touching[touching < self._count])
         is_again = len(self._caught) and _are_near(now[self._caught], now[rows], beside).any()
-        if is_again and len(brushing := touching[~sides.are_on_wearer(touching, pairs.values[chosen])]):
-            self._give_way(scene, brushing, time)
+        touched = np.unique(touching[touching >= scene.first_moving])
+        if len(known := touched[np.isin(scene.moving_keys[touched - scene.first_moving], self._keys)]):
+            self._give_way(scene.moving_keys[_culprits(scene, known)], time)  # it may be on the wearer's side by now
+        elif is_again and len(part := _brushing_part(scene, sides, touching, pairs.values[chosen])):
+            self._give_way(scene.moving_keys[part], time)
         else:
             self._slip(rows, time)
         self._waive(scene)
@@ -96,14 +101,14 @@ class Snags:
         self._times = np.concatenate([self._times[others], np.full(len(rows), time)])
         self._slipping = np.union1d(self._slipping, rows)
 
-    def _give_way(self, scene: Scene, pairs: np.ndarray, time: float) -> None:
-        keys = scene.moving_keys[_culprits(scene, np.unique(pairs[pairs >= scene.first_moving]))]
+    def _give_way(self, keys: np.ndarray, time: float) -> None:
         others = ~np.isin(self._keys, keys)
         self._keys = np.concatenate([self._keys[others], keys])
         self._until = np.concatenate([self._until[others], np.full(len(keys), time + GIVING_WAY_TIME)])
+        self._giving_way = np.union1d(self._giving_way, keys)
 
     def _waive(self, scene: Scene) -> None:
-        waivers, gives_way = scene.paths.waivers, np.isin(scene.moving_keys, self._keys)
+        waivers, gives_way = scene.paths.waivers, np.isin(scene.moving_keys, self._giving_way)
         waivers &= ~np.int64(SNAG_FLAGS | on_obstacle(SNAG_FLAGS))
         waivers[: scene.cloth_rows] |= GIVING_WAY
         waivers[self._slipping] |= SLIPPING
@@ -116,6 +121,14 @@ class Snags:
 
 def _are_near(points: np.ndarray, others: np.ndarray, reach: float) -> np.ndarray:
     return np.asarray(np.isfinite(cKDTree(others).query(points, distance_upper_bound=reach)[0]))
+
+
+def _brushing_part(scene: Scene, sides: Sides, rows: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """Among the rows of moving colliders: those that give way for these pairs. None, if they are the wearer's."""
+    if not len(rows := rows[~sides.are_on_wearer(rows, values)]):
+        return np.empty(0, np.int64)
+    part = _culprits(scene, np.unique(rows[rows >= scene.first_moving]))
+    return part[:0] if sides.is_wearer(part + scene.first_moving) else part
 
 
 def _culprits(scene: Scene, touched: np.ndarray) -> np.ndarray:
