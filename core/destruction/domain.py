@@ -60,7 +60,7 @@ class DestructionDomain:
             rigid.add_constraints(self._hinges)
             rigid.leave_to_hinges(by_piece(setup, count, lambda each: each.material.reinforcement) > SOLID_STEEL)
         rigid.before_tick.append(self._begin_tick)
-        rigid.after_step.append(lambda step, contacts: self._journal.impacts(step.time, contacts))
+        rigid.after_step.append(lambda step, contacts: self._journal.impacts(step.time, contacts, rigid))
         rigid.after_tick.append(self._end_tick)
         if len(self._bonded):
             rigid.after_solve.append(self._take_blows)

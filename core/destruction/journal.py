@@ -10,9 +10,10 @@ from scipy.spatial.transform import Rotation
 
 from ..compute.jit import inline, kernel, routine
 from ..compute.rotation import apply, load_mat, load_quat, rotate, unrotate
-from ..compute.vec import Vec3, dot, load3, store3, vec3
+from ..compute.vec import Vec3, cross, dot, load3, store3, vec3
 from ..events import BREAK, IMPACT, NO_PIECE, REST, SPLIT, Events, join_events, make_events
 from ..ports.bodies import Bodies, Contacts, to_world, velocity_at
+from ..rigid.domain import RigidDomain
 from ..rigid.joints.linkage import Breaks
 from .collisions import body_or_collider, is_dynamic, normal_impulse_of
 from .graph import Graph
@@ -26,6 +27,14 @@ class _Buffer(NamedTuple):
     bodies: Bodies
     body_of: np.ndarray
     materials: np.ndarray
+
+
+class _Solved(NamedTuple):
+    """By body, as the step ends."""
+
+    velocity: np.ndarray
+    spin: np.ndarray
+    island: np.ndarray  # -1 where the solver left it alone
 
 
 class Journal:
@@ -63,8 +72,9 @@ class Journal:
         _write_bodies(self._buffer, some_piece[bodies])
         self._keep(REST, time, len(bodies))
 
-    def impacts(self, time: float, contacts: Contacts) -> None:
-        self._keep(IMPACT, time, _write_impacts(self._buffer, contacts, self._row_of_body, self._loudest))
+    def impacts(self, time: float, contacts: Contacts, rigid: RigidDomain) -> None:
+        solved = _Solved(*rigid.solved_motion, rigid.islands)
+        self._keep(IMPACT, time, _write_impacts(self._buffer, contacts, solved, self._row_of_body, self._loudest))
 
     def peek(self) -> Events:
         return join_events(self._written)
@@ -121,13 +131,34 @@ def _lighter_side(bodies: Bodies, first: int, second: int) -> int:
     return int(is_dynamic(bodies, second))
 
 
+@inline
+def _velocity_gained(bodies: Bodies, solved: _Solved, body: int, point: Vec3) -> Vec3:
+    if body < 0 or solved.island[body] < 0:
+        return vec3(0.0, 0.0, 0.0)
+    after = load3(solved.velocity, body) + cross(load3(solved.spin, body), point - load3(bodies.centre, body))
+    return after - velocity_at(bodies, body, point)
+
+
+@inline
+def _energy_lost(buffer: _Buffer, contacts: Contacts, solved: _Solved, contact: int) -> float:
+    """The impulse times the mean of the closing speeds before and after it (Kelvin): a stop may span two steps."""
+    point, first = load3(contacts.point, contact), int64(buffer.body_of[contacts.pieces[contact, 0]])
+    second = int64(body_or_collider(buffer.body_of, contacts.pieces[contact, 1]))
+    gained = _velocity_gained(buffer.bodies, solved, first, point)
+    gained -= _velocity_gained(buffer.bodies, solved, second, point)
+    mean_speed = contacts.approach[contact] - 0.5 * dot(gained, load3(contacts.normal, contact))
+    return normal_impulse_of(contacts, contact) * max(mean_speed, 0.0)
+
+
 @kernel
-def _write_impacts(buffer: _Buffer, contacts: Contacts, row_of_body: np.ndarray, loudest: np.ndarray) -> int:
+def _write_impacts(
+    buffer: _Buffer, contacts: Contacts, solved: _Solved, row_of_body: np.ndarray, loudest: np.ndarray
+) -> int:
     """One event a body, with all the energy of its hits, at the place of the hardest. Returns their number."""
     count = 0
     for contact in range(len(contacts.pieces)):
-        energy = 0.5 * normal_impulse_of(contacts, contact) * contacts.approach[contact]
-        if contacts.approach[contact] > SLOWEST_IMPACT and energy > 0:
+        hardness = normal_impulse_of(contacts, contact) * contacts.approach[contact]
+        if contacts.approach[contact] > SLOWEST_IMPACT and hardness > 0:
             first, second = contacts.pieces[contact, 0], contacts.pieces[contact, 1]
             side = _lighter_side(buffer.bodies, int64(buffer.body_of[first]), body_or_collider(buffer.body_of, second))
             piece, other = int64(contacts.pieces[contact, side]), int64(contacts.pieces[contact, 1 - side])
@@ -136,9 +167,9 @@ def _write_impacts(buffer: _Buffer, contacts: Contacts, row_of_body: np.ndarray,
                 row = row_of_body[buffer.body_of[piece]] = count
                 buffer.events.energy[row] = loudest[row] = 0.0
                 count += 1
-            buffer.events.energy[row] += energy
-            if energy > loudest[row]:
-                loudest[row] = energy
+            buffer.events.energy[row] += _energy_lost(buffer, contacts, solved, contact)
+            if hardness > loudest[row]:
+                loudest[row] = hardness
                 normal = load3(contacts.normal, contact) * (2.0 * side - 1)
                 _write(buffer, row, piece, other, load3(contacts.point, contact), normal)
     for row in range(count):

@@ -97,6 +97,11 @@ class RigidDomain:
         """By body: the first body of its island in the last solve, or -1 if it was not dynamic and awake."""
         return self._solver.graph.root
 
+    @property
+    def solved_motion(self) -> tuple[np.ndarray, np.ndarray]:
+        """For `after_step` hooks: the velocity and the spin with which each body in an island ends the step."""
+        return self._solver.outcome.velocity, self._solver.outcome.angular_velocity
+
     def _start_bodies(self) -> None:
         """A body takes the momentum of its pieces."""
         bodies, pieces, count = self.bodies, self.pieces, self.body_count

@@ -290,10 +290,14 @@ def test_events_tell_the_story_in_order():
     assert (breaks.energy > 0).all()
 
 
-def test_a_plain_body_reports_the_energy_of_its_landing():
-    world = world_of(wall(others=[block("Box", 0.5, (0, -5, 2.25), density=1000)]))
-    events = run(world, 2)
-    assert events.energy[events.kind == IMPACT].sum() == pytest.approx(125 * 9.81 * 2, rel=0.3)
+@pytest.mark.parametrize("restitution", [0, 0.5])
+@pytest.mark.parametrize("drop", [1.94, 1.96, 1.98, 2, 2.02])  # it lands at different moments of a tick
+def test_a_plain_body_reports_the_energy_of_its_landing(drop, restitution):
+    world = world_of(wall(others=[block("Box", 0.5, (0, -5, 0.25 + drop), density=1000, restitution=restitution)]))
+    events = run(world, 3)
+    # A tick's impulse also bears the weight, which is worth up to g dt in each bounce's speed.
+    error = (1 + restitution) / (1 - restitution) * 9.81 / 72 / (2 * 9.81 * drop) ** 0.5
+    assert events.energy[events.kind == IMPACT].sum() == pytest.approx(125 * 9.81 * drop, rel=error)
     assert events.pieces[events.kind == REST].tolist() == [[160, -1]]
 
 

@@ -28,7 +28,7 @@ class Solver:
         count = len(bodies.mass)
         self.graph = make_graph(count, 4 * count)
         self._stacks, self._normal_sums = make_stacks(self.graph), np.zeros((count, 3))
-        self._outcome = Outcome(*np.zeros((4, count, 3)), np.zeros(count, bool))  # type: ignore[call-arg]
+        self.outcome = Outcome(*np.zeros((4, count, 3)), np.zeros(count, bool))  # type: ignore[call-arg]
         self._last_islands: Islands | None = None
         self.types: list[ConstraintType] = []
         self._results, self._contacts = np.zeros((RESULT_ROWS, 4), np.float32), empty_contacts(0)
@@ -64,7 +64,7 @@ class Solver:
             self.graph = make_graph(len(bodies.mass), 2 * int(self.graph.found[0]))
             self._stacks = make_stacks(self.graph)
         measure_slenderness(self.graph, pairs.manifolds, bodies, self._stacks)
-        integrate_unconstrained(self.graph, bodies, self.forces, self._outcome, stepping.substeps, stepping.h)
+        integrate_unconstrained(self.graph, bodies, self.forces, self.outcome, stepping.substeps, stepping.h)
         while not plan_tasks(self._plan, self.graph, pairs.links, bodies.centre, self._results_used):
             self._make_room(2 * int(self._plan.counts[BLOCKS]), 2 * int(self._plan.counts[BATCHES]))
         plan, sweeps = self._plan, self._sweeps
@@ -77,13 +77,13 @@ class Solver:
         for number, each in enumerate(self.types):
             sweeps.types[number] = each.bind(self._islands(), self._step)
         solve_tasks(sweeps, plan, stepping)
-        store_tasks(sweeps, plan, self._results, self._outcome, stepping.h)
+        store_tasks(sweeps, plan, self._results, self.outcome, stepping.h)
         for each in self.types:
-            each.end_solve(self._outcome.delta_rotation, self._outcome.is_turned)
+            each.end_solve(self.outcome.delta_rotation, self.outcome.is_turned)
 
     def redirect(self) -> bool:
         """Whether the last solve has pushed a body off its predicted path. If so it is stale, and has a new one."""
-        schedule, moves = self._collision.schedule, self._outcome.delta_position
+        schedule, moves = self._collision.schedule, self.outcome.delta_position
         return redirect(self.graph.root, schedule, moves, self._bodies.radius, self._dt)
 
     def contacts(self, chosen: np.ndarray, with_rams: bool) -> Contacts:
@@ -105,7 +105,7 @@ class Solver:
 
     def commit(self) -> None:
         pairs, is_stepping = self._collision.pairs, self._collision.schedule.is_stepping
-        commit(self.graph, pairs, self._results, self._outcome, self._bodies, is_stepping, self._dt)
+        commit(self.graph, pairs, self._results, self.outcome, self._bodies, is_stepping, self._dt)
         note_floors(self.graph, pairs.manifolds, self._normal_sums, self._collision.schedule.floor)
         for each in self.types:
             each.keep(self.graph.root)
