@@ -11,6 +11,8 @@ from .kit.houses import house
 
 QUAY = 1.3  # m above the water; its edge runs along the X axis, with the land at +Y
 RUN_UP = 26.0  # m
+SPEED = 17.0  # m/s
+WALL = 0.12  # m: half a brick. In a thicker one the loose bricks, which never crush, can jam around the car
 
 
 def build() -> None:
@@ -59,19 +61,19 @@ def _water() -> None:
 
 def _wall() -> None:
     brick = kit.material("Brick", "#a9745c", 0.9, mottle=0.45)
-    wall = kit.paint(kit.box("Harbour Wall", (8, 0.24, 1.8), (0, 0.3, QUAY + 0.9)), brick)
+    wall = kit.paint(kit.box("Harbour Wall", (8, WALL, 1.8), (0, 0.3, QUAY + 0.9)), brick)
     wall.flotsam.fracture.inner_material = kit.material("Broken Brick", "#c49a7c", 0.95, mottle=0.5)
     kit.fracture(wall, chunks=640, levels=1, pattern="BRICKS", seed=3, pin_base=True)
     wall.flotsam.destruction.material = "BRICK"
     for side in (-1, 1):
-        kit.paint(kit.box("Wall Beyond", (75, 0.24, 1.8), (side * 42, 0.3, QUAY + 0.9)), brick)
+        kit.paint(kit.box("Wall Beyond", (75, WALL, 1.8), (side * 42, 0.3, QUAY + 0.9)), brick)
         kit.add("anchor", (side * 4, 0.3, QUAY + 0.9)).scale = 0.4, 0.4, 1
         pier = kit.box("Pier", (0.5, 0.5, 2.1), (side * 4.26, 0.3, QUAY + 1.05))
         kit.paint(pier, kit.material("Coping", "#cfc6b4", mottle=0.3))
 
 
 def _car() -> None:
-    body = car("Car", (0, RUN_UP, QUAY), colour="#f0b21c", mass=3000, velocity=(0, -15, 0), throttle=0.5)
+    body = car("Car", (0, RUN_UP, QUAY), colour="#f0b21c", mass=3000, velocity=(0, -SPEED, 0), throttle=0.5)
     foot = np.array([0.55, RUN_UP + 1.3, QUAY + 0.33 + ROOF])
     mast = kit.paint(kit.cylinder("Aerial", 0.012, 1.5, foot + (0, 0, 0.75), sides=6), kit.material("Alloy", "#d9dcdf"))
     pennant = kit.grid("Pennant", (22, 9), (1.1, 0.42), foot + (0, 0.58, 1.27), (math.pi / 2, 0, math.pi / 2))
@@ -81,7 +83,7 @@ def _car() -> None:
     kit.smooth(kit.paint(pennant, kit.material("Pennant", "#d42a1e", sheen=0.3)), None)
     kit.parent(body, mast, pennant)
     hoist = kit.group(pennant, "Hoist", lambda points: points[:, 0] < -0.54)
-    kit.make("cloth", pennant, pin_group=hoist, velocity=(0, -15, 0))
+    kit.make("cloth", pennant, pin_group=hoist, velocity=(0, -SPEED, 0))
 
 
 def _sailing_boat(at: tuple[float, float, float], heading: float) -> None:

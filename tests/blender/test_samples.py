@@ -36,6 +36,14 @@ def test_a_sample_is_small_and_ready_and_bakes(name):
     assert all(np.isfinite(shown(obj, scene.frame_end)).all() for obj in scene.objects if obj.type == "MESH")
 
 
+def test_the_harbours_car_flies_clear_of_the_quay_and_into_the_water():
+    bpy.ops.wm.open_mainfile(filepath=str(FOLDER / "harbour.blend"))
+    bpy.context.scene.frame_end = 65
+    bpy.ops.flotsam.bake()
+    car = shown(bpy.data.objects["Car"], 65)
+    assert car[:, 1].max() < -1 and car[:, 2].min() < 0
+
+
 @pytest.mark.processes
 @pytest.mark.parametrize("name", scenes.names())
 def test_a_sample_has_the_roles_that_its_script_gives(name):

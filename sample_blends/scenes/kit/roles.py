@@ -88,4 +88,5 @@ def wind(speed: float, towards: Triple = (1, 0, 0), at: Triple = ORIGIN) -> bpy.
     """One of Blender's Wind fields; `speed` is in m/s."""
     bpy.ops.object.effector_add(type="WIND", location=at, rotation=Vector(towards).to_track_quat("Z", "Y").to_euler())
     bpy.context.object.field.strength = speed
+    bpy.context.object.field.seed = 1  # Blender takes it from the clock
     return bpy.context.object
