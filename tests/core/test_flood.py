@@ -4,6 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from destruction_scenes import block_structure
+from flotsam.core.destruction.settings import Material
 from flotsam.core.scene.collider import Collider
 from flotsam.core.scene.fields import force_fields
 from flotsam.core.water.setup import Source
@@ -64,6 +66,23 @@ def test_without_ground_it_lies_on_its_depth_and_a_ceiling_is_no_ground():
 def test_a_wall_thinner_than_a_cell_holds():
     wall = Collider("Wall", box((0.02, 8, 4))[0] + (0.3, 0, 0), box(1)[1])
     assert beyond(world_of(reservoir(), colliders=[FLOOR, wall]), 4) < 0
+
+
+@pytest.mark.parametrize("thickness", [0.1, 0.3, 0.6, 1.2])
+def test_a_fractured_wall_of_any_thickness_is_a_weir(thickness):
+    level, crest = 4, 3.375  # a whole number of layers
+    pond = pond_of((129, 9), (32, 2), model="FLOW", border="WALL", spray=0)
+    pond = shaped(pond, lambda x, y: np.where(x < -0.1, level, -0.05))
+    unbreakable = Material(compression=1e12, tension=1e12, shear=1e12)
+    wall = block_structure((thickness, 3, crest), (1, 6, 8), (-0.2, -1.5, 0), 2, unbreakable)
+    world = world_of(pond, colliders=[FLOOR], domains=wall)
+    flood, before = flood_of(world), flood_of(world).volume()
+    list(frames(world, 2))
+    row, middle = len(flood.bulk.depth) // 2, flood.bulk.columns // 2
+    head = flood.bulk.depth[row, middle - 6] - crest
+    assert head > 0.4
+    assert flood.bulk.flux[0, row, middle + 10] == pytest.approx(9.81**0.5 * (2 / 3 * head) ** 1.5, rel=0.05)
+    assert flood.volume() == pytest.approx(before, rel=1e-4)
 
 
 def test_a_gate_holds_until_it_lifts():

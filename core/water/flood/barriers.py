@@ -45,6 +45,15 @@ def open_fraction(barriers: Barriers, face: tuple[int, int, int], depth: float) 
 
 
 @inline
+def solid_layers(bits: int) -> int:
+    """How many are blocked from the bottom up, without a gap."""
+    count = 0
+    while count < LAYERS and bits >> count & 1:
+        count += 1
+    return count
+
+
+@inline
 def _layers_under(barriers: Barriers, height: float) -> int:
     """A bit for each layer whose middle is below that height."""
     return (1 << int(min(max(height / barriers.thickness + 0.5, 0.0), LAYERS))) - 1

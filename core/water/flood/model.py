@@ -22,6 +22,7 @@ from ..tuning import DRIVING_TIME, DRYING_TIME
 from ..weather import Weather
 from .barriers import LAYERS, add_shapes, add_walls, no_barriers
 from .border import find_border
+from .crests import lift_onto_crests
 from .publishing import Shown, StepRates, publish
 from .shallow import FASTEST, WALL, Bulk, make_bulk, run
 
@@ -96,13 +97,19 @@ class Flood:
         for source in weather.sources:
             self._pour(source, duration)
         numbers = float(weather.gravity), float(self._settings.bed_friction), float(duration)
-        if not run(self.bulk, self._barriers, border, *numbers, _MOST_SUBSTEPS):
+        depth, lift = self.bulk.depth, self.bulk.lift
+        lift_onto_crests(self.bulk, self._barriers, self._shown.sealed)
+        depth += lift
+        has_finished = run(self.bulk, self._barriers, border, *numbers, _MOST_SUBSTEPS)
+        np.maximum(depth - lift, 0, out=depth)
+        if not has_finished:
             raise FlotsamError(f'"{self._name}" flows too fast for its cells. Lower its Detail, or use a coarser mesh.')
         self.publish(fields, duration)
 
     def publish(self, fields: Fields, duration: float) -> None:
         rates = 1 / duration if duration else 0, duration * self._settings.foam, math.exp(-duration / DRYING_TIME)
-        publish(self.bulk, self._shown, self._grid, fields, StepRates(*map(f32, rates)))
+        lifted = self.bulk._replace(ground=self.bulk.ground + self.bulk.lift)
+        publish(lifted, self._shown, self._grid, fields, StepRates(*map(f32, rates)))
 
     def push(self, boxes: np.ndarray, impulses: np.ndarray, owners: np.ndarray) -> None:
         """Each of the (k, 3) impulses goes evenly to the water in the (n, 2, 3) boxes that it owns."""
@@ -127,6 +134,7 @@ class Flood:
         return {
             "sealed": self._shown.sealed,
             "depth": bulk.depth,
+            "lift": bulk.lift,
             "velocity": bulk.velocity,
             "outflow": self._border.outflow,
             "wet": self.wetness,

@@ -16,7 +16,7 @@ from ...compute.threads import parallel_for
 from ...compute.vec import Real, maximum, minimum, select, sqrt
 from ..grid import BAND, band_count, f32
 from ..tuning import DRY_DEPTH
-from .barriers import Barriers, open_fraction
+from .barriers import Barriers, open_fraction, solid_layers
 from .border import Border, hold_border
 
 WALL = 1e6  # m: the ground where no water may go
@@ -28,6 +28,7 @@ class Bulk(NamedTuple):
 
     ground: np.ndarray  # (rows, width) m above the level
     depth: np.ndarray  # (rows, width) m
+    lift: np.ndarray  # (rows, width) m of solid under the water on a barrier's crest. In `run`, `depth` includes it
     velocity: np.ndarray  # (2, rows, width) m/s, on the faces
     carried: np.ndarray  # the same, as it was when the substep began
     flux: np.ndarray  # (2, rows, width) m²/s
@@ -47,7 +48,8 @@ def make_bulk(ground: np.ndarray, depth: np.ndarray, cell: float) -> Bulk:
     padding = (0, 0), (0, -columns % LANES + LANES)
     ground, depth = np.pad(ground.astype(f32), padding, constant_values=WALL), np.pad(depth.astype(f32), padding)
     velocity, carried, flux = np.zeros((3, 2, *ground.shape), f32)
-    return Bulk(ground, depth, velocity, carried, flux, np.zeros((-(-(rows - 2) // BAND), 2), f32), columns, cell)
+    extremes = np.zeros((-(-(rows - 2) // BAND), 2), f32)
+    return Bulk(ground, depth, np.zeros_like(depth), velocity, carried, flux, extremes, columns, cell)
 
 
 @kernel
@@ -137,22 +139,41 @@ def _find_fluxes(band: int, bulk: Bulk, barriers: Barriers, rates: _Rates) -> No
         for column in range(barriers.spans[row, 0], barriers.spans[row, 1]):
             for axis in range(2):
                 if barriers.layers[axis, row, column]:
-                    _obstruct(bulk, barriers, axis, row, column, limit)
+                    _obstruct(bulk, barriers, axis, row, column, rates)
 
 
 @inline
-def _obstruct(bulk: Bulk, barriers: Barriers, axis: int, row: int, column: int, limit: np.float32) -> None:
+def _over_weir(bulk: Bulk, barriers: Barriers, face: tuple[int, int, int], head: float, gravity: float) -> float:
+    """The most that passes a crest is critical flow: q = √g (⅔ E)^1.5. `head` is the level over the face's sill."""
+    axis, row, column = face
+    ahead = 1 if bulk.flux[face] > 0 else -1
+    approach = max(ahead * bulk.velocity[axis, row - ahead * axis, max(column - ahead * (1 - axis), 0)], 0)
+    crest = solid_layers(barriers.layers[face]) * barriers.thickness
+    critical_depth = 2 / 3 * max(head - crest + approach * approach / (2 * gravity), 0.0)
+    return float(critical_depth * math.sqrt(gravity * critical_depth))
+
+
+@inline
+def _obstruct(bulk: Bulk, barriers: Barriers, axis: int, row: int, column: int, rates: _Rates) -> None:
     """What is blocked of a face moves the water at the barrier's own speed."""
     here, beyond, face = (row, column), (row + axis, column + 1 - axis), (axis, row, column)
-    sill = max(bulk.ground[here], bulk.ground[beyond])
+    sill, limit = max(bulk.ground[here], bulk.ground[beyond]), f32(0.25) / rates.per_cell
     over = max(bulk.ground[here] + bulk.depth[here], bulk.ground[beyond] + bulk.depth[beyond]) - sill
     if over > 0:
         opening, speed = open_fraction(barriers, face, over), min(max(barriers.speed[face], -limit), limit)
-        swept = speed * min(bulk.depth[here] if speed > 0 else bulk.depth[beyond], over)
-        bulk.flux[face] = opening * bulk.flux[face] + (1 - opening) * swept
-        # A jet through a gap loses its head beyond it: g Δη = ½ u² (1 - opening²).
+        near, far = max(bulk.depth[here] - bulk.lift[here], 0), max(bulk.depth[beyond] - bulk.lift[beyond], 0)
+        swept = speed * min(near if speed > 0 else far, over)
+        passed, choke = opening * bulk.flux[face], 1.0
+        if passed and barriers.layers[face] & 1 and rates.gravity > 0:
+            choke = min(_over_weir(bulk, barriers, face, over, float(rates.gravity)) / abs(passed), 1.0)
+        bulk.flux[face] = min(max(choke * passed + (1 - opening) * swept, -limit * far), limit * near)
+        # A jet loses its head where it widens, at the end of a gap: g Δη = ½ u² (1 - (opening / next opening)²).
         jet = (bulk.carried[face] - speed) * (opening > 0)
-        bulk.carried[face] = speed + jet / (1 + abs(jet) * (1 - opening * opening) / (8 * limit))
+        ahead = 1 if jet > 0 else -1
+        next_face = axis, row + ahead * axis, max(column + ahead * (1 - axis), 0)
+        narrowness = opening / max(open_fraction(barriers, next_face, over), opening, 1e-9)
+        jet *= 1 - (1 - choke) * narrowness * narrowness  # on a crest it is held back, and off the end it falls freely
+        bulk.carried[face] = speed + jet / (1 + abs(jet) * (1 - narrowness * narrowness) / (8 * limit))
 
 
 @routine
