@@ -162,7 +162,8 @@ class LivePond:
         if self.flood:
             self.flood.advance(fields, weather, self.swell, duration)
             set_ambient(grid, fields)
-            advect(grid, fields, self._scratch, self.flood.fastest(), duration, has_waves)
+            with self.flood.dents_held(fields):
+                advect(grid, fields, self._scratch, self.flood.fastest(), duration, has_waves)
         elif self.flows:
             self._obstacles.disturb(fields, self._unbent, weather.gravity, settings.foam, duration)
             fastest = np.abs(weather.current).max() + np.abs(weather.vortices[:, SPEED]).sum()

@@ -77,10 +77,11 @@ def test_a_fractured_wall_of_any_thickness_is_a_weir(thickness):
     wall = block_structure((thickness, 3, crest), (1, 6, 8), (-0.2, -1.5, 0), 2, unbreakable)
     world = world_of(pond, colliders=[FLOOR], domains=wall)
     flood, before = flood_of(world), flood_of(world).volume()
-    list(frames(world, 2))
+    shown = heights(world, 2)[-1, np.abs(pond.positions[:, :2] - (2.5, 0)).sum(axis=1).argmin()]
     row, middle = len(flood.bulk.depth) // 2, flood.bulk.columns // 2
     head = flood.bulk.depth[row, middle - 6] - crest
     assert head > 0.4
+    assert shown == pytest.approx(flood.bulk.depth[row, middle + 10], rel=0.2)
     assert flood.bulk.flux[0, row, middle + 10] == pytest.approx(9.81**0.5 * (2 / 3 * head) ** 1.5, rel=0.05)
     assert flood.volume() == pytest.approx(before, rel=1e-4)
 

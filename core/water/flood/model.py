@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -110,6 +111,15 @@ class Flood:
         rates = 1 / duration if duration else 0, duration * self._settings.foam, math.exp(-duration / DRYING_TIME)
         lifted = self.bulk._replace(ground=self.bulk.ground + self.bulk.lift)
         publish(lifted, self._shown, self._grid, fields, StepRates(*map(f32, rates)))
+
+    @contextmanager
+    def dents_held(self, fields: Fields) -> Iterator[None]:
+        """The bulk already goes round a dam, so the flow must not carry off the dent that it makes in the waves."""
+        sealed = self._shown.sealed
+        near = np.nonzero(ndimage.maximum_filter(sealed, 5)) if sealed.any() else np.s_[:0]
+        fields.height[near] += fields.displaced[near]
+        yield
+        fields.height[near] -= fields.displaced[near]
 
     def push(self, boxes: np.ndarray, impulses: np.ndarray, owners: np.ndarray) -> None:
         """Each of the (k, 3) impulses goes evenly to the water in the (n, 2, 3) boxes that it owns."""
