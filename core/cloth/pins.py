@@ -28,7 +28,7 @@ def make_pins(fabric: Fabric, net: Net) -> Pins:
     pinned = np.flatnonzero(np.concatenate([cloth.guide_rows() for cloth in fabric.cloths]) >= 0)
     # Of several vertices that are one particle, the strongest pin counts. The twins of a tear share theirs.
     by_weight = np.argsort(painted[pinned], kind="stable")
-    target = np.full(net.count, -1)
+    target = np.full(net.count, -1, np.int64)
     target[net.of_vertex[pinned[by_weight]]] = by_weight
     target = target[net.of_vertex[net.vertex]]
     particles = np.flatnonzero(target >= 0)

@@ -86,6 +86,10 @@ def _text(file: Path) -> str:
     return file.read_text(encoding="utf-8")
 
 
+@cache
+def _digest(text: str) -> bytes:
+    return hashlib.sha256(text.encode()).digest()
+
+
 def _joined(texts: Iterable[str]) -> str:
-    digests = sorted(hashlib.sha256(text.encode()).digest() for text in texts)
-    return hashlib.sha256(b"".join(digests)).hexdigest()[:_DIGITS]
+    return hashlib.sha256(b"".join(sorted(map(_digest, texts)))).hexdigest()[:_DIGITS]

@@ -43,6 +43,7 @@ def bind(
     """`homes` and `weights` have a row for each of the points, and count where `sources` is -1."""
     bound, centre = np.flatnonzero(sources < 0), simulated.mean(axis=0)
     zero, fans = np.zeros((len(bound), 3), np.float32), _smooth_fans(simulated, triangles)
+    sources, triangles, homes = (np.ascontiguousarray(each, np.int64) for each in (sources, triangles, homes))
     binding = Binding(sources, triangles, fans, bound, homes[bound], weights[bound].astype(np.float32), zero)
     feet = binding.follow(simulated - centre)[bound]
     axes = [

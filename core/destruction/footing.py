@@ -51,16 +51,16 @@ class Footing:
         self._anchor = np.where(is_anchored, anchor, -1)
         self._breakable = by_piece(setup, count, lambda each: each.uid, 0)[self._chunk]
 
-        triangle, mesh = np.full(len(bond), -1), colliders.mesh
+        triangle, mesh = np.full(len(bond), -1, np.int64), colliders.mesh
         self.is_ground = np.zeros(len(colliders.members), bool)  # by collider: some pin stands on it
         if colliders.first_moving < len(colliders.members) or (self._anchor >= 0).any():
             triangle = standing_on(self._rest, self._size, mesh.rest, mesh.triangles)
             self.is_ground[mesh.owner[triangle[triangle >= 0]]] = True
             triangle[(triangle < colliders.first_moving_triangle) | is_anchored | (piece >= 0)] = -1
-        row = np.full(len(graph.ends), -1)
+        row = np.full(len(graph.ends), -1, np.int64)
         row[bond] = np.arange(len(bond))
         poses = np.stack([self._rest, self._rest]), np.tile([1.0, 0.0, 0.0, 0.0], (2, len(bond), 1))
-        self.pins = Pins(bond, row, piece, triangle, *poses, np.ones(1))
+        self.pins = Pins(bond, row, piece.astype(np.int64), triangle, *poses, np.ones(1))
         # A number for each thing that carries pins.
         self._collider = np.append(mesh.owner, _STILL)[triangle]
         self._carrier = np.where(self._anchor >= 0, len(colliders.members) + self._anchor, self._collider)

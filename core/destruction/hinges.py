@@ -32,7 +32,7 @@ class Hinges:
     def __init__(self, graph: Graph, health: Health, bodies: Bodies, body_of: np.ndarray, pins: Pins) -> None:
         self._graph, self._health, self._bodies, self._body_of, self._pins = graph, health, bodies, body_of, pins
         self._kept, self._trial = np.zeros((2, len(graph.ends), 4, 3))
-        self._closure, self._first = empty_closure(), np.full(len(body_of), -1)
+        self._closure, self._first = empty_closure(), np.full(len(body_of), -1, np.int64)
         self._far_pieces = graph.ends[:, 1].copy()
         self._far_pieces[pins.bond] = pins.piece
         self.connect()

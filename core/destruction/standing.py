@@ -13,7 +13,7 @@ _TIE = 0.01  # likewise: surfaces this near are at one height
 
 def standing_on(feet: np.ndarray, sizes: np.ndarray, vertices: np.ndarray, triangles: np.ndarray) -> np.ndarray:
     """For each foot the nearest triangle straight below or above it, or -1. Of two at one height, the later."""
-    found = np.full(len(feet), -1)
+    found = np.full(len(feet), -1, np.int64)
     if not len(feet):
         return found
     low, high, room = feet.min(axis=0), feet.max(axis=0), FOOT_DEPTH * sizes.max()

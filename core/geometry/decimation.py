@@ -48,7 +48,7 @@ def decimate(
 ) -> Decimated:
     """Aims at edges of `spacing`. `paint` is (n, k) weights, whose sharp changes are kept."""
     points, triangles = np.ascontiguousarray(points, float), np.array(triangles, np.int64)
-    homes, is_due = np.full(len(points), -1), may_go.copy()
+    homes, is_due = np.full(len(points), -1, np.int64), may_go.copy()
     for _ in range(_MOST_PASSES):
         listed = np.flatnonzero(triangles[:, 0] >= 0)
         candidates = _candidates(points, triangles[listed], may_go & is_due, paint, _SHORT * spacing)
@@ -56,7 +56,7 @@ def decimate(
             break
         fan_starts, corners = _grouped(triangles[listed].ravel(), len(points))
         guests, is_due = _grouped(homes, len(triangles)), np.zeros(len(points), bool)
-        marks = np.full(len(triangles), -1), np.zeros(len(points), bool), is_due
+        marks = np.full(len(triangles), -1, np.int64), np.zeros(len(points), bool), is_due
         mesh = _Mesh(points, triangles, homes, fan_starts, listed[corners // 3], *guests, listed, *marks)
         _collapse_all(mesh, bvh_around(points[triangles[listed]], tolerance), candidates, _LONG * spacing, tolerance)
     return Decimated(triangles, homes)

@@ -17,7 +17,7 @@ def geodesic_distances(
     """
     corners = triangles.ravel().astype(np.int64)
     starts = np.append(0, np.cumsum(np.bincount(corners, minlength=count)))
-    distance, nearest = np.full(count, np.inf), np.full(count, -1)
+    distance, nearest = np.full(count, np.inf), np.full(count, -1, np.int64)
     distance[sources], nearest[sources] = 0, sources
     _march(corners, sides.ravel().astype(float), np.argsort(corners, kind="stable"), starts, distance, nearest)
     return distance, nearest

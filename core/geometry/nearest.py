@@ -31,7 +31,7 @@ def nearest_triangles(
     unit `directions`, it must lie that way from the point, and face that way.
     """
     count = len(points)
-    found = Nearest(np.full(count, -1), np.zeros((count, 3)), np.full(count, np.inf))
+    found = Nearest(np.full(count, -1, np.int64), np.zeros((count, 3)), np.full(count, np.inf))
     if count and len(corners):
         least, rank = ranks or (np.zeros(count), np.zeros(len(corners)))
         ways = np.zeros((count, 3)) if directions is None else directions

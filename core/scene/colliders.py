@@ -65,8 +65,8 @@ class Colliders:
 
     def __init__(self, colliders: Sequence[Collider]) -> None:
         self.members = members = sorted(colliders, key=lambda each: each.moves)
-        self.vertex_starts = np.cumsum([0, *(len(each.vertices) for each in members)])
-        self.triangle_starts = np.cumsum([0, *(len(each.triangles) for each in members)])
+        self.vertex_starts = np.cumsum([0, *(len(each.vertices) for each in members)], dtype=np.int64)
+        self.triangle_starts = np.cumsum([0, *(len(each.triangles) for each in members)], dtype=np.int64)
         self.first_moving = still = sum(not each.moves for each in members)
         self.first_moving_vertex = int(self.vertex_starts[still])
         self.first_moving_triangle = int(self.triangle_starts[still])

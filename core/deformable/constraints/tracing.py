@@ -42,7 +42,7 @@ def trace_paths(ends: np.ndarray, kinds: np.ndarray, outward: np.ndarray, is_rop
     particle = ends.ravel().astype(np.int64)
     junction = particle * (kinds.max(initial=0) + 1) + np.repeat(kinds, 2)
     order = np.argsort(junction, kind="stable")
-    onward = np.full(len(particle), -1)
+    onward = np.full(len(particle), -1, np.int64)
     junctions = np.flatnonzero(np.diff(junction[order], prepend=-1, append=-1))
     is_plain = (np.diff(junctions) == 4) | is_rope[order[junctions[:-1]] >> 1]
     _pair_ends(order, junctions, np.where(is_plain, _SHARPEST_PLAIN_TURN, _SHARPEST_TURN), outward, onward)
@@ -56,7 +56,7 @@ def trace_paths(ends: np.ndarray, kinds: np.ndarray, outward: np.ndarray, is_rop
         onward,
         beginnings,
         np.zeros(len(ends), bool),
-        np.full(particle.max(initial=0) + 1, -1),
+        np.full(particle.max(initial=0) + 1, -1, np.int64),
         entries,
         starts,
     )

@@ -191,7 +191,7 @@ class Linkage:
             matrix,
             impulses=np.zeros((len(matrix.size), 6)),
             memory=np.zeros((len(matrix.size), 6, 2)),
-            first_mechanism=np.full(len(self._bodies.mode), -1),
+            first_mechanism=np.full(len(self._bodies.mode), -1, np.int64),
             kept=self._kept,
             trial=self._trial,
             mean_spins=self._mean_spins,
