@@ -3,10 +3,14 @@
 import importlib
 import shutil
 import tempfile
+import zipfile
 from collections.abc import Iterator
+from pathlib import Path
 
 from ..core.compute.sources import FOLDER_VARIABLE
 from ..core.domain import DOMAINS
+from ..devtools import packages, wine
+from ..devtools.environments import BARE_NEWEST, NEWEST, Environment
 from .harness import Figure, benchmark, in_fresh_process, stopwatch
 
 _TRIES = 3
@@ -15,7 +19,7 @@ _BUILT_ON = {"destruction": "rigid", "vehicle": "rigid"}
 
 @benchmark
 def compiling() -> Iterator[Figure]:
-    """Each domain's kernels with an empty cache, once for each installation. What builds on another finds that done."""
+    """Each domain's kernels where none are shipped, once. What builds on another finds that done."""
     with tempfile.TemporaryDirectory() as solids, tempfile.TemporaryDirectory() as others:
         for domain in DOMAINS:
             cache = solids if "rigid" in (domain, _BUILT_ON.get(domain)) else f"{others}/{domain}"
@@ -39,6 +43,37 @@ def starting() -> Iterator[Figure]:
         enabling += [seconds for seconds, _ in runs]
         yield Figure(f"First frames of {role}", min(seconds for _, seconds in runs), "s", at_most=2)
     yield Figure("Enabling the extension", min(enabling), "s", at_most=0.3)
+
+
+@benchmark
+def installed() -> Iterator[Figure]:
+    """From opening the harbour to its second frame: the first start after installing, and the quickest later one."""
+    blenders = {packages.this_platform(): (BARE_NEWEST, NEWEST)}
+    if wine.HAS_WINE:
+        blenders["windows-x64"] = wine.BARE_WINDOWS, wine.WINDOWS
+    with tempfile.TemporaryDirectory() as scratch:
+        wheel = packages.build_wheel(Path(scratch), blenders)
+        for name, (bare, with_libraries) in blenders.items():
+            folder = Path(scratch, name)
+            with zipfile.ZipFile(wheel) as archive:
+                archive.extractall(folder / "wheel")
+            (folder / "zip").mkdir()
+            extension = packages.build_extension(wheel, name, bare.python, folder)
+            yield from _first_start(f"zip on {name}", bare, folder, extension, BLENDER_USER_RESOURCES=folder / "zip")
+            yield from _first_start(f"wheel on {name}", with_libraries, folder, PYTHONPATH=folder / "wheel")
+
+
+def _first_start(name: str, blender: Environment, folder: Path, *extension: Path, **places: Path) -> Iterator[Figure]:
+    script, cache = Path(__file__).parent / "harness" / "second_frame.py", folder / name
+    variables = {**places, FOLDER_VARIABLE: cache, "PYTHONDONTWRITEBYTECODE": ""}
+    printed = [
+        blender.run(script, *arguments, quiet=True, cwd=folder, more=variables)
+        for arguments in (extension, *[()] * _TRIES)
+    ]
+    first, *later = (float(each.partition("Seconds:")[2].split()[0]) for each in printed)
+    compiled = len(list(cache.rglob("*.bin")))
+    yield Figure(f"First start of the {name}", first, "s", quality=f"{compiled} kernels compiled", sound=not compiled)
+    yield Figure(f"That over a warm start of the {name}", first / min(later), "×", at_most=3)
 
 
 def _warm_up(module: str, function: str) -> float:

@@ -34,6 +34,7 @@ def run(*command: object, quiet: bool = False, cwd: Path = ROOT, more: Mapping[s
             words,
             cwd=cwd,
             env=variables(**(more or {})),
+            stdin=subprocess.DEVNULL if quiet else None,
             stdout=subprocess.PIPE if quiet else None,
             stderr=subprocess.STDOUT if quiet else None,
             encoding="utf-8",

@@ -1,4 +1,4 @@
-"""`dev.py test`: the linters and the tests, as many parts at a time as there are cores."""
+"""`dev.py test`: the linters and the tests, in three queues side by side."""
 
 from __future__ import annotations
 
@@ -11,8 +11,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from . import system
-from .environments import BARE_NEWEST, BARE_OLDEST, LINT, NEWEST, OLDEST, PREVIOUS, Environment
+from .environments import BARE_NEWEST, BARE_OLDEST, LATEST, LINT, NEWEST, OLDEST, PREVIOUS, Environment
 from .shell import DEV, ROOT, DevError, run, say
+from .wine import BARE_WINDOWS, HAS_WINE, WINDOWS
 
 _CHECKED = ("core", "addon", "batch", "benchmarks", "devtools", "sample_blends", "testbeds")
 # Compiling is most of a cold run, and checked kernels are compiled apart. So bounds checking is no run of its own:
@@ -58,9 +59,14 @@ def _pytest(title: str, environment: Environment, markers: str, *others: Environ
         # Side by side, the parts share the cores. Tests of threading set their own counts.
         share = {"NUMBA_NUM_THREADS": str(max(1, (os.cpu_count() or 1) // 2)), "OPENBLAS_NUM_THREADS": "1"}
         variables = {**share, **more} if quiet else more
-        return run(environment.program(), "-m", "pytest", *options, *arguments, quiet=quiet, more=variables)
+        return environment.run("-m", "pytest", *options, *arguments, quiet=quiet, more=variables)
 
     return Part(title, (environment, *others), test)
+
+
+def _windows(arguments: list[str], quiet: bool) -> str:
+    printed = _pytest("", WINDOWS, "smoke").run(arguments, quiet)
+    return printed if arguments else printed + _pytest("", NEWEST, "wine").run([], quiet)
 
 
 PARTS = {
@@ -68,10 +74,13 @@ PARTS = {
     "5.2": _pytest("Blender 5.2", NEWEST, "not packaging"),
     "4.5": _pytest("Blender 4.5, with bounds checking", PREVIOUS, "not packaging and not processes", **_BOUNDS_CHECKED),
     "4.2": _pytest("Blender 4.2, smoke test", OLDEST, "smoke", **_BOUNDS_CHECKED),
-    "packages": _pytest("The zip and the wheel, installed", NEWEST, "packaging", BARE_OLDEST, BARE_NEWEST),
+    "5.3": _pytest("Blender 5.3, smoke test", LATEST, "smoke"),
+    "packages": _pytest("The zip and the wheel, installed", NEWEST, "packaging and not wine", BARE_OLDEST, BARE_NEWEST),
 }
-# The longest first. 4.2 follows 4.5, to find its kernels compiled.
-_QUEUES = (("4.5", "4.2"), ("lint", "5.2"), ("packages",))
+if HAS_WINE:
+    PARTS["windows"] = Part("Windows, under Wine", (WINDOWS, BARE_WINDOWS, NEWEST, BARE_NEWEST), _windows)
+# The longest first. A part follows the one that compiles its kernels.
+_QUEUES = (("5.2", "packages"), ("4.5", "4.2", "5.3"), ("windows", "lint"))
 
 
 def run_suite(only: list[str] | None, arguments: list[str]) -> None:
@@ -86,7 +95,7 @@ def run_suite(only: list[str] | None, arguments: list[str]) -> None:
     def failures(queue: tuple[str, ...]) -> list[str]:
         return [name for name in queue if name in chosen and not _passes(PARTS[name], arguments, quiet)]
 
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
+    with ThreadPoolExecutor(len(_QUEUES)) as pool:
         failed = [name for names in pool.map(failures, _QUEUES) for name in names]
     if failed:
         raise DevError(f"failed: {', '.join(failed)}. Run one part again with `python dev.py test --only {failed[0]}`.")

@@ -40,8 +40,8 @@ def require_libraries() -> None:
     _install(missing)
 
 
-def require_program(name: str, package: str) -> None:
-    _install([] if shutil.which(name) else [package])
+def require_program(name: str, *packages: str) -> None:
+    _install([] if shutil.which(name) else list(packages))
 
 
 def _loads(library: str) -> bool:

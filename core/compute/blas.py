@@ -3,35 +3,17 @@
 After one large product OpenBLAS's workers spin for a tenth of a second, on the cores that the solvers are about to use.
 """
 
-import ctypes
-import importlib
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from functools import cache
-from typing import Any
 
-_SPELLINGS = ("scipy_openblas_{}_num_threads64_", "openblas_{}_num_threads64_", "openblas_{}_num_threads")
+import scipy.linalg  # noqa: F401  # its BLAS and numpy's must be loaded before they are looked for
+from threadpoolctl import ThreadpoolController
 
-
-@cache
-def _thread_controls() -> tuple[Any, Any] | None:
-    """The getter and the setter, if numpy is linked to an OpenBLAS in which they can be found."""
-    for spelling in _SPELLINGS:
-        with suppress(ImportError, OSError, AttributeError):
-            library = ctypes.CDLL(importlib.import_module("numpy.linalg._umath_linalg").__file__)
-            return library[spelling.format("get")], library[spelling.format("set")]
-    return None
+_controller = cache(ThreadpoolController)  # looking for the libraries takes milliseconds
 
 
 @contextmanager
 def blas_on_one_thread() -> Iterator[None]:
-    if (controls := _thread_controls()) is None:
+    with _controller().limit(limits=1, user_api="blas"):
         yield
-        return
-    get_count, set_count = controls
-    before = get_count()
-    set_count(1)
-    try:
-        yield
-    finally:
-        set_count(before)

@@ -18,6 +18,7 @@ from flotsam.core.compute.vec import cross, length, load3, normalized, perpendic
 from flotsam.core.geometry.bvh import build_bvh, first_overlap, join_bvhs, load_box, next_overlap
 from flotsam.core.geometry.closest import closest_between_segments, closest_on_triangle
 from scipy.spatial.transform import Rotation
+from threadpoolctl import threadpool_info
 
 RANDOM = np.random.default_rng(0)
 
@@ -56,12 +57,13 @@ def turn_three_ways(rows):
 
 
 def test_numpy_gets_its_threads_back():
-    if not (controls := blas._thread_controls()):
-        pytest.skip("this numpy has no OpenBLAS")
-    count, before = controls[0], controls[0]()
+    def counts():
+        return [each["num_threads"] for each in threadpool_info() if each["user_api"] == "blas"]
+
+    before = counts()
     with blas.blas_on_one_thread():
-        assert count() == 1
-    assert count() == before
+        assert counts() == [1] * len(before)
+    assert counts() == before
 
 
 def test_rotations_agree_with_scipy():
