@@ -1,4 +1,4 @@
-"""`dev.py test`: the linters and the tests, in three queues side by side."""
+"""`dev.py test`: the linters and the tests, in two queues side by side."""
 
 from __future__ import annotations
 
@@ -16,9 +16,6 @@ from .shell import DEV, ROOT, DevError, run, say
 from .wine import BARE_WINDOWS, HAS_WINE, WINDOWS
 
 _CHECKED = ("core", "addon", "batch", "benchmarks", "devtools", "sample_blends", "testbeds")
-# Compiling is most of a cold run, and checked kernels are compiled apart. So bounds checking is no run of its own:
-# it is how Python 3.11 runs the suite.
-_BOUNDS_CHECKED = {"NUMBA_BOUNDSCHECK": "1"}
 
 
 @dataclass(frozen=True)
@@ -72,19 +69,23 @@ def _windows(arguments: list[str], quiet: bool) -> str:
 PARTS = {
     "lint": Part("ruff, the layers and mypy", (LINT,), _lint),
     "5.2": _pytest("Blender 5.2", NEWEST, "not packaging"),
-    "4.5": _pytest("Blender 4.5, with bounds checking", PREVIOUS, "not packaging and not processes", **_BOUNDS_CHECKED),
-    "4.2": _pytest("Blender 4.2, smoke test", OLDEST, "smoke", **_BOUNDS_CHECKED),
+    "4.5": _pytest("Blender 4.5, smoke test", PREVIOUS, "smoke"),
+    "4.2": _pytest("Blender 4.2, smoke test", OLDEST, "smoke"),
     "5.3": _pytest("Blender 5.3, smoke test", LATEST, "smoke"),
     "packages": _pytest("The zip and the wheel, installed", NEWEST, "packaging and not wine", BARE_OLDEST, BARE_NEWEST),
+    "bounds": _pytest(
+        "Blender 4.5, with bounds checking", PREVIOUS, "not packaging and not processes", NUMBA_BOUNDSCHECK="1"
+    ),
 }
 if HAS_WINE:
     PARTS["windows"] = Part("Windows, under Wine", (WINDOWS, BARE_WINDOWS, NEWEST, BARE_NEWEST), _windows)
 # The longest first. A part follows the one that compiles its kernels.
-_QUEUES = (("5.2", "packages"), ("4.5", "4.2", "5.3"), ("windows", "lint"))
+_QUEUES = (("5.2", "packages"), ("windows", "lint", "4.5", "4.2", "5.3", "bounds"))
+_ON_REQUEST = ("bounds",)  # it compiles every kernel once more, which would take a first run past half an hour
 
 
 def run_suite(only: list[str] | None, arguments: list[str]) -> None:
-    chosen = only or (["5.2"] if arguments else list(PARTS))
+    chosen = only or (["5.2"] if arguments else [name for name in PARTS if name not in _ON_REQUEST])
     if "packages" in chosen:
         system.require_program("git", "git")
     for name in chosen:  # before the threads start, so that no two make the same one

@@ -8,7 +8,7 @@ _STATUS = pytest.StashKey[int]()
 
 def pytest_collection_modifyitems(items):
     for item in items:
-        if item.path.name == "test_samples.py" and item.get_closest_marker("smoke"):
+        if item.originalname == "test_a_sample_is_small_and_ready_and_bakes":
             item.fixturenames.append("only_declared_kernels")
 
 

@@ -11,14 +11,16 @@ from flotsam.sample_blends import scenes
 from observe import shown
 
 FOLDER = Path(sample_blends.__file__).parent
+SLOW = ("earthquake",)  # half a minute, so on one Blender alone
 
 
 def roles():
     return {role: len(objects) for role, objects in Cast(bpy.context.scene).by_role.items() if objects}
 
 
-@pytest.mark.smoke
-@pytest.mark.parametrize("name", scenes.names())
+@pytest.mark.parametrize(
+    "name", [pytest.param(name, marks=[] if name in SLOW else pytest.mark.smoke) for name in scenes.names()]
+)
 def test_a_sample_is_small_and_ready_and_bakes(name):
     file = FOLDER / f"{name}.blend"
     assert file.exists(), "run `python dev.py samples`"
