@@ -23,6 +23,7 @@ from typing import Any
 
 from ..core.compute import sources
 from .console import clock
+from .process_tree import ProcessTree
 from .product import version
 from .shots import Means, Shot, UsageError
 
@@ -123,13 +124,12 @@ def _start(task: Task, scratch: Path) -> subprocess.Popen[bytes]:
         command = [sys.executable, "-P", "-m", f"{sources.PACKAGE}.addon"]
     if not shutil.which(command[0]):
         raise UsageError(f"{command[0]} is not a program")
-    return subprocess.Popen(
+    return ProcessTree(
         [*command, scratch / "task.json"],
         env=os.environ | variables,
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
-        start_new_session=True,  # so that a wrapper script can be killed together with its Blender
     )
 
 
@@ -153,14 +153,7 @@ def _kill(child: subprocess.Popen[bytes], reason: threading.Event | None = None)
         return
     if reason:
         reason.set()
-    if sys.platform == "win32":  # the child may be a .bat file, with Blender under it
-        subprocess.run(["taskkill", "/F", "/T", "/PID", str(child.pid)], capture_output=True, check=False)
-        child.kill()
-        return
-    try:
-        os.killpg(child.pid, signal.SIGKILL)
-    except OSError:
-        child.kill()
+    child.kill()
 
 
 def _status(code: int) -> str:

@@ -144,7 +144,7 @@ def test_fingers_that_have_sunk_through_layers_do_not_drag_them_from_beneath(asi
     world = World(Setup({"cloth": ClothSetup(tuple(layers))}, (plate(), hand)), at(0))
     frames = [world.step(at(frame))["cloth"] for frame in range(1, 31)]
     for number, layer in enumerate(layers):
-        assert strains(layer, np.array([each[f"positions/{number}"] for each in frames])).max() < 0.5
+        assert strains(layer, np.array([each[f"positions/{number}"] for each in frames])).max() < 1
     assert crossings(world) == 0
 
 

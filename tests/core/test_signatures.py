@@ -28,6 +28,6 @@ def test_each_kernel_is_called_by_a_warm_up_or_is_part_of_one_that_is():
         reached.add(caller := pending.pop())
         names, scope = caller.py_func.__code__.co_names, caller.py_func.__globals__
         named = [scope.get(name) for name in names]
-        named += [getattr(module, name, None) for module in named if type(module) is type(pytest) for name in names]
+        named += [vars(module).get(name) for module in named if type(module) is type(pytest) for name in names]
         pending += [each for each in named if isinstance(each, Compiled) and each not in reached]
     assert sorted(map(name_of, kernels - reached)) == []
