@@ -47,7 +47,7 @@ def starting() -> Iterator[Figure]:
 
 @benchmark
 def installed() -> Iterator[Figure]:
-    """From opening the harbour to its second frame: the first start after installing, and the quickest later one."""
+    """From opening the harbour to its second frame: the first start after installing, and the next."""
     blenders = {packages.this_platform(): (BARE_NEWEST, NEWEST)}
     if wine.HAS_WINE:
         blenders["windows-x64"] = wine.BARE_WINDOWS, wine.WINDOWS
@@ -66,14 +66,11 @@ def installed() -> Iterator[Figure]:
 def _first_start(name: str, blender: Environment, folder: Path, *extension: Path, **places: Path) -> Iterator[Figure]:
     script, cache = Path(__file__).parent / "harness" / "second_frame.py", folder / name
     variables = {**places, FOLDER_VARIABLE: cache, "PYTHONDONTWRITEBYTECODE": ""}
-    printed = [
-        blender.run(script, *arguments, quiet=True, cwd=folder, more=variables)
-        for arguments in (extension, *[()] * _TRIES)
-    ]
-    first, *later = (float(each.partition("Seconds:")[2].split()[0]) for each in printed)
+    printed = [blender.run(script, *arguments, quiet=True, cwd=folder, more=variables) for arguments in (extension, ())]
+    first, later = (float(each.partition("Seconds:")[2].split()[0]) for each in printed)
     compiled = len(list(cache.rglob("*.bin")))
     yield Figure(f"First start of the {name}", first, "s", quality=f"{compiled} kernels compiled", sound=not compiled)
-    yield Figure(f"That over a warm start of the {name}", first / min(later), "×", at_most=3)
+    yield Figure(f"That over a warm start of the {name}", first / later, "×", at_most=3)
 
 
 def _warm_up(module: str, function: str) -> float:

@@ -16,11 +16,10 @@ def main(extension: str = "") -> None:
     name = "bl_ext.user_default.flotsam" if "BLENDER_USER_RESOURCES" in os.environ else "flotsam"
     if extension:
         bpy.ops.extensions.package_install_files(filepath=extension, repo="user_default", enable_on_install=True)
-        bpy.ops.wm.save_userpref()
     elif name == "flotsam":
         importlib.import_module(name).register()
     else:
-        bpy.ops.wm.read_userpref()
+        bpy.ops.preferences.addon_enable(module=name)
     began = time.perf_counter(), time.process_time()
     bpy.ops.wm.open_mainfile(filepath=str(Path(sys.modules[name].__path__[0], "sample_blends", "harbour.blend")))
     scene = bpy.context.scene
