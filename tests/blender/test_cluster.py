@@ -69,7 +69,8 @@ def test_a_killed_worker_s_shot_is_resumed_by_the_other(address, tmp_path):
     assert baking.returncode == 1 and has_ended(blender)
     assert "trapped.blend: opening" in printed
     endings = [(shot["outcome"], shot["resumed_from"]) for shot in reported(report)]
-    assert endings == [("baked", 7), ("baked", None), ("failed", None)]
+    # With a second thread, the trap is read while the frame before it is simulated.
+    assert endings in ([("baked", frame), ("baked", None), ("failed", None)] for frame in (6, 7))
     for name in ("trapped.blend", "plain.blend"):
         assert np.array_equal(baked_motion(out / name), unbroken)
 
