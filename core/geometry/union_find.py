@@ -1,6 +1,7 @@
 """Connected sets, for work that is done in every step: SciPy's graph search takes half a millisecond to set up."""
 
 import numpy as np
+from numba import int64
 
 from ..compute.jit import inline, kernel
 
@@ -17,8 +18,15 @@ def find_root(root: np.ndarray, item: int) -> int:
     """With path halving."""
     while root[item] != item:
         root[item] = root[root[item]]
-        item = root[item]
+        item = int64(root[item])
     return item
+
+
+@inline
+def unite(root: np.ndarray, first: int, second: int) -> None:
+    """The lower root becomes that of both."""
+    first, second = find_root(root, first), find_root(root, second)
+    root[max(first, second)] = min(first, second)
 
 
 @kernel
@@ -26,8 +34,7 @@ def _label(first: np.ndarray, second: np.ndarray, labels: np.ndarray) -> None:
     for item in range(len(labels)):
         labels[item] = item
     for pair in range(len(first)):
-        a, b = find_root(labels, first[pair]), find_root(labels, second[pair])
-        labels[max(a, b)] = min(a, b)
+        unite(labels, first[pair], second[pair])
     count = 0
     for item in range(len(labels)):  # an item's parent is lower than itself, and so has its label already
         is_root = labels[item] == item

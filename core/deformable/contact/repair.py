@@ -62,14 +62,18 @@ class Repair:
     @property
     def has_met_pins(self) -> bool:
         """Whether a hit had no row that can be moved. It has then crossed, though no later round finds it."""
-        rows, count = self.hits.rows, len(self._cloth)
-        return len(rows) > 0 and not ((rows < count) & (self._cloth[np.minimum(rows, count - 1), 3] > 0)).any(1).all()
+        return self.hits.count > 0 and not self._are_free(self.hits.rows).any(axis=1).all()
 
     def unsolved(self) -> Pairs:
         """The hits that pushing did not undo."""
         pairs = Pairs()
         pairs.extend(self.hits.rows[self._first_in_zones :], self.hits.values[self._first_in_zones :])
         return pairs
+
+    def _are_free(self, rows: np.ndarray) -> np.ndarray:
+        """Whether each is cloth that can be moved."""
+        count = len(self._cloth)
+        return np.asarray((rows < count) & (self._cloth[np.minimum(rows, count - 1), 3] > 0))
 
     def _push(self) -> None:
         rows, values = self.hits.rows, self.hits.values
@@ -88,8 +92,8 @@ class Repair:
     def _join(self) -> bool:
         """False if the zones did not grow: then pins or obstacles pull one of them two ways."""
         rows, values = self.hits.rows[self._first_in_zones :], self.hits.values[self._first_in_zones :]
-        count, (safe, now, ahead) = len(self._cloth), self._paths[:3]
-        free = (rows < count) & (self._cloth[np.minimum(rows, count - 1), 3] > 0)
+        safe, now, ahead = self._paths[:3]
+        free = self._are_free(rows)
         rows, values, free = (each[free.any(axis=1)] for each in (rows, values, free))
         if not len(rows):
             return False

@@ -9,6 +9,7 @@ import numpy as np
 from numba import int64
 
 from ...compute.jit import inline, kernel
+from ...geometry.union_find import unite
 from ...ports.bodies import DYNAMIC
 from ..collision.pairs import COUNT, FIRST, ON_MESH, Pairs, first_mesh_slot
 from ..collision.placement import Schedule
@@ -50,21 +51,6 @@ def make_graph(bodies: int, contacts: int) -> Graph:
     return Graph(
         np.zeros(contacts, CONTACT), np.zeros(1, np.int64), np.zeros(bodies, np.int32), np.zeros(bodies, ISLAND_RECORD)
     )
-
-
-@inline
-def find_root(root: np.ndarray, body: int) -> int:
-    """Union-find, with path halving."""
-    while root[body] != body:
-        root[body] = root[root[body]]
-        body = int64(root[body])
-    return body
-
-
-@inline
-def unite(root: np.ndarray, first: int, second: int) -> None:
-    first, second = find_root(root, first), find_root(root, second)
-    root[max(first, second)] = min(first, second)
 
 
 @kernel

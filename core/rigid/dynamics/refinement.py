@@ -12,13 +12,14 @@ from numba import int64
 from ...compute.jit import inline, kernel, routine
 from ...compute.vec import length, load3
 from ...geometry.bvh import first_overlap, next_overlap
+from ...geometry.union_find import find_root, unite
 from ...ports.bodies import Bodies
 from ..collision.filters import is_ignored
 from ..collision.placement import ANIMATED, ASLEEP, AWAKE, Shapes
 from ..collision.terrain import Terrain, first_moving_overlap, meets
 from ..collision.tree import Tree, box_of, first_hull, next_hull
 from ..tuning import ANIMATED_ANGLE, MOST_STEPS, SPINNER_BUDGET, THIN_ANGLE, THIN_RATIO
-from .graph import NONE, find_root, unite
+from .graph import NONE
 
 _KNOTS_PER_ANGLE = 5  # a collider that turns has about this many knots in ANIMATED_ANGLE
 
