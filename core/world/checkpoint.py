@@ -10,10 +10,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..compute.sources import source_hash
+from ..compute.sources import core_hash
 from ..errors import FlotsamError
 from ..files import atomic_write
-from ..fingerprint import fingerprint
 from .cache import Cache, DamagedCacheError, Extent
 from .group import Group, Record
 
@@ -26,15 +25,10 @@ class SavedGroup(NamedTuple):
     records: dict[int, Record]
 
 
-@cache
-def _solvers() -> str:
-    """Frames that outlive the process depend on the code that made them."""
-    return fingerprint([source_hash(file) for file in sorted(Path(__file__).parents[1].rglob("*.py"))]).hex()
-
-
 def write_checkpoint(path: Path, groups: Iterable[Group], store: Cache) -> None:
     saved = [_described(group, store) for group in groups if group.records]
-    document = {"version": FORMAT_VERSION, "solvers": _solvers(), "groups": saved}
+    # Frames that outlive the process depend on the code that made them.
+    document = {"version": FORMAT_VERSION, "solvers": core_hash(), "groups": saved}
     try:
         with atomic_write(path) as file:
             file.write(gzip.compress(json.dumps(document).encode(), 1))
@@ -46,7 +40,7 @@ def read_checkpoint(path: Path, store: Cache) -> list[SavedGroup]:
     """Nothing if the file is missing or damaged, or is of another release."""
     try:
         document = json.loads(gzip.decompress(path.read_bytes()))
-        if (document["version"], document["solvers"]) != (FORMAT_VERSION, _solvers()):
+        if (document["version"], document["solvers"]) != (FORMAT_VERSION, core_hash()):
             return []
         return [_restored(each, store) for each in document["groups"]]
     except (OSError, ValueError, KeyError, EOFError, zlib.error, DamagedCacheError):
