@@ -59,6 +59,7 @@ def build_wheel(folder: Path, platforms: Iterable[str] = ()) -> Path:
         options = ["--python", pythons.find(min(PYTHONS)), "--out-dir", scratch]
         pythons.uv("build", "--sdist", *options)
         with tarfile.open(next(Path(scratch).glob("*.tar.gz"))) as archive:
+            archive.extraction_filter = lambda member, _: member  # it is our own; early Pythons lack `filter=`
             archive.extractall(scratch)
         source = next(Path(scratch).glob("*/pyproject.toml")).parent
         compilers = {**({"windows-x64": WINDOWS} if HAS_WINE else {}), this_platform(): NEWEST}

@@ -2,11 +2,12 @@
 
 import importlib
 import threading
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 
 from bpy.props import BoolProperty, EnumProperty, IntProperty
 from bpy.types import Context, Object
 
+from ...core.compute.pinned import require_numba
 from ...core.errors import FlotsamError
 from ...core.fracture.settings import MOST_CHUNKS
 from .. import baking
@@ -33,13 +34,21 @@ def _sources(context: Context) -> list[Object]:
     return [obj for obj in chosen if obj not in guides and obj.type not in ("EMPTY", "LIGHT", "CAMERA")] or chosen
 
 
-def _loading() -> Steps:
+def _load() -> None:
+    with suppress(FlotsamError):  # the operator reports it
+        require_numba()
+        importlib.import_module("...core.fracture.cut", __package__)
+
+
+def _loading(is_interactive: bool) -> Steps:
     """numba and scipy take seconds to import, in which the window would not answer."""
-    loader = threading.Thread(target=importlib.import_module, args=("...core.fracture.cut", __package__), daemon=True)
-    loader.start()
-    while loader.is_alive():
-        loader.join(0.02)
-        yield 0.0, "Loading"
+    if is_interactive:
+        loader = threading.Thread(target=_load, daemon=True)
+        loader.start()
+        while loader.is_alive():
+            loader.join(0.02)
+            yield 0.0, "Loading"
+    require_numba()
 
 
 class FLOTSAM_OT_fracture(LongOperator):
@@ -64,8 +73,7 @@ class FLOTSAM_OT_fracture(LongOperator):
         if options.get("chunks", 0) > MOST_CHUNKS:
             raise FlotsamError(f'"{sources[0].name}" can have up to {MOST_CHUNKS:,} chunks. Ask for fewer.')
         were_baked = [obj.name for obj in sources if is_baked(obj)]
-        if is_interactive:
-            yield from _loading()
+        yield from _loading(is_interactive)
         from ..fracture.job import fracture_steps  # late: it brings in numba
 
         yield from fracture_steps(context, sources, options, is_interactive)
@@ -102,6 +110,7 @@ class FLOTSAM_OT_refine_at_impacts(LongOperator):
                 raise FlotsamError(f'"{obj.name}" is cut into bricks, which have one size. Choose another pattern.')
 
     def steps(self, context: Context, is_interactive: bool) -> Steps:
+        yield from _loading(is_interactive)
         from ..fracture.job import fracture_steps  # late: they bring in numba
         from ..fracture.refining import find_hits
 
@@ -132,6 +141,7 @@ class FLOTSAM_OT_unpack(LongOperator):
                 raise FlotsamError(f'"{obj.name}" is baked. Free its bake first.')
 
     def steps(self, context: Context, is_interactive: bool) -> Steps:
+        yield from _loading(is_interactive)
         from ..fracture.job import unpack_steps  # late: it brings in numba
 
         for source in _fractured(context):
@@ -158,6 +168,7 @@ class FLOTSAM_OT_texture_inside(FlotsamOperator):
         _fractured(context)
 
     def run(self, context: Context) -> None:
+        require_numba()
         from ..fracture import image  # late: it brings in numba
 
         for obj in _sources(context):

@@ -7,6 +7,7 @@ import bpy
 import numpy as np
 from bpy.types import Context, Depsgraph, Scene
 
+from ...core.compute.pinned import require_numba
 from ...core.errors import FlotsamError
 from ..blender.units import metres_in_a_unit
 from ..objects import Cast
@@ -19,10 +20,11 @@ _BOND_COLOUR, _PIN_COLOUR = np.array([0.2, 0.8, 1.0, 0.7]), np.array([1.0, 0.35,
 
 def bond_marks(scene: Scene, cast: Cast, depsgraph: Depsgraph) -> tuple[np.ndarray, np.ndarray]:
     """In Blender units: the ends of each line, (2 n, 3), and the pins, of the objects that ask for them."""
-    from ..read.fracture import read_bonds  # late: it brings in numba
-
     metres = metres_in_a_unit(scene)
     with suppress(FlotsamError):  # playback reports it
+        require_numba()
+        from ..read.fracture import read_bonds  # late: it brings in numba
+
         if found := read_bonds(cast, depsgraph, metres):
             bonds, centres, sources = found
             shown = np.array([source.flotsam.fracture.show_bonds for source in sources] + [False])
