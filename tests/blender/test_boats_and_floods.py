@@ -46,6 +46,19 @@ def test_an_open_hull_floats_as_modelled_heels_to_its_ballast_and_remove_takes_t
     assert inventory() == before
 
 
+def test_a_catamaran_of_two_open_hulls_weighs_two_boats_and_holds_its_course():
+    one, other, single = (hull(name) for name in ("Boat", "Other", "Single"))
+    one.location.y, other.location.y, single.location.y = -1.2, 1.2, 20
+    kit.timeline(72)
+    kit.make("water", kit.grid("Lake", 81, 60), depth=10)
+    kit.make("boat", single)
+    pair = kit.make("boat", kit.join(one, other, kit.box("Deck", (1.5, 2.4, 0.1), (-0.3, 0, 0.3))), speed=2)
+    start, end = course(pair, [1, 72])
+    masses = {each.name: each.mass for each in session_of(bpy.context.scene).shot.setup.domains["rigid"].pieces}
+    assert masses["Boat"] == pytest.approx(2 * masses["Single"], rel=0.02)
+    assert end[0, 3] - start[0, 3] > 3 and np.abs(end - start)[1:3].max() < 0.1
+
+
 def test_a_boat_takes_its_waterline_from_the_flood_where_it_lies():
     kit.timeline(12)
     kit.make("water", sculpted(kit.grid("River", 81, 80), lambda x, y: 2.0 * (x > 30)), model="FLOW", depth=5)

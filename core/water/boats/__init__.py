@@ -1,1 +1,3 @@
-"""Boats are rigid bodies. `lines` finds the hull and the ballast, and `helm` drives and steers."""
+"""Boats are rigid bodies. `hulls` tells a boat's hulls apart, `lines` finds their shape and the ballast, and `helm`
+drives and steers.
+"""
