@@ -13,8 +13,20 @@ from ..core.errors import FlotsamError
 from ..core.world.cache import DamagedCacheError
 from . import playback
 from .discovery import modules_by_part
-from .objects import DOMAIN_OF_ROLE, MEMBER_ROLES, Cast, carrier_of, is_baked, is_linked, owner_of, role_of
+from .objects import (
+    DEFORMING_ROLES,
+    DOMAIN_OF_ROLE,
+    MEMBER_ROLES,
+    Cast,
+    carrier_of,
+    is_baked,
+    is_linked,
+    owner_of,
+    role_of,
+)
+from .read.armature import carrying_rigs
 from .read.clock import Clock, view_layer_of, working
+from .read.followers import lag_warning
 from .read.hidden import keep_evaluated
 from .read.hooks import carrying_hooks, hooked_body
 from .read.loop import loop_of
@@ -27,6 +39,7 @@ from .stored.records import Recorder, Withdrawal, finish_records, restore
 from .write.writer import Bake
 
 _SIMULATING_FRACTION = 0.85  # of the progress bar
+_SECOND_PASS = "second"  # its folder among the checkpoints
 
 
 class Progress(NamedTuple):
@@ -46,7 +59,10 @@ class BakeReport:
 
 
 class BakeJob:
-    """One bake. Until `steps` has run to its end, an error or closing it leaves the scene as it was."""
+    """One bake. Until `steps` has run to its end, an error or closing it leaves the scene as it was.
+
+    Cloth that is pinned to swinging bones takes a second pass, in which it follows them as the first has baked them.
+    """
 
     def __init__(
         self,
@@ -59,6 +75,8 @@ class BakeJob:
         self.scene = scene
         self.report = BakeReport()
         self._objects, self._checkpoints, self._checkpoint_seconds = objects, checkpoints, checkpoint_seconds
+        self._pass, self._passes = 0, 1
+        self._mended: list[str] = []  # the warnings of playback that the second pass makes untrue
 
     def run(self) -> BakeReport:
         for _ in self.steps():
@@ -85,11 +103,24 @@ class BakeJob:
                 self._read(session, clock, owners)
                 if dry:
                     return
+                self._passes = 2 if _lagging(session, owners) else 1
                 yield from self._simulate(session, clock)
+                later, ponds = _second_pass(session, owners)
                 clock.at(0)
                 on_success, survey = ExitStack(), Survey()
                 footings = {obj: survey.measure(obj) for obj in everyone}
-                yield from self._write(session, clock, owners, on_failure, on_success)
+                yield from self._write(
+                    session, clock, [obj for obj in owners if obj not in later], on_failure, on_success
+                )
+                if later:
+                    with ExitStack() as afterwards:
+                        afterwards.callback(Withdrawal(ponds).put_back)  # cloth feels only water that is live
+                        afterwards.callback(lambda: hide_previews(Cast(scene)))
+                        self._pass = 1
+                        session.read(scene, clock, self._checkpoints and self._checkpoints / _SECOND_PASS)
+                        yield from self._simulate(session, clock)
+                        clock.at(0)
+                        yield from self._write(session, clock, later, on_failure, on_success)
                 on_failure.pop_all()
                 earlier.discard()
                 on_success.close()
@@ -110,7 +141,15 @@ class BakeJob:
                 raise FlotsamError(f'"{obj.name}" can tear, so it cannot loop. Set Tears to Never, or switch Loop off.')
         session.read(self.scene, clock, self._checkpoints)
         self.report.bytes = sum(each.bake_bytes(set(owners), self.report.frames) for each in session.writers.values())
-        self.report.warnings = session.warnings()
+        self._mended = [lag_warning(*each) for each in _lagging(session, owners).items()]
+        self._note_warnings(session)
+
+    def _note_warnings(self, session: Session) -> None:
+        found = dict.fromkeys([*self.report.warnings, *session.warnings()] if self._pass else session.warnings())
+        self.report.warnings = [each for each in found if each not in self._mended]
+
+    def _progress(self, fraction: float, label: str) -> Progress:
+        return Progress((self._pass + fraction) / self._passes, label)
 
     def _simulate(self, session: Session, clock: Clock) -> Iterator[Progress]:
         report, simulation = self.report, session.simulation
@@ -122,9 +161,10 @@ class BakeJob:
                 simulation.write_checkpoint()
                 saved = time.perf_counter()
             done = simulation.confirmed
-            yield Progress(_SIMULATING_FRACTION * done / count, f"Simulating frame {done} of {count}")
-        report.seconds_simulating = time.perf_counter() - began
-        report.frames_resumed, report.warnings = simulation.frames_resumed, session.warnings()
+            yield self._progress(_SIMULATING_FRACTION * done / count, f"Simulating frame {done} of {count}")
+        report.seconds_simulating += time.perf_counter() - began
+        report.frames_resumed = report.frames_resumed if self._pass else simulation.frames_resumed
+        self._note_warnings(session)
 
     def _write(
         self, session: Session, clock: Clock, owners: list[Object], on_failure: ExitStack, on_success: ExitStack
@@ -146,11 +186,28 @@ class BakeJob:
         for number, (part, writer) in enumerate(session.writers.items()):
             for fraction in writer.bake(bake):
                 written = (number + fraction) / len(session.writers)
-                yield Progress(_SIMULATING_FRACTION + (1 - _SIMULATING_FRACTION) * written, f"Writing {part}")
+                yield self._progress(_SIMULATING_FRACTION + (1 - _SIMULATING_FRACTION) * written, f"Writing {part}")
         for owner in owners:
             Recorder(owner)  # an owner with nothing to record, such as a fractured source, is baked all the same
-        self.report.seconds_writing = time.perf_counter() - began
-        self.report.warnings = session.warnings()
+        self.report.seconds_writing += time.perf_counter() - began
+        self._note_warnings(session)
+
+
+def _lagging(session: Session, owners: list[Object]) -> dict[Object, Object]:
+    """The cloths and soft bodies that can follow their rig only once it is baked, and that rig."""
+    lagging = session.shot.stage.lagging if session.shot else {}
+    return {obj: rig for obj, rig in lagging.items() if role_of(obj) in DEFORMING_ROLES and {obj, rig} <= set(owners)}
+
+
+def _second_pass(session: Session, owners: list[Object]) -> tuple[list[Object], list[Object]]:
+    """What is simulated again when the rest is baked: those and the cloths near them; and the ponds near them."""
+    assert session.shot and session.simulation
+    uids = session.shot.stage.cast.uids
+    lagging = {uids[obj] for obj in _lagging(session, owners)}
+    groups = (group.subset.uids for group in session.simulation.frames.steps[-1].partition.groups)
+    met = lagging.union(*(each for each in groups if not lagging.isdisjoint(each)))
+    near = [obj for obj in owners if uids.get(obj) in met]
+    return [obj for obj in near if role_of(obj) in DEFORMING_ROLES], [obj for obj in near if role_of(obj) == "WATER"]
 
 
 def bake_scope(scene: Scene, objects: Sequence[Object] | None = None) -> list[Object]:
@@ -161,6 +218,7 @@ def bake_scope(scene: Scene, objects: Sequence[Object] | None = None) -> list[Ob
     else:
         carriers = [carrier for obj in objects if role_of(obj) != "NONE" and (carrier := carrier_of(obj))]
         carriers += [hooked_body(hook) for obj in objects for hook in carrying_hooks(obj)]
+        carriers += [rig for obj in objects if role_of(obj) in DEFORMING_ROLES for rig in carrying_rigs(obj)]
         chosen = {owner_of(obj) for obj in (*objects, *carriers)}
         owners = [obj for obj in cast.simulated() if obj in chosen]
     if not owners:

@@ -7,6 +7,7 @@ from ...core.bones.skeleton import Skeleton, Skin
 from ...core.errors import FlotsamError
 from ..objects import role_of
 from .mesh import local_positions, read_array, world_matrix, world_positions
+from .swing import Hold, Swing, hold_of, hook_holds, is_live_rig
 
 
 class Armature:
@@ -66,9 +67,22 @@ class Armature:
 
 
 def rigs_of(obj: Object) -> list[Object]:
+    """The armatures whose bones deform it, hold it, or hold its hooks."""
+    return [*skinning_rigs(obj), *(hold.rig for hold in (hold_of(obj), *hook_holds(obj).values()) if hold)]
+
+
+def carrying_rigs(obj: Object) -> list[Object]:
+    """Those of them whose simulated bones may move it."""
+    holds = {hold_of(obj), *hook_holds(obj).values()}
+    holds |= {Hold(rig, group.name) for rig in skinning_rigs(obj) for group in obj.vertex_groups}
+    live = filter(is_live_rig, rigs_of(obj))
+    return [rig for rig in live if any(Hold(rig, bone) in holds for bone in Swing(rig).moved)]
+
+
+def skinning_rigs(obj: Object) -> list[Object]:
     rigs = [each.object for each in obj.modifiers if each.type == "ARMATURE" and each.show_viewport and each.object]
     return [*rigs, obj.parent] if obj.parent and obj.parent_type == "ARMATURE" else rigs
 
 
 def skinned_by(rig: Object, scene: Scene) -> list[Object]:
-    return [obj for obj in scene.objects if obj.type == "MESH" and rig in rigs_of(obj)]
+    return [obj for obj in scene.objects if obj.type == "MESH" and rig in skinning_rigs(obj)]

@@ -1,6 +1,7 @@
 """Reads an armature's chains and ragdoll, as pieces and joints of the rigid setup."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 
@@ -12,15 +13,20 @@ from ...core.bones.posing import Poser
 from ...core.bones.skeleton import MOST_BONES, ChainSettings, Part
 from ...core.errors import FlotsamError
 from ...core.rigid.setup import Piece
-from .armature import Armature, skinned_by
-from .followers import refuse_if_carried
+from .armature import Armature, skinned_by, skinning_rigs
+from .followers import is_rigid_collider, refuse_if_carried
+from .hooks import hook_weights
 from .leaders import Leaders
+from .riders import Load, collider_number, points_by_bone, riders_of
 from .stage import Stage, settings_from
+from .swing import Hold, Swing, hold_of, hook_holds
 
 _NEVER = 10**9
 
 
-def links_of(armature: Armature, scene: Scene, depsgraph: Depsgraph, model: Piece) -> list[Link]:
+def links_of(
+    armature: Armature, scene: Scene, depsgraph: Depsgraph, model: Piece, flesh: Mapping[int, np.ndarray]
+) -> list[Link]:
     rig, skeleton, pose = armature.rig, armature.skeleton, armature.pose(depsgraph)
     own, links = rig.flotsam.bones, list[Link]()
     roots = {armature.bone(chain.root, "chain"): chain for chain in own.chains}
@@ -37,9 +43,8 @@ def links_of(armature: Armature, scene: Scene, depsgraph: Depsgraph, model: Piec
         skin = type(skin)(*(each[chain_of[skin.bones] < 0] for each in skin))
         links = ragdoll_links(skeleton, skin, list(parts.values()), pose, model)
     for root in sorted(roots):
-        add_chain(
-            links, skeleton, np.flatnonzero(chain_of == root), settings_from(ChainSettings, roots[root]), pose, model
-        )
+        settings = settings_from(ChainSettings, roots[root])
+        add_chain(links, skeleton, np.flatnonzero(chain_of == root), settings, pose, model, flesh)
     return links
 
 
@@ -50,24 +55,21 @@ class Rig:
         refuse_if_carried(obj)
         self.obj, self._stage, self.armature = obj, stage, Armature(obj, stage.depsgraph, stage.metres)
         body, identity, uids = obj.flotsam.body, stage.identity_of(obj), stage.cast.uids
-        self._swings = np.zeros(len(self.armature.number) + 1, bool)  # by bone, and last for none
-        for chain in obj.flotsam.bones.chains:
-            self._swings[:-1] |= self.armature.skeleton.descendants(self.armature.bone(chain.root, "chain"))
-        for each in (*stage.cast.by_role["COLLIDER"], *stage.cast.deforming()):
-            is_on_bone = each.parent == obj and each.parent_type == "BONE"
-            if is_on_bone and self._swings[self.armature.number.get(each.parent_bone, -1)]:
-                self._warn_of_follower(each)
+        self.swing, self._first_piece, names = Swing(obj), first_piece, self.armature.skeleton.names
+        self.poses = {0: (first := self.armature.pose(stage.depsgraph))}
+        # By bone, and last for none.
+        self._leaders = np.array([self.armature.number.get(self.swing.leaders.get(name), -1) for name in (*names, "")])
+        self._is_loose = np.array([name in self.swing.loose for name in (*names, "")])
+        loads = list(filter(None, map(self._load_of, stage.cast.by_role["COLLIDER"])))
         # It passes through the mesh that it deforms, and through all that ignores the armature.
         passed = [uids[each] for each in skinned_by(obj, stage.scene) if each in uids and self._bends(each)]
         passed += [uid for each, uid in uids.items() if identity["uid"] in stage.ignored.by(each)]
         shared = {name: getattr(body, name) for name in ("density", "friction", "restitution", "gravity_scale")}
         model = Piece(obj.name, np.empty(0), np.empty(0), ignore=(*identity["ignore"], *passed), **shared)
-        self.links = links_of(self.armature, stage.scene, stage.depsgraph, model)
+        self.links = links_of(self.armature, stage.scene, stage.depsgraph, model, points_by_bone(stage, loads))
         if not self.links:
             raise FlotsamError(f'"{obj.name}" has no chain and no ragdoll. Make one, or click Remove.')
         self.pieces, self.joints = finished(self.links, identity["uid"], first_piece)
-        self.rows = np.arange(len(self.pieces)) + first_piece
-        self.poses = {0: (first := self.armature.pose(stage.depsgraph))}
         self.places = {0: stage.matrix(obj)}  # of the armature itself
         self._muscles, self._inverse_first = Muscles(self.links, first), np.linalg.inv(first)
         self._release_targets = np.empty((0, 3))  # the muscles' targets at the release
@@ -79,6 +81,18 @@ class Rig:
             if link.is_anchor or link.is_part:
                 self.pieces[number] = piece = replace(self.pieces[number], keyframed=True)
                 leaders.follow(obj, piece, self.release if link.is_part else _NEVER, partial(self._motion, link.bone))
+
+        own = {link.bone: row for row, link in enumerate(self.links, first_piece) if not link.is_anchor}
+        parts = {link.bone for link in self.links if link.is_part}
+        self._part_of_bone = np.full(len(names) + 1, -1)
+        for bone, (leader, parent) in enumerate(zip(self._leaders, self.armature.skeleton.parents, strict=False)):
+            self._part_of_bone[bone] = own[leader] if leader in parts else self._part_of_bone[parent]
+        self._is_unheld = self._is_loose | ((self._leaders >= 0) & ~np.isin(self._leaders, list(parts)))
+        bones = {bone: (row, self.pieces[row - first_piece]) for bone, row in own.items()}
+        riders = [rider for load in loads for rider in riders_of(stage, load, bones, self.pieces)]
+        self.riders = dict(enumerate(riders, first_piece + len(self.pieces)))  # by the numbers of their pieces
+        self.pieces += [each.piece for each in riders]
+        self.rows = np.arange(len(self.pieces)) + first_piece
 
     def muscles(self, depsgraph: Depsgraph) -> dict[int, np.ndarray]:
         """For `RigidInputs`. A ragdoll with no strength asks for the pose in which it was let go, so it can sleep."""
@@ -96,27 +110,57 @@ class Rig:
         return {joint.uid: row for joint, row in zip(self.joints, rows, strict=True)}
 
     def carriers(self, obj: Object, mesh: Mesh) -> np.ndarray:
-        """For each vertex of a mesh that the rig deforms, the ragdoll's piece that it goes with; or -1."""
-        piece = np.full(len(self.poses[0]) + 1, -1)
-        own = {link.bone: row for link, row in zip(self.links, self.rows, strict=True) if link.is_part}
-        for bone, parent in enumerate(self.armature.skeleton.parents):
-            piece[bone] = own.get(bone, piece[parent])
-        return np.asarray(piece[self.armature.strongest_bones(obj, mesh)])
+        """For each vertex of a cloth or a soft body, the ragdoll's piece that it goes with; or -1.
+
+        A chain's bone is too light to hold pins, since cloth pulls on it as if it were free of its joints.
+        """
+        return np.asarray(self._part_of_bone[self._bones_of(obj, mesh)])
 
     def check_pins(self, obj: Object, mesh: Mesh, weights: np.ndarray) -> None:
-        """Of a cloth or a soft body that the rig deforms."""
-        if self._swings.any() and self._swings[self.armature.strongest_bones(obj, mesh)][weights > 0].any():
-            self._warn_of_follower(obj)
+        """Of a cloth or a soft body. Max Distance and Backstop tie all of a cloth to its bones."""
+        is_guided = obj.flotsam.role == "CLOTH" and (obj.flotsam.cloth.max_distance or obj.flotsam.cloth.use_backstop)
+        if self._is_unheld.any() and self._is_unheld[self._bones_of(obj, mesh)][(weights > 0) | bool(is_guided)].any():
+            self._stage.lagging[obj] = self.obj
 
-    def _warn_of_follower(self, obj: Object) -> None:
-        self._stage.warnings.append(
-            f'"{obj.name}" follows a chain of "{self.obj.name}" as it is animated, and not as it swings. '
-            f'Use Bake Selected on "{self.obj.name}" first, and then on the rest.'
-        )
+    def swinging_uids(self) -> set[int]:
+        """Of the chains' pieces, and of those that ride on them."""
+        rows = {row for row, link in enumerate(self.links, self._first_piece) if not link.is_part}
+        rows |= {row for row, rider in self.riders.items() if rider.carrier in rows}
+        return {self.pieces[row - self._first_piece].uid for row in rows}
+
+    def _held_bone(self, hold: Hold | None) -> int:
+        return self.armature.number.get(hold.bone, -1) if hold and hold.rig == self.obj else -1
+
+    def _bones_of(self, obj: Object, mesh: Mesh) -> np.ndarray:
+        """For each vertex, the bone that does most to move it; or -1."""
+        bones = np.full(len(mesh.vertices), self._held_bone(hold_of(obj)))
+        if self.obj in skinning_rigs(obj):
+            strongest = self.armature.strongest_bones(obj, mesh)
+            bones = np.where(strongest >= 0, strongest, bones)
+        for hook, hold in hook_holds(obj).items():
+            bones[hook_weights(obj, mesh, hook) > 0.5] = self._held_bone(hold)
+        return bones
+
+    def _load_of(self, obj: Object) -> Load | None:
+        """Of a collider."""
+        stage, bone, pose = self._stage, self._held_bone(hold_of(obj)), self.poses[0]
+        is_skin = obj.type == "MESH" and self.obj in skinning_rigs(obj) and self._bends(obj)
+        if not (is_skin or (bone >= 0 and is_rigid_collider(obj))) or (number := collider_number(obj, stage)) is None:
+            return None
+        collider = stage.colliders[number]
+        bones = np.full(len(collider.triangles), bone)
+        if is_skin:
+            of_vertices = self._bones_of(obj, obj.evaluated_get(stage.depsgraph).data)
+            if len(of_vertices) != len(collider.vertices):  # it has only instances
+                return None
+            centres = collider.vertices[collider.triangles].mean(axis=1)
+            bones = self.armature.skeleton.nearest(pose, centres, of_vertices[collider.triangles])
+        if self._is_loose[bones].any():
+            stage.lagging[obj] = self.obj
+        return Load(number, self._leaders[bones], is_skin)
 
     def _bends(self, obj: Object) -> bool:
-        names = {self.armature.skeleton.names[bone] for bone in np.flatnonzero(self._swings)}
-        return obj.flotsam.role == "COLLIDER" and not names.isdisjoint(obj.vertex_groups.keys())
+        return obj.flotsam.role == "COLLIDER" and not self.swing.moved.isdisjoint(obj.vertex_groups.keys())
 
     def _motion(self, bone: int, depsgraph: Depsgraph) -> np.ndarray:
         shown = self.obj.evaluated_get(depsgraph)

@@ -19,7 +19,7 @@ from ..objects import (
     role_of,
 )
 from .animation import animated_paths
-from .armature import rigs_of
+from .armature import skinned_by, skinning_rigs
 from .dependencies import instanced_collection, may_scatter, upstream
 from .forces import is_air_field
 from .hidden import is_helper
@@ -94,12 +94,16 @@ class Scenery:
         baked = cast.with_members([obj for obj in cast.simulated() if is_baked(obj)])
         limp = {rig for rig in cast.live("BONES") if rig.flotsam.bones.parts}
         for obj in (*cast.by_role["COLLIDER"], *baked):
-            if limp.isdisjoint(rigs_of(obj)):  # or the ragdoll's own shapes stand for it
+            if limp.isdisjoint(skinning_rigs(obj)):  # or the ragdoll's own shapes stand for it
                 self._add(obj, (), None)
         for body in baked:
             for part in cast.parts.get(body, ()):
                 self._add(part, (), body)
         excluded, parts = excluded_objects(view_layer), {obj for own in cast.parts.values() for obj in own}
+        for rig in (obj for obj in baked if role_of(obj) == "BONES" and obj.flotsam.bones.parts):
+            for skin in skinned_by(rig, scene):  # a baked ragdoll has no shapes
+                if role_of(skin) == "NONE" and not (skin.hide_render or skin in excluded or carrier_of(skin)):
+                    self._add(skin, (), rig)
         for obj in scene.objects:
             if obj.field and is_air_field(obj) and obj not in excluded and _may_be_on(obj, view_layer):
                 self.fields.append(obj)

@@ -3,6 +3,7 @@
 import operator
 from collections.abc import Iterable
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 from bpy.types import Depsgraph, Object, Scene
@@ -23,6 +24,7 @@ from .hidden import keep_evaluated
 from .identity import number_cast
 from .motion import is_animated, may_have_keyed_settings, may_move
 from .parts import find_parts, instancers_in_bodies, live_parts
+from .rig_followers import settle_followers
 from .scenery import Scenery
 from .stage import Stage
 from .unused import unused_input_warnings
@@ -61,8 +63,11 @@ class Shot:
             if reading := reader.read(stage):
                 stage.readings[part] = reading
         readings = stage.readings
+        colliders = settle_followers(stage, followers)
+        moving = (number for number, each in enumerate(stage.colliders) if each.moves)
+        self._is_traced = [number in colliders for number in moving]  # for each trajectory that is read
         domains = {part: reading.setup for part, reading in readings.items() if reading.setup}
-        self.setup = Setup(domains, self._colliders.colliders, stage.time_scale.frame_time, stage.timeline.origin)
+        self.setup = Setup(domains, tuple(colliders.values()), stage.time_scale.frame_time, stage.timeline.origin)
 
         extras = [obj for reading in readings.values() for obj in reading.watched]
         check_files(extras)
@@ -109,7 +114,8 @@ class Shot:
 
     def _read_inputs(self, depsgraph: Depsgraph, last: Inputs | None, duration: float | None = None) -> Inputs:
         stage = self.stage
-        gravity, colliders = read_gravity(depsgraph.scene_eval, stage.metres), self._colliders.trajectories()
+        gravity = read_gravity(depsgraph.scene_eval, stage.metres)
+        colliders = tuple(compress(self._colliders.trajectories(), self._is_traced))
         domains = {
             part: last.domains[part] if last and not reading.animated else reading.inputs(depsgraph)
             for part, reading in stage.readings.items()

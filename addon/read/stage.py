@@ -50,6 +50,7 @@ class Stage:
         self.warnings: list[str] = []
         # Each switches off a preview that overrides the animation, and returns whether it was on.
         self.preview_suspenders: list[Callable[[], bool]] = []
+        self.lagging: dict[Object, Object] = {}  # what follows simulated bones as they are animated, and their rig
         self.colliders: Sequence[Collider] = ()
 
     def suspend_previews(self) -> bool:

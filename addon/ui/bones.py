@@ -143,7 +143,7 @@ def _outlines(cast: Cast, _name: str) -> tuple[Armature, np.ndarray, np.ndarray]
     rig, depsgraph = bpy.context.view_layer.objects.active, bpy.context.view_layer.depsgraph
     armature = Armature(rig, depsgraph, metres_in_a_unit(cast.scene))
     undone, bones, points = np.linalg.inv(armature.pose(depsgraph)), [np.empty(0, int)], [np.empty((0, 4))]
-    for link in links_of(armature, cast.scene, depsgraph, Piece("", np.empty(0), np.empty(0))):
+    for link in links_of(armature, cast.scene, depsgraph, Piece("", np.empty(0), np.empty(0)), {}):
         ends = (link.piece.vertices + link.piece.position)[link.piece.triangles[:, [0, 1, 1, 2, 2, 0]].ravel()]
         points.append(np.column_stack([ends, np.ones(len(ends))]) @ undone[link.bone].T)
         bones.append(np.full(len(ends), link.bone))

@@ -1,6 +1,6 @@
 """Makes rigid pieces of bones, joins them, and tells each joint's muscle what the animation asks of it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -62,9 +62,18 @@ def ragdoll_links(skeleton: Skeleton, skin: Skin, parts: Sequence[Part], pose: n
 
 
 def add_chain(
-    links: list[Link], skeleton: Skeleton, bones: np.ndarray, settings: ChainSettings, pose: np.ndarray, model: Piece
+    links: list[Link],
+    skeleton: Skeleton,
+    bones: np.ndarray,
+    settings: ChainSettings,
+    pose: np.ndarray,
+    model: Piece,
+    flesh: Mapping[int, np.ndarray],
 ) -> None:
-    """`bones` are the chain's, with its root first. It hangs from a ragdoll's part, if there is one above it."""
+    """`bones` are the chain's, with its root first. It hangs from a ragdoll's part, if there is one above it.
+
+    A bone's weight is that of the hull round itself and its points in `flesh`.
+    """
     heads, tails, rotations, first = pose[:, :3, 3], skeleton.tails(pose), rotations_of(pose), len(links)
     depths = np.zeros(len(heads))
     for bone in bones[1:]:
@@ -86,7 +95,10 @@ def add_chain(
         ends = heads[bone] + span * (0.5 if bone == bones[0] else 0), heads[bone] + span
         points = np.concatenate([end + size * ring @ rotations[bone].T for end, size in zip(ends, sizes, strict=True)])
         parent = above if bone == bones[0] else _nearest_link(skeleton, links, bone)
-        links.append(Link(bone, parent, _piece(model, skeleton.names[bone], points, pose[bone])))
+        piece = _piece(model, skeleton.names[bone], points, pose[bone])
+        if bone in flesh:
+            piece = replace(piece, mass=model.density * ConvexHull(np.concatenate([points, flesh[bone]])).volume)
+        links.append(Link(bone, parent, piece))
     # Springs in series are softer, so by Dunkerley's rule each is stiffened by the number of bones, to give the chain's
     # frequency.
     frequency, limit = 2 * np.pi * settings.frequency, settings.angle_limit

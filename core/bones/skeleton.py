@@ -27,6 +27,14 @@ class Skeleton(NamedTuple):
     def tails(self, pose: np.ndarray) -> np.ndarray:
         return np.asarray(pose[:, :3, 3] + pose[:, :3, 1] * self.lengths[:, None])
 
+    def nearest(self, pose: np.ndarray, points: np.ndarray, candidates: np.ndarray) -> np.ndarray:
+        """For each point, the nearest of its (n, k) bones. -1, for none, is chosen only if it has no others."""
+        heads = pose[:, :3, 3]
+        spans, arms = (self.tails(pose) - heads)[candidates], points[:, None] - heads[candidates]
+        along = np.clip((arms * spans).sum(axis=2) / (spans * spans).sum(axis=2), 0, 1)
+        squares = np.where(candidates >= 0, np.square(arms - spans * along[..., None]).sum(axis=2), np.inf)
+        return np.asarray(candidates[np.arange(len(points)), squares.argmin(axis=1)])
+
 
 class Skin(NamedTuple):
     points: np.ndarray  # (n, 3) m, in the rest pose

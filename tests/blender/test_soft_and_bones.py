@@ -3,7 +3,6 @@ import flotsam
 import numpy as np
 import pytest
 from flotsam.addon.blender.curves import all_curves
-from flotsam.addon.session import session_of
 from flotsam.sample_blends.scenes import kit
 from flotsam.sample_blends.scenes.kit.cars import car
 from flotsam.sample_blends.scenes.kit.figure import add_bones, doll, skeleton
@@ -125,28 +124,6 @@ def test_a_chain_follows_its_animated_pose_lies_on_a_collider_and_survives_a_cut
     level = chain(tailed(48, (0, 0.12, 0), {1: (5, 0, 0)}), frequency=0.3)
     kit.make("collider", kit.box("Table", (1, 1, 0.2), (5, 0.8, 1.1)))
     assert 1.2 < tips(level, [48])[0, -1, 2] < 1.24
-
-
-@pytest.mark.parametrize("role", ["cloth", "collider"])
-@pytest.mark.parametrize(("bone", "swings"), [("Tail 2", True), ("Pelvis", False)])
-def test_what_follows_a_swinging_bone_is_named_until_the_rig_is_baked(role, bone, swings):
-    rig, ribbon = chain(tailed(3)), kit.grid("Ribbon", 2, 0.2, (2, 0, 1))
-    if role == "cloth":
-        ribbon.vertex_groups.new(name=bone).add([0, 1], 1, "REPLACE")
-        ribbon.modifiers.new("Skin", "ARMATURE").object = rig
-        kit.make(role, ribbon, pin_group=bone)
-    else:
-        ribbon.parent, ribbon.parent_type, ribbon.parent_bone = rig, "BONE", bone
-        kit.make(role, ribbon)
-
-    def is_named():
-        bpy.context.scene.frame_set(2)
-        return any('"Ribbon" follows a chain' in each for each in session_of(bpy.context.scene).warnings())
-
-    assert is_named() == swings
-    kit.select(rig)
-    bpy.ops.flotsam.bake(scope="SELECTED")
-    assert not is_named()
 
 
 def test_a_chain_loops():

@@ -1,0 +1,34 @@
+"""Settles what follows simulated bones, once all has been read: it rides on them, or lags until they are baked."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from bpy.types import Object
+
+from ...core.scene.collider import Collider
+from .cloth import ClothReading
+from .followers import indirect_followers, lag_warning, swinging_parent
+from .riders import left_over, mounted
+from .rigid import RigidReading
+from .stage import Stage
+
+
+def settle_followers(stage: Stage, followers: Iterable[Object]) -> dict[int, Collider]:
+    """Returns what is left of the stage's colliders, by their numbers."""
+    if not stage.cast.live("BONES"):
+        return dict(enumerate(stage.colliders))
+    solids = stage.reading(RigidReading)
+    swings = {rig.obj: rig.swing for rig in solids.rigs}
+    stage.lagging.update(indirect_followers(followers, swings))
+    stage.warnings += [lag_warning(*each) for each in stage.lagging.items()]
+    if "cloth" in stage.readings:
+        reading, swinging = stage.reading(ClothReading), {rig.obj: rig.swinging_uids() for rig in solids.rigs}
+        cloths = list(reading.setup.cloths)
+        for number, surface in enumerate(reading.surfaces):
+            surface.carrier = surface.carrier or swinging_parent(surface.obj, swings)  # to preview it in world space
+            if rig := stage.lagging.get(surface.obj):  # where it is, it would hold the chains back
+                cloths[number] = replace(cloths[number], ignore=(*cloths[number].ignore, *sorted(swinging[rig])))
+        reading.setup = replace(reading.setup, cloths=tuple(cloths))
+    if riders := {number: rider for rig in solids.rigs for number, rider in rig.riders.items()}:
+        solids.setup = mounted(solids.setup, riders, stage.colliders)
+    return left_over(stage.colliders, list(riders.values()))
