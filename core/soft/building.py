@@ -1,6 +1,6 @@
 """Makes the simulated cloth of a soft body: the vertices of its skin, and after them the nodes of its lattice."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -18,8 +18,13 @@ from .skin import make_skin
 _SKIN_MASS = 0.4  # of the nodes that it hangs on
 _MEMBRANE = 1e-4  # the skin's own stiffness, against that of a layer of cells
 _LEAST_THICKNESS = 0.12  # cells
-_PHASE_STEP = 1.0  # rad of the fastest node in one substep: shear is explicit, and stable up to 2
+_PHASE_STEP = 0.7  # rad of the fastest node in one substep. It is stable up to 2, but too soft by some 5% of its square
 _MOST_DISTORTION = 1.6  # times as quick, for a cell that has yielded as far as it can
+
+
+@dataclass(frozen=True)
+class Cells(Filling):
+    moments: np.ndarray  # as `Lattice` has them
 
 
 class Built(NamedTuple):
@@ -42,10 +47,10 @@ def _build(cloth: Cloth) -> Built:
     kept, faces = np.unique(faces, return_inverse=True)
     skin, faces = more[kept], faces.reshape(-1, 3)
     lattice = fill_lattice(corners, axes, cell, skin)
-    nodes, tetrahedra = len(skin) + lattice.cells[lattice.homes], len(skin) + lattice.tetrahedra
+    nodes, cells = len(skin) + lattice.cells[lattice.homes], len(skin) + lattice.cells
     positions = np.concatenate([skin, lattice.nodes])
 
-    mass = np.bincount(len(skin) + lattice.cells.ravel(), np.repeat(lattice.fill, 8)) * lattice.side.prod() / 8
+    mass = np.bincount(cells.ravel(), np.repeat(lattice.volumes(), 8)) / 8
     area = np.bincount(faces.ravel(), np.repeat(norms(area_vectors(skin[faces])), 3))
     claims = lattice.weights * np.maximum(area, 0.2 * np.median(area))[:, None]
     claimed = np.maximum(np.bincount(nodes.ravel(), claims.ravel(), len(mass)), 1e-30)
@@ -59,20 +64,19 @@ def _build(cloth: Cloth) -> Built:
     on_mesh = _nearest(skin, corners, cell)
     sources, barycentric = triangles[on_mesh.triangles], np.where(on_mesh.weights > 1e-4, on_mesh.weights, 0)
     barycentric /= barycentric.sum(axis=1, keepdims=True)
-    factor = np.ones(len(tetrahedra))
+    factor = np.ones(len(cells))
     if cloth.paint.stiffness is not None:
-        beneath = _nearest(positions[tetrahedra].mean(axis=1), corners, cell)
+        beneath = _nearest(positions[cells].mean(axis=1), corners, cell)
         factor = soft.stiffening ** (cloth.paint.stiffness[triangles[beneath.triangles]] * beneath.weights).sum(axis=1)
     stiffness = lattice.volumes() * factor
-    gradients = np.linalg.inv((positions[tetrahedra[:, 1:]] - positions[tetrahedra[:, :1]]).swapaxes(1, 2))
-    squares = np.square(np.concatenate([gradients.sum(axis=1, keepdims=True), gradients], axis=1)).sum(axis=2)
-    springs = np.bincount(tetrahedra.ravel(), (squares * stiffness[:, None]).ravel(), len(mass))
+    off_centre = 1 + np.square(lattice.moments[:, 0])
+    squares = off_centre.prod(axis=1, keepdims=True) / (2 * off_centre * lattice.side**2)  # Σ (∂N/∂x)² over corners
+    springs = np.bincount(cells.ravel(), np.repeat(squares.max(axis=1) * stiffness, 8), len(mass))
     rate = np.sqrt(2 * soft.shear_modulus * (springs / mass).max()) / _PHASE_STEP
     rate *= _MOST_DISTORTION if soft.yield_strain else 1
-    links = np.concatenate([tetrahedra[:, :2], tetrahedra[:, 1:3], tetrahedra[:, 2:], np.c_[kept * 0, nodes[:, 0]]])
-    links[-len(skin) :, 0] = np.arange(len(skin))
-    part = components(len(mass), *links.T)
-    filling = Filling(tetrahedra, stiffness, nodes, lattice.weights, mass, part, float(lattice.side.max()), float(rate))
+    links = np.r_[np.c_[cells[:, :-1].ravel(), cells[:, 1:].ravel()], np.c_[np.arange(len(skin)), nodes[:, 0]]]
+    part, side = components(len(mass), *links.T), float(lattice.side.max())
+    filling = Cells(cells, stiffness, nodes, lattice.weights, mass, part, side, float(rate), lattice.moments)
 
     number = np.full(len(more), -1)
     number[kept] = np.arange(len(kept))

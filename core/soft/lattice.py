@@ -1,4 +1,4 @@
-"""Fills any mesh, open or overlapping, with box cells of five tetrahedra each.
+"""Fills any mesh, open or overlapping, with box cells.
 
 Each cell is looked at in voxels. A cell that holds two parts which do not touch becomes two cells, and neighbours share
 their nodes only where material passes between them. So legs and fingers do not fuse.
@@ -11,7 +11,7 @@ import numpy as np
 from scipy import ndimage
 
 from ..errors import FlotsamError
-from ..geometry.surface import area_vectors, components, cone_volumes, norms, sample_surface
+from ..geometry.surface import area_vectors, components, cone_volumes, norms, sample_surface, sum_by
 from ..geometry.winding import Winding
 
 _VOXELS = 4  # along a cell
@@ -19,22 +19,20 @@ _LEAST_FILL = 0.08  # of a cell: the least that a sheet in it fills
 _THINNEST = 0.4  # of the usual cell's side
 _MOST_VOXELS = 30_000_000
 CORNERS = np.array(list(itertools.product((0, 1), repeat=3)))
-_TETRAHEDRA = np.array([(0, 3, 5, 6), (1, 0, 3, 5), (2, 0, 3, 6), (4, 0, 5, 6), (7, 3, 5, 6)])
-_VOLUME_FRACTIONS = np.array([2, 1, 1, 1, 1]) / 6  # of the cell's volume
 
 
 class Lattice(NamedTuple):
     nodes: np.ndarray  # (n, 3) m
     cells: np.ndarray  # (c, 8) nodes, in the order of CORNERS
     fill: np.ndarray  # (c,) the fraction of each that is material
-    tetrahedra: np.ndarray  # (5 c, 4) nodes
+    moments: np.ndarray  # (c, 2, 3) the mean and the variance of that material's coordinates, which go from -1 to 1
     side: np.ndarray  # (3,) m, of a cell
     homes: np.ndarray  # (k,) the cell of each point that it was asked to hold
     weights: np.ndarray  # (k, 8) of that cell's nodes
 
     def volumes(self) -> np.ndarray:
-        """Of the material in each tetrahedron, in m³."""
-        return np.outer(self.fill * self.side.prod(), _VOLUME_FRACTIONS).ravel()
+        """Of the material in each cell, in m³."""
+        return np.asarray(self.fill * self.side.prod())
 
 
 def cell_size(name: str, corners: np.ndarray, axes: np.ndarray, cells: int) -> float:
@@ -67,20 +65,27 @@ def fill_lattice(corners: np.ndarray, axes: np.ndarray, cell: float, points: np.
     is_inside = _inside(Winding(corners), is_skin)
     labels = _parts_of_cells(is_skin | is_inside)
     count = int(labels.max())
-    fill = np.maximum(np.bincount(labels[is_inside], minlength=count + 1)[1:] / _VOXELS**3, _LEAST_FILL)
+    is_sheet = is_skin & ~ndimage.binary_dilation(is_inside, np.ones((3, 3, 3)))  # too thin for the voxels
+    inside, sheet = (np.bincount(labels[each], minlength=count + 1)[1:] for each in (is_inside, is_sheet))
+    fill = np.maximum(np.maximum(inside, 1) / _VOXELS**3, _LEAST_FILL * (sheet > 0))
     places = np.zeros((count + 1, 3), int)
     places[labels[labels > 0]] = np.argwhere(labels) // _VOXELS
     places, cells = places[1:], _shared_nodes(labels, count)
     nodes = np.zeros((cells.max() + 1, 3))
     nodes[cells] = places[:, None] + CORNERS
 
-    # Every other cell is mirrored, so that the diagonals of their faces agree.
-    patterns = np.where((places.sum(axis=1) % 2 == 0)[:, None, None], _TETRAHEDRA, _TETRAHEDRA ^ 1)
-    tetrahedra = np.take_along_axis(cells, patterns.reshape(count, -1), axis=1).reshape(-1, 4)
     homes = labels[voxels_of(points)] - 1
     within = np.clip(points - places[homes], 0, 1)[:, None]
     weights = np.where(CORNERS, within, 1 - within).prod(axis=2)
-    return Lattice((nodes * side + low) @ axes, cells, fill, tetrahedra, side, homes, weights)
+    return Lattice((nodes * side + low) @ axes, cells, fill, _moments(labels, is_inside), side, homes, weights)
+
+
+def _moments(labels: np.ndarray, is_inside: np.ndarray) -> np.ndarray:
+    """A cell that holds only a sheet is taken as evenly filled."""
+    cell, places = labels[is_inside] - 1, (np.argwhere(is_inside) % _VOXELS + 0.5) * 2 / _VOXELS - 1
+    counts = np.bincount(cell, minlength=labels.max())[:, None]
+    mean, square = (sum_by(cell, each, len(counts)) / np.maximum(counts, 1) for each in (places, places**2))
+    return np.stack([mean, np.where(counts, square - mean**2 + 1 / (3 * _VOXELS**2), 1 / 3)], axis=1)
 
 
 def _by_cell(voxels: np.ndarray) -> np.ndarray:

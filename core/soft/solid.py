@@ -7,14 +7,17 @@ import numpy as np
 from ..cloth.fabric import Fabric
 from ..cloth.net import Net
 from ..cloth.setup import Cloth
+from ..deformable.batching import Batches
 from ..deformable.constraints.embedding import Embedding, make_embedding
 from ..deformable.constraints.tetrahedra import SHAPE, Tetrahedra, make_tetrahedra
 from ..deformable.constraints.wobble import Wobbles
 from ..geometry.runs import starts_of
 from ..scene.ticks import TICK_RATE
+from .building import Cells
 
 _MOST_RATE = 400 * TICK_RATE
-_WATCHED, _INVERTED = 64, 0.1  # tetrahedra that are sampled; the inverted fraction that means inside out
+_WATCHED, _INVERTED = 64, 0.1  # cells that are sampled; the inverted fraction that means inside out
+_AXES = [0, 4, 2, 1]  # a cell's first corner, and its neighbours
 _KEEPS_VOLUME = 0.3  # the Poisson's ratio from which plastic flow keeps the volume
 
 
@@ -38,11 +41,11 @@ def softening(cloth: Cloth) -> float:
 
 def make_solid(fabric: Fabric, net: Net) -> Solid:
     corners, materials, nodes, weights = (
-        [np.empty((0, n), kind)] for n, kind in ((4, "i4"), (5, "f8"), (8, "i4"), (8, "f8"))
+        [np.empty((0, n), kind)] for n, kind in ((8, "i4"), (11, "f8"), (8, "i4"), (8, "f8"))
     )
     skin, parts, rates = [np.empty(0, np.int32)], list[np.ndarray](), list[tuple[float, float]]()
     for cloth, particle in zip(fabric.cloths, net.particle_of, strict=True):
-        if not ((filling := cloth.filling) and (soft := cloth.soft)):
+        if not (isinstance(filling := cloth.filling, Cells) and (soft := cloth.soft)):
             continue
         moduli = np.outer(filling.stiffness * softening(cloth), (soft.shear_modulus, soft.volume_modulus))
         yielding = soft.yield_strain, max(1 - soft.poisson / _KEEPS_VOLUME, 0)
@@ -55,7 +58,8 @@ def make_solid(fabric: Fabric, net: Net) -> Solid:
         sizes = np.array([np.ptp(net.rest[each], axis=0).max() for each in own])
         frequency = np.pi * np.sqrt(soft.shear_modulus * softening(cloth) / cloth.settings.density) / sizes
         viscosity = 2 * moduli[:, 0] * (soft.damping / frequency)[filling.part[filling.tetrahedra[:, 0]]]
-        materials.append(np.column_stack([moduli, np.tile(yielding, (len(moduli), 1)), viscosity]))
+        moments = filling.moments.reshape(-1, 6)
+        materials.append(np.column_stack([moduli, np.tile(yielding, (len(moduli), 1)), viscosity, moments]))
         parts += own
         rates += [(soft.damping * each, soft.rolling_resistance) for each in frequency]
     members = np.concatenate([np.empty(0, np.int64), *parts])
@@ -63,13 +67,24 @@ def make_solid(fabric: Fabric, net: Net) -> Solid:
     damping, rolling = np.reshape(rates, (-1, 2)).T.copy()
     return Solid(
         make_tetrahedra(np.concatenate(corners), net.rest, net.patch, np.concatenate(materials)),
-        make_embedding(np.concatenate(skin), np.concatenate(nodes), np.concatenate(weights), net.patch),
+        _there_and_back(
+            make_embedding(np.concatenate(skin), np.concatenate(nodes), np.concatenate(weights), net.patch)
+        ),
         Wobbles(starts, members, net.mass[members], damping, rolling, np.full((len(parts), 3), np.nan)),
     )
 
 
+def _there_and_back(embedding: Embedding) -> Embedding:
+    """Symmetric Gauss-Seidel. A sweep in one direction through many pins in one cell would pump energy into it."""
+    table, *starts = embedding.batches
+    patches, phases = (np.append(each, 2 * each[-1] - each[-2::-1]) for each in starts)
+    return Embedding(
+        Batches(np.r_[table, table[::-1]], patches, phases), np.r_[embedding.weights, embedding.weights[::-1]]
+    )
+
+
 def rest_shapes(solid: Solid, fabric: Fabric) -> list[np.ndarray]:
-    """For each cloth, (t, 9): its tetrahedra as they have yielded."""
+    """For each cloth, (c, SHAPE): its cells as they have yielded."""
     counts = [len(cloth.filling.tetrahedra) if cloth.filling else 0 for cloth in fabric.cloths]
     shapes = np.empty((sum(counts), SHAPE), np.float32)
     shapes[solid.tetrahedra.chosen] = solid.tetrahedra.values[:, :SHAPE].swapaxes(1, 2)
@@ -85,7 +100,7 @@ def inside_out(fabric: Fabric, net: Net, rows: np.ndarray) -> np.ndarray:
     found = np.zeros(len(fabric.cloths), bool)
     for number, (cloth, particle) in enumerate(zip(fabric.cloths, net.particle_of, strict=True)):
         if cloth.filling:
-            some = particle[cloth.filling.tetrahedra[:: len(cloth.filling.tetrahedra) // _WATCHED + 1]]
+            some = particle[cloth.filling.tetrahedra[:: len(cloth.filling.tetrahedra) // _WATCHED + 1, _AXES]]
             now, at_rest = (np.linalg.det(each[some[:, 1:], :3] - each[some[:, :1], :3]) for each in (rows, net.rest))
             found[number] = np.mean(now * at_rest <= 0) > _INVERTED
     return found

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from flotsam.core.bones.decomposition import decompose, skinned
@@ -7,6 +9,8 @@ from flotsam.core.geometry.surface import cone_volumes
 from flotsam.core.soft.building import build
 from flotsam.testbeds.soft import soft_mesh
 from flotsam.testbeds.water import ball, box, terrain
+from scipy.spatial.distance import pdist
+from scipy.spatial.transform import Rotation
 from soft_scenes import settled, soft_box, world_of
 
 FLOOR = terrain(2, 20, lambda x, y: 0)
@@ -16,6 +20,16 @@ WEIGHTLESS = Inputs(gravity=np.zeros(3))
 def boxes(*parts):
     points = np.concatenate([box(size)[0] + at for size, at in parts])
     return points, np.concatenate([box(1)[1] + 8 * number for number in range(len(parts))])
+
+
+def rod(sides):
+    """0.8 m along X, and 0.2 m thick."""
+    here, angles = np.arange(sides), np.arange(sides) * 2 * np.pi / sides
+    points = np.array([(x, 0.1 * np.cos(each), 0.1 * np.sin(each)) for x in (-0.4, 0.4) for each in angles])
+    beside, hub = (here + 1) % sides, np.full(sides, 2 * sides)
+    walls = np.c_[here, beside, beside + sides], np.c_[here, beside + sides, here + sides]
+    caps = np.c_[hub, beside, here], np.c_[hub + 1, here + sides, beside + sides]
+    return np.r_[points, [(-0.4, 0, 0), (0.4, 0, 0)]], np.concatenate([*walls, *caps])
 
 
 def run(world, frames):
@@ -42,6 +56,16 @@ def test_a_body_that_is_flat_or_inside_out_recovers(squash):
     assert cone_volumes(last[body.triangles]).sum() == pytest.approx(0.125, rel=0.05)
 
 
+def test_a_wrung_cell_unwinds():
+    body = soft_box((0.8, 0.2, 0.2), cells=7, stiffness=1e6)
+    world = world_of(replace(body, settings=replace(body.settings, self_collision=False)), inputs=WEIGHTLESS)
+    island = world.domains["cloth"].islands[0]
+    points = island.particles.rows[: island.net.count, :3] + island.origin
+    turned = Rotation.from_euler("x", 3 * np.clip(points[:, :1] / 0.2, 0, 1)).apply(points)
+    island.particles.rows[: island.net.count, :3] = turned - island.origin
+    assert pdist(run(world, 48)[-1]) == pytest.approx(pdist(body.positions), abs=0.005)
+
+
 def test_damping_keeps_both_momenta_in_flight():
     world = world_of(soft_box((0.6, 0.3, 0.3), cells=32, damping=1), inputs=WEIGHTLESS)
     island = world.domains["cloth"].islands[0]
@@ -51,6 +75,50 @@ def test_damping_keeps_both_momenta_in_flight():
     run(world, 24)
     assert mass @ np.cross(rows, velocity)[:, 2] == pytest.approx(before, rel=0.05)  # the air takes a little
     assert np.abs(mass @ velocity).max() < 1e-3 * mass.sum()
+
+
+@pytest.mark.parametrize("poisson", [0, 0.45])
+@pytest.mark.parametrize(
+    ("shape", "cells", "gyration", "shear_factor"),
+    [
+        (box((0.8, 0.2, 0.2)), 32, 0.2**2 / 12, 5 / 6),
+        (rod(24), 28, 0.2**2 / 16, 0.9),
+        (boxes(((0.8, 0.2, 0.2), 0), ((0.1, 0.5, 0.5), (-0.45, 0, 0))), 57, 0.2**2 / 12, 5 / 6),
+    ],
+    ids=["square", "round", "astride three cells"],
+)
+def test_a_limb_two_cells_thick_sags_as_timoshenko_says(shape, cells, gyration, shear_factor, poisson):
+    limb = soft_mesh(*shape, lambda p: p[:, 0] < -0.39, cells=cells, stiffness=1e7, poisson=poisson, damping=1)
+    assert build(limb).cloth.filling.cell == pytest.approx(0.1, rel=0.01)
+    sag = 9810 / 1e7 * (0.8**4 / (8 * gyration) + 0.8**2 * (1 + poisson) / shear_factor)
+    assert -settled(limb, 1.5)[limb.positions[:, 0] > 0, 2].mean() == pytest.approx(sag, rel=0.1)
+
+
+def test_a_plate_one_cell_thick_bends_as_far_as_it_should_and_stays_bent_if_it_yields():
+    def tip(yield_strain):
+        plate = soft_box(
+            (0.8, 0.2, 0.1),
+            lambda p: p[:, 0] < 0,
+            cells=17,
+            stiffness=2e7,
+            poisson=0,
+            damping=1,
+            yield_strain=yield_strain,
+        )
+        world = world_of(plate)
+        loaded = run(world, 36)[-1]
+        freed = [world.step(WEIGHTLESS) for _ in range(36)][-1]["cloth"]["positions/0"]
+        return [-each[plate.positions[:, 0] > 0, 2].mean() for each in (loaded, freed)]
+
+    sag = 9810 / 2e7 * 1.5 * 0.8**4 / 0.1**2
+    assert tip(0) == pytest.approx([sag, 0], abs=0.1 * sag)
+    loaded, freed = tip(0.005)  # its root's outer fibres are strained by 0.009
+    assert freed > 0.1 * sag and loaded - freed == pytest.approx(sag, rel=0.15)
+
+
+def test_many_pins_in_one_cell_do_not_shake_it():
+    limb = soft_mesh(*rod(24), lambda p: p[:, 0] < 0, cells=28, stiffness=3e6, damping=0)
+    assert np.abs(run(world_of(limb), 24) - limb.positions).max() < 0.3  # twice its sag at rest is 0.14 m
 
 
 def test_a_dent_stays_and_survives_a_saved_state():
