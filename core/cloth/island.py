@@ -172,7 +172,8 @@ class Island:
             rate = self.rate
             while not self._advance(span, immersed):
                 self._load_motion(start)
-            self.contact.overrun, self.reach = no_box(), union(self.reach, self.box)
+            self.contact.forget_attempts()
+            self.reach = union(self.reach, self.box)
             self.rate, again = self._gauge.judge(self.particles.rows, rate, self.contact.rate, span.duration)
             self._tearing = self._due_to_tear() if span.last == 1 else _NONE
             if len(self._tearing):  # the solver's own stretch must tear nothing

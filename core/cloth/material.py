@@ -8,7 +8,7 @@ from ..geometry.edges import edge_keys, half_edges, next_corner, spans
 from ..geometry.surface import norms
 from .fabric import SKEW, Fabric
 from .net import Net
-from .tuning import DAMPING_LAG, SLIVER_AREA, TRIANGLE_FACTOR
+from .tuning import DAMPING_LAG, SLIVER_AREA, TRIANGLE_FACTOR, YARN_FIRMNESS
 
 STANDARD_GRAVITY = 9.81  # m/s²: a bending length is measured on Earth
 EDGE, DIAGONAL, ROPE = range(3)
@@ -22,6 +22,7 @@ class Links(NamedTuple):
     rest: np.ndarray  # (k,) m
     stiffness: np.ndarray  # (k,) N/m
     kinds: np.ndarray  # (k,) EDGE, DIAGONAL or ROPE, in that order
+    is_yarn: np.ndarray  # (k,) bool: an edge of cloth with only quads beside it
 
 
 class Folds(NamedTuple):
@@ -55,10 +56,10 @@ def make_links(fabric: Fabric, net: Net) -> Links:
     rest = np.concatenate([rest, rope_rest, norms(spans(fabric.corners, tips))])
     energy = np.concatenate([energy, rope_energy, energy[net.edge_of[next_corner(tips[:, 0])]]])
     kinds = np.concatenate([kinds, np.full(len(rope_rest), ROPE), np.full(len(tips), DIAGONAL)])
+    is_woven = np.repeat(fabric.in_quad, 3) & ~fabric.is_soft[owner]
+    is_yarn = (kinds == EDGE) & (np.bincount(net.edge_of[~is_woven], minlength=len(kinds)) == 0)
     order = np.argsort(kinds, kind="stable")
-    return Links(
-        ends.take(order, axis=0), vertices.take(order, axis=0), rest[order], (energy / rest**2)[order], kinds[order]
-    )
+    return Links._make(each.take(order, axis=0) for each in (ends, vertices, rest, energy / rest**2, kinds, is_yarn))
 
 
 def sheet_modulus(fabric: Fabric, modulus: np.ndarray, vertices: np.ndarray) -> np.ndarray:
@@ -126,12 +127,13 @@ def buckling_loads(fabric: Fabric, net: Net, links: Links) -> np.ndarray:
     """The push in N under which each link gives way, as if the cloth within it wrinkled.
 
     It is a few times Euler's load plus the weight of a few edges, so whatever wrinkles the mesh can show come first.
-    Links that gave way less would lock triangles, which then crumple like paper.
+    Links that gave way less would lock triangles, which then crumple like paper. Quads skew instead, so their warp and
+    weft can be firmer.
     """
     first = links.vertices[:, 0]
     bending_length = fabric.setting("bending_length")[fabric.owner[first]] * fabric.bending[first]
     weight = STANDARD_GRAVITY * (net.mass[links.ends[:, 0]] + net.mass[links.ends[:, 1]]) / 2
-    return weight * (5 + 50 * (bending_length / links.rest) ** 3)
+    return weight * (5 + 50 * (bending_length / links.rest) ** 3) * np.where(links.is_yarn, YARN_FIRMNESS, 1)
 
 
 def damping_lag(fabric: Fabric, net: Net, particles: np.ndarray) -> np.ndarray:

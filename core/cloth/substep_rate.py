@@ -30,6 +30,7 @@ from .tuning import (
     MOST_WORK,
     RATE_EASING,
     RETAKEN_STRAIN,
+    SHORTENING_WEIGHT,
     SNAG_STRAIN,
     WATCHED_EDGES,
 )
@@ -97,7 +98,7 @@ def whole_ticks(rate: float) -> float:
 
 
 class Gauge:
-    """Watches a sample of each cloth's edges for stretch beyond the material's, which falls with the rate squared."""
+    """Watches a sample of each cloth's edges for strain beyond the material's, which falls with the rate squared."""
 
     def __init__(self, fabric: Fabric, net: Net, links: Links, strands: Strands, limits: np.ndarray) -> None:
         self._strands, self._limits, self._spacing = strands, limits, fabric.spacing
@@ -110,7 +111,8 @@ class Gauge:
         self._samples = {}
         for number in np.flatnonzero(limits[:, 1] > limits[:, 0].max()):
             if len(own := np.flatnonzero(owner == number)):
-                self._samples[number] = np.sort(np.random.default_rng(0).permutation(own)[:WATCHED_EDGES])
+                slots = np.sort(np.random.default_rng(0).permutation(own)[:WATCHED_EDGES])
+                self._samples[number] = slots, links.is_yarn[strands.links.ravel()[slots]]
 
     def overstrained(self, rows: np.ndarray) -> np.ndarray:
         """Particles at links that are stretched far beyond what their material gives."""
@@ -120,10 +122,11 @@ class Gauge:
         """The rate to go on with after a step at this one, and whether that step had better be taken again."""
         taken = max(rate, contact_rate)
         wanted, again = max(self._limits[:, 0].max(), rate * math.exp(-RATE_EASING * duration)), False
-        for number, slots in self._samples.items():
+        for number, (slots, is_yarn) in self._samples.items():
             strains, place = np.empty(len(slots)), len(slots) * 99 // 100
             _measure(rows, self._strands, slots, self._spacing[number] / 2, strains)
-            strain = max(np.partition(strains, place)[place], 0) * self._strictness[number]
+            stretch, shortening = np.partition([strains, -strains * is_yarn], place)[:, place]
+            strain = max(stretch * self._strictness[number], shortening * SHORTENING_WEIGHT, 0)
             needed = min(taken * min(math.sqrt(strain / AIMED_STRAIN), 3), self._limits[number, 1])
             wanted, again = max(wanted, needed), again or bool(strain > RETAKEN_STRAIN and needed > 1.25 * taken)
         return float(wanted), again
@@ -133,9 +136,9 @@ class Gauge:
 def _measure(rows: np.ndarray, strands: Strands, slots: np.ndarray, shortest: float, strains: np.ndarray) -> None:
     for sample, slot in enumerate(slots):
         row, lane = slot // LANES, slot % LANES
-        distance = length(load3(rows, strands.particles[row + 1, lane]) - load3(rows, strands.particles[row, lane]))
-        rest = strands.values[row, REST, lane]
-        strains[sample] = (distance - rest - abs(strands.stretches[row, lane])) / max(rest, shortest)
+        a, b, rest = strands.particles[row, lane], strands.particles[row + 1, lane], strands.values[row, REST, lane]
+        excess = length(load3(rows, b) - load3(rows, a)) - rest - max(strands.stretches[row, lane], 0)
+        strains[sample] = excess / max(rest, shortest) * (rows[a, 3] + rows[b, 3] > 0)  # no rate helps between two pins
 
 
 @kernel

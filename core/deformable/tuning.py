@@ -4,7 +4,7 @@
 # A link that is pushed buckles: it stops passing force along the strand, and pushes back only so hard.
 BUCKLING_STRAIN = 0.003
 HARDENING = 20.0  # the buckling load grows by this much of itself for each unit of strain
-LARGEST_PUSH = 0.12  # fraction of its length by which a link may part its ends in a substep
+LARGEST_PUSH = 0.25  # fraction of its length by which a link may part its ends in a substep
 HINGE_FADING = 0.4  # rad before a flat fold. There the moment changes its sign, and at full strength it would chatter.
 JAMMING_SHEAR = 0.7  # the shear at which yarns touch their neighbours: 45°
 MOST_DISTORTION = 1.6  # of a tetrahedron's shape gradients, against its first: beyond it, it no longer yields
@@ -45,6 +45,8 @@ SHORTEST_STEP = 1 / 720  # s, beside moving colliders: a limb that snaps to a ne
 MOST_RETAKES = 3  # of a step that ends with cloth caught: each lets more of it go
 LONGEST_STEP = 1 / 48  # s, in which an unforeseen fall covers 2 mm
 LONGEST_STEP_AT_REST = 1 / 24
+# Hits are looked for along straight lines, which a whipping hem leaves far behind in a long step.
+CAREFUL_STEP, RASH_REPAIR = 1 / 240, 0.5  # s: the step with which a span is retaken, after a repair by so many edges
 CALM_START = 0.25  # s in which cloth that began too near something only creeps away from it
 # A force F sinks a row into what it touches by F h² / m in each substep, and contact pushes it back. Where that is a
 # large fraction of the thickness, layers are squeezed through each other and the cloth stretches; so h must shrink.

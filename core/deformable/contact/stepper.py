@@ -20,7 +20,7 @@ from ...geometry.boxes import contains, grown, no_box, union
 from ...scene.colliders import Colliders
 from ..bounds import widen_box
 from ..particles import Particles
-from ..tuning import MOST_RETAKES, SHORTEST_STEP
+from ..tuning import CAREFUL_STEP, MOST_RETAKES, RASH_REPAIR, SHORTEST_STEP
 from .cache import ContactCache
 from .constraints import URGENCIES, Constraints, Timing
 from .obstacles import ColliderView, RigidBodies
@@ -56,7 +56,7 @@ class ContactStepper:
         self._tracker: Tracker | None = None  # None while there is nothing to touch
         self._cover = no_box()  # the tracker has all colliders in it
         self._piece_cover = no_box()  # and all pieces in this one
-        self.overrun = no_box()  # around the attempts that were given up; reset it when one has come through
+        self._overrun, self._longest_step = no_box(), math.inf  # learnt from the attempts that were given up
         self._bodies: RigidBodies | None = None
         self._pieces, self._origin, self._chords = _NO_PIECES, np.zeros(3), 1
 
@@ -68,6 +68,10 @@ class ContactStepper:
         self.cache.load(state)
         self.snags.load(state)
         self.crossed = state["contact/crossed"].copy()
+
+    def forget_attempts(self) -> None:
+        """When one has come through."""
+        self._overrun, self._longest_step = no_box(), math.inf
 
     def warnings(self) -> list[str]:
         began, later = self.crossed
@@ -92,7 +96,7 @@ class ContactStepper:
         `origin` is where in the world its particles have zero. Without `bodies` it passes through them.
         """
         self.box, self._origin, self._bodies = self.bounds(origin, span.duration), origin, bodies
-        self._gather(union(self.box, self.overrun))
+        self._gather(union(self.box, self._overrun))
         piece_bodies = bodies.begin(span, self._pieces, origin) if bodies else _NO_PIECES
         if self._tracker:
             self._tracker.scene.choose_pieces(self._pieces, piece_bodies)
@@ -106,13 +110,17 @@ class ContactStepper:
         return substeps
 
     def advance(self, span: Span, substeps: int, least: int, run: Substeps, strained: Strained) -> bool:
-        """False if the cloth came near obstacles that had been left out. Then put it back, and begin again."""
+        """False if the cloth came near obstacles that had been left out, or if a step was too long to repair gently.
+
+        Then put it back, and begin again.
+        """
         tracker, bodies, pace, substep = self._tracker, self._bodies, self.pace, span.duration / substeps
         done, count, burden, constraints = 0, 0, 0.0, NO_CONSTRAINTS
         self.trail.rewind(span.first)
         watched = strained if tracker and self.view.stirs(self.box) else None
         while True:
-            horizon = _even_share(substeps - done, min(pace.step_time / substep, substeps / self._chords))
+            step_time = min(pace.step_time, self._longest_step)
+            horizon = _even_share(substeps - done, min(step_time / substep, substeps / self._chords))
             if done and not self._stays_covered(horizon * substep):
                 return False
             if tracker:
@@ -120,9 +128,11 @@ class ContactStepper:
                 tracker.take_pose(now, ahead, substep * horizon, self.box)
                 if not done:
                     tracker.begin_span(pace.may_cross, pace.age)
-                else:
-                    is_repaired = tracker.end_step(count * substep, horizon > 0, watched, pace.age)
-                    if is_repaired and not self._stays_covered(horizon * substep):
+                elif moved := tracker.end_step(count * substep, horizon > 0, watched, pace.age):
+                    if moved > RASH_REPAIR * self.sheets.spacing and (count - 1) * substep > 1.5 * CAREFUL_STEP:
+                        self._longest_step = CAREFUL_STEP
+                        return False
+                    if not self._stays_covered(horizon * substep):
                         return False
                 self.crossed[int(pace.age > 0), tracker.tangled_cloths()] = True
                 self.trail.add(now if horizon else span.last, tracker.scene, tracker.contacts)
@@ -179,7 +189,7 @@ class ContactStepper:
         has_pieces = not self._bodies or np.isin(self._bodies.pieces_in(box), self._pieces).all()
         if has_pieces and (scene.holds(parts, _NO_PIECES) if scene else not parts):
             return True
-        self.overrun = union(box, self._piece_cover)
+        self._overrun = union(box, self._piece_cover)
         return False
 
     def _constraints(self, timing: Timing) -> tuple[Constraints, int]:

@@ -6,8 +6,9 @@ from typing import TypeAlias
 import numpy as np
 
 from ...compute.jit import kernel
-from ...compute.lanes import load_rows, store_rows
-from ...compute.vec import load3
+from ...compute.lanes import load_rows, splat, store_rows
+from ...compute.reductions import greatest
+from ...compute.vec import length, load3, maximum
 from ...geometry.bvh import Bvh, first_overlap
 from ..particles import Particles
 from ..tuning import MOST_ATTEMPTS, OUTLIERS, REPAIR_TIME
@@ -82,8 +83,8 @@ class Tracker:
         self._snags.thin_out(self.scene, self.contacts)
         return True
 
-    def end_step(self, duration: float, looks_ahead: bool, strained: Strained | None, time: float) -> bool:
-        """Returns whether a repair has moved the cloth. Without `strained` it cannot be caught."""
+    def end_step(self, duration: float, looks_ahead: bool, strained: Strained | None, time: float) -> float:
+        """Returns the farthest that a repair has moved the cloth, in m. Without `strained` it cannot be caught."""
         look, repair, scene, snags = Look(True, looks_ahead, self._resolution), self._repair, self.scene, self._snags
         for attempt in range(MOST_ATTEMPTS):
             self._find_hits(look)
@@ -93,9 +94,10 @@ class Tracker:
             if not self._is_let_go_in_repair(look, strained, time):
                 break
             _take_back(self._particles, scene.paths, self._lookahead)
+        moved = 0.0
         if repair.rounds:
             duration = max(duration, REPAIR_TIME)
-            _accept(self._particles, self.scene.paths, duration, self._lookahead)
+            moved = _accept(self._particles, self.scene.paths, duration, self._lookahead)
             self._pass_on_impulses(duration)
         if repair.failed or repair.has_met_pins or self._tangles.has_cloth_in_cloth:
             self.may_cross = Crossed.ANYTHING
@@ -108,7 +110,7 @@ class Tracker:
             self._tangles.update(self._detector.crossed_edges(self._resolution, False, self.may_cross))
             if len(returned) and looks_ahead and (found := self._detector.search(look._replace(back=False), False)):
                 self.contacts.renew(found.contacts, self._marks)
-        return repair.rounds > 0
+        return moved
 
     def tangled_cloths(self) -> np.ndarray:
         rows = self._tangles.rows
@@ -201,14 +203,16 @@ def _touches_any(tree: Bvh, box: np.ndarray) -> bool:
 
 
 @kernel
-def _accept(particles: Particles, paths: Paths, duration: float, lookahead: float) -> None:
-    """Moves the particles to the repaired pose, as if by an impulse when the step began."""
+def _accept(particles: Particles, paths: Paths, duration: float, lookahead: float) -> float:
+    """Moves the particles to the repaired pose, as if by an impulse when the step began. Returns the longest move."""
+    farthest = splat(0.0)
     for first in range(0, len(particles.rows), 8):
         position, inverse_mass = load_rows(particles.rows, first)
         velocity, unused = load_rows(particles.velocity, first)
         repaired, _ = load_rows(paths.now, first)
-        kick = (repaired - position) * (1 / duration)
+        kick, farthest = (repaired - position) * (1 / duration), maximum(farthest, length(repaired - position))
         store_rows(particles.rows, first, repaired, inverse_mass)
         store_rows(particles.velocity, first, velocity + kick, unused)
         expected, tangle = load_rows(paths.ahead, first)
         store_rows(paths.ahead, first, expected + kick * lookahead, tangle)
+    return float(greatest(farthest))
