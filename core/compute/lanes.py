@@ -2,6 +2,7 @@
 
 Lanes take the arithmetic operators and the functions of `vec.py`. Comparing them gives a mask, which takes `& | ^ ~`.
 Arrays are C-contiguous, and an index is an integer or a tuple. The types are LLVM's portable ones.
+An array of lanes, or a table of rows, is exactly eight wide.
 """
 
 from typing import Any
@@ -18,6 +19,20 @@ def _wide_pointer(context: Any, builder: Any, kind: Any, *where: Any, to: Any = 
     if kind.dtype != types.float32 or kind.layout != "C":
         raise TypeError(f"lanes need a C-contiguous float32 array, not {kind}")
     return builder.bitcast(element_pointer(context, builder, kind, *where), to.as_pointer())
+
+
+def _eight_wide(context: Any, builder: Any, kind: Any, array: Any) -> Any:
+    """With a width that is known when compiling, the fields of a batch are at fixed offsets, and take no registers."""
+    view, eight = context.make_array(kind)(context, builder, array), cgutils.intp_t(LANES)
+    if context.enable_boundscheck:
+        cgutils.do_boundscheck(context, builder, builder.extract_value(view.shape, kind.ndim - 1), cgutils.intp_t(LANES + 1))
+        return array
+    view.shape = builder.insert_value(view.shape, eight, kind.ndim - 1)
+    return view._getvalue()
+
+
+def _lanes_pointer(context: Any, builder: Any, kind: Any, array: Any, *where: Any) -> Any:
+    return _wide_pointer(context, builder, kind, _eight_wide(context, builder, kind, array), *where, 0)
 
 
 @intrinsic
@@ -48,20 +63,20 @@ def lane_bits(_: Any, mask: Any) -> Any:
 
 @intrinsic
 def load_lanes(_: Any, array: Any, index: Any) -> Any:
-    """`array[index, :8]`."""
+    """`array[index]`."""
 
     def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
-        return builder.load(_wide_pointer(context, builder, array, *values, index, 0), align=4)
+        return builder.load(_lanes_pointer(context, builder, array, *values, index), align=4)
 
     return lanes_type(array, index), emit
 
 
 @intrinsic
 def store_lanes(_: Any, array: Any, index: Any, wide: Any) -> Any:
-    """`array[index, :8] = wide`."""
+    """`array[index] = wide`."""
 
     def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
-        builder.store(values[2], _wide_pointer(context, builder, array, *values[:2], index, 0), align=4)
+        builder.store(values[2], _lanes_pointer(context, builder, array, *values[:2], index), align=4)
         return context.get_dummy_value()
 
     return types.none(array, index, lanes_type), emit
@@ -90,12 +105,12 @@ def store_run(_: Any, array: Any, index: Any, wide: Any) -> Any:
 
 def _three_rows(context: Any, builder: Any, array: Any, index: Any, values: Any) -> list[Any]:
     rows = [builder.add(values[2], cgutils.intp_t(axis)) for axis in range(3)]
-    return [_wide_pointer(context, builder, array, *values[:2], index, row, 0) for row in rows]
+    return [_lanes_pointer(context, builder, array, *values[:2], index, row) for row in rows]
 
 
 @intrinsic
 def load_lanes3(_: Any, array: Any, index: Any, row: Any) -> Any:
-    """The eight vectors whose x, y and z are `array[index, row : row + 3, :8]`."""
+    """The eight vectors whose x, y and z are `array[index, row : row + 3]`."""
 
     def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
         pointers = _three_rows(context, builder, array, index, values)
@@ -127,9 +142,10 @@ def _transpose(builder: Any, four: list[Any]) -> list[Any]:
 
 
 def _row_pointers(context: Any, builder: Any, kinds: Any, values: Any) -> list[Any]:
-    """The addresses of eight rows: those listed in `table[index, :8]`, or those from `first` on."""
+    """The addresses of eight rows: those listed in `table[index]`, or those from `first` on."""
     if isinstance(kinds[1], types.Array):
-        listed = [element_pointer(context, builder, kinds[1], *values[1:3], kinds[2], each) for each in range(LANES)]
+        table = _eight_wide(context, builder, kinds[1], values[1])
+        listed = [element_pointer(context, builder, kinds[1], table, values[2], kinds[2], n) for n in range(LANES)]
         numbers = [(builder.load(pointer), kinds[1].dtype) for pointer in listed]
     else:
         numbers = [(builder.add(values[1], cgutils.intp_t(each)), types.intp) for each in range(LANES)]
@@ -156,7 +172,7 @@ def _emit_store_rows(context: Any, builder: Any, signature: Any, values: Any) ->
 
 @intrinsic
 def gather_rows(_: Any, rows: Any, table: Any, index: Any) -> Any:
-    """The rows `table[index, :8]` of an (n, 4) array, as a wide vector and the wide fourth column."""
+    """The rows `table[index]` of an (n, 4) array, as a wide vector and the wide fourth column."""
     return types.Tuple([_WIDE_VECTOR, lanes_type])(rows, table, index), _emit_load_rows
 
 

@@ -62,6 +62,11 @@ def fill_lanes(starts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 def make_batches(constraints: np.ndarray, patch_of: np.ndarray) -> tuple[Batches, np.ndarray]:
     """Batches (k, arity) particle numbers. Also returns the constraint in each lane, (b, 8)."""
+    return coloured_batches(constraints, patch_of)[:2]
+
+
+def coloured_batches(constraints: np.ndarray, patch_of: np.ndarray) -> tuple[Batches, np.ndarray, np.ndarray]:
+    """Also returns where each batch's colour ends. The batches up to there share no particle."""
     count, arity = constraints.shape
     patch = patch_of[constraints[:, 0]]
     order = np.argsort(patch, kind="stable")
@@ -77,7 +82,8 @@ def make_batches(constraints: np.ndarray, patch_of: np.ndarray) -> tuple[Batches
     patch_runs = run_starts(patch[runs[:-1]])
     chosen = order[by_batch][slots]
     particles = np.ascontiguousarray(constraints.take(chosen, axis=0).transpose(0, 2, 1), np.int32)
-    return Batches(particles, first_rows[patch_runs], run_starts(phase[runs[patch_runs[:-1]]])), chosen
+    batches = Batches(particles, first_rows[patch_runs], run_starts(phase[runs[patch_runs[:-1]]]))
+    return batches, chosen, np.repeat(first_rows[1:], np.diff(first_rows))
 
 
 def in_lanes(chosen: np.ndarray, *columns: np.ndarray) -> np.ndarray:

@@ -6,22 +6,26 @@ import numpy as np
 
 from ...compute.elementary import arctan2, nearest_integer
 from ...compute.jit import inline, kernel, routine
-from ...compute.lanes import gather_rows, load_lanes, scatter_rows, store_lanes
+from ...compute.lanes import gather_rows, load_lanes, load_lanes3, scatter_rows, store_lanes, store_lanes3
+from ...compute.memory import stack_lanes
 from ...compute.threads import parallel_for
 from ...compute.vec import Real, Vec3, clamp, cross, dot, length, maximum, sqrt
-from ..batching import Batches, in_lanes, make_batches
+from ..batching import Batches, coloured_batches, in_lanes
 from ..tuning import HINGE_FADING
 from .damping import damped
 
 REST, COMPLIANCE, LAG = range(3)
 SHARE = LAG  # joints have this in its place
 _TURN = 2 * np.pi
+_IN_FLIGHT = 12  # batches
+_POSITIONS, _GRADIENTS, _SINE, _COSINE, _INVERSE_MASS, _STEP, _FIELDS = 0, 16, *range(28, 33)  # rows of their scratch
 
 
 class Bends(NamedTuple):
     batches: Batches
     values: np.ndarray  # (b, 3, 8) float32
     stretches: np.ndarray  # (b, 8) float32: rad by which each hinge gave in the last substep
+    colour_ends: np.ndarray  # (b,)
 
 
 def make_bends(
@@ -31,10 +35,9 @@ def make_bends(
 
     Joints have three, and C is the middle one's distance from the point at the fraction `third` between the others.
     """
-    batches, chosen = make_batches(particles, patch_of)
-    return Bends(
-        batches, in_lanes(chosen, rest, 1 / np.maximum(stiffness, 1e-20), third), np.zeros(chosen.shape, np.float32)
-    )
+    batches, chosen, colour_ends = coloured_batches(particles, patch_of)
+    values = in_lanes(chosen, rest, 1 / np.maximum(stiffness, 1e-20), third)
+    return Bends(batches, values, np.zeros(chosen.shape, np.float32), colour_ends)
 
 
 @routine
@@ -61,59 +64,90 @@ def _own_softness(softness: Real, inverse_mass: Real) -> Real:
 
 
 @inline
-def _shape(edge: Vec3, to_left: Vec3, to_right: Vec3, rest: Real) -> tuple[Real, Real, Vec3, Vec3, Real]:
-    """The edge's length, 1 / its square, the wings' normals, and the angle from rest.
-
-    A normal is as long as its wing is high, in units of the edge.
-    """
-    square = maximum(dot(edge, edge), 1e-14)
-    span, per_square = sqrt(square), 1 / square
-    left, right = cross(edge, to_left) * per_square, cross(to_right, edge) * per_square
-    error = arctan2(-dot(left, to_right) * span * per_square, dot(left, right)) - rest
-    return span, per_square, left, right, error - _TURN * nearest_integer(error * (1 / _TURN))
+def _from_rest(sine: Real, cosine: Real, rest: Real) -> Real:
+    error = arctan2(sine, cosine) - rest
+    return error - _TURN * nearest_integer(error * (1 / _TURN))
 
 
 @kernel
 def relax_hinges(rows: np.ndarray, hinges: Bends) -> None:
     """Sets the dashpots as if the hinges had long had their present angles."""
-    table = hinges.batches.particles
-    for batch in range(len(table)):
-        a, b = gather_rows(rows, table, (batch, 0))[0], gather_rows(rows, table, (batch, 1))[0]
-        c, d = gather_rows(rows, table, (batch, 2))[0], gather_rows(rows, table, (batch, 3))[0]
-        store_lanes(hinges.stretches, batch, _shape(b - a, c - a, d - a, load_lanes(hinges.values, (batch, REST)))[4])
+    scratch = stack_lanes(1, _FIELDS)
+    for batch in range(len(hinges.values)):
+        _measure(rows, hinges.batches.particles, batch, scratch, 0)
+        sine, cosine = load_lanes(scratch, (0, _SINE)), load_lanes(scratch, (0, _COSINE))
+        store_lanes(hinges.stretches, batch, _from_rest(sine, cosine, load_lanes(hinges.values, (batch, REST))))
 
 
 @routine
 def _solve_hinges(item: int, first: int, rows: np.ndarray, hinges: Bends, h: float) -> None:
+    """A hinge is one long chain of operations. In three short loops, the processor overlaps several batches."""
     table, starts, _ = hinges.batches
-    for batch in range(starts[first + item], starts[first + item + 1]):
-        a, weight_a = gather_rows(rows, table, (batch, 0))
-        b, weight_b = gather_rows(rows, table, (batch, 1))
-        c, weight_c = gather_rows(rows, table, (batch, 2))
-        d, weight_d = gather_rows(rows, table, (batch, 3))
-        edge = b - a
-        span, per_square, left, right, error = _shape(edge, c - a, d - a, load_lanes(hinges.values, (batch, REST)))
-        # The stiffness fades, not the angle: a dashpot on an angle that falls as the hinge closes would feed it.
-        fading = clamp((np.pi - abs(error)) * (1 / HINGE_FADING), 1e-6, 1.0)
-        last = load_lanes(hinges.stretches, batch)
-        last += _TURN * nearest_integer((error - last) * (1 / _TURN))
+    scratch, begin = stack_lanes(_IN_FLIGHT, _FIELDS), starts[first + item]
+    while begin < starts[first + item + 1]:
+        count = min(hinges.colour_ends[begin] - begin, _IN_FLIGHT)
+        for at in range(count):
+            _measure(rows, table, begin + at, scratch, at)
+        for at in range(count):
+            _give_way(hinges, begin + at, scratch, at, np.float32(h))
+        for at in range(count):
+            step = load_lanes(scratch, (at, _STEP))
+            for corner in range(4):
+                weight = load_lanes(scratch, (at, _POSITIONS + 4 * corner + 3))
+                move = load_lanes3(scratch, at, _GRADIENTS + 3 * corner) * (step * weight)
+                moved = load_lanes3(scratch, at, _POSITIONS + 4 * corner) + move
+                scatter_rows(rows, table, (begin + at, corner), moved, weight)
+        begin += count
 
-        # The gradients, times minus the edge's length
-        at_c, at_d = left * (1 / maximum(dot(left, left), 1e-6)), right * (1 / maximum(dot(right, right), 1e-6))
-        at_b = at_c * (dot(a - c, edge) * per_square) + at_d * (dot(a - d, edge) * per_square)
-        at_a = -(at_b + at_c + at_d)
-        inverse_mass = weight_a * dot(at_a, at_a) + weight_b * dot(at_b, at_b)
-        inverse_mass += weight_c * dot(at_c, at_c) + weight_d * dot(at_d, at_d)
-        inverse_mass *= per_square
-        softness = _own_softness(load_lanes(hinges.values, (batch, COMPLIANCE)) / (fading * (h * h)), inverse_mass)
-        softness, held = damped(softness, last, load_lanes(hinges.values, (batch, LAG)), h)
-        moment = (error - held) / (inverse_mass + softness + 1e-20)
-        store_lanes(hinges.stretches, batch, held + softness * moment)
-        step = moment * span * per_square
-        scatter_rows(rows, table, (batch, 0), a + at_a * (step * weight_a), weight_a)
-        scatter_rows(rows, table, (batch, 1), b + at_b * (step * weight_b), weight_b)
-        scatter_rows(rows, table, (batch, 2), c + at_c * (step * weight_c), weight_c)
-        scatter_rows(rows, table, (batch, 3), d + at_d * (step * weight_d), weight_d)
+
+@inline
+def _fetch(rows: np.ndarray, table: np.ndarray, batch: int, corner: int, scratch: np.ndarray, at: int) -> Vec3:
+    position, weight = gather_rows(rows, table, (batch, corner))
+    store_lanes3(scratch, at, _POSITIONS + 4 * corner, position)
+    store_lanes(scratch, (at, _POSITIONS + 4 * corner + 3), weight)
+    return position
+
+
+@inline
+def _keep_gradient(scratch: np.ndarray, at: int, corner: int, gradient: Vec3) -> Real:
+    """Returns its part of Σ w |∇C|²."""
+    store_lanes3(scratch, at, _GRADIENTS + 3 * corner, gradient)
+    return load_lanes(scratch, (at, _POSITIONS + 4 * corner + 3)) * dot(gradient, gradient)
+
+
+@inline
+def _measure(rows: np.ndarray, table: np.ndarray, batch: int, scratch: np.ndarray, at: int) -> None:
+    """The angle's sine and cosine, times one factor, and its gradients, times minus one."""
+    a = _fetch(rows, table, batch, 0, scratch, at)
+    edge = _fetch(rows, table, batch, 1, scratch, at) - a
+    square = maximum(dot(edge, edge), 1e-14)
+    to_left = _fetch(rows, table, batch, 2, scratch, at) - a
+    to_right = _fetch(rows, table, batch, 3, scratch, at) - a
+    span, per_square, left, right = sqrt(square), 1 / square, cross(edge, to_left), cross(to_right, edge)
+    store_lanes(scratch, (at, _SINE), -dot(left, to_right) * span)
+    store_lanes(scratch, (at, _COSINE), dot(left, right))
+
+    least = 1e-6 * square * square  # a wing counts as a thousandth as high as the edge is long
+    at_c, at_d = left * (span / maximum(dot(left, left), least)), right * (span / maximum(dot(right, right), least))
+    at_b = at_c * -(dot(to_left, edge) * per_square) - at_d * (dot(to_right, edge) * per_square)
+    tips = _keep_gradient(scratch, at, 2, at_c) + _keep_gradient(scratch, at, 3, at_d)
+    ends = _keep_gradient(scratch, at, 0, -(at_b + at_c + at_d)) + _keep_gradient(scratch, at, 1, at_b)
+    store_lanes(scratch, (at, _INVERSE_MASS), tips + ends)
+
+
+@inline
+def _give_way(hinges: Bends, batch: int, scratch: np.ndarray, at: int, h: float) -> None:
+    sine, cosine = load_lanes(scratch, (at, _SINE)), load_lanes(scratch, (at, _COSINE))
+    error = _from_rest(sine, cosine, load_lanes(hinges.values, (batch, REST)))
+    # The stiffness fades, not the angle: a dashpot on an angle that falls as the hinge closes would feed it.
+    fading = clamp((np.pi - abs(error)) * (1 / HINGE_FADING), 1e-6, 1.0)
+    last, inverse_mass = load_lanes(hinges.stretches, batch), load_lanes(scratch, (at, _INVERSE_MASS))
+    last += _TURN * nearest_integer((error - last) * (1 / _TURN))
+    softness = _own_softness(load_lanes(hinges.values, (batch, COMPLIANCE)) / (fading * (h * h)), inverse_mass)
+    softness, held = damped(softness, last, load_lanes(hinges.values, (batch, LAG)), h)
+    moment = (error - held) / (inverse_mass + softness + 1e-20)
+    store_lanes(hinges.stretches, batch, held + softness * moment)
+    store_lanes(scratch, (at, _STEP), moment)
 
 
 @inline

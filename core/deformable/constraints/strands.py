@@ -37,6 +37,7 @@ from .tracing import Paths
 
 REST, COMPLIANCE, BUCKLING, LAG = range(4)
 _VECTOR, _WEIGHT, _FACTOR, _TENSION, _PER_LENGTH, _SOFTNESS, _HELD, _PUSH = 0, *range(3, 10)  # a row of scratch
+_COUPLING, _LENGTH = _FACTOR, _TENSION  # until the elimination
 _NO_LINK = 1e20  # m/N
 _LEAST_SHARE = 100  # rows that are worth a thread
 _LOOK_AHEAD = 6  # rows
@@ -114,7 +115,8 @@ def _solve_share(share: int, shares: int, family: int, rows: np.ndarray, strands
     for bundle in range(begin, end):
         first, last = starts[bundle], starts[bundle + 1] - 1
         if ((first + last) // 2 - starts[begin]) * shares // (starts[end] - starts[begin]) == share:
-            _eliminate_tensions(rows, strands, scratch, first, last, h)
+            _measure_links(rows, strands, scratch, first, last)
+            _eliminate_tensions(strands, scratch, first, last, h)
             _eliminate_pulls(strands, scratch, first, last)
             _apply_pulls(rows, strands, scratch, first, last)
 
@@ -132,46 +134,55 @@ def _buckling(strands: Strands, row: int, shortened: Real, inverse_mass: Real, h
 
 
 @inline
-def _eliminate_tensions(
-    rows: np.ndarray, strands: Strands, scratch: np.ndarray, first: int, last: int, h: float
-) -> None:
-    """Forwards. Leaves λ[r] = TENSION[r] + FACTOR[r + 1] λ[r + 1]."""
+def _measure_links(rows: np.ndarray, strands: Strands, scratch: np.ndarray, first: int, last: int) -> None:
+    """A loop of its own, so that the processor overlaps the long waits for roots and quotients."""
     a, weight_a = gather_rows(rows, strands.particles, first)
-    behind, per_pivot, tension = like(a, 0), splat(0), splat(0)
+    behind = like(a, 0)
     for row in range(first, last):
+        ahead = np.uint64(min(row + _LOOK_AHEAD, len(strands.particles) - 1))
         for each in range(LANES):
-            claim_row(rows, strands.particles[min(row + _LOOK_AHEAD, len(strands.particles) - 1), each])
+            claim_row(rows, strands.particles[ahead, each])
         b, weight_b = gather_rows(rows, strands.particles, row + 1)
-        rest, distance = load_lanes(strands.values, (row, REST)), length(b - a)
+        distance = length(b - a)
         per_length = 1 / maximum(distance, 1e-9)
-        along, inverse_mass = (b - a) * per_length, weight_a + weight_b
+        along = (b - a) * per_length
+        store_lanes3(scratch, row - first, _VECTOR, b - a)
+        store_lanes(scratch, (row - first, _WEIGHT), weight_a)
+        store_lanes(scratch, (row - first, _COUPLING), weight_a * dot(behind, along))
+        store_lanes(scratch, (row - first, _LENGTH), distance)
+        store_lanes(scratch, (row - first, _PER_LENGTH), per_length)
+        a, weight_a, behind = b, weight_b, along
+    store_lanes(scratch, (last - first, _WEIGHT), weight_a)
 
+
+@inline
+def _eliminate_tensions(strands: Strands, scratch: np.ndarray, first: int, last: int, h: float) -> None:
+    """Forwards. Leaves λ[r] = TENSION[r] + FACTOR[r + 1] λ[r + 1]."""
+    per_pivot, tension = splat(0), splat(0)
+    for row in range(first, last):
+        here, rest = row - first, load_lanes(strands.values, (row, REST))
+        inverse_mass = load_lanes(scratch, (here, _WEIGHT)) + load_lanes(scratch, (here + 1, _WEIGHT))
         stretch, lag = load_lanes(strands.stretches, row), load_lanes(strands.values, (row, LAG))
         softness, held = damped(load_lanes(strands.values, (row, COMPLIANCE)) * (1 / (h * h)), abs(stretch), lag, h)
-        push, buckled = _buckling(strands, row, rest * per_length - 1, inverse_mass, h)
+        push, buckled = _buckling(strands, row, rest * load_lanes(scratch, (here, _PER_LENGTH)) - 1, inverse_mass, h)
         # Tension may shorten a taut link on its way through; if that made it soft, it would be torn open again.
         diagonal = inverse_mass * (1 + _LEAST_SOFTNESS) + softness + select(stretch > 0, 0, buckled) + 1e-12
+        store_lanes(scratch, (here, _SOFTNESS), softness)
+        store_lanes(scratch, (here, _HELD), held)
+        store_lanes(scratch, (here, _PUSH), push)
 
-        coupling = weight_a * dot(behind, along)
+        coupling = load_lanes(scratch, (here, _COUPLING))
         if lane_bits(coupling < 0):
             # Where a strand doubles back, a link that counted on a push from the next would pull too far when that
             # one buckled. So each expects the other to pull as hard as itself, which can never overshoot.
-            folded, before = maximum(-coupling, 0), (row - first - 1, _TENSION)
-            store_lanes(scratch, before, load_lanes(scratch, before) / (1 + folded * per_pivot))
+            folded = maximum(-coupling, 0)
+            store_lanes(scratch, (here - 1, _TENSION), tension / (1 + folded * per_pivot))
             coupling, diagonal = coupling + folded, diagonal + folded
         factor = coupling * per_pivot
-        per_pivot = 1 / (diagonal - coupling * factor)
-        tension = (distance - rest - held + coupling * tension) * per_pivot
-        store_lanes3(scratch, row - first, _VECTOR, b - a)
-        store_lanes(scratch, (row - first, _WEIGHT), weight_a)
-        store_lanes(scratch, (row - first, _FACTOR), factor)
-        store_lanes(scratch, (row - first, _TENSION), tension)
-        store_lanes(scratch, (row - first, _PER_LENGTH), per_length)
-        store_lanes(scratch, (row - first, _SOFTNESS), softness)
-        store_lanes(scratch, (row - first, _HELD), held)
-        store_lanes(scratch, (row - first, _PUSH), push)
-        a, weight_a, behind = b, weight_b, along
-    store_lanes(scratch, (last - first, _WEIGHT), weight_a)
+        per_pivot = 1 / (diagonal - coupling * coupling * per_pivot)
+        tension = (load_lanes(scratch, (here, _LENGTH)) - rest - held + coupling * tension) * per_pivot
+        store_lanes(scratch, (here, _FACTOR), factor)
+        store_lanes(scratch, (here, _TENSION), tension)
 
 
 @inline
@@ -191,7 +202,7 @@ def _eliminate_pulls(strands: Strands, scratch: np.ndarray, first: int, last: in
         # A push is explicit: it has no stiffness across the link to tame.
         push = maximum(tension, -load_lanes(scratch, (here, _PUSH))) * load_lanes(scratch, (here, _PER_LENGTH))
 
-        per_pivot = 1 / (1 + density * (weight_a + weight_b * (1 - factor)))
+        per_pivot = 1 / (1 + density * weight_a + density * weight_b * (1 - factor))
         span = load_lanes3(scratch, here, _VECTOR)
         pull = (span * select(taut, density, push) + pull * (density * weight_b)) * per_pivot
         factor = density * weight_a * per_pivot
