@@ -3,6 +3,7 @@
 import operator
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from itertools import pairwise
 
 import bpy
@@ -167,9 +168,16 @@ def _to_local(obj: Object, positions: np.ndarray, matrix: np.ndarray) -> np.ndar
         return positions
     from ...core.compute.points import points_in_frame  # late: hiding a preview needs no numba
 
-    if not abs(np.linalg.det(matrix)) > 1e-30:
+    if (inverse := _inverse(tuple(matrix[:3, :3].flat))) is None:
         raise FlotsamError(f'"{obj.name}" is scaled to zero during the shot. Keep its scale above zero.')
-    return points_in_frame(positions, matrix[:3, 3], np.linalg.inv(matrix[:3, :3]))
+    return points_in_frame(positions, matrix[:3, 3], inverse)
+
+
+@lru_cache(maxsize=256)
+def _inverse(axes: tuple[float, ...]) -> np.ndarray | None:
+    """Most surfaces keep their turn and scale from frame to frame."""
+    matrix = np.reshape(axes, (3, 3))
+    return np.linalg.inv(matrix) if abs(np.linalg.det(matrix)) > 1e-30 else None
 
 
 def _shaped_copy(output: SurfaceOutput, refreshed: Callable[[], bpy.types.Depsgraph]) -> Mesh:

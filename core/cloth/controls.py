@@ -40,6 +40,8 @@ class Controls:
                 knots.append(np.einsum("kpij,pi->kpj", _knots(*ends)[:, cloth.pin_mix[0]], cloth.pin_mix[1]))
             else:
                 knots.append(_knots(*ends)[:, rows])
+        if span.first == 0 and span.last == 1 and len({len(each) for each in knots}) == 1:
+            return np.concatenate(knots, axis=1)
         fractions = np.linspace(span.first, span.last, max(len(each) for each in knots))
         return np.concatenate([_resampled(each, fractions) for each in knots], axis=1)
 
@@ -59,8 +61,8 @@ class Controls:
     def value(self, name: str, span: Span) -> np.ndarray:
         """For each cloth, at the span's end."""
         pairs = zip(self._cloths, self._ends(span), strict=True)
-        before, after = np.array([[_value(cloth, each, name) for each in ends] for cloth, ends in pairs], float).T
-        return np.asarray(before + (after - before) * span.last)
+        ends = [(_value(cloth, before, name), _value(cloth, after, name)) for cloth, (before, after) in pairs]
+        return np.array([before + (after - before) * span.last for before, after in ends])
 
     def pin_weights(self, span: Span) -> np.ndarray | None:
         """For all pin targets at the span's end, if any are animated."""

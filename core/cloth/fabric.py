@@ -162,10 +162,12 @@ def typical_edge(positions: np.ndarray, edges: np.ndarray) -> float:
 
 def weld_doubles(positions: np.ndarray, reach: float) -> np.ndarray:
     """Asks for a few neighbours only: all pairs of a heap of vertices in one spot would be quadratic."""
-    heights = positions @ SKEW
-    order = np.argsort(heights)
-    is_close = np.diff(heights[order]) <= reach * np.linalg.norm(SKEW)
-    suspects = np.sort(order[np.append(is_close, False) | np.append(False, is_close)]) if len(order) else order
+    suspects = np.arange(len(positions))
+    for direction in (np.roll(SKEW, turn) for turn in range(3)):  # doubles are close along each
+        heights = positions[suspects] @ direction
+        order = np.argsort(heights)
+        is_close = np.diff(heights[order], prepend=-np.inf, append=np.inf) <= reach * np.linalg.norm(SKEW)
+        suspects = np.sort(suspects[order[is_close[:-1] | is_close[1:]]])
     points = positions[suspects]
     neighbours = cKDTree(points, balanced_tree=False).query(points, k=4, distance_upper_bound=reach)[1]
     vertex, rank = np.nonzero((neighbours < len(points)) & (neighbours != np.arange(len(points))[:, None]))

@@ -138,7 +138,8 @@ def _masses(
     quads = np.flatnonzero(fabric.in_quad)
     first, second = quads[np.argsort(fabric.faces[quads], kind="stable")].reshape(-1, 2).T
     for this, other in ((first, second), (second, first)):
-        on_diagonal = (triangles[this, :, None] == triangles[other, None, :]).any(axis=2)
+        own, (a, b, c) = triangles.take(this, axis=0), triangles.take(other, axis=0).T[:, :, None]
+        on_diagonal = (own == a) | (own == b) | (own == c)
         shares[this] = np.where(on_diagonal, 0.25, 0.5)
     area = np.bincount(triangles.ravel(), (shares * fabric.areas[:, None]).ravel(), len(owner))
     rope_length = np.bincount(ropes.ravel(), np.repeat(fabric.lengths(fabric.ropes) / 2, 2), len(owner))

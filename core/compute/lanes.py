@@ -25,7 +25,9 @@ def _eight_wide(context: Any, builder: Any, kind: Any, array: Any) -> Any:
     """With a width that is known when compiling, the fields of a batch are at fixed offsets, and take no registers."""
     view, eight = context.make_array(kind)(context, builder, array), cgutils.intp_t(LANES)
     if context.enable_boundscheck:
-        cgutils.do_boundscheck(context, builder, builder.extract_value(view.shape, kind.ndim - 1), cgutils.intp_t(LANES + 1))
+        cgutils.do_boundscheck(
+            context, builder, builder.extract_value(view.shape, kind.ndim - 1), cgutils.intp_t(LANES + 1)
+        )
         return array
     view.shape = builder.insert_value(view.shape, eight, kind.ndim - 1)
     return view._getvalue()

@@ -52,6 +52,10 @@ class Piece:
 
     def weld(self, onto: np.ndarray) -> None:
         """`onto` has the vertex that each becomes."""
-        self.welded, self.triangles, self.loose = onto[self.welded], onto[self.triangles], onto[self.loose]
-        self.is_held = np.bincount(onto, self.is_held, len(onto)) > 0
-        self.keep((self.triangles != np.roll(self.triangles, 1, axis=1)).all(axis=1))
+        triangles = onto[self.triangles]
+        a, b, c = triangles.T
+        is_whole = (a != b) & (b != c) & (c != a)
+        if not (is_whole.all() and np.array_equal(onto, np.arange(len(onto)))):
+            self.welded, self.loose = onto[self.welded], onto[self.loose]
+            self.is_held = np.bincount(onto, self.is_held, len(onto)) > 0
+            self.set_triangles(triangles[is_whole], self.faces[is_whole])

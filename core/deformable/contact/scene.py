@@ -207,7 +207,7 @@ def _thickness(sheet: Sheet, positions: np.ndarray) -> tuple[np.ndarray, np.ndar
     rows = np.flatnonzero(edges)
     if sheet.thickness > 0 or not len(rows):
         return rows, np.full(len(rows), sheet.thickness)
-    mean_edge = np.bincount(starts, norms(positions[starts] - positions[ends]))[rows] / edges[rows]
+    mean_edge = np.bincount(starts, norms(spans(positions, np.c_[starts, ends])))[rows] / edges[rows]
     usual = float(np.median(mean_edge))
     thickest = max(min(FRACTION_OF_EDGE * usual, THICKEST), LEAST_FRACTION_OF_EDGE * usual)
     return rows, np.minimum(
