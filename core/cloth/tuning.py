@@ -10,7 +10,7 @@ AMPLE_HINGE_RATE = 6.0  # and from which on light border particles and tight fol
 FINE_EDGES = 0.1  # the quantile of the edges' lengths that sets the hinges' own step
 AIMED_STRAIN = 0.012  # that 1% of the edges exceed, at quality 1
 RETAKEN_STRAIN = 0.017  # above which the span is taken again
-SHORTENING_WEIGHT = 0.5  # of the warp and weft of quads, against stretch: it is seen less
+SHORTENING_WEIGHT = 0.6  # of the warp and weft of quads, against stretch: it is seen less
 RATE_EASING = 2.5  # 1/s: how fast the rate falls when the load has gone
 WATCHED_EDGES = 3000  # of each cloth, whose strain sets the rate
 SNAG_STRAIN, MOST_STRAINED = 0.4, 1024  # the strain of one edge at which cloth counts as caught; how many are looked at
@@ -20,7 +20,7 @@ FACING_RATE = 2 * TICK_RATE  # Hz at which the air sees which way the cloth face
 DAMPING_LAG = 0.025  # s by which strain follows stress, at a damping of 1
 SLIVER_AREA = 0.02  # of a typical edge squared: the area that a sliver counts as
 TRIANGLE_FACTOR = 1.25  # a strip of triangles can also curl across its width, which makes it this much softer
-YARN_FIRMNESS = 16.0  # the buckling load of the warp and weft of quads, over that of other links
+YARN_FIRMNESS = 7.0  # the buckling load of the warp and weft of quads, over that of other links
 LIGHTEST_PARTICLE = 0.1  # of a cloth's median particle: a few tiny faces must not set the step for all
 HALF_WEIGHT_FREQUENCY = 20.0  # rad/s: at weight 0.5 a particle sags g / ω² = 2.5 cm from its target
 MOST_TETHERS = 4  # for each particle, each to another group of pins

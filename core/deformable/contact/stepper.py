@@ -129,7 +129,8 @@ class ContactStepper:
                 if not done:
                     tracker.begin_span(pace.may_cross, pace.age)
                 elif moved := tracker.end_step(count * substep, horizon > 0, watched, pace.age):
-                    if moved > RASH_REPAIR * self.sheets.spacing and (count - 1) * substep > 1.5 * CAREFUL_STEP:
+                    is_long = not watched and (count - 1) * substep > 1.5 * CAREFUL_STEP  # else it may be a snag
+                    if is_long and moved > RASH_REPAIR * self.sheets.spacing:
                         self._longest_step = CAREFUL_STEP
                         return False
                     if not self._stays_covered(horizon * substep):
