@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -14,39 +13,30 @@ from ..deformable.sleep import Sleep
 from ..domain import Arrays, Span, Surroundings
 from ..errors import DivergedError
 from ..geometry.boxes import grown, no_box, union
-from ..scene.effectors import make_effectors
 from ..scene.fields import fields_stir
-from ..scene.ticks import TICK_RATE
 from ..soft.solid import inside_out, rest_shapes, set_rest_shapes
-from .air import PRESSURE, WEIGHT
 from .bodies.coupling import NO_LOADS, Coupling, SteadyLoads
 from .bodies.proxies import Proxies
 from .controls import Controls
+from .drive import Drive
 from .fabric import make_fabric
-from .fitting import Fitting
 from .immersion import Immersion, is_near_water
-from .inertia import carried_velocities
-from .leashes import face_backstops
 from .material import make_links
 from .model import make_model, relax_dashpots, set_shears, shears_of
 from .motion import motion_of, set_motion
 from .net import imperfection, make_net
-from .pins import aim_pins
 from .regrouping import ClothState, own_parts
 from .settings import KEYED_MATERIAL
 from .setup import Cloth
 from .shelter import shelter
 from .stepper import make_contact, run_span
 from .subframes import subframe_keys
-from .substep import Substepping
 from .substep_rate import Gauge, bending_time, rate_limits, whole_ticks
 from .tearing import Tears
-from .tuning import FACING_RATE
 from .volumes import check_closed
 
 _ORIGIN_GRID = 8.0  # m: the origin follows the cloth in such steps, so that float32 keeps its precision
 _NONE = np.empty(0, int)
-_NOT_CARRIED = np.empty((0, 3))  # not known yet, so the next span gives nothing
 
 
 class Island:
@@ -69,13 +59,10 @@ class Island:
         self._closed = np.zeros(len(fabric.seams), bool)
         self._pose_as_cut = fabric.rest - self.origin
         self._sewn_pose = self._pose_as_cut  # of the vertices, when a seam last closed
-        self._scale = np.ones(len(cloths))
         self.net = make_net(fabric, self._torn, self._closed)
         check_closed(fabric, self.net)
         self._materials = self.controls.materials()
         self._limits = rate_limits(fabric, self.net)
-        self._is_eased = bool((fabric.setting("inertia") != 1).any())
-        self._carried = _NOT_CARRIED  # m/s that its rig has given each particle for free
         self.rate = float(self._limits[:, 0].max())  # substeps a second
         self.time_apart = 0.0  # s for which its cloths have not all been near one another
 
@@ -91,7 +78,8 @@ class Island:
         self._shown: Arrays = {}
 
     def start(self) -> None:
-        self._build(self._pose_as_cut[self.net.vertex], imperfection(self.fabric, self.net), NO_LOADS)
+        positions, velocities = self._pose_as_cut[self.net.vertex], imperfection(self.fabric, self.net)
+        self._build(positions, velocities, np.ones(len(self.cloths)), NO_LOADS)
 
     def take_over(self, states: Sequence[ClothState], steady: SteadyLoads) -> None:
         """Goes on with cloths that other islands have brought so far."""
@@ -101,9 +89,9 @@ class Island:
         if self._torn.any() or self._closed.any():
             self.net = make_net(self.fabric, self._torn, self._closed)
         self._sewn_pose = sewn_pose if self._closed.any() else self._pose_as_cut
-        self._scale, self.origin = np.array([each.scale for each in states]), positions[len(positions) // 2].copy()
+        self.origin = positions[len(positions) // 2].copy()
         self.rate = min(max(self.rate, *(each.rate for each in states)), float(self._limits[:, 1].max()))
-        self._build(positions - self.origin, velocities, steady)
+        self._build(positions - self.origin, velocities, np.array([each.scale for each in states]), steady)
         set_shears(self.model, shears)
         set_rest_shapes(self.model.solid, shapes)
         relax_dashpots(self.model)
@@ -114,7 +102,7 @@ class Island:
         rows, velocity = (each[: self.net.count, :3] for each in (self.particles.rows, self.particles.velocity))
         shears = shears_of(self.model)[: self.net.count]
         pace, shapes, found = self.contact.pace, rest_shapes(self.model.solid, self.fabric), []
-        for number, scale in enumerate(self._scale):
+        for number, scale in enumerate(self._drive.scale):
             particles, halves, seams, vertices = own_parts(self.fabric, self.net, number)
             motion = rows[particles] + self.origin, velocity[particles], shears[particles]
             cut = self._torn[halves], self._closed[seams], self._sewn_pose[vertices], shapes[number]
@@ -216,10 +204,7 @@ class Island:
 
     def end_warm_up(self) -> None:
         count, velocity = self.net.count, self.fabric.setting("velocity")
-        self.particles.rows[:count, 3] = 1 / self.net.mass
-        self.model.air.drag[:count, WEIGHT] = self.fabric.setting("gravity_scale")[self.net.owner]
-        if self._is_eased:
-            self._carried = np.zeros((count, 3))
+        self._drive.end_warm_up()
         self.is_asleep, self.reach = False, union(self.reach, self.contact.bounds(self.origin, 0.0))
         if velocity.any():
             self.particles.velocity[:count, :3] += velocity[self.net.owner]
@@ -231,7 +216,7 @@ class Island:
         turn = matrix[:3, :3]
         rows[:, :3], velocity[:, :3] = (np.einsum("ij,nj->ni", turn, each[:, :3]) for each in (rows, velocity))
         self.origin, self._shown, self.is_asleep = turn @ self.origin + matrix[:3, 3], {}, False
-        self._carried = self._carried @ turn.T
+        self._drive.rotate(turn)
         self.contact.pace.may_cross = Crossed.ANYTHING
         self.contact.cache.clear()
         self._sleep.restart()
@@ -279,40 +264,35 @@ class Island:
         if "materials" in state:
             self._set_materials(state["materials"].copy())
         steady = SteadyLoads(state["steady/bodies"].copy(), state["steady/wrenches"].copy())
-        self._build(state["rows"][: self.net.count, :3], 0.0, steady)
+        self._build(state["rows"][: self.net.count, :3], 0.0, state["scale"], steady)
         self._load_motion(state)
         self._sleep.load(state)
 
     def _motion(self) -> Arrays:
-        state = motion_of(self.model, bool(self.fabric.is_soft.any())) | {"scale": self._scale.copy()}
-        if len(self._carried):
-            state["carried"] = self._carried.copy()
-        return state | self.contact.save()
+        return motion_of(self.model, bool(self.fabric.is_soft.any())) | self._drive.save() | self.contact.save()
 
     def _load_motion(self, state: Arrays) -> None:
         set_motion(self.model, state)
-        self._scale, self._carried = state["scale"].copy(), state.get("carried", _NOT_CARRIED)
+        self._drive.load(state)
         self.contact.load(state)
 
-    def _build(self, positions: np.ndarray, velocity: np.ndarray | float, steady: SteadyLoads) -> None:
+    def _build(
+        self, positions: np.ndarray, velocity: np.ndarray | float, scale: np.ndarray, steady: SteadyLoads
+    ) -> None:
         fabric, net, surroundings = self.fabric, self.net, self._surroundings
         links, longest_substep = make_links(fabric, net), 1 / whole_ticks(self._limits[:, 0].max())
         self.model = model = make_model(fabric, net, links, positions, self._sewn_pose, longest_substep)
-        self.particles, self._carried = model.particles, _NOT_CARRIED
+        self.particles = model.particles
         self.particles.velocity[: net.count, :3] = velocity
-        model.air.drag[: net.count, WEIGHT] = fabric.setting("gravity_scale")[net.owner]
         self.coupling = Coupling(self._proxies, self.cloths, net, model, steady) if self._proxies else None
         rides_on = self.coupling.rides_on() if self.coupling else np.full(net.count, -1)
         self._inverted = inside_out(fabric, net, positions)
         self.contact = make_contact(fabric, net, model, rides_on, surroundings.colliders, self._inverted)
         self._immersion = Immersion(fabric, net, model, surroundings.media)
-        self._sleep, self._fitting = Sleep(fabric.size[net.owner]), Fitting(fabric, net, model)
-        self._fitting.resize(self._scale)
+        self._sleep = Sleep(fabric.size[net.owner])
+        self._drive = Drive(fabric, net, model, self.controls, self._torn, scale)
         self._gauge = Gauge(fabric, net, links, model.strands, self._limits)
         self._bending_time = bending_time(fabric, links, net.owner)
-        torn_owners = fabric.owner[fabric.triangles.ravel()[self._torn]]
-        self._is_airtight = np.bincount(torn_owners, minlength=len(self.cloths)) == 0
-        self._pressure = np.zeros(len(self.cloths))
 
     def follow_inputs(self, frame: Span) -> None:
         """Those that hold for a whole frame."""
@@ -332,7 +312,7 @@ class Island:
     def _rebuild(self) -> None:
         """The new model has the same links, so the motion carries over."""
         motion = self._motion()
-        self._build(motion["rows"][: self.net.count, :3], 0.0, self.steady)
+        self._build(motion["rows"][: self.net.count, :3], 0.0, motion["scale"], self.steady)
         if motion["bends"].shape != self.model.hinges.stretches.shape:  # a bending length of zero has no hinges
             relax_dashpots(self.model)
             motion["bends"] = self.model.hinges.stretches
@@ -358,78 +338,21 @@ class Island:
             or self.contact.view.stirs(self.box)
         )
 
-    def _stagger_warm_up(self, time: float) -> None:
-        """Each cloth holds still until its turn. Then it is weightless while being sewn, or it would slide off."""
-        net, controls = self.net, self.controls
-        self.particles.rows[: net.count, 3] = (time > -controls.warm_up)[net.owner] / net.mass
-        has_seams = np.isin(np.arange(len(self.cloths)), self.fabric.owner[self.fabric.seams])
-        weight = self.fabric.setting("gravity_scale") * ~(has_seams & (controls.progress(time) < 1))
-        self.model.air.drag[: net.count, WEIGHT] = weight[net.owner]
-
     def _advance(self, span: Span, immersed: bool) -> bool:
         """Tick by tick while rest lengths change, so that they change smoothly. False if it must begin again."""
-        is_fitting = not np.array_equal(self.controls.scale(span), self._scale)
+        is_fitting = not np.array_equal(self.controls.scale(span), self._drive.scale)
         is_fitting |= not self._closed.all() and self.controls.progress(span.time).min() < 1
         bodies, self.box = self.coupling if self.is_coupled else None, no_box()
         for part in span.split() if is_fitting else [span]:
-            if not run_span(
-                self.model, self.contact, part, self._prepare(part, immersed), self.origin, bodies, self._gauge
-            ):
+            steps = self._drive.prepare(part, self.origin, self.rate, self._bending_time, immersed)
+            if not run_span(self.model, self.contact, part, steps, self.origin, bodies, self._gauge):
                 return False
             self.box = union(self.box, self.contact.box)
         self._check()
         return True
 
     def _due_to_tear(self) -> np.ndarray:
-        return self._tears.due(self.net, self.particles.rows, self._scale) if self._tears else _NONE
-
-    def _prepare(self, span: Span, immersed: bool) -> Substepping:
-        controls, model, net = self.controls, self.model, self.net
-        rows, pins = self.particles.rows, model.pins
-        rows[pins.particles, 3] = 1 / net.mass[pins.particles]
-        if span.time < 0:
-            self._stagger_warm_up(span.time + span.duration / 2)
-        if len(pins.particles):
-            self._aim_pins(span)
-
-        progress = controls.progress(span.time + span.duration)
-        self._scale = controls.scale(span)
-        self._fitting.resize(self._scale)
-        self._fitting.draw_seams(progress)
-        pressure = controls.value("pressure", span) * progress * self._is_airtight
-        if not np.array_equal(pressure, self._pressure):
-            self._pressure, model.air.facing[: net.count, PRESSURE] = pressure, pressure[net.owner]
-
-        rate = whole_ticks(self.rate)
-        count = max(1, math.ceil(span.duration * rate - 0.01))
-        middle = (span.first + span.last) / 2
-        gravity = span.before.gravity + (span.after.gravity - span.before.gravity) * middle
-        return Substepping(
-            h=span.duration / count,
-            count=count,
-            first=float(span.first),
-            last=float(span.last),
-            time=float(span.time),
-            vectors=np.array([gravity, self.origin], float),
-            wind=make_effectors(span.after.fields),
-            wind_every=round(rate / TICK_RATE),
-            facing_every=1 if pressure.any() else math.ceil(rate / FACING_RATE),
-            bending_time=self._bending_time,
-            immersed=immersed,
-        )
-
-    def _aim_pins(self, span: Span) -> None:
-        controls, net, rows, pins = self.controls, self.net, self.particles.rows, self.model.pins
-        if (weights := controls.pin_weights(span)) is not None:
-            pins.weights[:] = weights[pins.targets]
-        strength = controls.value("pin_strength", span)[net.owner[pins.particles]]
-        aim_pins(pins, rows, strength, controls.pin_path(span) - self.origin)
-        face_backstops(self.model.leashes, pins)
-        if span.time >= 0 and self._is_eased:
-            carried = carried_velocities(self.fabric, net, pins, rows, span.duration)
-            if len(self._carried):
-                self.particles.velocity[: net.count, :3] += carried - self._carried
-            self._carried = carried
+        return self._tears.due(self.net, self.particles.rows, self._drive.scale) if self._tears else _NONE
 
     def _check(self) -> None:
         rows = self.particles.rows
@@ -451,7 +374,7 @@ class Island:
         rows, velocity, old = self.particles.rows, self.particles.velocity, self.net
         closing = ~self._closed
         if closing.any():
-            closing &= self._fitting.shut_seams(self.controls.progress(time))
+            closing &= self._drive.fitting.shut_seams(self.controls.progress(time))
         if closing.any():
             self._closed |= closing
             self._sewn_pose = rows[old.of_vertex, :3].astype(float)
@@ -465,7 +388,7 @@ class Island:
         self.contact.snags.forget_rows()
         contact, shears = self.contact.save(), shears_of(self.model)[source]
         shapes = np.concatenate(rest_shapes(self.model.solid, self.fabric))
-        self._build(rows[source, :3], velocity[source, :3], self.steady)
+        self._build(rows[source, :3], velocity[source, :3], self._drive.scale, self.steady)
         set_rest_shapes(self.model.solid, shapes)
         self.contact.load(contact)
         set_shears(self.model, shears)

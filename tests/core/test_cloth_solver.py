@@ -13,6 +13,7 @@ from cloth_scenes import (
     island_of,
     quads,
     rope,
+    strains,
     stretch,
     world_of,
 )
@@ -155,6 +156,27 @@ def test_wind_lifts_a_hanging_sheet_and_gusts_keep_it_moving():
     steady, gusty = blown(0.14), blown(0.5)
     assert steady[:, 2].mean() > -0.2  # this nearly level, only lift can hold it
     assert gusty.std(axis=0).sum() > 2 * steady.std(axis=0).sum() > 0.05
+
+
+@pytest.mark.parametrize("quality", [1, 4])
+def test_a_whipping_flag_keeps_its_warp_and_weft(quality):
+    """Its bias is taut, which squeezes the weft, and its corner cracks at over 10 m/s."""
+    points, faces = quads((31, 21), (1.5, 1))
+    flag = cloth_of(points[:, [0, 2, 1]], faces, pinned=lambda x: x[:, 0] < -0.74, quality=quality)
+    wind = Inputs(fields=force_fields({"speed": 8.0, "direction": (0.98, 0.2, 0), "gusts": 0.14}))
+    frames = film(world_of(flag, inputs=wind), 240)
+    assert np.percentile(strains(flag, frames), 1, axis=1).min() > -0.05
+    assert stretch(flag, frames) < 0.03
+
+
+def test_edges_that_are_stretched_between_pins_take_no_substeps():
+    sheet = cloth_of(*quads(20, 1.0), pinned=lambda x: x[:, 1] > -0.46)
+    pinned = sheet.positions[sheet.pin_weights > 0]
+    spread = held_at(sheet, np.maximum(pinned, 0) * (0, 0.2, 0))
+    world = world_of(sheet, inputs=held_at(sheet))
+    unloaded = island_of(world).rate
+    film(world, 6, lambda _: spread)
+    assert island_of(world).rate == unloaded
 
 
 def test_an_upright_sheet_buckles_out_of_its_plane():

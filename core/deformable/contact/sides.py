@@ -1,5 +1,7 @@
 """Tells the wearer of a cloth from what brushes it: the wearer is on the side that touches more of its rows."""
 
+from functools import cached_property
+
 import numpy as np
 
 from .pairs import GAP, NORMAL, Pairs
@@ -10,20 +12,23 @@ _FACES = 4  # of those around a row, which give its normal
 
 
 class Sides:
+    """Good for as long as the contacts stay as they are."""
+
     def __init__(self, scene: Scene, tree: Tree, contacts: Pairs) -> None:
         self._scene, self._tree, self._contacts = scene, tree, contacts
 
     def are_on_wearer(self, rows: np.ndarray, values: np.ndarray) -> np.ndarray:
-        """For pairs of cloth and an obstacle, going by all present contacts."""
+        """For pairs of cloth and an obstacle."""
         touched, sides = self._sides(rows, values)
-        return np.asarray(sides * self._wearer()[self._scene.sheets.number[touched]] >= 0)
+        return np.asarray(sides * self._wearer[self._scene.sheets.number[touched]] >= 0)
 
     def is_wearer(self, part: np.ndarray) -> bool:
         """Whether these rows of an obstacle mostly carry the cloth, as a knee does that has a hem in its crook."""
         is_part = np.zeros(len(self._scene.paths.now), bool)
         is_part[part] = True
-        return bool(self._votes(is_part) @ np.sign(self._wearer()) > 0)
+        return bool(self._votes(is_part) @ np.sign(self._wearer) > 0)
 
+    @cached_property
     def _wearer(self) -> np.ndarray:
         return self._votes(np.arange(len(self._scene.paths.now)) >= self._scene.cloth_rows)
 

@@ -42,7 +42,6 @@ class Tracker:
         self._tangles = Tangles(scene.surface, scene.paths, scene.sheets)
         self._repair = Repair(scene.paths, particles.rows, self._marks, scene.first_solid)
         self.contacts, self._scratch = Pairs(), new_scratch(scene.cloth_rows)
-        self._sides = Sides(scene, self._detector.tree, self.contacts)
         self._room = NO_CONSTRAINTS
         self._box, self._lookahead, self._resolution = np.zeros((2, 3)), 0.0, 0.0
         self.may_cross = Crossed.NOTHING
@@ -78,7 +77,7 @@ class Tracker:
 
     def let_go(self, strained: np.ndarray, time: float) -> bool:
         """Of what has caught those rows in the step just tried. False if no moving collider has."""
-        if not (len(strained) and self._snags.let_go(self.scene, self._sides, self.contacts, time, strained)):
+        if not (len(strained) and self._let_go(self.contacts, time, strained)):
             return False
         self._snags.thin_out(self.scene, self.contacts)
         return True
@@ -137,6 +136,10 @@ class Tracker:
         lifetime = np.searchsorted(urgencies.sum(axis=0).cumsum(), OUTLIERS * contacts.count, side="right")
         return constraints, int(lifetime)
 
+    def _let_go(self, pairs: Pairs, time: float, strained: np.ndarray | None) -> bool:
+        sides = Sides(self.scene, self._detector.tree, self.contacts)
+        return self._snags.let_go(self.scene, sides, pairs, time, strained)
+
     def _find_hits(self, look: Look) -> None:
         self._repair.begin()
         self.contacts.clear()
@@ -154,14 +157,14 @@ class Tracker:
         """Repairs the hits, unless a moving collider leaves the cloth no room or would overstrain it."""
         repair, scene = self._repair, self.scene
         self._undo_hits(look, False)
-        if repair.failed and self._snags.let_go(scene, self._sides, repair.unsolved(), time, None):
+        if repair.failed and self._let_go(repair.unsolved(), time, None):
             return True
         self._undo_hits(look, True)
         if repair.failed:
-            return self._snags.let_go(scene, self._sides, repair.unsolved(), time, None)
+            return self._let_go(repair.unsolved(), time, None)
         if not (repair.rounds and len(caught := strained(scene.paths.now))):
             return False
-        return self._snags.let_go(scene, self._sides, repair.hits, time, caught)
+        return self._let_go(repair.hits, time, caught)
 
     def _find(self, look: Look) -> Findings | None:
         """Cloth that ignores itself needs no search while its box is clear."""
