@@ -151,22 +151,28 @@ def test_a_warm_up_is_the_same_as_playing_and_leaves_other_cloth_waiting():
 def test_wind_lifts_a_hanging_sheet_and_gusts_keep_it_moving():
     def blown(gusts):
         wind = Inputs(fields=force_fields({"speed": 6.0, "direction": (0, -1, 0), "gusts": gusts}))
-        return film(world_of(hung_sheet(10, 1.0), inputs=wind), 72)[48:, 5]
+        return film(world_of(hung_sheet(10, 1.0), inputs=wind), 288)[48:, 5]
 
     steady, gusty = blown(0.14), blown(0.5)
     assert steady[:, 2].mean() > -0.2  # this nearly level, only lift can hold it
     assert gusty.std(axis=0).sum() > 2 * steady.std(axis=0).sum() > 0.05
 
 
-@pytest.mark.parametrize("quality", [1, 4])
-def test_a_whipping_flag_keeps_its_warp_and_weft(quality):
-    """Its bias is taut, which squeezes the weft, and its corner cracks at over 10 m/s."""
+def flown_flag(**settings):
     points, faces = quads((31, 21), (1.5, 1))
-    flag = cloth_of(points[:, [0, 2, 1]], faces, pinned=lambda x: x[:, 0] < -0.74, quality=quality)
+    flag = cloth_of(points[:, [0, 2, 1]], faces, pinned=lambda x: x[:, 0] < -0.74, **settings)
     wind = Inputs(fields=force_fields({"speed": 8.0, "direction": (0.98, 0.2, 0), "gusts": 0.14}))
-    frames = film(world_of(flag, inputs=wind), 240)
-    assert np.percentile(strains(flag, frames), 1, axis=1).min() > -0.05
-    assert stretch(flag, frames) < 0.03
+    return flag, film(world_of(flag, inputs=wind), 240)
+
+
+def test_a_flag_keeps_the_length_of_its_weft():
+    """Its bias is taut, which squeezes the weft."""
+    assert np.percentile(strains(*flown_flag()), 1, axis=1).min() > -0.05
+
+
+@pytest.mark.parametrize("quality", [1, 4])
+def test_a_corner_that_cracks_against_the_flag_does_not_stretch_it(quality):
+    assert stretch(*flown_flag(quality=quality)) < 0.03
 
 
 def test_edges_that_are_stretched_between_pins_take_no_substeps():

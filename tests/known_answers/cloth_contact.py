@@ -4,11 +4,10 @@ import numpy as np
 from cloth_scenes import film, world_of
 from contact_scenes import placed, plate, sheet
 
-from . import Miss, known_answer
+from . import known_answer
 
 ACROSS = (4, 8, 16), "cells across"
 SLIDING = 9.81 * (np.sin(np.radians(35)) - 0.5 * np.cos(np.radians(35)))
-HOPPING = Miss("The patch hops by a few mm on the edges of the cloth beneath it.", (0.15, 0.15, 0.15))
 
 
 def _centres(n, fps, degrees, seconds, on_cloth=False):
@@ -47,6 +46,6 @@ def holds_on_cloth(n, fps):
     return _creep(n, fps, on_cloth=True)
 
 
-@known_answer("Cloth slides on cloth", "μ = 0.5, 35°", SLIDING, "m/s²", *ACROSS, miss=HOPPING)
+@known_answer("Cloth slides on cloth", "μ = 0.5, 35°", SLIDING, "m/s²", *ACROSS)
 def slides_on_cloth(n, fps):
     return _acceleration(n, fps, on_cloth=True)

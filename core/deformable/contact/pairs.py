@@ -88,7 +88,7 @@ def offset_of(rows: np.ndarray, values: np.ndarray, pair: int, positions: np.nda
 
 
 @inline
-def _copy(
+def copy_pair(
     rows: np.ndarray, values: np.ndarray, source: int, to_rows: np.ndarray, to_values: np.ndarray, to: int
 ) -> None:
     for column in range(4):
@@ -101,7 +101,7 @@ def _copy(
 def _collect(lists: PairLists, rows: np.ndarray, values: np.ndarray, count: int) -> int:
     for task in range(len(lists.counts)):
         for pair in range(lists.counts[task]):
-            _copy(lists.rows[task], lists.values[task], pair, rows, values, count)
+            copy_pair(lists.rows[task], lists.values[task], pair, rows, values, count)
             count += 1
     return count
 
@@ -114,6 +114,6 @@ def _keep(rows: np.ndarray, values: np.ndarray, first: int, end: int, marks: np.
         for slot in range(4):
             found |= marks[min(rows[pair, slot], len(marks) - 1)] & CHANGED  # the last mark stands for obstacles
         if (found != 0) == changed:
-            _copy(rows, values, pair, rows, values, count)
+            copy_pair(rows, values, pair, rows, values, count)
             count += 1
     return count

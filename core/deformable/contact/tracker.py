@@ -18,6 +18,7 @@ from .narrow import Findings, Look
 from .pace import Crossed
 from .pairs import Pairs
 from .repair import Repair
+from .rims import drop_inner_rims
 from .scene import Scene
 from .schedule import BODY_GROUP, GROUPS, deal, new_schedule, new_scratch
 from .sides import Sides
@@ -118,6 +119,7 @@ class Tracker:
     def constraints(self, timing: Timing) -> tuple[Constraints, int]:
         """Also returns the number of substeps for which they are good."""
         contacts, scene = self.contacts, self.scene
+        drop_inner_rims(contacts, scene.cloth_rows)
         if self._tangles.depenetration.count:
             contacts.extend(self._tangles.depenetration.rows, self._tangles.depenetration.values)
             self._tangles.depenetration.clear()
