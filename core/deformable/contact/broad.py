@@ -23,13 +23,13 @@ class Overlaps(NamedTuple):
 
 
 @kernel
-def find_overlaps(surface: Surface, tree: Tree, overlaps: Overlaps) -> None:
-    """Lists the pairs with a changed triangle."""
-    parallel_for(_search, len(overlaps.counts), (surface, tree, overlaps))
+def find_overlaps(surface: Surface, tree: Tree, overlaps: Overlaps, everything: bool) -> None:
+    """Lists the pairs with a changed triangle. `everything` is as in the last `refit`."""
+    parallel_for(_search, len(overlaps.counts), (surface, tree, overlaps, everything))
 
 
 @routine
-def _search(task: int, surface: Surface, tree: Tree, overlaps: Overlaps) -> None:
+def _search(task: int, surface: Surface, tree: Tree, overlaps: Overlaps, everything: bool) -> None:
     tasks, root, count = len(overlaps.counts), len(tree.levels) - 1, 0
     for branch in range(surface.cloth_branches * task // tasks, surface.cloth_branches * (task + 1) // tasks):
         changed = 0
@@ -50,7 +50,7 @@ def _search(task: int, surface: Surface, tree: Tree, overlaps: Overlaps) -> None
                 level, index = level - 1, child
                 waiting = waiting << 8 | touching(tree.boxes, tree.levels[level] + index, parent, branch & 7)
             elif _may_touch(surface, tree, branch, child):
-                count = _pair_branches(surface, tree, branch, changed, child, overlaps.pairs[task], count)
+                count = _pair_branches(surface, tree, branch, changed, child, overlaps.pairs[task], count, everything)
     overlaps.counts[task] = count
 
 
@@ -67,7 +67,7 @@ def _may_touch(surface: Surface, tree: Tree, branch: int, other: int) -> bool:
 
 @inline
 def _pair_branches(
-    surface: Surface, tree: Tree, branch: int, changed: int, other: int, found: np.ndarray, count: int
+    surface: Surface, tree: Tree, branch: int, changed: int, other: int, found: np.ndarray, count: int, everything: bool
 ) -> int:
     wanted = 255
     if other < branch:  # its changed leaves make their own search
@@ -80,7 +80,7 @@ def _pair_branches(
         while near:
             second = 8 * other + lowest_bit(near)
             near &= near - 1
-            pairs = 0 if second < leaf and tree.changed[second] else _pair_leaves(surface, tree, leaf, second)
+            pairs = 0 if second < leaf and tree.changed[second] else _pair_leaves(surface, tree, leaf, second, everything)
             if pairs:
                 if count < len(found):
                     found[count, 0], found[count, 1], found[count, 2] = leaf, second, pairs
@@ -89,13 +89,16 @@ def _pair_branches(
 
 
 @inline
-def _pair_leaves(surface: Surface, tree: Tree, first: int, second: int) -> int:
+def _pair_leaves(surface: Surface, tree: Tree, first: int, second: int, everything: bool) -> int:
     pairs = _EACH_PAIR_ONCE if first == second else -1
     pairs &= _all_pairs(tree.changed[first], 255) | _all_pairs(255, tree.changed[second])
     entry = np.uint64(find_neighbour(surface.neighbourhood, first, second))
-    for ring in range(2):
-        smooth = _all_pairs(tree.smooth[np.uint64(first), ring], tree.smooth[np.uint64(second), ring])
-        pairs &= ~(surface.neighbourhood.pairs[np.uint64(first), entry, ring] & smooth)
+    smooth, other = tree.smooth[np.uint64(first)], tree.smooth[np.uint64(second)]
+    near = surface.neighbourhood.pairs[np.uint64(first), entry]
+    pairs &= ~(near[0] & _all_pairs(smooth[0], other[0]))
+    # Two triangles at one row need only that row unfolded, which either can vouch for, unless a repair has moved one.
+    unfolded = _all_pairs(smooth[1], 255) | _all_pairs(255, other[1])
+    pairs &= ~(near[1] & (unfolded if everything else _all_pairs(smooth[1], other[1])))
     ours = surface.filled[first] & touching(tree.boxes, first, tree.levels[1] + (second >> 3), second & 7)
     theirs = surface.filled[second] & touching(tree.boxes, second, tree.levels[1] + (first >> 3), first & 7)
     pairs &= _all_pairs(ours, theirs)

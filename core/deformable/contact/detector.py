@@ -54,7 +54,7 @@ class Detector:
         branches = surface.moving_branches if everything else surface.cloth_branches
         refit(surface, self.tree, self.paths, branches, margin, everything)
         while True:
-            find_overlaps(surface, self.tree, self.overlaps)
+            find_overlaps(surface, self.tree, self.overlaps, everything)
             need = int(self.overlaps.counts.max())
             if need <= self.overlaps.pairs.shape[1]:
                 return need > 0

@@ -5,7 +5,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...compute.jit import inline, kernel, routine
-from ...compute.lanes import lane, lane_bits, splat
+from ...compute.lanes import lane, lane_bits, load_lanes, load_lanes3, splat, store_lanes, store_lanes3
+from ...compute.memory import stack_lanes
 from ...compute.reductions import lowest_bit
 from ...compute.threads import parallel_for
 from ...compute.vec import Real, Vec3, clamp, cross, dot, length, maximum, minimum, normalized, select
@@ -29,6 +30,7 @@ from .tree import Paths, Tree
 from .waivers import is_waived
 
 _QUEUE = 1024  # pairs
+_BATCHES = _QUEUE // 8 + 1
 _MOST_FROM_TWO_LEAVES = 24 * 24
 _SUSPECTS, _NEAR, _VERDICTS = 2, 3, 4  # queues; 0 holds vertex-triangle pairs and 1 edge-edge pairs
 
@@ -46,7 +48,7 @@ class Look(NamedTuple):
 
 
 def new_queues(tasks: int) -> np.ndarray:
-    return np.zeros((tasks, 5, 4, _QUEUE // 8 + 1, 8), np.int32)
+    return np.zeros((tasks, 5, 4, _BATCHES, 8), np.int32)
 
 
 @kernel
@@ -139,16 +141,23 @@ def _in_use(batch: int, count: int) -> int:
 def _sift(paths: Paths, look: Look, queues: np.ndarray, count: int, edges: bool) -> tuple[int, int]:
     """Clears most pairs by one plane between their sides, and passes on the others."""
     queue, verdicts, suspects, near = queues[int(edges)], queues[_VERDICTS], 0, 0
-    for batch in range((count + 7) // 8):  # free of branches, so that the processor overlaps the batches
+    planes = stack_lanes(_BATCHES, 6)
+    for batch in range((count + 7) // 8):  # short and free of branches, so that the processor overlaps the batches
         now, radii = load_points(paths.now, queue, batch)
-        safe, ids = load_points(paths.safe, queue, batch)
-        ahead, tangles = load_points(paths.ahead, queue, batch)
         weights, inside = nearest(now, edges)
-        normal, thickness = normalized(weighted(now, weights)), radii[0] + radii[3]
-        gap = gap_along(normal, now, edges)
-        tested = _in_use(batch, count) & ~lane_bits(sides_share(ids, edges) | sides_share(tangles, edges))
+        normal = weighted(now, weights)
+        store_lanes3(planes, batch, 0, normal)
+        store_lanes(planes, (batch, 3), gap_along(normal, now, edges))
+        store_lanes(planes, (batch, 4), radii[0] + radii[3])
+        store_lanes(planes, (batch, 5), _reach(inside, edges))
+    for batch in range((count + 7) // 8):
+        normal, gap = load_lanes3(planes, batch, 0), load_lanes(planes, (batch, 3))
+        thickness = load_lanes(planes, (batch, 4)) * length(normal) + 1e-30  # on the scale of the gaps
+        safe, ids = load_points(paths.safe, queue, batch)
         unproven = minimum(gap, gap_along(normal, safe, edges)) < SKIN * thickness
-        close = minimum(gap, gap_along(normal, ahead, edges)) < _reach(inside, edges) * thickness
+        ahead, tangles = load_points(paths.ahead, queue, batch)
+        close = minimum(gap, gap_along(normal, ahead, edges)) < load_lanes(planes, (batch, 5)) * thickness
+        tested = _in_use(batch, count) & ~lane_bits(sides_share(ids, edges) | sides_share(tangles, edges))
         verdicts.flat[2 * batch], verdicts.flat[2 * batch + 1] = tested & lane_bits(unproven), tested & lane_bits(close)
     for batch in range((count + 7) // 8):
         if look.back:
