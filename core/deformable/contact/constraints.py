@@ -15,6 +15,7 @@ from ...compute.vec import Real, clamp, dot, length, maximum, minimum, select
 from ..tuning import (
     CREEP,
     DEPENETRATION_SPEED,
+    OUTLIERS,
     PADDING,
     PADDING_FREQUENCY,
     PULL_FROM_CLOTH,
@@ -76,9 +77,19 @@ def describe(
     schedule: Schedule,
     constraints: Constraints,
     urgencies: np.ndarray,
-) -> None:
-    """Fills the constraints. `urgencies[group, k]` counts those that go out of date after k substeps."""
+) -> int:
+    """Fills the constraints, and returns the number of substeps for which nearly all are good.
+
+    `urgencies[group, k]` counts those that go out of date after k substeps.
+    """
     parallel_for(_describe_group, GROUPS, (rows, values, paths, materials, timing, schedule, constraints, urgencies))
+    outdated = 0
+    for lifetime in range(URGENCIES):
+        for group in range(GROUPS):
+            outdated += urgencies[group, lifetime]
+        if outdated > OUTLIERS * len(rows):
+            return lifetime
+    return URGENCIES
 
 
 @routine

@@ -1,11 +1,13 @@
 """Between the broad and the narrow phase: drops pairs of triangles that a plane parts, and features out of range."""
 
+from typing import Any
+
 import numpy as np
 
 from ...compute.jit import inline, routine
 from ...compute.lanes import gather_rows, lane_bits, splat
 from ...compute.reductions import lowest_bit
-from ...compute.vec import Real, Vec3, dot, length, load3, maximum, minimum, normalized
+from ...compute.vec import Real, Vec3, dot, length, load3, maximum, minimum, normalized, select
 from ...geometry.closest import closest_on_segment
 from ...geometry.triangle import Corners, facing_of
 from .surface import Surface
@@ -22,6 +24,7 @@ def unparted_pairs(
     now, radius = _eight_triangles(surface, paths.now, second)
     safe, ahead = _eight_triangles(surface, paths.safe, second)[0], _eight_triangles(surface, paths.ahead, second)[0]
     normal, centre = normalized(facing_of(now)), now[0] + now[1] + now[2]
+    of_now, of_safe, of_ahead = _span(normal, now), _span(normal, safe), _span(normal, ahead)
     kept = 0
     while pairs:
         shift = lowest_bit(pairs) & 56
@@ -30,11 +33,12 @@ def unparted_pairs(
         ours_ahead = _one_triangle(paths.ahead, rows)
         towards = ours_now[0] + ours_now[1] + ours_now[2] - centre
         height = dot(towards, normal)
-        up, aside = normal * (height / (abs(height) + 1e-30)), normalized(towards - normal * height)
+        aside, is_up = towards - normal * height, height > 0
         thickness = radius + paths.now[np.uint32(rows[0]), 3]
-        above = minimum(_gap(up, ours_now, now), _gap(up, ours_ahead, ahead)) > face_reach * thickness
-        beside = minimum(_gap(aside, ours_now, now), _gap(aside, ours_ahead, ahead)) > rim_reach * thickness
-        above &= _gap(up, ours_safe, safe) > 0.1 * thickness
+        clear = minimum(_height(normal, ours_now, of_now, is_up), _height(normal, ours_ahead, of_ahead, is_up))
+        above = (clear > face_reach * thickness) & (_height(normal, ours_safe, of_safe, is_up) > 0.1 * thickness)
+        thickness *= length(aside)  # on the scale of the gaps along it
+        beside = minimum(_gap(aside, ours_now, now), _gap(aside, ours_ahead, ahead)) > rim_reach * thickness + 1e-12
         beside &= _gap(aside, ours_safe, safe) > 0.1 * thickness
         kept |= pairs & (255 ^ lane_bits(above | beside)) << shift
         pairs &= ~(255 << shift)
@@ -74,6 +78,18 @@ def _one_triangle(positions: np.ndarray, rows: np.ndarray) -> Corners:
 
 
 @inline
+def _span(axis: Vec3, corners: Corners) -> tuple[Real, Real]:
+    a, b, c = dot(axis, corners[0]), dot(axis, corners[1]), dot(axis, corners[2])
+    return minimum(a, minimum(b, c)), maximum(a, maximum(b, c))
+
+
+@inline
+def _height(normal: Vec3, corners: Corners, other: tuple[Real, Real], is_up: Any) -> Real:
+    """Over the other's span along the normal, or under it."""
+    low, high = _span(normal, corners)
+    return select(is_up, low - other[1], other[0] - high)
+
+
+@inline
 def _gap(axis: Vec3, front: Corners, back: Corners) -> Real:
-    nearest = minimum(dot(axis, front[0]), minimum(dot(axis, front[1]), dot(axis, front[2])))
-    return nearest - maximum(dot(axis, back[0]), maximum(dot(axis, back[1]), dot(axis, back[2])))
+    return _span(axis, front)[0] - _span(axis, back)[1]

@@ -8,10 +8,10 @@ import numpy as np
 from ...compute.jit import kernel
 from ...compute.lanes import load_rows, splat, store_rows
 from ...compute.reductions import greatest
-from ...compute.vec import length, load3, maximum
+from ...compute.vec import length, load3, maximum, store3
 from ...geometry.bvh import Bvh, first_overlap
 from ..particles import Particles
-from ..tuning import MOST_ATTEMPTS, OUTLIERS, REPAIR_TIME
+from ..tuning import MOST_ATTEMPTS, REPAIR_TIME
 from .constraints import URGENCIES, Constraints, Timing, describe, empty_constraints
 from .detector import Detector
 from .narrow import Findings, Look
@@ -60,15 +60,14 @@ class Tracker:
         self._lookahead, self._box = lookahead, box
         _follow(self._particles, paths, lookahead)
         self._resolution = _RESOLUTION * float(np.abs(box - scene.origin).max())
-        paths.safe[scene.first_moving :, :3] = paths.now[scene.first_moving :, :3]
+        _copy_positions(paths.now, paths.safe, scene.first_moving)
         scene.place_obstacles(fraction, 0.0, paths.now)
         scene.place_obstacles(fraction_ahead, lookahead, paths.ahead)
 
     def begin_span(self, may_cross: Crossed, time: float) -> None:
         if self._snags.begin_span(self.scene, time):
             may_cross = may_cross or Crossed.OBSTACLES
-        paths, ids = self.scene.paths, self.scene.paths.safe[:, 3].copy()
-        paths.safe[:], paths.safe[:, 3] = paths.now, ids
+        _copy_positions(self.scene.paths.now, self.scene.paths.safe, 0)
         forget_history(self._detector.tree)
         self._tangles.update(self._detector.crossed_edges(self._resolution, True, may_cross) if may_cross else None)
         self.may_cross = Crossed.NOTHING
@@ -133,10 +132,8 @@ class Tracker:
         constraints = Constraints(
             self._room.rows[:batches], self._room.values[:batches], schedule.widths, schedule.batches, bodies
         )
-        urgencies = np.zeros((GROUPS, URGENCIES), np.int32)
-        describe(contacts.rows, contacts.values, scene.paths, scene.materials, timing, schedule, constraints, urgencies)
-        lifetime = np.searchsorted(urgencies.sum(axis=0).cumsum(), OUTLIERS * contacts.count, side="right")
-        return constraints, int(lifetime)
+        urgencies, pairs = np.zeros((GROUPS, URGENCIES), np.int32), (contacts.rows, contacts.values)
+        return constraints, describe(*pairs, scene.paths, scene.materials, timing, schedule, constraints, urgencies)
 
     def _let_go(self, pairs: Pairs, time: float, strained: np.ndarray | None) -> bool:
         sides = Sides(self.scene, self._detector.tree, self.contacts)
@@ -193,6 +190,12 @@ def _follow(particles: Particles, paths: Paths, lookahead: float) -> None:
         store_rows(paths.now, first, position, radius)
         expected = position + velocity * lookahead
         store_rows(paths.ahead, first, expected, load_rows(paths.ahead, first)[1])
+
+
+@kernel
+def _copy_positions(source: np.ndarray, target: np.ndarray, first: int) -> None:
+    for row in range(first, len(source)):
+        store3(target, row, load3(source, row))
 
 
 def _take_back(particles: Particles, paths: Paths, lookahead: float) -> None:
