@@ -134,7 +134,12 @@ def buckling_loads(fabric: Fabric, net: Net, links: Links) -> np.ndarray:
     bending_length = fabric.setting("bending_length")[fabric.owner[first]] * fabric.bending[first]
     weight = STANDARD_GRAVITY * (net.mass[links.ends[:, 0]] + net.mass[links.ends[:, 1]]) / 2
     is_gathered = net.kin[links.ends[:, 0]] == net.kin[links.ends[:, 1]]  # sewn to one spot, so it folds flat
-    return weight * (5 + 50 * (bending_length / links.rest) ** 3) * np.where(links.is_yarn, YARN_FIRMNESS, 1) * ~is_gathered
+    return (
+        weight
+        * (5 + 50 * (bending_length / links.rest) ** 3)
+        * np.where(links.is_yarn, YARN_FIRMNESS, 1)
+        * ~is_gathered
+    )
 
 
 def damping_lag(fabric: Fabric, net: Net, particles: np.ndarray) -> np.ndarray:

@@ -80,7 +80,9 @@ def _pair_branches(
         while near:
             second = 8 * other + lowest_bit(near)
             near &= near - 1
-            pairs = 0 if second < leaf and tree.changed[second] else _pair_leaves(surface, tree, leaf, second, everything)
+            pairs = (
+                0 if second < leaf and tree.changed[second] else _pair_leaves(surface, tree, leaf, second, everything)
+            )
             if pairs:
                 if count < len(found):
                     found[count, 0], found[count, 1], found[count, 2] = leaf, second, pairs
@@ -100,8 +102,7 @@ def _pair_leaves(surface: Surface, tree: Tree, first: int, second: int, everythi
     unfolded = _all_pairs(smooth[1], 255) | _all_pairs(255, other[1])
     pairs &= ~(near[1] & (unfolded if everything else _all_pairs(smooth[1], other[1])))
     ours = surface.filled[first] & touching(tree.boxes, first, tree.levels[1] + (second >> 3), second & 7)
-    theirs = surface.filled[second] & touching(tree.boxes, second, tree.levels[1] + (first >> 3), first & 7)
-    pairs &= _all_pairs(ours, theirs)
+    pairs &= _all_pairs(ours, surface.filled[second])
     found = 0
     while pairs:
         shift = lowest_bit(pairs) & 56

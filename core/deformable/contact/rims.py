@@ -29,7 +29,7 @@ def _drop(
     rims: np.ndarray,
     lowest: np.ndarray,
 ) -> int:
-    """`heads` and `links` chain the slots of each row of cloth. 
+    """`heads` and `links` chain the slots of each row of cloth.
 
     A mask has the number of rows that have weight in its low three bits, and above them a hashed bit for each.
     """
@@ -40,7 +40,11 @@ def _drop(
             row, has_weight = rows[pair, slot], abs(_sign(values, pair, slot)) & int(values[pair, GAP] > 0)
             chain = np.uint64(min(row + (1 - has_weight) * spare, spare))
             links[4 * pair + slot], heads[chain] = heads[chain], 4 * pair + slot
-            mask, size, first = mask | has_weight << 3 + (row & 63) * 15 // 16, size + has_weight, min(first, np.int64(chain))
+            mask, size, first = (
+                mask | has_weight << 3 + (row & 63) * 15 // 16,
+                size + has_weight,
+                min(first, np.int64(chain)),
+            )
         masks[pair], rims[count], lowest[count] = mask | size, pair, first
         count += int(size < 4) & int(first < spare)
     dropped = 0
