@@ -107,7 +107,10 @@ class Rig:
         if is_limp:
             targets = np.where(is_part[:, None], self._release_targets, targets)
         rows = np.column_stack([targets.round(5) + 0.0, np.where(is_part, strength, 1)])
-        return {joint.uid: row for joint, row in zip(self.joints, rows, strict=True)}
+        # One that is left out holds its first pose at full strength, and need not be hashed.
+        return {
+            self.joints[each].uid: rows[each] for each in np.flatnonzero((rows != (0, 0, 0, 1)).any(axis=1)).tolist()
+        }
 
     def carriers(self, obj: Object, mesh: Mesh) -> np.ndarray:
         """For each vertex of a cloth or a soft body, the ragdoll's piece that it goes with; or -1.

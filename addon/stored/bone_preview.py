@@ -5,12 +5,12 @@ Each constraint copies an empty that is in no scene. It is off while the animati
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
-from typing import Any
+from itertools import compress
+from typing import Any, NamedTuple
 
 import bpy
 import numpy as np
 from bpy.types import Object
-from mathutils import Matrix
 
 _NAME = "Flotsam Preview"
 _MARK = "flotsam_bone_preview"  # on the empty: the names of the IK constraints that it has muted, a line each
@@ -64,17 +64,28 @@ def suspend_bones(rigs: Iterable[Object], resume: ExitStack) -> None:
                 resume.callback(_switch, bone, constraint, True)
 
 
+class _Made(NamedTuple):
+    """Kept, since asking Blender for each costs as much as setting it."""
+
+    bone: Any
+    constraint: Any
+    empty: Any
+    is_alone: bool  # the bone has no other constraint
+
+
 class BonePreview:
     def __init__(self, rig: Object, names: Sequence[str]) -> None:
         self._rig, self._names, self._is_on = rig, names, np.zeros(len(names), bool)
-        self._made: list[tuple[Any, Any]] = []
+        self._made: list[_Made] = []
 
     def show(self, matrices: np.ndarray, chosen: np.ndarray) -> None:
         """In world space."""
         if chosen.any():
             self._made = self._made or [self._add(name) for name in self._names]
-            for number, rows in zip(np.flatnonzero(chosen), matrices[chosen].tolist(), strict=True):
-                self._made[number][1].target.matrix_basis = Matrix(rows)
+            for made, columns in zip(
+                compress(self._made, chosen), matrices[chosen].swapaxes(1, 2).tolist(), strict=True
+            ):
+                made.empty.matrix_basis = columns
         self._switch(chosen)
 
     def switch_off(self) -> bool:
@@ -84,15 +95,18 @@ class BonePreview:
         return was_on
 
     def _switch(self, wanted: np.ndarray) -> None:
-        for number in np.flatnonzero(wanted != self._is_on):
-            bone, constraint = self._made[number]
-            _switch(bone, constraint, bool(wanted[number]))
+        changed = (wanted != self._is_on).tolist()
+        for made, is_on in compress(zip(self._made, wanted.tolist(), strict=False), changed):
+            if made.is_alone:
+                made.constraint.influence = float(is_on)
+            else:
+                _switch(made.bone, made.constraint, is_on)
         self._is_on = wanted
 
-    def _add(self, name: str) -> tuple[Any, Any]:
+    def _add(self, name: str) -> _Made:
         bone, empty = self._rig.pose.bones[name], bpy.data.objects.new(".Flotsam Bone", None)
         empty[_MARK], empty.rotation_mode = "", "QUATERNION"
         constraint = bone.constraints.new("COPY_TRANSFORMS")
         constraint.name, constraint.target, constraint.influence = _NAME, empty, 0.0
         constraint.show_expanded = False
-        return bone, constraint
+        return _Made(bone, constraint, empty, len(bone.constraints) == 1)

@@ -1,10 +1,22 @@
 """Turns the motion of a rig's pieces into its pose. Only a ragdoll's root is moved, so no bone stretches."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from .skeleton import Skeleton, rotations_of
+
+
+class _Level(NamedTuple):
+    """The driven bones that have equally many above them."""
+
+    bones: np.ndarray
+    parents: np.ndarray
+    local: np.ndarray  # (bones, 4, 4) in the parent's space; at the top in the world's
+    moved: np.ndarray  # those that a piece turns
+    pieces: np.ndarray
+    unturned: np.ndarray  # (moved, 3, 3): their axes, with their scale, if the pieces had not turned
 
 
 class Poser:
@@ -24,21 +36,30 @@ class Poser:
         self.bones = np.flatnonzero(is_driven)
         self.is_limp = self._is_limp[self.bones]  # for each of `bones`: it follows its animation up to the release
         self._levels = [np.flatnonzero(is_driven & (depths == depth)) for depth in range(depths.max() + 1)]
+        self._is_all_limp, self._levels_now = bool(self.is_limp.all()), list[_Level]()
+        self._released: np.ndarray | None = None
 
     def pose(self, animated: np.ndarray, released: np.ndarray | None, motions: np.ndarray) -> np.ndarray:
         """`released` is the animated pose at the ragdoll's release, once that has passed. `motions` are the pieces'."""
-        parents, pose = self._parents, animated.copy()
-        is_limp = self._is_limp[:, None, None] & (released is not None)
-        own = animated if released is None else np.where(is_limp, released, animated)
-        above = animated[parents] if released is None else np.where(is_limp, released[parents], animated[parents])
-        local, is_moved = np.linalg.solve(above, own), (self._piece >= 0) & (is_limp[:, 0, 0] | ~self._is_limp)
-        rotated = (
-            motions[self._piece, :3, :3] @ self._first_rotations @ rotations_of(own).swapaxes(1, 2) @ own[:, :3, :3]
-        )
-        for depth, bones in enumerate(self._levels):
-            pose[bones] = pose[parents[bones]] @ local[bones] if depth else own[bones]
-            moved = bones[is_moved[bones]]
-            pose[moved, :3, :3] = rotated[moved]
+        if released is None or released is not self._released or not self._is_all_limp:
+            self._released, self._levels_now = released, self._prepared(animated, released)
+        pose = animated.copy()
+        for depth, (bones, parents, local, moved, pieces, unturned) in enumerate(self._levels_now):
+            pose[bones] = pose[parents] @ local if depth else local
+            pose[moved, :3, :3] = motions[pieces, :3, :3] @ unturned
             for root in () if depth else moved[self._is_limp[moved]]:
                 pose[root, :3, 3] = motions[self._piece[root], :3] @ np.append(self._first[root], 1)
         return pose
+
+    def _prepared(self, animated: np.ndarray, released: np.ndarray | None) -> list[_Level]:
+        """All that the pieces have no part in. For a ragdoll without chains it is the same from its release on."""
+        parents, is_limp = self._parents, self._is_limp[:, None, None] & (released is not None)
+        own = animated if released is None else np.where(is_limp, released, animated)
+        above = animated[parents] if released is None else np.where(is_limp, released[parents], animated[parents])
+        local, is_moved = np.linalg.solve(above, own), (self._piece >= 0) & (is_limp[:, 0, 0] | ~self._is_limp)
+        unturned = self._first_rotations @ rotations_of(own).swapaxes(1, 2) @ own[:, :3, :3]
+        levels = []
+        for depth, bones in enumerate(self._levels):
+            moved, placed = bones[is_moved[bones]], (local if depth else own)[bones]
+            levels.append(_Level(bones, parents[bones], placed, moved, self._piece[moved], unturned[moved]))
+        return levels
