@@ -37,6 +37,7 @@ DEPENETRATION_SPEED = 75.0  # thicknesses a second
 # How far the spring that parts a crossing is drawn, in thicknesses. Pulled harder, crossed layers churn.
 PULL_FROM_CLOTH, PULL_FROM_OBSTACLE = 0.3, 2.5
 TRAVEL, SLIDE = 2.0, 8.0  # cloth thicknesses that a pair may close and slide by before contacts are found again
+CLOTH_LEEWAY = 2.0  # times as far between two cloths: they share a repair, and neither can snag the other
 # A contact that lies almost on a pin could only be met by flinging its free rows. This bounds that lever.
 LEAST_LEVERAGE = 0.1
 

@@ -89,7 +89,7 @@ def _solve_hinges(item: int, first: int, rows: np.ndarray, hinges: Bends, h: flo
         for at in range(count):
             _measure(rows, table, begin + at, scratch, at)
         for at in range(count):
-            _give_way(hinges, begin + at, scratch, at, np.float32(h))
+            _give_way(hinges, begin + at, scratch, at, h)
         for at in range(count):
             step = load_lanes(scratch, (at, _STEP))
             for corner in range(4):

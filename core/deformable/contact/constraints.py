@@ -13,6 +13,7 @@ from ...compute.lanes import lane as lane_of
 from ...compute.threads import parallel_for
 from ...compute.vec import Real, clamp, dot, length, maximum, minimum, select
 from ..tuning import (
+    CLOTH_LEEWAY,
     CREEP,
     DEPENETRATION_SPEED,
     OUTLIERS,
@@ -195,5 +196,5 @@ def _describe_batch(constraints: Constraints, batch: int, paths: Paths, timing: 
     store_lanes(values, (batch, PUSH), splat(0.0))
 
     speed = maximum(-dot(normal, travel), length(travel) * (TRAVEL / SLIDE))
-    lifetime = (maximum(room, splat(0.0)) + 2.0 * TRAVEL * radius) / speed
+    lifetime = (maximum(room, splat(0.0)) + 2.0 * TRAVEL * radius) / speed * select(own_radius > 0, CLOTH_LEEWAY, splat(1.0))
     return select((gap > 0) & (lifetime < URGENCIES - 1), lifetime, URGENCIES - 1)

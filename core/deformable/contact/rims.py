@@ -38,12 +38,12 @@ def _drop(
         mask, size, first = 0, 0, spare
         for slot in range(4):
             row, has_weight = rows[pair, slot], abs(_sign(values, pair, slot)) & int(values[pair, GAP] > 0)
-            chain = np.uint64(min(row + (1 - has_weight) * spare, spare))
-            links[4 * pair + slot], heads[chain] = heads[chain], 4 * pair + slot
+            chain = min(row + (1 - has_weight) * spare, spare)
+            links[4 * pair + slot], heads[np.uint64(chain)] = heads[np.uint64(chain)], 4 * pair + slot
             mask, size, first = (
                 mask | has_weight << 3 + (row & 63) * 15 // 16,
                 size + has_weight,
-                min(first, np.int64(chain)),
+                min(first, chain),
             )
         masks[pair], rims[count], lowest[count] = mask | size, pair, first
         count += int(size < 4) & int(first < spare)
@@ -52,7 +52,7 @@ def _drop(
         pair, link = rims[rim], heads[lowest[rim]]
         size = masks[pair] & 7
         while link >= 0:
-            other = np.uint64(link >> 2)
+            other = link >> 2
             if (masks[pair] & ~masks[other] & ~7 == 0) & (masks[other] & 7 > size) and _has(rows, values, other, pair):
                 rims[dropped], dropped = pair, dropped + 1
                 break
