@@ -7,11 +7,12 @@ shore.
 In long waves each level stands for a slab of the depth, the finest for the topmost. Over uneven ground a level's cells
 exchange only by the fraction of its slab that is water. So long waves run at √(g d) everywhere, and short ones as ever.
 
-A level whose cells are nearly as large as the pond would blur its shores away. So the pyramid ends in a cap of about
-two hundred cells, where one dense matrix, made from the pond's own modes, stands in for all the levels above.
+A level whose cells are wider than some land would carry waves under it. From there on, the levels are in the `tail`.
 """
 
 import math
+from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -19,14 +20,16 @@ import numpy as np
 from ..compute.jit import inline, kernel, routine
 from ..compute.threads import parallel_for
 from ..compute.vec import maximum, minimum
-from .dispersion import fit_levels, response
+from .dispersion import fit_levels
 from .grid import MARGIN, Grid, band_count, band_rows, f32, three_rows
-
-_MOST_CAP_CELLS = 260
+from .tail import Tail, apply_tail, build_tail, tail_graphs
 
 
 class Pyramid(NamedTuple):
-    """The arrays hold the levels one after another, each with its own margin. The first level is the pond's grid."""
+    """The arrays hold the levels one after another, each with its own margin, and then the tail's nodes.
+
+    The first level is the pond's grid.
+    """
 
     levels: np.ndarray  # (levels, 3) int64: the first row; the rows and the columns inside the margin
     weights: np.ndarray  # (levels, 2) float32, 1/m: of L and of L²
@@ -35,78 +38,56 @@ class Pyramid(NamedTuple):
     potential: np.ndarray
     curvature: np.ndarray  # L potential
     rise: np.ndarray  # m/s: G potential, from this level and all coarser ones
-    cap_cells: np.ndarray  # (c, 2) int64: the row and column of the last level's wet cells; none without a cap
-    cap: np.ndarray  # (c, c) float32: G on those cells, transposed
-    cap_rise: np.ndarray  # (c,) float32
+    tail: Tail
 
 
 def build_pyramid(grid: Grid) -> Pyramid:
-    border = 2 * MARGIN + 1
+    border, width = 2 * MARGIN + 1, grid.wet.shape[1]
     rows, columns = (size - border for size in grid.wet.shape)
     weights = fit_levels(grid.depth / grid.cell, math.ceil(math.log2(max(rows, columns))) + 3) / grid.cell
-    levels, first = [], 0
+    places, end = [], 0
     for _ in weights:
-        levels.append((first, rows, columns))
-        first, rows, columns = first + rows + border, (rows + 3) // 2, (columns + 3) // 2
-    mass, potential, curvature, rise = (np.zeros((first, grid.wet.shape[1]), f32) for _ in range(4))
-    no_cap = np.zeros((0, 2), np.int64), np.zeros((0, 0), f32), np.zeros(0, f32)
-    pyramid = Pyramid(np.array(levels, np.int64), weights.astype(f32), mass, mass, potential, curvature, rise, *no_cap)
-    mass[: len(grid.wet)] = grid.wet
-    _average_masses(pyramid)
-    counts = [np.count_nonzero(mass[first : first + rows + border]) for first, rows, _ in levels]
-    cap = next((level for level in range(1, len(levels)) if 0 < counts[level] <= _MOST_CAP_CELLS), None)
-    if cap is not None:
-        pyramid = pyramid._replace(levels=pyramid.levels[: cap + 1])
+        places.append((end, rows, columns))
+        end, rows, columns = end + rows + border, (rows + 3) // 2, (columns + 3) // 2
+    levels = np.array(places, np.int64)
+    spans = [slice(first, first + rows + border) for first, rows, _ in places]
+
+    def averaged(field: np.ndarray) -> np.ndarray:
+        stack = np.zeros((end, width), f32)
+        stack[: len(field)] = field
+        _average_masses(levels, stack, np.empty(width, f32))
+        return stack
+
+    mass = averaged(grid.wet)
+    last, graphs = tail_graphs([mass[span] > 0 for span in spans])
+    is_wet = mass[spans[last]] > 0
+    links, slabs = mass, [mass[spans[last]][is_wet]] * len(graphs)
     if (grid.wave_depth[grid.wet > 0] < 0.999 * grid.depth).any():
-        pyramid = pyramid._replace(links=_links(grid, pyramid, weights))
-    if cap is None:
-        return pyramid
-    first, rows, _ = levels[cap]
-    cells = np.ascontiguousarray(np.argwhere(mass[first : first + rows + border]) + np.array([first, 0]), np.int64)
-    return pyramid._replace(
-        cap_cells=cells, cap=_cap(pyramid, cells, weights[cap:]), cap_rise=np.zeros(len(cells), f32)
-    )
+        links = np.zeros_like(mass)
+        for level, slab in enumerate(map(averaged, _slabs(grid, weights, last + 1 + len(graphs)))):
+            if level <= last:
+                links[spans[level]] = slab[spans[level]]
+            else:
+                slabs[level - last - 1] = slab[spans[last]][is_wet]
+    tail = build_tail(mass[spans[last]], spans[last].start * width, graphs, slabs, weights[last + 1 :])
+    potential, curvature, rise = np.zeros((3, -(-int(tail.starts[-1]) // width), width), f32)
+    return Pyramid(levels[: last + 1], weights.astype(f32), mass, links, potential, curvature, rise, tail)
 
 
-def _links(grid: Grid, pyramid: Pyramid, weights: np.ndarray) -> np.ndarray:
+def _slabs(grid: Grid, weights: np.ndarray, count: int) -> Iterator[np.ndarray]:
+    """For each of so many levels: the fraction of its slab that is water. The last reaches down to the bed."""
     bottoms = np.cumsum(weights[:, 0] * (grid.cell * 2.0 ** np.arange(len(weights))) ** 2)
-    bottoms = np.r_[0, bottoms[: len(pyramid.levels) - 1], bottoms[-1]] * min(grid.depth / bottoms[-1], 1)
-    links, fractions = np.zeros_like(pyramid.mass), np.zeros_like(pyramid.mass)
-    for (first, rows, _), top, bottom in zip(pyramid.levels, bottoms, bottoms[1:], strict=False):
-        fractions[: len(grid.wet)] = grid.wet * np.clip((grid.wave_depth - top) / max(bottom - top, 1e-12), 0, 1)
-        _average_masses(pyramid._replace(mass=fractions))
-        own = slice(first, first + rows + 2 * MARGIN + 1)
-        links[own] = fractions[own]
-    return links
-
-
-def _cap(pyramid: Pyramid, cells: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    laplacian = np.zeros((len(cells), len(cells)))
-    _tabulate_laplacian(pyramid, cells, laplacian)
-    root_mass = np.sqrt(pyramid.mass[tuple(cells.T)].astype(float))
-    eigenvalues, modes = np.linalg.eigh(laplacian * root_mass[:, None] / root_mass)
-    symmetric = (modes * response(weights, eigenvalues)) @ modes.T
-    return np.ascontiguousarray(symmetric * root_mass[:, None] / root_mass, f32)
+    bottoms = np.r_[0, bottoms[: count - 1], bottoms[-1]] * min(grid.depth / bottoms[-1], 1)
+    for top, bottom in pairwise(bottoms):
+        yield grid.wet * np.clip((grid.wave_depth - top) / max(bottom - top, 1e-12), 0, 1)
 
 
 @kernel
-def _tabulate_laplacian(pyramid: Pyramid, cells: np.ndarray, laplacian: np.ndarray) -> None:
-    for source in range(len(cells)):
-        pyramid.potential[cells[source, 0], cells[source, 1]] = 1
-        for cell in range(len(cells)):
-            row = cells[cell, 0]
-            values, links = three_rows(pyramid.potential, row), three_rows(pyramid.links, row)
-            laplacian[cell, source] = _laplacian(values, links, pyramid.mass[row], cells[cell, 1] - MARGIN)
-        pyramid.potential[cells[source, 0], cells[source, 1]] = 0
-
-
-@kernel
-def _average_masses(pyramid: Pyramid) -> None:
-    mass = pyramid.mass
-    for level in range(1, len(pyramid.levels)):
-        first, rows, columns = pyramid.levels[level, 0], pyramid.levels[level, 1], pyramid.levels[level, 2]
+def _average_masses(levels: np.ndarray, mass: np.ndarray, line: np.ndarray) -> None:
+    for level in range(1, len(levels)):
+        first, rows, columns = levels[level, 0], levels[level, 1], levels[level, 2]
         for row in range(MARGIN, MARGIN + rows):
-            fine, line = pyramid.levels[level - 1, 0] + 2 * (row - MARGIN), pyramid.curvature[0]
+            fine = levels[level - 1, 0] + 2 * (row - MARGIN)
             for i in range(2 * columns + 2):
                 line[i] = _filtered(mass[fine, i], mass[fine + 1, i], mass[fine + 2, i], mass[fine + 3, i])
             for i in range(columns):
@@ -193,7 +174,7 @@ def _gather_rise(band: int, pyramid: Pyramid, level: int, smoothing: np.float32)
         rise, potential = pyramid.rise[first + row], pyramid.potential[first + row]
         if level + 1 < len(pyramid.levels):
             _prolong(pyramid, level, row)
-        else:
+        elif len(pyramid.tail.starts) == 2:
             rise[:] = 0
         values, links = three_rows(pyramid.curvature, first + row), three_rows(pyramid.links, first + row)
         masses = pyramid.mass[first + row]
@@ -203,25 +184,14 @@ def _gather_rise(band: int, pyramid: Pyramid, level: int, smoothing: np.float32)
             potential[MARGIN + i] -= smoothing * twice
 
 
-@routine
-def _apply_cap(pyramid: Pyramid) -> None:
-    cells, rise = pyramid.cap_cells, pyramid.cap_rise
-    rise[:] = 0
-    for source in range(len(cells)):
-        potential, effect = pyramid.potential[cells[source, 0], cells[source, 1]], pyramid.cap[source]
-        for cell in range(len(cells)):
-            rise[cell] += potential * effect[cell]
-    for cell in range(len(cells)):
-        pyramid.rise[cells[cell, 0], cells[cell, 1]] = rise[cell]
-
-
 @kernel
 def find_rise(pyramid: Pyramid, smoothing: float) -> None:
     """Sets `rise` from `potential`. Then takes `smoothing` L² off the potential, which damps only the finest waves."""
     for level in range(1, len(pyramid.levels)):
         parallel_for(_restrict, band_count(pyramid.levels[level, 1]), (pyramid, level))
-    _apply_cap(pyramid)
-    for level in range(len(pyramid.levels) - 1 - (len(pyramid.cap) > 0), -1, -1):
+    if len(pyramid.tail.starts) > 2:
+        apply_tail(pyramid.tail, pyramid.potential, pyramid.rise)
+    for level in range(len(pyramid.levels) - 1, -1, -1):
         bands = band_count(pyramid.levels[level, 1])
         parallel_for(_find_curvature, bands, (pyramid, level))
         parallel_for(_gather_rise, bands, (pyramid, level, f32(smoothing)))

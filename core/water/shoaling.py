@@ -17,7 +17,7 @@ class Shoaling:
         self._wet = grid.wet
         wet = np.maximum(grid.wet, ndimage.binary_fill_holes(grid.outside == 0), dtype=f32)
         self._open = build_pyramid(grid._replace(wet=wet, wave_depth=np.full_like(wet, grid.depth)))
-        scratch = ("potential", "curvature", "rise", "cap_rise")
+        scratch = ("potential", "curvature", "rise")
         self._true = pyramid._replace(**{name: np.zeros_like(getattr(pyramid, name)) for name in scratch})
 
     def scatter(self, fields: Fields, fade: np.ndarray, duration: float) -> None:

@@ -5,6 +5,7 @@ import pytest
 from flotsam.core.scene.collider import Collider
 from flotsam.core.scene.fields import force_fields
 from flotsam.core.water.arcs import arcs_of
+from flotsam.core.water.pyramid import build_pyramid, find_rise
 from water_scenes import ball, box, frames, heights, pond_of, raise_waves, solid, terrain, track, world_of
 
 
@@ -29,6 +30,41 @@ def test_a_breakwater_shelters_from_the_swell():
     z = heights(world_of(pond, colliders=[wall], fields=force_fields({"speed": 8.0})), 15)[-96:].std(axis=0)
     x, y, _ = pond.positions.T
     assert z[(abs(x - 2) < 1) & (abs(y) < 3)].mean() < 0.5 * z[(abs(x + 4) < 2) & (abs(y) < 3)].mean()
+
+
+@pytest.mark.parametrize(("thickness", "turn"), [(0.3, 0.0), (0.5, 0.6), (2.0, 0.0)])
+def test_no_wave_passes_under_a_wall(thickness, turn):
+    pond, across = pond_of(121, 30, border="WALL"), np.array([np.cos(turn), np.sin(turn), 0])
+    axes = np.array([across, np.cross((0, 0, 1), across), (0, 0, 1)])
+    world = world_of(pond, colliders=[Collider("Wall", box((thickness, 60, 20))[0] @ axes, box(1)[1])])
+    raise_waves(world, lambda x, y: 0.05 * np.maximum(1 - ((x + 7) ** 2 + y**2) / 16, 0) ** 2)
+    z, beyond = np.abs(heights(world, 6)), pond.positions @ across
+    assert z[:, beyond > thickness / 2 + 0.5].max() < 1e-6 < 0.005 < z[:, (beyond < -1.5) & (beyond > -2.5)].max()
+
+
+def test_a_basin_behind_a_wall_sloshes_as_it_would_alone():
+    pond = pond_of((161, 17), (20, 2), border="WALL", calming_time=1e4)
+    world = world_of(pond, colliders=[Collider("Wall", box((0.25, 9, 20))[0] + (0.125, 0, 0), box(1)[1])])
+    raise_waves(world, lambda x, y: 0.005 * np.cos(np.pi * x / 10) * (x < 0.1))
+    upwards = np.flatnonzero(np.diff(np.sign(heights(world, 30)[:, 8])) > 0)
+    k = np.pi / 10
+    assert np.diff(upwards).mean() / 24 == pytest.approx(2 * np.pi / np.sqrt(9.81 * k * np.tanh(2 * k)), rel=0.02)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_among_any_islands_waves_gain_no_energy_and_no_volume(seed):
+    """That is: G is symmetric, never negative, and nothing for a level potential."""
+    grid, random = world_of(pond_of(41, 8, border="WALL")).domains["water"].ponds[0].grid, np.random.default_rng(seed)
+    wet = grid.wet * (random.random(grid.wet.shape) > 0.15 * (1 + seed))
+    depths = grid.wave_depth * random.uniform(0.2, 1, wet.shape).astype("f")
+    pyramid, cells, rows = build_pyramid(grid._replace(wet=wet, wave_depth=depths)), np.nonzero(wet), []
+    for cell in zip(*cells, strict=True):
+        pyramid.potential[:], pyramid.potential[cell] = 0, 1
+        find_rise(pyramid, 0.0)
+        rows.append(pyramid.rise[cells])
+    matrix = np.array(rows, float) / np.max(rows)
+    assert np.abs(matrix - matrix.T).max() < 1e-5 and np.abs(matrix.sum(axis=1)).max() < 1e-5
+    assert np.linalg.eigvalsh(matrix).min() > -1e-5
 
 
 def test_a_current_goes_round_an_island_as_potential_flow_does():

@@ -196,5 +196,7 @@ def _describe_batch(constraints: Constraints, batch: int, paths: Paths, timing: 
     store_lanes(values, (batch, PUSH), splat(0.0))
 
     speed = maximum(-dot(normal, travel), length(travel) * (TRAVEL / SLIDE))
-    lifetime = (maximum(room, splat(0.0)) + 2.0 * TRAVEL * radius) / speed * select(own_radius > 0, CLOTH_LEEWAY, splat(1.0))
+    lifetime = (
+        (maximum(room, splat(0.0)) + 2.0 * TRAVEL * radius) / speed * select(own_radius > 0, CLOTH_LEEWAY, splat(1.0))
+    )
     return select((gap > 0) & (lifetime < URGENCIES - 1), lifetime, URGENCIES - 1)
