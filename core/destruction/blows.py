@@ -26,6 +26,7 @@ from .equilibrium import FORCE, ROTATION, TORQUE, TRANSLATION, Workspace, add_sp
 from .failure import Traction, traction_on, usage_of
 from .graph import Graph
 from .health import Health, across, flag_ends, wear
+from .resistance import Collided, affordable, resist
 from .tuning import BLOW_TOLERANCE, KINETIC_FRACTION, LEAST_REGION, MOST_REGION, MOST_STAGES, OVERLOAD_BAND, REGION_WORK
 
 
@@ -51,18 +52,23 @@ def make_region(graph: Graph) -> Region:
 
 @kernel
 def judge_blows(
-    graph: Graph, health: Health, bodies: Bodies, body_of: np.ndarray, blows: np.ndarray,
+    graph: Graph, health: Health, collided: Collided, blows: np.ndarray, paid: Bodies, trial: Bodies,
     region: Region, work: Workspace,
 ) -> None:  # fmt: skip
-    """Breaks bonds, and sets each blow's cost. Those on one body from one source must follow each other."""
-    first = 0
+    """Breaks bonds, sets each blow's cost, and takes that from the motion in `paid`. `trial` is scratch.
+
+    The blows on one body from one source must follow each other.
+    """
+    first, bodies, body_of = 0, collided.bodies, collided.body_of
     while first < len(blows):
         end, energy, needed = first, 0.0, math.inf
         while end < len(blows) and blows[end].body == blows[first].body and blows[end].source == blows[first].source:
             energy, needed = energy + blows[end].energy, min(needed, _crack_energy(graph, health, blows[end].piece))
             end += 1
-        if energy >= needed:  # Griffith's criterion
-            cost = _judge(graph, health, bodies, body_of, blows[first:end], energy, needed, region, work)
+        budget = affordable(collided, paid, trial, blows[first:end], energy) if energy >= needed else 0.0
+        if budget >= needed:  # Griffith's criterion
+            cost = _judge(graph, health, bodies, body_of, blows[first:end], budget, needed, region, work)
+            resist(collided, paid, blows[first:end], cost)
             for blow in blows[first:end]:
                 blow.cost = cost * blow.energy / energy
         first = end

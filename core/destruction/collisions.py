@@ -1,4 +1,7 @@
-"""Finds the blows among the contacts: which piece is struck, by what, and with how much energy."""
+"""Finds the blows among the contacts: which piece is struck, by what, and with how much energy.
+
+A *push* is one side of a contact: 2 c is contact c acting on its first piece, and 2 c + 1 on its second.
+"""
 
 from __future__ import annotations
 
@@ -9,19 +12,33 @@ import numpy as np
 from numba import int64
 
 from ..compute.jit import inline, kernel, routine
-from ..compute.vec import dot, length, load3, store3
-from ..ports.bodies import DYNAMIC, Bodies, Contacts, apply_impulse, inverse_effective_mass_at, velocity_at
+from ..compute.vec import Vec3, cross, dot, length, load3, store3, vec3
+from ..ports.bodies import DYNAMIC, Bodies, Contacts, velocity_at
 from .graph import Graph
 from .health import Health
 from .tuning import RELAYS, SLOWEST_BLOW
 
-_SWEEPS = 4
+NO_PUSH = -1
 
+# Scratch for `resistance`: an impulse between two bodies, of which -1 is a collider.
+_BRAKE = np.dtype(
+    [
+        ("parties", "i8", 2),  # the one that strikes, and the one that holds
+        ("point", "f8", 3),  # m
+        ("direction", "f8", 3),  # unit
+        ("drive", "f8", 3),  # m/s that colliders add to their closing velocity
+        ("speed", "f8"),  # m/s, before the impulse
+        ("impulse", "f8"),  # N s
+    ]
+)
 BLOW = np.dtype(
     [
         ("piece", "i8"),
         ("body", "i8"),
+        ("other", "i8"),  # the body that touches it; -1 for a collider
         ("source", "i8"),  # the body that dealt it, perhaps through others; -1 for a collider
+        ("push", "i8"),
+        ("origin", "i8"),  # the source's push, if other bodies have handed it on, or NO_PUSH
         ("point", "f8", 3),  # m
         ("inward", "f8", 3),  # unit
         ("speed", "f8"),  # m/s
@@ -30,8 +47,17 @@ BLOW = np.dtype(
         ("compliance", "f8"),  # m/N, of the material under it
         ("force", "f8"),  # N, at its peak
         ("cost", "f8"),  # J that breaking took from it; 0 if nothing broke
+        ("brake", _BRAKE),
     ]
 )
+
+
+class Solved(NamedTuple):
+    """By body, as the step ends."""
+
+    velocity: np.ndarray
+    spin: np.ndarray
+    island: np.ndarray  # -1 where the solver left it alone
 
 
 class Relays(NamedTuple):
@@ -40,10 +66,13 @@ class Relays(NamedTuple):
     impulse: np.ndarray  # N s
     speed: np.ndarray  # m/s
     source: np.ndarray  # int32: the body that dealt it, or -1 for a collider
+    origin: np.ndarray  # int32: the push with which it did
+    strongest: np.ndarray  # (b, 2) int32: the strongest push on it, and the strongest from another body; or NO_PUSH
 
 
 def make_relays(count: int) -> Relays:
-    return Relays(np.zeros(count), np.zeros(count), np.zeros(count, np.int32))
+    source, origin = np.zeros((2, count), np.int32)
+    return Relays(np.zeros(count), np.zeros(count), source, origin, np.zeros((count, 2), np.int32))
 
 
 @inline
@@ -61,10 +90,50 @@ def normal_impulse_of(contacts: Contacts, contact: int) -> float:
     return abs(dot(load3(contacts.impulse, contact), load3(contacts.normal, contact)))
 
 
+@inline
+def pushed_by(body_of: np.ndarray, contacts: Contacts, push: int) -> int:
+    return int64(body_or_collider(body_of, contacts.pieces[push >> 1, push & 1]))
+
+
+@inline
+def pusher_of(body_of: np.ndarray, contacts: Contacts, push: int) -> int:
+    return pushed_by(body_of, contacts, push ^ 1)
+
+
+@inline
+def direction_of(contacts: Contacts, push: int) -> Vec3:
+    return load3(contacts.normal, push >> 1) * (1.0 - 2 * (push & 1))
+
+
+@inline
+def _velocity_gained(bodies: Bodies, solved: Solved, body: int, point: Vec3) -> Vec3:
+    if body < 0 or solved.island[body] < 0:
+        return vec3(0.0, 0.0, 0.0)
+    after = load3(solved.velocity, body) + cross(load3(solved.spin, body), point - load3(bodies.centre, body))
+    return after - velocity_at(bodies, body, point)
+
+
+@routine
+def work_per_impulse(
+    bodies: Bodies, body_of: np.ndarray, contacts: Contacts, solved: Solved, contact: int
+) -> tuple[float, float]:
+    """In m/s: the energy that a contact takes while it closes, and what a bounce then gives back, over its impulse.
+
+    An impulse works against the mean of the closing speeds before and after it (Kelvin): a stop may span two steps.
+    """
+    point, before = load3(contacts.point, contact), max(contacts.approach[contact], 0.0)
+    gained = _velocity_gained(bodies, solved, pushed_by(body_of, contacts, 2 * contact), point)
+    gained -= _velocity_gained(bodies, solved, pusher_of(body_of, contacts, 2 * contact), point)
+    after = min(contacts.approach[contact] - dot(gained, load3(contacts.normal, contact)), before)
+    if after >= 0:
+        return 0.5 * (before + after), 0.0
+    return 0.5 * before * before / (before - after), 0.5 * after * after / (before - after)
+
+
 @kernel
 def find_blows(
-    graph: Graph, health: Health, bodies: Bodies, body_of: np.ndarray, contacts: Contacts, is_ground: np.ndarray,
-    relays: Relays, blows: np.ndarray,
+    graph: Graph, health: Health, bodies: Bodies, body_of: np.ndarray, contacts: Contacts, solved: Solved,
+    is_ground: np.ndarray, relays: Relays, blows: np.ndarray,
 ) -> int:  # fmt: skip
     """Returns their number, which is at most twice that of the contacts. A collider that `is_ground` rams nothing."""
     _relay(bodies, body_of, contacts, relays)
@@ -74,21 +143,25 @@ def find_blows(
             piece, other = contacts.pieces[contact, side], contacts.pieces[contact, 1 - side]
             if piece < 0 or graph.toughness[piece] == 0:
                 continue
-            body = int64(body_of[piece])
-            energy, speed, source = _blow_on(bodies, body, body_or_collider(body_of, other), contacts, contact, relays)
+            push = 2 * contact + side
+            energy, speed, origin = _blow_on(bodies, body_of, contacts, solved, push, relays)
             if energy == 0 or (energy == math.inf and other < 0 and is_ground[-1 - other]):
                 continue
             strength = _strength_of(graph, health, piece)
             if strength > 0:
                 blow = blows[count]
-                blow.piece, blow.body, blow.source, blow.speed, blow.cost = piece, body, source, speed, 0.0
+                blow.piece, blow.body, blow.speed, blow.cost = piece, body_of[piece], speed, 0.0
+                blow.other, blow.source = body_or_collider(body_of, other), pusher_of(body_of, contacts, origin)
+                blow.push, blow.origin = push, origin if origin != push else NO_PUSH
                 store3(blow.point, (), load3(contacts.point, contact))
-                store3(blow.inward, (), load3(contacts.normal, contact) * (1.0 - 2 * side))
+                store3(blow.inward, (), direction_of(contacts, push))
                 _describe_contact(graph, blow, other, strength)
                 is_shared = other >= 0 and _strength_of(graph, health, other) > 0
                 size = graph.volume[piece] ** (1 / 3)  # no blow does more than to crush right through the piece
                 blow.energy = min(energy * (0.5 if is_shared else 1.0), blow.crushing * size)
                 count += 1
+    if count:
+        _rank_pushes(body_of, contacts, relays.strongest)
     return count
 
 
@@ -119,21 +192,25 @@ def _describe_contact(graph: Graph, blow: Any, other: int, strength: float) -> N
 
 @inline
 def _blow_on(
-    bodies: Bodies, body: int, other: int, contacts: Contacts, contact: int, relays: Relays
+    bodies: Bodies, body_of: np.ndarray, contacts: Contacts, solved: Solved, push: int, relays: Relays
 ) -> tuple[float, float, int]:
-    """The energy and the speed of the blow that a body takes in a contact, and its source."""
-    impulse, speed = normal_impulse_of(contacts, contact), contacts.approach[contact]
+    """The energy and the speed of the blow that a push deals, and the push that it comes from."""
+    contact, body, other = push >> 1, pushed_by(body_of, contacts, push), pusher_of(body_of, contacts, push)
+    impulse, speed, origin = normal_impulse_of(contacts, contact), contacts.approach[contact], push
     if not is_dynamic(bodies, body) and not is_dynamic(bodies, other):  # animation has unlimited energy
-        return math.inf, speed, other
+        return math.inf, speed, push
     if is_dynamic(bodies, other):
-        if relays.source[other] != body and relays.speed[other] > max(2 * speed, 0.0):
-            speed = relays.speed[other]
-            return 0.5 * min(impulse, relays.impulse[other]) * speed, speed, relays.source[other]
         point = load3(contacts.point, contact)
         sliding = length(velocity_at(bodies, other, point) - velocity_at(bodies, body, point))
-        if impulse > bodies.mass[other] * sliding:  # more than its own momentum: it is a wedge, driven from behind
-            speed = sliding
-    return 0.5 * impulse * speed if speed > SLOWEST_BLOW else 0.0, speed, other
+        if relays.source[other] != body and relays.speed[other] > max(2 * speed, 0.0):
+            impulse, speed = min(impulse, relays.impulse[other]), relays.speed[other]
+            origin = int64(relays.origin[other])
+        elif impulse > bodies.mass[other] * sliding > bodies.mass[other] * 2 * speed:
+            # More than its own momentum, and mostly along the face: it is a wedge, driven from behind to a stop.
+            return 0.5 * impulse * sliding if sliding > SLOWEST_BLOW else 0.0, sliding, push
+    if speed <= SLOWEST_BLOW:
+        return 0.0, speed, push
+    return impulse * work_per_impulse(bodies, body_of, contacts, solved, origin >> 1)[0], speed, origin
 
 
 @routine
@@ -152,36 +229,28 @@ def _relay(bodies: Bodies, body_of: np.ndarray, contacts: Contacts, relays: Rela
                 if relay == 0 and speed > SLOWEST_BLOW:
                     # The lighter of the two is the one that is driven on.
                     if not is_dynamic(bodies, source) or bodies.mass[source] > bodies.mass[body]:
-                        _note_blow(relays, body, impulse, speed, source)
+                        _note_blow(relays, body, impulse, speed, source, 2 * contact + side)
                 elif relay > 0 and is_dynamic(bodies, source) and relays.source[source] != body:
-                    handed_on = min(impulse, relays.impulse[source])
-                    _note_blow(relays, body, handed_on, relays.speed[source], int64(relays.source[source]))
+                    handed_on, origin = min(impulse, relays.impulse[source]), int64(relays.origin[source])
+                    _note_blow(relays, body, handed_on, relays.speed[source], int64(relays.source[source]), origin)
 
 
 @inline
-def _note_blow(relays: Relays, body: int, impulse: float, speed: float, source: int) -> None:
+def _note_blow(relays: Relays, body: int, impulse: float, speed: float, source: int, origin: int) -> None:
     if impulse * speed > relays.impulse[body] * relays.speed[body]:
         relays.impulse[body], relays.speed[body], relays.source[body] = impulse, speed, source
+        relays.origin[body] = origin
 
 
-@kernel
-def resist(bodies: Bodies, blows: np.ndarray) -> None:
-    """The equal and opposite impulses that take each blow's cost out of the closing motion, and never reverse it."""
-    for _ in range(_SWEEPS):  # Gauss-Seidel: an impulse at one contact changes the speed at the others
-        for blow in blows:
-            body, source, point, inward = blow.body, blow.source, load3(blow.point, ()), load3(blow.inward, ())
-            closing = -velocity_at(bodies, body, point)
-            inverse_mass = inverse_effective_mass_at(bodies, body, point, inward)
-            if source >= 0:
-                closing = closing + velocity_at(bodies, source, point)
-                inverse_mass += inverse_effective_mass_at(bodies, source, point, inward)
-            speed = dot(closing, inward)
-            if speed > 0 and inverse_mass > 0 and blow.cost > 0:
-                work = min(blow.cost, speed * speed / (2 * inverse_mass))
-                impulse = inward * (
-                    (speed - math.sqrt(max(speed * speed - 2 * work * inverse_mass, 0.0))) / inverse_mass
-                )
-                blow.cost -= work
-                apply_impulse(bodies, body, impulse, point)
-                if source >= 0:
-                    apply_impulse(bodies, source, -impulse, point)
+@routine
+def _rank_pushes(body_of: np.ndarray, contacts: Contacts, strongest: np.ndarray) -> None:
+    for body in range(len(strongest)):
+        strongest[body, 0] = strongest[body, 1] = NO_PUSH
+    for rank in range(2):
+        for push in range(2 * len(contacts.pieces)):
+            body, pusher = pushed_by(body_of, contacts, push), pusher_of(body_of, contacts, push)
+            if body < 0 or (rank and pusher == pusher_of(body_of, contacts, int64(strongest[body, 0]))):
+                continue
+            best = int64(strongest[body, rank])
+            if best == NO_PUSH or normal_impulse_of(contacts, push >> 1) > normal_impulse_of(contacts, best >> 1):
+                strongest[body, rank] = push

@@ -10,7 +10,7 @@ from ..ports.bodies import DYNAMIC, Contacts
 from ..rigid.domain import RigidDomain
 from .actors import LOOSE, find_parts, make_parts
 from .blows import judge_blows, make_region
-from .collisions import BLOW, find_blows, make_relays, resist
+from .collisions import BLOW, Solved, find_blows, make_relays
 from .direction import Director, inputs_of
 from .equilibrium import FORCE, make_workspace
 from .footing import Footing
@@ -20,6 +20,7 @@ from .hinges import Hinges
 from .impacts import damage_bonds, make_blast, push_bodies
 from .journal import Journal
 from .loading import Loading
+from .resistance import Collided, with_own_motion
 from .self_weight import SelfWeight
 from .settings import SOLID_STEEL
 from .setup import DestructionSetup
@@ -169,21 +170,30 @@ class DestructionDomain:
         graph, health, bodies, body_of = self.graph, self.health, self.rigid.bodies, self.rigid.pieces.body
         if len(self._blows) < 2 * len(contacts.pieces):
             self._blows = np.zeros(4 * len(contacts.pieces), BLOW)
-        count = find_blows(graph, health, bodies, body_of, contacts, self._footing.is_ground, self._relays, self._blows)
+        solved, is_ground = Solved(*self.rigid.solved_motion, self.rigid.islands), self._footing.is_ground
+        count = find_blows(graph, health, bodies, body_of, contacts, solved, is_ground, self._relays, self._blows)
         if not count:
             return
         blows = self._blows[_in_groups(self._blows[:count])]
-        judge_blows(graph, health, bodies, body_of, blows, self._region, self._workspace)
+        collided, paid = Collided(bodies, body_of, contacts, self._relays), with_own_motion(bodies)
+        judge_blows(graph, health, collided, blows, paid, with_own_motion(bodies), self._region, self._workspace)
         if len(blows := self._worth_solving_again(blows[blows["cost"] > 0])):
-            resist(bodies, blows)
+            pays = np.isin(solved.island, self._islands_of(blows)) & (solved.island >= 0)
+            for name in ("velocity", "spin", "still_time"):
+                getattr(bodies, name)[pays] = getattr(paid, name)[pays]
             self._report(step.time, *self._split(blows["body"]))
+
+    def _islands_of(self, blows: np.ndarray) -> np.ndarray:
+        """-1 where animation has struck what is static."""
+        root = self.rigid.islands
+        return np.asarray(np.maximum(root[blows["body"]], np.where(blows["other"] < 0, -1, root[blows["other"]])))
 
     def _worth_solving_again(self, blows: np.ndarray) -> np.ndarray:
         """The blows in islands where the bonds that broke had stopped more than RESOLVE_ENERGY of the motion."""
         if not len(blows):
             return blows
         bodies, root = self.rigid.bodies, self.rigid.islands
-        island = np.maximum(root[blows["body"]], np.where(blows["source"] < 0, -1, root[blows["source"]])) + 1
+        island = self._islands_of(blows) + 1
         squared_speeds = np.einsum("ij,ij->i", bodies.velocity, bodies.velocity)
         energies = 0.5 * bodies.mass * squared_speeds * (bodies.mode == DYNAMIC)
         moving = np.bincount(root + 1, energies * (root >= 0))

@@ -10,12 +10,12 @@ from scipy.spatial.transform import Rotation
 
 from ..compute.jit import inline, kernel, routine
 from ..compute.rotation import apply, load_mat, load_quat, rotate, unrotate
-from ..compute.vec import Vec3, cross, dot, load3, store3, vec3
+from ..compute.vec import Vec3, dot, load3, store3, vec3
 from ..events import BREAK, IMPACT, NO_PIECE, REST, SPLIT, Events, join_events, make_events
 from ..ports.bodies import Bodies, Contacts, to_world, velocity_at
 from ..rigid.domain import RigidDomain
 from ..rigid.joints.linkage import Breaks
-from .collisions import body_or_collider, is_dynamic, normal_impulse_of
+from .collisions import Solved, body_or_collider, is_dynamic, normal_impulse_of, work_per_impulse
 from .graph import Graph
 from .tuning import SLOWEST_IMPACT
 
@@ -27,14 +27,6 @@ class _Buffer(NamedTuple):
     bodies: Bodies
     body_of: np.ndarray
     materials: np.ndarray
-
-
-class _Solved(NamedTuple):
-    """By body, as the step ends."""
-
-    velocity: np.ndarray
-    spin: np.ndarray
-    island: np.ndarray  # -1 where the solver left it alone
 
 
 class Journal:
@@ -73,7 +65,7 @@ class Journal:
         self._keep(REST, time, len(bodies))
 
     def impacts(self, time: float, contacts: Contacts, rigid: RigidDomain) -> None:
-        solved = _Solved(*rigid.solved_motion, rigid.islands)
+        solved = Solved(*rigid.solved_motion, rigid.islands)
         self._keep(IMPACT, time, _write_impacts(self._buffer, contacts, solved, self._row_of_body, self._loudest))
 
     def peek(self) -> Events:
@@ -131,28 +123,9 @@ def _lighter_side(bodies: Bodies, first: int, second: int) -> int:
     return int(is_dynamic(bodies, second))
 
 
-@inline
-def _velocity_gained(bodies: Bodies, solved: _Solved, body: int, point: Vec3) -> Vec3:
-    if body < 0 or solved.island[body] < 0:
-        return vec3(0.0, 0.0, 0.0)
-    after = load3(solved.velocity, body) + cross(load3(solved.spin, body), point - load3(bodies.centre, body))
-    return after - velocity_at(bodies, body, point)
-
-
-@inline
-def _energy_lost(buffer: _Buffer, contacts: Contacts, solved: _Solved, contact: int) -> float:
-    """The impulse times the mean of the closing speeds before and after it (Kelvin): a stop may span two steps."""
-    point, first = load3(contacts.point, contact), int64(buffer.body_of[contacts.pieces[contact, 0]])
-    second = int64(body_or_collider(buffer.body_of, contacts.pieces[contact, 1]))
-    gained = _velocity_gained(buffer.bodies, solved, first, point)
-    gained -= _velocity_gained(buffer.bodies, solved, second, point)
-    mean_speed = contacts.approach[contact] - 0.5 * dot(gained, load3(contacts.normal, contact))
-    return normal_impulse_of(contacts, contact) * max(mean_speed, 0.0)
-
-
 @kernel
 def _write_impacts(
-    buffer: _Buffer, contacts: Contacts, solved: _Solved, row_of_body: np.ndarray, loudest: np.ndarray
+    buffer: _Buffer, contacts: Contacts, solved: Solved, row_of_body: np.ndarray, loudest: np.ndarray
 ) -> int:
     """One event a body, with all the energy of its hits, at the place of the hardest. Returns their number."""
     count = 0
@@ -167,7 +140,8 @@ def _write_impacts(
                 row = row_of_body[buffer.body_of[piece]] = count
                 buffer.events.energy[row] = loudest[row] = 0.0
                 count += 1
-            buffer.events.energy[row] += _energy_lost(buffer, contacts, solved, contact)
+            taken, returned = work_per_impulse(buffer.bodies, buffer.body_of, contacts, solved, contact)
+            buffer.events.energy[row] += normal_impulse_of(contacts, contact) * max(taken - returned, 0.0)
             if hardness > loudest[row]:
                 loudest[row] = hardness
                 normal = load3(contacts.normal, contact) * (2.0 * side - 1)

@@ -99,7 +99,7 @@ class RigidDomain:
 
     @property
     def solved_motion(self) -> tuple[np.ndarray, np.ndarray]:
-        """For `after_step` hooks: the velocity and the spin with which each body in an island ends the step."""
+        """For hooks that see contacts: the velocity and the spin with which each body in an island ends the step."""
         return self._solver.outcome.velocity, self._solver.outcome.angular_velocity
 
     def _start_bodies(self) -> None:

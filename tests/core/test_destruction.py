@@ -245,11 +245,13 @@ def test_a_higher_drop_shatters_more():
 
 
 def test_a_shot_breaks_alike_at_24_and_60_fps():
+    """Over a few shots, as rounding decides some bonds of any one."""
     outcomes = []
     for fps in (24, 60):
-        world = world_of(wall(others=[shot(15)]), fps)
-        run(world, 0.5)
-        outcomes.append((health(world) == 0, positions(world)[-1, 1]))
+        worlds = [world_of(wall(others=[shot(15, at=(x, -1.2, 1.3))]), fps) for x in (0.03, 0.06, 0.09, 0.12)]
+        for world in worlds:
+            run(world, 0.5)
+        outcomes.append((np.array([health(each) == 0 for each in worlds]), [positions(each)[-1, 1] for each in worlds]))
     (first, reach), (second, other_reach) = outcomes
     assert (first & second).sum() > 0.65 * (first | second).sum()
     assert reach == pytest.approx(other_reach, rel=0.15)

@@ -148,9 +148,18 @@ def test_a_stronger_or_tougher_wall_takes_more_from_a_shot():
     assert speed_after(Material(toughness=200)) < plain < speed_after(Material(toughness=10))
 
 
-@pytest.mark.parametrize("height", [1, 4, 12])
+@pytest.mark.parametrize("height", [0.5, 1, 1.5, 4, 12])
 def test_a_drop_breaks_no_more_than_its_energy_pays_for(height):
-    world = world_of(block_structure((0.6, 0.6, 1.2), (3, 3, 6), (0, 0, height), None))
-    events = run(world, np.sqrt(2 * height / 9.81) + 0.1)
-    fall = 0.432 * 2400 * 9.81 * (height + 0.6 - positions(world)[:, 2].mean())
-    assert 0 < events.energy[events.kind == BREAK].sum() <= fall
+    for x, y, z in np.random.default_rng(0).uniform(0.95, 1.05, (12, 3)) * height:
+        world = world_of(block_structure((0.6, 0.6, 1.2), (3, 3, 6), (x, y, z), None))
+        events = run(world, np.sqrt(2 * z / 9.81) + 0.1)
+        fall = 0.432 * 2400 * 9.81 * (z + 0.6 - positions(world)[:, 2].mean())
+        assert 0 < events.energy[events.kind == BREAK].sum() <= fall
+
+
+def test_a_weight_pays_for_a_block_that_it_crushes_against_the_floor():
+    """Were the block free, they would meet with no more than 8 J for each of its 38.4 kg."""
+    weight = block("Weight", (1, 1, 0.5), (0.1, 0.1, 0.66), density=7800, velocity=(0, 0, -4))
+    world = world_of(block_structure((0.2, 0.2, 0.4), (2, 2, 2), (0, 0, 0), None, others=[weight]))
+    events = run(world, 0.1)
+    assert 8 * 38.4 < events.energy[events.kind == BREAK].sum() <= 0.5 * 3900 * 4**2
