@@ -61,7 +61,8 @@ def make_dust(
 
     positions, outward = on_faces(born, scenery, rng)
     widths = np.sqrt(np.clip(born.area, face / 2, 2 * face))
-    landing = np.minimum(np.sqrt(2 * born.energy / born.mass), norms(born.velocity)) * (born.kind == IMPACT)  # m/s
+    lost = np.divide(born.energy, born.mass, out=np.zeros(count), where=born.kind == IMPACT)  # J/kg
+    landing = np.minimum(np.sqrt(2 * lost), norms(born.velocity))  # m/s
     burst = (1.5 * np.sqrt(widths) + 0.05 * norms(born.velocity) + landing) * rng.uniform(0.2, 1.4, count)
     velocities = born.velocity * rng.uniform(0.1, 0.8, (count, 1)) + outward * burst[:, None]
     drifts = (rng.normal(0, 0.3, (count, 3)) + (0, 0, _RISING)) * np.sqrt(widths)[:, None]
