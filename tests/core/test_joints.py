@@ -83,6 +83,23 @@ def test_a_chain_that_snaps_taut_holds_and_gains_no_energy():
     assert longest < 4.35 * 1.01
 
 
+@pytest.mark.parametrize(("kind", "wobble"), [("BALL", 3), ("ROPE", 0)])
+@pytest.mark.parametrize("is_anchored", [False, True])
+def test_a_whirled_chain_keeps_its_angular_momentum(kind, wobble, is_anchored):
+    """The method itself loses (h ω)⁴ / 4 in a substep, which is 0.5% here."""
+    pieces, joints = chain(kind, links=6, weight=100.0)
+    if not is_anchored:
+        pieces.append(ball(0.3, (0.35, 0, 0), mass=100.0))
+        joints[0] = replace(joints[0], first=End(7))
+    axis, spin = np.array((0 if is_anchored else -0.6, 0, 0)), np.array((0, 0, 20.0))
+    pieces = [replace(each, velocity=np.cross(spin, each.position - axis), spin=spin) for each in pieces]
+    pieces[6] = replace(pieces[6], spin=spin + (0, wobble, -wobble))
+    world = jointed(pieces, joints, inputs=WEIGHTLESS)
+    before = momenta(world)[3:]
+    play(world, 72)
+    assert momenta(world)[3:] == pytest.approx(before, abs=0.01 * before[2])
+
+
 def test_a_closed_loop_holds_a_heavy_load():
     """Two ropes of ten links, in a V."""
     way = np.array([np.sqrt(0.5), 0, np.sqrt(0.5)])

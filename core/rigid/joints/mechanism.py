@@ -25,7 +25,7 @@ from ..tuning import (
     MOST_ACTIVE_SET_ROUNDS,
     MOST_STIFFENINGS,
 )
-from . import members, rows
+from . import frame, members, rows
 from .coordinates import measure
 from .records import DRIVEN, INERTIA, STIFFNESS, TOO_FAST, Joints, Record
 
@@ -48,6 +48,9 @@ def begin_substep(joints: Joints, bodies: SolverBodies, first: int, elapsed: flo
         for attempt in range(MOST_STIFFENINGS):
             if not _stiffen(joints, mechanism, attempt == 0, h):
                 break
+            frame.fit_frame(joints, mechanism)
+            if attempt == 0 and mechanism.is_damped:
+                frame.carry_mean_spins(joints, mechanism, h)
             _factor(joints, mechanism)
             _solve(joints, mechanism)
             _note_forces(joints, mechanism, h)
@@ -119,6 +122,10 @@ def end_substep(joints: Joints, bodies: SolverBodies, first: int, h: float) -> N
         mechanism = joints.mechanisms[first]
         for index in range(mechanism.first_member, mechanism.end_dynamic):
             members.load_velocities(joints.members[index], bodies)
+        if mechanism.is_damped:
+            frame.take_reaction(joints, mechanism)
+            for index in range(mechanism.first_member, mechanism.end_dynamic):
+                members.store_velocities(joints.members[index], bodies)
         for index in range(mechanism.first_joint, mechanism.end_joint):
             _run_motor(joints, index, h)
         first = int64(mechanism.next)

@@ -110,6 +110,11 @@ MECHANISM = np.dtype(
         ("end_dynamic", "i8"),
         ("end_member", "i8"),
         ("next", "i8"),  # the next of its island, or -1
+        # In this substep: see `frame`
+        ("is_damped", "i8"),  # if not, the rest is out of date
+        ("pivot", *_VECTOR),
+        ("spin", *_VECTOR),
+        ("response", "f8", (1, 3, 3)),  # its change of spin for the dampers' reaction
     ]
 )
 

@@ -67,7 +67,7 @@ def steady_tether(row: Record, joint: Record, state: Record, h: float) -> None:
     """A taut rope is a spring of tension / length across itself, which the substep may be too long for."""
     if joint.linear == DISTANCE and row.coordinate > 0 and not state.is_broken:
         stiffness = h * h * length(load3(state.force, ())) / max(joint.distance, 1e-6)
-        row.resistance = stiffness * damper_weight(4 * stiffness * row.inverse_mass)
+        row.resistance, row.preload = stiffness * damper_weight(4 * stiffness * row.inverse_mass), 0.0
 
 
 @inline
