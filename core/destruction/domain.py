@@ -170,7 +170,8 @@ class DestructionDomain:
         graph, health, bodies, body_of = self.graph, self.health, self.rigid.bodies, self.rigid.pieces.body
         if len(self._blows) < 2 * len(contacts.pieces):
             self._blows = np.zeros(4 * len(contacts.pieces), BLOW)
-        solved, is_ground = Solved(*self.rigid.solved_motion, self.rigid.islands), self._footing.is_ground
+        velocity, spin = self.rigid.solved_motion
+        solved, is_ground = Solved(velocity, spin, self.rigid.islands), self._footing.is_ground
         count = find_blows(graph, health, bodies, body_of, contacts, solved, is_ground, self._relays, self._blows)
         if not count:
             return
