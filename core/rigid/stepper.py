@@ -68,11 +68,11 @@ class Stepper:
         collision, state, fraction = self._collision, self._refinement, tick.last - tick.first
         tracks = collision.terrain.mesh.tracks
         colliders = collider_steps(tracks, fraction) if collision.has_moving_colliders else _NO_COLLIDERS
-        state.animated[:] = self._keyframes.steps_needed * fraction
+        state.required[:] = self._keyframes.steps_needed * fraction
         spins = find_spinners(collision.shapes.hulls, collision.hull_body, self._bodies, tick.duration, state.spinning)
         if not (
             spins
-            or (len(self._keyframes.pieces) and state.animated.max() > 1)
+            or (len(self._keyframes.pieces) and state.required.max() > 1)
             or (len(colliders) and colliders.max() > 1)
         ):
             return None
@@ -80,7 +80,7 @@ class Stepper:
         collision.place(tick.duration)
         ties = self._ties(tick.duration)
         self.wake_islands()
-        refine(state, collision.shapes, collision.tree, collision.terrain, colliders, ties, self._bodies.awake)
+        refine(state, collision.shapes, collision.tree, collision.terrain, colliders, ties, self._bodies)
         return state.steps if state.steps.max() > 1 else None
 
     def _step(self, step: Span, is_stepping: np.ndarray, may_be_rammed: np.ndarray | bool = True) -> None:

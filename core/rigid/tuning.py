@@ -26,6 +26,9 @@ LEAST_PASSES, FEWEST_ALLOWED_PASSES, MOST_PASSES = 2, 8, 512  # the last two cla
 STACK_SAFETY = 4.0  # a stack gets this many times the passes at which it would buckle
 MOST_STACK_PASSES = 32  # a cap on that
 AMPLE_STACK_SAFETY = 32.0  # in place of STACK_SAFETY, as far as half the budget allows
+ORDINARY_BURDEN = 4.0  # typical bodies' masses on each contact of one body: a heavier one gets its island more passes
+HEAVY_RATIO = 32.0  # of the typical mass: an island with such a body, or such a burden, has its warm start fitted
+MOST_WARM_START = 2.0  # of the last substep's impulses, that this fit may choose
 
 # Joints
 JOINT_SLOP = 1e-6  # m or rad: smaller position errors are not corrected
@@ -75,7 +78,7 @@ SHELL_THICKNESS = 0.01  # of √area: gives the mass of a mesh that encloses not
 DEPENETRATION_FRACTION = 0.3  # of an overlap, removed in one substep
 STACK_SPEED = 0.1  # m/s: bodies with a higher relative speed are not a stack
 THIN_RATIO = 4.0  # radius over inner radius, above which a body is thin
-SPINNER_BUDGET = 256  # steps x bodies, so that one spinning splinter does not slow a whole collapse
+SPINNER_BUDGET = 256  # steps x bodies, so that a splinter that can cut nothing does not slow a whole collapse
 PATH_ERROR = 0.4  # of its radius: a body this far off its predicted path is collided again
 LEAST_PATH_ERROR = 0.02  # m added to that
 MOST_REDIRECTIONS = 2  # how often that happens in one step

@@ -67,6 +67,34 @@ def test_a_heavy_load_neither_sinks_nor_costs_momentum(ratio):
     assert momenta(world)[0] == pytest.approx(4, rel=0.03)
 
 
+@pytest.mark.parametrize(("side", "ratio"), [(7, 100), (7, 1000), (11, 10_000)])
+def test_a_heavy_block_lands_dead_on_a_heap_of_light_ones(side, ratio):
+    """It may sink by what it falls in two substeps, and has no restitution."""
+    places = np.indices((side, side, 5)).reshape(3, -1).T
+    places = (places - (side / 2, side / 2, -0.5)) * (0.205, 0.205, 0.2) + places[:, 2:] % 2 * (0.1, 0.1, 0)
+    block = box(1, (0, 0, 1.51), mass=float(ratio), velocity=(0, 0, -4))
+    world = start([*(box(0.2, at, mass=1.0) for at in places), block], [floor()])
+    rise = play(world, 72)[1:, -1, 2] - 1.5
+    assert rise.min() > -2 * 4 / 288 and rise.max() < 0.002
+    assert np.abs(world.domains["rigid"].bodies.velocity).max() < 0.05
+
+
+@pytest.mark.parametrize("spin", [100, 400])
+def test_a_spinning_blade_strikes_a_post_on_a_large_heap_as_on_a_slab(spin):
+    def energy_left(bed, angle):
+        post = box((0.03, 0.03, 0.6), (0.45, 0, 0.5), density=8000)
+        blade = box((1.1, 0.02, 0.02), (0, 0, 0.6), spin=(0, 0, spin), orientation=turn(0, 0, -angle), air_drag=0)
+        world = start([*bed, post, blade], [floor()])
+        play(world, 2)
+        bodies = world.domains["rigid"].bodies
+        turning = bodies.spin[-1] @ np.linalg.solve(bodies.inverse_inertia[-1], bodies.spin[-1]) / bodies.mass[-1]
+        return (turning + bodies.velocity[-1] @ bodies.velocity[-1]) / (1.1**2 / 12 * spin**2)
+
+    tiles = [box((0.3, 0.3, 0.2), (0.3 * x - 2.1, 0.3 * y - 2.1, 0.1)) for x, y in np.ndindex(14, 14)]
+    for angle in np.linspace(0.4, 2.7, 8):
+        assert energy_left(tiles, angle) == pytest.approx(energy_left([box((4, 4, 0.2), (0, 0, 0.1))], angle), abs=0.05)
+
+
 def test_a_row_of_balls_hands_the_blow_on():
     row = [
         ball(0.03, (x, 0, 0), restitution=1, air_drag=0, velocity=(2 * (x < 0), 0, 0)) for x in (-0.3, 0, 0.06, 0.12)

@@ -124,7 +124,14 @@ def warm_start(work: Work, batch: int, substep: int, h: Any) -> None:
     store_lanes(rows, BOUNCED, load_lanes(rows, BOUNCING))
     store_lanes(rows, BOUNCING, splat(0))
     _set_biases(work, batch, h * (substep + 1), h)
+    linear, angular = wrench_of(rows)
+    motion = apply_impulse(load_motion(work, batch, int64(VELOCITY)), rows, linear, angular, splat(1))
+    store_motion(work, batch, int64(VELOCITY), motion)
 
+
+@inline
+def wrench_of(rows: np.ndarray) -> tuple[Vec3, tuple[Vec3, Vec3]]:
+    """The sum of the impulses, and its moments about both bodies."""
     normal, linear = load_lanes3(rows, (), NORMAL), _tangential(rows, int64(FRICTIONS))
     load, moment = splat(0), normal * 0
     for point in range(4):
@@ -133,9 +140,15 @@ def warm_start(work: Work, batch: int, substep: int, h: Any) -> None:
     angular = cross(load_lanes3(rows, (), CENTRE), linear) + cross(moment, normal)
     angular += normal * load_lanes(rows, FRICTIONS + 2) + load_lanes3(rows, (), ROLLING)
     linear += normal * load
-    both = angular, angular + cross(load_lanes3(rows, (), OFFSET), linear)
-    motion = apply_impulse(load_motion(work, batch, int64(VELOCITY)), rows, linear, both, splat(1))
-    store_motion(work, batch, int64(VELOCITY), motion)
+    return linear, (angular, angular + cross(load_lanes3(rows, (), OFFSET), linear))
+
+
+@inline
+def spring_speed(rows: np.ndarray, row: int, impulse: Real, h: Any) -> Real:
+    """The speed at which `solve` lets a point close under this impulse: its leak and its bias."""
+    creep = load_lanes(rows, DEFLECTION) * (_RATE / h)
+    leak = minimum(maximum(impulse, 0) * _SOFTNESS / maximum(load_lanes(rows, row + MASS), 1e-30), creep)
+    return select(impulse > 0, leak + maximum(load_lanes(rows, row + BIAS), leak * -2), 0)
 
 
 @inline

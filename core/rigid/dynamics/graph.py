@@ -34,6 +34,8 @@ ISLAND_RECORD = np.dtype(
         ("ties", "i4"),
         ("is_dirty", "i4"),
         ("slenderness", "f4"),  # 1/s²: see `passes`
+        ("effort", "f4"),  # likewise
+        ("has_heavy", "i4"),  # likewise
         ("task", "i4"),  # these two are for `batches`
         ("row", "i4"),
     ]

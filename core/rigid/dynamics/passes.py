@@ -3,6 +3,9 @@
 After a few passes a contact acts as a spring, of about I / h² against tilting. A tall stack or a heavy load would
 topple on such springs, too slowly for the residual to show it. By Dunkerley's rule a stack stands while the sum over
 its contacts of load x height above / stiffness is below 1. The stiffness grows as the square of the passes.
+
+A pass hands a heavy body only the momentum of the light ones that it touches. Its *burden* is its mass over theirs, and
+conjugate gradients stop it in passes that grow as the root of that. The residual then understates the error as much.
 """
 
 from typing import Any, NamedTuple
@@ -19,6 +22,7 @@ from ..tuning import STACK_SPEED
 from .graph import NONE, Graph
 
 _BODY = np.dtype([("slope", "f8"), ("sum", "f8"), ("first_edge", "i4"), ("is_reached", "i4")])
+_WEIGHED = np.dtype([("contacts", "i8"), ("typical", "f8")])
 
 
 class Stacks(NamedTuple):
@@ -28,13 +32,13 @@ class Stacks(NamedTuple):
     queue: np.ndarray  # (b,) int32
     next_edge: np.ndarray  # (2 x contacts,) int32
     load: np.ndarray  # (contacts,) N
+    weighed: np.ndarray  # (b,) _WEIGHED: its contacts; and for a root, its island's typical mass (first a sum of logs)
 
 
 def make_stacks(graph: Graph) -> Stacks:
     bodies, contacts = len(graph.root), len(graph.contacts)
-    return Stacks(
-        np.zeros(bodies, _BODY), np.zeros(bodies, np.int32), np.zeros(2 * contacts, np.int32), np.zeros(contacts)
-    )
+    by_contact = np.zeros(2 * contacts, np.int32), np.zeros(contacts)
+    return Stacks(np.zeros(bodies, _BODY), np.zeros(bodies, np.int32), *by_contact, np.zeros(bodies, _WEIGHED))
 
 
 @inline
@@ -49,14 +53,40 @@ def least_passes(island: Any, h: float) -> int:
 @inline
 def most_passes(island: Any) -> int:
     budget = tuning.PASS_BUDGET // (island.contacts + island.ties)
-    return int64(min(max(budget, tuning.FEWEST_ALLOWED_PASSES), tuning.MOST_PASSES))
+    return int64(min(max(budget, tuning.FEWEST_ALLOWED_PASSES * island.effort), tuning.MOST_PASSES))
 
 
 @inline
 def allowed_error(island: Any, h: float) -> float:
     """The sum of the squared changes of speed in a pass."""
     count = island.contacts + island.ties
-    return float(count * (min(tuning.TOLERANCE * count, tuning.LOOSEST_TOLERANCE) * h) ** 2)
+    return float(count * (min(tuning.TOLERANCE * count, tuning.LOOSEST_TOLERANCE / island.effort) * h) ** 2)
+
+
+@kernel
+def measure_effort(graph: Graph, mass: np.ndarray, weighed: np.ndarray) -> None:
+    """Gives each island the root of its worst burden over an ordinary one, or 1, and notes a heavy body.
+
+    The light bodies are taken to have the geometric mean of its masses, so that a stray sliver does not count.
+    """
+    for body in range(len(graph.root)):
+        weighed[body].contacts, weighed[body].typical, graph.islands[body].effort = 0, 0.0, 1.0
+        graph.islands[body].has_heavy = False
+    for contact in graph.contacts[: graph.found[0]]:
+        weighed[contact.body].contacts += 1
+        if contact.is_dynamic:
+            weighed[contact.other].contacts += 1
+    for body in range(len(graph.root)):
+        if graph.root[body] != NONE:
+            weighed[graph.root[body]].typical += np.log(mass[body])
+    for body in range(len(graph.root)):
+        if graph.root[body] == body:
+            weighed[body].typical = np.exp(weighed[body].typical / graph.islands[body].bodies)
+        if graph.root[body] != NONE and weighed[body].contacts:
+            island = graph.islands[graph.root[body]]
+            ratio = mass[body] / weighed[graph.root[body]].typical
+            island.effort = max(island.effort, np.sqrt(ratio / (weighed[body].contacts * tuning.ORDINARY_BURDEN)))
+            island.has_heavy |= ratio > tuning.HEAVY_RATIO or island.effort > 1
 
 
 @kernel

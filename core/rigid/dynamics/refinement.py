@@ -28,8 +28,8 @@ class Refinement(NamedTuple):
     """By body."""
 
     steps: np.ndarray  # int64: the result, a power of two
-    animated: np.ndarray  # steps that it needs for the animation near it, or for its own
-    spinning: np.ndarray  # and for its own spin
+    required: np.ndarray  # steps that it needs for the animation near it, for its own, or not to cut a neighbour
+    spinning: np.ndarray  # and those that it should have for its own spin, if they are cheap
     root: np.ndarray  # int32, as in `Graph`
     size: np.ndarray  # int32
 
@@ -68,9 +68,9 @@ def refine(
     terrain: Terrain,
     collider_steps: np.ndarray,
     ties: np.ndarray,
-    awake: np.ndarray,
+    bodies: Bodies,
 ) -> None:
-    """Takes the hulls as placed for the whole tick, `state.spinning`, and in `state.animated` the keyframes' needs."""
+    """Takes the hulls as placed for the whole tick, `state.spinning`, and in `state.required` the keyframes' needs."""
     root, any_collider_is_fast = state.root, False
     for steps in collider_steps:
         any_collider_is_fast |= steps > 1
@@ -79,25 +79,25 @@ def refine(
     for leaf in range(len(tree.order)):
         hull = shapes.hulls[tree.order[leaf]]
         if any_collider_is_fast and hull.state != ASLEEP and hull.state != ANIMATED:
-            state.animated[hull.body] = max(
-                state.animated[hull.body], _near_colliders(shapes, tree, leaf, terrain, collider_steps)
+            state.required[hull.body] = max(
+                state.required[hull.body], _near_colliders(shapes, tree, leaf, terrain, collider_steps)
             )
         if hull.state >= ANIMATED:
-            _join_neighbours(state, shapes, tree, leaf, terrain)
+            _join_neighbours(state, shapes, tree, leaf, terrain, bodies.radius)
     for tie in range(len(ties)):
         first, second = int64(ties[tie, 0]), int64(ties[tie, 1])
-        if min(first, second) != NONE and awake[first] and awake[second]:
+        if min(first, second) != NONE and bodies.awake[first] and bodies.awake[second]:
             unite(root, first, second)
             state.steps[first] = state.steps[second] = 1
     for body in range(len(root)):
         own = find_root(root, body)
         state.spinning[body] *= state.steps[body]
         state.size[own] += 1
-        state.animated[own] = max(state.animated[own], state.animated[body])
+        state.required[own] = max(state.required[own], state.required[body])
         state.spinning[own] = max(state.spinning[own], state.spinning[body])
     for body in range(len(root)):
         own, state.steps[body] = find_root(root, body), 1
-        needed = max(state.animated[own], min(state.spinning[own], SPINNER_BUDGET / state.size[own]))
+        needed = max(state.required[own], min(state.spinning[own], SPINNER_BUDGET / state.size[own]))
         while state.steps[body] < min(needed - 0.01, MOST_STEPS):
             state.steps[body] *= 2
 
@@ -114,7 +114,9 @@ def _near_colliders(shapes: Shapes, tree: Tree, leaf: int, terrain: Terrain, col
 
 
 @inline
-def _join_neighbours(state: Refinement, shapes: Shapes, tree: Tree, leaf: int, terrain: Terrain) -> None:
+def _join_neighbours(
+    state: Refinement, shapes: Shapes, tree: Tree, leaf: int, terrain: Terrain, radius: np.ndarray
+) -> None:
     hull = shapes.hulls[tree.order[leaf]]
     body, (low, high) = int64(hull.body), box_of(tree, leaf)
     if hull.state == AWAKE and state.spinning[body] > 1 and first_overlap(terrain.mesh.tree, low, high).item >= 0:
@@ -124,6 +126,10 @@ def _join_neighbours(state: Refinement, shapes: Shapes, tree: Tree, leaf: int, t
         other = shapes.hulls[found]
         if not is_ignored(shapes.ignored, hull.uid, other.uid):
             state.steps[body] = 1
+            if state.spinning[body] > 1 and radius[body] > 2 * other.inner_radius:
+                # In a step its tip may not go farther than the two are thick.
+                jumps = THIN_ANGLE * radius[body] / (2 * (hull.inner_radius + other.inner_radius))
+                state.required[body] = max(state.required[body], state.spinning[body] * min(jumps, 1.0))
             if other.state >= ANIMATED:
                 unite(state.root, body, int64(other.body))
         found, node, pending = next_hull(tree, low, high, body, node, pending)

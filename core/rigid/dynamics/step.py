@@ -15,17 +15,17 @@ from ...compute.jit import inline, kernel, routine
 from ...compute.memory import aligned_zeros
 from ...compute.threads import parallel_for
 from ...ports.bodies import Bodies
-from ..constraints import bound, contact, restitution
+from ..constraints import bound, contact, line_search, restitution
 from ..constraints.contact_setup import prepare
 from ..constraints.solver_body import BETA, BODY_ROWS, ENERGY, ERROR, FIRST_IMPACT, IMPACT_TIME, IS_ACTIVE, Work
-from ..tuning import LEAST_PASSES, MOST_REFLECTIONS
+from ..tuning import LEAST_PASSES, MOST_REFLECTIONS, MOST_WARM_START
 from . import integration
 from .batches import BATCHES, CUT_TASKS, NODES, TASKS, TIES, Plan
 from .integration import BLOCK_ROWS, Forces, Outcome
 from .passes import allowed_error, least_passes, most_passes
 
 # Each sweep makes the threads wait for one another, so without bounces the first two stages share one.
-_ADVANCE, _WARM_START, _FIND_STRIKES, _REFLECT, _SOLVE = 1, 2, 4, 8, 16
+_ADVANCE, _WARM_START, _FIND_STRIKES, _REFLECT, _SOLVE, _MEASURE_SLOPE, _RESCALE = 1, 2, 4, 8, 16, 32, 64
 _LAST_ENERGY = 3  # the column of `control` that keeps a pass's energy for the next
 _FEW_BATCHES, _FEW_TIES = 32, 8  # less work is not worth waking a thread for
 
@@ -170,6 +170,7 @@ def _solve_tasks(
                 _sweep(sweeps, task, int64(_WARM_START), substep, h)
             needs_passes = has_bounced or bound.call_types(sweeps.types, root, int64(bound.BEGIN), substep)
             needs_passes |= islands[task.first_row].contacts > 0
+            _fit_warm_start(sweeps, task, islands, h)
             while True:
                 if needs_passes:
                     for row in range(task.first_row, task.first_row + task.rows):
@@ -193,6 +194,34 @@ def _bounce(sweeps: Sweeps, task: Any, islands: np.ndarray, substep: int, steppi
             bound.call_types(sweeps.types, int64(task.tied_island), int64(bound.BEGIN), substep)
         _iterate(sweeps, task, islands, int64(_REFLECT), stepping)
     return True
+
+
+@routine
+def _fit_warm_start(sweeps: Sweeps, task: Any, islands: np.ndarray, h: float) -> None:
+    """Scales that of each island with a heavy body to where its slope is zero, from the slopes at 1 and at a half."""
+    control, rows, any_is_heavy = sweeps.work.control, range(task.first_row, task.first_row + task.rows), False
+    for row in rows:
+        any_is_heavy |= islands[row].has_heavy != 0
+    if not any_is_heavy:
+        return
+    for row in rows:
+        control[row, IS_ACTIVE], control[row, BETA] = islands[row].has_heavy, 0
+    for is_halved in (False, True):
+        _clear_sums(sweeps.work, task)
+        _sweep(sweeps, task, int64(_MEASURE_SLOPE), int64(-1), h)
+        for row in rows:
+            slope = 0.0
+            for node in range(2 * task.regions - 1):
+                slope += sweeps.work.sums[row + node, ENERGY]
+            if control[row, IS_ACTIVE] and is_halved:  # half the impulses do half the work
+                rise = control[row, _LAST_ENERGY] - 2 * slope
+                best = 1 - 0.5 * control[row, _LAST_ENERGY] / rise if rise > 0 else 1.0
+                control[row, BETA] = 2 * min(max(best, 0.0), MOST_WARM_START) - 1
+            elif control[row, IS_ACTIVE]:
+                control[row, BETA], control[row, _LAST_ENERGY] = -0.5, slope
+        _sweep(sweeps, task, int64(_RESCALE), int64(-1), h)
+    for row in rows:
+        control[row, IS_ACTIVE] = control[row, BETA] = 0
 
 
 @inline
@@ -282,3 +311,7 @@ def _sweep_node(sweeps: Sweeps, base: int, number: int, stage: int, counter: int
             restitution.find_strikes(work, batch, number - 1, counter == 0, h)
         elif stage == _REFLECT:
             restitution.reflect(work, batch, number - 1, counter)
+        elif stage == _MEASURE_SLOPE:
+            line_search.measure_slope(work, batch, number - 1, h)
+        elif stage == _RESCALE:
+            line_search.rescale(work, batch)
