@@ -13,8 +13,8 @@ from ..core.compute.jit import kernel
 from ..core.compute.lanes import load_lanes, store_lanes
 from ..core.compute.threads import set_thread_count
 from ..core.deformable.constraints.bending import solve_hinges
+from ..core.deformable.constraints.hexahedra import solve_hexahedra
 from ..core.deformable.constraints.strands import solve_strands
-from ..core.deformable.constraints.tetrahedra import solve_tetrahedra
 from ..core.deformable.particles import derive_velocity
 from ..core.rigid.constraints import contact
 from ..core.rigid.constraints.solver_body import IS_ACTIVE
@@ -115,8 +115,8 @@ def _velocities(particles: Any) -> None:
 
 
 @kernel
-def _tetrahedra(particles: Any, tetrahedra: Any) -> None:
-    solve_tetrahedra(particles, tetrahedra, 0.001)
+def _hexahedra(particles: Any, hexahedra: Any) -> None:
+    solve_hexahedra(particles, hexahedra, 0.001)
 
 
 @kernel
@@ -148,14 +148,14 @@ def _deformable() -> Iterator[Figure]:
 
     cube = soft_box(1, cells=12**3)
     model = _first("cloth", Setup({"cloth": ClothSetup((cube,))}), 1).islands[0].model
-    tetrahedra = model.solid.tetrahedra
-    arrays, call = [model.particles.rows, tetrahedra.values], partial(_tetrahedra, model.particles, tetrahedra)
+    hexahedra = model.solid.hexahedra
+    arrays, call = [model.particles.rows, hexahedra.values], partial(_hexahedra, model.particles, hexahedra)
     yield _beside_limit(
-        "A tetrahedron",
+        "A hexahedron",
         call,
-        8 * len(tetrahedra.values),
+        8 * len(hexahedra.values),
         arrays,
-        _tetrahedra,
+        _hexahedra,
     )
 
 

@@ -42,13 +42,13 @@ def _rapier_cube(across: int) -> tuple[float, float]:
 
 @benchmark
 def cube() -> Iterator[Figure]:
-    """A cube of 1 m and 200 kPa falls 0.3 m on a floor, in the core alone. It has 3,645 tetrahedra, and then 34,295."""
+    """A cube of 1 m and 200 kPa falls 0.3 m on a floor, in the core alone. It has 729 cells, and then 6,859."""
     warmup.run()
     (usual, volume), (fine, _), (peer, peer_volume) = min(_cube(9) for _ in range(3)), _cube(19), _rapier_cube(9)
     yield Figure("Flotsam", usual, "ms a frame", quality=f"volume {volume:.1%}", sound=abs(volume - 1) < 0.02)
     yield Figure("Rapier", peer, "ms a frame", quality=f"volume {peer_volume:.1%}")
     yield Figure("Against Rapier", peer / usual, "× faster", at_least=2)
-    yield Figure("Ten times the tetrahedra", fine / usual, "× the time", at_most=15)
+    yield Figure("Ten times the cells", fine / usual, "× the time", at_most=15)
     yield Figure("Memory", peak_memory(), "MB", at_most=1000)
 
 

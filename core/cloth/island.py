@@ -286,7 +286,7 @@ class Island:
         self.particles.velocity[: net.count, :3] = velocity
         self.coupling = Coupling(self._proxies, self.cloths, net, model, steady) if self._proxies else None
         rides_on = self.coupling.rides_on() if self.coupling else np.full(net.count, -1)
-        self._inverted = inside_out(fabric, net, positions)
+        self._inverted = inside_out(fabric, net, self.particles.rows)
         self.contact = make_contact(fabric, net, model, rides_on, surroundings.colliders, self._inverted)
         self._immersion = Immersion(fabric, net, model, surroundings.media)
         self._sleep = Sleep(fabric.size[net.owner])

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..deformable.constraints.tetrahedra import SHAPE
+from ..deformable.constraints.hexahedra import SHAPE
 from ..domain import Arrays
 from .model import Model, set_shears
 
@@ -14,8 +14,8 @@ def motion_of(model: Model, has_solids: bool) -> Arrays:
     state["shears"] = model.trellis.shear[:, 0]
     if has_solids:
         state["drifts"] = model.solid.wobbles.drifts
-    if model.solid.tetrahedra.yields:
-        state["rest_shapes"] = model.solid.tetrahedra.values[:, :SHAPE]
+    if model.solid.hexahedra.yields:
+        state["rest_shapes"] = model.solid.hexahedra.values[:, :SHAPE]
     return {name: array.copy() for name, array in state.items()}
 
 
@@ -25,7 +25,7 @@ def set_motion(model: Model, state: Arrays) -> None:
     set_shears(model, state["shears"])
     model.solid.wobbles.drifts[:] = state.get("drifts", 0)
     if "rest_shapes" in state:
-        model.solid.tetrahedra.values[:, :SHAPE] = state["rest_shapes"]
+        model.solid.hexahedra.values[:, :SHAPE] = state["rest_shapes"]
 
 
 def changing_arrays(model: Model) -> list[np.ndarray]:
@@ -34,4 +34,4 @@ def changing_arrays(model: Model) -> list[np.ndarray]:
     arrays += [model.slow_bending.shifts, model.air.facing, model.air.wind, model.air.pull]
     if len(model.trellis.values):
         arrays += [model.trellis.shear, model.strands.values]
-    return arrays + [model.solid.tetrahedra.values] * bool(model.solid.tetrahedra.yields)
+    return arrays + [model.solid.hexahedra.values] * bool(model.solid.hexahedra.yields)

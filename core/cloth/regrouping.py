@@ -20,7 +20,7 @@ class ClothState(NamedTuple):
     torn: np.ndarray  # for each half-edge
     closed: np.ndarray  # for each seam
     sewn_pose: np.ndarray  # (vertices, 3) m
-    rest_shapes: np.ndarray  # (tetrahedra, 9)
+    rest_shapes: np.ndarray  # (hexahedra, SHAPE)
     scale: float
     crossed: np.ndarray  # (2,) bool: whether it began crossed, and whether it was later
     rate: float  # substeps a second, against stretch

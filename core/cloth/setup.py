@@ -34,8 +34,9 @@ class Paint:
 class Filling:
     """The lattice of a soft body. Its cloth has the vertices of its skin first, and then the nodes."""
 
-    tetrahedra: np.ndarray  # (t, 4)
-    stiffness: np.ndarray  # (t,) m³: the material in each, times what is painted on it
+    hexahedra: np.ndarray  # (c, 8) nodes, with z changing fastest
+    moments: np.ndarray  # (c, 2, 3): the mean and the variance of the material's coordinates, which go from -1 to 1
+    stiffness: np.ndarray  # (c,) m³: the material in each, times what is painted on it
     homes: np.ndarray  # (s, 8) the nodes around each vertex of the skin
     weights: np.ndarray  # (s, 8)
     mass: np.ndarray  # (n,) kg

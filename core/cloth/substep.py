@@ -9,11 +9,11 @@ from ..compute.vec import load3
 from ..deformable.constraints.bending import solve_hinges, solve_joints
 from ..deformable.constraints.distance import project_distances
 from ..deformable.constraints.embedding import solve_embedding
+from ..deformable.constraints.hexahedra import solve_hexahedra
 from ..deformable.constraints.slow_bending import bend_slowly
 from ..deformable.constraints.springs import apply_springs
 from ..deformable.constraints.strands import solve_strands
 from ..deformable.constraints.tethers import pull_tethers
-from ..deformable.constraints.tetrahedra import solve_tetrahedra
 from ..deformable.constraints.trellis import skew_trellis
 from ..deformable.constraints.volume import keep_volumes
 from ..deformable.constraints.wobble import damp_wobbles
@@ -77,7 +77,7 @@ def solve(model: Model, steps: Substepping, substep: int) -> None:
     skew_trellis(model.strands, model.trellis, steps.h)
     solve_strands(rows, model.strands, steps.h)
     project_distances(rows, model.seams, steps.h)
-    solve_tetrahedra(model.particles, model.solid.tetrahedra, steps.h)
+    solve_hexahedra(model.particles, model.solid.hexahedra, steps.h)
     solve_embedding(rows, model.solid.embedding)
     pull_leashes(rows, model.pins, model.leashes, (substep + 1) / steps.count)
 

@@ -7,7 +7,7 @@ HARDENING = 20.0  # the buckling load grows by this much of itself for each unit
 LARGEST_PUSH = 0.25  # fraction of its length by which a link may part its ends in a substep
 HINGE_FADING = 0.4  # rad before a flat fold. There the moment changes its sign, and at full strength it would chatter.
 JAMMING_SHEAR = 0.7  # the shear at which yarns touch their neighbours: 45°
-MOST_DISTORTION = 1.6  # of a tetrahedron's shape gradients, against its first: beyond it, it no longer yields
+MOST_DISTORTION = 1.6  # of a hexahedron's shape gradients, against its first: beyond it, it no longer yields
 MOST_FLOW = 0.1  # of strain, in one substep
 
 # The thickness that is chosen from the mesh

@@ -1,6 +1,6 @@
 """Makes the simulated cloth of a soft body: the vertices of its skin, and after them the nodes of its lattice."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -20,11 +20,6 @@ _MEMBRANE = 1e-4  # the skin's own stiffness, against that of a layer of cells
 _LEAST_THICKNESS = 0.12  # cells
 _PHASE_STEP = 0.7  # rad of the fastest node in one substep. It is stable up to 2, but too soft by some 5% of its square
 _MOST_DISTORTION = 1.6  # times as quick, for a cell that has yielded as far as it can
-
-
-@dataclass(frozen=True)
-class Cells(Filling):
-    moments: np.ndarray  # as `Lattice` has them
 
 
 class Built(NamedTuple):
@@ -76,7 +71,7 @@ def _build(cloth: Cloth) -> Built:
     rate *= _MOST_DISTORTION if soft.yield_strain else 1
     links = np.r_[np.c_[cells[:, :-1].ravel(), cells[:, 1:].ravel()], np.c_[np.arange(len(skin)), nodes[:, 0]]]
     part, side = components(len(mass), *links.T), float(lattice.side.max())
-    filling = Cells(cells, stiffness, nodes, lattice.weights, mass, part, side, float(rate), lattice.moments)
+    filling = Filling(cells, lattice.moments, stiffness, nodes, lattice.weights, mass, part, side, float(rate))
 
     number = np.full(len(more), -1)
     number[kept] = np.arange(len(kept))

@@ -56,6 +56,16 @@ def test_a_body_that_is_flat_or_inside_out_recovers(squash):
     assert cone_volumes(last[body.triangles]).sum() == pytest.approx(0.125, rel=0.05)
 
 
+@pytest.mark.parametrize("speed", [10, 25])
+def test_a_jelly_that_is_smashed_flat_gets_its_shape_back(speed):
+    points, triangles = ball(0.25, 200)
+    body = soft_mesh(points + (0, 0, 0.5), triangles, stiffness=2e4, cells=300)
+    world = world_of(replace(body, settings=replace(body.settings, velocity=(1, 0, -speed))), colliders=[FLOOR])
+    run(world, 18)
+    last = [world.step(WEIGHTLESS) for _ in range(60)][-1]["cloth"]["positions/0"]
+    assert pdist(last) == pytest.approx(pdist(points), abs=0.01)
+
+
 def test_a_wrung_cell_unwinds():
     body = soft_box((0.8, 0.2, 0.2), cells=7, stiffness=1e6)
     world = world_of(replace(body, settings=replace(body.settings, self_collision=False)), inputs=WEIGHTLESS)

@@ -23,9 +23,8 @@ from ..batching import Batches, in_lanes, make_batches
 from ..particles import Particles
 from ..tuning import MOST_DISTORTION, MOST_FLOW
 
-Vectors: TypeAlias = tuple[
-    Vec3, ...
-]  # a cell's corners, with z changing fastest; or its modes x, y, z, yz, xz, xy, xyz
+# A cell's corners, with z changing fastest; or its modes x, y, z, yz, xz, xy, xyz.
+Vectors: TypeAlias = tuple[Vec3, ...]
 
 # Rows of `values`. The rest shape comes first: the gradients of the three coordinates in 1/m, and the four hourglass
 # modes along the cell's axes in m.
@@ -36,14 +35,14 @@ _SHORTEST = 0.5  # of its rest length: a shorter axis counts as this long, or it
 _MOST_BEND = 0.5  # of the shortest half side: a larger hourglass mode is about to turn a corner inside out
 
 
-class Tetrahedra(NamedTuple):
+class Hexahedra(NamedTuple):
     batches: Batches
     values: np.ndarray  # (b, 37, 8) float32
     chosen: np.ndarray  # (b, 8) the cell in each lane
     yields: bool
 
 
-def make_tetrahedra(corners: np.ndarray, rest: np.ndarray, patch_of: np.ndarray, materials: np.ndarray) -> Tetrahedra:
+def make_hexahedra(corners: np.ndarray, rest: np.ndarray, patch_of: np.ndarray, materials: np.ndarray) -> Hexahedra:
     """`corners` are (c, 8), of boxes. `materials` is (c, 11).
 
     It has μ V and λ V in J; the yield strain or 0; how far the volume yields, 0 to 1; 2 η V; and the mean and the
@@ -56,14 +55,14 @@ def make_tetrahedra(corners: np.ndarray, rest: np.ndarray, patch_of: np.ndarray,
     shape = *gradients.T, *np.zeros((SHAPE - _BENT, len(corners))), *moments, *(1 / np.linalg.norm(halves, axis=2)).T
     steepest, poisson = MOST_DISTORTION**2 * np.square(gradients).sum(axis=1), (1 - shear / volume) / 2
     strength = shear, volume, np.where(strain > 0, strain, 1e9), crush, viscosity, steepest, poisson
-    return Tetrahedra(batches, in_lanes(chosen, *shape, *strength), chosen, bool(strain.any()))
+    return Hexahedra(batches, in_lanes(chosen, *shape, *strength), chosen, bool(strain.any()))
 
 
 @routine
-def solve_tetrahedra(particles: Particles, tetrahedra: Tetrahedra, h: float) -> None:
-    phases = tetrahedra.batches.phase_starts
+def solve_hexahedra(particles: Particles, hexahedra: Hexahedra, h: float) -> None:
+    phases = hexahedra.batches.phase_starts
     for phase in range(len(phases) - 1):
-        parallel_for(_solve_patch, phases[phase + 1] - phases[phase], (phases[phase], particles, tetrahedra, h))
+        parallel_for(_solve_patch, phases[phase + 1] - phases[phase], (phases[phase], particles, hexahedra, h))
 
 
 @inline
@@ -265,8 +264,8 @@ def _yield_in_bending(values: np.ndarray, batch: int, bends: Vectors) -> None:
 
 
 @routine
-def _solve_patch(item: int, first: int, particles: Particles, tetrahedra: Tetrahedra, h: float) -> None:
-    (table, starts, _), values = tetrahedra.batches, tetrahedra.values
+def _solve_patch(item: int, first: int, particles: Particles, hexahedra: Hexahedra, h: float) -> None:
+    (table, starts, _), values = hexahedra.batches, hexahedra.values
     rows, velocity = particles.rows, particles.velocity
     for batch in range(starts[first + item], starts[first + item + 1]):
         (points, masses), at = _gathered(rows, table, batch), load_lanes3(values, batch, _CENTRE)
@@ -315,6 +314,6 @@ def _solve_patch(item: int, first: int, particles: Particles, tetrahedra: Tetrah
             scatter_rows(velocity, table, (batch, corner), speeds[corner] - slowed, x * 0)
             moved = (stretching[corner] * x + swelling[corner] * y - pushes[corner]) * mass - slowed * h
             scatter_rows(rows, table, (batch, corner), points[corner] + moved, mass)
-        if tetrahedra.yields:
+        if hexahedra.yields:
             _yield(values, batch, f, shape)
             _yield_in_bending(values, batch, bends)
