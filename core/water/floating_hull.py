@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ..geometry.closed_parts import closed_parts
-from ..geometry.edges import edge_keys
-from ..geometry.surface import cone_volumes, norms
+from ..geometry.edges import edge_keys, half_edges
+from ..geometry.surface import components, cone_volumes, norms
 from .meshes import MOST_TRIANGLES, convex_hull, extents, is_closed, simplified
 from .tuning import HULL_EDGES_ALONG, LONGEST_HULL_EDGE
 from .vessels import vessel_hull
@@ -54,8 +54,9 @@ def hull_of(vertices: np.ndarray, triangles: np.ndarray, volume: float, cell: fl
 
 
 def boat_hull(vertices: np.ndarray, triangles: np.ndarray, cell: float) -> Hull:
-    """From a closed mesh. It has a deck, so it never fills."""
-    size, volume = extents(vertices), _volume(vertices, triangles)
+    """From closed meshes, the largest first, which sets the scale of the waves. It has a deck, so it never fills."""
+    is_first = components(len(vertices), *half_edges(triangles).T) == 0
+    size, volume = extents(vertices[is_first]), _volume(vertices, triangles)
     return Hull(
         *_refined(vertices, triangles, max(LONGEST_HULL_EDGE * cell, size[2] / HULL_EDGES_ALONG)),
         size,

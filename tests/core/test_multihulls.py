@@ -60,3 +60,4 @@ def test_each_hull_of_a_catamaran_makes_its_own_wake():
 
     starboard, between, port = wake(catamaran(5))
     assert starboard == pytest.approx(port, rel=0.05) and between < 0.25 * port
+    assert port == pytest.approx(wake(catamaran(5)[1:])[2], rel=0.15)
