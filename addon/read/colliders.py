@@ -49,7 +49,7 @@ class ColliderReader:
 
         with_faces = {obj for each, colliders in found.items() if colliders for obj in (each.obj, *each.holders)}
         for obj in stage.cast.by_role["COLLIDER"]:
-            if obj not in with_faces:
+            if obj not in with_faces and obj not in scenery.on_ragdolls:
                 what = "holds" if instanced_collection(obj) else "has"
                 stage.warnings.append(f'"{obj.name}" {what} no faces, so nothing collides with it. Give it some.')
         stage.warnings += filter(None, map(_instancing_warning, instancers))

@@ -92,10 +92,13 @@ class Scenery:
 
     def _add_layer(self, scene: Scene, view_layer: ViewLayer, cast: Cast) -> None:
         baked = cast.with_members([obj for obj in cast.simulated() if is_baked(obj)])
+        self.on_ragdolls: list[Object] = []  # the ragdolls' own shapes stand for these
         limp = {rig for rig in cast.live("BONES") if rig.flotsam.bones.parts}
         for obj in (*cast.by_role["COLLIDER"], *baked):
-            if limp.isdisjoint(skinning_rigs(obj)):  # or the ragdoll's own shapes stand for it
+            if limp.isdisjoint(skinning_rigs(obj)):
                 self._add(obj, (), None)
+            else:
+                self.on_ragdolls.append(obj)
         for body in baked:
             for part in cast.parts.get(body, ()):
                 self._add(part, (), body)

@@ -255,3 +255,12 @@ def test_what_cannot_ride_is_named_until_the_rig_is_baked(bone, swings):
     assert ['"Plate" follows bones' in each for each in warnings()] == [True] * swings
     BakeJob(bpy.context.scene, [rig]).run()
     assert not BakeJob(bpy.context.scene, [bpy.data.objects["Ribbon"]]).check().warnings
+
+
+def test_a_ragdolls_mesh_may_be_a_collider():
+    kit.timeline(4)
+    rig, body = doll()
+    kit.make("collider", body)
+    kit.select(rig)
+    bpy.ops.flotsam.make_ragdoll(release_frame=2)
+    assert not BakeJob(bpy.context.scene).run().warnings
