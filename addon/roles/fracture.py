@@ -32,6 +32,7 @@ def retire_chunks(source: Object) -> None:
     """Frees its bake and deletes its chunks, but for those that the artist has made their own. Hide previews first."""
     chunks = chunks_of(source)
     bake = Withdrawal([source, *chunks])
+    bake.remove_modifiers()
     untouched, edited, props = sort_chunks(chunks)
     for chunk in (*edited, *props):
         chunk.flotsam.role, chunk.flotsam.owner = "NONE", None

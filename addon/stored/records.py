@@ -124,7 +124,7 @@ class Withdrawal:
                 store_footing(obj, footing)
 
     def discard(self) -> None:
-        self._remove_modifiers()
+        self.remove_modifiers()
         self._applier.report()
         for data in filter(is_unused, dict.fromkeys(self._replaced)):
             if not data.library:
@@ -133,11 +133,13 @@ class Withdrawal:
 
     def scrap(self) -> None:
         """In place of `discard`, for work that failed before the artist could touch it."""
-        self._remove_modifiers()
+        self.remove_modifiers()
         delete_unused(self._made)
 
-    def _remove_modifiers(self) -> None:
-        for obj, changes, _ in self._taken:
+    def remove_modifiers(self) -> None:
+        """The part of `discard` that needs the objects. After it they may be deleted, and nothing can be put back."""
+        while self._taken:
+            obj, changes, _ = self._taken.pop()
             for change in changes:
                 if change.kind == "MODIFIER" and (modifier := _find_modifier(obj, change.modifier)):
                     obj.modifiers.remove(modifier)

@@ -104,3 +104,10 @@ def test_packed_chunks_play_bake_and_unpack():
     assert len(objects["Wall"].flotsam.fracture.collection.objects) == 12
     assert bpy.ops.flotsam.remove() == {"FINISHED"}
     assert {obj.name for obj in objects} == {"Ground", "Wall", "Baked Wall", "Impact", "Impact.001"}
+
+
+def test_packed_chunks_are_removed_with_their_bake():
+    bpy.ops.wm.open_mainfile(filepath=str(FORMATS / "chunks_2" / "walls.blend"))
+    kit.select(bpy.data.objects["Baked Wall"])
+    assert bpy.ops.flotsam.remove() == {"FINISHED"}
+    assert [obj.name for obj in bpy.data.objects if "Baked Wall" in obj.name] == ["Baked Wall"]
