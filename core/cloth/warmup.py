@@ -36,7 +36,7 @@ def run() -> None:
     relax_dashpots(world.domains["cloth"].islands[0].model)  # type: ignore[attr-defined]
     World(Setup({"cloth": ClothSetup((replace(cloth, positions=square / 100),))})).step()  # its stretch is watched
     _tailor_a_patched_sheet()
-    _tailor_a_soft_cube()
+    _make_a_soft_cube()
     _stand_in_the_wind(square, triangles, floor)
     contact.run()
     immersion.warm_up()
@@ -50,11 +50,12 @@ def _tailor_a_patched_sheet() -> None:
     tailor(Cloth("warm-up", points, half_edges(triangles), *faces, np.zeros(7), ClothSettings(proxy_spacing=1.0)))
 
 
-def _tailor_a_soft_cube() -> None:
+def _make_a_soft_cube() -> None:
     points, triangles = box_mesh(1.0)
     faces = triangles.ravel(), np.arange(0, 37, 3), triangles, np.arange(12)
     mesh = points, half_edges(triangles), *faces, np.zeros(8)
-    tailor(Cloth("warm-up", *mesh, ClothSettings(density=1000.0), soft=SoftSettings(cells=1)))
+    cube = Cloth("warm-up", *mesh, ClothSettings(density=1000.0), soft=SoftSettings(cells=1))
+    World(Setup({"cloth": ClothSetup((cube,))}))
 
 
 def _stand_in_the_wind(points: np.ndarray, triangles: np.ndarray, screen: Collider) -> None:

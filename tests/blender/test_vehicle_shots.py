@@ -174,8 +174,9 @@ def test_a_pennant_rides_along_and_is_not_trim():
 def test_it_breaks_through_a_wall_and_loses_speed():
     body, _ = vehicle(60, velocity=(0, -18, 0), mass=2500)
     chunks = kit.fracture(kit.box("Wall", (5, 0.15, 2), (0, -8, 1)), chunks=60, pin_base=True)
+    shown(body, 14)  # just after the blow, it is faster than if it had taken all the wall's 3,600 kg along
+    assert 18 * 2500 / (2500 + 3600) < readings(bpy.context, body)[0][1]["speed"] < 15
     assert centre(body, 60)[1] < -14
-    assert 4 < readings(bpy.context, body)[0][1]["speed"] < 15
     assert min(centre(chunk, 60)[1] for chunk in chunks) < -14
 
 

@@ -91,7 +91,7 @@ def test_pressure_fills_a_pillow_whichever_way_its_faces_point_and_can_be_keyed(
     assert volume(cloth, frames[-1]) == pytest.approx(0.2 * 0.5**3, rel=0.15)  # the paper bag problem
     # Once it is shut, pressure has no resultant. On a half that faced inwards, it would make that some 100 m/s².
     assert norms(np.diff(frames[8::8].mean(axis=1), 2, axis=0))[0] * 3**2 < 0.1
-    limp = film(world_of(cloth, inputs=inputs(99)), 24, lambda _: inputs(99))
+    limp = film(world_of(pillow(pressure=30.0, fitting_time=0.2)[0], inputs=inputs(99)), 24, lambda _: inputs(99))
     assert volume(cloth, limp[-1]) < 0.5 * volume(cloth, frames[-1])
 
 
