@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from ..compute.jit import inline, kernel
+from ..compute.jit import inline, kernel, routine
 from ..compute.rotation import apply, apply_transposed, load_mat, load_quat, rotate, unrotate
+from ..compute.threads import parallel_for
 from ..compute.vec import Vec3, add3, cross, dot, length, load3, minimum, store3, vec3
 from ..domain import Span
 from ..ports.bodies import DYNAMIC, Bodies, Pieces, keep_awake
@@ -21,6 +22,8 @@ from .setup import Piece
 from .shapes.airframes import axes_of, box_airframes, piece_airframes
 from .shapes.hulls import Hulls
 from .tuning import MOST_DRAG, WAKING_FORCE
+
+_BODIES_AN_ITEM = 128
 
 
 class Aerodynamics:
@@ -56,8 +59,17 @@ def _add_loads(
     bodies: Bodies, frames: np.ndarray, factors: np.ndarray, forces: Forces, fields: Effectors, felt: np.ndarray,
     time: float, dt: float, lag: float,
 ) -> None:  # fmt: skip
+    items = (len(frames) + _BODIES_AN_ITEM - 1) // _BODIES_AN_ITEM
+    parallel_for(_load_some, items, (bodies, frames, factors, forces, fields, felt, time, dt, lag))
+
+
+@routine
+def _load_some(
+    item: int, bodies: Bodies, frames: np.ndarray, factors: np.ndarray, forces: Forces, fields: Effectors,
+    felt: np.ndarray, time: float, dt: float, lag: float,
+) -> None:  # fmt: skip
     loads, gravity = forces.loads, length(load3(forces.gravity, ()))
-    for body in range(len(frames)):
+    for body in range(item * _BODIES_AN_ITEM, min((item + 1) * _BODIES_AN_ITEM, len(frames))):
         is_asleep = not bodies.awake[body] and bodies.still_time[body] > 0
         if bodies.mode[body] != DYNAMIC or (is_asleep and not len(fields.rows) and not length(load3(felt, body))):
             continue

@@ -13,6 +13,7 @@ from numba import int64
 from ...compute.atomics import fetch_add
 from ...compute.jit import inline, kernel, routine
 from ...compute.memory import aligned_zeros
+from ...compute.prefetch import prefetch
 from ...compute.rotation import unrotate
 from ...compute.threads import parallel_for
 from ...compute.vec import load3, normalized, store3, vec3
@@ -53,6 +54,13 @@ def no_pairs(hulls: int) -> Pairs:
 @inline
 def first_mesh_slot(hull: int) -> int:
     return 1 + MESH_MANIFOLDS * hull
+
+
+@inline
+def prefetch_links(pairs: Pairs, hull: int) -> None:
+    run = pairs.lists[hull]
+    for slot in range(int64(run[FIRST]), run[FIRST] + run[COUNT], 2):
+        prefetch(pairs.links[:, None], slot)
 
 
 def _live_slots(lists: np.ndarray) -> np.ndarray:
@@ -105,6 +113,7 @@ def update_pairs(shapes: Shapes, tree: Tree, pairs: Pairs, stale: np.ndarray) ->
 def _update_some(item: int, shapes: Shapes, tree: Tree, pairs: Pairs, stale: np.ndarray) -> None:
     for leaf in range(item * _HULLS_AN_ITEM, min((item + 1) * _HULLS_AN_ITEM, len(tree.order))):
         number = int64(tree.order[leaf])
+        prefetch_links(pairs, int64(tree.order[min(leaf + 2, len(tree.order) - 1)]))
         if shapes.hulls[number].state >= ANIMATED and _add_pairs(shapes, tree, pairs, leaf):
             _drop_pairs(shapes, pairs, number, stale)
 

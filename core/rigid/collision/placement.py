@@ -9,6 +9,7 @@ from numba import float32, int64
 from ...compute.jit import inline, kernel, routine
 from ...compute.lanes import splat
 from ...compute.memory import aligned_zeros
+from ...compute.prefetch import prefetch
 from ...compute.reductions import greatest, least
 from ...compute.rotation import Mat3, Quat, load_quat, mat_from_quat
 from ...compute.threads import parallel_for
@@ -148,6 +149,9 @@ def _place_some(
         state = WAITING if bodies.awake[body] and not schedule.is_stepping[body] else state
         if not (every or state != hull.state or (state >= ANIMATED and schedule.stale[body])):
             continue
+        soon = shapes.hulls[tree.order[min(slot + 4, len(tree.order) - 1)]].parts
+        for row in range(soon[0], min(soon[1], soon[0] + 16), 2):
+            prefetch(shapes.rows, row)
         position = to_world(bodies, body, load3(shapes.rest_centre, number))
         spin, arm = load3(bodies.spin, body), position - load3(bodies.centre, body)
         angle = length(spin) * (dt if state >= ANIMATED else 0.0)

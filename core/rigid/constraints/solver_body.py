@@ -34,7 +34,7 @@ class Work(NamedTuple):
     batches: np.ndarray  # (batches, rows, 8) float32
     indices: np.ndarray  # (batches, INDEX_ROWS, 8) int32
     control: np.ndarray  # (island rows, 4) float32; the first is for spare lanes, and never active
-    sums: np.ndarray  # likewise
+    sums: np.ndarray  # likewise, with padding
 
 
 @inline

@@ -9,12 +9,15 @@ import numpy as np
 from numba import int64
 
 from ...compute.jit import inline, kernel
+from ...compute.prefetch import prefetch
 from ...geometry.union_find import unite
 from ...ports.bodies import DYNAMIC
-from ..collision.pairs import COUNT, FIRST, ON_MESH, Pairs, first_mesh_slot
+from ..collision.manifold import FORCES, MANIFOLD_ROWS
+from ..collision.pairs import COUNT, FIRST, ON_MESH, Pairs, first_mesh_slot, prefetch_links
 from ..collision.placement import Schedule
 
 NONE = -1
+_AHEAD = 24  # contacts
 CONTACT = np.dtype(
     [
         ("slot", "i4"),
@@ -75,6 +78,7 @@ def find_islands(
         islands[body].bodies = islands[body].contacts = islands[body].ties = islands[body].is_dirty = 0
     for hull in range(len(hull_body)):
         body, run = int64(hull_body[hull]), pairs.lists[hull]
+        prefetch_links(pairs, min(hull + 8, len(hull_body) - 1))
         for index in range(-run[ON_MESH], run[COUNT] if root[body] != NONE else -run[ON_MESH]):
             slot = run[FIRST] + index if index >= 0 else first_mesh_slot(hull) - 1 - index
             link = pairs.links[slot]
@@ -116,6 +120,12 @@ def _count_members(graph: Graph, ties: np.ndarray, is_dirty: np.ndarray) -> None
     for body in range(len(root)):
         if root[body] != NONE:
             is_dirty[body] = islands[root[body]].is_dirty != 0
+
+
+@inline
+def prefetch_manifold(contacts: np.ndarray, index: int, manifolds: np.ndarray) -> None:
+    """For a loop over the contacts: fetches the normal and the forces of one that it will soon reach."""
+    prefetch(manifolds, contacts[min(index + _AHEAD, len(contacts) - 1)].slot * MANIFOLD_ROWS + FORCES)
 
 
 @inline

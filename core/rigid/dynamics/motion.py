@@ -28,7 +28,7 @@ from ..collision.pairs import Pairs
 from ..collision.placement import EXTEND, Schedule
 from ..constraints.contact import FORCES, FRICTION_FORCE, RESULT_ROWS
 from ..tuning import LEAST_PATH_ERROR, PATH_ERROR, TUMBLE_ANGLE
-from .graph import NONE, Graph, is_constrained
+from .graph import NONE, Graph, is_constrained, prefetch_manifold
 from .integration import Forces, Outcome, accelerations
 
 _MOST_TUMBLE_STEPS = 32
@@ -104,7 +104,8 @@ def note_floors(graph: Graph, manifolds: np.ndarray, normal_sums: np.ndarray, fl
     """Sets each body's floor normal, after `commit`. `normal_sums` is (b, 3) scratch."""
     for body in range(len(normal_sums)):
         store3(normal_sums, body, vec3(0.0, 0.0, 0.0))
-    for contact in graph.contacts[: graph.found[0]]:
+    for index, contact in enumerate(graph.contacts[: graph.found[0]]):
+        prefetch_manifold(graph.contacts, index, manifolds)
         row = contact.slot * manifold.MANIFOLD_ROWS
         force = load3(manifolds, row + manifold.NORMAL) * manifold.normal_force(manifolds, row)
         add3(normal_sums, contact.body, force)

@@ -19,7 +19,7 @@ from ...ports.bodies import Bodies
 from .. import tuning
 from ..collision.manifold import MANIFOLD_ROWS, normal_force
 from ..tuning import STACK_SPEED
-from .graph import NONE, Graph
+from .graph import NONE, Graph, prefetch_manifold
 
 _BODY = np.dtype([("slope", "f8"), ("sum", "f8"), ("first_edge", "i4"), ("is_reached", "i4")])
 _WEIGHED = np.dtype([("contacts", "i8"), ("typical", "f8")])
@@ -99,6 +99,7 @@ def measure_slenderness(graph: Graph, manifolds: np.ndarray, bodies: Bodies, sta
         contact = graph.contacts[index]
         if not graph.islands[graph.root[contact.body]].is_dirty:
             continue
+        prefetch_manifold(graph.contacts, index, manifolds)
         stacks.load[index] = load = normal_force(manifolds, contact.slot * MANIFOLD_ROWS)
         if load > 0 and contact.is_dynamic:
             for side in range(2):

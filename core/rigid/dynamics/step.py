@@ -13,11 +13,23 @@ from numba import float32, int64
 from ...compute.atomics import fetch_add
 from ...compute.jit import inline, kernel, routine
 from ...compute.memory import aligned_zeros
+from ...compute.prefetch import prefetch
 from ...compute.threads import parallel_for
 from ...ports.bodies import Bodies
+from ..collision.manifold import NORMAL, POINTS, SIZES
 from ..constraints import bound, contact, line_search, restitution
 from ..constraints.contact_setup import prepare
-from ..constraints.solver_body import BETA, BODY_ROWS, ENERGY, ERROR, FIRST_IMPACT, IMPACT_TIME, IS_ACTIVE, Work
+from ..constraints.solver_body import (
+    BETA,
+    BODY_ROWS,
+    ENERGY,
+    ERROR,
+    FIRST_IMPACT,
+    IMPACT_TIME,
+    IS_ACTIVE,
+    MANIFOLD,
+    Work,
+)
 from ..tuning import LEAST_PASSES, MOST_REFLECTIONS, MOST_WARM_START
 from . import integration
 from .batches import BATCHES, CUT_TASKS, NODES, TASKS, TIES, Plan
@@ -27,6 +39,7 @@ from .passes import allowed_error, least_passes, most_passes
 # Each sweep makes the threads wait for one another, so without bounces the first two stages share one.
 _ADVANCE, _WARM_START, _FIND_STRIKES, _REFLECT, _SOLVE, _MEASURE_SLOPE, _RESCALE = 1, 2, 4, 8, 16, 32, 64
 _LAST_ENERGY = 3  # the column of `control` that keeps a pass's energy for the next
+_SUM_COLUMNS = 32  # two cache lines a row, as threads add to neighbouring rows after every batch
 _FEW_BATCHES, _FEW_TIES = 32, 8  # less work is not worth waking a thread for
 
 
@@ -49,7 +62,7 @@ class Sweeps(NamedTuple):
 
 def make_sweeps(plan: Plan, types: int) -> Sweeps:
     motion, response = (aligned_zeros((len(plan.sources) * BODY_ROWS, 4)) for _ in range(2))
-    control, sums = (aligned_zeros((len(plan.islands), 4)) for _ in range(2))
+    control, sums = (aligned_zeros((len(plan.islands), columns)) for columns in (4, _SUM_COLUMNS))
     work = Work(
         motion, response, aligned_zeros((len(plan.indices), contact.BATCH_ROWS, 8)), plan.indices, control, sums
     )
@@ -107,6 +120,9 @@ def _load_nodes(
 def _prepare_nodes(item: int, size: int, count: int, sweeps: Sweeps, manifolds: np.ndarray, h: float) -> None:
     for node in range(1 + item * size, 1 + min((item + 1) * size, count)):
         for batch in range(sweeps.nodes[node].first_batch, sweeps.nodes[node].end_batch):
+            for row in sweeps.work.indices[min(batch + 1, sweeps.nodes[node].end_batch - 1), MANIFOLD]:
+                for part in (POINTS, NORMAL, SIZES):
+                    prefetch(manifolds, row + part)
             prepare(sweeps.work, int64(batch), manifolds, float32(h))
 
 
