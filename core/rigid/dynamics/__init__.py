@@ -1,7 +1,7 @@
 """Moves the bodies through one step. The unit is the island: nothing is decided for more than one at a time.
 
-Read `solver`. It finds the islands (`graph`), lays them out for threads and lanes (`batches`), and solves them (`step`,
-with `integration` for the bodies and `passes` for when to stop). `motion` keeps the result, and `report` lists the
-contacts. `refinement` chooses how many steps a tick takes, `keyframes` moves kinematic bodies, and `sleep` stops
-islands that have come to rest.
+Read `solver`. It finds the islands (`graph`), plans them (`planning`, with `batches` for threads and lanes and `passes`
+for when to stop), and solves them (`step`, with `integration` for the bodies). `motion` keeps the result, and `report`
+lists the contacts. `refinement` chooses how many steps a tick takes, `keyframes` moves kinematic bodies, and `sleep`
+stops islands that have come to rest.
 """

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from numba import int64
 
-from ...compute.jit import inline, kernel, routine
+from ...compute.jit import inline, routine
 from ...compute.memory import aligned_zeros
 from ...compute.reductions import lowest_bit
 from ..collision.manifold import MANIFOLD_ROWS
@@ -80,22 +80,25 @@ def make_plan(bodies: int, blocks: int, batches: int) -> Plan:
     )
 
 
-@kernel
-def plan_tasks(plan: Plan, graph: Graph, links: np.ndarray, centre: np.ndarray, first_result: int) -> bool:
-    """False if the plan is too small; its counts then say what is needed."""
+@routine
+def plan_tasks(plan: Plan, graph: Graph, links: np.ndarray, centre: np.ndarray, first_result: int) -> None:
+    """All but `plan.islands`. If the plan is too small, its counts say what is needed."""
     _make_tasks(plan, graph)
     _place_bodies(plan, graph, centre)
     _colour(plan, graph)
     _set_aside(plan)
-    if plan.counts[BLOCKS] > len(plan.block_islands) or plan.counts[BATCHES] > len(plan.indices):
-        return False
-    _number_bodies(plan, graph)
-    _fill_lanes(plan, graph, links, first_result)
-    return True
+    if is_roomy(plan):
+        _number_bodies(plan, graph)
+        _fill_lanes(plan, graph, links, first_result)
 
 
 @inline
-def _is_planned(graph: Graph, body: int) -> bool:
+def is_roomy(plan: Plan) -> bool:
+    return bool(plan.counts[BLOCKS] <= len(plan.block_islands) and plan.counts[BATCHES] <= len(plan.indices))
+
+
+@inline
+def is_planned(graph: Graph, body: int) -> bool:
     return graph.root[body] != NONE and graph.islands[graph.root[body]].is_dirty != 0 and is_constrained(graph, body)
 
 
@@ -107,7 +110,7 @@ def _make_tasks(plan: Plan, graph: Graph) -> None:
         filled = _SHARED_TASK
         for root in range(len(graph.root)):
             island = graph.islands[root]
-            if graph.root[root] != root or not _is_planned(graph, root):
+            if graph.root[root] != root or not is_planned(graph, root):
                 continue
             is_alone = island.ties > 0 or island.contacts >= _SHARED_TASK
             if kind != (_CUT if island.bodies > _REGION else _ALONE if is_alone else _SHARED):
@@ -121,7 +124,6 @@ def _make_tasks(plan: Plan, graph: Graph) -> None:
                 task.first_member, task.members, task.tied_island = members, 0, root if island.ties else NONE
                 tasks, nodes, filled = tasks + 1, nodes + 2 * regions - 1, 0
             island.task, island.row = tasks - 1, rows
-            plan.islands[rows] = island
             plan.tasks[tasks - 1].rows += 1
             plan.counts[TIES] += island.ties
             rows, members, filled = rows + 2 * regions - 1, members + island.bodies, filled + island.contacts
@@ -137,7 +139,7 @@ def _place_bodies(plan: Plan, graph: Graph, centre: np.ndarray) -> None:
         for colour in range(_COLOURS + 1):
             plan.cursors[node, colour] = 0
     for body in range(len(graph.root)):
-        if _is_planned(graph, body):
+        if is_planned(graph, body):
             task = plan.tasks[graph.islands[graph.root[body]].task]
             plan.members[task.first_member + task.members] = body
             plan.colours[body, 0] = plan.colours[body, 1] = 0
@@ -213,7 +215,7 @@ def _number_bodies(plan: Plan, graph: Graph) -> None:
                 plan.indices[batch, ISLAND, which] = 0
                 plan.indices[batch, OWN, which] = plan.indices[batch, OTHER, which] = 8 * BODY_ROWS * node.first_block
     for body in range(len(graph.root)):
-        if _is_planned(graph, body):
+        if is_planned(graph, body):
             island = graph.islands[graph.root[body]]
             index = _add_solver_body(plan, int64(plan.tasks[island.task].base + plan.home[body]), body, int64(0))
             plan.solver_body[body], plan.block_islands[index >> 3, index & 7] = index, island.row

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba import int64
 
-from ...compute.jit import inline, kernel
+from ...compute.jit import inline, routine
 from ...compute.vec import length, load3
 from ...ports.bodies import Bodies
 from .. import tuning
@@ -63,7 +63,7 @@ def allowed_error(island: Any, h: float) -> float:
     return float(count * (min(tuning.TOLERANCE * count, tuning.LOOSEST_TOLERANCE / island.effort) * h) ** 2)
 
 
-@kernel
+@routine
 def measure_effort(graph: Graph, mass: np.ndarray, weighed: np.ndarray) -> None:
     """Gives each island the root of its worst burden over an ordinary one, or 1, and notes a heavy body.
 
@@ -89,7 +89,7 @@ def measure_effort(graph: Graph, mass: np.ndarray, weighed: np.ndarray) -> None:
             island.has_heavy |= ratio > tuning.HEAVY_RATIO or island.effort > 1
 
 
-@kernel
+@routine
 def measure_slenderness(graph: Graph, manifolds: np.ndarray, bodies: Bodies, stacks: Stacks) -> None:
     """Gives each dirty island the largest sum of load x height / inertia along any of its stacks."""
     for body in range(len(graph.root)):

@@ -10,11 +10,12 @@ from ..collision.detector import Collision
 from ..constraints.bound import ConstraintType, Islands
 from ..constraints.contact import RESULT_ROWS
 from ..tuning import SUBSTEP_RATE
-from .batches import BATCHES, BLOCKS, RESULTS, TASKS, make_plan, plan_tasks
+from .batches import BATCHES, BLOCKS, RESULTS, TASKS, make_plan
 from .graph import find_islands, make_graph
 from .integration import Forces, Outcome
 from .motion import commit, integrate_unconstrained, note_floors, redirect
-from .passes import make_stacks, measure_effort, measure_slenderness
+from .passes import make_stacks
+from .planning import plan_step
 from .report import list_contacts, list_rams
 from .step import Stepping, load_tasks, make_sweeps, solve_tasks, store_tasks
 
@@ -63,10 +64,8 @@ class Solver:
                 break
             self.graph = make_graph(len(bodies.mass), 2 * int(self.graph.found[0]))
             self._stacks = make_stacks(self.graph)
-        measure_slenderness(self.graph, pairs.manifolds, bodies, self._stacks)
-        measure_effort(self.graph, bodies.mass, self._stacks.weighed)
         integrate_unconstrained(self.graph, bodies, self.forces, self.outcome, stepping.substeps, stepping.h)
-        while not plan_tasks(self._plan, self.graph, pairs.links, bodies.centre, self._results_used):
+        while not plan_step(self._plan, self.graph, pairs, bodies, self._stacks, self._results_used):
             self._make_room(2 * int(self._plan.counts[BLOCKS]), 2 * int(self._plan.counts[BATCHES]))
         plan, sweeps = self._plan, self._sweeps
         if not plan.counts[TASKS]:

@@ -13,7 +13,7 @@ from numba import float32, int64
 from ...compute.atomics import fetch_add
 from ...compute.jit import inline, kernel, routine
 from ...compute.memory import aligned_zeros
-from ...compute.prefetch import prefetch
+from ...compute.prefetch import claim_row, prefetch
 from ...compute.threads import parallel_for
 from ...ports.bodies import Bodies
 from ..collision.manifold import NORMAL, POINTS, SIZES
@@ -28,6 +28,8 @@ from ..constraints.solver_body import (
     IMPACT_TIME,
     IS_ACTIVE,
     MANIFOLD,
+    OTHER,
+    OWN,
     Work,
 )
 from ..tuning import LEAST_PASSES, MOST_REFLECTIONS, MOST_WARM_START
@@ -308,6 +310,11 @@ def _climb(region: int, sweeps: Sweeps, base: int, regions: int, stage: int, cou
 @routine
 def _sweep_node(sweeps: Sweeps, base: int, number: int, stage: int, counter: int, duration: float) -> None:
     work, node, h = sweeps.work, sweeps.nodes[base + number], float32(duration)
+    if node.first_block == node.end_block:  # a node above the regions: its bodies are in other threads' caches
+        for batch in range(int64(node.first_batch), int64(node.end_batch)):
+            for which in range(8):
+                claim_row(work.motion, work.indices[batch, OWN, which])
+                claim_row(work.motion, work.indices[batch, OTHER, which])
     for block in range(int64(node.first_block), int64(node.end_block)):
         rows = sweeps.blocks[block]
         if stage & _ADVANCE:
