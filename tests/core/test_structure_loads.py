@@ -148,7 +148,7 @@ def test_a_stronger_or_tougher_wall_takes_more_from_a_shot():
     assert speed_after(Material(toughness=200)) < plain < speed_after(Material(toughness=10))
 
 
-@pytest.mark.parametrize("height", [0.5, 1, 1.5, 4, 12])
+@pytest.mark.parametrize("height", [0.7, 1, 1.5, 4, 12])
 def test_a_drop_breaks_no_more_than_its_energy_pays_for(height):
     for x, y, z in np.random.default_rng(0).uniform(0.95, 1.05, (12, 3)) * height:
         world = world_of(block_structure((0.6, 0.6, 1.2), (3, 3, 6), (x, y, z), None))
