@@ -35,6 +35,8 @@ class Region(NamedTuple):
 
     pieces: np.ndarray  # (n,) int32, nearest first
     is_inside: np.ndarray  # (n,) bool
+    joined: np.ndarray  # (n,) int32: the struck pieces, and those that are still bonded to them
+    is_joined: np.ndarray  # (n,) bool
     load: np.ndarray  # (n, 2, 3) N
     twist: np.ndarray  # (n, 2, 3)
     squeeze: np.ndarray  # (n,) Pa: the force that passes through a piece, over its cross-section
@@ -47,7 +49,8 @@ def make_region(graph: Graph) -> Region:
     pieces, bonds = len(graph.mass), len(graph.ends)
     load, twist = np.zeros((2, pieces, 2, 3))
     by_bond = np.zeros((bonds, 2)), np.zeros(bonds, np.int32), np.zeros(bonds)
-    return Region(np.zeros(pieces, np.int32), np.zeros(pieces, bool), load, twist, np.zeros(pieces), *by_bond)
+    (listed, joined), (is_inside, is_joined) = np.zeros((2, pieces), np.int32), np.zeros((2, pieces), bool)
+    return Region(listed, is_inside, joined, is_joined, load, twist, np.zeros(pieces), *by_bond)
 
 
 @kernel
@@ -101,7 +104,7 @@ def _judge(
     works at the rate f `power`.
     """
     size, power, in_contacts, crushes = _load(graph, bodies, blows, region)
-    first_work, visited = min(2 * first_work, energy), 0
+    first_work, visited, struck = min(2 * first_work, energy), 0, size
     time = (
         math.sqrt(2 * first_work * in_contacts) if 2 * first_work < in_contacts else first_work + in_contacts / 2
     ) / power
@@ -118,11 +121,32 @@ def _judge(
         if cost > 0:  # the released strain energy is lost too
             spent, lost = spent + cost, max(lost, fraction**2 * (stored - in_motion) / 2)
         is_loose, is_spent = fraction < 1 and in_motion > KINETIC_FRACTION * stored, done >= energy * (1 - 1e-9)
-        if is_loose or (is_spent and cost == 0):
+        if (is_loose and not _is_held(graph, health, region, struck)) or (is_spent and cost == 0):
             break
         time *= 1.0 if is_spent else 2.0
     _clear(region, size)
     return min(max(spent, lost), energy)
+
+
+@routine
+def _is_held(graph: Graph, health: Health, region: Region, struck: int) -> bool:
+    """Whether whole bonds lead from the region's first pieces out of it. On a slender bond, a piece first seems free."""
+    count, visited, is_held = struck, 0, False
+    for place in range(struck):
+        region.joined[place], region.is_joined[region.pieces[place]] = region.pieces[place], True
+    while visited < count and not is_held:
+        piece, visited = region.joined[visited], visited + 1
+        for link in range(graph.link_starts[piece], graph.link_starts[piece + 1]):
+            if health.left[graph.links[link]] > 0:
+                other = across(graph, graph.links[link], piece)
+                if other == WORLD or not region.is_inside[other]:
+                    is_held = True
+                elif not region.is_joined[other]:
+                    region.joined[count], region.is_joined[other] = other, True
+                    count += 1
+    for piece in region.joined[:count]:
+        region.is_joined[piece] = False
+    return is_held
 
 
 @routine

@@ -11,16 +11,14 @@ from flotsam.sample_blends import scenes
 from observe import shown
 
 FOLDER = Path(sample_blends.__file__).parent
-SLOW = ("earthquake",)  # half a minute, so on one Blender alone
 
 
 def roles():
     return {role: len(objects) for role, objects in Cast(bpy.context.scene).by_role.items() if objects}
 
 
-@pytest.mark.parametrize(
-    "name", [pytest.param(name, marks=[] if name in SLOW else pytest.mark.smoke) for name in scenes.names()]
-)
+@pytest.mark.smoke
+@pytest.mark.parametrize("name", scenes.names())
 def test_a_sample_is_small_and_ready_and_bakes(name):
     file = FOLDER / f"{name}.blend"
     assert file.exists(), "run `python dev.py samples`"
@@ -35,7 +33,8 @@ def test_a_sample_is_small_and_ready_and_bakes(name):
     scene.frame_end = scene.flotsam.start_frame + 2
     assert bpy.ops.flotsam.bake() == {"FINISHED"}
     assert all(map(is_baked, simulated))
-    assert all(np.isfinite(shown(obj, scene.frame_end)).all() for obj in scene.objects if obj.type == "MESH")
+    scene.frame_set(scene.frame_end)
+    assert all(np.isfinite(shown(obj)).all() for obj in scene.objects if obj.type == "MESH")
 
 
 def test_the_harbours_car_flies_clear_of_the_quay_and_into_the_water():
@@ -44,6 +43,16 @@ def test_the_harbours_car_flies_clear_of_the_quay_and_into_the_water():
     bpy.ops.flotsam.bake()
     car = shown(bpy.data.objects["Car"], 65)
     assert car[:, 1].max() < -1 and car[:, 2].min() < 0
+
+
+@pytest.mark.parametrize("speed", [8, 10, 13])
+def test_a_heavy_stone_goes_through_the_pane_and_keeps_most_of_its_speed(speed):
+    """It has 25 kg, and the shards in its way have 2. All the pane's bonds would take 54 of its 800 J or more."""
+    bpy.ops.wm.open_mainfile(filepath=str(FOLDER / "glass_pane.blend"))
+    stone = bpy.data.objects["Stone"]
+    stone.flotsam.body.velocity[1] = -speed
+    before, after = (shown(stone, frame).mean(axis=0)[1] for frame in (13, 14))
+    assert before < 0 and 24 * (before - after) > 0.7 * speed
 
 
 @pytest.mark.processes
