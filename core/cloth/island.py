@@ -297,6 +297,7 @@ class Island:
     def follow_inputs(self, frame: Span) -> None:
         """Those that hold for a whole frame."""
         self._follow_material(frame)
+        self.contact.crossed[1, self.fabric.is_soft] = False  # a soft body springs back, so only the present counts
         if (inside_out(self.fabric, self.net, self.particles.rows) != self._inverted).any():
             self._rebuild()
         self._upwind = shelter(self.fabric, self.net, self.model, self.contact.view, self.origin, frame)
