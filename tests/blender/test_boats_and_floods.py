@@ -139,7 +139,7 @@ def test_a_source_wets_the_ground_for_shaders():
     kit.add("source", (2, 0, 0), rate=1)
     kit.select(water, ground)
     bpy.ops.flotsam.mark_wet_ground()
-    bpy.ops.flotsam.bake()
+    assert not BakeJob(bpy.context.scene).run().warnings
     ground.modifiers[0].show_viewport = True
     x, y, _ = shown(ground, 24).T
     marked = ground.evaluated_get(bpy.context.evaluated_depsgraph_get()).data
