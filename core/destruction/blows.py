@@ -130,7 +130,7 @@ def _judge(
 
 @routine
 def _is_held(graph: Graph, health: Health, region: Region, struck: int) -> bool:
-    """Whether whole bonds lead from the region's first pieces out of it. On a slender bond, a piece first seems free."""
+    """Whether bonds lead out of the region from its first pieces. On a slender bond, a piece at first seems free."""
     count, visited, is_held = struck, 0, False
     for place in range(struck):
         region.joined[place], region.is_joined[region.pieces[place]] = region.pieces[place], True

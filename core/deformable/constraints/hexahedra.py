@@ -6,7 +6,7 @@ hourglass modes. The deformation F is taken at one point, the centre of the cell
 one block. A cell that is flat or inside out is pushed back like any other.
 
 The hourglass modes bend and twist the cell. They get the energy that this takes in an elastic solid, and none for the
-shear and the change of volume that a trilinear cell cannot avoid in bending (after Belytschko and Bindeman 1993).
+shear and the change of volume that a trilinear cell cannot avoid in bending.
 Every strain also has a viscous stress.
 """
 
@@ -16,7 +16,7 @@ import numpy as np
 
 from ...compute.jit import inline, routine
 from ...compute.lanes import gather_rows, lane_bits, load_lanes, load_lanes3, scatter_rows, store_lanes3
-from ...compute.rotation import Mat3
+from ...compute.rotation import Mat3, apply, apply_transposed, product, transposed
 from ...compute.threads import parallel_for
 from ...compute.vec import Real, Vec3, cross, dot, maximum, minimum, select, sqrt, vec3
 from ..batching import Batches, in_lanes, make_batches
@@ -66,18 +66,9 @@ def solve_hexahedra(particles: Particles, hexahedra: Hexahedra, h: float) -> Non
 
 
 @inline
-def _mixed(columns: Mat3, weights: Vec3) -> Vec3:
-    return columns[0] * weights.x + columns[1] * weights.y + columns[2] * weights.z
-
-
-@inline
 def _times(columns: Mat3, other: Mat3) -> Mat3:
-    return _mixed(columns, other[0]), _mixed(columns, other[1]), _mixed(columns, other[2])
-
-
-@inline
-def _transposed(m: Mat3) -> Mat3:
-    return vec3(m[0].x, m[1].x, m[2].x), vec3(m[0].y, m[1].y, m[2].y), vec3(m[0].z, m[1].z, m[2].z)
+    """Matrices are kept by columns here."""
+    return product(other, columns)
 
 
 @inline
@@ -135,14 +126,9 @@ def _weighed(m: tuple[Real, ...], a: Vectors, b: Vectors) -> Real:
 
 
 @inline
-def _along(axes: Mat3, vector: Vec3) -> Vec3:
-    return vec3(dot(axes[0], vector), dot(axes[1], vector), dot(axes[2], vector))
-
-
-@inline
 def _bends(axes: Mat3, modes: Vectors) -> Vectors:
     """The hourglass modes along the axes."""
-    return _along(axes, modes[3]), _along(axes, modes[4]), _along(axes, modes[5]), _along(axes, modes[6])
+    return apply(axes, modes[3]), apply(axes, modes[4]), apply(axes, modes[5]), apply(axes, modes[6])
 
 
 @inline
@@ -201,11 +187,16 @@ def _across(vectors: Mat3, axes: Mat3, per_length: Vec3) -> Mat3:
 def _bending_forces(moments: Vectors, modes: Vectors, axes: Mat3, per_length: Vec3, at: Vec3, more: Vectors) -> Vectors:
     """At the corners, with `more` on the modes. The axes take their part, so that there is no torque."""
     (a, b, c, d), curved, last = moments, (modes[3], modes[4], modes[5]), modes[6]
-    x, y, z = _times(curved, _transposed((a, b, c)))
+    x, y, z = _times(curved, transposed((a, b, c)))
     x, y, z, yz, xz, xy, xyz = _on_modes(
         _across((x + last * d.x, y + last * d.y, z + last * d.z), axes, per_length), at
     )
-    yz, xz, xy, xyz = yz + _mixed(axes, a), xz + _mixed(axes, b), xy + _mixed(axes, c), xyz + _mixed(axes, d)
+    yz, xz, xy, xyz = (
+        yz + apply_transposed(axes, a),
+        xz + apply_transposed(axes, b),
+        xy + apply_transposed(axes, c),
+        xyz + apply_transposed(axes, d),
+    )
     return _at_corners((x + more[0], y + more[1], z + more[2], yz + more[3], xz + more[4], xy + more[5], xyz + more[6]))
 
 
@@ -226,7 +217,7 @@ def _unfolding(modes: Vectors, per_half: Vec3, shear: Real) -> Vectors:
 @inline
 def _viscous_stress(speeds: Mat3, gradients: Mat3, scale: Real) -> Mat3:
     """On the tangents. `gradients` are the coordinates' present ones, so that it has no moment."""
-    x, y, z = _times(speeds, _transposed(gradients))
+    x, y, z = _times(speeds, transposed(gradients))
     xy, xz, yz = 0.5 * (x.y + y.x), 0.5 * (x.z + z.x), 0.5 * (y.z + z.y)
     return _times((vec3(x.x, xy, xz) * scale, vec3(xy, y.y, yz) * scale, vec3(xz, yz, z.z) * scale), gradients)
 
@@ -243,8 +234,11 @@ def _yield(values: np.ndarray, batch: int, f: Mat3, shape: Mat3) -> None:
     excess = size - load_lanes(values, (batch, _YIELD))
     if lane_bits(excess > 0):
         flow = minimum(maximum(excess, 0), MOST_FLOW) / maximum(size, 1e-9)
-        a = shape[0] - _mixed(strain, shape[0]) * flow
-        b, c = shape[1] - _mixed(strain, shape[1]) * flow, shape[2] - _mixed(strain, shape[2]) * flow
+        a = shape[0] - apply_transposed(strain, shape[0]) * flow
+        b, c = (
+            shape[1] - apply_transposed(strain, shape[1]) * flow,
+            shape[2] - apply_transposed(strain, shape[2]) * flow,
+        )
         is_sound = dot(a, a) + dot(b, b) + dot(c, c) < load_lanes(values, (batch, _STEEPEST))
         is_sound &= dot(f[0], cross(f[1], f[2])) > 0.2
         for axis, moved in enumerate((a, b, c)):
@@ -272,7 +266,7 @@ def _solve_patch(item: int, first: int, particles: Particles, hexahedra: Hexahed
         shape = load_lanes3(values, batch, 0), load_lanes3(values, batch, 3), load_lanes3(values, batch, 6)
         modes = _modes_of(points)
         tangents = _tangents(modes, at)
-        f = _times(tangents, _transposed(shape))
+        f = _times(tangents, transposed(shape))
         cofactor = cross(f[1], f[2]), cross(f[2], f[0]), cross(f[0], f[1])
         gradients = _times(cofactor, shape)
         stretching, swelling = _at_corners(_on_modes(_times(f, shape), at)), _at_corners(_on_modes(gradients, at))

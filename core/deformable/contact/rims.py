@@ -1,7 +1,7 @@
 """Drops contacts with inner edges and vertices, on which sliding cloth would trip.
 
 A vertex over one face is also near the rim of the next. That pair's normal leans towards the vertex, so its plane is a
-ramp that stands out of the surface. Only a local minimum of the distance is a contact (Merlhiot 2007): a pair goes if
+ramp that stands out of the surface. Only a local minimum of the distance is a contact: a pair goes if
 another one has all its rows and more.
 """
 
