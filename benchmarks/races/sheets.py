@@ -9,6 +9,7 @@ from mathutils.bvhtree import BVHTree
 
 from ...core.cloth.settings import ClothSettings
 from ...core.cloth.setup import Cloth, ClothSetup
+from ...core.geometry.crossings import crossing_pairs
 from ...core.scene.collider import Collider
 from ...core.world.setup import Setup
 from ...core.world.world import World
@@ -142,4 +143,6 @@ def _crossings(points: np.ndarray, triangles: np.ndarray) -> int:
     """How many pairs of triangles with no common corner pass through each other."""
     tree = BVHTree.FromPolygons(points.tolist(), triangles.tolist())
     pairs = {tuple(sorted(pair)) for pair in tree.overlap(tree)}
-    return sum(len(np.union1d(triangles[one], triangles[other])) == 6 for one, other in pairs)
+    suspects = [pair for pair in pairs if len(np.unique(triangles[list(pair)])) == 6]
+    # Blender's quick test also takes some triangles that lie side by side in one plane.
+    return len(crossing_pairs(points, triangles[np.unique(suspects)])) if suspects else 0
