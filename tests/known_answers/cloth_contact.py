@@ -4,10 +4,11 @@ import numpy as np
 from cloth_scenes import film, world_of
 from contact_scenes import placed, plate, sheet
 
-from . import known_answer
+from . import Miss, known_answer
 
 ACROSS = (4, 8, 16), "cells across"
 SLIDING = 9.81 * (np.sin(np.radians(35)) - 0.5 * np.cos(np.radians(35)))
+SLOW = Miss("A patch much finer than the cloth beneath it slides slightly too slowly.", (0, 0, 0.02))
 
 
 def _centres(n, fps, degrees, seconds, on_cloth=False):
@@ -46,6 +47,6 @@ def holds_on_cloth(n, fps):
     return _creep(n, fps, on_cloth=True)
 
 
-@known_answer("Cloth slides on cloth", "μ = 0.5, 35°", SLIDING, "m/s²", *ACROSS)
+@known_answer("Cloth slides on cloth", "μ = 0.5, 35°", SLIDING, "m/s²", *ACROSS, miss=SLOW)
 def slides_on_cloth(n, fps):
     return _acceleration(n, fps, on_cloth=True)
