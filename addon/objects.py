@@ -42,7 +42,7 @@ SURFACE_ROLES = (*DEFORMING_ROLES, "WATER")
 SOLID_ROLES = ("RIGID", "FRACTURE", "VEHICLE")
 MEMBER_ROLES = ("CHUNK", "WHEEL")
 SPRAY_MARK = "flotsam_spray"  # on a bake's drops, and on their material
-WET_GROUND = "Flotsam Wet Ground"  # the modifier that hands a flood's wetness to the ground, and its node group
+WET_GROUND_MARK = "flotsam_wet_ground"  # on the node group that hands a flood's wetness to the ground
 
 
 def role_of(obj: Object | None) -> str:

@@ -6,7 +6,7 @@ from typing import Any
 
 from bpy.types import ID, Modifier, Object, Scene
 
-from ..objects import WET_GROUND, Cast, is_baked, owner_of, role_of
+from ..objects import WET_GROUND_MARK, Cast, is_baked, owner_of, role_of
 from ..properties.declare import UNITLESS_SUFFIX
 from ..properties.fracture import CHUNK_SETTINGS
 from ..stored.records import added_modifiers
@@ -161,7 +161,7 @@ def _render_detail_of_a_solid(obj: Object) -> Iterator[str]:
     """Further levels of subdivision hardly move a surface, but the first does."""
     for modifier in (each for each in obj.modifiers if each.show_render and each.type not in _LOOKS):
         is_smoothing = modifier.type == "MULTIRES" or getattr(modifier, "subdivision_type", "") == "CATMULL_CLARK"
-        is_ours = getattr(getattr(modifier, "node_group", None), "name", "").startswith(WET_GROUND)  # it moves nothing
+        is_ours = WET_GROUND_MARK in (getattr(modifier, "node_group", None) or ())  # it moves nothing
         if not (modifier.show_viewport or is_ours) or (is_smoothing and modifier.render_levels and not modifier.levels):
             yield (
                 f'"{obj.name}" collides as the viewport shows it, without its modifier "{modifier.name}". '

@@ -3,12 +3,15 @@
 from bpy.types import Object
 
 from ..blender.nodes import Graph
-from ..objects import WET_GROUND
+from ..objects import WET_GROUND_MARK
+
+_NAME = "Flotsam Wet Ground"
 
 
 def mark_wet(ground: Object, water: Object) -> None:
     """Only renders get it: in the viewport the ground would then depend on the water that depends on it."""
-    graph = Graph(WET_GROUND)
+    graph = Graph(_NAME)
+    graph.tree[WET_GROUND_MARK] = True
     flood = graph.add("GeometryNodeObjectInfo", {"Object": water}, transform_space="ORIGINAL")
     own = graph.add("GeometryNodeObjectInfo", {"Object": graph.out("GeometryNodeSelfObject")})
     position = graph.out("GeometryNodeInputPosition")
@@ -19,6 +22,6 @@ def mark_wet(ground: Object, water: Object) -> None:
     flat = graph.out("GeometryNodeSetPosition", {"Geometry": flood.outputs["Geometry"], "Position": of_water})
     wanted = {"Mesh": flat, "Value": graph.attribute("wet"), "Sample Position": of_ground}
     wet = graph.out("GeometryNodeSampleNearestSurface", wanted)
-    modifier = ground.modifiers.new(WET_GROUND, "NODES")
+    modifier = ground.modifiers.new(_NAME, "NODES")
     modifier.show_viewport = False
     modifier.node_group = graph.finish(graph.store(graph.source, "wet", wet, "FLOAT"))

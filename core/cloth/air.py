@@ -107,7 +107,7 @@ def _clear_facing(block: int, air: Air) -> None:
 
 @routine
 def _add_facing(item: int, first: int, rows: np.ndarray, air: Air) -> None:
-    table, starts, _ = air.triangles
+    table, starts, _, _ = air.triangles
     for batch in range(starts[first + item], starts[first + item + 1]):
         a = gather_rows(rows, table, (batch, 0))[0]
         normal = cross(gather_rows(rows, table, (batch, 1))[0] - a, gather_rows(rows, table, (batch, 2))[0] - a)

@@ -286,8 +286,8 @@ class Island:
         self.particles.velocity[: net.count, :3] = velocity
         self.coupling = Coupling(self._proxies, self.cloths, net, model, steady) if self._proxies else None
         rides_on = self.coupling.rides_on() if self.coupling else np.full(net.count, -1)
-        self._inverted = inside_out(fabric, net, self.particles.rows)
-        self.contact = make_contact(fabric, net, model, rides_on, surroundings.colliders, self._inverted)
+        self.contact = make_contact(fabric, net, model, rides_on, surroundings.colliders)
+        self._let_soft_bodies_unfold()
         self._immersion = Immersion(fabric, net, model, surroundings.media)
         self._sleep = Sleep(fabric.size[net.owner])
         self._drive = Drive(fabric, net, model, self.controls, self._torn, scale)
@@ -298,9 +298,15 @@ class Island:
         """Those that hold for a whole frame."""
         self._follow_material(frame)
         self.contact.crossed[1, self.fabric.is_soft] = False  # a soft body springs back, so only the present counts
-        if (inside_out(self.fabric, self.net, self.particles.rows) != self._inverted).any():
-            self._rebuild()
+        self._let_soft_bodies_unfold()
         self._upwind = shelter(self.fabric, self.net, self.model, self.contact.view, self.origin, frame)
+
+    def _let_soft_bodies_unfold(self) -> None:
+        """While a cell is inside out, the skin must pass through itself."""
+        if self.fabric.is_soft.any():
+            self.contact.suspend_self_collision(
+                inside_out(self.model.solid, self.fabric, self.net, self.particles.rows)
+            )
 
     def _follow_material(self, frame: Span) -> None:
         materials = self.controls.materials(frame.after)

@@ -22,9 +22,7 @@ from .substep import Substepping, finish, predict, solve
 from .substep_rate import Gauge
 
 
-def make_contact(
-    fabric: Fabric, net: Net, model: Model, rides_on: np.ndarray, colliders: Colliders, is_inverted: np.ndarray
-) -> ContactStepper:
+def make_contact(fabric: Fabric, net: Net, model: Model, rides_on: np.ndarray, colliders: Colliders) -> ContactStepper:
     touches = fabric.painted("no_contact")[net.vertex] <= 0.5
     triangles, ropes = (each[touches[each].any(axis=1)] for each in (net.triangles, net.ropes))
     friction, painted = (fabric.setting(name)[net.owner] for name in ("friction", "painted_friction"))
@@ -35,7 +33,7 @@ def make_contact(
             triangles=triangles[net.owner[triangles[:, 0]] == number],
             ropes=ropes[net.owner[ropes[:, 0]] == number],
             thickness=cloth.settings.thickness,
-            self_collision=cloth.settings.self_collision and not is_inverted[number],
+            self_collision=cloth.settings.self_collision,
             layer=cloth.settings.layer,
             uid=cloth.uid,
             ignore=cloth.ignore,

@@ -18,6 +18,7 @@ class Batches(NamedTuple):
     particles: np.ndarray  # (b, particles of a constraint, 8) int32
     patch_starts: np.ndarray  # (patches + 1,) the first batch of each patch
     phase_starts: np.ndarray  # (phases + 1,) the first patch of each phase
+    colour_ends: np.ndarray  # (b,) where each batch's colour ends: the batches up to there share no particle
 
 
 def compact_patches(positions: np.ndarray) -> np.ndarray:
@@ -62,11 +63,6 @@ def fill_lanes(starts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 def make_batches(constraints: np.ndarray, patch_of: np.ndarray) -> tuple[Batches, np.ndarray]:
     """Batches (k, arity) particle numbers. Also returns the constraint in each lane, (b, 8)."""
-    return coloured_batches(constraints, patch_of)[:2]
-
-
-def coloured_batches(constraints: np.ndarray, patch_of: np.ndarray) -> tuple[Batches, np.ndarray, np.ndarray]:
-    """Also returns where each batch's colour ends. The batches up to there share no particle."""
     count, arity = constraints.shape
     patch = patch_of[constraints[:, 0]]
     order = np.argsort(patch, kind="stable")
@@ -82,13 +78,26 @@ def coloured_batches(constraints: np.ndarray, patch_of: np.ndarray) -> tuple[Bat
     patch_runs = run_starts(patch[runs[:-1]])
     chosen = order[by_batch][slots]
     particles = np.ascontiguousarray(constraints.take(chosen, axis=0).transpose(0, 2, 1), np.int32)
-    batches = Batches(particles, first_rows[patch_runs], run_starts(phase[runs[patch_runs[:-1]]]))
-    return batches, chosen, np.repeat(first_rows[1:], np.diff(first_rows))
+    phase_starts = run_starts(phase[runs[patch_runs[:-1]]])
+    return Batches(particles, first_rows[patch_runs], phase_starts, _ends_of_runs(first_rows)), chosen
+
+
+def there_and_back(batches: Batches) -> Batches:
+    """The batches, and then the same in reverse order."""
+    table, patches, phases, colour_ends = batches
+    patches, phases, colours = (
+        np.append(starts, 2 * starts[-1] - starts[-2::-1]) for starts in (patches, phases, run_starts(colour_ends))
+    )
+    return Batches(np.r_[table, table[::-1]], patches, phases, _ends_of_runs(colours))
 
 
 def in_lanes(chosen: np.ndarray, *columns: np.ndarray) -> np.ndarray:
     """Values of each constraint, laid out as (b, columns, 8) float32."""
     return np.stack([np.asarray(column, np.float32)[chosen] for column in columns], axis=1)
+
+
+def _ends_of_runs(starts: np.ndarray) -> np.ndarray:
+    return np.repeat(starts[1:], np.diff(starts))
 
 
 @allocating_kernel

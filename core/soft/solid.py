@@ -7,11 +7,8 @@ import numpy as np
 from ..cloth.fabric import Fabric
 from ..cloth.net import Net
 from ..cloth.setup import Cloth
-from ..compute.jit import inline, kernel
-from ..compute.vec import cross, dot, load3
-from ..deformable.batching import Batches
 from ..deformable.constraints.embedding import Embedding, make_embedding
-from ..deformable.constraints.hexahedra import SHAPE, Hexahedra, make_hexahedra
+from ..deformable.constraints.hexahedra import SHAPE, Hexahedra, make_hexahedra, mark_inverted
 from ..deformable.constraints.wobble import Wobbles
 from ..geometry.runs import starts_of
 from ..scene.ticks import TICK_RATE
@@ -66,19 +63,8 @@ def make_solid(fabric: Fabric, net: Net) -> Solid:
     damping, rolling = np.reshape(rates, (-1, 2)).T.copy()
     return Solid(
         make_hexahedra(np.concatenate(corners), net.rest, net.patch, np.concatenate(materials)),
-        _there_and_back(
-            make_embedding(np.concatenate(skin), np.concatenate(nodes), np.concatenate(weights), net.patch)
-        ),
+        make_embedding(np.concatenate(skin), np.concatenate(nodes), np.concatenate(weights), net.patch),
         Wobbles(starts, members, net.mass[members], damping, rolling, np.full((len(parts), 3), np.nan)),
-    )
-
-
-def _there_and_back(embedding: Embedding) -> Embedding:
-    """Symmetric Gauss-Seidel. A sweep in one direction through many pins in one cell would pump energy into it."""
-    table, *starts = embedding.batches
-    patches, phases = (np.append(each, 2 * each[-1] - each[-2::-1]) for each in starts)
-    return Embedding(
-        Batches(np.r_[table, table[::-1]], patches, phases), np.r_[embedding.weights, embedding.weights[::-1]]
     )
 
 
@@ -94,35 +80,8 @@ def set_rest_shapes(solid: Solid, shapes: np.ndarray) -> None:
     solid.hexahedra.values[:, :SHAPE] = shapes[solid.hexahedra.chosen].swapaxes(1, 2)
 
 
-def inside_out(fabric: Fabric, net: Net, rows: np.ndarray) -> np.ndarray:
-    """For each cloth, whether it is a soft body with an inverted cell. To unfold, its skin must pass through itself."""
-    return np.array(
-        [
-            cloth.filling is not None and _is_inverted(cloth.filling.hexahedra, particle, net.rest, rows)
-            for cloth, particle in zip(fabric.cloths, net.particle_of, strict=True)
-        ]
-    )
-
-
-@kernel
-def _is_inverted(cells: np.ndarray, particle: np.ndarray, rest: np.ndarray, rows: np.ndarray) -> bool:
-    at_rest = _volume(rest, particle, cells[0])  # all have the same hand
-    for cell in cells:  # noqa: SIM110
-        if _volume(rows, particle, cell) * at_rest <= 0:
-            return True
-    return False
-
-
-@inline
-def _volume(points: np.ndarray, particle: np.ndarray, cell: np.ndarray) -> float:
-    """64 times the volume that it has at its centre."""
-    first = load3(points, particle[cell[0]])
-    x = y = z = first * 0
-    for corner in range(1, 8):
-        offset = load3(points, particle[cell[corner]]) - first
-        x, y, z = (
-            x + offset * ((corner >> 1 & 2) - 1),
-            y + offset * ((corner & 2) - 1),
-            z + offset * (2 * (corner & 1) - 1),
-        )
-    return float(dot(x, cross(y, z)))
+def inside_out(solid: Solid, fabric: Fabric, net: Net, rows: np.ndarray) -> np.ndarray:
+    """For each cloth, whether it is a soft body with an inverted cell."""
+    is_inverted = np.zeros(net.count, bool)
+    mark_inverted(rows, solid.hexahedra, is_inverted)
+    return np.bincount(net.owner[is_inverted], minlength=len(fabric.cloths)) > 0

@@ -139,6 +139,7 @@ def test_a_source_wets_the_ground_for_shaders():
     kit.add("source", (2, 0, 0), rate=1)
     kit.select(water, ground)
     bpy.ops.flotsam.mark_wet_ground()
+    ground.modifiers[0].name = ground.modifiers[0].node_group.name = "Damp"
     assert not BakeJob(bpy.context.scene).run().warnings
     ground.modifiers[0].show_viewport = True
     x, y, _ = shown(ground, 24).T

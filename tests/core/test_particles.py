@@ -5,7 +5,7 @@ import pytest
 from cloth_scenes import irregular, run_net
 from flotsam.core.compute.jit import kernel
 from flotsam.core.compute.vec import vec3
-from flotsam.core.deformable.batching import compact_patches, make_batches
+from flotsam.core.deformable.batching import compact_patches, make_batches, there_and_back
 from flotsam.core.deformable.constraints.springs import apply_springs, make_springs
 from flotsam.core.deformable.constraints.strands import make_strands, solve_strands
 from flotsam.core.deformable.constraints.tracing import trace_paths
@@ -67,6 +67,15 @@ def test_batches_hold_every_constraint_once_and_never_collide():
     assert len(touched) > len(batches.phase_starts) - 1 > 1
     for first, last in zip(batches.phase_starts, batches.phase_starts[1:], strict=False):
         assert np.bincount(np.concatenate(touched[first:last])).max() == 1
+
+
+def test_batches_up_to_the_end_of_a_colour_share_no_particle_in_either_direction():
+    points, triangles = irregular(45, 1.0)
+    batches, _ = make_batches(triangles, compact_patches(points))
+    both = there_and_back(batches)
+    assert len(np.unique(both.colour_ends)) == 2 * len(np.unique(batches.colour_ends)) < len(both.particles)
+    for first, end in enumerate(both.colour_ends):
+        assert np.bincount(np.concatenate([np.unique(batch) for batch in both.particles[first:end]])).max() == 1
 
 
 def test_one_pass_pulls_a_long_strand_back_to_length_and_keeps_its_momentum():

@@ -56,6 +56,6 @@ class Piece:
         a, b, c = triangles.T
         is_whole = (a != b) & (b != c) & (c != a)
         if not (is_whole.all() and np.array_equal(onto, np.arange(len(onto)))):
-            self.welded, self.loose = onto[self.welded], onto[self.loose]
+            self.triangles, self.welded, self.loose = triangles, onto[self.welded], onto[self.loose]
             self.is_held = np.bincount(onto, self.is_held, len(onto)) > 0
-            self.set_triangles(triangles[is_whole], self.faces[is_whole])
+            self.keep(is_whole)

@@ -10,7 +10,7 @@ from ...compute.lanes import gather_rows, load_lanes, load_lanes3, scatter_rows,
 from ...compute.memory import stack_lanes
 from ...compute.threads import parallel_for
 from ...compute.vec import Real, Vec3, clamp, cross, dot, length, maximum, sqrt
-from ..batching import Batches, coloured_batches, in_lanes
+from ..batching import Batches, in_lanes, make_batches
 from ..tuning import HINGE_FADING
 from .damping import damped
 
@@ -25,7 +25,6 @@ class Bends(NamedTuple):
     batches: Batches
     values: np.ndarray  # (b, 3, 8) float32
     stretches: np.ndarray  # (b, 8) float32: rad by which each hinge gave in the last substep
-    colour_ends: np.ndarray  # (b,)
 
 
 def make_bends(
@@ -35,9 +34,9 @@ def make_bends(
 
     Joints have three, and C is the middle one's distance from the point at the fraction `third` between the others.
     """
-    batches, chosen, colour_ends = coloured_batches(particles, patch_of)
+    batches, chosen = make_batches(particles, patch_of)
     values = in_lanes(chosen, rest, 1 / np.maximum(stiffness, 1e-20), third)
-    return Bends(batches, values, np.zeros(chosen.shape, np.float32), colour_ends)
+    return Bends(batches, values, np.zeros(chosen.shape, np.float32))
 
 
 @routine
@@ -82,10 +81,10 @@ def relax_hinges(rows: np.ndarray, hinges: Bends) -> None:
 @routine
 def _solve_hinges(item: int, first: int, rows: np.ndarray, hinges: Bends, h: float) -> None:
     """A hinge is one long chain of operations. In three short loops, the processor overlaps several batches."""
-    table, starts, _ = hinges.batches
+    table, starts, _, colour_ends = hinges.batches
     scratch, begin = stack_lanes(_IN_FLIGHT, _FIELDS), starts[first + item]
     while begin < starts[first + item + 1]:
-        count = min(hinges.colour_ends[begin] - begin, _IN_FLIGHT)
+        count = min(colour_ends[begin] - begin, _IN_FLIGHT)
         for at in range(count):
             _measure(rows, table, begin + at, scratch, at)
         for at in range(count):

@@ -41,7 +41,7 @@ def project_distances(rows: np.ndarray, distances: Distances, h: float) -> None:
 
 @routine
 def _project_patch(item: int, first: int, rows: np.ndarray, distances: Distances, per_h2: float) -> None:
-    ends, starts, _ = distances.batches
+    ends, starts, _, _ = distances.batches
     for batch in range(starts[first + item], starts[first + item + 1]):
         a, weight_a = gather_rows(rows, ends, (batch, 0))
         b, weight_b = gather_rows(rows, ends, (batch, 1))

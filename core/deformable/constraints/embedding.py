@@ -7,7 +7,7 @@ import numpy as np
 from ...compute.jit import routine
 from ...compute.lanes import gather_rows, load_lanes, scatter_rows
 from ...compute.threads import parallel_for
-from ..batching import Batches, in_lanes, make_batches
+from ..batching import Batches, in_lanes, make_batches, there_and_back
 
 
 class Embedding(NamedTuple):
@@ -16,8 +16,9 @@ class Embedding(NamedTuple):
 
 
 def make_embedding(particles: np.ndarray, nodes: np.ndarray, weights: np.ndarray, patch_of: np.ndarray) -> Embedding:
+    """Symmetric Gauss-Seidel. A sweep in one direction through many particles in one cell would pump energy into it."""
     batches, chosen = make_batches(np.column_stack([nodes, particles]), patch_of)
-    return Embedding(batches, in_lanes(chosen, *weights.T))
+    return Embedding(there_and_back(batches), in_lanes(np.r_[chosen, chosen[::-1]], *weights.T))
 
 
 @routine
@@ -29,7 +30,7 @@ def solve_embedding(rows: np.ndarray, embedding: Embedding) -> None:
 
 @routine
 def _solve_patch(item: int, first: int, rows: np.ndarray, embedding: Embedding) -> None:
-    (table, starts, _), weights = embedding.batches, embedding.weights
+    (table, starts, _, _), weights = embedding.batches, embedding.weights
     for batch in range(starts[first + item], starts[first + item + 1]):
         point, own = gather_rows(rows, table, (batch, 8))
         astray, inverse_effective_mass = point * 0, own + 1e-20

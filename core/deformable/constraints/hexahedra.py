@@ -14,8 +14,9 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from ...compute.jit import inline, routine
+from ...compute.jit import inline, kernel, routine
 from ...compute.lanes import gather_rows, lane_bits, load_lanes, load_lanes3, scatter_rows, store_lanes3
+from ...compute.numbers import LANES
 from ...compute.rotation import Mat3, apply, apply_transposed, product, transposed
 from ...compute.threads import parallel_for
 from ...compute.vec import Real, Vec3, cross, dot, maximum, minimum, select, sqrt, vec3
@@ -63,6 +64,19 @@ def solve_hexahedra(particles: Particles, hexahedra: Hexahedra, h: float) -> Non
     phases = hexahedra.batches.phase_starts
     for phase in range(len(phases) - 1):
         parallel_for(_solve_patch, phases[phase + 1] - phases[phase], (phases[phase], particles, hexahedra, h))
+
+
+@kernel
+def mark_inverted(rows: np.ndarray, hexahedra: Hexahedra, is_inverted: np.ndarray) -> None:
+    """Marks the first corner of each cell that is flat or inside out at its middle."""
+    table, values = hexahedra.batches.particles, hexahedra.values
+    for batch in range(len(table)):
+        x, y, z = _modes_of(_gathered(rows, table, batch)[0])[:3]
+        a, b, c = load_lanes3(values, batch, 0), load_lanes3(values, batch, 3), load_lanes3(values, batch, 6)
+        lanes = lane_bits(dot(x, cross(y, z)) * dot(a, cross(b, c)) <= 0)
+        for lane in range(LANES):
+            if lanes >> lane & 1:
+                is_inverted[table[batch, 0, lane]] = True
 
 
 @inline
@@ -259,7 +273,7 @@ def _yield_in_bending(values: np.ndarray, batch: int, bends: Vectors) -> None:
 
 @routine
 def _solve_patch(item: int, first: int, particles: Particles, hexahedra: Hexahedra, h: float) -> None:
-    (table, starts, _), values = hexahedra.batches, hexahedra.values
+    (table, starts, _, _), values = hexahedra.batches, hexahedra.values
     rows, velocity = particles.rows, particles.velocity
     for batch in range(starts[first + item], starts[first + item + 1]):
         (points, masses), at = _gathered(rows, table, batch), load_lanes3(values, batch, _CENTRE)

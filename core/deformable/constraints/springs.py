@@ -36,7 +36,7 @@ def apply_springs(particles: Particles, springs: Springs, h: float) -> None:
 
 @routine
 def _apply_patch(item: int, first: int, particles: Particles, springs: Springs, h: float) -> None:
-    ends, starts, _ = springs.batches
+    ends, starts, _, _ = springs.batches
     for batch in range(starts[first + item], starts[first + item + 1]):
         end_a, end_b = (batch, 0), (batch, 1)
         span = gather_rows(particles.previous, ends, end_b)[0] - gather_rows(particles.previous, ends, end_a)[0]

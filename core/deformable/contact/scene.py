@@ -60,7 +60,12 @@ class Sheets:
             self.radius[rows], self.number[rows] = thickness / 2, number
         self.layer = np.array([sheet.layer for sheet in sheets])[self.number]
         self.thickness = max(2 * float(self.radius.max()), THINNEST)  # m, at most
-        self.touch = len(sheets) > 1 or sheets[0].self_collision  # whether there is contact without obstacles
+        self.self_collision = [sheet.self_collision for sheet in sheets]  # at present
+
+    @property
+    def touch(self) -> bool:
+        """Whether there is contact without obstacles."""
+        return len(self.members) > 1 or self.self_collision[0]
 
     @cached_property
     def ids(self) -> np.ndarray:
@@ -119,8 +124,8 @@ class Scene:
         others: list[Identified] = [view.colliders.members[number] for number in parts]
         others += [each.solid for each in solids]
         meets = [
-            [own.self_collision if own is other else meet(own, other) for other in (*sheets.members, *others)]
-            for own in sheets.members
+            [itself if own is other else meet(own, other) for other in (*sheets.members, *others)]
+            for own, itself in zip(sheets.members, sheets.self_collision, strict=True)
         ]
         shapes = [each.shape for each in colliders] + [each.shape for each in solids]
         self.surface = build_surface(sheets.shapes, sheets.neighbourhood, shapes, starts, still, np.array(meets))

@@ -69,6 +69,14 @@ class ContactStepper:
         self.snags.load(state)
         self.crossed = state["contact/crossed"].copy()
 
+    def suspend_self_collision(self, is_suspended: np.ndarray) -> None:
+        """Takes a bool for each sheet, which holds until the next call."""
+        wanted = [
+            sheet.self_collision and not off for sheet, off in zip(self.sheets.members, is_suspended, strict=True)
+        ]
+        if wanted != self.sheets.self_collision:
+            self.sheets.self_collision, self._tracker, self._cover = wanted, None, no_box()
+
     def forget_attempts(self) -> None:
         """When one has come through."""
         self._overrun, self._longest_step = no_box(), math.inf
