@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import bpy
 import numpy as np
-from bpy.types import Context, Material, Object
+from bpy.types import Context, Material, Mesh, Object
 from mathutils import Matrix
 
 from ...core.fracture.cut import Fracture, fracture
@@ -32,7 +32,9 @@ from .meshes import Chunked, chunk_meshes, chunked_cut, chunked_mesh, packed_mes
 from .source import Original, read_original, with_carvers
 
 _CUTTING_FRACTION = 0.7  # of the progress bar
+_MESH_FRACTION = 0.8  # of the rest
 _OBJECTS_A_STEP = 50
+_NAMING_RUN = 1024
 
 
 class _Made(NamedTuple):
@@ -161,15 +163,32 @@ def _make_objects(
     lineages[:, : chunked.lineages.shape[1]] = chunked.lineages
     rotation, scale = frame.to_euler(), frame.to_scale()
     is_scaled = not np.allclose(scale, 1)
-    with closing(chunk_meshes(chunked, _stem(source))) as meshes:
-        for row, (mesh, place, lineage) in enumerate(zip(meshes, places.tolist(), lineages.tolist(), strict=True)):
-            chunks.append(chunk := note_new(bpy.data.objects.new(_name(source, lineage[0]), mesh)))
+    stem, rows, meshes = _stem(source), _quickest_order(len(places)), list[Mesh]()
+    with ExitStack() as on_failure:
+        on_failure.callback(lambda: bpy.data.batch_remove([mesh for mesh in meshes if not mesh.users]))
+        for mesh in on_failure.enter_context(closing(chunk_meshes(chunked, stem))):
+            meshes.append(mesh)
+            if len(meshes) % _OBJECTS_A_STEP == 1:
+                yield _MESH_FRACTION * len(meshes) / len(rows)
+        for row, place, lineage in zip(rows, places[rows].tolist(), lineages[rows].tolist(), strict=True):
+            chunks.append(chunk := note_new(bpy.data.objects.new(_name(stem, lineage[0]), meshes[row])))
             chunk.parent, chunk.location, chunk.rotation_euler = source, place, rotation
             chunk.matrix_parent_inverse, chunk.flotsam.chunk.lineage = to_parent, lineage
             if is_scaled:
                 chunk.scale = scale
-            if row % _OBJECTS_A_STEP == 0:
-                yield row / len(places)
+            if len(chunks) % _OBJECTS_A_STEP == 1:
+                yield _MESH_FRACTION + (1 - _MESH_FRACTION) * len(chunks) / len(rows)
+        on_failure.pop_all()
+    chunks[:] = [chunks[made] for made in np.argsort(rows)]
+
+
+def _quickest_order(count: int) -> list[int]:
+    """Backwards, in runs.
+
+    Blender keeps its objects sorted by name. For a new one it walks back from the end in blocks of 512, and then
+    compares names forwards, so the last name is the slowest to add.
+    """
+    return sorted(range(count), key=lambda row: (row // _NAMING_RUN, -row))
 
 
 def unpack_steps(context: Context, source: Object, packed: Object) -> Generator[tuple[float, str], None, None]:
@@ -198,8 +217,8 @@ def _stem(source: Object) -> str:
     return source.name.encode()[:48].decode(errors="ignore") + " Chunk"  # Blender 4 allows 63 bytes
 
 
-def _name(source: Object, number: int) -> str:
-    return f"{_stem(source)} {number:05}"
+def _name(stem: str, number: int) -> str:
+    return f"{stem} {number:05}"
 
 
 def _commit(context: Context, made: list[_Made], is_family: bool) -> None:
@@ -241,8 +260,9 @@ def _adopt(context: Context, source: Object, chunks: list[Object]) -> None:
 def _retire(source: Object, successors: list[Object]) -> None:
     retire_chunks(source)
     drop_material(source, "image_material")  # it was baked for the old faces
-    for number, chunk in enumerate(successors):
-        chunk.name = f"{_stem(source)}s" if chunk.flotsam.chunk.is_packed else _name(source, number)
+    stem = _stem(source)
+    for row in _quickest_order(len(successors)):
+        successors[row].name = f"{stem}s" if successors[row].flotsam.chunk.is_packed else _name(stem, row)
 
 
 def _link(context: Context, source: Object, chunks: list[Object]) -> None:

@@ -172,7 +172,7 @@ def chunk_meshes(chunked: Chunked, name: str) -> Generator[Mesh, None, None]:
                 raise
             yield mesh
     finally:
-        bpy.data.meshes.remove(template)
+        bpy.data.meshes.remove(template, do_unlink=False)  # nothing points at it, and the search visits every object
 
 
 def _template(chunked: Chunked, columns: list[_Column], name: str) -> Mesh:

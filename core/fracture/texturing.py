@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from ..compute.jit import kernel
+from ..compute.vec import cross, dot, load3, normalized, vec3
 from ..geometry.runs import next_in_loop, owners_of
 from ..geometry.surface import area_vectors, sum_by, unit
 from .bonds import pair_numbers
@@ -41,10 +43,19 @@ def charts_of(shards: Shards) -> tuple[np.ndarray, np.ndarray]:
 
 def flat_maps(shards: Shards) -> np.ndarray:
     """(corners, 2): each chart laid flat, at its true size."""
-    normals = charts_of(shards)[1]
-    across = unit(np.cross(np.where(np.abs(normals[:, 2:]) < 0.95, (0, 0, 1), (0, 1, 0)), normals))
-    frames = np.repeat(np.stack([across, np.cross(normals, across)], axis=1), np.diff(shards.corner_starts), axis=0)
-    return np.einsum("ijk,ik->ij", frames, shards.points[shards.corners])
+    maps = np.empty((len(shards.corners), 2))
+    _project(shards, charts_of(shards)[1], maps)
+    return maps
+
+
+@kernel
+def _project(shards: Shards, normals: np.ndarray, maps: np.ndarray) -> None:
+    for face in range(len(normals)):
+        normal = load3(normals, face)
+        across = normalized(cross(vec3(0.0, 0.0, 1.0) if abs(normal.z) < 0.95 else vec3(0.0, 1.0, 0.0), normal))
+        for corner in range(shards.corner_starts[face], shards.corner_starts[face + 1]):
+            point = load3(shards.points, shards.corners[corner])
+            maps[corner, 0], maps[corner, 1] = dot(across, point), dot(cross(normal, across), point)
 
 
 def edges_of(shards: Shards) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -5,6 +5,7 @@ sites, and clipped off while another site is nearer to it: exact for any spread 
 """
 
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -12,13 +13,15 @@ from numba import int64
 from scipy.spatial import cKDTree
 
 from ..compute.jit import inline, kernel, routine
+from ..compute.side_by_side import side_by_side
 from ..compute.vec import Vec3, dot, length, like, load3, maximum, normalized, store3
 from ..geometry.bvh import Bvh, bvh_around, load_box, skip, slots_of
 from .polytope import FACES, POINTS, Polytope, clip, room_for
 from .shards import Shards, join
 
 _NEAREST = 14
-_BATCH = 2000  # cells between two reports of progress
+_BATCH, _BETWEEN_REPORTS = 250, 2000  # cells for one thread, and between two reports of progress
+_CELL_TIME = 2e-5  # s, roughly
 
 
 class _Sites(NamedTuple):
@@ -33,21 +36,33 @@ def voronoi_cells(body: Shards, sites: np.ndarray, tolerance: float, progress: C
     """One shard for each site, with no faces where the cell misses the body. Inner faces are tagged ~site."""
     count = len(sites)
     sites = np.ascontiguousarray(sites, float)
-    nearest = cKDTree(sites).query(sites, range(1, min(_NEAREST, count) + 1))[1].astype(np.int32)
-    tree = bvh_around(sites[:, None], tolerance)
-    search = _Sites(sites, nearest, tree, np.full(count, -1, np.int32), tolerance)
-    most_faces = len(body.tags) + count + 8
-    cell, batches, done = room_for(most_faces), [], 0
-    while done < count:
+    neighbours, tree = cKDTree(sites), bvh_around(sites[:, None], tolerance)
+    nearest = np.empty((count, min(_NEAREST, count)), np.int32)
+    batches: dict[int, Shards] = {}
+
+    def make_batch(first: int) -> None:
+        end = min(first + _BATCH, count)
+        nearest[first:end] = neighbours.query(sites[first:end], range(1, nearest.shape[1] + 1))[1]
+        batches[first] = _cells(body, _Sites(sites, nearest, tree, np.full(count, -1, np.int32), tolerance), first, end)
+
+    for done in range(0, count, _BETWEEN_REPORTS):
         progress(done / count)
-        cells = min(_BATCH, count - done)
-        out = _room(cells, 20 * cells + 2 * most_faces)
-        made = _make_cells(body, search, done, cell, out)
+        jobs = [partial(make_batch, first) for first in range(done, min(done + _BETWEEN_REPORTS, count), _BATCH)]
+        side_by_side(jobs, [_BATCH * _CELL_TIME] * len(jobs))
+    return join([batches[first] for first in sorted(batches)])
+
+
+def _cells(body: Shards, sites: _Sites, first: int, end: int) -> Shards:
+    most_faces = len(body.tags) + len(sites.points) + 8
+    cell, parts = room_for(most_faces), []
+    while first < end:
+        out = _room(end - first, 20 * (end - first) + 2 * most_faces)
+        made = _make_cells(body, sites, first, cell, out)
         points, faces = out.point_starts[made], out.face_starts[made]
         sizes = points, out.corner_starts[faces], faces, made + 1, made + 1, faces + 1
-        batches.append(Shards(*(array[:size] for array, size in zip(out, sizes, strict=True))))
-        done += made
-    return join(batches)
+        parts.append(Shards(*(array[:size].copy() for array, size in zip(out, sizes, strict=True))))
+        first += made
+    return join(parts)
 
 
 def _room(shards: int, faces: int) -> Shards:
