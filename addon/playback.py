@@ -168,7 +168,7 @@ def _before_frame(scene: Scene, _: object = None) -> None:
             and position_of(scene) >= session.frames_ready()
         ):
             with working(), suppress(ReferenceError):  # this spares a second evaluation, to read the bare animation
-                session.shot.stage.suspend_previews()
+                session.shot.stage.suspend_previews(session.frames_ready())
 
 
 @persistent

@@ -13,6 +13,7 @@ from ...core.bones.posing import Poser
 from ...core.bones.skeleton import MOST_BONES, ChainSettings, Part
 from ...core.errors import FlotsamError
 from ...core.rigid.setup import Piece
+from .animation import varies
 from .armature import Armature, skinned_by, skinning_rigs
 from .followers import is_rigid_collider, refuse_if_carried
 from .hooks import hook_weights
@@ -22,6 +23,7 @@ from .stage import Stage, settings_from
 from .swing import Hold, Swing, hold_of, hook_holds
 
 _NEVER = 10**9
+_LOOK_BACK = 2  # frames before the one at hand that `Movers` may read again
 
 
 def links_of(
@@ -72,7 +74,10 @@ class Rig:
         self.pieces, self.joints = finished(self.links, identity["uid"], first_piece)
         self.places = {0: stage.matrix(obj)}  # of the armature itself
         self._muscles, self._inverse_first = Muscles(self.links, first), np.linalg.inv(first)
-        self._release_targets = np.empty((0, 3))  # the muscles' targets at the release
+        self._limp_orders: dict[int, np.ndarray] = {}
+        is_weak = not (obj.flotsam.bones.strength or varies(obj, ("flotsam.bones.strength",)))
+        self.is_limp_for_good = is_weak and all(link.is_part for link in self.links)  # from its release on
+        self.has_readers = True  # whether other inputs depend on its bones
         self.poser = Poser(
             self.armature.skeleton, [(-1 if each.is_anchor else each.bone, each.is_part) for each in self.links], first
         )
@@ -94,18 +99,26 @@ class Rig:
         self.pieces += [each.piece for each in riders]
         self.rows = np.arange(len(self.pieces)) + first_piece
 
+    def needs_animation(self, index: int) -> bool:
+        """Whether its preview must be off while that frame is read, which costs a second evaluation of its skin."""
+        is_over = self.is_limp_for_good and index > self.release + _LOOK_BACK and self.release in self.poses
+        return self.has_readers or not is_over
+
     def muscles(self, depsgraph: Depsgraph) -> dict[int, np.ndarray]:
         """For `RigidInputs`. A ragdoll with no strength asks for the pose in which it was let go, so it can sleep."""
         index = self._stage.movers.index
         self.poses[index] = pose = self.armature.pose(depsgraph)
         self.places[index] = self._stage.matrix(self.obj, depsgraph)
-        strength = self.obj.evaluated_get(depsgraph).flotsam.bones.strength
+        if self.is_limp_for_good and index > self.release and self.release in self.poses:
+            self._limp_orders = self._limp_orders or self._orders(index, pose, 0.0)
+            return self._limp_orders
+        return self._orders(index, pose, self.obj.evaluated_get(depsgraph).flotsam.bones.strength)
+
+    def _orders(self, index: int, pose: np.ndarray, strength: float) -> dict[int, np.ndarray]:
         is_part, is_limp = self._muscles.is_part, not strength and index > self.release and self.release in self.poses
-        if is_limp and not len(self._release_targets):
-            self._release_targets = self._muscles.targets(self.poses[self.release])
-        targets = self._release_targets if is_limp and is_part.all() else self._muscles.targets(pose)
-        if is_limp:
-            targets = np.where(is_part[:, None], self._release_targets, targets)
+        targets = self._muscles.targets(pose)
+        if is_limp and is_part.any():
+            targets[is_part] = self._muscles.targets(self.poses[self.release])[is_part]
         rows = np.column_stack([targets.round(5) + 0.0, np.where(is_part, strength, 1)])
         # One that is left out holds its first pose at full strength, and need not be hashed.
         return {

@@ -3,14 +3,28 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from bpy.types import Object
+from bpy.types import ID, Object
 
 from ...core.scene.collider import Collider
 from .cloth import ClothReading
+from .dependencies import upstream
 from .followers import indirect_followers, lag_warning, swinging_parent
 from .riders import left_over, mounted
 from .rigid import RigidReading
 from .stage import Stage
+
+
+def note_readers(stage: Stage, objects: Iterable[Object]) -> None:
+    """Tells each ragdoll whether any of these, which are all that is read, takes something from its armature."""
+    rigs = {rig.obj: rig for rig in stage.reading(RigidReading).rigs} if stage.cast.live("BONES") else {}
+    if not any(rig.is_limp_for_good for rig in rigs.values()):
+        return
+    sources = {data for obj in rigs for data in upstream(obj) if data != obj}
+    seen = set[ID]()
+    for reader in {stage.scene, *objects} - rigs.keys():
+        sources.update(upstream(reader, seen))
+    for obj, rig in rigs.items():
+        rig.has_readers = obj in sources
 
 
 def settle_followers(stage: Stage, followers: Iterable[Object]) -> dict[int, Collider]:

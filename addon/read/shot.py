@@ -24,7 +24,7 @@ from .hidden import keep_evaluated
 from .identity import number_cast
 from .motion import is_animated, may_have_keyed_settings, may_move
 from .parts import find_parts, instancers_in_bodies, live_parts
-from .rig_followers import settle_followers
+from .rig_followers import note_readers, settle_followers
 from .scenery import Scenery
 from .stage import Stage
 from .unused import unused_input_warnings
@@ -71,6 +71,7 @@ class Shot:
 
         extras = [obj for reading in readings.values() for obj in reading.watched]
         check_files(extras)
+        note_readers(stage, [*cast.everyone(), *inputs, *extras])
         keep_evaluated(scene, view_layer, inputs + extras, instancers)
         stage.warnings += unused_input_warnings(stage, everyone)
         self.watched = {obj.session_uid for obj in (*cast.everyone(), *inputs, *extras)}
@@ -98,7 +99,7 @@ class Shot:
             if self.steady_inputs.duration != duration:
                 self.steady_inputs = replace(self.first_inputs, duration=duration)
             return self.steady_inputs
-        if self.stage.suspend_previews():
+        if self.stage.suspend_previews(index):
             clock.refreshed()
         since = self._last_timed(clock, index - 1)
         self._timed[index] = index if duration else since

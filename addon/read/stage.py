@@ -48,13 +48,13 @@ class Stage:
         self.start_frame: int = scene.flotsam.start_frame
         self.readings: dict[str, Reading] = {}  # of the domains read so far
         self.warnings: list[str] = []
-        # Each switches off a preview that overrides the animation, and returns whether it was on.
-        self.preview_suspenders: list[Callable[[], bool]] = []
+        # Each switches off a preview that is in the way of reading from an index on, and returns whether it was on.
+        self.preview_suspenders: list[Callable[[int], bool]] = []
         self.lagging: dict[Object, Object] = {}  # what follows simulated bones as they are animated, and their rig
         self.colliders: Sequence[Collider] = ()
 
-    def suspend_previews(self) -> bool:
-        return sum(each() for each in self.preview_suspenders) > 0
+    def suspend_previews(self, index: int) -> bool:
+        return sum(each(index) for each in self.preview_suspenders) > 0
 
     def reading(self, kind: type[SomeReading]) -> SomeReading:
         """That of a domain which has been read."""

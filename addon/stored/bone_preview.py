@@ -77,14 +77,16 @@ class BonePreview:
     def __init__(self, rig: Object, names: Sequence[str]) -> None:
         self._rig, self._names, self._is_on = rig, names, np.zeros(len(names), bool)
         self._made: list[_Made] = []
+        self._shown = np.full((len(names), 4, 4), np.nan)
 
     def show(self, matrices: np.ndarray, chosen: np.ndarray) -> None:
         """In world space."""
-        if chosen.any():
+        moved = chosen & (matrices != self._shown).any(axis=(1, 2))
+        if moved.any():
             self._made = self._made or [self._add(name) for name in self._names]
-            for made, columns in zip(
-                compress(self._made, chosen), matrices[chosen].swapaxes(1, 2).tolist(), strict=True
-            ):
+            self._shown[moved] = matrices[moved]
+            by_columns = matrices[moved].swapaxes(1, 2).tolist()
+            for made, columns in zip(compress(self._made, moved.tolist()), by_columns, strict=True):
                 made.empty.matrix_basis = columns
         self._switch(chosen)
 

@@ -31,7 +31,7 @@ class BoneWriter:
         self._stage, self._rig = stage, rig
         self._names = [rig.armature.skeleton.names[bone] for bone in rig.poser.bones]
         self._preview = BonePreview(rig.obj, self._names)
-        stage.preview_suspenders.append(self._preview.switch_off)
+        stage.preview_suspenders.append(lambda index: rig.needs_animation(index) and self._preview.switch_off())
 
     def show(self, moment: Moment, motions: np.ndarray) -> None:
         """`motions` are those of all pieces."""

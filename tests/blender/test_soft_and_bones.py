@@ -3,6 +3,7 @@ import flotsam
 import numpy as np
 import pytest
 from flotsam.addon.blender.curves import all_curves
+from flotsam.addon.session import session_of
 from flotsam.sample_blends.scenes import kit
 from flotsam.sample_blends.scenes.kit.cars import car
 from flotsam.sample_blends.scenes.kit.figure import add_bones, doll, skeleton
@@ -178,6 +179,22 @@ def test_a_ragdoll_gets_hinges_falls_and_rests_but_muscles_hold_its_pose():
         ).max()
 
     assert change(shown(body, 96)) < 0.5 * change(last)
+
+
+def test_a_limp_ragdoll_keeps_its_preview_on_unless_something_reads_its_bones():
+    rig, body = ragdoll(16, release=4)
+    rig.flotsam.bones.chains.clear()
+    kit.keyframes(rig, "location", {1: (0, 0, 1), 16: (2, 0, 1)})
+    alone = played(body, range(1, 17))
+    assert not session_of(bpy.context.scene).shot.stage.suspend_previews(16)
+    plate = kit.make("collider", kit.grid("Plate", 2, 0.2, (9, 0, 1)))
+    aim = plate.constraints.new("DAMPED_TRACK")
+    aim.target, aim.subtarget = rig, "Pelvis"
+    assert played(body, range(1, 17)) == pytest.approx(alone, abs=1e-5)
+    assert session_of(bpy.context.scene).shot.stage.suspend_previews(16)
+    bpy.data.objects.remove(plate)
+    bpy.ops.flotsam.bake()
+    assert played(body, range(1, 17)) == pytest.approx(alone, abs=1e-4)
 
 
 def test_a_ragdoll_floats_and_takes_its_cape_along():

@@ -18,7 +18,7 @@ from ..constraints.bound import Islands
 from ..setup import Piece
 from .anchors import nearest_triangle
 from .assembly import connect, describe
-from .muscles import Muscles
+from .muscles import Muscles, copy_aims
 from .records import Joints
 from .setup import End, Joint
 from .stepping import KEPT, bind_joints, keep_joints, store_joints, wake_mechanisms
@@ -71,7 +71,7 @@ class Linkage:
             changing = self._ends[self._muscles.aim(tick)]
             self._bodies.still_time[self._pieces.body[changing[changing >= 0]]] = 0.0
             self._connect()
-            self._muscles.apply(self._tables)
+            copy_aims(self._rows, self._tables.joints, self._tables.rows)
         self.ties(0.0)
 
     def follow_cuts(self, jumps: dict[int, np.ndarray], body_jumps: dict[int, np.ndarray]) -> bool:

@@ -8,6 +8,7 @@ The functions that the step calls take the first mechanism of an island, and go 
 
 import math
 
+import numpy as np
 from numba import float64, int64
 
 from ...compute import block_ldl
@@ -278,16 +279,28 @@ def _factor(joints: Joints, mechanism: Record) -> None:
             store3(block[3 + axis, 3:], (), inertia[axis])
     for index in range(mechanism.first_joint, mechanism.end_joint):
         joint = joints.joints[index]
-        for which in range(joint.rows):
-            row, mode = joints.rows[index, which], joints.trial[joint.number].modes[which]
-            matrix.blocks[matrix.first_block[joint.node], which, which] = -rows.equation(row, mode, joint.compliance)[1]
-            for side in range(2):
-                node, sign = joints.members[joint.members[side]].node, 2.0 * side - 1
-                for part in range(6 if node >= 0 else 0):
-                    entry = sign * (row.axis[part] if part < 3 else row.levers[side, part - 3])
-                    place = (part, which) if node > joint.node else (which, part)
-                    matrix.blocks[joint.blocks[side], place[0], place[1]] = entry
+        block, modes = matrix.blocks[matrix.first_block[joint.node]], joints.trial[joint.number].modes
+        for which in range(np.uint64(joint.rows)):
+            block[which, which] = -rows.equation(joints.rows[index, which], modes[which], joint.compliance)[1]
+        for side in range(2):
+            node, block = joints.members[joint.members[side]].node, matrix.blocks[joint.blocks[side]]
+            if node > joint.node:
+                _fill_jacobian(block, joints.rows[index], joint.rows, side, True)
+            elif node >= 0:
+                _fill_jacobian(block, joints.rows[index], joint.rows, side, False)
     block_ldl.factor(matrix, mechanism.first_node, mechanism.end_node)
+
+
+@inline
+def _fill_jacobian(block: np.ndarray, own_rows: np.ndarray, count: int, side: int, is_transposed: bool) -> None:
+    sign = 2.0 * side - 1
+    for which in range(np.uint64(count)):
+        linear, angular = load3(own_rows[which].axis, ()) * sign, load3(own_rows[which].levers, side) * sign
+        for part, entry in enumerate((linear.x, linear.y, linear.z, angular.x, angular.y, angular.z)):
+            if is_transposed:
+                block[part, which] = entry
+            else:
+                block[which, part] = entry
 
 
 @routine
