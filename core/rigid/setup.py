@@ -21,7 +21,7 @@ class Part:
 
     vertices: np.ndarray = field(compare=False)  # (n, 3); with the matrix, the piece's own tell them
     triangles: np.ndarray = field(compare=False)  # (t, 3)
-    matrix: np.ndarray = field(default_factory=lambda: np.eye(3, 4))  # to the piece's frame; it may scale and mirror
+    matrix: np.ndarray = field(default_factory=np.eye(3, 4).copy)  # to the piece's frame; it may scale and mirror
     is_wrapped: bool = False  # it collides as its convex hull
 
 

@@ -76,10 +76,17 @@ def _check_some(
 ) -> None:
     for number in range(item * _HULLS_AN_ITEM, min((item + 1) * _HULLS_AN_ITEM, len(crossed))):
         hull = shapes.hulls[number]
-        crossed[number] = hull.state == AWAKE and not length(load3(hull.way_out, ()))
-        if crossed[number]:
-            end = to_world(bodies, int64(hull.body), load3(shapes.rest_centre, number))
-            crossed[number] = first_crossing(terrain, shapes.ignored, hull, load3(hull.position, ()), end, tick)[0] <= 1
+        crossed[number] = False
+        if hull.state == AWAKE and not length(load3(hull.way_out, ())):
+            start, end = load3(hull.position, ()), to_world(bodies, int64(hull.body), load3(shapes.rest_centre, number))
+            low, high = _box_of_path(hull, start, end)
+            if first_overlap(terrain.mesh.tree, low, high).item >= 0:  # most are spared the call
+                crossed[number] = first_crossing(terrain, shapes.ignored, hull, start, end, tick)[0] <= 1
+
+
+@inline
+def _box_of_path(hull: Any, start: Vec3, end: Vec3) -> tuple[Vec3, Vec3]:
+    return minimum(start, end) - 0.01 * hull.margin, maximum(start, end) + 0.01 * hull.margin
 
 
 @routine
@@ -89,7 +96,7 @@ def first_crossing(
     """The fraction of the tick (over 1 for a miss), the displacement that undoes it, the normal, and the triangle's
     speed along that.
     """
-    low, high = minimum(start, end) - 0.01 * hull.margin, maximum(start, end) + 0.01 * hull.margin
+    low, high = _box_of_path(hull, start, end)
     first, back, normal, speed = 2.0, start * 0, start * 0, 0.0
     mesh, crossed = terrain.mesh, int64(-1)
     walk = first_overlap(mesh.tree, low, high)

@@ -35,7 +35,9 @@ class Collision:
         count, room = len(hulls.piece), len(bodies.mode)
         self._bodies, self._pieces, self._colliders, self._given = bodies, pieces, colliders, given
         self.shapes, self.terrain = make_shapes(hulls, pieces, given), make_terrain(colliders)
-        self.tree, self.pairs = empty_tree(count), no_pairs(count)
+        self.tree = empty_tree(count)
+        sort_hulls(self.tree.order, self.shapes.rest_centre)
+        self.pairs = no_pairs(self.tree.order)
         velocity, floor = np.zeros((room, 3)), np.tile([0.0, 0.0, 1.0], (room, 1))
         self.schedule = Schedule(np.ones(room, bool), np.zeros(room, np.int8), np.zeros(room, bool), velocity, floor)
         self.hull_piece, self.hull_body = hulls.piece, pieces.body[hulls.piece]
@@ -51,7 +53,6 @@ class Collision:
         self._ignored = [(each.uid, uid) for each in objects for uid in each.ignore]
         self._piece_uids = np.array([each.uid for each in given], np.int64)
         self.ignore([])
-        sort_hulls(self.tree.order, self.shapes.rest_centre)
 
     @property
     def has_moving_colliders(self) -> bool:

@@ -31,7 +31,7 @@ from .manifold import (
     store4,
     update_points,
 )
-from .pairs import COUNT, FIRST, Pairs
+from .pairs import COUNT, FIRST, Pairs, prefetch_links
 from .placement import (
     ANIMATED,
     ASLEEP,
@@ -43,10 +43,11 @@ from .placement import (
     convex_of,
     narrow,
     orientation_of,
+    prefetch_hull,
     rolls,
 )
 from .separation import NO_FACE, Axis, is_seam, separation_along, time_of_impact
-from .tree import Tree
+from .tree import Tree, hull_ahead
 
 _HULLS_AN_ITEM = 16
 
@@ -79,6 +80,8 @@ def _collide_some(
         hull, run = shapes.hulls[tree.order[leaf]], pairs.lists[tree.order[leaf]]
         if hull.state < ANIMATED:
             continue
+        prefetch_hull(shapes, hull_ahead(tree, leaf, 8))
+        prefetch_links(pairs, hull_ahead(tree, leaf, 3))
         if leaf + 1 < end and schedule.stale[hull.body]:
             _prefetch_pairs(shapes, pairs, tree.order[leaf + 1])
         for slot in range(int64(run[FIRST]), run[FIRST] + run[COUNT]):

@@ -7,6 +7,7 @@ from numba import boolean, float32, int64
 
 from ...compute.jit import inline, kernel, routine
 from ...compute.memory import stack_floats
+from ...compute.prefetch import prefetch
 from ...compute.rotation import Mat3, apply, apply_transposed, load_quat, mat_from_quat, store_quat, unrotate
 from ...compute.threads import parallel_for
 from ...compute.vec import Real, Vec3, cross, dot, length, like, load3, normalized, store3, vec3
@@ -27,11 +28,11 @@ from .manifold import (
 )
 from .merging import DRAFT_ROWS, add_to_group, make_manifolds, near_distance
 from .pairs import ON_MESH, Pairs, first_mesh_slot
-from .placement import ANIMATED, AWAKE, STILL, Shapes, convex_of, narrow, orientation_of, rolls
+from .placement import ANIMATED, AWAKE, STILL, Shapes, convex_of, narrow, orientation_of, prefetch_hull, rolls
 from .separation import NO_FACE, Axis, is_seam, time_of_impact
 from .sunken import is_floor_of
 from .terrain import Terrain, first_moving_overlap, is_hidden, is_smooth, meets, triangles_in
-from .tree import Tree, box_of
+from .tree import Tree, box_of, hull_ahead
 
 _HULLS_AN_ITEM = 16
 _TRIANGLES_AT_ONCE = 4096
@@ -84,6 +85,7 @@ def _collide_some(
     for leaf in range(item * _HULLS_AN_ITEM, min((item + 1) * _HULLS_AN_ITEM, len(tree.order))):
         number = int64(tree.order[leaf])
         hull = shapes.hulls[number]
+        _prefetch(shapes, pairs, memory, hull_ahead(tree, leaf, 6), hull_ahead(tree, leaf, 2))
         if not chosen[hull.body] or not (
             hull.state in (AWAKE, STILL) or (hull.state == ANIMATED and mode[hull.body] == STATIC)
         ):
@@ -124,6 +126,16 @@ def _collide_some(
         for slot in range(first_mesh_slot(number), first_mesh_slot(number) + pairs.lists[number, ON_MESH]):
             row = slot * MANIFOLD_ROWS
             update_points(pairs.manifolds, row, rotation, load3(pairs.manifolds, row + PLANE), offset, from_centre)
+
+
+@inline
+def _prefetch(shapes: Shapes, pairs: Pairs, memory: MeshMemory, later: int, soon: int) -> None:
+    prefetch_hull(shapes, later)
+    prefetch(pairs.lists, later)
+    prefetch(memory.position, later)
+    prefetch(memory.orientation, later)
+    for row in range(0, MANIFOLD_ROWS * pairs.lists[soon, ON_MESH], 4):
+        prefetch(pairs.manifolds, first_mesh_slot(soon) * MANIFOLD_ROWS + row)
 
 
 @routine

@@ -20,12 +20,13 @@ from ...compute.vec import load3, normalized, store3, vec3
 from ...geometry.runs import rows_of, starts_of
 from .filters import is_ignored
 from .manifold import MANIFOLD_ROWS, copy_manifold
-from .placement import ANIMATED, AWAKE, RENEW, WAITING, Shapes, narrow, orientation_of
-from .tree import Tree, box_of, first_hull, next_hull
+from .placement import ANIMATED, AWAKE, RENEW, WAITING, Shapes, narrow, orientation_of, prefetch_hull
+from .tree import Tree, box_of, first_hull, hull_ahead, next_hull
 
 MESH_MANIFOLDS = 8  # the slots that each hull has for colliders. They follow slot 0, which stays empty.
 FIRST, COUNT, ROOM, ON_MESH = range(4)
 _HULLS_AN_ITEM = 32
+_FIRST_ROOM, _SPARE_ROOM = 16, 24  # slots a hull: its own at the start, and in common for lists that grow
 
 LINK = np.dtype(
     [
@@ -47,8 +48,8 @@ class Pairs(NamedTuple):
     used: np.ndarray  # (1,) int64: slots handed out; beyond `len(links)` when some were refused
 
 
-def no_pairs(hulls: int) -> Pairs:
-    return repacked(np.zeros((hulls, 4), np.int32), np.zeros(0, LINK), np.zeros(0, np.float32), np.arange(hulls))
+def no_pairs(order: np.ndarray) -> Pairs:
+    return _with_room(np.tile(np.array([0, 0, _FIRST_ROOM, 0], np.int32), (len(order), 1)), order, 0)
 
 
 @inline
@@ -79,16 +80,20 @@ def repacked(lists: np.ndarray, links: np.ndarray, manifolds: np.ndarray, order:
     """The reverse of `contents`, with the hulls' runs in the given order and with room to grow."""
     lists = lists.copy()
     lists[:, ROOM] = lists[:, COUNT] + lists[:, COUNT] // 2
-    start = 1 + MESH_MANIFOLDS * len(lists) + starts_of(lists[order, ROOM])
-    lists[order, FIRST] = start[:-1]
-    room = int(start[-1]) + 2 * len(links) + 24 * len(lists) + extra
-    used = start[-1:].astype(np.int64)
-    pairs = Pairs(lists, aligned_zeros((room,), LINK), aligned_zeros((room * MANIFOLD_ROWS, 4)), used)
+    pairs = _with_room(lists, order, 2 * len(links) + extra)
     slots = _live_slots(lists)
     pairs.links[slots] = links
     touching = slots[links["touches"] != 0]
     pairs.manifolds.reshape(-1, MANIFOLD_ROWS, 4)[touching] = manifolds.reshape(-1, MANIFOLD_ROWS, 4)
     return pairs
+
+
+def _with_room(lists: np.ndarray, order: np.ndarray, extra: int) -> Pairs:
+    """Empty slots for lists whose ROOM is set."""
+    start = 1 + MESH_MANIFOLDS * len(lists) + starts_of(lists[order, ROOM])
+    lists[order, FIRST] = start[:-1]
+    room, used = int(start[-1]) + _SPARE_ROOM * len(lists) + extra, start[-1:].astype(np.int64)
+    return Pairs(lists, aligned_zeros((room,), LINK), aligned_zeros((room * MANIFOLD_ROWS, 4)), used)
 
 
 @inline
@@ -113,7 +118,9 @@ def update_pairs(shapes: Shapes, tree: Tree, pairs: Pairs, stale: np.ndarray) ->
 def _update_some(item: int, shapes: Shapes, tree: Tree, pairs: Pairs, stale: np.ndarray) -> None:
     for leaf in range(item * _HULLS_AN_ITEM, min((item + 1) * _HULLS_AN_ITEM, len(tree.order))):
         number = int64(tree.order[leaf])
-        prefetch_links(pairs, int64(tree.order[min(leaf + 2, len(tree.order) - 1)]))
+        prefetch(pairs.lists, hull_ahead(tree, leaf, 8))
+        prefetch_hull(shapes, hull_ahead(tree, leaf, 8))
+        prefetch_links(pairs, hull_ahead(tree, leaf, 2))
         if shapes.hulls[number].state >= ANIMATED and _add_pairs(shapes, tree, pairs, leaf):
             _drop_pairs(shapes, pairs, number, stale)
 
@@ -124,7 +131,8 @@ def _add_pairs(shapes: Shapes, tree: Tree, pairs: Pairs, leaf: int) -> bool:
     number = int64(tree.order[leaf])
     hull, run, links = shapes.hulls[number], pairs.lists[number], pairs.links
     known, (low, high) = int64(run[COUNT]), box_of(tree, leaf)
-    found, node, pending = first_hull(tree, low, high, int64(hull.body))
+    rank = hull.radius if hull.state == AWAKE else 0.0
+    found, node, pending = first_hull(tree, low, high, int64(hull.body), rank)
     while found >= 0:
         if _owns(shapes, number, found):
             slot, end = int64(run[FIRST]), run[FIRST] + known
@@ -142,7 +150,7 @@ def _add_pairs(shapes: Shapes, tree: Tree, pairs: Pairs, leaf: int) -> bool:
             else:
                 run[COUNT] = known
                 return False
-        found, node, pending = next_hull(tree, low, high, int64(hull.body), node, pending)
+        found, node, pending = next_hull(tree, low, high, int64(hull.body), node, pending, rank)
     return True
 
 

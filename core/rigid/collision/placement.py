@@ -20,7 +20,7 @@ from ..shapes.convex import FAR, VERTEX_ROWS, Convex, ball_radii, load_vectors, 
 from ..shapes.hulls import Hulls
 from ..shapes.revolution import FRAME, WIDEST
 from ..tuning import LEAST_MARGIN, MARGIN
-from .tree import Tree, refit, set_leaf
+from .tree import Tree, hull_ahead, refit, set_leaf
 
 # A hull's state. Its body is static or kinematic, at rest; dynamic, asleep; static or kinematic, moving; dynamic,
 # awake; or awake, but not in this step.
@@ -102,6 +102,16 @@ def convex_of(shapes: Shapes, hull: Any) -> Convex:
 
 
 @inline
+def prefetch_hull(shapes: Shapes, number: int) -> None:
+    """A field in each cache line of its record."""
+    hull = shapes.hulls[number]
+    prefetch(hull.position[:, None], 0)
+    prefetch(hull.travel[:, None], 1)
+    prefetch(hull.parts[:, None], 4)
+    prefetch(hull.rest[:, None], 2)
+
+
+@inline
 def rolls(hull: Any) -> bool:
     """Whether it is round. If so its contact points do not rotate with it, and are made anew in each step."""
     return bool(hull.ball > 0 or hull.parts[4] > 0)
@@ -144,12 +154,15 @@ def _place_some(
 ) -> None:
     for slot in range(item * _HULLS_AN_ITEM, min((item + 1) * _HULLS_AN_ITEM, len(tree.order))):
         number = tree.order[slot]
+        prefetch_hull(shapes, hull_ahead(tree, slot, 8))
         hull, body = shapes.hulls[number], int64(hull_body[number])
         state = 2 * bodies.awake[body] + (bodies.mode[body] == DYNAMIC)
         state = WAITING if bodies.awake[body] and not schedule.is_stepping[body] else state
         if not (every or state != hull.state or (state >= ANIMATED and schedule.stale[body])):
             continue
-        soon = shapes.hulls[tree.order[min(slot + 4, len(tree.order) - 1)]].parts
+        _prefetch_body(bodies, schedule, int64(hull_body[hull_ahead(tree, slot, 4)]))
+        prefetch(shapes.rest_centre, hull_ahead(tree, slot, 4))
+        soon = shapes.hulls[hull_ahead(tree, slot, 4)].parts
         for row in range(soon[0], min(soon[1], soon[0] + 16), 2):
             prefetch(shapes.rows, row)
         position = to_world(bodies, body, load3(shapes.rest_centre, number))
@@ -171,7 +184,14 @@ def _place_some(
         low, high = low - padding + minimum(travel, 0), high + padding + maximum(travel, 0)
         if hull.is_gone:
             low, high = like(low, FAR), like(high, -FAR)
-        set_leaf(tree, slot, position + low, position + high, body)
+        rank = hull.radius if state == AWAKE else FAR  # of two hulls that are awake, the smaller looks for the larger
+        set_leaf(tree, slot, position + low, position + high, body, rank)
+
+
+@inline
+def _prefetch_body(bodies: Bodies, schedule: Schedule, body: int) -> None:
+    for rows in (bodies.centre, bodies.rest_centre, bodies.orientation, bodies.spin, schedule.velocity, schedule.floor):
+        prefetch(rows, body)
 
 
 @kernel

@@ -13,6 +13,7 @@ from numba import int64
 
 from ...compute.jit import inline, routine
 from ...compute.memory import aligned_zeros
+from ...compute.prefetch import prefetch
 from ...compute.reductions import lowest_bit
 from ..collision.manifold import MANIFOLD_ROWS
 from ..collision.tree import halve
@@ -175,9 +176,11 @@ def _colour(plan: Plan, graph: Graph) -> None:
         bit = 1 << colour if colour < _COLOURS else 0
         plan.colours[own, level] |= bit
         plan.colours[other, level] |= bit
-        contact.node, contact.colour = plan.tasks[island.task].base + node, colour
-        plan.cursors[contact.node, colour] += 1
-        plan.nodes[contact.node].bodies += contact.is_animated
+        row = plan.tasks[island.task].base + node
+        graph.places[index, 0], graph.places[index, 1] = row, colour
+        plan.cursors[row, colour] += 1
+        if contact.is_animated:
+            plan.nodes[row].bodies += 1
 
 
 @routine
@@ -236,15 +239,17 @@ def _fill_lanes(plan: Plan, graph: Graph, links: np.ndarray, result: int) -> Non
         island = graph.islands[graph.root[contact.body]]
         if not island.is_dirty:
             continue
-        place = plan.cursors[contact.node, contact.colour]
-        plan.cursors[contact.node, contact.colour] += 1 if contact.colour < _COLOURS else 8
+        node, colour = graph.places[index, 0], graph.places[index, 1]
+        place = plan.cursors[node, colour]
+        plan.cursors[node, colour] += 1 if colour < _COLOURS else 8
         indices, which = plan.indices[place >> 3], place & 7
         indices[MANIFOLD, which], indices[ISLAND, which] = contact.slot * MANIFOLD_ROWS, island.row
         indices[OWN, which], indices[RESULT, which] = plan.solver_body[contact.body] * BODY_ROWS, result * RESULT_ROWS
         if contact.is_dynamic:
             indices[OTHER, which] = plan.solver_body[contact.other] * BODY_ROWS
         elif contact.is_animated:
-            driver = _add_solver_body(plan, int64(contact.node), int64(contact.other), int64(contact.slot))
+            driver = _add_solver_body(plan, int64(node), int64(contact.other), int64(contact.slot))
             indices[OTHER, which], plan.sources[driver, 2] = driver * BODY_ROWS, contact.body
+        prefetch(links[:, None], graph.contacts[min(index + 16, len(graph.contacts) - 1)].slot)
         links[contact.slot].result, result = result, result + 1
     plan.counts[RESULTS] = result

@@ -26,8 +26,6 @@ CONTACT = np.dtype(
         ("other", "i4"),  # a body, or NONE for a collider
         ("is_dynamic", "i2"),  # the other body is
         ("is_animated", "i2"),  # or else it moves by its animation
-        ("node", "i4"),  # these two are for `batches`
-        ("colour", "i4"),
     ]
 )
 ISLAND_RECORD = np.dtype(
@@ -47,14 +45,19 @@ ISLAND_RECORD = np.dtype(
 
 class Graph(NamedTuple):
     contacts: np.ndarray  # (room,) CONTACT: the manifolds that have a dynamic body in this step
-    found: np.ndarray  # (1,) int64: the number of those; it may exceed the room
+    places: np.ndarray  # (room, 2) int32: the node and the colour that `batches` gives each
+    found: np.ndarray  # (1,) int64: the number of those. Unless it is less than the room, the graph is not valid
     root: np.ndarray  # (b,) int32: the first body of its island, or NONE if it is not a dynamic body of this step
     islands: np.ndarray  # (b,) ISLAND_RECORD, by root
 
 
 def make_graph(bodies: int, contacts: int) -> Graph:
     return Graph(
-        np.zeros(contacts, CONTACT), np.zeros(1, np.int64), np.zeros(bodies, np.int32), np.zeros(bodies, ISLAND_RECORD)
+        np.zeros(contacts, CONTACT),
+        np.zeros((contacts, 2), np.int32),
+        np.zeros(1, np.int64),
+        np.zeros(bodies, np.int32),
+        np.zeros(bodies, ISLAND_RECORD),
     )
 
 
@@ -72,33 +75,42 @@ def find_islands(
 
     Afterwards a body is dirty if any of its island was.
     """
-    root, islands, count = graph.root, graph.islands, 0
+    root = graph.root
     for body in range(len(root)):
         root[body] = body if awake[body] and mode[body] == DYNAMIC and schedule.is_stepping[body] else NONE
-        islands[body].bodies = islands[body].contacts = islands[body].ties = islands[body].is_dirty = 0
-    for hull in range(len(hull_body)):
-        body, run = int64(hull_body[hull]), pairs.lists[hull]
-        prefetch_links(pairs, min(hull + 8, len(hull_body) - 1))
-        for index in range(-run[ON_MESH], run[COUNT] if root[body] != NONE else -run[ON_MESH]):
-            slot = run[FIRST] + index if index >= 0 else first_mesh_slot(hull) - 1 - index
-            link = pairs.links[slot]
-            if not link.touches:
-                continue
-            other = int64(hull_body[link.other] if index >= 0 else NONE)
-            is_dynamic = other != NONE and root[other] != NONE
-            if is_dynamic:
-                unite(root, body, other)
-            if count < len(graph.contacts):
-                contact = graph.contacts[count]
-                contact.slot, contact.hull, contact.body, contact.other = slot, hull, body, other
-                contact.is_dynamic, contact.is_animated = is_dynamic, link.is_animated
-            count += 1
-    graph.found[0] = count
+        island = graph.islands[body]
+        island.bodies = island.contacts = island.ties = island.is_dirty = island.has_heavy = 0
+        island.slenderness, island.effort = 0, 1
+    graph.found[0] = _gather_contacts(graph, pairs, hull_body)
+    for contact in graph.contacts[: graph.found[0]]:
+        if contact.is_dynamic and root[contact.body] != root[contact.other]:
+            unite(root, int64(contact.body), int64(contact.other))
     for tie in range(len(ties)):
         first, second = int64(ties[tie, 0]), int64(ties[tie, 1])
         if min(first, second) != NONE and min(root[first], root[second]) != NONE:
             unite(root, first, second)
     _count_members(graph, ties, schedule.is_dirty)
+
+
+@inline
+def _gather_contacts(graph: Graph, pairs: Pairs, hull_body: np.ndarray) -> int:
+    """Writes every link, and keeps those that touch: a branch on that would often be mispredicted."""
+    count, last = int64(0), len(graph.contacts) - 1
+    for hull in range(len(hull_body)):
+        body, run = int64(hull_body[hull]), pairs.lists[hull]
+        if graph.root[body] == NONE:
+            continue
+        soon = min(hull + 8, len(hull_body) - 1)
+        prefetch_links(pairs, soon)
+        prefetch(pairs.links[:, None], first_mesh_slot(soon) * (pairs.lists[soon, ON_MESH] > 0))
+        for index in range(-run[ON_MESH], run[COUNT]):
+            slot = run[FIRST] + index if index >= 0 else first_mesh_slot(hull) - 1 - index
+            link, contact = pairs.links[slot], graph.contacts[min(count, last)]
+            other = int64(hull_body[max(link.other, 0)])
+            contact.slot, contact.hull, contact.body, contact.other = slot, hull, body, other if index >= 0 else NONE
+            contact.is_dynamic, contact.is_animated = (index >= 0) & (graph.root[other] != NONE), link.is_animated
+            count += link.touches != 0
+    return count
 
 
 @inline

@@ -6,6 +6,7 @@ import numpy as np
 from numba import int64
 
 from ...compute.jit import inline, kernel, routine
+from ...compute.prefetch import prefetch
 from ...compute.rotation import (
     Quat,
     apply,
@@ -87,21 +88,37 @@ def commit(
     results: np.ndarray,
     outcome: Outcome,
     bodies: Bodies,
-    is_stepping: np.ndarray,
+    schedule: Schedule,
+    normal_sums: np.ndarray,
     dt: float,
 ) -> None:
-    """Moves the bodies, and keeps the contacts' forces for the next step to start from."""
+    """Moves the bodies, and keeps the contacts' forces for the next step. `normal_sums` is (b, 3) scratch."""
     count = graph.found[0]
     parallel_for(
         _keep_forces, (count + _CONTACTS_AN_ITEM - 1) // _CONTACTS_AN_ITEM, (graph.contacts[:count], pairs, results)
     )
     items = (len(graph.root) + _BODIES_AN_ITEM - 1) // _BODIES_AN_ITEM
-    parallel_for(_move_some, items, (graph.root, outcome, bodies, is_stepping, dt))
+    parallel_for(_commit_some, items, (graph, pairs.manifolds, outcome, bodies, schedule, normal_sums, dt))
 
 
-@kernel
-def note_floors(graph: Graph, manifolds: np.ndarray, normal_sums: np.ndarray, floor: np.ndarray) -> None:
-    """Sets each body's floor normal, after `commit`. `normal_sums` is (b, 3) scratch."""
+@routine
+def _commit_some(
+    item: int,
+    graph: Graph,
+    manifolds: np.ndarray,
+    outcome: Outcome,
+    bodies: Bodies,
+    schedule: Schedule,
+    normal_sums: np.ndarray,
+    dt: float,
+) -> None:
+    if item == 0:  # it cannot be divided, so the other threads move bodies meanwhile
+        _note_floors(graph, manifolds, normal_sums, schedule.floor)
+    _move_some(item, graph.root, outcome, bodies, schedule.is_stepping, dt)
+
+
+@inline
+def _note_floors(graph: Graph, manifolds: np.ndarray, normal_sums: np.ndarray, floor: np.ndarray) -> None:
     for body in range(len(normal_sums)):
         store3(normal_sums, body, vec3(0.0, 0.0, 0.0))
     for index, contact in enumerate(graph.contacts[: graph.found[0]]):
@@ -119,14 +136,16 @@ def note_floors(graph: Graph, manifolds: np.ndarray, normal_sums: np.ndarray, fl
 @routine
 def _keep_forces(item: int, contacts: np.ndarray, pairs: Pairs, results: np.ndarray) -> None:
     for index in range(item * _CONTACTS_AN_ITEM, min((item + 1) * _CONTACTS_AN_ITEM, len(contacts))):
+        prefetch_manifold(contacts, index, pairs.manifolds)
         slot = contacts[index].slot
+        prefetch(pairs.links[:, None], contacts[min(index + 16, len(contacts) - 1)].slot)
         row, result = slot * manifold.MANIFOLD_ROWS, pairs.links[slot].result * RESULT_ROWS
         for column in range(4):
             pairs.manifolds[row + manifold.FORCES, column] = results[result + FORCES, column]
             pairs.manifolds[row + manifold.FRICTION, column] = results[result + FRICTION_FORCE, column]
 
 
-@routine
+@inline
 def _move_some(
     item: int, root: np.ndarray, outcome: Outcome, bodies: Bodies, is_stepping: np.ndarray, dt: float
 ) -> None:

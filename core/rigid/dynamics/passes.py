@@ -70,8 +70,7 @@ def measure_effort(graph: Graph, mass: np.ndarray, weighed: np.ndarray) -> None:
     The light bodies are taken to have the geometric mean of its masses, so that a stray sliver does not count.
     """
     for body in range(len(graph.root)):
-        weighed[body].contacts, weighed[body].typical, graph.islands[body].effort = 0, 0.0, 1.0
-        graph.islands[body].has_heavy = False
+        weighed[body].contacts, weighed[body].typical = 0, 0.0
     for contact in graph.contacts[: graph.found[0]]:
         weighed[contact.body].contacts += 1
         if contact.is_dynamic:
@@ -85,15 +84,16 @@ def measure_effort(graph: Graph, mass: np.ndarray, weighed: np.ndarray) -> None:
         if graph.root[body] != NONE and weighed[body].contacts:
             island = graph.islands[graph.root[body]]
             ratio = mass[body] / weighed[graph.root[body]].typical
-            island.effort = max(island.effort, np.sqrt(ratio / (weighed[body].contacts * tuning.ORDINARY_BURDEN)))
-            island.has_heavy |= ratio > tuning.HEAVY_RATIO or island.effort > 1
+            effort = np.sqrt(ratio / (weighed[body].contacts * tuning.ORDINARY_BURDEN))
+            if effort > 1 or ratio > tuning.HEAVY_RATIO:
+                island.effort, island.has_heavy = max(island.effort, effort), True
 
 
 @routine
 def measure_slenderness(graph: Graph, manifolds: np.ndarray, bodies: Bodies, stacks: Stacks) -> None:
     """Gives each dirty island the largest sum of load x height / inertia along any of its stacks."""
     for body in range(len(graph.root)):
-        stacks.bodies[body].first_edge, stacks.bodies[body].is_reached, graph.islands[body].slenderness = NONE, 0, 0
+        stacks.bodies[body].first_edge, stacks.bodies[body].is_reached = NONE, 0
     end = int64(0)
     for index in range(graph.found[0]):
         contact = graph.contacts[index]
@@ -114,7 +114,9 @@ def measure_slenderness(graph: Graph, manifolds: np.ndarray, bodies: Bodies, sta
             break
         body = int64(stacks.queue[place])
         own, island = stacks.bodies[body], graph.islands[graph.root[body]]
-        island.slenderness, edge = max(island.slenderness, own.sum), own.first_edge
+        if own.sum > island.slenderness:  # seldom written, since another thread reads this record
+            island.slenderness = own.sum
+        edge = own.first_edge
         while edge != NONE:
             contact = graph.contacts[edge >> 1]
             other = int64(contact.body if edge & 1 else contact.other)

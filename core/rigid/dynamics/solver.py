@@ -10,14 +10,15 @@ from ..collision.detector import Collision
 from ..constraints.bound import ConstraintType, Islands
 from ..constraints.contact import RESULT_ROWS
 from ..tuning import SUBSTEP_RATE
-from .batches import BATCHES, BLOCKS, RESULTS, TASKS, make_plan
+from .batches import BATCHES, BLOCKS, RESULTS, TASKS, TIES, make_plan
+from .exchange import Exchange
 from .graph import find_islands, make_graph
 from .integration import Forces, Outcome
-from .motion import commit, integrate_unconstrained, note_floors, redirect
+from .motion import commit, integrate_unconstrained, redirect
 from .passes import make_stacks
 from .planning import plan_step
 from .report import list_contacts, list_rams
-from .step import Stepping, load_tasks, make_sweeps, solve_tasks, store_tasks
+from .step import Stepping, load_tied_tasks, make_sweeps, solve_tasks
 
 
 class Solver:
@@ -33,6 +34,7 @@ class Solver:
         self._last_islands: Islands | None = None
         self.types: list[ConstraintType] = []
         self._results, self._contacts = np.zeros((RESULT_ROWS, 4), np.float32), empty_contacts(0)
+        self._exchange = Exchange(bodies, forces, collision.pairs.manifolds, self._results, self.outcome)
         self._make_room(count // 4 + 8, count // 2 + 8)
         self.begin(Interval(0.0, 1.0, 1.0))
 
@@ -60,7 +62,7 @@ class Solver:
         pairs = collision.pairs
         while True:
             find_islands(self.graph, pairs, collision.hull_body, ties, collision.schedule, bodies.mode, bodies.awake)
-            if self.graph.found[0] <= len(self.graph.contacts):
+            if self.graph.found[0] < len(self.graph.contacts):
                 break
             self.graph = make_graph(len(bodies.mass), 2 * int(self.graph.found[0]))
             self._stacks = make_stacks(self.graph)
@@ -73,11 +75,13 @@ class Solver:
         self._results_used = int(plan.counts[RESULTS])
         if self._results_used * RESULT_ROWS > len(self._results):
             self._results = np.resize(self._results, (2 * self._results_used * RESULT_ROWS, 4))
-        load_tasks(sweeps, plan, pairs.manifolds, bodies, self.forces, stepping)
+        if self._exchange.manifolds is not pairs.manifolds or self._exchange.results is not self._results:
+            self._exchange = self._exchange._replace(manifolds=pairs.manifolds, results=self._results)
+        if plan.counts[TIES]:
+            load_tied_tasks(sweeps, plan, self._exchange, stepping)
         for number, each in enumerate(self.types):
             sweeps.types[number] = each.bind(self._islands(), self._step)
-        solve_tasks(sweeps, plan, stepping)
-        store_tasks(sweeps, plan, self._results, self.outcome, stepping.h)
+        solve_tasks(sweeps, plan, self._exchange, stepping)
         for each in self.types:
             each.end_solve(self.outcome.delta_rotation, self.outcome.is_turned)
 
@@ -104,9 +108,8 @@ class Solver:
         return Contacts(*map(np.concatenate, zip(found, *more, strict=True))) if more else found
 
     def commit(self) -> None:
-        pairs, is_stepping = self._collision.pairs, self._collision.schedule.is_stepping
-        commit(self.graph, pairs, self._results, self.outcome, self._bodies, is_stepping, self._dt)
-        note_floors(self.graph, pairs.manifolds, self._normal_sums, self._collision.schedule.floor)
+        pairs, schedule = self._collision.pairs, self._collision.schedule
+        commit(self.graph, pairs, self._results, self.outcome, self._bodies, schedule, self._normal_sums, self._dt)
         for each in self.types:
             each.keep(self.graph.root)
 

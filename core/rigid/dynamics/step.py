@@ -13,12 +13,9 @@ from numba import float32, int64
 from ...compute.atomics import fetch_add
 from ...compute.jit import inline, kernel, routine
 from ...compute.memory import aligned_zeros
-from ...compute.prefetch import claim_row, prefetch
+from ...compute.prefetch import claim_row
 from ...compute.threads import parallel_for
-from ...ports.bodies import Bodies
-from ..collision.manifold import NORMAL, POINTS, SIZES
 from ..constraints import bound, contact, line_search, restitution
-from ..constraints.contact_setup import prepare
 from ..constraints.solver_body import (
     BETA,
     BODY_ROWS,
@@ -27,15 +24,16 @@ from ..constraints.solver_body import (
     FIRST_IMPACT,
     IMPACT_TIME,
     IS_ACTIVE,
-    MANIFOLD,
     OTHER,
     OWN,
     Work,
 )
 from ..tuning import LEAST_PASSES, MOST_REFLECTIONS, MOST_WARM_START
 from . import integration
-from .batches import BATCHES, CUT_TASKS, NODES, TASKS, TIES, Plan
-from .integration import BLOCK_ROWS, Forces, Outcome
+from .batches import BATCHES, CUT_TASKS, TASKS, TIES, Plan
+from .exchange import Exchange, load_task, store_task
+from .graph import NONE
+from .integration import BLOCK_ROWS
 from .passes import allowed_error, least_passes, most_passes
 
 # Each sweep makes the threads wait for one another, so without bounces the first two stages share one.
@@ -80,124 +78,68 @@ def make_sweeps(plan: Plan, types: int) -> Sweeps:
 
 
 @kernel
-def load_tasks(
-    sweeps: Sweeps, plan: Plan, manifolds: np.ndarray, bodies: Bodies, forces: Forces, stepping: Stepping
-) -> None:
-    """Makes the solver bodies, and prepares the contacts."""
-    count = plan.counts[NODES]
-    size = _nodes_an_item(plan)
-    parallel_for(
-        _load_nodes,
-        (count + size - 1) // size,
-        (size, count, sweeps, plan.sources, manifolds, bodies, forces, stepping),
-    )
-    parallel_for(_prepare_nodes, (count + size - 1) // size, (size, count, sweeps, manifolds, stepping.h))
-
-
-@inline
-def _nodes_an_item(plan: Plan) -> int:
-    return 1 if plan.counts[BATCHES] > _FEW_BATCHES else max(plan.counts[NODES], 1)
+def load_tied_tasks(sweeps: Sweeps, plan: Plan, exchange: Exchange, stepping: Stepping) -> None:
+    """Other types of constraint need the solver bodies of their islands before the solve."""
+    size = _tasks_an_item(plan)
+    parallel_for(_load_tied, (plan.counts[TASKS] + size - 1) // size, (size, sweeps, plan, exchange, stepping))
 
 
 @routine
-def _load_nodes(
-    item: int,
-    size: int,
-    count: int,
-    sweeps: Sweeps,
-    sources: np.ndarray,
-    manifolds: np.ndarray,
-    bodies: Bodies,
-    forces: Forces,
-    stepping: Stepping,
-) -> None:
-    for node in range(1 + item * size, 1 + min((item + 1) * size, count)):
-        for block in range(sweeps.nodes[node].first_block, sweeps.nodes[node].end_block):
-            integration.load_block(
-                sweeps.work, int64(block), sources, manifolds, bodies, forces, stepping.substeps, stepping.h
+def _load_tied(item: int, size: int, sweeps: Sweeps, plan: Plan, exchange: Exchange, stepping: Stepping) -> None:
+    for number in range(item * size, min((item + 1) * size, plan.counts[TASKS])):
+        if plan.tasks[number].tied_island != NONE:
+            load_task(
+                sweeps.work, sweeps.nodes, plan.tasks[number], plan.sources, exchange, stepping.substeps, stepping.h
             )
 
 
-@routine
-def _prepare_nodes(item: int, size: int, count: int, sweeps: Sweeps, manifolds: np.ndarray, h: float) -> None:
-    for node in range(1 + item * size, 1 + min((item + 1) * size, count)):
-        for batch in range(sweeps.nodes[node].first_batch, sweeps.nodes[node].end_batch):
-            for row in sweeps.work.indices[min(batch + 1, sweeps.nodes[node].end_batch - 1), MANIFOLD]:
-                for part in (POINTS, NORMAL, SIZES):
-                    prefetch(manifolds, row + part)
-            prepare(sweeps.work, int64(batch), manifolds, float32(h))
-
-
 @kernel
-def store_tasks(sweeps: Sweeps, plan: Plan, results: np.ndarray, outcome: Outcome, h: float) -> None:
-    count, size = plan.counts[NODES], _nodes_an_item(plan)
-    parallel_for(_store_nodes, (count + size - 1) // size, (size, count, sweeps, plan.sources, results, outcome, h))
-
-
-@routine
-def _store_nodes(
-    item: int,
-    size: int,
-    count: int,
-    sweeps: Sweeps,
-    sources: np.ndarray,
-    results: np.ndarray,
-    outcome: Outcome,
-    h: float,
-) -> None:
-    for node in range(1 + item * size, 1 + min((item + 1) * size, count)):
-        for batch in range(sweeps.nodes[node].first_batch, sweeps.nodes[node].end_batch):
-            contact.store_results(sweeps.work, int64(batch), results, float32(h))
-        for block in range(sweeps.nodes[node].first_block, sweeps.nodes[node].end_block):
-            integration.move(sweeps.work, int64(block), float32(h))
-            integration.store_block(sweeps.work, int64(block), sources, outcome)
-
-
-@kernel
-def solve_tasks(sweeps: Sweeps, plan: Plan, stepping: Stepping) -> None:
+def solve_tasks(sweeps: Sweeps, plan: Plan, exchange: Exchange, stepping: Stepping) -> None:
     """A cut island has all threads to itself. The other tasks get one each."""
-    cut, count = plan.counts[CUT_TASKS], plan.counts[TASKS]
+    cut, count, size = plan.counts[CUT_TASKS], plan.counts[TASKS], _tasks_an_item(plan)
     for task in range(cut):
-        _solve_tasks(int64(0), task, int64(1), task + 1, sweeps, plan.tasks, plan.islands, stepping)
-    size = 1 if plan.counts[TIES] > _FEW_TIES else _nodes_an_item(plan)
-    parallel_for(
-        _solve_tasks,
-        (count - cut + size - 1) // size,
-        (cut, size, count, sweeps, plan.tasks, plan.islands, stepping),
-    )
+        _take_tasks(int64(0), task, int64(1), task + 1, sweeps, plan, exchange, stepping)
+    parallel_for(_take_tasks, (count - cut + size - 1) // size, (cut, size, count, sweeps, plan, exchange, stepping))
+
+
+@inline
+def _tasks_an_item(plan: Plan) -> int:
+    return 1 if plan.counts[BATCHES] > _FEW_BATCHES or plan.counts[TIES] > _FEW_TIES else max(plan.counts[TASKS], 1)
 
 
 @routine
-def _solve_tasks(
-    item: int,
-    first: int,
-    size: int,
-    end: int,
-    sweeps: Sweeps,
-    tasks: np.ndarray,
-    islands: np.ndarray,
-    stepping: Stepping,
+def _take_tasks(
+    item: int, first: int, size: int, end: int, sweeps: Sweeps, plan: Plan, exchange: Exchange, stepping: Stepping
 ) -> None:
+    """Each is loaded, solved and stored in one go, while its batches are in the cache."""
     for number in range(first + item * size, min(first + (item + 1) * size, end)):
-        task, h = tasks[number], stepping.h
-        root = int64(task.tied_island)
+        task = plan.tasks[number]
+        if task.tied_island == NONE:
+            load_task(sweeps.work, sweeps.nodes, task, plan.sources, exchange, stepping.substeps, stepping.h)
         for substep in range(stepping.substeps):
-            _sweep(sweeps, task, int64(_ADVANCE if stepping.may_bounce else _ADVANCE | _WARM_START), substep, h)
-            has_bounced = stepping.may_bounce and _bounce(sweeps, task, islands, substep, stepping)
-            if stepping.may_bounce:
-                _sweep(sweeps, task, int64(_WARM_START), substep, h)
-            needs_passes = has_bounced or bound.call_types(sweeps.types, root, int64(bound.BEGIN), substep)
-            needs_passes |= islands[task.first_row].contacts > 0
-            _fit_warm_start(sweeps, task, islands, h)
-            while True:
-                if needs_passes:
-                    for row in range(task.first_row, task.first_row + task.rows):
-                        sweeps.work.control[row, IS_ACTIVE] = 1
-                    _iterate(sweeps, task, islands, int64(_SOLVE), stepping)
-                needs_passes = bound.call_types(sweeps.types, root, int64(bound.REVIEW), substep)
-                if not needs_passes:
-                    break
-            bound.call_types(sweeps.types, root, int64(bound.END), substep)
+            _substep(sweeps, task, plan.islands, substep, stepping)
+        store_task(sweeps.work, sweeps.nodes, task, plan.sources, exchange, stepping.h)
+
+
+@inline
+def _substep(sweeps: Sweeps, task: Any, islands: np.ndarray, substep: int, stepping: Stepping) -> None:
+    root, h = int64(task.tied_island), stepping.h
+    _sweep(sweeps, task, int64(_ADVANCE if stepping.may_bounce else _ADVANCE | _WARM_START), substep, h)
+    has_bounced = stepping.may_bounce and _bounce(sweeps, task, islands, substep, stepping)
+    if stepping.may_bounce:
+        _sweep(sweeps, task, int64(_WARM_START), substep, h)
+    needs_passes = has_bounced or bound.call_types(sweeps.types, root, int64(bound.BEGIN), substep)
+    needs_passes |= islands[task.first_row].contacts > 0
+    _fit_warm_start(sweeps, task, islands, h)
+    while True:
+        if needs_passes:
+            for row in range(task.first_row, task.first_row + task.rows):
+                sweeps.work.control[row, IS_ACTIVE] = 1
+            _iterate(sweeps, task, islands, int64(_SOLVE), stepping)
+        needs_passes = bound.call_types(sweeps.types, root, int64(bound.REVIEW), substep)
+        if not needs_passes:
+            break
+    bound.call_types(sweeps.types, root, int64(bound.END), substep)
 
 
 @inline

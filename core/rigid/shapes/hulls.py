@@ -5,7 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...geometry.runs import next_in_loop, owners_of, starts_of
+from ...compute.jit import kernel
+from ...compute.vec import add3, cross, dot, load3
+from ...geometry.runs import owners_of, starts_of
 from ..tuning import FLAT_HULL_THICKNESS
 from .quickhull import GRID, convex_polyhedra
 from .revolution import PROFILE_ROWS
@@ -77,11 +79,26 @@ def build_hulls(
 
 
 def _volumes(corners: np.ndarray, corner_start: np.ndarray, face_start: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each hull's volume and centre, from a fan of cones over each face."""
-    hub, ahead = corners[corner_start[owners_of(corner_start)]], corners[next_in_loop(corner_start)]
-    cones, first = np.einsum("ni,ni->n", hub, np.cross(corners, ahead)) / 6, corner_start[face_start[:-1]]
-    volume = np.add.reduceat(cones, first)
-    return volume, np.add.reduceat((hub + corners + ahead) * cones[:, None], first) / (4 * volume[:, None])
+    """Each hull's volume and centre."""
+    volume, moment = np.zeros(len(face_start) - 1), np.zeros((len(face_start) - 1, 3))
+    _add_cones(
+        np.ascontiguousarray(corners), corner_start.astype(np.int64), face_start.astype(np.int64), volume, moment
+    )
+    return volume, moment / volume[:, None]
+
+
+@kernel
+def _add_cones(
+    corners: np.ndarray, corner_start: np.ndarray, face_start: np.ndarray, volume: np.ndarray, moment: np.ndarray
+) -> None:
+    """From the origin to a fan of triangles over each face."""
+    for hull in range(len(volume)):
+        for face in range(face_start[hull], face_start[hull + 1]):
+            for corner in range(corner_start[face] + 2, corner_start[face + 1]):
+                a, b, c = load3(corners, corner_start[face]), load3(corners, corner - 1), load3(corners, corner)
+                cone = dot(a, cross(b, c)) / 6
+                volume[hull] += cone
+                add3(moment, hull, (a + b + c) * (cone / 4))
 
 
 def _thickened(points: np.ndarray) -> np.ndarray:
