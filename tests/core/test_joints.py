@@ -28,14 +28,14 @@ def jointed(pieces, joints, colliders=(), inputs=None, **settings):
     return start(pieces, colliders, inputs, joints=joints, **settings)
 
 
-def chain(kind="BALL", links=20, weight=1000.0, **settings):
+def chain(kind="BALL", links=20, weight=1000.0, rope=0.04, **settings):
     """Level along -X from the origin, of 1 kg links."""
     pieces = [box((0.16, 0.03, 0.03), (-0.1 - 0.2 * k, 0, 0), mass=1.0) for k in range(links)]
     pieces.append(ball(0.3, (-0.2 * links - 0.35, 0, 0), mass=weight))
     joints = [join(kind, k - 1 if k else None, k, (-0.2 * k, 0, 0), ALONG_Y, **settings) for k in range(links + 1)]
     if kind == "ROPE":
         joints = [
-            replace(each, position=(min(0.02 - 0.2 * k, 0), 0, 0), far_end=(-0.02 - 0.2 * k, 0, 0))
+            replace(each, position=(min(rope / 2 - 0.2 * k, 0), 0, 0), far_end=(-rope / 2 - 0.2 * k, 0, 0))
             for k, each in enumerate(joints)
         ]
     return pieces, joints
@@ -81,6 +81,31 @@ def test_a_chain_that_snaps_taut_holds_and_gains_no_energy():
         longest = max(longest, np.linalg.norm(world.step()["rigid"]["position"][-1]))
         assert energy(world) < before + 0.01 * 1000 * G * 4.35
     assert longest < 4.35 * 1.01
+
+
+@pytest.mark.parametrize("velocity", [(6, 1, 3), (0, 8, -8)])
+@pytest.mark.parametrize(
+    ("kind", "weight", "rope"), [("ROPE", 1e2, 0.04), ("ROPE", 1e3, 0.01), ("ROPE", 1e4, 0.04), ("BALL", 1e5, 0)]
+)
+def test_a_jerk_neither_stretches_a_chain_of_light_links_nor_adds_energy(kind, weight, rope, velocity):
+    pieces, joints = chain(kind, weight=weight, rope=rope)
+    pieces[-1] = replace(pieces[-1], velocity=velocity)
+    world = jointed(pieces, joints)
+    before = energy(world)
+    for _ in range(72):
+        assert np.linalg.norm(world.step()["rigid"]["position"][-1]) < 4.35 * 1.01
+        assert energy(world) < before + 0.01 * weight * G * 4.35
+
+
+@pytest.mark.parametrize(("links", "rope", "velocity"), [(5, 0.012, (0, 7, 0)), (14, 0.008, (7, 2, -2))])
+def test_a_load_that_outruns_its_short_ropes_is_not_sped_up(links, rope, velocity):
+    """In one substep it goes farther than a rope is long: across it, or past its other end."""
+    pieces, joints = chain("ROPE", links, 2000.0, rope)
+    pieces[-1] = replace(pieces[-1], velocity=velocity)
+    world = jointed(pieces, joints, inputs=WEIGHTLESS)
+    before = energy(world, 0)
+    play(world, 2)
+    assert energy(world, 0) < 1.01 * before
 
 
 @pytest.mark.parametrize(("kind", "wobble"), [("BALL", 3), ("ROPE", 0)])

@@ -2,5 +2,5 @@
 
 `setup` describes a joint, and `linkage` keeps all of them from step to step, with the tables of `records` that
 `assembly` makes. In a substep `mechanism` solves for the `members` and for the `rows`, which limit, spring or drive the
-`coordinates`. What steadies them under tension acts in the mechanism's own `frame`.
+`coordinates`. The `dampers` that steady them under tension act in the mechanism's own `frame`.
 """

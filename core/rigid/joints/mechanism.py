@@ -13,7 +13,7 @@ from numba import float64, int64
 
 from ...compute import block_ldl
 from ...compute.jit import inline, routine
-from ...compute.rotation import apply, load_mat, store_mat
+from ...compute.rotation import apply, load_mat
 from ...compute.vec import Vec3, add3, dot, length, load3, store3, vec3
 from ...ports.inertia import plus
 from ..constraints.scalar import SolverBodies, extrapolated
@@ -26,16 +26,20 @@ from ..tuning import (
     MOST_ACTIVE_SET_ROUNDS,
     MOST_STIFFENINGS,
 )
-from . import frame, members, rows
+from . import dampers, frame, members, rows
 from .coordinates import measure
-from .records import DRIVEN, INERTIA, STIFFNESS, TOO_FAST, Joints, Record
+from .records import DRIVEN, INERTIA, TOO_FAST, Joints, Record
 
 _SHORTEST_ROPE = 1e-3  # m
+_MOST_RETAKES, _MOST_CORRECTION_REFITS = 4, 8  # in a substep; only a jerk needs any
 
 
 @routine
 def begin_substep(joints: Joints, bodies: SolverBodies, first: int, elapsed: float, h: float) -> None:
-    """Solves once linearised, and again with the curvature and the gyroscopic torques that the first solve gives."""
+    """Solves once linearised, and again with the curvature and the gyroscopic torques that the first solve gives.
+
+    If the curvature's tension outgrows the dampers, the links swung too freely in the first solve. Both are retaken.
+    """
     while first >= 0:
         mechanism = joints.mechanisms[first]
         dynamic = range(mechanism.first_member, mechanism.end_dynamic)
@@ -46,22 +50,22 @@ def begin_substep(joints: Joints, bodies: SolverBodies, first: int, elapsed: flo
         for index in range(mechanism.end_dynamic, mechanism.end_member):
             members.place_kinematic(joints.members[index], elapsed)
         _prepare(joints, mechanism, h)
-        for attempt in range(MOST_STIFFENINGS):
-            if not _stiffen(joints, mechanism, attempt == 0, h):
+        dampers.sum_stiffness(joints, mechanism)
+        for retakes in range(_MOST_RETAKES + 1):
+            _solve_straight(joints, mechanism, retakes > 0, h)
+            if retakes == _MOST_RETAKES:  # the curvature is left to the position correction, which adds no energy
                 break
-            frame.fit_frame(joints, mechanism)
-            if attempt == 0 and mechanism.is_damped:
-                frame.carry_mean_spins(joints, mechanism, h)
-            _factor(joints, mechanism)
+            _add_curvature(joints, mechanism, h)
+            for index in dynamic:
+                members.centre_gyroscopic(joints.members[index], h)
             _solve(joints, mechanism)
             _note_forces(joints, mechanism, h)
-        _add_curvature(joints, mechanism, h)
-        for index in dynamic:
-            members.centre_gyroscopic(joints.members[index], h)
-        _solve(joints, mechanism)
+            if not dampers.are_outgrown(joints, mechanism, h):
+                break
+            _drop_curvature(joints, mechanism, h)
         for index in dynamic:
             members.store_velocities(joints.members[index], bodies)
-        _correct_positions(joints, bodies, mechanism)
+        _correct_positions(joints, bodies, mechanism, h)
         first = int64(mechanism.next)
 
 
@@ -174,6 +178,7 @@ def _prepare(joints: Joints, mechanism: Record, h: float) -> None:
         state, motor = joints.trial[joint.number], (joints.motors[joint.number, 0], joints.motors[joint.number, 1])
         measured = measure(joint, members.pose_of(first), members.pose_of(second), state.twist)
         state.twist, joint.distance = measured.angular.z, measured.linear.x
+        store3(joint.load, (), load3(state.force, ()))
         store3(joint.arms, 0, measured.arms[0])
         store3(joint.arms, 1, measured.arms[1])
         for which in range(joint.rows):
@@ -182,6 +187,21 @@ def _prepare(joints: Joints, mechanism: Record, h: float) -> None:
             rows.set_jacobian(row, measured, first, second)
             rows.set_law(row, joint, state, motor, h)
             state.modes[which] = rows.first_mode(row, state.modes[which])
+
+
+@routine
+def _solve_straight(joints: Joints, mechanism: Record, is_retake: bool, h: float) -> None:
+    """As if the members went in straight lines. It is repeated while the forces outgrow the dampers."""
+    for attempt in range(MOST_STIFFENINGS):
+        if attempt and not dampers.are_outgrown(joints, mechanism, h):
+            break
+        dampers.fit(joints, mechanism, h)
+        frame.fit_frame(joints, mechanism)
+        if not (attempt or is_retake) and mechanism.is_damped:
+            frame.carry_mean_spins(joints, mechanism, h)
+        _factor(joints, mechanism)
+        _solve(joints, mechanism)
+        _note_forces(joints, mechanism, h)
 
 
 @routine
@@ -194,12 +214,47 @@ def _add_curvature(joints: Joints, mechanism: Record, h: float) -> None:
         for which in range(joint.rows):
             row = joints.rows[index, which]
             straight = row.value + h * rows.speed_of(row, first, second)
-            rows.set_limits(row, state, rows.value_of(row, state, joint, measured) - straight, h)
+            rows.set_limits(row, state, rows.curvature_of(row, state, joint, measured, straight), h)
+
+
+@inline
+def _drop_curvature(joints: Joints, mechanism: Record, h: float) -> None:
+    for index in range(mechanism.first_joint, mechanism.end_joint):
+        joint = joints.joints[index]
+        for which in range(joint.rows):
+            rows.set_limits(joints.rows[index, which], joints.trial[joint.number], 0.0, h)
 
 
 @routine
-def _correct_positions(joints: Joints, bodies: SolverBodies, mechanism: Record) -> None:
-    """A position correction, which adds no velocity and puts no load on the joints."""
+def _correct_positions(joints: Joints, bodies: SolverBodies, mechanism: Record, h: float) -> None:
+    """A position correction, which adds no velocity and puts no load on the joints.
+
+    It has a tension of its own, which the dampers must match. Else it would rotate light links past the straight,
+    where it should move their load, and so make a larger error than it undoes.
+    """
+    vector, excess, refits = joints.matrix.vector, _find_correction(joints, mechanism), 0
+    while excess > 1 and refits < _MOST_CORRECTION_REFITS:
+        _load_with_correction(joints, mechanism, h)
+        if not dampers.are_outgrown(joints, mechanism, h):
+            break
+        dampers.fit(joints, mechanism, h)
+        _factor(joints, mechanism)
+        excess, refits = _find_correction(joints, mechanism), refits + 1
+    for index in range(mechanism.first_member, mechanism.end_dynamic if excess else 0):
+        member = joints.members[index]
+        add3(bodies.motion, member.row + DELTA_POSITION, load3(vector, member.node) / excess)
+        add3(bodies.motion, member.row + DELTA_ROTATION, load3(vector[member.node, 3:], ()) / excess)
+    if refits:  # the passes need the dampers of the real forces
+        _note_forces(joints, mechanism, h)
+        dampers.sum_stiffness(joints, mechanism)
+        dampers.fit(joints, mechanism, h)
+        frame.fit_frame(joints, mechanism)
+        _factor(joints, mechanism)
+
+
+@routine
+def _find_correction(joints: Joints, mechanism: Record) -> float:
+    """Leaves it in the matrix's vector. Returns by what it must be divided to be safe, or 0 if none is needed."""
     vector, worst = joints.matrix.vector, 0.0
     for index in range(mechanism.first_member, mechanism.end_dynamic):
         for which in range(6):
@@ -212,7 +267,7 @@ def _correct_positions(joints: Joints, bodies: SolverBodies, mechanism: Record) 
             )
             worst = max(worst, abs(vector[joint.node, which]))
     if worst < JOINT_SLOP:
-        return
+        return 0.0
     block_ldl.solve(joints.matrix, mechanism.first_node, mechanism.end_node)
     excess = 1.0
     for index in range(mechanism.first_member, mechanism.end_dynamic):
@@ -222,35 +277,18 @@ def _correct_positions(joints: Joints, bodies: SolverBodies, mechanism: Record) 
             length(load3(move, ())) / (JOINT_CORRECTION_LEVER * worst),
             length(load3(move[3:], ())) / LARGEST_JOINT_CORRECTION,
         )
-    for index in range(mechanism.first_member, mechanism.end_dynamic):
-        member = joints.members[index]
-        add3(bodies.motion, member.row + DELTA_POSITION, load3(vector, member.node) / excess)
-        add3(bodies.motion, member.row + DELTA_ROTATION, load3(vector[member.node, 3:], ()) / excess)
+    return excess
 
 
-@routine
-def _stiffen(joints: Joints, mechanism: Record, is_first: bool, h: float) -> bool:
-    """Fits the dampers to the last forces, if they have outgrown them. Returns whether it did."""
-    zero = vec3(0.0, 0.0, 0.0)
-    for index in range(mechanism.first_member, mechanism.end_member):
-        store_mat(joints.members[index].tensors, STIFFNESS, (zero, zero, zero))
+@inline
+def _load_with_correction(joints: Joints, mechanism: Record, h: float) -> None:
+    """Raises each joint's load to the force that would make the correction in one substep."""
     for index in range(mechanism.first_joint, mechanism.end_joint):
-        joint = joints.joints[index]
-        for side in range(2):
-            force = load3(joints.trial[joint.number].force, ())
-            members.add_stiffness(joints.members[joint.members[side]], load3(joint.arms, side), force)
-    is_needed = is_first
-    for index in range(mechanism.first_member, mechanism.end_dynamic):
-        is_needed = is_needed or members.is_outgrown(joints.members[index], h)
-    if not is_needed:
-        return False
-    for index in range(mechanism.first_member, mechanism.end_dynamic):
-        members.fit_damper(joints.members[index], h)
-    for index in range(mechanism.first_joint, mechanism.end_joint):
-        joint = joints.joints[index]
+        joint, force = joints.joints[index], vec3(0.0, 0.0, 0.0)
         for which in range(joint.rows):
-            rows.steady_tether(joints.rows[index, which], joint, joints.trial[joint.number], h)
-    return True
+            force += load3(joints.rows[index, which].axis, ()) * (joints.matrix.vector[joint.node, which] / (h * h))
+        if length(force) > length(load3(joint.load, ())):
+            store3(joint.load, (), force)
 
 
 @routine
@@ -262,6 +300,7 @@ def _note_forces(joints: Joints, mechanism: Record, h: float) -> None:
             row, size = joints.rows[index, which], joints.impulses[joint.node, which] / h
             force += load3(row.axis, ()) * size
             torque += load3(row.levers, 1) * (size if row.coordinate >= 3 else 0.0)
+        store3(joint.load, (), force)
         store3(joints.trial[joint.number].force, (), force)
         store3(joints.trial[joint.number].torque, (), torque)
 

@@ -61,6 +61,7 @@ def place_dynamic(member: Record, bodies: SolverBodies) -> None:
     store_mat(member.tensors, INERTIA, inverse(angular_response))
     member.mass = 1 / inverse_mass
     store3(member.first_spin, (), spin)
+    store3(member.centred_spin, (), spin)
     add3(member.mean_spin, (), (spin - load3(member.mean_spin, ())) * MEAN_SPIN_WEIGHT)
 
 
@@ -106,8 +107,9 @@ def centre_gyroscopic(member: Record, h: float) -> None:
     """Moves ω in that torque to the middle of the substep, so that it does no work: (I − h/2 L x) δ = h/2 L x Δω."""
     half, inertia = _momentum(member, 0.5 * h), load_mat(member.tensors, INERTIA)
     skew = vec3(0, half.z, -half.y), vec3(-half.z, 0, half.x), vec3(half.y, -half.x, 0)
-    impulse = cross(half, load3(member.spin, ()) - load3(member.first_spin, ()))
+    impulse = cross(half, load3(member.spin, ()) - load3(member.centred_spin, ()))
     add3(member.spin, (), apply(inverse(plus(inertia, skew)), impulse))
+    store3(member.centred_spin, (), load3(member.spin, ()))
 
 
 @inline
@@ -131,9 +133,14 @@ def damper_weight(stiffness_ratio: float) -> float:
 
 
 @inline
+def has_outgrown(stiffness_ratio: float, fitted: float) -> bool:
+    """Whether the tension has risen too far for a damper that was fitted to the other ratio."""
+    return stiffness_ratio > 1.8 * max(fitted, STABLE_STIFFNESS)
+
+
+@inline
 def is_outgrown(member: Record, h: float) -> bool:
-    """Whether the tension has risen too far for its damper."""
-    return stiffness_ratio_of(member, h) > 1.8 * max(member.stiffness_ratio, STABLE_STIFFNESS)
+    return has_outgrown(stiffness_ratio_of(member, h), member.stiffness_ratio)
 
 
 @inline

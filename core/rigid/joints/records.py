@@ -36,6 +36,7 @@ JOINT = np.dtype(
         ("compliance", "f8"),  # of a rigid row, over its inverse effective mass
         ("arms", "f8", (2, 3)),  # in this substep, from the members' centres to where its force acts
         ("distance", "f8"),
+        ("load", *_VECTOR),  # the force that the dampers must match
     ]
 )
 
@@ -94,6 +95,7 @@ MEMBER = np.dtype(
         ("velocity", *_VECTOR),
         ("spin", *_VECTOR),
         ("first_spin", *_VECTOR),  # as the substep began
+        ("centred_spin", *_VECTOR),  # the one that its gyroscopic torque has been centred for
         ("mean_spin", *_VECTOR),  # of the last few substeps
         ("mass", "f8"),
         ("tensors", "f8", (4, 3, 3)),  # world space: see below

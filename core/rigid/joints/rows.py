@@ -9,8 +9,9 @@ import math
 from ...compute.jit import inline
 from ...compute.rotation import apply, load_mat
 from ...compute.vec import component, cross, dot, length, load3, select, store3
+from ..tuning import STABLE_STIFFNESS
 from .coordinates import Measure
-from .members import damper_weight
+from .members import damper_weight, has_outgrown
 from .records import AT_LOWER, AT_UPPER, DISTANCE, DRIVEN, INVERSE_INERTIA, TOO_FAST, TOO_SLOW, Record
 
 _FREE = 1e-12  # of its effective mass: the resistance of a row that has none
@@ -63,11 +64,34 @@ def set_law(row: Record, joint: Record, state: Record, motor: tuple[float, float
 
 
 @inline
-def steady_tether(row: Record, joint: Record, state: Record, h: float) -> None:
-    """A taut rope is a spring of tension / length across itself, which the substep may be too long for."""
-    if joint.linear == DISTANCE and row.coordinate > 0 and not state.is_broken:
-        stiffness = h * h * length(load3(state.force, ())) / max(joint.distance, 1e-6)
-        row.resistance, row.preload = stiffness * damper_weight(4 * stiffness * row.inverse_mass), 0.0
+def _tether_stiffness(joint: Record, h: float) -> float:
+    """Times h². A taut rope is a spring of tension / length across itself, which the substep may be too long for."""
+    return float(h * h * length(load3(joint.load, ())) / max(joint.distance, 1e-6))
+
+
+@inline
+def steady_tether(across: Record, joint: Record, h: float) -> None:
+    stiffness = _tether_stiffness(joint, h)
+    across.resistance, across.preload = stiffness * damper_weight(4 * stiffness * across.inverse_mass), 0.0
+
+
+@inline
+def is_tether_outgrown(across: Record, joint: Record, h: float) -> bool:
+    fitted = STABLE_STIFFNESS + 4 * across.resistance * across.inverse_mass
+    return has_outgrown(4 * _tether_stiffness(joint, h) * across.inverse_mass, fitted)
+
+
+@inline
+def curvature_of(row: Record, state: Record, joint: Record, measured: Measure, straight: float) -> float:
+    """How much more its value is in the `measured` pose than the `straight` one that its speed predicts.
+
+    A rope's is taken where it would be taut: ends that pass each other must not be pulled on their way.
+    """
+    value = value_of(row, state, joint, measured)
+    if not (joint.is_rope and row.coordinate == 0 and straight < 0):
+        return value - straight
+    across_squared = max((value + state.length) ** 2 - (straight + state.length) ** 2, 0.0)
+    return float(math.sqrt(state.length**2 + across_squared) - state.length)
 
 
 @inline
