@@ -61,7 +61,7 @@ class BakeReport:
 class BakeJob:
     """One bake. Until `steps` has run to its end, an error or closing it leaves the scene as it was.
 
-    Cloth that is pinned to swinging bones takes a second pass, in which it follows them as the first has baked them.
+    Cloth that the solver cannot hold exactly to simulated bones takes a second pass, against the bones as baked.
     """
 
     def __init__(

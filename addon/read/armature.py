@@ -37,18 +37,30 @@ class Armature:
             raise FlotsamError(f'"{self.rig.name}" has no bone "{name}". Choose another for its {purpose}.')
         return self.number[name]
 
+    def weights(self, obj: Object, mesh: Mesh) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The vertex, the deforming bone and the value of each weight above zero, in one of the object's meshes."""
+        bones = self.rig.data.bones
+        of_group = {
+            each.index: self.number[each.name]
+            for each in obj.vertex_groups
+            if each.name in bones and bones[each.name].use_deform
+        }
+        entries = [
+            (vertex.index, of_group[each.group], each.weight)
+            for vertex in mesh.vertices
+            for each in vertex.groups
+            if each.group in of_group and each.weight > 0
+        ]
+        vertices, numbers, values = np.reshape(entries, (-1, 3)).T
+        return vertices.astype(int), numbers.astype(int), values
+
     def strongest_bones(self, obj: Object, mesh: Mesh | None = None) -> np.ndarray:
         """For each vertex of the object's mesh, or of that one, the bone with the most weight; or -1."""
-        bones = self.rig.data.bones
-        of_group = [
-            self.number[each.name] if each.name in bones and bones[each.name].use_deform else -1
-            for each in obj.vertex_groups
-        ]
-        weighed = (
-            ((each.weight, of_group[each.group]) for each in vertex.groups if each.group < len(of_group))
-            for vertex in (mesh or obj.data).vertices
-        )
-        return np.array([max((each for each in own if min(each) >= 0), default=(0, -1))[1] for own in weighed], int)
+        mesh = mesh or obj.data
+        (vertices, bones, values), strongest = self.weights(obj, mesh), np.full(len(mesh.vertices), -1)
+        rising = np.lexsort((bones, values))
+        strongest[vertices[rising]] = bones[rising]
+        return strongest
 
     def skin(self, scene: Scene, depsgraph: Depsgraph) -> Skin:
         points, bones = [np.empty((0, 3))], [np.empty(0, int)]

@@ -59,9 +59,9 @@ class Rig:
         body, identity, uids = obj.flotsam.body, stage.identity_of(obj), stage.cast.uids
         self.swing, self._first_piece, names = Swing(obj), first_piece, self.armature.skeleton.names
         self.poses = {0: (first := self.armature.pose(stage.depsgraph))}
-        # By bone, and last for none.
+        # These, `link_of_bone` and `is_swinging` are by bone, and last for none.
         self._leaders = np.array([self.armature.number.get(self.swing.leaders.get(name), -1) for name in (*names, "")])
-        self._is_loose = np.array([name in self.swing.loose for name in (*names, "")])
+        self.is_loose = np.array([name in self.swing.loose for name in (*names, "")])
         loads = list(filter(None, map(self._load_of, stage.cast.by_role["COLLIDER"])))
         # It passes through the mesh that it deforms, and through all that ignores the armature.
         passed = [uids[each] for each in skinned_by(obj, stage.scene) if each in uids and self._bends(each)]
@@ -88,11 +88,8 @@ class Rig:
                 leaders.follow(obj, piece, self.release if link.is_part else _NEVER, partial(self._motion, link.bone))
 
         own = {link.bone: row for row, link in enumerate(self.links, first_piece) if not link.is_anchor}
-        parts = {link.bone for link in self.links if link.is_part}
-        self._part_of_bone = np.full(len(names) + 1, -1)
-        for bone, (leader, parent) in enumerate(zip(self._leaders, self.armature.skeleton.parents, strict=False)):
-            self._part_of_bone[bone] = own[leader] if leader in parts else self._part_of_bone[parent]
-        self._is_unheld = self._is_loose | ((self._leaders >= 0) & ~np.isin(self._leaders, list(parts)))
+        self.link_of_bone = np.array([own.get(leader, first_piece - 1) for leader in self._leaders]) - first_piece
+        self.is_swinging = np.array([*(not link.is_part for link in self.links), False])[self.link_of_bone]
         bones = {bone: (row, self.pieces[row - first_piece]) for bone, row in own.items()}
         riders = [rider for load in loads for rider in riders_of(stage, load, bones, self.pieces)]
         self.riders = dict(enumerate(riders, first_piece + len(self.pieces)))  # by the numbers of their pieces
@@ -126,17 +123,9 @@ class Rig:
         }
 
     def carriers(self, obj: Object, mesh: Mesh) -> np.ndarray:
-        """For each vertex of a cloth or a soft body, the ragdoll's piece that it goes with; or -1.
-
-        A chain's bone is too light to hold pins, since cloth pulls on it as if it were free of its joints.
-        """
-        return np.asarray(self._part_of_bone[self._bones_of(obj, mesh)])
-
-    def check_pins(self, obj: Object, mesh: Mesh, weights: np.ndarray) -> None:
-        """Of a cloth or a soft body. Max Distance and Backstop tie all of a cloth to its bones."""
-        is_guided = obj.flotsam.role == "CLOTH" and (obj.flotsam.cloth.max_distance or obj.flotsam.cloth.use_backstop)
-        if self._is_unheld.any() and self._is_unheld[self._bones_of(obj, mesh)][(weights > 0) | bool(is_guided)].any():
-            self._stage.lagging[obj] = self.obj
+        """For each vertex of a cloth or a soft body, the ragdoll's piece that it goes with; or -1."""
+        bones = self._bones_of(obj, mesh)
+        return np.where((self.link_of_bone >= 0) & ~self.is_swinging, self._first_piece + self.link_of_bone, -1)[bones]
 
     def swinging_uids(self) -> set[int]:
         """Of the chains' pieces, and of those that ride on them."""
@@ -144,22 +133,22 @@ class Rig:
         rows |= {row for row, rider in self.riders.items() if rider.carrier in rows}
         return {self.pieces[row - self._first_piece].uid for row in rows}
 
-    def _held_bone(self, hold: Hold | None) -> int:
+    def held_bone(self, hold: Hold | None) -> int:
         return self.armature.number.get(hold.bone, -1) if hold and hold.rig == self.obj else -1
 
     def _bones_of(self, obj: Object, mesh: Mesh) -> np.ndarray:
         """For each vertex, the bone that does most to move it; or -1."""
-        bones = np.full(len(mesh.vertices), self._held_bone(hold_of(obj)))
+        bones = np.full(len(mesh.vertices), self.held_bone(hold_of(obj)))
         if self.obj in skinning_rigs(obj):
             strongest = self.armature.strongest_bones(obj, mesh)
             bones = np.where(strongest >= 0, strongest, bones)
         for hook, hold in hook_holds(obj).items():
-            bones[hook_weights(obj, mesh, hook) > 0.5] = self._held_bone(hold)
+            bones[hook_weights(obj, mesh, hook) > 0.5] = self.held_bone(hold)
         return bones
 
     def _load_of(self, obj: Object) -> Load | None:
         """Of a collider."""
-        stage, bone, pose = self._stage, self._held_bone(hold_of(obj)), self.poses[0]
+        stage, bone, pose = self._stage, self.held_bone(hold_of(obj)), self.poses[0]
         is_skin = obj.type == "MESH" and self.obj in skinning_rigs(obj) and self._bends(obj)
         if not (is_skin or (bone >= 0 and is_rigid_collider(obj))) or (number := collider_number(obj, stage)) is None:
             return None
@@ -171,7 +160,7 @@ class Rig:
                 return None
             centres = collider.vertices[collider.triangles].mean(axis=1)
             bones = self.armature.skeleton.nearest(pose, centres, of_vertices[collider.triangles])
-        if self._is_loose[bones].any():
+        if self.is_loose[bones].any():
             stage.lagging[obj] = self.obj
         return Load(number, self._leaders[bones], is_skin)
 

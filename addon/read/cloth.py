@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, fields, replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 from bpy.types import Depsgraph, Mesh, Object
@@ -65,7 +66,7 @@ def _read_cloth(surface: Surface, stage: Stage) -> Cloth:
         has_animated_pins = bool(pins) and surface.may_change_weights()
         is_all_guided = has_animated_pins or settings.max_distance > 0 or settings.use_backstop
         weights = group_weights(obj, mesh, pins, "Pin Group") if pins else np.zeros(count)
-        weights, carriers = _tied_pins(surface, mesh, weights)
+        tied = _tied_pins(surface, mesh, weights, is_all_guided)
         triangles, rest = mesh_triangles(mesh), _rest_shape(surface, count)
         cloth = Cloth(
             name=obj.name,
@@ -75,17 +76,16 @@ def _read_cloth(surface: Surface, stage: Stage) -> Cloth:
             face_starts=face_starts,
             triangles=triangles,
             triangle_faces=triangle_faces(mesh),
-            pin_weights=weights,
             settings=settings_from(ClothSettings, settings, obj.flotsam.body, tear_strain=tear_strain),
             paint=_read_paint(obj, mesh),
             tearable=_marked_edges(obj, mesh) if settings.tearing == "MARKED" else None,
-            carriers=carriers,
             is_inflated="flotsam.cloth.pressure" in animated_paths(obj),
             guides=np.arange(count) if is_all_guided else None,
             has_animated_pins=has_animated_pins,
             rest=rest,
             pattern=_pattern(obj, mesh, triangles, surface.positions() if rest is None else rest),
             folds=_folds(obj, mesh) if settings.use_folds else None,
+            **tied,
             **stage.identity_of(obj),
         )
         if settings.start_pose:
@@ -109,19 +109,21 @@ def _read_soft(surface: Surface, stage: Stage) -> Cloth:
                 (body.no_contact_group, "No Contact"),
             )
         )
-        weights, carriers = _tied_pins(surface, mesh, np.zeros(len(mesh.vertices)) if pins is None else pins)
-        faces = *mesh_faces(mesh), mesh_triangles(mesh), triangle_faces(mesh)
+        tied = _tied_pins(surface, mesh, np.zeros(len(mesh.vertices)) if pins is None else pins, False)
+        corners, face_starts = mesh_faces(mesh)
         return Cloth(
             obj.name,
             surface.positions(),
             mesh_edges(mesh),
-            *faces,
-            pin_weights=weights,
+            corners,
+            face_starts,
+            mesh_triangles(mesh),
+            triangle_faces(mesh),
             settings=settings_from(ClothSettings, own, body),
             paint=Paint(stiffness=stiff, no_contact=apart),
-            carriers=carriers,
             soft=settings_from(SoftSettings, own),
             axes=np.linalg.qr(surface.matrix[:3, :3])[0].T,
+            **tied,
             **stage.identity_of(obj),
         )
 
@@ -180,19 +182,26 @@ def _start_pose(surface: Surface, count: int) -> np.ndarray:
     return world_positions(obj, points, surface.matrix)
 
 
-def _tied_pins(surface: Surface, mesh: Mesh, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
-    """The pin weights with those that hooks on solids add, and the piece that each vertex rides on."""
+def _tied_pins(surface: Surface, mesh: Mesh, weights: np.ndarray, is_all_guided: bool) -> dict[str, Any]:
+    """Fields of `Cloth`: the pin weights with those that hooks on solids add, and what each vertex rides on."""
     obj, stage = surface.obj, surface.stage
     carriers, strongest = np.full(len(weights), _carrying_piece(obj, surface.carrier, stage)), np.zeros(len(weights))
-    for rig in stage.reading(RigidReading).rigs if "rigid" in stage.readings else ():
-        if rig.obj in rigs_of(obj):
-            carriers = np.maximum(carriers, rig.carriers(obj, mesh))
-            rig.check_pins(obj, mesh, weights)
+    rigs = stage.reading(RigidReading).rigs if "rigid" in stage.readings else []
+    if rigs := [rig for rig in rigs if rig.obj in rigs_of(obj)]:
+        from .chain_pins import chain_pins_of  # late: it brings in scipy
+
+        carriers = np.max([carriers, *(rig.carriers(obj, mesh) for rig in rigs)], axis=0)
+        surface.chain_pins = chain_pins_of(obj, mesh, (weights > 0) | is_all_guided, rigs, stage)
     for hook in filter(is_on_solid, hooks_of(obj)):
         own = hook_weights(obj, mesh, hook)
         carriers[own > strongest] = _carrying_piece(obj, hooked_body(hook), stage)
         strongest = np.maximum(strongest, own)
-    return np.maximum(weights, strongest), carriers if (carriers >= 0).any() else None
+    surface.hook_weights, tied = strongest, dict[str, Any](pin_weights=np.maximum(weights, strongest))
+    if chain := surface.chain_pins:
+        chain.carriers[strongest > 0] = carriers[strongest > 0, None]
+        chain.shares[strongest > 0] = np.eye(chain.shares.shape[1])[0]
+        return tied | {"carriers": chain.carriers, "shares": chain.shares, "leaders": chain.leaders}
+    return tied | {"carriers": carriers[:, None] if (carriers >= 0).any() else None}
 
 
 def _carrying_piece(obj: Object, carrier: Object | None, stage: Stage) -> int:
@@ -226,16 +235,19 @@ class _InputReader:
         self._rest, self._mover = surface.positions()[pins], None
         self._keyed = ("pin_strength",) if cloth.soft else ("pin_strength", "pressure", "shrink", *KEYED_MATERIAL)
         self._weighed = surface if cloth.has_animated_pins else None
-        rides = cloth.pin_carriers() >= 0  # the solver moves these from where they began
-        self._tied_weights = cloth.pin_weights[pins] * rides * (surface.carrier is None)
+        chain, self._tied_weights = surface.chain_pins, surface.hook_weights[pins]
+        # The solver moves these from where they began.
+        rides = self._tied_weights > 0 if chain else cloth.pin_carriers()[0][:, 0] >= 0
 
         def deformed(depsgraph: Depsgraph) -> np.ndarray:
-            return np.where(rides[:, None], self._rest, surface.positions(depsgraph, pins))
+            points = surface.positions(depsgraph, pins)
+            return np.where(rides[:, None], self._rest, chain.unposed(points, pins, depsgraph) if chain else points)
 
         if surface.is_animated and not rides.all():
-            is_rigid = not (surface.deforms or rides.any())
+            is_rigid = not (surface.deforms or rides.any() or chain)
             read = relative_to(obj, surface.matrix, partial(stage.matrix, obj)) if is_rigid else deformed
             self._mover = stage.movers.add(Mover(obj.name, read, self._rest, [obj], is_rigid=is_rigid))
+        self._has_cuts = chain is None  # else it jumps with its carriers, and its targets take the frame to follow
         self.is_animated = bool(self._mover or self._weighed) or is_animated(obj)
         self._last: tuple[Trajectory | None, tuple[float, ...], ClothInputs] | None = None
 
@@ -257,4 +269,6 @@ class _InputReader:
     def _pins(self) -> Trajectory:
         if not (mover := self._mover):
             return Trajectory.to(self._rest)
+        if mover.trajectory.cut and not self._has_cuts:
+            return Trajectory.to(mover.trajectory.end)
         return of_points(self._rest, mover.trajectory, mover.knots) if mover.is_rigid else mover.trajectory

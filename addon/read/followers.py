@@ -58,7 +58,7 @@ def is_rigid_collider(obj: Object) -> bool:
 
 def lag_warning(obj: Object, rig: Object) -> str:
     if role_of(obj) in DEFORMING_ROLES:
-        return f'Until both are baked, "{obj.name}" follows bones of "{rig.name}" as they are animated. Click Bake.'
+        return f'Until both are baked, "{obj.name}" follows the bones of "{rig.name}" only roughly. Click Bake.'
     return (
         f'"{obj.name}" follows bones of "{rig.name}" as they are animated, or only roughly as they are simulated. '
         f'Use Bake Selected on "{rig.name}" first, and then on the rest.'

@@ -40,8 +40,11 @@ def settle_followers(stage: Stage, followers: Iterable[Object]) -> dict[int, Col
         cloths = list(reading.setup.cloths)
         for number, surface in enumerate(reading.surfaces):
             surface.carrier = surface.carrier or swinging_parent(surface.obj, swings)  # to preview it in world space
-            if rig := stage.lagging.get(surface.obj):  # where it is, it would hold the chains back
-                cloths[number] = replace(cloths[number], ignore=(*cloths[number].ignore, *sorted(swinging[rig])))
+            # It is skinned along its chains, so it passes through their bare shapes. Where it lags behind them, it
+            # would hold back the colliders on them too.
+            rig, cloth = stage.lagging.get(surface.obj), cloths[number]
+            if passed := {*cloth.leaders, *(swinging[rig] if rig else ())}:
+                cloths[number] = replace(cloth, ignore=(*cloth.ignore, *sorted(passed)))
         reading.setup = replace(reading.setup, cloths=tuple(cloths))
     if riders := {number: rider for rig in solids.rigs for number, rider in rig.riders.items()}:
         solids.setup = mounted(solids.setup, riders, stage.colliders)

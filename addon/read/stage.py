@@ -50,7 +50,7 @@ class Stage:
         self.warnings: list[str] = []
         # Each switches off a preview that is in the way of reading from an index on, and returns whether it was on.
         self.preview_suspenders: list[Callable[[int], bool]] = []
-        self.lagging: dict[Object, Object] = {}  # what follows simulated bones as they are animated, and their rig
+        self.lagging: dict[Object, Object] = {}  # what follows simulated bones only roughly, and their rig
         self.colliders: Sequence[Collider] = ()
 
     def suspend_previews(self, index: int) -> bool:

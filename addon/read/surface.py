@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
-from typing import cast
+from typing import TYPE_CHECKING, cast
 
 import bpy
 import numpy as np
@@ -18,6 +18,9 @@ from .hooks import carrying_hooks
 from .mesh import group_weights, local_positions, read_array, world_positions
 from .motion import may_deform, may_move
 from .stage import Stage
+
+if TYPE_CHECKING:
+    from .chain_pins import ChainPins
 
 _WEIGHT_MODIFIERS = ("VERTEX_WEIGHT_EDIT", "VERTEX_WEIGHT_MIX", "VERTEX_WEIGHT_PROXIMITY", "DYNAMIC_PAINT", "NODES")
 
@@ -39,6 +42,8 @@ class Surface:
         self.is_animated = self.carrier is None and (self.deforms or may_move(obj))
         self.matrix = stage.matrix(obj)
         self._local = np.empty((0, 3), np.float32)
+        self.chain_pins: ChainPins | None = None  # once it has been read, if a bone chain moves its pins
+        self.hook_weights = np.empty(0)  # and how firmly hooks on solids hold each vertex
 
     def modifiers_above(self) -> list[Modifier]:
         return modifiers_above(self.obj)

@@ -73,11 +73,17 @@ class Swing:
 
         self.leaders = {name: name for name in (bone.name for bone in simulated)}  # the simulated bone it goes with
         self.loose: set[str] = set()  # those that do not simply go with one
+        is_scaled = varies(rig, ("scale", "delta_scale"))
+        for bone in (each for each in simulated if each.name in chained):  # the pieces of a chain only rotate
+            is_stretched = varies(rig, (bone.path_from_id("location"), bone.path_from_id("scale")))
+            if is_scaled or is_stretched or (bone.parent and bone.parent.name in self.loose):
+                self.loose.add(bone.name)
         for bone in (each for each in sources if each.name in self.moved):
             constraints = [each for each in bone.constraints if not each.mute]
             is_led = constraints and all(each.influence == 1 for each in constraints)
             if is_led and (twin := next((each for each in simulated if _coincide(bone, each)), None)):
                 self.leaders[bone.name] = twin.name  # as a deforming bone copies its control
+                self.loose |= {bone.name} if twin.name in self.loose else set()
                 continue
             parent = bone.parent.name if bone.parent else ""
             if parent in self.leaders:

@@ -5,7 +5,34 @@ from typing import NamedTuple
 
 import numpy as np
 
+from .linking import Link
 from .skeleton import Skeleton, rotations_of
+
+
+class AnimatedLinks:
+    """Where the pieces would be if the chains kept to their animation. No bone of a chain stretches."""
+
+    def __init__(self, links: Sequence[Link], first: np.ndarray) -> None:
+        """`first` is the pose of time zero."""
+        self._bones = np.array([link.bone for link in links])
+        self._parents = np.array([-1 if link.is_part else link.parent for link in links])
+        self._first_heads, self._first_rotations = first[self._bones, :3, 3], rotations_of(first[self._bones])
+        self._lineage = np.eye(len(links))  # each link, and those that it hangs from
+        for number in np.flatnonzero(self._parents >= 0):
+            self._lineage[number] += self._lineage[self._parents[number]]
+
+    def base_of(self, link: int) -> int:
+        """The anchor or the ragdoll's part that its chain hangs from."""
+        return int(self._lineage[link].argmax())
+
+    def motions(self, pose: np.ndarray) -> np.ndarray:
+        """(links, 3, 4), from the world at time zero."""
+        own, parents, heads = pose[self._bones], self._parents, self._first_heads
+        rotations = rotations_of(own) @ self._first_rotations.swapaxes(1, 2)
+        spans = np.einsum("nij,nj->ni", rotations[parents], heads - heads[parents])
+        shifts = self._lineage @ np.where(parents[:, None] < 0, own[:, :3, 3], spans)
+        shifts -= np.einsum("nij,nj->ni", rotations, heads)
+        return np.concatenate([rotations, shifts[..., None]], axis=2)
 
 
 class _Level(NamedTuple):

@@ -8,6 +8,7 @@ from ..domain import Arrays, Span
 from ..scene.effectors import make_effectors
 from ..scene.ticks import TICK_RATE
 from .air import PRESSURE, WEIGHT
+from .bodies.coupling import Coupling
 from .controls import Controls
 from .fabric import Fabric
 from .fitting import Fitting
@@ -55,14 +56,16 @@ class Drive:
     def rotate(self, rotation: np.ndarray) -> None:
         self._carried = self._carried @ rotation.T
 
-    def prepare(self, span: Span, origin: np.ndarray, rate: float, bending_time: float, immersed: bool) -> Substepping:
+    def prepare(
+        self, span: Span, origin: np.ndarray, rate: float, bending_time: float, immersed: bool, bodies: Coupling | None
+    ) -> Substepping:
         controls, model, net = self._controls, self._model, self._net
         rows, pins = model.particles.rows, model.pins
         rows[pins.particles, 3] = 1 / net.mass[pins.particles]
         if span.time < 0:
             self._stagger_warm_up(span.time + span.duration / 2)
         if len(pins.particles):
-            self._aim_pins(span, origin)
+            self._aim_pins(span, origin, bodies)
 
         progress = controls.progress(span.time + span.duration)
         self.scale = controls.scale(span)
@@ -100,12 +103,13 @@ class Drive:
         has_seams = np.isin(np.arange(len(fabric.cloths)), fabric.owner[fabric.seams])
         self._give_weight(fabric.setting("gravity_scale") * ~(has_seams & (controls.progress(time) < 1)))
 
-    def _aim_pins(self, span: Span, origin: np.ndarray) -> None:
+    def _aim_pins(self, span: Span, origin: np.ndarray, bodies: Coupling | None) -> None:
         controls, net, particles, pins = self._controls, self._net, self._model.particles, self._model.pins
         if (weights := controls.pin_weights(span)) is not None:
             pins.weights[:] = weights[pins.targets]
         strength = controls.value("pin_strength", span)[net.owner[pins.particles]]
-        aim_pins(pins, particles.rows, strength, controls.pin_path(span) - origin)
+        path = controls.pin_path(span)
+        aim_pins(pins, particles.rows, strength, (bodies.carry(path) if bodies else path) - origin)
         face_backstops(self._model.leashes, pins)
         if span.time >= 0 and self._is_eased:
             carried = carried_velocities(self._fabric, net, pins, particles.rows, span.duration)

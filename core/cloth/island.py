@@ -351,7 +351,7 @@ class Island:
         is_fitting |= not self._closed.all() and self.controls.progress(span.time).min() < 1
         bodies, self.box = self.coupling if self.is_coupled else None, no_box()
         for part in span.split() if is_fitting else [span]:
-            steps = self._drive.prepare(part, self.origin, self.rate, self._bending_time, immersed)
+            steps = self._drive.prepare(part, self.origin, self.rate, self._bending_time, immersed, bodies)
             if not run_span(self.model, self.contact, part, steps, self.origin, bodies, self._gauge):
                 return False
             self.box = union(self.box, self.contact.box)

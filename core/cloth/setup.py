@@ -58,7 +58,9 @@ class Cloth:
     settings: ClothSettings = ClothSettings()
     paint: Paint = Paint()
     tearable: np.ndarray | None = None  # (e,) bool: the edges that may tear; by default all
-    carriers: np.ndarray | None = None  # (n,) the number of the rigid piece that each pin rides on, or -1
+    carriers: np.ndarray | None = None  # (n, k) the numbers of the rigid pieces that each pin rides on, or -1
+    shares: np.ndarray | None = None  # (n, k) of each in a pin's motion, the largest first; only needed if k > 1
+    leaders: tuple[int, ...] = ()  # the uids of pieces whose bodies move it, and which it cannot move
     uid: int = 0  # of its object
     ignore: tuple[int, ...] = ()  # the uids of what it passes through
     is_inflated: bool = False  # whether its pressure has keys
@@ -84,10 +86,11 @@ class Cloth:
         is_pinned = self.pin_weights > 0
         return np.where(is_pinned, np.cumsum(is_pinned) - 1, -1) if self.guides is None else self.guides
 
-    def pin_carriers(self) -> np.ndarray:
-        """For each vertex that has a guide, in order."""
+    def pin_carriers(self) -> tuple[np.ndarray, np.ndarray]:
+        """With their shares, for each vertex that has a guide, in order."""
         is_guided = self.guide_rows() >= 0
-        return np.full(is_guided.sum(), -1) if self.carriers is None else self.carriers[is_guided]
+        pieces = np.full((is_guided.sum(), 1), -1) if self.carriers is None else self.carriers[is_guided]
+        return pieces, np.ones(pieces.shape) if self.shares is None else self.shares[is_guided]
 
     def all_paint(self) -> np.ndarray:
         """(n, k): every weight that varies over it, and whether each vertex is held."""
@@ -109,6 +112,7 @@ class Cloth:
             pin_weights=weights[pinned],
             guides=self.guide_rows()[pinned],
             carriers=None if self.carriers is None else self.carriers[pinned],
+            shares=None if self.shares is None else self.shares[pinned],
             paint=Paint(**{name: weights[kept] for name, weights in self.paint.layers().items()}),
             rest=None if self.rest is None else self.rest[kept],
         )

@@ -102,7 +102,8 @@ def _with_pins(cloth: Cloth, positions: np.ndarray, sources: np.ndarray, barycen
         positions=positions,
         pin_weights=np.pad(weights, nodes),
         pin_mix=(np.maximum(guides, 0)[weights > 0], barycentric[weights > 0]),
-        carriers=None if cloth.carriers is None else np.pad(cloth.carriers[nearest], nodes, constant_values=-1),
+        carriers=None if cloth.carriers is None else np.pad(cloth.carriers[nearest], (nodes, (0, 0)), "edge"),
+        shares=None if cloth.shares is None else np.pad(cloth.shares[nearest], (nodes, (0, 0)), "edge"),
         paint=Paint(no_contact=no_contact),
     )
 

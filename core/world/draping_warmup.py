@@ -21,6 +21,6 @@ def run() -> None:
         face[None],
         face[:1],
         np.eye(3)[0],
-        carriers=np.zeros(3, int),
+        carriers=np.zeros((3, 1), int),
     )
     World(Setup({"rigid": RigidSetup((Piece("body", corners, faces),)), "cloth": ClothSetup((patch,))})).step()

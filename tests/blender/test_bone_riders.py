@@ -1,9 +1,10 @@
-"""What is pinned, skinned or parented to simulated bones goes with them in a default bake."""
+"""What is pinned, skinned or parented to simulated bones goes with them."""
 
 import bpy
 import numpy as np
 import pytest
 from flotsam.addon.baking import BakeJob
+from flotsam.addon.blender.curves import curves_of
 from flotsam.addon.objects import is_baked
 from flotsam.addon.session import session_of
 from flotsam.sample_blends.scenes import kit
@@ -86,18 +87,99 @@ def slip(cloth, rig, bone, frames=FRAMES):
 
 
 @pytest.mark.parametrize("how", ["skin", "parent", "empty", "child of", "hook"])
-def test_a_bake_keeps_pins_on_a_swinging_bone_and_is_freed_whole(how):
+def test_pins_stay_on_a_swinging_bone_and_bake_as_they_play(how):
     rig = tailed()
     bare = tips(rig)
     bpy.context.scene.frame_set(1)
     cloth = ribbon(rig, "Tail 4", how)
-    assert slip(cloth, rig, "Tail 4") > 0.05
-    assert 'Until both are baked, "Ribbon"' in session_of(bpy.context.scene).warnings()[0]
-    before = inventory()
+    assert slip(cloth, rig, "Tail 4") < 1e-4 and not session_of(bpy.context.scene).warnings()
+    live, before = played(cloth, FRAMES), inventory()
     assert not BakeJob(bpy.context.scene).run().warnings
+    assert played(cloth, FRAMES) == pytest.approx(live, abs=1e-5)
     assert slip(cloth, rig, "Tail 4") < 1e-4 and tips(rig) == pytest.approx(bare, abs=1e-4)
     bpy.ops.flotsam.free_bake()
     assert tips(rig) == pytest.approx(bare, abs=1e-4) and inventory() == before
+
+
+def banner(rig, **settings):
+    """Skinned smoothly along the tail and up to the pelvis, with a twin that shows where Blender has its vertices."""
+    twins = []
+    for name in ("Banner", "Twin"):
+        points = np.array([(0, 0.32 + 0.05 * across, 1.5 - 0.05 * down) for down in range(14) for across in range(5)])
+        faces = [(k, k + 1, k + 6, k + 5) for k in range(65) if k % 5 < 4]
+        obj = kit.mesh(name, points, faces)
+        for number, bone in enumerate(["Pelvis", *(f"Tail {k}" for k in range(5))]):
+            group = obj.vertex_groups.new(name=bone)
+            for vertex, weight in enumerate(1 - np.abs(points[:, 2] - 1.46 + 0.12 * number) / 0.2):
+                if weight > 0:
+                    group.add([vertex], weight, "REPLACE")
+        obj.parent = obj.modifiers.new("Skin", "ARMATURE").object = rig
+        twins.append(obj)
+    kit.make("cloth", twins[0], pin_group=kit.group(twins[0], "Pin", lambda p: p[:, 1] < 0.33), **settings)
+    return twins
+
+
+def gaps_to_skin(cloth, twin):
+    """(frames, vertices) in m."""
+    return np.linalg.norm(played(cloth, FRAMES) - played(twin, FRAMES), axis=2)
+
+
+def test_pins_with_blended_weights_stay_on_the_skin_of_a_chain_that_is_animated_too():
+    rig = tailed()
+    bone = rig.pose.bones["Tail 1"]
+    bone.rotation_mode = "XYZ"
+    kit.keyframes(bone, "rotation_euler", {1: (0, 0, 0), 12: (0.4, 0, 0)})
+    kit.keyframes(rig, "rotation_euler", {1: (0, 0, 0), 24: (0, 0, 1)})
+    gaps = gaps_to_skin(*banner(rig))
+    assert gaps[:, ::5].max() < 1e-4 and gaps.max() > 0.05 and not warnings()
+
+
+def test_max_distance_is_measured_from_the_swinging_skin():
+    assert 0.019 < gaps_to_skin(*banner(tailed(), max_distance=0.02)).max() < 0.021
+
+
+def test_cloth_on_a_chain_jumps_with_a_cut():
+    rig = tailed(places={1: (0, 0, 0), 10: (0.6, 0, 0)})
+    cloth, _ = banner(rig)
+    uncut = played(cloth, FRAMES)
+    kit.keyframes(rig, "delta_location", {1: (0, 0, 0), 16: (0, 5, 0)})
+    for curve in (each for each in curves_of(rig) if each.data_path == "delta_location"):
+        curve.keyframe_points[0].interpolation = "CONSTANT"
+    uncut[15:, :, 1] += 5
+    assert played(cloth, FRAMES[:17]) == pytest.approx(uncut[:17], abs=5e-3)
+
+
+def test_cloth_that_feels_no_inertia_rides_along_with_a_stiff_chain():
+    rig = tailed(frequency=50, damping=1)
+    cloth, twin = banner(rig, inertia=0, air_drag=0)
+    cloth.flotsam.body.gravity_scale = 0
+    assert gaps_to_skin(cloth, twin).max() < 0.01
+
+
+def test_a_bake_keeps_pins_on_a_chain_that_is_stretched_by_its_keys():
+    rig = tailed()
+    kit.keyframes(rig.pose.bones["Tail 1"], "scale", {1: (1, 1, 1), 12: (1, 2, 1)})
+    cloth, twin = banner(rig)
+    bpy.ops.flotsam.bake()
+    assert gaps_to_skin(cloth, twin)[:, ::5].max() < 1e-4
+
+
+def test_a_soft_body_hangs_from_a_chain():
+    rig, body = tailed(), kit.box("Pompom", 0.1, (0, 0.3, 0.75))
+    kit.make("soft", fix(body, rig, "Tail 4", "skin"), pin_group=kit.group(body, "Pin", lambda p: p[:, 2] > 0))
+    path = in_bone(body, rig, "Tail 4")
+    assert np.abs(path - path[0])[:, kit.points(body)[:, 2] > 0].max() < 1e-3
+
+
+def test_cloth_that_is_pinned_to_a_chain_lies_on_its_collider_without_pushing_it():
+    rig = tailed((0, 0.12, 0), {1: (0, 0, 0), 10: (0.1, 0, 0)}, frequency=3, damping=1)
+    box = kit.make("collider", fix(kit.box("Box", (0.3, 0.3, 0.1), (0, 0.8, 1.4)), rig, "Tail 4", "parent"))
+    bare = tips(rig)
+    bpy.context.scene.frame_set(1)
+    cloth = ribbon(rig, "Tail 4", "skin", (0, 0.8, 1.47))
+    path = in_bone(cloth, rig, "Tail 4")
+    fall = np.abs(path[-1] - path[0])[:, 2].max()  # it began 2 cm above the box
+    assert 0.015 < fall < 0.02 and depth(cloth, box, 24) < 0 and tips(rig) == pytest.approx(bare, abs=1e-6)
 
 
 def test_a_bake_keeps_pins_on_a_bone_that_only_aims_at_a_swinging_one():
@@ -106,16 +188,18 @@ def test_a_bake_keeps_pins_on_a_bone_that_only_aims_at_a_swinging_one():
     aim = rig.pose.bones["Deform 0"].constraints.new("DAMPED_TRACK")
     aim.target, aim.subtarget = rig, "Tail 4"
     cloth = ribbon(rig, "Deform 0", "skin")
+    assert slip(cloth, rig, "Deform 0") > 0.01
+    assert 'Until both are baked, "Ribbon"' in session_of(bpy.context.scene).warnings()[0]
     bpy.ops.flotsam.bake()
     assert slip(cloth, rig, "Deform 0") < 1e-4
 
 
 def afloat():
-    """The ribbon's free end lies on a pond."""
+    """The ribbon's free end lies on a pond. Preserve Volume is no linear blend, so it takes a second pass."""
     rig = tailed(places={1: (0, 0, 0), 10: (0.2, 0, 0)})
     pond = kit.make("water", kit.grid("Pond", 17, 2, (0, 0, 0.78)), depth=1)
     cloth = ribbon(rig, "Tail 4", "skin")
-    cloth.flotsam.body.density = 300
+    cloth.flotsam.body.density, cloth.modifiers["Skin"].use_deform_preserve_volume = 300, True
     return rig, pond, cloth
 
 
@@ -206,13 +290,15 @@ def test_a_heavy_cape_stays_outside_a_tail_that_swings_under_it():
     assert max(depth(cape, body, frame) for frame in FRAMES) < 0.003  # a twentieth of the tail's radius
 
 
-def test_in_the_second_pass_cloth_still_lies_on_a_ragdoll():
+@pytest.mark.parametrize("has_second_pass", [False, True])
+def test_cloth_that_is_pinned_to_a_chain_lies_on_a_ragdoll(has_second_pass):
     kit.timeline(len(FRAMES))
     rig, body = doll()
     kit.select(rig)
     bpy.ops.flotsam.make_bone_chain(root="Ponytail 0")
     bpy.ops.flotsam.make_ragdoll(release_frame=100)
     veil = fix(kit.grid("Veil", 11, 0.2, (0, 0.02, 1.73)), rig, "Ponytail 0", "skin")
+    veil.modifiers["Skin"].use_deform_preserve_volume = has_second_pass
     kit.make("cloth", veil, pin_group=kit.group(veil, "Pin", lambda p: p[:, 1] > 0.09))
     assert not BakeJob(bpy.context.scene).run().warnings
     assert shown(veil, 24)[:, 1].min() < -0.02

@@ -93,7 +93,7 @@ def test_a_rod_that_glances_off_a_loose_sheet_keeps_the_angular_momentum():
 
 def flag(**settings):
     cloth = sheet(13, 0.6, (0.3, 0, 0), (np.pi / 2, 0, 0), pinned=lambda x: x[:, 0] < 1e-6, **settings)
-    return replace(cloth, carriers=np.zeros(len(cloth.positions), int))
+    return replace(cloth, carriers=np.zeros((len(cloth.positions), 1), int))
 
 
 def test_pinned_cloth_pulls_its_body_along():
@@ -118,7 +118,7 @@ def test_a_pennant_stays_on_a_fast_body_far_from_where_it_began():
 
 def test_the_grounds_friction_holds_a_body_that_cloth_hangs_from():
     table = floor(0.2)
-    cloth = replace(sheet(13, 0.6, (0.42, 0, 0.02), pinned=lambda x: x[:, 0] < 0.121), carriers=np.zeros(13 * 13, int))
+    cloth = replace(sheet(13, 0.6, (0.42, 0, 0.02), pinned=lambda x: x[:, 0] < 0.121), carriers=np.zeros((169, 1), int))
     world = world_of([cloth], [box((0.18, 0.18, 0.04), (0, 0, 0.02), mass=1.0)], (table,))
     places = np.array([world.step()["rigid"]["position"][0] for _ in range(96)])
     assert np.linalg.norm(places[-1] - places[48]) < 1e-3

@@ -119,7 +119,7 @@ def test_a_load_on_a_rope_bends_a_beam_even_asleep():
 
 def test_cloth_that_hangs_from_a_beam_bends_it():
     banner = sheet(11, 0.2, (1.9, 0, 1.88), (np.pi / 2, 0, 0), pinned=lambda x: x[:, 2] > 1.979, area_density=10)
-    banner = replace(banner, carriers=np.full(121, 9))
+    banner = replace(banner, carriers=np.full((121, 1), 9))
     light = Material(density=1.0)
     domains = block_structure((2, 0.2, 0.2), (10, 1, 1), (0, -0.1, 2), 0, light)
     world = world_of({**domains, "cloth": ClothSetup((banner,))})

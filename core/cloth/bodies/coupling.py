@@ -47,7 +47,9 @@ class Coupling:
     def __init__(self, proxies: Proxies, cloths: Sequence[Cloth], net: Net, model: Model, steady: SteadyLoads) -> None:
         self._proxies, self._solids, self._cloths, self.steady = proxies, proxies.solids, cloths, steady
         self._particle_mass, self._is_anchored = float(net.mass.mean()), len(model.pins.particles) > 0
-        self._ties = Ties(cloths, net, model)
+        leaders = [uid for cloth in cloths for uid in cloth.leaders]
+        is_leader = np.isin([each.uid for each in self._solids.solids], leaders)
+        self._ties, self._leaders = Ties(cloths, net, model, is_leader), np.flatnonzero(is_leader)
         self._meets: dict[int, bool] = {}
         self._rows = np.full(len(self._solids.bodies.mass), -1, np.int32)  # of each body in the paths
         self._paths: BodyPaths | None = None
@@ -80,6 +82,13 @@ class Coupling:
     def piece(self, number: int) -> RigidPiece:
         return self._proxies.piece(number)
 
+    def carry(self, path: np.ndarray) -> np.ndarray:
+        """Before `begin`: takes the path of the pins' targets through the tick to where their carriers have it."""
+        if not len(self._ties.carriers):
+            return path
+        piece_body = self._solids.pieces.body
+        return self._ties.carry(self._paths_of(self._ties.carriers, 1.0), piece_body, path)
+
     def begin(self, span: Span, pieces: np.ndarray, origin: np.ndarray) -> np.ndarray:
         bodies, piece_body = self._solids.bodies, self._solids.pieces.body
         chosen = np.concatenate([pieces, self._ties.carriers])
@@ -89,18 +98,17 @@ class Coupling:
         self._pushes.fill(0.0)
         if not len(chosen):
             return _NONE
-        body, first = np.unique(piece_body[chosen], return_index=True)
-        self._rows.fill(-1)
-        self._rows[body] = np.arange(len(body))
-        gives_way = span.time >= 0
+        self._paths = paths = self._paths_of(chosen, span.duration)
+        body, gives_way = paths.body, np.full(len(paths.body), span.time >= 0)
+        led = self._rows[piece_body[self._leaders]]
+        gives_way[led[led >= 0]] = False
         self._inverse_mass = bodies.inverse_mass[body] * gives_way
-        self._inverse_inertia = bodies.inverse_inertia[body] * gives_way
-        self._paths = paths = self._paths_of(body, chosen[first], span.duration)
+        self._inverse_inertia = bodies.inverse_inertia[body] * gives_way[:, None, None]
         self._lent, rows = np.zeros((len(body), 2, 3)), self._rows[self.steady.bodies]
         self._lent[rows[rows >= 0]] = self.steady.wrenches[rows >= 0]
         paths.departure[:, ACCELERATION] = -self._lent[:, 0] * self._inverse_mass[:, None]
         paths.departure[:, ACCELERATION + 1] = -np.einsum("nij,nj->ni", self._inverse_inertia, self._lent[:, 1])
-        self._ties.tie(paths, piece_body, self._inverse_mass, self._inverse_inertia, origin)
+        self._ties.tie(paths, piece_body, self._inverse_mass, self._inverse_inertia)
         return np.asarray(piece_body[pieces])
 
     def predict(self, origin: np.ndarray, substep: float, horizon: int) -> Reaction:
@@ -130,7 +138,7 @@ class Coupling:
         state = self._solids.bodies
         if not (len(bodies) and self._is_anchored):
             return 0.0
-        body = np.setdiff1d(bodies, self._solids.pieces.body[self._ties.carriers])
+        body = np.setdiff1d(bodies, self._solids.pieces.body[np.r_[self._ties.carriers, self._leaders]])
         held = norms(self._lent[self._rows[body], 0]) / max(float(norms(self._solids.gravity)), 1e-9)
         mass = np.where(state.awake[body], state.mass[body], np.minimum(held, state.mass[body]))
         return float((mass * (state.inverse_mass[body] > 0)).max(initial=0) / self._particle_mass)
@@ -180,10 +188,12 @@ class Coupling:
         steady, is_kept = lent + LENT_FRACTION * (wrench - lent) * moves[:, None, None], strength > 1e-9
         self.steady = SteadyLoads(body[is_kept], steady[is_kept])
 
-    def _paths_of(self, body: np.ndarray, piece: np.ndarray, duration: float) -> BodyPaths:
-        """`piece` names one piece of each body."""
-        bodies = self._solids.bodies
-        rest_centre, centre, orientation = np.split(self._proxies.before.of(piece), [3, 6], axis=1)
+    def _paths_of(self, pieces: np.ndarray, duration: float) -> BodyPaths:
+        """Of their bodies, to which it gives rows."""
+        bodies, (body, first) = self._solids.bodies, np.unique(self._solids.pieces.body[pieces], return_index=True)
+        self._rows.fill(-1)
+        self._rows[body] = np.arange(len(body))
+        rest_centre, centre, orientation = np.split(self._proxies.before.of(pieces[first]), [3, 6], axis=1)
         centres = np.stack([centre, bodies.centre[body]])
         orientations = np.stack([orientation, bodies.orientation[body]])
         orientations[0, (orientations[0] * orientations[1]).sum(axis=1) < 0] *= -1

@@ -13,8 +13,10 @@ from ...compute.rotation import (
     inverse,
     load_mat,
     load_quat,
+    mat_from_quat,
     quat_from_turn,
     rotate,
+    store_mat,
     store_quat,
     unit_quat,
 )
@@ -66,6 +68,28 @@ def place_points(
         centre -= load3(origin, ())
         for point in range(runs[run, 0], runs[run, 1]):
             store3(out, point, centre + rotate(orientation, load3(rest, point) - load3(paths.rest_centre, row)))
+
+
+@kernel
+def carry_points(
+    paths: BodyPaths, chosen: np.ndarray, rows: np.ndarray, shares: np.ndarray, scratch: np.ndarray, path: np.ndarray
+) -> None:
+    """Linear blend skinning of the chosen points of a (knots, n, 3) path through the tick, in place.
+
+    `rows` and `shares` are (chosen, k), and the row -1 stands still. `scratch` is (bodies, 4, 3).
+    """
+    for knot in range(len(path)):
+        for row in range(len(paths.body)):
+            centre, orientation = _pose(paths, row, paths.duration * knot / (len(path) - 1), 0.0)
+            store_mat(scratch, row, mat_from_quat(orientation))
+            store3(scratch, (row, 3), centre - rotate(orientation, load3(paths.rest_centre, row)))
+        for place, point in enumerate(chosen):
+            rest = moved = load3(path, (knot, point))
+            for which in range(rows.shape[1]):
+                row, share = rows[place, which], shares[place, which]
+                if row >= 0 and share > 0:
+                    moved += (apply(load_mat(scratch, row), rest) + load3(scratch, (row, 3)) - rest) * share
+            store3(path, (knot, point), moved)
 
 
 @kernel
