@@ -2,9 +2,11 @@
 
 import copy
 from collections import defaultdict
+from functools import cache
+from types import SimpleNamespace
 from typing import Any
 
-from bpy.types import LayerCollection, Object, Scene, ViewLayer
+from bpy.types import LayerCollection, Object, Scene, ViewLayer, bpy_struct
 
 # Key, label, tooltip, icon, and the number that is stored in files.
 ROLE_ITEMS = (
@@ -45,9 +47,29 @@ SPRAY_MARK = "flotsam_spray"  # on a bake's drops, and on their material
 WET_GROUND_MARK = "flotsam_wet_ground"  # on the node group that hands a flood's wetness to the ground
 
 
+is_set = bpy_struct.is_property_set  # four times as quick as the method, which Blender looks for among all properties
+
+
 def role_of(obj: Object | None) -> str:
     """Leaves objects without a role untouched: merely reading `obj.flotsam` would store an empty group on them."""
-    return obj.flotsam.role if obj and obj.is_property_set("flotsam") else "NONE"
+    return obj.flotsam.role if obj and is_set(obj, "flotsam") else "NONE"
+
+
+def peek(obj: Object, group: str) -> Any:
+    """One of its groups of settings, to read only. Blender copies every stored group each time the object moves."""
+    settings = obj.flotsam
+    return getattr(settings, group) if is_set(settings, group) else _defaults(type(settings), group)
+
+
+@cache
+def _defaults(holder: Any, group: str) -> SimpleNamespace:
+    values = {}
+    for each in holder.bl_rna.properties[group].fixed_type.properties:
+        if each.type in ("POINTER", "COLLECTION"):
+            values[each.identifier] = None if each.type == "POINTER" else ()
+        else:
+            values[each.identifier] = each.default_array[:] if getattr(each, "is_array", False) else each.default
+    return SimpleNamespace(**values)
 
 
 def owner_of(obj: Object) -> Object:
@@ -61,7 +83,7 @@ def deforming_settings(obj: Object) -> Any:
 
 
 def is_baked(obj: Object) -> bool:
-    return role_of(obj) != "NONE" and owner_of(obj).flotsam.bake_record.version > 0
+    return role_of(obj) != "NONE" and peek(owner_of(obj), "bake_record").version > 0
 
 
 def is_linked(obj: Object) -> bool:

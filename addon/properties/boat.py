@@ -4,6 +4,7 @@ from bpy.props import BoolProperty, EnumProperty, PointerProperty
 from bpy.types import Object, PropertyGroup
 
 from ...core.ports.boats import Orders
+from ..objects import peek
 from .declare import KEYED, bookkeeping, number
 
 
@@ -48,7 +49,7 @@ class FlotsamBoat(PropertyGroup):
 
 
 def is_boat(obj: Object) -> bool:
-    return bool(obj.flotsam.is_property_set("boat") and obj.flotsam.boat.is_boat)
+    return bool(peek(obj, "boat").is_boat)
 
 
 CLASSES = (FlotsamBoat,)

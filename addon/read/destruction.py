@@ -10,6 +10,7 @@ from ...core.destruction.setup import Breakable, DestructionInputs, DestructionS
 from ...core.events import MATERIALS
 from ...core.fracture.structure import Structure
 from ...core.geometry.surface import unit
+from ..objects import peek
 from ..properties.destruction import MEGAPASCAL, PLAIN_VALUES, STRESS_LIMITS
 from .direction import Director
 from .followers import refuse_if_carried
@@ -22,7 +23,7 @@ def read(stage: Stage) -> Reading | None:
     if "rigid" not in stage.readings:
         return None
     solids, empties = stage.reading(RigidReading), stage.cast.by_role["IMPACT"]
-    materials = np.array([MATERIALS.index(obj.flotsam.rigid.material) for obj in solids.piece_objects], np.int8)
+    materials = np.array([MATERIALS.index(peek(obj, "rigid").material) for obj in solids.piece_objects], np.int8)
     setup = DestructionSetup(impacts=tuple(_impact(obj, stage) for obj in empties), materials=materials)
     chunks, directors = solids.chunks, []
     if chunks:

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 import bpy
 from bpy.types import Object
 
-from ..objects import Cast, is_linked, owner_of, role_of
+from ..objects import Cast, is_linked, is_set, owner_of, peek, role_of
 
 _FIRST_LINKED = 2**30  # stored uids stay below this
 
@@ -46,8 +46,7 @@ def _stored_uids(objects: list[Object]) -> dict[Object, int]:
 
 def _highest_uid() -> int:
     """In the whole file, since scenes can share objects."""
-    settings = (obj.flotsam for obj in bpy.data.objects if obj.is_property_set("flotsam") and not is_linked(obj))
-    uids = (each.identity.uid for each in settings if each.is_property_set("identity"))
+    uids = (peek(obj, "identity").uid for obj in bpy.data.objects if is_set(obj, "flotsam") and not is_linked(obj))
     return max((uid for uid in uids if 0 < uid < _FIRST_LINKED), default=0)
 
 

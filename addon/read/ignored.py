@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from bpy.types import Collection, Object
 
-from ..objects import MEMBER_ROLES, owner_of, role_of
+from ..objects import MEMBER_ROLES, is_set, owner_of, role_of
 from .mesh import read_array
 
 
@@ -40,7 +40,8 @@ class Ignored:
             return True
 
     def _list_of(self, obj: Object) -> _List | None:
-        collection = None if role_of(obj) in ("NONE", *MEMBER_ROLES) else obj.flotsam.body.ignore
+        body = None if role_of(obj) in ("NONE", *MEMBER_ROLES) else obj.flotsam.body
+        collection = body.ignore if body and is_set(body, "ignore") else None
         if collection and collection not in self._lists:
             members = set(map(owner_of, collection.all_objects))
             uids = {self._uids.get(each, 0) for each in members}

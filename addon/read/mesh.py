@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import bmesh
 import numpy as np
 from bpy.types import Depsgraph, Mesh, Object
+from mathutils import Matrix
 
 from ...core.errors import FlotsamError
 
@@ -152,4 +153,4 @@ def check_in_range(obj: Object, positions: np.ndarray) -> np.ndarray:
 
 def outward(triangles: np.ndarray, matrix: np.ndarray) -> np.ndarray:
     """A mirroring transform turns faces inside out; this turns them back."""
-    return np.ascontiguousarray(triangles[:, ::-1]) if np.linalg.det(matrix[:3, :3]) < 0 else triangles
+    return np.ascontiguousarray(triangles[:, ::-1]) if Matrix(matrix[:3, :3].tolist()).is_negative else triangles

@@ -12,7 +12,7 @@ from bpy.types import Depsgraph, Object
 from ...core.rigid.setup import Piece, RigidInputs, RigidSetup
 from ..blender.curves import curves_of
 from ..discovery import modules_by_part
-from ..objects import owner_of
+from ..objects import owner_of, peek
 from ..properties.boat import is_boat
 from ..stored.chunks import is_packed
 from .animation import last_move
@@ -75,7 +75,7 @@ def read(stage: Stage) -> RigidReading | None:
     releases, leaders = np.full(len(pieces), _NEVER_KINEMATIC), Leaders(stage)
     for number in _leaders_of_dynamic_bodies(setup, posed_count, carriers):
         owner = owner_of(objects[number])
-        if owner.flotsam.rigid.keyframed:
+        if peek(owner, "rigid").keyframed:
             release = math.ceil(stage.timeline.index_at(owner.flotsam.rigid.release_frame))
             leaders.add(owner, pieces[number], release)
             pieces[number] = replace(pieces[number], keyframed=True)
@@ -133,7 +133,7 @@ def _read_rigs(stage: Stage, objects: list[Object], pieces: list[Piece], leaders
 
 
 def _plain_piece(obj: Object, meshes: list[Instance], stage: Stage) -> Piece:
-    settings = obj.flotsam.rigid
+    settings = peek(obj, "rigid")
     piece = solid_piece(obj, stage, meshes, settings.shape == "HULL", spin=settings.spin[:])
     return boat_piece(obj, piece, stage) if is_boat(obj) else piece
 

@@ -13,7 +13,7 @@ from ...core.domain import Inputs
 from ...core.errors import FlotsamError
 from ...core.world.setup import Setup
 from ..discovery import modules_by_part
-from ..objects import Cast, carrier_of, deforming_settings, is_baked, is_linked, role_of
+from ..objects import Cast, carrier_of, deforming_settings, is_baked, is_linked, peek, role_of
 from ..properties.common import SETTINGS_VERSION
 from .clock import Clock
 from .colliders import ColliderReader
@@ -143,7 +143,7 @@ def _are_identical(first: Iterable[object], second: Iterable[object]) -> bool:
 
 def _read_at_every_frame(cast: Cast) -> list[Object]:
     pinned = [obj for obj in cast.deforming() if deforming_settings(obj).pin_group and not carrier_of(obj)]
-    keyframed = [obj for role in ("RIGID", "FRACTURE") for obj in cast.live(role) if obj.flotsam.rigid.keyframed]
+    keyframed = [obj for role in ("RIGID", "FRACTURE") for obj in cast.live(role) if peek(obj, "rigid").keyframed]
     return [
         *pinned,
         *keyframed,

@@ -8,7 +8,7 @@ from bpy.types import Object
 
 from ...core.errors import FlotsamError
 from ...core.rigid.setup import Part, Piece
-from ..objects import owner_of
+from ..objects import owner_of, peek
 from .checks import check_not_in_rigid_body_world
 from .instances import Instance
 from .mesh import Shapes, check_in_range, outward, world_positions
@@ -23,7 +23,8 @@ def solid_piece(
     `meshes` are all that it is made of; by default its own.
     """
     check_not_in_rigid_body_world(obj)
-    evaluated, body = obj.evaluated_get(stage.depsgraph), owner_of(obj).flotsam.body
+    evaluated, owner = obj.evaluated_get(stage.depsgraph), owner_of(obj)
+    body, rigid = peek(owner, "body"), peek(owner, "rigid")
     matrix = np.array(evaluated.matrix_world)
     meshes = [Instance(Shapes().of_object(evaluated), matrix, None)] if meshes is None else meshes
     meshes = [each for each in meshes if len(each.shape.triangles)]
@@ -53,8 +54,8 @@ def solid_piece(
         "restitution": body.restitution,
         "velocity": body.velocity[:],
         "gravity_scale": body.gravity_scale,
-        "air_drag": owner_of(obj).flotsam.rigid.air_drag,
-        "rolling_resistance": owner_of(obj).flotsam.rigid.rolling_resistance,
+        "air_drag": rigid.air_drag,
+        "rolling_resistance": rigid.rolling_resistance,
         **stage.identity_of(obj),
     }
     return Piece(**fields | overrides)

@@ -6,6 +6,7 @@ aside needs the same treatment, so a *footing* notes a few vertices and the sock
 """
 
 import struct
+from collections.abc import Sequence
 from enum import IntEnum
 from typing import Any, NamedTuple
 
@@ -16,9 +17,10 @@ from mathutils import Matrix, Vector
 from ..blender.curves import curves_of
 from ..blender.digests import checksum
 from ..blender.transforms import animated_channels, fitted_transform, is_close, rotation_channel, rotation_matrix
-from ..objects import MEMBER_ROLES, role_of
+from ..objects import MEMBER_ROLES, is_set, peek, role_of
 
 IDENTITY = Matrix.Identity(4)
+_IDENTITY_ROWS = np.eye(4).ravel().tolist()
 _SAMPLES = 12
 _SPREAD = [number * 0.6180339887 % 1 for number in range(_SAMPLES)]  # even steps could follow a grid's diagonal
 _LAYOUT = struct.Struct(f"<?BIi{3 * _SAMPLES}f10f3f64f")
@@ -47,17 +49,20 @@ class Footing(NamedTuple):
     applied: Matrix  # all that its mesh has been transformed by
 
     def packed(self) -> str:
-        matrices = (value for matrix in self[7:] for row in matrix for value in row[:])  # type: ignore[attr-defined]
+        matrices = (*_rows(self.rest), *_rows(self.socket), *_rows(self.parent_inverse), *_rows(self.applied))
         return _LAYOUT.pack(*self[:4], *self.samples, *self.channels, *self.scale, *matrices).hex()
 
 
+def _rows(matrix: Matrix) -> Sequence[float]:
+    return _IDENTITY_ROWS if matrix == IDENTITY else (*matrix[0][:], *matrix[1][:], *matrix[2][:], *matrix[3][:])
+
+
 def has_footing(obj: Object) -> bool:
-    settings = obj.flotsam if obj.is_property_set("flotsam") else None
-    return bool(settings and settings.is_property_set("footing") and settings.footing.packed)
+    return bool(is_set(obj, "flotsam") and peek(obj, "footing").packed)
 
 
 def stored_footing(obj: Object) -> Footing | None:
-    if not (has_footing(obj) and (obj.flotsam.bake_record.version or obj.flotsam.pose.stash)):
+    if not (has_footing(obj) and (peek(obj, "bake_record").version or obj.flotsam.pose.stash)):
         return None
     values, at = _LAYOUT.unpack(bytes.fromhex(obj.flotsam.footing.packed)), 4 + 3 * _SAMPLES
     rows = [values[first : first + 4] for first in range(at + 13, len(values), 4)]
@@ -151,7 +156,7 @@ class Survey:
             scaled = Matrix.Diagonal([*then.scale, 1]) @ (moved or IDENTITY).inverted_safe()
             self.rewritten[obj] = hung or IDENTITY, scaled
             rest = (hung or IDENTITY) @ then.rest @ (moved or IDENTITY).inverted_safe()
-        is_keyed = then.is_posed and obj.flotsam.bake_record.version
+        is_keyed = then.is_posed and peek(obj, "bake_record").version
         channels = (*then.channels[:7], *now.channels[7:]) if is_keyed else now.channels
         return now._replace(name=then.name, channels=channels, rest=rest, applied=(moved or IDENTITY) @ then.applied)
 
@@ -161,7 +166,7 @@ class Survey:
             return None
         old, new = (np.reshape(each.samples, (-1, 3)) for each in (then, now))
         moved = fitted_transform(old, new, then.scale, now.scale)
-        if moved is None or (self._frame is None and obj.flotsam.bake_record.version):
+        if moved is None or (self._frame is None and peek(obj, "bake_record").version):
             return moved
         is_rewritten = not is_close(self._expected_basis(obj, then), obj.matrix_basis)
         return moved if is_rewritten or (obj.flotsam.pose.stash and _has_lost_deltas(obj, moved)) else None
@@ -171,7 +176,7 @@ class Survey:
         if then.hanging and (of_parent := self._transforms.get(obj.parent)):
             return now.parent_inverse.inverted_safe() @ of_parent @ then.parent_inverse
         is_hung_anew = now.parent_inverse != then.parent_inverse or bool(now.hanging) != bool(then.hanging)
-        is_baked, hanging = obj.flotsam.bake_record.version, max(now.hanging, then.hanging)
+        is_baked, hanging = peek(obj, "bake_record").version, max(now.hanging, then.hanging)
         if hanging == ParentMotion.ANIMATED:  # the two sockets are of different frames
             if not is_hung_anew or (is_baked and self._frame is None):
                 return None

@@ -16,6 +16,7 @@ from ..blender.curves import set_slot_handle, slot_handle
 from ..blender.datablocks import delete_unused, drop_number, is_unused
 from ..blender.digests import checksum
 from ..blender.transforms import rotation_matrix
+from ..objects import is_set, peek
 from . import notices
 from .applied import Applier
 from .footing import Footing, Survey, store_footing, with_present_mesh
@@ -205,7 +206,7 @@ class Withdrawal:
 
 def check_records(objects: Iterable[Object], record: str = "bake_record") -> list[Object]:
     """Raises if one cannot be undone now. Returns the objects that have one."""
-    recorded = [obj for obj in objects if obj.is_property_set("flotsam") and getattr(obj.flotsam, record).version]
+    recorded = [obj for obj in objects if is_set(obj, "flotsam") and peek(obj, record).version]
     for obj in recorded:
         if getattr(obj.flotsam, record).version > RECORD_VERSION:
             raise FlotsamError(f'"{obj.name}" was set up by a newer Flotsam. Update the extension to change it.')
@@ -266,7 +267,7 @@ def finish_records(objects: Iterable[Object], footings: Mapping[Object, Footing]
 
 def added_modifiers(obj: Object, record: str) -> list[Modifier]:
     """Those of the record that the artist has not deleted."""
-    uids = {change.modifier for change in getattr(obj.flotsam, record).changes if change.kind == "MODIFIER"}
+    uids = {change.modifier for change in peek(obj, record).changes if change.kind == "MODIFIER"}
     return [modifier for modifier in obj.modifiers if modifier.persistent_uid in uids]
 
 

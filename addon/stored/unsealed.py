@@ -13,7 +13,7 @@ from bpy.types import ID, Action, Mesh, NodeTree, Object
 from ..blender.attributes import read_attribute
 from ..blender.curves import all_curves
 from ..blender.digests import MODIFIER, PROPERTIES, Parts, parts_of
-from ..objects import role_of
+from ..objects import peek, role_of
 from .chunks import REST
 from .footing import Survey, has_footing, store_footing, with_present_mesh
 from .kept_keys import baked_paths
@@ -33,7 +33,7 @@ def seal_earlier_work() -> None:
             families[obj.flotsam.owner].append(obj)
     for chunks in families.values():
         _seal_chunks(chunks)
-    baked = [obj for obj in everyone if obj.flotsam.bake_record.version and not has_footing(obj)]
+    baked = [obj for obj in everyone if peek(obj, "bake_record").version and not has_footing(obj)]
     for obj in sorted(baked, key=_depth):
         changes = changes_of(obj)
         _note_footing(obj, changes)

@@ -7,7 +7,7 @@ from bpy.app.handlers import persistent
 from bpy.types import Depsgraph, Object, Scene
 
 from ..blender.versions import COPIES_OLD_SETTINGS
-from ..objects import role_of
+from ..objects import peek, role_of
 from ..read.clock import is_working, working
 from ..stored.bone_preview import suspend_bones
 from ..stored.footing import Survey, has_footing, store_footing
@@ -26,7 +26,7 @@ def _follow(objects: list[Object], survey: Survey) -> None:
     with working():
         borrow_again([obj for obj in footings if obj.flotsam.pose.stash], survey)
         for obj, footing in footings.items():
-            if obj.flotsam.bake_record.version:
+            if peek(obj, "bake_record").version:
                 store_footing(obj, footing)
                 if footing.is_posed and obj in survey.rewritten:
                     rekey(obj, *survey.rewritten[obj])
@@ -86,7 +86,7 @@ def _before_saving(*_: object) -> None:
     """The file gets the scene as modelled, which is what it must show without Flotsam."""
     _after_saving.close()
     live = [obj for obj in bpy.data.objects if role_of(obj) != "NONE" and not obj.library]
-    posed = [obj for obj in live if obj.flotsam.pose.stash]
+    posed = [obj for obj in live if peek(obj, "pose").stash]
     previews = [modifier for obj in live if (modifier := find_preview(obj)) and is_showing(modifier)]
     rigs = [obj for obj in live if role_of(obj) == "BONES"]
     for rig in rigs:
