@@ -38,7 +38,10 @@ def refresh(scene: Scene, depsgraph: Depsgraph | None = None, may_wait: bool = F
         for attempt in range(2):
             try:
                 is_done = _simulate(session, scene, in_viewport, may_wait)
-                session.show(position_of(scene), depsgraph or view_layer.depsgraph)
+                position = position_of(scene)
+                if is_done and position >= session.frames_ready() - 1:
+                    session.look_ahead(last_index(scene))
+                session.show(position, depsgraph or view_layer.depsgraph)
                 break
             except (ReferenceError, DamagedCacheError) as error:  # data has gone unnoticed; start over once
                 session.invalidate()
@@ -49,8 +52,6 @@ def refresh(scene: Scene, depsgraph: Depsgraph | None = None, may_wait: bool = F
                 break
         if not in_viewport and session.is_previewing:
             view_layer.update()  # or these writes would pass for the artist's edits
-        if is_done and position_of(scene) >= session.frames_ready() - 1:
-            session.look_ahead(last_index(scene))
     _waiting_scene = None if is_done else scene.session_uid
     if not is_done and not bpy.app.timers.is_registered(_catch_up_in_background):
         bpy.app.timers.register(_catch_up_in_background, first_interval=0.01)

@@ -131,7 +131,7 @@ class Session:
             yield
 
     def look_ahead(self, last: int) -> None:
-        """Simulates one more frame, up to `last`, while Blender evaluates and draws the one that is shown."""
+        """Simulates one more frame, up to `last`, while the last is shown, evaluated and drawn."""
         if self.shot and self.simulation and not self.shot.is_animated and 2 < self.simulation.confirmed <= last:
             self.simulation.look_ahead(self.shot.steady_inputs)
 
@@ -152,8 +152,9 @@ class Session:
         after = frames[index + 1] if position > index else before
         self.is_previewing = True
         try:
-            for writer in self.writers.values():
-                writer.show(Moment(frames, index, position - index, before, after, depsgraph))
+            with self.simulation.beside_head_start():
+                for writer in self.writers.values():
+                    writer.show(Moment(frames, index, position - index, before, after, depsgraph))
         except DamagedCacheError:
             self.simulation.forget()
             raise

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from operator import itemgetter, methodcaller
 from typing import Any, NamedTuple
 
 import bmesh
@@ -102,9 +103,8 @@ def group_weights(obj: Object, mesh: Mesh, name: str, purpose: str) -> np.ndarra
     try:
         copy.from_mesh(mesh, face_normals=False, vertex_normals=False)
         layer = copy.verts.layers.deform.active
-        return (
-            np.array([vertex[layer].get(number, 0.0) for vertex in copy.verts]) if layer else np.zeros(len(copy.verts))
-        )
+        weights = map(methodcaller("get", number, 0.0), map(itemgetter(layer), copy.verts))
+        return np.fromiter(weights, float) if layer else np.zeros(len(copy.verts))
     finally:
         copy.free()
 

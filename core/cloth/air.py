@@ -11,7 +11,8 @@ from ..compute.threads import parallel_for
 from ..compute.vec import Real, Vec3, cross, dot, length, maximum, sqrt
 from ..deformable.batching import Batches, make_batches
 from ..deformable.particles import Particles, block_bounds, block_count, coast, padded_rows
-from ..geometry.surface import cone_volumes, sum_by
+from ..geometry.bulk import areas_and_cones
+from ..geometry.surface import sum_by
 from ..scene.air import AIR_DENSITY, air_velocity
 from ..scene.effectors import Effectors
 from ..scene.pull import field_pull
@@ -70,10 +71,12 @@ def facing_out(fabric: Fabric, net: Net) -> np.ndarray:
     piece, sign = np.minimum(front, back), np.where(front <= back, 1, -1)
     middles = sum_by(net.owner, net.rest, len(fabric.cloths)) / np.bincount(net.owner)[:, None]
     owner = net.owner[net.triangles[:, 0]]
-    volumes = cone_volumes((fabric.rest - middles[fabric.owner]).take(fabric.triangles, axis=0))
+    volumes = areas_and_cones(fabric.rest - middles.take(fabric.owner, axis=0), fabric.triangles)[1]
     votes = volumes + 1e-3 * fabric.areas * fabric.spacing[owner]
     flipped = sign * np.bincount(piece, sign * votes)[piece] < 0
-    return np.where(flipped[:, None], net.triangles[:, ::-1], net.triangles)
+    triangles = net.triangles.copy()
+    triangles[flipped] = triangles[flipped, ::-1]
+    return triangles
 
 
 @routine

@@ -9,8 +9,8 @@ from scipy.spatial import cKDTree
 
 from ..deformable.batching import compact_patches
 from ..errors import FlotsamError
-from ..geometry.edges import edge_keys, half_edges, next_corner, spans
-from ..geometry.surface import area_vectors, norms
+from ..geometry.bulk import areas_and_cones, edge_lengths, group_edges, side_lengths
+from ..geometry.edges import half_edges
 from ..geometry.union_find import label_components
 from .pattern import is_drawn, laid_flat
 from .setup import Cloth
@@ -52,12 +52,12 @@ class Fabric:
 
     def lengths(self, pairs: np.ndarray) -> np.ndarray:
         """Unstrained."""
-        return norms(spans(self.cut, pairs))
+        return edge_lengths(self.cut, pairs)
 
     @cached_property
     def sides(self) -> np.ndarray:
         """(3 t,) m: the unstrained length of each half-edge."""
-        return norms(self.corners[next_corner(np.arange(len(self.corners)))] - self.corners)
+        return side_lengths(self.corners, np.arange(len(self.corners), dtype=np.int32).reshape(-1, 3))
 
     @cached_property
     def stiffening(self) -> np.ndarray:
@@ -71,7 +71,7 @@ class Fabric:
 
     def seam_gaps(self) -> np.ndarray:
         """As it begins."""
-        return norms(spans(self.rest, self.seams))
+        return edge_lengths(self.rest, self.seams)
 
     def painted(self, name: str, otherwise: float = 0.0) -> np.ndarray:
         """(v,): a layer of `Paint`."""
@@ -119,11 +119,8 @@ def _clean(cloth: Cloth) -> dict[str, np.ndarray]:
     welded = np.arange(count) if cloth.filling else weld_doubles(cut, DOUBLED * spacing)
 
     triangles = welded[np.asarray(cloth.triangles, np.int64).reshape(-1, 3)]
-    ordered = np.sort(triangles, axis=1)
-    order = np.lexsort((ordered[:, 2], edge_keys(*ordered[:, :2].T)))
-    sound = (ordered[:, 0] != ordered[:, 1]) & (ordered[:, 1] != ordered[:, 2])
-    sound[order[1:]] &= (ordered[order[1:]] != ordered[order[:-1]]).any(axis=1)
-    triangles, faces = triangles[sound], np.asarray(cloth.triangle_faces, np.int64)[sound]
+    sound = _distinct(triangles)
+    triangles, faces = triangles.take(sound, axis=0), np.asarray(cloth.triangle_faces, np.int64)[sound]
 
     corners = cut.take(triangles, axis=0)
     pattern = np.zeros((len(triangles), 3, 2)) if cloth.pattern is None else cloth.pattern[sound]
@@ -144,7 +141,7 @@ def _clean(cloth: Cloth) -> dict[str, np.ndarray]:
         "pattern": pattern,
         "is_flat": is_flat,
         "corners": corners.reshape(-1, 3),
-        "areas": norms(area_vectors(corners)),
+        "areas": areas_and_cones(corners.reshape(-1, 3), np.arange(triangles.size).reshape(-1, 3))[0],
         "folds": np.empty((0, 2), np.int64) if cloth.folds is None else welded[cloth.folds],
         "ropes": loose[~is_seam],
         "seams": loose[is_seam],
@@ -153,9 +150,19 @@ def _clean(cloth: Cloth) -> dict[str, np.ndarray]:
     }
 
 
+def _distinct(triangles: np.ndarray) -> np.ndarray:
+    """The numbers of those that have three vertices, and are the first with these."""
+    a, b, c = triangles.T
+    low, high = np.minimum(np.minimum(a, b), c), np.maximum(np.maximum(a, b), c)
+    middle = a + b + c - low - high
+    sides = group_edges(np.column_stack([low, middle]))[0]
+    firsts = np.sort(group_edges(np.column_stack([sides, len(sides) + high]))[1])
+    return firsts[((low < middle) & (middle < high))[firsts]]
+
+
 def typical_edge(positions: np.ndarray, edges: np.ndarray) -> float:
     """In m: the median of those that have a length, or 0."""
-    lengths = norms(spans(positions, edges))
+    lengths = edge_lengths(positions, edges)
     lengths = lengths[lengths > 1e-7]
     return float(np.median(lengths)) if len(lengths) else 0.0
 
@@ -175,7 +182,7 @@ def weld_doubles(positions: np.ndarray, reach: float) -> np.ndarray:
 
 
 def loose_edges(edges: np.ndarray, triangles: np.ndarray) -> np.ndarray:
-    keys = edge_keys(*edges.T)
-    of_faces = np.append(np.sort(edge_keys(*half_edges(triangles).T)), np.iinfo(np.int64).max)
-    loose = (of_faces[np.searchsorted(of_faces, keys)] != keys) & (edges[:, 0] != edges[:, 1])
-    return edges[loose][np.unique(keys[loose], return_index=True)[1]]
+    """Each once."""
+    firsts = group_edges(np.concatenate([half_edges(triangles), edges], dtype=np.int32))[1]
+    loose = edges[firsts[firsts >= triangles.size] - triangles.size]
+    return loose[loose[:, 0] != loose[:, 1]]

@@ -53,7 +53,7 @@ class Island:
         self.cloths, self.numbers, self._surroundings, self._proxies = cloths, numbers, surroundings, proxies
         self.fabric = fabric = make_fabric(cloths)
         self.controls = Controls(cloths, numbers)
-        self.origin = (fabric.rest.min(axis=0) + fabric.rest.max(axis=0)) / 2  # m: world = rows + origin
+        self.origin = np.array([(axis.min() + axis.max()) / 2 for axis in fabric.rest.T])  # m: world = rows + origin
         self._tears = Tears(fabric) if fabric.setting("tear_strain").any() else None
         self._torn = np.zeros(fabric.triangles.size, bool)  # for each half-edge
         self._closed = np.zeros(len(fabric.seams), bool)

@@ -1,19 +1,18 @@
-"""Turns a material into the stiffness of links and hinges, so that it behaves the same on any mesh."""
+"""Turns a material into the stiffness of links, so that it behaves the same on any mesh."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from ..geometry.edges import edge_keys, half_edges, next_corner, spans
-from ..geometry.surface import norms
-from .fabric import SKEW, Fabric
+from ..compute.jit import allocating_kernel
+from ..geometry.bulk import edge_lengths, stable_order
+from ..geometry.edges import half_edges, next_corner
+from .fabric import Fabric
 from .net import Net
-from .tuning import DAMPING_LAG, SLIVER_AREA, TRIANGLE_FACTOR, YARN_FIRMNESS
+from .tuning import DAMPING_LAG, SLIVER_AREA, YARN_FIRMNESS
 
 STANDARD_GRAVITY = 9.81  # m/s²: a bending length is measured on Earth
 EDGE, DIAGONAL, ROPE = range(3)
-
-_FLAT = np.radians(2)  # a marked edge that is modelled with more keeps its side
 
 
 class Links(NamedTuple):
@@ -25,40 +24,34 @@ class Links(NamedTuple):
     is_yarn: np.ndarray  # (k,) bool: an edge of cloth with only quads beside it
 
 
-class Folds(NamedTuple):
-    particles: np.ndarray  # (h, 4): the two ends of the hinge, then the tips of its two wings
-    rest_angle: np.ndarray  # (h,) rad
-    stiffness: np.ndarray  # (h,) N m/rad
-
-
 def make_links(fabric: Fabric, net: Net) -> Links:
     """An edge has Y (A₁ + A₂) / l². Each of a quad's two diagonals has 2 G A / l², for the shear modulus G."""
     halves, count = half_edges(fabric.triangles), len(net.edges) - len(net.ropes)
-    owner = fabric.owner[halves[:, 0]]
-    diagonals = net.hinges[_inside_quad(fabric, net)]
-    modulus = fabric.setting("stretch_stiffness")[owner].astype(float)
-    modulus[diagonals] = 2 * fabric.setting("shear_stiffness")[owner[diagonals]]
+    owner = fabric.owner[fabric.triangles[:, 0]]
+    diagonals = net.hinges.compress(inside_quad(fabric, net), axis=0)
+    modulus = np.repeat(fabric.setting("stretch_stiffness")[owner].astype(float), 3)
+    modulus[diagonals] = 2 * fabric.setting("shear_stiffness")[owner[diagonals // 3]]
     modulus = sheet_modulus(fabric, modulus, halves)
-    area = np.maximum(np.repeat(fabric.areas, 3), SLIVER_AREA * fabric.spacing[owner] ** 2)
+    area = np.repeat(np.maximum(fabric.areas, SLIVER_AREA * fabric.spacing[owner] ** 2), 3)
     energy = np.bincount(net.edge_of, modulus * area, count)
     rest = np.bincount(net.edge_of, fabric.sides, count) / np.maximum(np.bincount(net.edge_of), 1)
     kinds = np.full(count, EDGE)
     kinds[net.edge_of[diagonals[:, 0]]] = DIAGONAL
 
     tips = next_corner(diagonals, 2)
-    tips = tips[net.triangles.ravel()[tips[:, 0]] != net.triangles.ravel()[tips[:, 1]]]
+    tips = tips.compress(np.not_equal(*net.triangles.ravel()[tips.T]), axis=0)
     rope_rest = fabric.lengths(fabric.ropes)
     rope_energy = rope_rest * _along_ropes(
         fabric, fabric.ropes[:, 0], fabric.setting("stretch_stiffness"), fabric.stiffening
     )
     ends = np.concatenate([net.edges, net.triangles.ravel()[tips]])
-    vertices = np.concatenate([halves[net.first_halves], fabric.ropes, fabric.triangles.ravel()[tips]])
-    rest = np.concatenate([rest, rope_rest, norms(spans(fabric.corners, tips))])
+    vertices = np.concatenate([halves.take(net.first_halves, axis=0), fabric.ropes, fabric.triangles.ravel()[tips]])
+    rest = np.concatenate([rest, rope_rest, edge_lengths(fabric.corners, tips)])
     energy = np.concatenate([energy, rope_energy, energy[net.edge_of[next_corner(tips[:, 0])]]])
     kinds = np.concatenate([kinds, np.full(len(rope_rest), ROPE), np.full(len(tips), DIAGONAL)])
-    is_woven = np.repeat(fabric.in_quad, 3) & ~fabric.is_soft[owner]
+    is_woven = np.repeat(fabric.in_quad & ~fabric.is_soft[owner], 3)
     is_yarn = (kinds == EDGE) & (np.bincount(net.edge_of[~is_woven], minlength=len(kinds)) == 0)
-    order = np.argsort(kinds, kind="stable")
+    order = stable_order(kinds)
     return Links._make(each.take(order, axis=0) for each in (ends, vertices, rest, energy / rest**2, kinds, is_yarn))
 
 
@@ -67,60 +60,25 @@ def sheet_modulus(fabric: Fabric, modulus: np.ndarray, vertices: np.ndarray) -> 
 
     No sheet resists bending without resisting stretch. Hinges would rather grow its faces than bend them.
     """
-    least = _mean_of_ends(fabric.bending, vertices) ** 3
-    least *= (2 * _rigidity(fabric) / fabric.spacing**2)[fabric.owner[vertices[:, 0]]]
-    return np.asarray(np.maximum(_mean_of_ends(fabric.stiffening, vertices) * modulus, least))
+    least, vertices = 2 * rigidity(fabric) / fabric.spacing**2, np.ascontiguousarray(vertices, np.int64)
+    return _painted_moduli(modulus.astype(float), vertices, fabric.owner, least, fabric.stiffening, fabric.bending)
 
 
-def make_folds(fabric: Fabric, net: Net, held: np.ndarray) -> Folds:
-    """A hinge has B |e|² / (A₁ + A₂), which is exact for equilateral triangles bent into a cylinder.
-
-    It is made exact for quads too, however they are split. The wings of an edge are then the two neighbours of one of
-    its ends, so that it measures curvature across the edge and no twist; the diagonal measures twist, at half weight.
-    """
-    inside = _inside_quad(fabric, net)
-    corners, is_seam = _hinge_corners(fabric, net, inside)
-    particles, vertices = net.triangles.ravel()[corners], fabric.triangles.ravel()[corners]
-    edge, to_left, to_right = (spans(fabric.cut, vertices[[0, tip]].T) for tip in (1, 2, 3))
-    left, right, length = np.cross(edge, to_left), np.cross(to_right, edge), norms(edge)
-    modelled = np.arctan2(-_dot(left, to_right) * length, _dot(left, right))
-    angle = np.where(is_seam | fabric.is_flat[corners[0] // 3], 0, modelled)
-    if len(fabric.folds):
-        is_marked = np.isin(edge_keys(*particles[:2]), edge_keys(*net.of_vertex[fabric.folds].T))
-        given = fabric.setting("fold_angle")[fabric.owner[vertices[0]]]
-        ridge = np.where(corners[0] == net.hinges[:, 0], 1, -1)  # the sign of a fold that points out of the front
-        given = np.where(np.abs(modelled) > _FLAT, np.copysign(given, modelled), given * ridge)
-        angle = np.where(is_marked, np.where(given == 0, modelled, given), angle)
-
-    owner, areas = fabric.owner[vertices[0]], [fabric.areas[half // 3] for half in net.hinges.T]
-    area = np.maximum(areas[0] + areas[1], SLIVER_AREA * fabric.spacing[owner] ** 2)
-    stiffness = _rigidity(fabric)[owner] * _mean_of_ends(fabric.bending, vertices[:2].T) ** 3 * length**2 / area
-    stiffness[inside] /= 2
-    stiffness[~fabric.in_quad[net.hinges.T // 3].any(axis=0)] *= TRIANGLE_FACTOR
-    stiffness[held[particles].sum(axis=0) == 3] *= 2  # at a clamp, the bend spans half a cell
-    sound = (np.minimum(*areas) > 1e-3 * length**2) & (particles[2] != particles[3]) & (stiffness > 0)
-    return Folds(particles.compress(sound, axis=1).T, angle[sound], stiffness[sound])
-
-
-def _hinge_corners(fabric: Fabric, net: Net, inside: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """(4, h): the corners at each hinge's root, its other end and its two tips. Also whether it lies on a seam."""
-    particle, vertex = net.triangles.ravel(), fabric.triangles.ravel()
-    ahead, behind = (next_corner(np.arange(len(vertex)), steps) for steps in (1, 2))
-    across = np.full(len(vertex), -1)  # for a quad's diagonal, the corner that faces it in the quad's other triangle
-    across[net.hinges[inside]] = behind[net.hinges[inside][:, ::-1]]
-
-    first = net.hinges[:, 0]
-    heights = (fabric.rest @ SKEW)[vertex]
-    root = particle[np.where(heights[ahead[first]] > heights[first], first, ahead[first])]
-    wings = []
-    for half in net.hinges.T:
-        from_root, second, third = particle[half] == root, ahead[half], behind[half]
-        beyond = across[np.where(from_root, third, second)]
-        tip = np.where((beyond >= 0) & ~inside, beyond, third)
-        wings.append([np.where(from_root, half, second), np.where(from_root, second, half), tip])
-    left, right = wings
-    is_seam = (vertex[left[0]] != vertex[right[0]]) | (vertex[left[1]] != vertex[right[1]])
-    return np.array([*left, right[2]]), is_seam
+@allocating_kernel
+def _painted_moduli(
+    modulus: np.ndarray,
+    vertices: np.ndarray,
+    owner: np.ndarray,
+    least: np.ndarray,
+    stiffening: np.ndarray,
+    bending: np.ndarray,
+) -> np.ndarray:
+    moduli = np.empty(len(vertices))
+    for row in range(len(vertices)):
+        a, b = vertices[row, 0], vertices[row, -1]
+        painted = (bending[a] + bending[b]) / 2
+        moduli[row] = max((stiffening[a] + stiffening[b]) / 2 * modulus[row], painted**3 * least[owner[a]])
+    return moduli
 
 
 def buckling_loads(fabric: Fabric, net: Net, links: Links) -> np.ndarray:
@@ -149,14 +107,10 @@ def damping_lag(fabric: Fabric, net: Net, particles: np.ndarray) -> np.ndarray:
 
 def rope_rigidity(fabric: Fabric, vertices: np.ndarray) -> np.ndarray:
     """E I in N m², at these vertices."""
-    return _along_ropes(fabric, vertices, _rigidity(fabric), fabric.bending**3)
+    return _along_ropes(fabric, vertices, rigidity(fabric), fabric.bending**3)
 
 
-def _mean_of_ends(values: np.ndarray, pairs: np.ndarray) -> np.ndarray:
-    return (values[pairs[:, 0]] + values[pairs[:, -1]]) / 2
-
-
-def _rigidity(fabric: Fabric) -> np.ndarray:
+def rigidity(fabric: Fabric) -> np.ndarray:
     """B = ρ g c³ for each cloth, in N m."""
     return fabric.setting("area_density") * STANDARD_GRAVITY * fabric.setting("bending_length") ** 3
 
@@ -167,10 +121,6 @@ def _along_ropes(fabric: Fabric, vertices: np.ndarray, modulus: np.ndarray, pain
     return (modulus * width)[fabric.owner[vertices]] * painted[vertices]
 
 
-def _inside_quad(fabric: Fabric, net: Net) -> np.ndarray:
+def inside_quad(fabric: Fabric, net: Net) -> np.ndarray:
     left, right = net.hinges.T // 3
     return fabric.in_quad[left] & (fabric.faces[left] == fabric.faces[right])
-
-
-def _dot(a: np.ndarray, b: np.ndarray) -> np.ndarray:
-    return np.einsum("ij,ij->i", a, b)

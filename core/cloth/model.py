@@ -14,13 +14,14 @@ from ..deformable.constraints.tracing import Paths, trace_paths
 from ..deformable.constraints.trellis import Trellis, set_skewed_lengths
 from ..deformable.constraints.volume import Volumes
 from ..deformable.particles import Particles, make_particles, padded_rows
-from ..geometry.edges import spans
+from ..geometry.bulk import leaving_directions
 from ..geometry.surface import norms, unit
 from ..soft.solid import Solid, make_solid
 from .air import Air, Medium, make_air
 from .fabric import Fabric
+from .folds import make_folds
 from .leashes import Leashes, make_leashes
-from .material import DIAGONAL, ROPE, Links, buckling_loads, damping_lag, make_folds, rope_rigidity
+from .material import DIAGONAL, ROPE, Links, buckling_loads, damping_lag, rope_rigidity
 from .net import Net
 from .pins import Pins, make_pins
 from .setup import HELD
@@ -110,20 +111,17 @@ def _make_strands(fabric: Fabric, net: Net, links: Links, paths: Paths) -> Stran
 
 
 def _make_hinges(fabric: Fabric, net: Net, held: np.ndarray, chosen: np.ndarray) -> Bends:
-    folds = make_folds(fabric, net, held)
-    weight = (1.0 * chosen[folds.particles[:, 0]] + chosen[folds.particles[:, 1]]) / 2  # each end has half the edge
-    particles, rest_angle, stiffness = (each[weight > 0] for each in folds._replace(stiffness=weight * folds.stiffness))
+    particles, rest_angle, stiffness = make_folds(fabric, net, held, chosen.astype(float))
     return make_bends(particles, net.patch, rest_angle, stiffness, damping_lag(fabric, net, particles[:, 0]))
 
 
 def _outward(fabric: Fabric, net: Net, links: Links, sewn_pose: np.ndarray) -> np.ndarray:
     """The direction in which each link leaves each of its ends: as cut, or on a seam as if that were pressed flat."""
-    here, there = links.vertices.ravel(), links.vertices[:, ::-1].ravel()
-    outward = unit(spans(fabric.cut, np.c_[here, there]))
+    here, outward = links.vertices.ravel(), leaving_directions(fabric.cut, links.vertices)
     seams = net.of_vertex[fabric.seams]
     is_sewn = np.bincount(seams[seams[:, 0] == seams[:, 1], 0], minlength=net.count) > 0
     sewn = np.flatnonzero(is_sewn[links.ends.ravel()])
-    particle, posed = links.ends.ravel()[sewn], unit(sewn_pose[there[sewn]] - sewn_pose[here[sewn]])
+    particle, posed = links.ends.ravel()[sewn], unit(sewn_pose[here[sewn ^ 1]] - sewn_pose[here[sewn]])
     on_seam = is_sewn[links.ends.ravel()[sewn ^ 1]] & (links.kinds[sewn >> 1] != DIAGONAL)
     seam_direction = np.zeros((net.count, 3))
     seam_direction[particle[on_seam]] = posed[on_seam]

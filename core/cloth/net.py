@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..geometry.bulk import group_edges, stable_order
 from ..geometry.edges import edge_keys, group_keys, half_edges, next_corner
 from .fabric import Fabric, lowest_joined
 from .tuning import LIGHTEST_PARTICLE
@@ -42,16 +43,16 @@ def make_net(fabric: Fabric, torn: np.ndarray, closed: np.ndarray) -> Net:
     corner_labels, vertex_labels = joined[corner_labels], joined[fabric.welded]
 
     labels = np.flatnonzero(np.bincount(np.concatenate([vertex_labels, corner_labels])))
-    labels = labels[np.argsort(fabric.patch[label_vertex[labels]], kind="stable")]
+    labels = labels[stable_order(fabric.patch[label_vertex[labels]])]
     particle = np.zeros(len(label_vertex), np.int32)
     particle[labels] = np.arange(len(labels))
     vertex, of_vertex = label_vertex[labels], particle[vertex_labels]
     triangles, ropes = particle[corner_labels].reshape(-1, 3), of_vertex[fabric.ropes]
 
     halves = half_edges(triangles)
-    keys = edge_keys(*halves.T)
-    keys[torn] = -1 - np.flatnonzero(torn)  # a slit one edge long keeps both its particles, but has no hinge
-    edge_of, firsts, hinges = group_keys(keys)
+    ends = halves.copy()
+    ends[torn] = len(labels) + np.flatnonzero(torn)[:, None]  # a slit one edge long keeps its particles, but no hinge
+    edge_of, firsts, hinges = group_edges(ends)
     if closed.any():
         hinges = _without_false_hinges(hinges, edge_keys(*half_edges(fabric.triangles).T))
     mass, area = _masses(fabric, triangles, ropes, fabric.owner[vertex])
@@ -73,7 +74,7 @@ def make_net(fabric: Fabric, torn: np.ndarray, closed: np.ndarray) -> Net:
         spacing=fabric.spacing,
         triangles=triangles,
         ropes=ropes,
-        edges=np.concatenate([halves[firsts], ropes]),
+        edges=np.concatenate([halves.take(firsts, axis=0), ropes]),
         edge_of=edge_of,
         first_halves=firsts,
         hinges=hinges,
@@ -138,9 +139,9 @@ def _masses(
     quads = np.flatnonzero(fabric.in_quad)
     first, second = quads[np.argsort(fabric.faces[quads], kind="stable")].reshape(-1, 2).T
     for this, other in ((first, second), (second, first)):
-        own, (a, b, c) = triangles.take(this, axis=0), triangles.take(other, axis=0).T[:, :, None]
+        own, (a, b, c) = (np.ascontiguousarray(triangles.take(each, axis=0).T) for each in (this, other))
         on_diagonal = (own == a) | (own == b) | (own == c)
-        shares[this] = np.where(on_diagonal, 0.25, 0.5)
+        shares[this] = 0.5 - 0.25 * on_diagonal.T
     area = np.bincount(triangles.ravel(), (shares * fabric.areas[:, None]).ravel(), len(owner))
     rope_length = np.bincount(ropes.ravel(), np.repeat(fabric.lengths(fabric.ropes) / 2, 2), len(owner))
     density = fabric.setting("area_density")[owner]

@@ -24,7 +24,7 @@ from .substep_rate import Gauge
 
 def make_contact(fabric: Fabric, net: Net, model: Model, rides_on: np.ndarray, colliders: Colliders) -> ContactStepper:
     touches = fabric.painted("no_contact")[net.vertex] <= 0.5
-    triangles, ropes = (each[touches[each].any(axis=1)] for each in (net.triangles, net.ropes))
+    triangles, ropes = (each.compress(touches[each.T].any(axis=0), axis=0) for each in (net.triangles, net.ropes))
     friction, painted = (fabric.setting(name)[net.owner] for name in ("friction", "painted_friction"))
     friction = friction + (painted - friction) * fabric.painted("friction")[net.vertex]
     sheets = [

@@ -10,8 +10,7 @@ from ..compute.numbers import LANES
 from ..compute.reductions import lowest_bit
 from ..compute.vec import length, load3, maximum
 from ..deformable.constraints.strands import REST, Strands
-from ..geometry.edges import spans
-from ..geometry.surface import norms
+from ..geometry.bulk import edge_lengths
 from ..scene.ticks import TICK_RATE
 from ..soft.solid import softening, solid_rate
 from .fabric import Fabric
@@ -81,7 +80,7 @@ def stiffness_warnings(cloth: Cloth) -> list[str]:
     if cloth.filling:
         cure = "Lower its Stiffness or its Cells, or raise its Quality"
         return [f'"{cloth.name}" has only {softening(cloth):.2%} of its stiffness. {cure}.'] * (softening(cloth) < 1)
-    spacing = float(np.median(norms(spans(cloth.positions, cloth.edges)))) if len(cloth.edges) else 0.0
+    spacing = float(np.median(edge_lengths(cloth.positions, cloth.edges))) if len(cloth.edges) else 0.0
     if not (spacing > 0 and is_too_stiff(cloth.settings, spacing, len(cloth.positions))):
         return []
     return [f'"{cloth.name}" is too dense to be as stiff as it is set. Raise its Quality, or its Proxy Spacing.']

@@ -5,6 +5,7 @@ import numpy as np
 from ..compute.numbers import LANES
 from ..deformable.constraints.tethers import COMPLIANCE, LENGTH, Tethers
 from ..deformable.particles import padded_rows
+from ..geometry.bulk import edge_lengths
 from ..geometry.geodesic import geodesic_distances
 from .fabric import Fabric, lowest_joined
 from .material import STANDARD_GRAVITY
@@ -31,7 +32,7 @@ def make_tethers(fabric: Fabric, net: Net, held: np.ndarray, pose: np.ndarray) -
     for number in range(len(anchors)):
         distance, nearest = geodesic_distances(triangles, sides, pinned[group == number], net.count)
         tied = np.flatnonzero((nearest >= 0) & (distance > 0))
-        length = np.maximum(distance[tied], np.linalg.norm(pose[tied] - pose[nearest[tied]], axis=1))
+        length = np.maximum(distance[tied], edge_lengths(pose, np.column_stack([tied, nearest[tied]])))
         longest = np.zeros(len(sag))
         np.maximum.at(longest, net.owner[tied], length)
         give = (sag * longest)[net.owner[tied]]  # the cloth's own strain at the pins, for each m/s²

@@ -25,7 +25,7 @@ MOST_THREADS = 64
 
 # The job, in 64-bit words. Words that different threads write are a cache line (16 words on some chips) apart.
 _LINE = 16
-_TASK, _ARGUMENTS, _TEAM_SIZE, _RANGES = range(4)  # the last is how many threads this job's items were divided among
+_TASK, _ARGUMENTS, _TEAM_SIZE, _LENT, _RANGES = range(5)  # the last is how many threads this job's items were divided among
 _BUSY, _FAILED, _DONE = _LINE, _LINE + 1, 2 * _LINE
 _WORKERS = 3 * _LINE  # then two lines a thread. The caller is thread 0.
 _RANGE, _ASLEEP, _SEMAPHORE = 0, _LINE, _LINE + 1  # a range of items is (end << 32) + next item
@@ -116,7 +116,7 @@ def _serve(job: int, thread: int) -> None:
 @routine
 def _run(job: int, task: int, arguments: int, count: int) -> int:
     """Returns 1 if an item raised."""
-    ranges, failed = min(peek(job, _TEAM_SIZE), count), 0
+    ranges, failed = min(peek(job, _TEAM_SIZE) - peek(job, _LENT), count), 0
     if ranges < 2 or exchange(job, _BUSY, 1):  # busy: this is a region within a region
         for item in range(count):
             failed |= call_task(task, arguments, item)
@@ -191,6 +191,11 @@ def warm_up() -> None:
 
 def thread_count() -> int:
     return int(_job[_TEAM_SIZE])
+
+
+def lend_a_core(is_lent: bool) -> None:
+    """While the host has work of its own, a team on every core would wait for a thread that is stopped in an item."""
+    _job[_LENT] = is_lent
 
 
 def set_thread_count(count: int) -> None:

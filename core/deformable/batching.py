@@ -10,8 +10,11 @@ import numpy as np
 
 from ..compute.jit import allocating_kernel
 from ..compute.numbers import LANES
+from ..compute.reductions import lowest_bit
+from ..geometry.bulk import stable_order
 
 PATCH = 384  # particles, at most
+_ALL_COLOURS = 2**63 - 1
 
 
 class Batches(NamedTuple):
@@ -44,8 +47,10 @@ def colour_groups(starts: np.ndarray, members: np.ndarray) -> np.ndarray:
 
 def run_starts(*keys: np.ndarray) -> np.ndarray:
     """Where each run of equal keys begins, and at last their length."""
-    changes = np.ones(len(keys[0]) + 1, bool)
-    changes[1:-1] = np.any([key[1:] != key[:-1] for key in keys], axis=0)
+    changes = np.zeros(len(keys[0]) + 1, bool)
+    changes[0] = changes[-1] = True
+    for key in keys:
+        changes[1:-1] |= key[1:] != key[:-1]
     return np.flatnonzero(changes)
 
 
@@ -65,13 +70,14 @@ def make_batches(constraints: np.ndarray, patch_of: np.ndarray) -> tuple[Batches
     """Batches (k, arity) particle numbers. Also returns the constraint in each lane, (b, 8)."""
     count, arity = constraints.shape
     patch = patch_of[constraints[:, 0]]
-    order = np.argsort(patch, kind="stable")
+    order = stable_order(patch)
     patch, members = patch[order], constraints.take(order, axis=0).ravel()
     starts = run_starts(patch)
     phase = np.repeat(colour_groups(arity * starts, members), np.diff(starts))
     colour = colour_groups(arity * np.arange(count + 1), members)
 
-    by_batch = np.argsort((phase << 48) + (patch << 24) + colour, kind="stable")
+    by_colour = stable_order(colour)
+    by_batch = by_colour[stable_order((phase * (patch.max(initial=0) + 1) + patch)[by_colour])]
     phase, patch, colour = phase[by_batch], patch[by_batch], colour[by_batch]
     runs = run_starts(patch, colour)
     slots, first_rows = fill_lanes(runs)
@@ -102,26 +108,20 @@ def _ends_of_runs(starts: np.ndarray) -> np.ndarray:
 
 @allocating_kernel
 def _colour(starts: np.ndarray, members: np.ndarray, member_count: int) -> np.ndarray:
-    waiting = len(starts) - 1
-    colours, queue = np.empty(waiting, np.int64), np.empty(waiting, np.int64)
-    taken_in = np.zeros(member_count, np.int64)  # the last round that took each member
-    for group in range(waiting):
-        queue[group] = group
-    rounds = 0
+    """Tries 63 colours in each round, as the bits of a number."""
+    colours, first, waiting = np.full(len(starts) - 1, -1, np.int64), 0, len(starts) - 1
+    taken = np.empty(member_count, np.int64)
     while waiting:
-        rounds += 1
-        left = 0
-        for place in range(waiting):
-            group = queue[place]
-            slot = starts[group]
-            while slot < starts[group + 1] and taken_in[members[slot]] != rounds:
-                slot += 1
-            if slot < starts[group + 1]:
-                queue[left] = group
-                left += 1
-            else:
-                colours[group] = rounds - 1
+        taken[:] = 0
+        for group in range(len(colours)):
+            if colours[group] >= 0:
+                continue
+            free = _ALL_COLOURS
+            for slot in range(starts[group], starts[group + 1]):
+                free &= ~taken[members[slot]]
+            if free:
+                colours[group], waiting = first + lowest_bit(free), waiting - 1
                 for slot in range(starts[group], starts[group + 1]):
-                    taken_in[members[slot]] = rounds
-        waiting = left
+                    taken[members[slot]] |= free & -free
+        first += 63
     return colours

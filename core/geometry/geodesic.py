@@ -6,6 +6,7 @@ import math
 import numpy as np
 
 from ..compute.jit import allocating_kernel, inline
+from .bulk import corner_after, corner_before, stable_order
 
 
 def geodesic_distances(
@@ -19,7 +20,7 @@ def geodesic_distances(
     starts = np.append(0, np.cumsum(np.bincount(corners, minlength=count)))
     distance, nearest = np.full(count, np.inf), np.full(count, -1, np.int64)
     distance[sources], nearest[sources] = 0, sources
-    _march(corners, sides.ravel().astype(float), np.argsort(corners, kind="stable"), starts, distance, nearest)
+    _march(corners, sides.ravel().astype(float), stable_order(corners), starts, distance, nearest)
     return distance, nearest
 
 
@@ -31,7 +32,7 @@ def _across(to_a: float, to_b: float, ab: float, ac: float, bc: float) -> float:
     source_x, tip_x = (to_a**2 - to_b**2 + ab**2) / (2 * ab), (ac**2 - bc**2 + ab**2) / (2 * ab)
     source_y, tip_y = math.sqrt(max(to_a**2 - source_x**2, 0.0)), math.sqrt(max(ac**2 - tip_x**2, 0.0))
     crossing = source_x + (tip_x - source_x) * source_y / (source_y + tip_y)
-    return math.hypot(tip_x - source_x, tip_y + source_y) if 0 <= crossing <= ab else math.inf
+    return math.sqrt((tip_x - source_x) ** 2 + (tip_y + source_y) ** 2) if 0 <= crossing <= ab else math.inf
 
 
 @allocating_kernel
@@ -51,7 +52,7 @@ def _march(
             continue
         for slot in range(starts[a], starts[a + 1]):
             corner = by_vertex[slot]
-            ahead, behind = corner - corner % 3 + (corner + 1) % 3, corner - corner % 3 + (corner + 2) % 3
+            ahead, behind = corner_after(corner), corner_before(corner)
             for side in range(2):
                 b, c = (corners[ahead], corners[behind]) if side else (corners[behind], corners[ahead])
                 ab, ac = (sides[corner], sides[behind]) if side else (sides[behind], sides[corner])

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future, wait
+from concurrent.futures import Future
+from contextlib import AbstractContextManager, nullcontext
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from ..compute.background import in_background
+from ..compute.background import finish, in_background, quick_turns
 from ..compute.threads import thread_count
 from ..domain import Inputs
 from ..errors import FlotsamError
@@ -104,6 +105,10 @@ class Simulation:
             self._head_start = _HeadStart(in_background(partial(self.scheduler.take, inputs, steps)), inputs)
         return self._head_start is not None
 
+    def beside_head_start(self) -> AbstractContextManager[None]:
+        """For the caller's own Python, which would hold the head start up."""
+        return quick_turns() if self._head_start else nullcontext()
+
     def survey(self, inputs_at: Callable[[int], Inputs]) -> Iterator[None]:
         """Finds how far beyond `confirmed` each group's frames still hold, without simulating. Yields at each frame."""
         self._drop_head_start()
@@ -151,7 +156,7 @@ class Simulation:
 
     def _drop_head_start(self) -> None:
         if self._head_start:
-            wait([self._head_start.outcome])
+            finish(self._head_start.outcome)
         self._head_start = None
 
     def _restart(self) -> None:

@@ -5,8 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from ...geometry.edges import edge_numbers, half_edges
-from ...geometry.surface import area_vectors, norms
+from ...geometry.bulk import areas_and_cones, group_edges
+from ...geometry.edges import half_edges
 from ...geometry.union_find import label_components
 
 
@@ -24,18 +24,22 @@ class Piece:
     def corners(self) -> np.ndarray:
         return self.points.take(self.triangles, axis=0)
 
+    @property
+    def areas(self) -> np.ndarray:
+        return areas_and_cones(self.points, self.triangles)[0]
+
     @cached_property
     def parts(self) -> tuple[np.ndarray, np.ndarray]:
         """The connected part of each vertex, and the area of each part in m²."""
         pairs = np.concatenate([self.triangles[:, :2], self.triangles[:, 1:], self.loose])
         part = label_components(len(self.points), *pairs.T)
-        return part, np.bincount(part[self.triangles[:, 0]], norms(area_vectors(self.corners)), part.max() + 1)
+        return part, np.bincount(part[self.triangles[:, 0]], self.areas, part.max() + 1)
 
     @cached_property
     def borders(self) -> np.ndarray:
         """The half-edges that no other face shares."""
-        edge_of, uses = edge_numbers(self.triangles)
-        return np.flatnonzero(uses[edge_of] == 1)
+        edge_of = group_edges(half_edges(self.triangles))[0]
+        return np.flatnonzero(np.bincount(edge_of)[edge_of] == 1)
 
     @cached_property
     def border_vertices(self) -> np.ndarray:

@@ -99,7 +99,7 @@ def _piece_of(cloth: Cloth) -> Piece | None:
         onto = same.copy()
         onto[border] = border[weld_doubles(points[border], DOUBLED * spacing)]
         piece.weld(onto)
-    return piece if len(piece.triangles) and area_vectors(piece.corners).any() else None
+    return piece if piece.areas.any() else None
 
 
 def _homes(

@@ -6,6 +6,8 @@ import numpy as np
 
 from ...compute.jit import kernel
 from ...compute.vec import dot, load3
+from ...geometry.bulk import stable_order
+from ..batching import run_starts
 
 # Cosines. In a rope, and where four links meet as among quads, the way on is plain even across a crease.
 _SHARPEST_TURN, _SHARPEST_PLAIN_TURN = 0.6, -0.3
@@ -41,15 +43,15 @@ def trace_paths(ends: np.ndarray, kinds: np.ndarray, outward: np.ndarray, is_rop
     """
     particle = ends.ravel().astype(np.int64)
     junction = particle * (kinds.max(initial=0) + 1) + np.repeat(kinds, 2)
-    order = np.argsort(junction, kind="stable")
+    order = stable_order(junction)
     onward = np.full(len(particle), -1, np.int64)
-    junctions = np.flatnonzero(np.diff(junction[order], prepend=-1, append=-1))
+    junctions = run_starts(junction[order])
     is_plain = (np.diff(junctions) == 4) | is_rope[order[junctions[:-1]] >> 1]
     _pair_ends(order, junctions, np.where(is_plain, _SHARPEST_PLAIN_TURN, _SHARPEST_TURN), outward, onward)
 
     # Open paths are walked from a loose end. Rings begin at scattered links, so that their cuts do not line up.
     beginnings = np.concatenate([np.flatnonzero(onward < 0), 2 * np.random.default_rng(0).permutation(len(ends))])
-    beginnings = beginnings[np.argsort(kinds[beginnings >> 1], kind="stable")]
+    beginnings = beginnings[stable_order(kinds[beginnings >> 1])]
     entries, starts = np.empty(2 * len(ends), np.int64), np.zeros(2 * len(ends) + 1, np.int64)
     count = _walk(
         particle,

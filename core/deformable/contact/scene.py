@@ -6,10 +6,10 @@ from functools import cached_property
 
 import numpy as np
 
-from ...geometry.edges import edge_numbers, half_edges, spans
+from ...geometry.bulk import edge_lengths, side_lengths
+from ...geometry.edges import edge_numbers, half_edges
 from ...geometry.geodesic import geodesic_distances
 from ...geometry.runs import starts_of
-from ...geometry.surface import norms
 from ...ports.medium import Identified, meet
 from ..tuning import FRACTION_OF_EDGE, LEAST_FRACTION_OF_EDGE, THICKEST, THINNEST
 from .constraints import Materials
@@ -79,7 +79,7 @@ class Sheets:
     def spacing(self) -> float:
         """m: a typical edge."""
         ends = np.concatenate([each for sheet in self.members for each in (sheet.triangles[:, :2], sheet.ropes)])
-        return float(np.median(norms(self.rest[ends[:, 0]] - self.rest[ends[:, 1]]))) if len(ends) else 0.0
+        return float(np.median(edge_lengths(self.rest, ends))) if len(ends) else 0.0
 
     @cached_property
     def hem_distance(self) -> np.ndarray:
@@ -88,7 +88,7 @@ class Sheets:
         halves, (edge_of, uses) = half_edges(triangles), edge_numbers(triangles)
         hem = halves[(uses[edge_of] == 1) & ~self._is_pinned[halves].any(axis=1)]
         distance, nearest = geodesic_distances(
-            triangles, norms(spans(self.rest, halves)), np.unique(hem), len(self.rest)
+            triangles, side_lengths(self.rest, triangles), np.unique(hem), len(self.rest)
         )
         return np.where(nearest >= 0, distance, 0)
 
@@ -207,12 +207,13 @@ class Scene:
 def _thickness(sheet: Sheet, positions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The sheet's rows, and the thickness of each: finer parts of a mesh are thinner."""
     starts = np.concatenate([sheet.triangles.ravel(), sheet.ropes.ravel()])
-    ends = np.concatenate([np.roll(sheet.triangles, 1, axis=1).ravel(), sheet.ropes[:, ::-1].ravel()])
     edges = np.bincount(starts)
     rows = np.flatnonzero(edges)
     if sheet.thickness > 0 or not len(rows):
         return rows, np.full(len(rows), sheet.thickness)
-    mean_edge = np.bincount(starts, norms(spans(positions, np.c_[starts, ends])))[rows] / edges[rows]
+    arriving = side_lengths(positions, sheet.triangles[:, ::-1]).reshape(-1, 3)[:, ::-1]
+    mean_edge = np.bincount(starts, np.append(arriving, np.repeat(edge_lengths(positions, sheet.ropes), 2)))[rows]
+    mean_edge /= edges[rows]
     usual = float(np.median(mean_edge))
     thickest = max(min(FRACTION_OF_EDGE * usual, THICKEST), LEAST_FRACTION_OF_EDGE * usual)
     return rows, np.minimum(
