@@ -23,6 +23,7 @@ from .stored.preview_modifier import match_materials
 PATIENCE = 0.1  # s of simulating between two redraws, when an artist is waiting
 
 _edits_were_pending = False
+_evaluation_began = 0.0  # s, by the performance counter
 _waiting_scene: int | None = None  # the session_uid of the scene that is catching up in the background
 
 
@@ -68,7 +69,7 @@ def _simulate(session: Session, scene: Scene, is_evaluated: bool, may_wait: bool
             if session.needs_reading:
                 edits.scene_settings_changed(session, scene)
                 session.read(scene, clock)
-            for _ in session.catch_up(clock, last) if session.shot else ():
+            for _ in session.catch_up(clock, last, last_index(scene)) if session.shot else ():
                 if time.monotonic() > deadline and session.frames_ready() <= last:
                     return False
             deadline = time.monotonic() + PATIENCE
@@ -158,8 +159,9 @@ def _artist_is_scrubbing(depsgraph: Depsgraph, has_python_caller: bool) -> bool:
 
 @persistent
 def _before_frame(scene: Scene, _: object = None) -> None:
-    global _edits_were_pending
+    global _edits_were_pending, _evaluation_began
     if not is_working():
+        _evaluation_began = time.perf_counter()
         _edits_were_pending = edits.has_pending_edits(view_layer_of(scene).depsgraph)
         session = sessions.get(scene.original.session_uid)
         if (
@@ -178,6 +180,7 @@ def _after_frame(scene: Scene, depsgraph: Depsgraph) -> None:
         return
     scene = scene.original
     session = session_of(scene)
+    session.evaluation_seconds = time.perf_counter() - _evaluation_began
     in_viewport = depsgraph == view_layer_of(scene).depsgraph
     edited = _edits_were_pending and (not in_viewport or edits.inputs_were_edited(session, scene, depsgraph))
     if edits.scene_settings_changed(session, scene) or edited:

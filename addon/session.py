@@ -12,9 +12,11 @@ from typing import TYPE_CHECKING
 
 from bpy.types import Depsgraph, Scene
 
+from ..core.compute.sources import PACKAGE
 from ..core.domain import Inputs
 from ..core.errors import FlotsamError
 from ..core.world.cache import DamagedCacheError
+from .blender.handlers import others_watch_frames
 from .discovery import modules_by_part
 from .objects import Cast
 from .properties.preferences import wanted_threads
@@ -61,9 +63,11 @@ class Session:
         self.needs_reading = True
         self.is_previewing = True  # a file can be saved in the middle of a shot
         self.error = ""
+        self.evaluation_seconds = math.inf  # that Blender itself took over the last frame change
         self.signature: object = None  # of the scene's own settings and its list of objects, when last looked at
         self._cast: Cast | None = None
         self._is_surveyed = False
+        self._read_ahead: dict[int, Inputs] = {}  # by index
 
     def cast(self, scene: Scene) -> Cast:
         self._cast = self._cast or Cast(scene)
@@ -74,7 +78,7 @@ class Session:
 
         The frames are kept: the next reading tells which of them still hold.
         """
-        self.shot, self.writers, self._cast = None, {}, None
+        self.shot, self.writers, self._cast, self._read_ahead = None, {}, None, {}
         self.needs_reading = True
 
     def close(self) -> None:
@@ -113,27 +117,36 @@ class Session:
     def frames_ready(self) -> int:
         return self.simulation.confirmed if self.simulation and self.shot else 0
 
-    def catch_up(self, clock: Clock, last: int) -> Iterator[None]:
-        """Simulates up to that many frames after time zero, and yields after each."""
+    def catch_up(self, clock: Clock, last: int, end: int = 0) -> Iterator[None]:
+        """Simulates up to that many frames after time zero, and yields after each. Playback may go on until `end`."""
         shot, simulation = self.shot, self.simulation
         assert shot and simulation
         if last > MOST_FRAMES:
             raise FlotsamError(f"Flotsam simulates up to {MOST_FRAMES:,} frames. Move its Start Frame closer.")
-        read_ahead: dict[int, Inputs] = {}
         while simulation.confirmed <= last:
             index = simulation.wanted
-            inputs = read_ahead.pop(index, None) or shot.inputs(clock, index)
+            inputs = self._read_ahead.pop(index, None) or shot.inputs(clock, index)
+            goes_on = shot.is_animated and (index < last or (2 < index < end and self._gains_by_reading_ahead()))
             # Blender evaluates the next frame's rigs while the solver takes this one.
-            if shot.is_animated and index < last and simulation.look_ahead(inputs):
-                with suppress(FlotsamError):  # it is raised again in that frame's turn
-                    read_ahead = {index + 1: shot.inputs(clock, index + 1)}
+            if goes_on and simulation.look_ahead(inputs):
+                with suppress(FlotsamError), simulation.beside_head_start():  # it is raised again in that frame's turn
+                    self._read_ahead = {index + 1: shot.inputs(clock, index + 1)}
             simulation.feed(inputs)
             yield
 
+    def _gains_by_reading_ahead(self) -> bool:
+        """Going to the next frame and back takes two evaluations. Others' state may not survive it."""
+        assert self.shot and self.simulation
+        is_worth_it = self.simulation.last_seconds() > 2 * self.evaluation_seconds
+        return is_worth_it and self.shot.may_be_rewound and not others_watch_frames(PACKAGE)
+
     def look_ahead(self, last: int) -> None:
         """Simulates one more frame, up to `last`, while the last is shown, evaluated and drawn."""
-        if self.shot and self.simulation and not self.shot.is_animated and 2 < self.simulation.confirmed <= last:
-            self.simulation.look_ahead(self.shot.steady_inputs)
+        if not (self.shot and self.simulation and 2 < self.simulation.confirmed <= last):
+            return
+        inputs = self._read_ahead.get(self.simulation.confirmed) if self.shot.is_animated else self.shot.steady_inputs
+        if inputs:
+            self.simulation.look_ahead(inputs)
 
     def survey(self, clock: Clock) -> Iterator[None]:
         """Finds which of the frames after the confirmed ones still hold, for the panel. Once after each reading."""

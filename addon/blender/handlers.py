@@ -15,3 +15,9 @@ def add_handler(undo: ExitStack, event: str, handler: Callable[..., None]) -> No
     def remove() -> None:
         with suppress(ValueError):  # scripts often clear the whole list
             handlers.remove(handler)
+
+
+def others_watch_frames(package: str) -> bool:
+    """Whether code outside that package handles frame changes."""
+    handlers = (*bpy.app.handlers.frame_change_pre, *bpy.app.handlers.frame_change_post)
+    return not all(str(getattr(each, "__module__", "")).startswith(f"{package}.") for each in handlers)

@@ -22,6 +22,7 @@ from .followers import following_warning, refuse_if_carried
 from .forces import acting_fields, field_warnings, read_fields, read_gravity
 from .hidden import keep_evaluated
 from .identity import number_cast
+from .mesh import read_array
 from .motion import is_animated, may_have_keyed_settings, may_move
 from .parts import find_parts, instancers_in_bodies, live_parts
 from .rig_followers import note_readers, settle_followers
@@ -83,6 +84,8 @@ class Shot:
             or any(collider.moves for collider in self.setup.colliders)
             or not self._fields_are_fixed
         )
+        # Simulation nodes without a cache start over when the scene goes back a frame.
+        self.may_be_rewound = bool(read_array(scene.objects, "use_simulation_cache", bool).all())
         stage.movers.start()
         self._timed = {0: 0}  # for each index, the last one up to which time has passed
         self.first_inputs = self.steady_inputs = self._last = self._read_inputs(clock.refreshed(), None)

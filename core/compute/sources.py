@@ -74,8 +74,9 @@ def imported_by(file: Path) -> frozenset[Path]:
     """
     candidates = []
     for node in ast.parse(_FIRST_DEFINITION.split(_text(file), maxsplit=1)[0]).body:
-        if isinstance(node, ast.ImportFrom) and node.level:
-            base = file.parents[node.level - 1].joinpath(*(node.module or "").split("."))
+        if isinstance(node, ast.ImportFrom) and (node.level or str(node.module).startswith(f"{PACKAGE}.")):
+            parts = (node.module or "").removeprefix(f"{PACKAGE}.").split(".")
+            base = (file.parents[node.level - 1] if node.level else ROOT).joinpath(*parts)
             candidates += [base.with_suffix(".py"), base / "__init__.py"]
             candidates += [base / f"{each.name}.py" for each in node.names]
     return frozenset(each for each in candidates if each.is_file())

@@ -125,6 +125,10 @@ class Simulation:
         groups = self.frames.steps[-1].partition.groups if self.confirmed else ()
         return {uid: group.seconds / len(group.subset.uids) for group in groups for uid in group.subset.uids}
 
+    def last_seconds(self) -> float:
+        """That the last step took."""
+        return sum(group.seconds for group in self.frames.steps[-1].partition.groups) if self.confirmed else 0.0
+
     def warnings(self) -> list[str]:
         records = self.frames.steps[-1].records if self.confirmed else ()
         return list(dict.fromkeys(warning for record in records for warning in record.warnings))
