@@ -131,6 +131,8 @@ class Session:
             if goes_on and simulation.look_ahead(inputs):
                 with suppress(FlotsamError), simulation.beside_head_start():  # it is raised again in that frame's turn
                     self._read_ahead = {index + 1: shot.inputs(clock, index + 1)}
+                    if index == last:
+                        clock.go_home()
             simulation.feed(inputs)
             yield
 

@@ -49,10 +49,14 @@ class Clock:
 
     def __exit__(self, *_: object) -> None:
         try:
-            if self._at not in (None, self._home):
-                self.scene.frame_set(self._home[0], subframe=self._home[1])
+            self.go_home()
         finally:
             self._working.__exit__(None, None, None)
+
+    def go_home(self) -> None:
+        if self._at not in (None, self._home):
+            self._at = self._home
+            self.scene.frame_set(self._home[0], subframe=self._home[1])
 
     def at(self, index: float) -> Depsgraph:
         """The scene, that many frames after time zero."""
