@@ -129,7 +129,7 @@ class Session:
             goes_on = shot.is_animated and (index < last or (2 < index < end and self._gains_by_reading_ahead()))
             # Blender evaluates the next frame's rigs while the solver takes this one.
             if goes_on and simulation.look_ahead(inputs):
-                with suppress(FlotsamError), simulation.beside_head_start():  # it is raised again in that frame's turn
+                with suppress(FlotsamError):  # it is raised again in that frame's turn
                     self._read_ahead = {index + 1: shot.inputs(clock, index + 1)}
                     if index == last:
                         clock.go_home()

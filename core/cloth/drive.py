@@ -108,8 +108,8 @@ class Drive:
         if (weights := controls.pin_weights(span)) is not None:
             pins.weights[:] = weights[pins.targets]
         strength = controls.value("pin_strength", span)[net.owner[pins.particles]]
-        path = controls.pin_path(span)
-        aim_pins(pins, particles.rows, strength, (bodies.carry(path) if bodies else path) - origin)
+        path = bodies.carry(controls.pin_path(span)) if bodies else controls.pin_path(span)
+        aim_pins(pins, particles.rows, strength, np.ascontiguousarray(path - origin))
         face_backstops(self._model.leashes, pins)
         if span.time >= 0 and self._is_eased:
             carried = carried_velocities(self._fabric, net, pins, particles.rows, span.duration)

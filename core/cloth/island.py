@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..compute.points import gather_points
+from ..compute.points import gather_points, is_finite
 from ..deformable.contact.pace import Crossed
 from ..deformable.sleep import Sleep
 from ..domain import Arrays, Span, Surroundings
@@ -223,7 +223,7 @@ class Island:
 
     def cloth_boxes(self, lookahead: float) -> np.ndarray:
         """Where each cloth will be for so long, with room for it to swing."""
-        starts = np.searchsorted(self.net.owner, np.arange(len(self.cloths) + 1)).tolist()
+        starts = self.net.starts
         boxes = (self.contact.bounds(self.origin, lookahead, *starts[n : n + 2]) for n in range(len(self.cloths)))
         rooms = zip(boxes, self.fabric.spacing, self._upwind, strict=True)
         return np.array([union(grown(box, 2 * spacing), upwind) for box, spacing, upwind in rooms])
@@ -363,7 +363,7 @@ class Island:
 
     def _check(self) -> None:
         rows = self.particles.rows
-        if not np.isfinite(rows).all():
+        if not is_finite(rows):
             lost = ~np.isfinite(rows[: self.net.count]).all(axis=1)
             raise DivergedError(self.cloths[self.net.owner[lost.argmax()]].name)
 
@@ -371,8 +371,9 @@ class Island:
         """Pinned cloth counts first: what falls for ever must not drag the origin away from what is in the picture."""
         rows, pinned = self.particles.rows, self.model.pins.particles
         sample = rows[pinned[:: len(pinned) // 32 + 1]] if len(pinned) else rows[: self.net.count : len(rows) // 32 + 1]
-        shift = _ORIGIN_GRID * np.trunc(np.sort(sample[:, :3], axis=0)[len(sample) // 2] / _ORIGIN_GRID)
-        if shift.any():
+        middle = np.sort(sample[:, :3], axis=0)[len(sample) // 2]
+        if max(map(abs, middle.tolist())) >= _ORIGIN_GRID:
+            shift = _ORIGIN_GRID * np.trunc(middle / _ORIGIN_GRID)
             rows[:, :3] -= shift
             self.origin = self.origin + shift
 

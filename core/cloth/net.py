@@ -1,6 +1,7 @@
 """The particles of the fabric as it is now: one for each vertex, fewer along closed seams and more along tears."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -33,6 +34,11 @@ class Net:
     edge_of: np.ndarray  # (3 t,) the edge of each half-edge
     first_halves: np.ndarray  # a half-edge for each edge of the triangles
     hinges: np.ndarray  # (h, 2) the half-edges that meet along an edge
+
+    @cached_property
+    def starts(self) -> list[int]:
+        """The first particle of each cloth, and at last their count."""
+        return list(np.searchsorted(self.owner, np.arange(len(self.spacing) + 1)).tolist())
 
 
 def make_net(fabric: Fabric, torn: np.ndarray, closed: np.ndarray) -> Net:

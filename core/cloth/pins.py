@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..compute.jit import inline, routine
-from ..compute.vec import Vec3, lerp, load3, store3
+from ..compute.jit import inline, kernel, routine
+from ..compute.vec import Vec3, clamp, lerp, load3, store3
 from ..deformable.particles import Particles
 from ..scene.trajectory import MOST_POINT_SAMPLES
 from .fabric import Fabric
@@ -37,17 +37,19 @@ def make_pins(fabric: Fabric, net: Net) -> Pins:
     return Pins(particles.astype(np.int32), target[particles], weights, frequency, path, np.ones(1, np.int64))
 
 
+@kernel
 def aim_pins(pins: Pins, rows: np.ndarray, strength: np.ndarray, path: np.ndarray) -> None:
     """Sets the pins for a span, given every target's path. Takes the inverse mass from those that are held."""
-    weights = pins.weights * np.clip(strength, 0, 1)
-    held = weights >= HELD
-    rows[pins.particles[held], 3] = 0
-    pins.frequency[:] = HALF_WEIGHT_FREQUENCY * weights / np.maximum(1 - weights, 1 - HELD)
-    path = path[:, pins.targets]
-    # One that has just taken hold has the span to reach its target.
-    astray = (rows[pins.particles, :3] - path[0]) * held[:, None]
-    pins.path[: len(path)] = path + astray * np.linspace(1, 0, len(path))[:, None, None]
-    pins.steps[0] = len(path) - 1
+    pins.steps[0] = steps = len(path) - 1
+    for pin, particle in enumerate(pins.particles):
+        weight, target = pins.weights[pin] * clamp(strength[pin], 0, 1), pins.targets[pin]
+        pins.frequency[pin] = HALF_WEIGHT_FREQUENCY * weight / max(1 - weight, 1 - HELD)
+        # One that has just taken hold has the span to reach its target.
+        astray = (load3(rows, particle) - load3(path, (0, target))) * (1.0 if weight >= HELD else 0.0)
+        for step in range(steps + 1):
+            store3(pins.path, (step, pin), load3(path, (step, target)) + astray * (1 - step / steps))
+        if weight >= HELD:
+            rows[particle, 3] = 0
 
 
 @inline

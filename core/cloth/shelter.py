@@ -22,14 +22,12 @@ _SAMPLES = 64  # particles of a cloth at which the wind's direction is taken
 def shelter(fabric: Fabric, net: Net, model: Model, view: ColliderView, origin: np.ndarray, frame: Span) -> np.ndarray:
     """Sets the exposure of each particle for a frame. Returns the box that each cloth has looked at."""
     boxes, exposure = np.array([no_box()] * len(fabric.cloths)), model.air.wind[:, EXPOSURE]
-    air = Air(frame.after.fields, frame.time)
     exposure[:] = 1
     if not make_effectors(frame.after.fields).blows:
         return boxes
-    points = model.particles.rows[: net.count, :3] + origin
-    starts = np.searchsorted(net.owner, np.arange(len(boxes) + 1)).tolist()
+    air, points = Air(frame.after.fields, frame.time), model.particles.rows[: net.count, :3] + origin
     for number, cloth in enumerate(fabric.cloths):
-        own = slice(starts[number], starts[number + 1])
+        own = slice(*net.starts[number : number + 2])
         winds = air.velocities(points[own][:: len(points[own]) // _SAMPLES + 1])
         mean = winds.mean(axis=0)
         if not (cloth.settings.shelter and (speed := math.hypot(*mean))):

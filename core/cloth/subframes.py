@@ -15,7 +15,7 @@ def subframe_keys(
     cloths: Sequence[Cloth], numbers: Sequence[int], net: Net, trail: Trail, origin: np.ndarray
 ) -> Arrays:
     """As `ClothSetup` describes them."""
-    found, starts = {}, np.searchsorted(net.owner, np.arange(len(cloths) + 1)).tolist()
+    found, starts = {}, net.starts
     for place, (cloth, number) in enumerate(zip(cloths, numbers, strict=True)):
         most = 0 if cloth.settings.tear_strain else cloth.settings.subframe_keys
         if keys := trail.keys(starts[place], starts[place + 1], most):

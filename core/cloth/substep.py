@@ -61,7 +61,7 @@ def predict(model: Model, steps: Substepping, substep: int) -> None:
 @routine
 def solve(model: Model, steps: Substepping, substep: int) -> None:
     rows = model.particles.rows
-    bending_steps = int(np.ceil(steps.count * steps.h / steps.bending_time - 0.01))
+    bending_steps = int(np.ceil(steps.count * steps.h / steps.bending_time - 0.2))
     bends_slowly = 0 < 3 * bending_steps <= 2 * steps.count and len(model.hinges.values) > 0
     if bends_slowly:
         substeps = _run_from(substep, steps.count, bending_steps)

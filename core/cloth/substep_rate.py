@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from ..compute.jit import kernel
+from ..compute.jit import allocating_kernel, inline, kernel
 from ..compute.lanes import gather_rows, lane_bits, load_lanes
 from ..compute.numbers import LANES
 from ..compute.reductions import lowest_bit
@@ -122,22 +122,36 @@ class Gauge:
         taken = max(rate, contact_rate)
         wanted, again = max(self._limits[:, 0].max(), rate * math.exp(-RATE_EASING * duration)), False
         for number, (slots, is_yarn) in self._samples.items():
-            strains, place = np.empty(len(slots)), len(slots) * 99 // 100
-            _measure(rows, self._strands, slots, self._spacing[number] / 2, strains)
-            stretch, shortening = np.partition([strains, -strains * is_yarn], place)[:, place]
-            strain = max(stretch * self._strictness[number], shortening * SHORTENING_WEIGHT, 0)
+            stretch, shortening = _measure(rows, self._strands, slots, is_yarn, self._spacing[number] / 2)
+            strain = max(stretch * self._strictness[number], shortening * SHORTENING_WEIGHT)
             needed = min(taken * min(math.sqrt(strain / AIMED_STRAIN), 3), self._limits[number, 1])
             wanted, again = max(wanted, needed), again or bool(strain > RETAKEN_STRAIN and needed > 1.25 * taken)
         return float(wanted), again
 
 
-@kernel
-def _measure(rows: np.ndarray, strands: Strands, slots: np.ndarray, shortest: float, strains: np.ndarray) -> None:
+@allocating_kernel
+def _measure(
+    rows: np.ndarray, strands: Strands, slots: np.ndarray, is_yarn: np.ndarray, shortest: float
+) -> tuple[float, float]:
+    """The stretch that 1% of these links exceed, and the same for the shortening of yarns."""
+    worst = np.zeros((2, len(slots) - len(slots) * 99 // 100))
     for sample, slot in enumerate(slots):
         row, lane = slot // LANES, slot % LANES
         a, b, rest = strands.particles[row, lane], strands.particles[row + 1, lane], strands.values[row, REST, lane]
         excess = length(load3(rows, b) - load3(rows, a)) - rest - max(strands.stretches[row, lane], 0)
-        strains[sample] = excess / max(rest, shortest) * (rows[a, 3] + rows[b, 3] > 0)  # no rate helps between two pins
+        strain = excess / max(rest, shortest) * (rows[a, 3] + rows[b, 3] > 0)  # no rate helps between two pins
+        _keep_largest(worst[0], strain)
+        _keep_largest(worst[1], -strain * is_yarn[sample])
+    return worst[0, 0], worst[1, 0]
+
+
+@inline
+def _keep_largest(rising: np.ndarray, value: float) -> None:
+    place = 0
+    while place < len(rising) and value > rising[place]:
+        if place:
+            rising[place - 1] = rising[place]
+        rising[place], place = value, place + 1
 
 
 @kernel

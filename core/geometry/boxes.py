@@ -1,5 +1,7 @@
 """Boxes along the world's axes, each (2, 3): the low corner and the high one."""
 
+import operator
+
 import numpy as np
 
 
@@ -14,7 +16,8 @@ def overlapping(boxes: np.ndarray, box: np.ndarray) -> np.ndarray:
 
 
 def contains(outer: np.ndarray, inner: np.ndarray) -> bool:
-    return bool(((outer[0] <= inner[0]) & (inner[1] <= outer[1])).all())
+    (low, high), (inner_low, inner_high) = outer.tolist(), inner.tolist()
+    return all(map(operator.le, low + inner_high, inner_low + high))
 
 
 def union(first: np.ndarray, second: np.ndarray) -> np.ndarray:

@@ -185,7 +185,8 @@ class Scene:
         """Takes a bool for each row of a moving collider. No search finds the triangles at those."""
         if not np.array_equal(rows, self._left_out):
             leaves, self._left_out = self._moving_leaves, rows
-            is_out = rows[self.surface.corners[leaves] - self.first_moving].any(axis=1)
+            a, b, c = rows.take(self.surface.corners.take(leaves, axis=0) - self.first_moving).swapaxes(0, 1)
+            is_out = a | b | c
             self.surface.filled[leaves] = self._filled[leaves] & ~np.packbits(is_out, bitorder="little")
 
     def choose_pieces(self, pieces: np.ndarray, bodies: np.ndarray) -> None:

@@ -12,8 +12,9 @@ The cloth's wearer never gives way: a hand comes back out of a skirt by itself, 
 """
 
 import numpy as np
-from scipy.spatial import cKDTree
 
+from ...compute.jit import allocating_kernel
+from ...compute.vec import dot, load3, maximum, minimum
 from ...domain import Arrays
 from ...geometry.surface import norms
 from ..tuning import AROUND, BESIDE, BRUSHING_TIME, GIVING_WAY_TIME, SLIPPING_TIME
@@ -54,22 +55,22 @@ class Snags:
         """Returns the rows whose instant is over."""
         if not len(self._slipping):
             return self._slipping
-        over = np.setdiff1d(self._slipping, self._caught[self._times > time - SLIPPING_TIME])
-        self._slipping = np.setdiff1d(self._slipping, over)
+        lasts = np.isin(self._slipping, self._caught[self._times > time - SLIPPING_TIME])
+        over, self._slipping = self._slipping[~lasts], self._slipping[lasts]
         scene.paths.waivers[over] &= ~SLIPPING
         return over
 
     def let_go(self, scene: Scene, sides: Sides, pairs: Pairs, time: float, strained: np.ndarray | None) -> bool:
         """Of those pairs, or of the ones beside the strained rows. False if none is on a moving collider."""
-        now, last, beside = scene.paths.now[:, :3], np.maximum(*pairs.rows.T[::3]), BESIDE * scene.sheets.spacing
+        last = np.maximum(*pairs.rows.T[::3])
         chosen = np.flatnonzero((last >= scene.first_moving) & (last < scene.first_solid))
         if strained is not None:
-            chosen = chosen[_are_near(now[pairs.rows[chosen].min(axis=1)], now[strained], beside)]
+            chosen = chosen[_are_near(scene, pairs.rows[chosen].min(axis=1), strained)]
         if not len(chosen):
             return False
         touching = pairs.rows[chosen]
         rows = np.unique(touching[touching < self._count])
-        is_again = len(self._caught) and _are_near(now[self._caught], now[rows], beside).any()
+        is_again = len(self._caught) and _are_near(scene, self._caught, rows).any()
         touched = np.unique(touching[touching >= scene.first_moving])
         if len(known := touched[np.isin(scene.moving_keys[touched - scene.first_moving], self._keys)]):
             self._give_way(scene.moving_keys[_culprits(scene, known)], time)  # it may be on the wearer's side by now
@@ -119,8 +120,25 @@ class Snags:
         scene.has_waivers = self.is_any
 
 
-def _are_near(points: np.ndarray, others: np.ndarray, reach: float) -> np.ndarray:
-    return np.asarray(np.isfinite(cKDTree(others).query(points, distance_upper_bound=reach)[0]))
+@allocating_kernel
+def nearest_rows(pose: np.ndarray, rows: np.ndarray, others: np.ndarray, reach: float) -> np.ndarray:
+    """For each of the rows, the nearest of the others that is within reach, or -1. Those are few, but not none."""
+    nearest = np.full(len(rows), -1, np.int64)
+    low = high = load3(pose, others[0])
+    for other in others:
+        low, high = minimum(low, load3(pose, other)), maximum(high, load3(pose, other))
+    for place, row in enumerate(rows):
+        least, outside = reach * reach, load3(pose, row) - minimum(maximum(load3(pose, row), low), high)
+        for other in others[: len(others) if dot(outside, outside) < least else 0]:
+            gap = load3(pose, other) - load3(pose, row)
+            if dot(gap, gap) < least:
+                nearest[place], least = other, dot(gap, gap)
+    return nearest
+
+
+def _are_near(scene: Scene, rows: np.ndarray, others: np.ndarray) -> np.ndarray:
+    reach = BESIDE * scene.sheets.spacing
+    return nearest_rows(scene.paths.now, rows.astype(np.int64), others.astype(np.int64), reach) >= 0
 
 
 def _brushing_part(scene: Scene, sides: Sides, rows: np.ndarray, values: np.ndarray) -> np.ndarray:
@@ -133,15 +151,13 @@ def _brushing_part(scene: Scene, sides: Sides, rows: np.ndarray, values: np.ndar
 
 def _culprits(scene: Scene, touched: np.ndarray) -> np.ndarray:
     """Among the rows of moving colliders: the touched ones that move most against the cloth, and their like nearby."""
-    safe, now, ahead = (each[:, :3] for each in scene.paths[:3])
+    safe, ahead = scene.paths.safe[:, :3], scene.paths.ahead[:, :3]
     sample = slice(0, scene.sheets.count, scene.sheets.count // 256 + 1)
     drift = np.median(ahead[sample] - safe[sample], axis=0)
     against = norms(ahead[touched] - safe[touched] - drift)
     culprits = touched[against >= 0.5 * against.max()]
-    moving, reach = now[scene.first_moving : scene.first_solid], AROUND * scene.sheets.spacing
-    low, high = now[culprits].min(axis=0) - reach, now[culprits].max(axis=0) + reach
-    near = np.flatnonzero(((moving > low) & (moving < high)).all(axis=1))
-    distance, nearest = cKDTree(now[culprits]).query(moving[near], distance_upper_bound=reach)
-    near, nearest = (each[np.isfinite(distance)] for each in (near, nearest))
-    move, theirs = (ahead[each] - safe[each] - drift for each in (near + scene.first_moving, culprits[nearest]))
+    moving = np.arange(scene.first_moving, scene.first_solid, dtype=np.int64)
+    nearest = nearest_rows(scene.paths.now, moving, culprits.astype(np.int64), AROUND * scene.sheets.spacing)
+    near = np.flatnonzero(nearest >= 0)
+    move, theirs = (ahead[each] - safe[each] - drift for each in (moving[near], nearest[near]))
     return near[norms(move - theirs) <= norms(move)]

@@ -4,6 +4,7 @@ Colliders move between frames as they are animated, and cloth is blended in stra
 contact's pose towards the collider, by more than the gap, would show the collider through the cloth.
 """
 
+from bisect import bisect_left
 from typing import NamedTuple
 
 import numpy as np
@@ -44,13 +45,13 @@ class Trail:
         stale = 0, len(poses) - 1
         for _ in range(most):
             for place in range(stale[0] + 1, stale[1]):
-                after = int(np.searchsorted(chosen, place))
+                after = bisect_left(chosen, place)
                 before, pose, later = poses[chosen[after - 1]], poses[place], poses[chosen[after]]
                 t = (pose.fraction - before.fraction) / (later.fraction - before.fraction)
                 depths[place] = _depth(before.rows, later.rows, t, pose.rows, pose.away, first, end)
             if depths[worst := int(depths.argmax())] <= 0:
                 break
-            after = int(np.searchsorted(chosen, worst))
+            after = bisect_left(chosen, worst)
             stale = chosen[after - 1], chosen[after]
             chosen.insert(after, worst)
         return [poses[place] for place in chosen[1:-1]]

@@ -11,6 +11,7 @@ from . import trail
 from .constraints import Constraints
 from .reaction import Reaction
 from .scene import Sheet, Sheets
+from .snags import nearest_rows
 from .stepper import ContactStepper
 from .tracker import NO_CONSTRAINTS
 
@@ -34,4 +35,5 @@ def run() -> None:
     stepper.advance(span, stepper.begin(span, 1, np.zeros(3), None), 1, jump, lambda _: np.empty(0, np.int64))
     stepper.cache.keep(NO_CONSTRAINTS, particles.rows, np.zeros(1))
     stepper.cache.find(particles.rows, np.zeros(1))
+    nearest_rows(particles.rows, np.zeros(1, np.int64), np.zeros(1, np.int64), 1.0)
     trail.warm_up()
