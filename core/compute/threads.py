@@ -25,7 +25,9 @@ MOST_THREADS = 64
 
 # The job, in 64-bit words. Words that different threads write are a cache line (16 words on some chips) apart.
 _LINE = 16
-_TASK, _ARGUMENTS, _TEAM_SIZE, _LENT, _RANGES = range(5)  # the last is how many threads this job's items were divided among
+_TASK, _ARGUMENTS, _TEAM_SIZE, _LENT, _RANGES = range(
+    5
+)  # the last is how many threads this job's items were divided among
 _BUSY, _FAILED, _DONE = _LINE, _LINE + 1, 2 * _LINE
 _WORKERS = 3 * _LINE  # then two lines a thread. The caller is thread 0.
 _RANGE, _ASLEEP, _SEMAPHORE = 0, _LINE, _LINE + 1  # a range of items is (end << 32) + next item

@@ -7,6 +7,7 @@ import pytest
 from flotsam.addon.session import session_of
 from flotsam.core.compute import threads
 from flotsam.core.compute.background import in_background
+from flotsam.core.world.simulation import Simulation
 from flotsam.sample_blends.scenes import kit
 from observe import hang, inventory, played, sheet, shown
 
@@ -104,7 +105,7 @@ def test_an_edit_overtakes_the_frame_that_was_begun_ahead(scene, edit):
     cloth = hang()
     with threads.limited_to(2):
         played(cloth, range(1, 5))
-        assert in_background(lambda: session_of(scene).simulation.scheduler.frames_simulated).result() == 5
+        assert frames_simulated(scene) == 5
         EDITS[edit](cloth)
         after = played(cloth, range(5, 9))[-1]
     with threads.limited_to(1):
@@ -117,6 +118,56 @@ def test_reading_ahead_of_the_solver_changes_no_frame():
         with threads.limited_to(count):
             results.append(afresh(cloth, 10))
     assert np.array_equal(*results)
+
+
+def frames_simulated(scene):
+    """Once the frame that was begun ahead is done."""
+    return in_background(lambda: session_of(scene).simulation.scheduler.frames_simulated).result()
+
+
+@pytest.fixture
+def slow_solver(monkeypatch):
+    """Against Blender's evaluation, whatever the machine."""
+    monkeypatch.setattr(Simulation, "last_seconds", lambda _: 1e9)
+    with threads.limited_to(2):
+        yield
+
+
+@pytest.mark.usefixtures("slow_solver")
+def test_playback_of_an_animation_is_a_frame_ahead_and_follows_a_new_key(scene):
+    cloth = carried_sheet()
+    ahead = played(cloth, range(1, 7))
+    assert frames_simulated(scene) == 7 and scene.frame_float == 6
+    kit.keyframes(cloth, "location", {6: cloth.location[:], 7: (0.5, 0.2, 2)})
+    edited = shown(cloth, 7)
+    with threads.limited_to(1):
+        assert np.array_equal(edited, afresh(cloth, 7))
+        bpy.data.objects.remove(cloth)
+        assert np.array_equal(ahead, played(carried_sheet(), range(1, 7)))
+
+
+@pytest.mark.usefixtures("slow_solver")
+def test_playback_does_not_go_ahead_of_what_could_not_come_back(scene):
+    cloth, bystander = carried_sheet(), kit.box("Bystander", 1, (9, 9, 9))
+    bystander.use_simulation_cache = False
+    played(cloth, range(1, 7))
+    assert frames_simulated(scene) == 6
+
+    bystander.use_simulation_cache = True
+    session_of(scene).close()
+    bpy.app.handlers.frame_change_post.append(lambda *_: None)
+    try:
+        played(cloth, range(1, 7))
+    finally:
+        bpy.app.handlers.frame_change_post.pop()
+    assert frames_simulated(scene) == 6
+
+
+def test_playback_stores_no_empty_group_for_blender_to_copy_with_each_move():
+    crate, chunk = kit.make("rigid", kit.box("Crate", 1, (0, 0, 3))), kit.fracture(kit.box("Wall", 1), chunk_count=4)[0]
+    played(crate, range(1, 4))
+    for settings in (crate.flotsam, chunk.flotsam):
+        assert "pose" in settings and all(len(each) for each in settings.values() if hasattr(each, "to_dict"))
 
 
 def collider_heights(scene):

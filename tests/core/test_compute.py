@@ -2,6 +2,7 @@ import subprocess
 import sys
 import time
 import weakref
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +13,7 @@ from flotsam.core.compute.dispatch import TypeMemory
 from flotsam.core.compute.jit import kernel, routine
 from flotsam.core.compute.lanes import gather_rows, lane, lane_bits, load_rows, scatter_rows, store_rows
 from flotsam.core.compute.rotation import apply, inverse, mat_from_quat, quat_from_turn, rotate
-from flotsam.core.compute.sources import source_hash
+from flotsam.core.compute.sources import imported_by, source_hash
 from flotsam.core.compute.threads import parallel_for
 from flotsam.core.compute.vec import cross, length, load3, normalized, perpendicular, select, store3, vec3
 from flotsam.core.geometry.bvh import build_bvh, first_overlap, join_bvhs, load_box, next_overlap
@@ -150,6 +151,10 @@ def test_an_edit_to_an_imported_file_changes_the_source_hash(tmp_path):
         (folder / "callee.py").write_text(f"VALUE = {version}\n")
         hashes.append(source_hash(folder / "caller.py"))
     assert hashes[0] != hashes[1]
+
+
+def test_a_kernel_outside_the_package_depends_on_what_it_imports_from_it():
+    assert Path(threads.__file__) in imported_by(Path(__file__))
 
 
 def test_a_damaged_kernel_file_is_compiled_again(tmp_path, monkeypatch):
