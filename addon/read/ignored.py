@@ -40,8 +40,8 @@ class Ignored:
             return True
 
     def _list_of(self, obj: Object) -> _List | None:
-        body = None if role_of(obj) in ("NONE", *MEMBER_ROLES) else obj.flotsam.body
-        collection = body.ignore if body and is_set(body, "ignore") else None
+        has_body = role_of(obj) not in ("NONE", *MEMBER_ROLES) and is_set(obj.flotsam, "body")
+        collection = obj.flotsam.body.ignore if has_body and is_set(obj.flotsam.body, "ignore") else None
         if collection and collection not in self._lists:
             members = set(map(owner_of, collection.all_objects))
             uids = {self._uids.get(each, 0) for each in members}

@@ -32,7 +32,7 @@ def chunks_of(source: Object, candidates: Iterable[Object] | None = None) -> lis
     own = [
         obj
         for obj in (bpy.data.objects if candidates is None else candidates)
-        if obj.is_property_set("flotsam") and obj.flotsam.owner == source and obj.flotsam.role == "CHUNK"
+        if role_of(obj) == "CHUNK" and obj.flotsam.owner == source
     ]
     return sorted((obj for obj in own if obj.type == "MESH"), key=lambda obj: (obj.flotsam.chunk.lineage[0], obj.name))
 

@@ -9,6 +9,7 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+from numba import int64
 
 from ..compute.jit import inline, kernel
 from ..compute.vec import cross, dot, length, load3
@@ -61,7 +62,7 @@ def make_folds(fabric: Fabric, net: Net, held: np.ndarray, share: np.ndarray) ->
 def _wing(corners: _Corners, half: int, root: int, is_diagonal: bool) -> tuple[int, int, int]:
     """On one side of a hinge: the corners at its root, at its other end and at the tip."""
     from_root, second, third = corners.particle[half] == root, corner_after(half), corner_before(half)
-    beyond = np.int64(corners.across[third if from_root else second])
+    beyond = int64(corners.across[third if from_root else second])
     tip = beyond if beyond >= 0 and not is_diagonal else third
     return (half, second, tip) if from_root else (second, half, tip)
 

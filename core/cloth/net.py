@@ -145,8 +145,8 @@ def _masses(
     quads = np.flatnonzero(fabric.in_quad)
     first, second = quads[np.argsort(fabric.faces[quads], kind="stable")].reshape(-1, 2).T
     for this, other in ((first, second), (second, first)):
-        own, (a, b, c) = (np.ascontiguousarray(triangles.take(each, axis=0).T) for each in (this, other))
-        on_diagonal = (own == a) | (own == b) | (own == c)
+        corners, (a, b, c) = (np.ascontiguousarray(triangles.take(each, axis=0).T) for each in (this, other))
+        on_diagonal = (corners == a) | (corners == b) | (corners == c)
         shares[this] = 0.5 - 0.25 * on_diagonal.T
     area = np.bincount(triangles.ravel(), (shares * fabric.areas[:, None]).ravel(), len(owner))
     rope_length = np.bincount(ropes.ravel(), np.repeat(fabric.lengths(fabric.ropes) / 2, 2), len(owner))

@@ -1,6 +1,7 @@
 """Measures and groups the edges and triangles of a large mesh in one pass, where numpy would make many arrays."""
 
 import numpy as np
+from numba import int64
 
 from ..compute.jit import allocating_kernel, inline, kernel
 from ..compute.vec import cross, dot, length, load3, normalized, store3
@@ -50,11 +51,11 @@ def corner_before(corner: int) -> int:
 
 
 def _reals(array: np.ndarray) -> np.ndarray:
-    return np.require(array, float, "CW")
+    return np.require(array, float, ["C", "W"])
 
 
 def _numbers(array: np.ndarray) -> np.ndarray:
-    return np.require(array, np.int32, "CW")
+    return np.require(array, np.int32, ["C", "W"])
 
 
 @allocating_kernel
@@ -110,7 +111,7 @@ def _group(edges: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray, np.nd
     following, groups, last, last_ends = np.empty((len(edges), 2), np.int64), 0, -1, (-1, -1)
     for done, place in enumerate(_sorted_by(ends, count)):
         edge = by_higher[place]
-        own = np.int64(ends[place]), np.int64(max(edges[edge, 0], edges[edge, 1]))
+        own = int64(ends[place]), int64(max(edges[edge, 0], edges[edge, 1]))
         if own == last_ends:
             following[done - groups, 0], following[done - groups, 1] = last, edge
         else:

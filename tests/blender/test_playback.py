@@ -164,10 +164,13 @@ def test_playback_does_not_go_ahead_of_what_could_not_come_back(scene):
 
 
 def test_playback_stores_no_empty_group_for_blender_to_copy_with_each_move():
-    crate, chunk = kit.make("rigid", kit.box("Crate", 1, (0, 0, 3))), kit.fracture(kit.box("Wall", 1), chunk_count=4)[0]
+    kit.select(crate := kit.box("Crate", 1, (0, 0, 3)))
+    bpy.ops.flotsam.make_rigid()
+    chunk = kit.fracture(kit.box("Wall", 1), chunks=4)[0]
     played(crate, range(1, 4))
     for settings in (crate.flotsam, chunk.flotsam):
-        assert "pose" in settings and all(len(each) for each in settings.values() if hasattr(each, "to_dict"))
+        assert "pose" in settings
+        assert not [name for name, each in settings.items() if hasattr(each, "to_dict") and not len(each)]
 
 
 def collider_heights(scene):

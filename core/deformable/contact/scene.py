@@ -213,8 +213,8 @@ def _thickness(sheet: Sheet, positions: np.ndarray) -> tuple[np.ndarray, np.ndar
     if sheet.thickness > 0 or not len(rows):
         return rows, np.full(len(rows), sheet.thickness)
     arriving = side_lengths(positions, sheet.triangles[:, ::-1]).reshape(-1, 3)[:, ::-1]
-    mean_edge = np.bincount(starts, np.append(arriving, np.repeat(edge_lengths(positions, sheet.ropes), 2)))[rows]
-    mean_edge /= edges[rows]
+    lengths = np.append(arriving, np.repeat(edge_lengths(positions, sheet.ropes), 2))
+    mean_edge = np.bincount(starts, lengths)[rows] / edges[rows]
     usual = float(np.median(mean_edge))
     thickest = max(min(FRACTION_OF_EDGE * usual, THICKEST), LEAST_FRACTION_OF_EDGE * usual)
     return rows, np.minimum(
