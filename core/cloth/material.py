@@ -44,8 +44,8 @@ def make_links(fabric: Fabric, net: Net) -> Links:
     rope_energy = rope_rest * _along_ropes(
         fabric, fabric.ropes[:, 0], fabric.setting("stretch_stiffness"), fabric.stiffening
     )
-    ends = np.concatenate([net.edges, net.triangles.ravel()[tips]])
-    vertices = np.concatenate([halves.take(net.first_halves, axis=0), fabric.ropes, fabric.triangles.ravel()[tips]])
+    ends = np.concatenate([net.edges, net.triangles.take(tips)])
+    vertices = np.concatenate([halves.take(net.first_halves, axis=0), fabric.ropes, fabric.triangles.take(tips)])
     rest = np.concatenate([rest, rope_rest, edge_lengths(fabric.corners, tips)])
     energy = np.concatenate([energy, rope_energy, energy[net.edge_of[next_corner(tips[:, 0])]]])
     kinds = np.concatenate([kinds, np.full(len(rope_rest), ROPE), np.full(len(tips), DIAGONAL)])

@@ -99,7 +99,7 @@ def there_and_back(batches: Batches) -> Batches:
 
 def in_lanes(chosen: np.ndarray, *columns: np.ndarray) -> np.ndarray:
     """Values of each constraint, laid out as (b, columns, 8) float32."""
-    return np.stack([np.asarray(column, np.float32)[chosen] for column in columns], axis=1)
+    return np.stack([np.asarray(column, np.float32).take(chosen) for column in columns], axis=1)
 
 
 def _ends_of_runs(starts: np.ndarray) -> np.ndarray:

@@ -37,7 +37,7 @@ def group_edges(edges: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
 
 def stable_order(keys: np.ndarray) -> np.ndarray:
     """What sorts integers from 0 up. It takes memory for each up to the largest."""
-    return _sorted_by(np.ascontiguousarray(keys, np.int32), int(keys.max(initial=0)) + 1)
+    return _sorted_by(_numbers(keys), int(keys.max(initial=0)) + 1).astype(np.int64)
 
 
 @inline
@@ -87,7 +87,7 @@ def _measure(points: np.ndarray, triangles: np.ndarray, areas: np.ndarray, cones
 @allocating_kernel
 def _sorted_by(keys: np.ndarray, count: int) -> np.ndarray:
     """A counting sort."""
-    starts, order = np.zeros(count + 1, np.int32), np.empty(len(keys), np.int64)
+    starts, order = np.zeros(count + 1, np.int32), np.empty(len(keys), np.int32)
     for key in keys:
         starts[key + 1] += 1
     for key in range(count):
@@ -110,7 +110,7 @@ def _group(edges: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray, np.nd
     group, firsts = np.empty(len(edges), np.int64), np.empty(len(edges), np.int64)
     following, groups, last, last_ends = np.empty((len(edges), 2), np.int64), 0, -1, (-1, -1)
     for done, place in enumerate(_sorted_by(ends, count)):
-        edge = by_higher[place]
+        edge = int64(by_higher[place])
         own = int64(ends[place]), int64(max(edges[edge, 0], edges[edge, 1]))
         if own == last_ends:
             following[done - groups, 0], following[done - groups, 1] = last, edge

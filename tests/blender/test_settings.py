@@ -96,6 +96,7 @@ def use_everything(scene, folder):
     kit.joint("BALL", None, wall.flotsam.fracture.collection.objects[0], (3, 0, 1))
     kit.fracture(wall)
     wall.flotsam.destruction.reinforcement = 0.01
+    wall.flotsam.body.ignore = bpy.data.collections.new("Nothing")
     chunk = wall.flotsam.fracture.collection.objects[0].flotsam.chunk
     chunk.use_hold = chunk.use_removal = True
     kit.add("anchor", (3, 0, 0))
