@@ -51,7 +51,7 @@ def links_of(
 
 
 class Rig:
-    """It keeps each frame's animated pose, since the preview overrides that."""
+    """An armature's pieces and joints. It keeps each frame's animated pose, since the preview overrides that."""
 
     def __init__(self, obj: Object, stage: Stage, first_piece: int, leaders: Leaders) -> None:
         refuse_if_carried(obj)
@@ -87,10 +87,10 @@ class Rig:
                 self.pieces[number] = piece = replace(self.pieces[number], keyframed=True)
                 leaders.follow(obj, piece, self.release if link.is_part else _NEVER, partial(self._motion, link.bone))
 
-        own = {link.bone: row for row, link in enumerate(self.links, first_piece) if not link.is_anchor}
-        self.link_of_bone = np.array([own.get(leader, first_piece - 1) for leader in self._leaders]) - first_piece
+        own = {link.bone: number for number, link in enumerate(self.links) if not link.is_anchor}
+        self.link_of_bone = np.array([own.get(leader, -1) for leader in self._leaders])
         self.is_swinging = np.array([*(not link.is_part for link in self.links), False])[self.link_of_bone]
-        bones = {bone: (row, self.pieces[row - first_piece]) for bone, row in own.items()}
+        bones = {bone: (first_piece + number, self.pieces[number]) for bone, number in own.items()}
         riders = [rider for load in loads for rider in riders_of(stage, load, bones, self.pieces)]
         self.riders = dict(enumerate(riders, first_piece + len(self.pieces)))  # by the numbers of their pieces
         self.pieces += [each.piece for each in riders]
@@ -102,7 +102,7 @@ class Rig:
         return self.has_readers or not is_over
 
     def muscles(self, depsgraph: Depsgraph) -> dict[int, np.ndarray]:
-        """For `RigidInputs`. A ragdoll with no strength asks for the pose in which it was let go, so it can sleep."""
+        """The joints' orders. A ragdoll with no strength asks for the pose in which it was let go, so it can sleep."""
         index = self._stage.movers.index
         self.poses[index] = pose = self.armature.pose(depsgraph)
         self.places[index] = self._stage.matrix(self.obj, depsgraph)
@@ -147,7 +147,7 @@ class Rig:
         return bones
 
     def _load_of(self, obj: Object) -> Load | None:
-        """Of a collider."""
+        """Which faces of a collider go with which simulated bones, if it is skinned or fixed to the rig."""
         stage, bone, pose = self._stage, self.held_bone(hold_of(obj)), self.poses[0]
         is_skin = obj.type == "MESH" and self.obj in skinning_rigs(obj) and self._bends(obj)
         if not (is_skin or (bone >= 0 and is_rigid_collider(obj))) or (number := collider_number(obj, stage)) is None:

@@ -1,6 +1,6 @@
 """Pins that go with a rig's chains. The solver blends the bones' pieces for them, as the Armature modifier would.
 
-It wants their targets as they are with all pieces at time zero, so the animation of the bones is taken out of them.
+It takes their targets in the pose of time zero, so the animation of the bones is undone in them.
 """
 
 import numpy as np
@@ -11,6 +11,7 @@ from ...core.bones.posing import AnimatedLinks
 from ..objects import carrier_of
 from .armature import skinning_rigs
 from .bones import Rig
+from .dependencies import sources_of
 from .hooks import hook_weights
 from .stage import Stage
 from .swing import hold_of, hook_holds
@@ -36,7 +37,7 @@ class ChainPins:
         self.leaders = tuple(rig.pieces[row].uid for row, each in enumerate(rig.links) if not each.is_part)
 
     def unposed(self, points: np.ndarray, vertices: np.ndarray, depsgraph: Depsgraph) -> np.ndarray:
-        """Takes those vertices as they are animated."""
+        """Takes the animated `points` of those vertices back to the pose of time zero."""
         motions = np.concatenate([self._links.motions(self._rig.armature.pose(depsgraph)), np.eye(4)[None, :3]])
         blends = (self._shares @ motions.reshape(-1, 12))[vertices].reshape(-1, 3, 4)
         linear, arms = blends[..., :3], points - blends[..., 3]
@@ -45,7 +46,7 @@ class ChainPins:
 
 
 def chain_pins_of(obj: Object, mesh: Mesh, is_guided: np.ndarray, rigs: list[Rig], stage: Stage) -> ChainPins | None:
-    """If a chain moves any of those vertices. It notes the object as lagging if they can follow only roughly."""
+    """None unless a chain moves a guided vertex. If they can follow only roughly, it notes the object as lagging."""
     found = None
     for rig in (each for each in rigs if each.is_swinging.any() or each.is_loose.any()):
         weights = _bone_weights(rig, obj, mesh)
@@ -81,9 +82,11 @@ def _is_plain_blend(rig: Rig, obj: Object, bones: np.ndarray) -> bool:
     """Whether Blender moves the object as `_bone_weights` says, as far as the chosen bones go."""
     skins = [each for each in obj.modifiers if each.type == "ARMATURE" and each.object == rig.obj]
     chosen = (rig.obj.data.bones[rig.armature.skeleton.names[bone]] for bone in np.flatnonzero(bones))
+    keys = obj.data.shape_keys
     return not (
         any(each.use_deform_preserve_volume or each.use_bone_envelopes or each.vertex_group for each in skins)
-        or (skins and any(bone.bbone_segments > 1 for bone in chosen))
+        or (skins and (hold_of(obj) or any(bone.bbone_segments > 1 for bone in chosen)))
+        or (keys and rig.obj in sources_of(keys))
         or any(hook.falloff_radius and hook.falloff_type != "NONE" for hook in hook_holds(obj))
     )
 

@@ -15,11 +15,11 @@ from .lattice import cell_size, fill_lattice
 from .settings import MOST_CELLS
 from .skin import make_skin
 
-_SKIN_MASS = 0.4  # of the nodes that it hangs on
+_SKIN_MASS = 0.4  # the most that the skin draws from a node, as a fraction of its mass
 _MEMBRANE = 1e-4  # the skin's own stiffness, against that of a layer of cells
 _LEAST_THICKNESS = 0.12  # cells
-_PHASE_STEP = 0.7  # rad of the fastest node in one substep. It is stable up to 2, but too soft by some 5% of its square
-_MOST_DISTORTION = 1.6  # times as quick, for a cell that has yielded as far as it can
+_PHASE_STEP = 0.7  # rad in a substep, for the fastest node. Stable up to 2, but stiffness falls by about 5% x step²
+_MOST_DISTORTION = 1.6  # times the substeps, for a cell that has yielded as far as it can
 
 
 class Built(NamedTuple):

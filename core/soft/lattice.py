@@ -98,6 +98,7 @@ def _inside(winding: Winding, is_skin: np.ndarray) -> np.ndarray:
     """One winding number does for a cell that the surface does not pass through."""
     is_cut, inside = _by_cell(is_skin).any(axis=(3, 4, 5)), np.zeros_like(is_skin)
     _by_cell(inside)[~is_cut] = (np.abs(winding(np.argwhere(~is_cut) + 0.5)) > 0.5)[:, None, None, None]
+    # Slightly off the centres, which would lie on the faces of a regular mesh.
     centres = (np.indices((_VOXELS,) * 3).reshape(3, -1).T + (0.5013, 0.4989, 0.5007)) / _VOXELS
     numbers = winding((np.argwhere(is_cut)[:, None] + centres).reshape(-1, 3))
     _by_cell(inside)[is_cut] = np.abs(numbers).reshape(-1, *(_VOXELS,) * 3) > 0.5
@@ -114,6 +115,7 @@ def _parts_of_cells(is_solid: np.ndarray) -> np.ndarray:
 
 
 def _shared_nodes(labels: np.ndarray, count: int) -> np.ndarray:
+    """(cells, 8) node numbers. Two cells share the four nodes of a face only if material crosses it."""
     pairs = []
     for axis in range(3):
         along = np.moveaxis(labels, axis, 0)

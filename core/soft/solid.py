@@ -30,7 +30,7 @@ def solid_rate(cloth: Cloth) -> float:
 
 
 def softening(cloth: Cloth) -> float:
-    """Below 1 where even the most substeps could not keep it stable."""
+    """The factor on its stiffness: below 1 if even the most substeps could not keep it stable."""
     assert cloth.filling
     return min(solid_rate(cloth) / cloth.filling.rate, 1) ** 2
 

@@ -59,7 +59,7 @@ def _sew(piece: Piece, vertices: np.ndarray, edges: np.ndarray, gap: float) -> n
     reached, length = _project(piece.points, vertices, edges)[0], norms(spans(piece.points, edges))
     ends = np.where(reached < length / 2, edges[:, 0], edges[:, 1])
     at_end = np.minimum(reached, length - reached) <= np.minimum(gap, _MOST_GAP * length)
-    # A vertex's own neighbour is no other border, however short their edge.
+    # A vertex is never welded to its own neighbour, however short their edge.
     is_weld = at_end & ~np.isin(edge_keys(vertices, ends), edge_keys(*half_edges(piece.triangles).T))
     onto = lowest_joined(len(piece.points), np.c_[vertices, ends][is_weld])
     piece.weld(onto)

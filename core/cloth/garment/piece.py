@@ -49,7 +49,7 @@ class Piece:
         self.set_triangles(self.triangles[chosen], self.faces[chosen])
 
     def set_triangles(self, triangles: np.ndarray, faces: np.ndarray) -> None:
-        """Comes last in any change, since it drops what has been worked out."""
+        """Call it last in any change: it clears the cached properties."""
         self.triangles, self.faces = triangles, faces
         for name in ("parts", "borders", "border_vertices"):
             vars(self).pop(name, None)

@@ -29,9 +29,9 @@ def find_hosts(piece: Piece, reach: float) -> Hosts:
 
 
 def take_off_patches(piece: Piece) -> list[np.ndarray]:
-    """Those that lie flat on another part. They go before sewing, which would hang a pocket from a hem that it touches.
+    """Removes the parts that lie flat on another, and returns the vertices of each.
 
-    Returns the vertices of each.
+    Call it before sewing, which would hang a pocket from a hem that it touches.
     """
     part, vertices, nearest = find_hosts(piece, RIDING_GAP)
     if not len(vertices):
@@ -42,7 +42,7 @@ def take_off_patches(piece: Piece) -> list[np.ndarray]:
 
 
 def take_off_fittings(piece: Piece) -> list[np.ndarray]:
-    """Those that touch another part, and are small or stay near it. Returns the vertices of each."""
+    """Removes the parts that touch another and are small or stay near it. Returns the vertices of each."""
     part, vertices, nearest = find_hosts(piece, _FURTHEST)
     if not len(vertices):
         return []

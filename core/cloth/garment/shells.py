@@ -12,7 +12,7 @@ _MOST_THICKNESS = 0.05  # of the square root of a part's area
 _LEAST_SIDES = 0.7  # the fraction of a part's area that is not its rim
 _SMOOTH = 0.7  # the cosine between two faces' normals from which on they are of one patch
 _WIDEST_FOLD = 6  # edges
-_UNEVEN = 2.5  # times its usual thickness: what is further apart is two rims
+_UNEVEN = 2.5  # times its usual thickness: facing triangles that are further apart are rims, not sides
 
 
 def thin_shells(piece: Piece) -> tuple[int, float]:
@@ -49,7 +49,7 @@ def thin_shells(piece: Piece) -> tuple[int, float]:
 
 
 def _first_sides(triangles: np.ndarray, normals: np.ndarray, mates: np.ndarray, area: np.ndarray) -> np.ndarray:
-    """Of two sides that face one another, the one with the first vertex, which is the one that was solidified.
+    """Marks the triangles of each shell's original side. Solidify numbers the vertices of that side first.
 
     Smooth patches vote by their mates. Vertices in folds, where no face has a mate, go with their neighbours.
     """

@@ -31,7 +31,7 @@ class Garment(NamedTuple):
 
 
 def tailor(cloth: Cloth) -> Garment:
-    """It works on the rest shape. Cloth that can tear stays as it is, since it tears along the artist's own edges."""
+    """Works on the rest shape. Cloth that can tear is left as it is, since it tears along the artist's own edges."""
     settings, everything = cloth.settings, np.arange(len(cloth.positions))
     if cloth.soft:
         solid, binding = build(cloth)
@@ -121,7 +121,7 @@ def _homes(
 
 
 def _weights(points: np.ndarray, corners: np.ndarray) -> np.ndarray:
-    """Of about the nearest point on each triangle. The binding's offset makes up the rest."""
+    """Barycentric weights of roughly the nearest point on each triangle. The binding's offset makes up the rest."""
     spokes = corners - points[:, None]
     shares = np.einsum("nij,nj->ni", np.cross(spokes[:, [1, 2, 0]], spokes[:, [2, 0, 1]]), area_vectors(corners))
     shares = np.maximum(shares, 0) + 1e-30
