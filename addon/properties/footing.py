@@ -1,4 +1,4 @@
-"""`object.flotsam.footing`: where `stored/footing.py` keeps its note."""
+"""`object.flotsam.footing`: where `stored/footing.py` keeps its note of a bake."""
 
 from bpy.props import StringProperty
 from bpy.types import PropertyGroup

@@ -48,6 +48,7 @@ class FlotsamRigid(PropertyGroup):
 
 class FlotsamPose(PropertyGroup):
     stash: bookkeeping(StringProperty)  # JSON: the values that a preview has borrowed
+    footing: bookkeeping(StringProperty)  # as a bake has one. It is here because each further group slows playback
 
 
 class FlotsamRigidWorld(PropertyGroup):

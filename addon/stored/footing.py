@@ -58,19 +58,26 @@ def _rows(matrix: Matrix) -> Sequence[float]:
 
 
 def has_footing(obj: Object) -> bool:
-    return bool(is_set(obj, "flotsam") and peek(obj, "footing").packed)
+    return bool(is_set(obj, "flotsam") and _packed(obj))
+
+
+def _packed(obj: Object) -> str:
+    """A preview's, or else a bake's."""
+    is_baked = peek(obj, "bake_record").version
+    return str(peek(obj, "pose").footing or (peek(obj, "footing").packed if is_baked else ""))
 
 
 def stored_footing(obj: Object) -> Footing | None:
-    if not (has_footing(obj) and (peek(obj, "bake_record").version or obj.flotsam.pose.stash)):
+    if not has_footing(obj):
         return None
-    values, at = _LAYOUT.unpack(bytes.fromhex(obj.flotsam.footing.packed)), 4 + 3 * _SAMPLES
+    values, at = _LAYOUT.unpack(bytes.fromhex(_packed(obj))), 4 + 3 * _SAMPLES
     rows = [values[first : first + 4] for first in range(at + 13, len(values), 4)]
     matrices = (Matrix(rows[first : first + 4]) for first in range(0, 16, 4))
     return Footing(*values[:4], values[4:at], values[at : at + 10], values[at + 10 : at + 13], *matrices)  # type: ignore[call-arg]
 
 
 def store_footing(obj: Object, footing: Footing | None) -> None:
+    """That of its bake."""
     obj.flotsam.footing.packed = footing.packed() if footing else ""
 
 

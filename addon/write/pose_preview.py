@@ -15,7 +15,7 @@ from ..read.mesh import read_array
 from ..read.motion import is_animated
 from ..rotations import eulers_of, quaternions_of
 from ..stored.applied import Applier
-from ..stored.footing import IDENTITY, Survey, store_footing
+from ..stored.footing import IDENTITY, Survey
 from .placement import Placement
 
 _STASH_VERSION = 1
@@ -32,8 +32,7 @@ def hide_poses(objects: Iterable[Object], survey: Survey | None = None) -> dict[
     footings = {obj: survey.footing(obj) for obj in objects if obj.flotsam.pose.stash}
     for obj in footings:
         _give_back(obj)
-        obj.flotsam.pose.stash = ""
-        store_footing(obj, None)
+        obj.flotsam.pose.stash = obj.flotsam.pose.footing = ""
     rewritten = [(obj, footing) for obj, footing in footings.items() if footing and obj in survey.rewritten]
     for obj, footing in rewritten:
         applier.place(obj, footing.rest)
@@ -90,7 +89,7 @@ def _borrow(objects: Iterable[Object]) -> None:
         muted = [constraint for constraint in obj.constraints if not constraint.mute]
         names = {"muted": [each.name for each in muted], "constraints": obj.constraints.keys()}
         obj.flotsam.pose.stash = json.dumps({"version": _STASH_VERSION, "values": values, **names})
-        store_footing(obj, footing)
+        obj.flotsam.pose.footing = footing.packed()
         for constraint in muted:
             constraint.mute = True
 
