@@ -18,7 +18,7 @@ from .assembly import assemble
 from .collision.detector import Collision
 from .dynamics.integration import Forces
 from .dynamics.keyframes import Keyframes
-from .dynamics.motion import pose_pieces
+from .dynamics.showing import pose_pieces
 from .dynamics.sleep import make_sleep_state, settle
 from .dynamics.solver import Solver
 from .grouping import split_bodies, unused_bodies, update_masses
@@ -231,7 +231,7 @@ class RigidDomain:
 
     def output(self) -> Arrays:
         position, orientation = self._pose
-        pose_pieces(self.bodies, self.pieces, self._sleep.moved, position, orientation)
+        pose_pieces(self.bodies, self.pieces, self._sleep, position, orientation)
         poses = {"position": position.copy(), "orientation": orientation.copy()}
         return poses | {"joint_broken": self.linkage.is_broken()} if self.linkage else poses
 

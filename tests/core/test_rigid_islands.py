@@ -48,6 +48,19 @@ def test_another_island_changes_no_bit(count, extra):
     assert np.array_equal(among[:, len(EXTRAS[extra][:2]) :][:, :count], alone)
 
 
+def test_what_rests_in_a_waking_heap_is_shown_still_and_where_it_is():
+    world = start(heap(200), [floor()])
+    bodies, pieces = world.domains["rigid"].bodies, world.domains["rigid"].pieces
+    shown, spared = world.frame["rigid"]["position"], 0
+    for _ in range(96):
+        before, shown = shown, world.step()["rigid"]["position"]
+        turns = Rotation.from_quat(bodies.orientation[pieces.body], scalar_first=True)
+        true = bodies.centre[pieces.body] + turns.apply(pieces.position - bodies.rest_centre[pieces.body])
+        assert np.linalg.norm(shown - true, axis=1).max() < 1e-4 + 1e-6  # and float32's rounding
+        spared = max(spared, np.count_nonzero((shown == before).all(axis=1) & bodies.awake[pieces.body]))
+    assert spared > 50
+
+
 @pytest.mark.parametrize("seed", range(3))
 def test_thirty_coins_stand(seed):
     places = np.c_[np.random.default_rng(seed).uniform(-5e-4, 5e-4, (30, 2)), 0.001 + 0.002 * np.arange(30)]

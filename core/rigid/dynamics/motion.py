@@ -1,9 +1,8 @@
-"""Integrates the bodies that have no constraint, commits a step's outcome, and moves the pieces with their bodies."""
+"""Integrates the bodies that have no constraint, and commits a step's outcome."""
 
 import math
 
 import numpy as np
-from numba import int64
 
 from ...compute.jit import inline, kernel, routine
 from ...compute.prefetch import prefetch
@@ -23,7 +22,7 @@ from ...compute.rotation import (
 from ...compute.threads import parallel_for
 from ...compute.vec import Vec3, add3, dot, length, load3, normalized, store3, vec3
 from ...geometry.closest import closest_on_segment
-from ...ports.bodies import Bodies, Pieces, to_world, update_inverses
+from ...ports.bodies import Bodies, update_inverses
 from ..collision import manifold
 from ..collision.pairs import Pairs
 from ..collision.placement import EXTEND, Schedule
@@ -195,20 +194,3 @@ def _tumble(bodies: Bodies, body: int, spin: Vec3, delta: Vec3, dt: float) -> tu
             scale = math.sqrt(energy / dot(momentum, new_spin))
             momentum, new_spin = momentum * scale, new_spin * scale
     return orientation, new_spin
-
-
-@kernel
-def pose_pieces(
-    bodies: Bodies, pieces: Pieces, moved: np.ndarray, position: np.ndarray, orientation: np.ndarray
-) -> None:
-    """Updates the pieces of the bodies that have `moved`, and clears that flag."""
-    for piece in range(len(pieces.body)):
-        body = int64(pieces.body[piece])
-        if moved[body]:
-            w, axis = compose(load_quat(bodies.orientation, body), load_quat(pieces.orientation, piece))
-            old_w, old_axis = load_quat(orientation, piece)
-            sign = 1.0 if w * old_w + dot(axis, old_axis) >= 0 else -1.0
-            store3(position, piece, to_world(bodies, body, load3(pieces.position, piece)))
-            store_quat(orientation, piece, (w * sign, axis * sign))
-    for body in range(len(moved)):
-        moved[body] = False

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...compute.jit import kernel
+from ...compute.jit import inline, kernel
 from ...compute.rotation import compose, conjugate, load_quat, store_quat
 from ...compute.vec import length, like, load3, store3
 from ...ports.bodies import DYNAMIC, Bodies
@@ -30,6 +30,12 @@ class SleepState(NamedTuple):
 def make_sleep_state(count: int) -> SleepState:
     numbers, (is_held, moved, flag) = np.arange(count, dtype=np.int32), np.zeros((3, count), bool)
     return SleepState(np.zeros((count, 3)), np.zeros((count, 4)), numbers, is_held, moved, flag, numbers.copy())
+
+
+@inline
+def is_resting(bodies: Bodies, state: SleepState, body: int) -> bool:
+    """Whether it lies on something, and has stayed put for a frame or more."""
+    return bool(state.is_held[body] and bodies.still_time[body] > _MOMENT)
 
 
 @kernel
