@@ -88,6 +88,7 @@ TUMBLE_ANGLE = 0.2  # rad in one step of the gyroscopic integrator
 ACTIVATING_ROUNDS = 8  # of the joints' active set, in which a limit or motor may become active
 MOST_ACTIVE_SET_ROUNDS = 24  # per solve
 MOST_STIFFENINGS = 3  # refits of the geometric stiffness per substep
+MOST_JOINT_RETAKES, MOST_CORRECTION_REFITS = 4, 8  # in a substep; only a jerk needs any
 STABLE_STIFFNESS = 2.0  # h² tr(I⁻¹ K) up to which a link needs no damper. It would be unstable from about 8
 MEAN_SPIN_WEIGHT = 0.5  # of the newest angular velocity, in the mean that this damper works against
 LIMP_DAMPING = 0.08  # of a muscle's damping at full strength: a limp joint is still viscous

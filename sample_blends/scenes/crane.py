@@ -1,4 +1,4 @@
-"""A crane slews, and the two-tonne ball on its chain breaks a brick wall."""
+"""A crane slews, and the three-tonne ball on its chain breaks a brick wall."""
 
 import math
 
@@ -31,7 +31,7 @@ def build() -> None:
         above = link
     end = _HEIGHT - _PITCH * _LINKS
     ball = kit.smooth(kit.paint(kit.ball("Ball", _BALL, (_REACH, 0, end - _BALL)), steel))
-    kit.joint("BALL", above, kit.make("rigid", ball, density=5400), (_REACH, 0, end))
+    kit.joint("BALL", above, kit.make("rigid", ball, density=7800), (_REACH, 0, end))
 
     wall = kit.box("Wall", (6, 0.24, 3.6), (6.9, 3.5, 1.8), (0, 0, 0.45))
     kit.configure(kit.paint(wall, kit.material("Brick", "#a5563a", 0.9, mottle=0.4)), "fracture", use_brick_size=True)

@@ -24,6 +24,8 @@ from ..tuning import (
     JOINT_SLOP,
     LARGEST_JOINT_CORRECTION,
     MOST_ACTIVE_SET_ROUNDS,
+    MOST_CORRECTION_REFITS,
+    MOST_JOINT_RETAKES,
     MOST_STIFFENINGS,
 )
 from . import dampers, frame, members, rows
@@ -31,7 +33,6 @@ from .coordinates import measure
 from .records import DRIVEN, INERTIA, TOO_FAST, Joints, Record
 
 _SHORTEST_ROPE = 1e-3  # m
-_MOST_RETAKES, _MOST_CORRECTION_REFITS = 4, 8  # in a substep; only a jerk needs any
 
 
 @routine
@@ -51,9 +52,9 @@ def begin_substep(joints: Joints, bodies: SolverBodies, first: int, elapsed: flo
             members.place_kinematic(joints.members[index], elapsed)
         _prepare(joints, mechanism, h)
         dampers.sum_stiffness(joints, mechanism)
-        for retakes in range(_MOST_RETAKES + 1):
+        for retakes in range(MOST_JOINT_RETAKES + 1):
             _solve_straight(joints, mechanism, retakes > 0, h)
-            if retakes == _MOST_RETAKES:  # the curvature is left to the position correction, which adds no energy
+            if retakes == MOST_JOINT_RETAKES:  # the curvature is left to the position correction, which adds no energy
                 break
             _add_curvature(joints, mechanism, h)
             for index in dynamic:
@@ -233,7 +234,7 @@ def _correct_positions(joints: Joints, bodies: SolverBodies, mechanism: Record, 
     where it should move their load, and so make a larger error than it undoes.
     """
     vector, excess, refits = joints.matrix.vector, _find_correction(joints, mechanism), 0
-    while excess > 1 and refits < _MOST_CORRECTION_REFITS:
+    while excess > 1 and refits < MOST_CORRECTION_REFITS:
         _load_with_correction(joints, mechanism, h)
         if not dampers.are_outgrown(joints, mechanism, h):
             break
