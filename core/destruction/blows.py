@@ -22,6 +22,7 @@ from ..fracture.structure import WORLD
 from ..ports.bodies import Bodies, to_rest
 from ..ports.inertia import scaled
 from .aggregates import NO_NODE
+from .backing import BACKING, backing_spring, clear_backing, find_backing
 from .equilibrium import FORCE, ROTATION, TORQUE, TRANSLATION, Workspace, add_spring, begin, solve
 from .failure import Traction, traction_on, usage_of
 from .graph import Graph
@@ -40,6 +41,7 @@ class Region(NamedTuple):
     load: np.ndarray  # (n, 2, 3) N
     twist: np.ndarray  # (n, 2, 3)
     squeeze: np.ndarray  # (n,) Pa: the force that passes through a piece, over its cross-section
+    backing: np.ndarray  # (n,) BACKING
     closure: np.ndarray  # (b, 2) zeros
     bonds: np.ndarray  # (b,) int32: those that may break in this stage
     urgency: np.ndarray  # (b,) the most urgent break first; negative where the material is crushed off its steel
@@ -50,7 +52,9 @@ def make_region(graph: Graph) -> Region:
     load, twist = np.zeros((2, pieces, 2, 3))
     by_bond = np.zeros((bonds, 2)), np.zeros(bonds, np.int32), np.zeros(bonds)
     (listed, joined), (is_inside, is_joined) = np.zeros((2, pieces), np.int32), np.zeros((2, pieces), bool)
-    return Region(listed, is_inside, joined, is_joined, load, twist, np.zeros(pieces), *by_bond)
+    return Region(
+        listed, is_inside, joined, is_joined, load, twist, np.zeros(pieces), np.zeros(pieces, BACKING), *by_bond
+    )
 
 
 @kernel
@@ -70,7 +74,9 @@ def judge_blows(
             end += 1
         budget = affordable(collided, paid, trial, blows[first:end], energy) if energy >= needed else 0.0
         if budget >= needed:  # Griffith's criterion
+            find_backing(collided, blows[first:end], region.backing)
             cost = _judge(graph, health, bodies, body_of, blows[first:end], budget, needed, region, work)
+            clear_backing(region.backing)
             resist(collided, paid, blows[first:end], cost)
             for blow in blows[first:end]:
                 blow.cost = cost * blow.energy / energy
@@ -189,10 +195,11 @@ def _respond(
 ) -> tuple[float, float]:  # fmt: skip
     """Solves a stage under the peak forces. Returns twice the energy that the region takes, and twice the kinetic."""
     begin(graph, health, pieces, region.closure, work)
-    rate, zero = 1 / time**2, vec3(0.0, 0.0, 0.0)
+    rate = 1 / time**2
     for piece in pieces:
         turning = scaled(load_mat(graph.inertia, piece), rate)
-        add_spring(work, piece, NO_NODE, load3(graph.centre, piece), graph.mass[piece] * rate, zero, turning)
+        axial = backing_spring(graph, region.backing, piece, time)
+        add_spring(work, piece, NO_NODE, load3(graph.centre, piece), graph.mass[piece] * rate, axial, turning)
     solve(graph, pieces, region.load, region.twist, BLOW_TOLERANCE, work)
     stored = moving = 0.0
     for piece in pieces:

@@ -16,7 +16,7 @@ from ..compute.vec import Vec3, cross, dot, length, load3, store3, vec3
 from ..ports.bodies import DYNAMIC, Bodies, Contacts, velocity_at
 from .graph import Graph
 from .health import Health
-from .tuning import RELAYS, SLOWEST_BLOW
+from .tuning import RELAYS, SLOWEST_BLOW, SLOWEST_CRUSH
 
 NO_PUSH = -1
 
@@ -106,7 +106,7 @@ def direction_of(contacts: Contacts, push: int) -> Vec3:
 
 
 @inline
-def _velocity_gained(bodies: Bodies, solved: Solved, body: int, point: Vec3) -> Vec3:
+def velocity_gained(bodies: Bodies, solved: Solved, body: int, point: Vec3) -> Vec3:
     if body < 0 or solved.island[body] < 0:
         return vec3(0.0, 0.0, 0.0)
     after = load3(solved.velocity, body) + cross(load3(solved.spin, body), point - load3(bodies.centre, body))
@@ -122,8 +122,8 @@ def work_per_impulse(
     An impulse works against the mean of the closing speeds before and after it (Kelvin): a stop may span two steps.
     """
     point, before = load3(contacts.point, contact), max(contacts.approach[contact], 0.0)
-    gained = _velocity_gained(bodies, solved, pushed_by(body_of, contacts, 2 * contact), point)
-    gained -= _velocity_gained(bodies, solved, pusher_of(body_of, contacts, 2 * contact), point)
+    gained = velocity_gained(bodies, solved, pushed_by(body_of, contacts, 2 * contact), point)
+    gained -= velocity_gained(bodies, solved, pusher_of(body_of, contacts, 2 * contact), point)
     after = min(contacts.approach[contact] - dot(gained, load3(contacts.normal, contact)), before)
     if after >= 0:
         return 0.5 * (before + after), 0.0
@@ -133,7 +133,7 @@ def work_per_impulse(
 @kernel
 def find_blows(
     graph: Graph, health: Health, bodies: Bodies, body_of: np.ndarray, contacts: Contacts, solved: Solved,
-    is_ground: np.ndarray, relays: Relays, blows: np.ndarray,
+    is_ground: np.ndarray, relays: Relays, duration: float, blows: np.ndarray,
 ) -> int:  # fmt: skip
     """Returns their number, which is at most twice that of the contacts. A collider that `is_ground` rams nothing."""
     _relay(bodies, body_of, contacts, relays)
@@ -144,7 +144,7 @@ def find_blows(
             if piece < 0 or graph.toughness[piece] == 0:
                 continue
             push = 2 * contact + side
-            energy, speed, origin = _blow_on(bodies, body_of, contacts, solved, push, relays)
+            energy, speed, origin = _blow_on(graph, bodies, body_of, contacts, solved, push, relays, duration)
             if energy == 0 or (energy == math.inf and other < 0 and is_ground[-1 - other]):
                 continue
             strength = _strength_of(graph, health, piece)
@@ -192,7 +192,14 @@ def _describe_contact(graph: Graph, blow: Any, other: int, strength: float) -> N
 
 @inline
 def _blow_on(
-    bodies: Bodies, body_of: np.ndarray, contacts: Contacts, solved: Solved, push: int, relays: Relays
+    graph: Graph,
+    bodies: Bodies,
+    body_of: np.ndarray,
+    contacts: Contacts,
+    solved: Solved,
+    push: int,
+    relays: Relays,
+    duration: float,
 ) -> tuple[float, float, int]:
     """The energy and the speed of the blow that a push deals, and the push that it comes from."""
     contact, body, other = push >> 1, pushed_by(body_of, contacts, push), pusher_of(body_of, contacts, push)
@@ -209,7 +216,9 @@ def _blow_on(
             # More than its own momentum, and mostly along the face: it is a wedge, driven from behind to a stop.
             return 0.5 * impulse * sliding if sliding > SLOWEST_BLOW else 0.0, sliding, push
     if speed <= SLOWEST_BLOW:
-        return 0.0, speed, push
+        piece, force = contacts.pieces[contact, push & 1], impulse / duration
+        if speed <= SLOWEST_CRUSH or force < graph.crushing[piece] * graph.volume[piece] ** (2 / 3):
+            return 0.0, speed, push
     return impulse * work_per_impulse(bodies, body_of, contacts, solved, origin >> 1)[0], speed, origin
 
 

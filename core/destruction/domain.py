@@ -172,11 +172,13 @@ class DestructionDomain:
             self._blows = np.zeros(4 * len(contacts.pieces), BLOW)
         velocity, spin = self.rigid.solved_motion
         solved, is_ground = Solved(velocity, spin, self.rigid.islands), self._footing.is_ground
-        count = find_blows(graph, health, bodies, body_of, contacts, solved, is_ground, self._relays, self._blows)
+        count = find_blows(
+            graph, health, bodies, body_of, contacts, solved, is_ground, self._relays, float(step.duration), self._blows
+        )
         if not count:
             return
         blows = self._blows[_in_groups(self._blows[:count])]
-        collided, paid = Collided(bodies, body_of, contacts, self._relays), with_own_motion(bodies)
+        collided, paid = Collided(bodies, body_of, contacts, self._relays, solved), with_own_motion(bodies)
         judge_blows(graph, health, collided, blows, paid, with_own_motion(bodies), self._region, self._workspace)
         if len(blows := self._worth_solving_again(blows[blows["cost"] > 0])):
             pays = np.isin(solved.island, self._islands_of(blows)) & (solved.island >= 0)

@@ -16,7 +16,7 @@ from numba import int64
 from ..compute.jit import inline, routine
 from ..compute.vec import Vec3, dot, load3, normalized, store3, vec3
 from ..ports.bodies import Bodies, Contacts, apply_impulse, inverse_effective_mass_at, velocity_at
-from .collisions import NO_PUSH, Relays, direction_of, is_dynamic, pushed_by, pusher_of
+from .collisions import NO_PUSH, Relays, Solved, direction_of, is_dynamic, pushed_by, pusher_of
 from .tuning import RELAYS
 
 _SWEEPS = 4
@@ -29,6 +29,7 @@ class Collided(NamedTuple):
     body_of: np.ndarray
     contacts: Contacts
     relays: Relays
+    solved: Solved
 
 
 def with_own_motion(bodies: Bodies) -> Bodies:
@@ -82,7 +83,7 @@ def _backer(collided: Collided, push: int, steps: int) -> int:
 @inline
 def _surface_velocity(collided: Collided, push: int) -> Vec3:
     """Of a collider that pushes, along its normal; zero for a body."""
-    bodies, body_of, contacts, _ = collided
+    bodies, body_of, contacts = collided.bodies, collided.body_of, collided.contacts
     if pusher_of(body_of, contacts, push) >= 0:
         return vec3(0.0, 0.0, 0.0)
     velocity = velocity_at(bodies, pushed_by(body_of, contacts, push), load3(contacts.point, push >> 1))

@@ -2,7 +2,9 @@
 
 # Blows
 SLOWEST_BLOW = 0.75  # m/s: a slower contact is a load
+SLOWEST_CRUSH = 0.005  # m/s: the same, for a contact whose force crushes the material, as a press's does
 RELAYS = 3  # loose bodies through which a blow is handed on
+BACKING_COSINE = 0.3  # between a contact's push and straight against a blow, above which it backs the struck body
 MOST_STAGES = 16  # of one blow
 BLOW_TOLERANCE = 0.03  # of the stress solve in a stage, in the energy norm
 LEAST_REGION = 40  # pieces around a blow, in which stress is solved

@@ -1,5 +1,6 @@
 """Continuous collision with colliders: waking what they move into, and stopping hulls from tunnelling."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,7 @@ from .terrain import Terrain, first_moving_overlap, meets
 from .tree import Tree, box_of
 
 _HULLS_AN_ITEM = 64
+_ON_PLANE = 1e-4  # of its radius: a centre this near a triangle is on neither side, so it must not be pressed there
 
 
 @kernel
@@ -64,7 +66,9 @@ def stop_tunnelling(shapes: Shapes, terrain: Terrain, bodies: Bodies, tick: Inte
             hull = shapes.hulls[number]
             body = int64(hull.body)
             end = to_world(bodies, body, load3(shapes.rest_centre, number))
-            t, back, normal, speed = first_crossing(terrain, shapes.ignored, hull, load3(hull.position, ()), end, tick)
+            t, back, normal, speed = first_crossing(
+                terrain, shapes.ignored, hull, load3(hull.position, ()), end, tick, 2 * _ON_PLANE
+            )
             if t <= 1:
                 add3(bodies.centre, body, back)
                 add3(bodies.velocity, body, normal * max(speed - dot(load3(bodies.velocity, body), normal), 0.0))
@@ -81,7 +85,7 @@ def _check_some(
             start, end = load3(hull.position, ()), to_world(bodies, int64(hull.body), load3(shapes.rest_centre, number))
             low, high = _box_of_path(hull, start, end)
             if first_overlap(terrain.mesh.tree, low, high).item >= 0:  # most are spared the call
-                crossed[number] = first_crossing(terrain, shapes.ignored, hull, start, end, tick)[0] <= 1
+                crossed[number] = first_crossing(terrain, shapes.ignored, hull, start, end, tick, 2 * _ON_PLANE)[0] <= 1
 
 
 @inline
@@ -91,10 +95,10 @@ def _box_of_path(hull: Any, start: Vec3, end: Vec3) -> tuple[Vec3, Vec3]:
 
 @routine
 def first_crossing(
-    terrain: Terrain, ignored: np.ndarray, hull: Any, start: Vec3, end: Vec3, tick: Interval
+    terrain: Terrain, ignored: np.ndarray, hull: Any, start: Vec3, end: Vec3, tick: Interval, clearance: float
 ) -> tuple[float, Vec3, Vec3, float]:
     """The fraction of the tick (over 1 for a miss), the displacement that undoes it, the normal, and the triangle's
-    speed along that.
+    speed along that. A path that ends within `clearance` radii of a triangle counts as crossing it.
     """
     low, high = _box_of_path(hull, start, end)
     first, back, normal, speed = 2.0, start * 0, start * 0, 0.0
@@ -105,7 +109,8 @@ def first_crossing(
         before, after = corners_at(mesh, triangle, tick.first), corners_at(mesh, triangle, tick.last)
         facing = normalized(facing_of(after))
         above, below = dot(start - before[0], normalized(facing_of(before))), dot(end - after[0], facing)
-        if above * below >= 0 or abs(above) < 1e-4 * hull.radius or above / (above - below) > first:
+        below -= math.copysign(clearance * hull.radius, above)
+        if above * below >= 0 or abs(above) < _ON_PLANE * hull.radius or above / (above - below) > first:
             continue
         t = above / (above - below)
         if (t == first and triangle > crossed) or not meets(terrain, ignored, hull.uid, triangle):

@@ -65,6 +65,6 @@ def _measure(shapes: Shapes, terrain: Terrain, upward: np.ndarray, heights: np.n
             top = centre + rotate(rotation, lowest_vertex(shape, unrotate(rotation, narrow(-up))))
         own[_BOTTOM], own[_TOP] = min(own[_BOTTOM], dot(bottom, up)), max(own[_TOP], dot(top, up))
         own[_LOWEST_CENTRE] = min(own[_LOWEST_CENTRE], dot(centre, up) - 1e-3 * hull.radius)
-        t, _, normal, _ = first_crossing(terrain, shapes.ignored, hull, top, bottom, Interval(0.0, 0.0, 1.0))
+        t, _, normal, _ = first_crossing(terrain, shapes.ignored, hull, top, bottom, Interval(0.0, 0.0, 1.0), 0.0)
         if t <= 1 and dot(normal, up) > FLOOR_COSINE and hull.state == AWAKE:
             own[_FLOOR] = max(own[_FLOOR], dot(top + (bottom - top) * t, up))

@@ -6,7 +6,7 @@ import numpy as np
 from numba import int64
 
 from ...compute.jit import inline
-from ...compute.lanes import gather_rows, load_lanes3, splat, store_lanes, store_lanes3
+from ...compute.lanes import gather_rows, load_lanes, load_lanes3, splat, store_lanes, store_lanes3
 from ...compute.rotation import apply
 from ...compute.vec import Real, Vec3, cross, dot, length, maximum, minimum, perpendicular, select, vec3
 from .. import tuning
@@ -61,6 +61,9 @@ def prepare(work: Work, batch: int, manifolds: np.ndarray, h: Any) -> None:
     motion, level = load_motion(work, batch, int64(VELOCITY)), _LEVEL * sizes.x + 1e-9
     forces, last_force = _gather(manifolds, int64(manifold.FORCES), work, batch)
     centre, weights, load = normal * 0, splat(1e-30), forces.x + forces.y + forces.z + last_force
+    # What animation pinches cannot give way, so its forces would grow from step to step, and fling it once it is free.
+    most = tuning.SPECIFIC_STRENGTH * _inverse(2 * sizes.x * load_lanes(rows, at.INVERSE_MASS))
+    duration = select(load > most, most / load, 1) * h
     for point in range(4):
         row, force = POINTS + point * POINT_ROWS, (forces.x, forces.y, forces.z, last_force)[point]
         arm, separation = _gather(manifolds, manifold.POINTS + point, work, batch)
@@ -70,13 +73,13 @@ def prepare(work: Work, batch: int, manifolds: np.ndarray, h: Any) -> None:
         store_lanes(rows, row + at.MASS, select(separation < manifold.UNUSED / 2, mass, 0))
         store_lanes(rows, row + at.TOTAL, splat(0))
         store_lanes(rows, row + at.APPROACH, -along_normal(motion, normal, levers(rows, row, normal)))
-        store_lanes(rows, at.IMPULSES + point, force * h)
+        store_lanes(rows, at.IMPULSES + point, force * duration)
         # Friction acts where the load is: where it was, or else at the points that are about to touch.
         nearness = 1 / (1 + maximum(separation, 0) / level)
         weight = nearness * nearness * (0.1 + force * _inverse(load))
         centre, weights = centre + arm * weight, weights + weight
     sliding, twisting = _gather(manifolds, int64(manifold.FRICTION), work, batch)
-    _prepare_friction(rows, centre / weights, sliding * h, twisting * h)
+    _prepare_friction(rows, centre / weights, sliding * duration, twisting * duration)
 
 
 @inline
