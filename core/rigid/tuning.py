@@ -27,9 +27,10 @@ STACK_SAFETY = 4.0  # a stack gets this many times the passes at which it would 
 MOST_STACK_PASSES = 32  # a cap on that
 AMPLE_STACK_SAFETY = 32.0  # in place of STACK_SAFETY, as far as half the budget allows
 ORDINARY_BURDEN = 4.0  # typical bodies' masses on each contact of one body: a heavier one gets its island more passes
+HEAVY_PASSES = 16  # how many more, for each unit by which √(burden / ORDINARY_BURDEN) exceeds 1
 HEAVY_RATIO = 32.0  # of the typical mass: an island with such a body, or such a burden, has its warm start fitted
 SPECIFIC_STRENGTH = 1e5  # Pa per kg/m³, as of strong steel: no greater stress is carried over to the next step
-MOST_WARM_START = 2.0  # of the last substep's impulses, that this fit may choose
+MOST_WARM_START = 20.0  # of the last substep's impulses, that this fit may choose
 
 # Joints
 JOINT_SLOP = 1e-6  # m or rad: smaller position errors are not corrected

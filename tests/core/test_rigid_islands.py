@@ -80,13 +80,23 @@ def test_a_heavy_load_neither_sinks_nor_costs_momentum(ratio):
     assert momenta(world)[0] == pytest.approx(4, rel=0.03)
 
 
+def block_over_a_heap(side, ratio, speed):
+    """At rest its centre would be 1.5 m high."""
+    places = np.indices((side, side, 5)).reshape(3, -1).T
+    places = (places - (side / 2, side / 2, -0.5)) * (0.205, 0.205, 0.2) + places[:, 2:] % 2 * (0.1, 0.1, 0)
+    block = box(1, (0, 0, 1.51), mass=float(ratio), velocity=(0, 0, -speed))
+    return start([*(box(0.2, at, mass=1.0) for at in places), block], [floor()])
+
+
+@pytest.mark.parametrize(("ratio", "speed"), [(10_000, 15), (100_000, 4), (100_000, 15)])
+def test_a_far_heavier_block_that_lands_hard_sinks_no_more_than_it_falls_in_two_substeps(ratio, speed):
+    assert play(block_over_a_heap(9, ratio, speed), 24)[:, -1, 2].min() > 1.5 - 2 * speed / 288
+
+
 @pytest.mark.parametrize(("side", "ratio"), [(7, 100), (7, 1000), (11, 10_000)])
 def test_a_heavy_block_lands_dead_on_a_heap_of_light_ones(side, ratio):
     """It may sink by what it falls in two substeps, and has no restitution."""
-    places = np.indices((side, side, 5)).reshape(3, -1).T
-    places = (places - (side / 2, side / 2, -0.5)) * (0.205, 0.205, 0.2) + places[:, 2:] % 2 * (0.1, 0.1, 0)
-    block = box(1, (0, 0, 1.51), mass=float(ratio), velocity=(0, 0, -4))
-    world = start([*(box(0.2, at, mass=1.0) for at in places), block], [floor()])
+    world = block_over_a_heap(side, ratio, 4)
     rise = play(world, 72)[1:, -1, 2] - 1.5
     assert rise.min() > -2 * 4 / 288 and rise.max() < 0.002
     assert np.abs(world.domains["rigid"].bodies.velocity).max() < 0.05

@@ -53,7 +53,8 @@ def least_passes(island: Any, h: float) -> int:
 @inline
 def most_passes(island: Any) -> int:
     budget = tuning.PASS_BUDGET // (island.contacts + island.ties)
-    return int64(min(max(budget, tuning.FEWEST_ALLOWED_PASSES * island.effort), tuning.MOST_PASSES))
+    for_weight = tuning.FEWEST_ALLOWED_PASSES + tuning.HEAVY_PASSES * (island.effort - 1)
+    return int64(min(max(budget, for_weight), tuning.MOST_PASSES))
 
 
 @inline
