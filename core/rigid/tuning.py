@@ -45,8 +45,9 @@ LOOP_COMPLIANCE = 1e-2
 SLEEP_AFTER = 0.5  # s at rest
 SLEEP_DRIFT = 0.015  # of its radius: a body that moves farther in that time is not at rest
 LARGEST_SLEEP_DRIFT = 0.004  # m: a cap on that
-UNSEEN_DRIFT, LARGEST_UNSEEN_DRIFT = 4e-4, 1e-4  # of its radius, and m: a body at rest is not shown to move by less
 UNCONSTRAINED_DRIFT = 0.05  # scales both for a body without any constraint
+UNSEEN_DRIFT, LARGEST_UNSEEN_DRIFT = 4e-4, 1e-4  # of its radius, and m: a body at rest is not shown to move by less
+LEAST_HEAP = 16  # bodies in its island, from which on that holds
 
 # Collision
 MARGIN = 0.04  # of the radius: the distance within which speculative contacts are made

@@ -48,6 +48,11 @@ def test_another_island_changes_no_bit(count, extra):
     assert np.array_equal(among[:, len(EXTRAS[extra][:2]) :][:, :count], alone)
 
 
+def test_a_few_bodies_are_shown_to_move_however_slowly():
+    world = start([box(1, (0, 0, 0.5), friction=0, air_drag=0, velocity=(5e-4, 0, 0))], [floor()])
+    assert np.diff(play(world, 10)[:, 0, 0]) * 24 == pytest.approx(5e-4, rel=0.01)
+
+
 def test_what_rests_in_a_waking_heap_is_shown_still_and_where_it_is():
     world = start(heap(200), [floor()])
     bodies, pieces = world.domains["rigid"].bodies, world.domains["rigid"].pieces

@@ -2,6 +2,7 @@
 
 A heap is awake while any of it moves, and the rest trembles by micrometres. Shown, that would cost Blender an update of
 each object in each frame, and a bake a key. So a body at rest keeps its pose until its drift could be seen.
+A few bodies cost little, and are shown exactly.
 """
 
 import numpy as np
@@ -11,7 +12,7 @@ from ...compute.jit import inline, kernel
 from ...compute.rotation import Quat, compose, conjugate, load_quat, store_quat
 from ...compute.vec import Vec3, dot, length, load3, store3
 from ...ports.bodies import DYNAMIC, Bodies, Pieces, to_world
-from ..tuning import LARGEST_UNSEEN_DRIFT, UNSEEN_DRIFT
+from ..tuning import LARGEST_UNSEEN_DRIFT, LEAST_HEAP, UNSEEN_DRIFT
 from .sleep import SleepState, is_resting
 
 
@@ -20,9 +21,14 @@ def pose_pieces(
     bodies: Bodies, pieces: Pieces, state: SleepState, position: np.ndarray, orientation: np.ndarray
 ) -> None:
     """Updates the pieces of the bodies that have `moved`, and clears that flag."""
-    is_seen = state.flag
+    is_seen, island_sizes = state.flag, state.tally
     for body in range(len(is_seen)):
-        is_seen[body] = state.moved[body] and not (bodies.mode[body] == DYNAMIC and is_resting(bodies, state, body))
+        island_sizes[body] = 0
+    for body in range(len(is_seen)):
+        island_sizes[state.island[body]] += state.moved[body] and bodies.mode[body] == DYNAMIC
+    for body in range(len(is_seen)):
+        is_in_heap = bodies.mode[body] == DYNAMIC and island_sizes[state.island[body]] >= LEAST_HEAP
+        is_seen[body] = state.moved[body] and not (is_in_heap and is_resting(bodies, state, body))
     for piece in range(len(pieces.body)):
         body = int64(pieces.body[piece])
         if state.moved[body] and not is_seen[body]:

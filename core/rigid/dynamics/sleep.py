@@ -24,12 +24,15 @@ class SleepState(NamedTuple):
     is_held: np.ndarray  # (b,) bool: that island had a constraint
     moved: np.ndarray  # (b,) bool: since the last output
     flag: np.ndarray  # (b,) bool scratch
+    tally: np.ndarray  # (b,) int32 scratch
     fell_asleep: np.ndarray  # (b,) int32: a list
 
 
 def make_sleep_state(count: int) -> SleepState:
     numbers, (is_held, moved, flag) = np.arange(count, dtype=np.int32), np.zeros((3, count), bool)
-    return SleepState(np.zeros((count, 3)), np.zeros((count, 4)), numbers, is_held, moved, flag, numbers.copy())
+    return SleepState(
+        np.zeros((count, 3)), np.zeros((count, 4)), numbers, is_held, moved, flag, numbers.copy(), numbers.copy()
+    )
 
 
 @inline
