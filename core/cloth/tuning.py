@@ -44,6 +44,7 @@ HEAVIEST_TIE = 300.0  # times its own mass: a heavier particle would not move en
 LENT_FRACTION = 0.3  # of each tick's force on a body, which joins the steady load that the rigid solver applies
 # A blow is not steady. Lent and taken off again, it would bend the path, and so cost angular momentum.
 STEADY_GROWTH = 50.0  # m/s² by which a push may exceed the steady part, and still count in full
+MOST_LENT_TURN = 0.02  # rad by which the steady load alone may turn a body in a tick
 WAKING_PUSH = 0.02  # of gravity: a smaller change of the push leaves a body asleep
 
 # Islands

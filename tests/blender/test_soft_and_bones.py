@@ -207,6 +207,10 @@ def test_a_ragdoll_floats_and_takes_its_cape_along():
     gaps = [np.linalg.norm(shown(cape, frame)[3] - shown(body)[300]) for frame in (1, 144)]
     assert gaps[1] == pytest.approx(gaps[0], abs=0.01)
     assert -0.9 < shown(body)[:, 2].mean() < 0
+    # The cape floats up against the ponytail, whose links weigh 10 g. Nothing may outrun a fall of 2 m.
+    frames = session_of(bpy.context.scene).simulation.frames
+    places = np.array([frames[index]["rigid"]["position"] for index in range(144)])
+    assert 24 * np.linalg.norm(np.diff(places, axis=0), axis=2).max() < np.sqrt(2 * 9.81 * 2)
 
 
 def test_bad_rigs_are_refused_and_left_alone():

@@ -21,7 +21,7 @@ from ...ports.solids import Solids
 from ..model import Model
 from ..net import Net
 from ..setup import Cloth
-from ..tuning import LENT_FRACTION, STEADY_GROWTH, WAKING_PUSH
+from ..tuning import LENT_FRACTION, MOST_LENT_TURN, STEADY_GROWTH, WAKING_PUSH
 from .paths import ACCELERATION, OFFSET, VELOCITY, BodyPaths, begin_step, end_step, hand_back, place_points
 from .proxies import Proxies
 from .ties import Ties
@@ -186,7 +186,19 @@ class Coupling:
         wrench = np.stack([gained[:, 0] * bodies.mass[body, None], torque], axis=1)
         wrench *= np.minimum((lent_strength + STEADY_GROWTH) / np.maximum(strength, 1e-9), 1)[:, None, None]
         steady, is_kept = lent + LENT_FRACTION * (wrench - lent) * moves[:, None, None], strength > 1e-9
+        steady *= self._lendable(rows, body, steady[:, 1], paths.duration)[:, None, None]
         self.steady = SteadyLoads(body[is_kept], steady[is_kept])
+
+    def _lendable(self, rows: np.ndarray, body: np.ndarray, torque: np.ndarray, duration: float) -> np.ndarray:
+        """The fraction of each load. Taking more off could turn a light link out of its contact, and then fling it.
+
+        A body that spins brings its easiest axis under the torque. One that holds pins cannot slip off them.
+        """
+        inverse, swept = self._inverse_inertia[rows], norms(self._solids.bodies.spin[body]) * duration
+        acceleration = norms(np.einsum("nij,nj->ni", inverse, torque))
+        acceleration += np.trace(inverse, axis1=1, axis2=2) * norms(torque) * np.minimum(swept / MOST_LENT_TURN, 1)
+        turn = 0.5 * acceleration * duration**2 * ~np.isin(rows, self._ties.ties[:, 1])
+        return np.asarray(MOST_LENT_TURN / np.maximum(turn, MOST_LENT_TURN))
 
     def _paths_of(self, pieces: np.ndarray, duration: float) -> BodyPaths:
         """Of their bodies, to which it gives rows."""
