@@ -14,7 +14,7 @@ from ..domain import Arrays, Span, Surroundings
 from ..errors import DivergedError
 from ..geometry.boxes import grown, no_box, union
 from ..scene.fields import fields_stir
-from ..soft.solid import inside_out, rest_shapes, set_rest_shapes
+from ..soft.solid import rest_shapes, set_rest_shapes, unfold
 from .bodies.coupling import NO_LOADS, Coupling, SteadyLoads
 from .bodies.proxies import Proxies
 from .controls import Controls
@@ -304,9 +304,7 @@ class Island:
     def _let_soft_bodies_unfold(self) -> None:
         """While a cell is inside out, the skin must pass through itself."""
         if self.fabric.is_soft.any():
-            self.contact.suspend_self_collision(
-                inside_out(self.model.solid, self.fabric, self.net, self.particles.rows)
-            )
+            self.contact.suspend_self_collision(unfold(self.model.solid, self.fabric, self.net, self.particles.rows))
 
     def _follow_material(self, frame: Span) -> None:
         materials = self.controls.materials(frame.after)

@@ -13,7 +13,7 @@ def motion_of(model: Model, has_solids: bool) -> Arrays:
     state |= {"stretches": model.strands.stretches, "bends": model.hinges.stretches}
     state["shears"] = model.trellis.shear[:, 0]
     if has_solids:
-        state["drifts"] = model.solid.wobbles.drifts
+        state["drifts"], state["unfolds"] = model.solid.wobbles.drifts, model.solid.hexahedra.unfolds
     if model.solid.hexahedra.yields:
         state["rest_shapes"] = model.solid.hexahedra.values[:, :SHAPE]
     return {name: array.copy() for name, array in state.items()}
@@ -23,7 +23,7 @@ def set_motion(model: Model, state: Arrays) -> None:
     model.particles.rows[:], model.particles.velocity[:] = state["rows"], state["velocity"]
     model.strands.stretches[:], model.hinges.stretches[:] = state["stretches"], state["bends"]
     set_shears(model, state["shears"])
-    model.solid.wobbles.drifts[:] = state.get("drifts", 0)
+    model.solid.wobbles.drifts[:], model.solid.hexahedra.unfolds[:] = state.get("drifts", 0), state.get("unfolds", 0)
     if "rest_shapes" in state:
         model.solid.hexahedra.values[:, :SHAPE] = state["rest_shapes"]
 

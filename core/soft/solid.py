@@ -15,6 +15,7 @@ from ..scene.ticks import TICK_RATE
 
 _MOST_RATE = 400 * TICK_RATE
 _KEEPS_VOLUME = 0.3  # the Poisson's ratio from which plastic flow keeps the volume
+_SMASHED = 0.1  # the fraction of a body's cells that are inverted
 
 
 class Solid(NamedTuple):
@@ -70,7 +71,7 @@ def make_solid(fabric: Fabric, net: Net) -> Solid:
 
 def rest_shapes(solid: Solid, fabric: Fabric) -> list[np.ndarray]:
     """For each cloth, (c, SHAPE): its cells as they have yielded."""
-    counts = [len(cloth.filling.hexahedra) if cloth.filling else 0 for cloth in fabric.cloths]
+    counts = _cell_counts(fabric)
     shapes = np.empty((sum(counts), SHAPE), np.float32)
     shapes[solid.hexahedra.chosen] = solid.hexahedra.values[:, :SHAPE].swapaxes(1, 2)
     return np.split(shapes, np.cumsum(counts)[:-1])
@@ -80,8 +81,19 @@ def set_rest_shapes(solid: Solid, shapes: np.ndarray) -> None:
     solid.hexahedra.values[:, :SHAPE] = shapes[solid.hexahedra.chosen].swapaxes(1, 2)
 
 
-def inside_out(solid: Solid, fabric: Fabric, net: Net, rows: np.ndarray) -> np.ndarray:
-    """For each cloth, whether it is a soft body with an inverted cell."""
-    is_inverted = np.zeros(net.count, bool)
-    mark_inverted(rows, solid.hexahedra, is_inverted)
-    return np.bincount(net.owner[is_inverted], minlength=len(fabric.cloths)) > 0
+def unfold(solid: Solid, fabric: Fabric, net: Net, rows: np.ndarray) -> np.ndarray:
+    """Lets the folded cells of a smashed body give way, until none is inverted. A hard squeeze inverts fewer.
+
+    Returns for each cloth whether it is a soft body with an inverted cell.
+    """
+    cells, is_inverted = solid.hexahedra, np.zeros(net.count, bool)
+    mark_inverted(rows, cells, is_inverted)
+    inverted = np.bincount(net.owner[is_inverted], minlength=len(fabric.cloths))
+    is_smashed = inverted > _SMASHED * np.array(_cell_counts(fabric))
+    owner = net.owner[cells.batches.particles[:, 0]]
+    cells.unfolds[:] = np.maximum(cells.unfolds * (inverted > 0)[owner], is_smashed[owner])
+    return inverted > 0
+
+
+def _cell_counts(fabric: Fabric) -> list[int]:
+    return [len(cloth.filling.hexahedra) if cloth.filling else 0 for cloth in fabric.cloths]

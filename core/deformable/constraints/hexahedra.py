@@ -19,7 +19,7 @@ from ...compute.lanes import gather_rows, lane_bits, load_lanes, load_lanes3, sc
 from ...compute.numbers import LANES
 from ...compute.rotation import Mat3, apply, apply_transposed, product, transposed
 from ...compute.threads import parallel_for
-from ...compute.vec import Real, Vec3, cross, dot, maximum, minimum, select, sqrt, vec3
+from ...compute.vec import Real, Vec3, clamp, cross, dot, maximum, minimum, select, sqrt, vec3
 from ..batching import Batches, in_lanes, make_batches
 from ..particles import Particles
 from ..tuning import MOST_DISTORTION, MOST_FLOW
@@ -34,6 +34,7 @@ _CENTRE, _VARIANCE, _PER_HALF = range(SHAPE, SHAPE + 9, 3)  # the last is 2 / si
 _SHEAR, _VOLUME, _YIELD, _CRUSH, _VISCOSITY, _STEEPEST, _POISSON = range(SHAPE + 9, SHAPE + 16)
 _SHORTEST = 0.5  # of its rest length: a shorter axis counts as this long, or its direction would turn too readily
 _MOST_BEND = 0.5  # of the shortest half side: a larger hourglass mode is about to turn a corner inside out
+_FOLDED = 0.75  # the same, from which on the cell counts as wholly folded
 
 
 class Hexahedra(NamedTuple):
@@ -41,6 +42,7 @@ class Hexahedra(NamedTuple):
     values: np.ndarray  # (b, 37, 8) float32
     chosen: np.ndarray  # (b, 8) the cell in each lane
     yields: bool
+    unfolds: np.ndarray  # (b, 8) float32: 1 for the cells of a body that has been smashed, else 0
 
 
 def make_hexahedra(corners: np.ndarray, rest: np.ndarray, patch_of: np.ndarray, materials: np.ndarray) -> Hexahedra:
@@ -56,7 +58,9 @@ def make_hexahedra(corners: np.ndarray, rest: np.ndarray, patch_of: np.ndarray, 
     shape = *gradients.T, *np.zeros((SHAPE - _BENT, len(corners))), *moments, *(1 / np.linalg.norm(halves, axis=2)).T
     steepest, poisson = MOST_DISTORTION**2 * np.square(gradients).sum(axis=1), (1 - shear / volume) / 2
     strength = shear, volume, np.where(strain > 0, strain, 1e9), crush, viscosity, steepest, poisson
-    return Hexahedra(batches, in_lanes(chosen, *shape, *strength), chosen, bool(strain.any()))
+    return Hexahedra(
+        batches, in_lanes(chosen, *shape, *strength), chosen, bool(strain.any()), np.zeros(chosen.shape, np.float32)
+    )
 
 
 @routine
@@ -220,6 +224,15 @@ def _excess(mode: Vec3, per_half: Real) -> Vec3:
 
 
 @inline
+def _foldedness(modes: Vectors, per_half: Vec3) -> Real:
+    """From 0 to 1. While a body unfolds, such cells keep no volume: that at their centres would lock the folds in."""
+    yz, xz, xy, xyz = modes[3], modes[4], modes[5], modes[6]
+    square = maximum(maximum(dot(yz, yz), dot(xz, xz)), maximum(dot(xy, xy), dot(xyz, xyz)))
+    bend = sqrt(square) * maximum(per_half.x, maximum(per_half.y, per_half.z))
+    return clamp((bend - _MOST_BEND) * (1 / (_FOLDED - _MOST_BEND)), 0, 1)
+
+
+@inline
 def _unfolding(modes: Vectors, per_half: Vec3, shear: Real) -> Vectors:
     """Forces on the modes of a cell that is folded or wrung, whose axes no longer tell how it is bent."""
     per, none = maximum(per_half.x, maximum(per_half.y, per_half.z)), modes[0] * 0
@@ -286,15 +299,17 @@ def _solve_patch(item: int, first: int, particles: Particles, hexahedra: Hexahed
         stretching, swelling = _at_corners(_on_modes(_times(f, shape), at)), _at_corners(_on_modes(gradients, at))
 
         # With x the first multiplier over |F|, and y the second.
-        shear, volume = load_lanes(values, (batch, _SHEAR)) * (h * h), load_lanes(values, (batch, _VOLUME)) * (h * h)
+        per_half, shear = load_lanes3(values, batch, _PER_HALF), load_lanes(values, (batch, _SHEAR)) * (h * h)
+        whole = 1 - _foldedness(modes, per_half) * load_lanes(hexahedra.unfolds, batch)
+        volume = load_lanes(values, (batch, _VOLUME)) * (h * h) * whole
         per_square = shear / maximum(dot(f[0], f[0]) + dot(f[1], f[1]) + dot(f[2], f[2]), 1e-12)
         both, swollen = _weighed(masses, stretching, swelling), _weighed(masses, swelling, swelling)
         xx, xy = 1 + per_square * _weighed(masses, stretching, stretching), per_square * both
         yx, yy = volume * both, 1 + volume * swollen
-        wanted, per_determinant = shear - volume * (dot(f[0], cofactor[0]) - 1), 1 / (xx * yy - xy * yx)
+        wanted, per_determinant = shear * whole - volume * (dot(f[0], cofactor[0]) - 1), 1 / (xx * yy - xy * yx)
         x, y = (-shear * yy - xy * wanted) * per_determinant, (xx * wanted + yx * shear) * per_determinant
 
-        per_half, (p, q, r) = load_lanes3(values, batch, _PER_HALF), tangents
+        p, q, r = tangents
         per_length = minimum(vec3(1 / sqrt(dot(p, p)), 1 / sqrt(dot(q, q)), 1 / sqrt(dot(r, r))), per_half / _SHORTEST)
         axes = p * per_length.x, q * per_length.y, r * per_length.z
         bends = _bends(axes, modes)
