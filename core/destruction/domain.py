@@ -197,14 +197,10 @@ class DestructionDomain:
             return blows
         bodies, root = self.rigid.bodies, self.rigid.islands
         island = self._islands_of(blows) + 1
-        mass = bodies.mass * ((bodies.mode == DYNAMIC) & (root >= 0))
-        moving, left = (
-            np.bincount(root + 1, 0.5 * mass * np.einsum("ij,ij->i", velocity, velocity))
-            for velocity in (bodies.velocity, self.rigid.solved_motion[0])
-        )
-        # Shards wedged between striker and structure spend most of the loss among themselves, where it is no blow.
-        stopped = np.maximum(np.bincount(island, blows["energy"], len(moving)), moving - left)
-        stakes = stopped - np.bincount(island, blows["cost"], len(moving))
+        squared_speeds = np.einsum("ij,ij->i", bodies.velocity, bodies.velocity)
+        energies = 0.5 * bodies.mass * squared_speeds * (bodies.mode == DYNAMIC)
+        moving = np.bincount(root + 1, energies * (root >= 0))
+        stakes = np.bincount(island, blows["energy"] - blows["cost"], len(moving))
         return np.asarray(blows[(stakes >= RESOLVE_ENERGY * moving)[island]])
 
     def _end_tick(self, tick: Span) -> None:
