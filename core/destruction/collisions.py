@@ -43,6 +43,7 @@ BLOW = np.dtype(
         ("inward", "f8", 3),  # unit
         ("speed", "f8"),  # m/s
         ("energy", "f8"),  # J, if nothing gave way
+        ("rubbing", "f8"),  # J that friction took at the contact, besides
         ("crushing", "f8"),  # N: the most that the contact can carry
         ("compliance", "f8"),  # m/N, of the material under it
         ("force", "f8"),  # N, at its peak
@@ -130,6 +131,18 @@ def work_per_impulse(
     return 0.5 * before * before / (before - after), 0.5 * after * after / (before - after)
 
 
+@routine
+def _friction_work(bodies: Bodies, body_of: np.ndarray, contacts: Contacts, solved: Solved, contact: int) -> float:
+    """In J: the impulse along the face, times the mean of the sliding velocities before and after it."""
+    point, normal, sliding = load3(contacts.point, contact), load3(contacts.normal, contact), vec3(0.0, 0.0, 0.0)
+    for side in range(2):
+        body = pushed_by(body_of, contacts, 2 * contact + side)
+        if body >= 0:
+            mean = velocity_at(bodies, body, point) + velocity_gained(bodies, solved, body, point) * 0.5
+            sliding += mean * (1.0 - 2 * side)
+    return abs(dot(load3(contacts.impulse, contact), sliding - normal * dot(sliding, normal)))
+
+
 @kernel
 def find_blows(
     graph: Graph, health: Health, bodies: Bodies, body_of: np.ndarray, contacts: Contacts, solved: Solved,
@@ -159,6 +172,7 @@ def find_blows(
                 is_shared = other >= 0 and _strength_of(graph, health, other) > 0
                 size = graph.volume[piece] ** (1 / 3)  # no blow does more than to crush right through the piece
                 blow.energy = min(energy * (0.5 if is_shared else 1.0), blow.crushing * size)
+                blow.rubbing = _friction_work(bodies, body_of, contacts, solved, contact)
                 count += 1
     if count:
         _rank_pushes(body_of, contacts, relays.strongest)

@@ -65,6 +65,7 @@ class DestructionDomain:
         rigid.after_tick.append(self._end_tick)
         if len(self._bonded):
             rigid.after_solve.append(self._take_blows)
+            rigid.between_steps.append(self._free_broken)
             self._check_stress(0.0, 0.0, surroundings.inputs)
 
     def step(self, span: Span) -> None:
@@ -180,11 +181,18 @@ class DestructionDomain:
         blows = self._blows[_in_groups(self._blows[:count])]
         collided, paid = Collided(bodies, body_of, contacts, self._relays, solved), with_own_motion(bodies)
         judge_blows(graph, health, collided, blows, paid, with_own_motion(bodies), self._region, self._workspace)
-        if len(blows := self._worth_solving_again(blows[blows["cost"] > 0])):
+        # A tap may break the last bond of the piece that stops the striker, whose own blow then costs nothing.
+        has_given = np.isin(blows["piece"], graph.ends[health.broken[: health.broken_count[0]]])
+        if len(blows := self._worth_solving_again(blows[has_given | (blows["cost"] > 0)])):
             pays = np.isin(solved.island, self._islands_of(blows)) & (solved.island >= 0)
             for name in ("velocity", "spin", "still_time"):
                 getattr(bodies, name)[pays] = getattr(paid, name)[pays]
             self._report(step.time, *self._split(blows["body"]))
+
+    def _free_broken(self, step: Span, is_stepping: np.ndarray) -> None:
+        """Left in its body, a piece without bonds would stop the striker, and no blow could break anything off it."""
+        if self.health.broken_count[0]:
+            self._report(step.time, *self._split(np.flatnonzero(is_stepping)))
 
     def _islands_of(self, blows: np.ndarray) -> np.ndarray:
         """-1 where animation has struck what is static."""
@@ -200,7 +208,7 @@ class DestructionDomain:
         squared_speeds = np.einsum("ij,ij->i", bodies.velocity, bodies.velocity)
         energies = 0.5 * bodies.mass * squared_speeds * (bodies.mode == DYNAMIC)
         moving = np.bincount(root + 1, energies * (root >= 0))
-        stakes = np.bincount(island, blows["energy"] - blows["cost"], len(moving))
+        stakes = np.bincount(island, blows["energy"] + blows["rubbing"] - blows["cost"], len(moving))
         return np.asarray(blows[(stakes >= RESOLVE_ENERGY * moving)[island]])
 
     def _end_tick(self, tick: Span) -> None:

@@ -31,12 +31,13 @@ if TYPE_CHECKING:
 
 
 class RigidDomain:
-    """Other domains append their hooks to five lists. A tick is one step for most bodies, and several for some.
+    """Other domains append their hooks to six lists. A tick is one step for most bodies, and several for some.
 
     `before_tick` hooks add to `loads`, change velocities and split bodies.
     `after_solve` hooks see a step's contacts while the bodies still have the state in which they began it. What they
     split or push is solved again, with the same loads, and they see its new contacts.
     `after_step` hooks see the contacts that stand, just before the bodies move.
+    `between_steps` hooks get the next step of a tick, and which bodies take it. They may split those.
     `after_tick` hooks find the bodies moved, and those that came to rest in `fell_asleep`.
     `on_push` hooks are called with the impulses that other domains apply.
 
@@ -83,6 +84,7 @@ class RigidDomain:
             self.add_constraints(self.linkage)
             self.before_tick.append(self.linkage.begin_tick)
         self.after_solve, self.after_step = self._stepper.after_solve, self._stepper.after_step
+        self.between_steps = self._stepper.between_steps
         self.after_tick: list[Callable[[Span], None]] = []
         self.on_push: list[Callable[[np.ndarray, np.ndarray, np.ndarray], None]] = []
         self.is_gone = np.zeros(count, bool)

@@ -32,6 +32,7 @@ class Stepper:
         self._refinement = make_refinement(len(bodies.mode))
         self.after_solve: list[Callable[[Span, Contacts], None]] = []
         self.after_step: list[Callable[[Span, Contacts], None]] = []
+        self.between_steps: list[Callable[[Span, np.ndarray], None]] = []
         self._everyone = np.ones(len(bodies.mode), bool)
         self.has_split = np.zeros(len(bodies.mode), bool)
 
@@ -60,7 +61,9 @@ class Stepper:
     def _take_steps(self, tick: Span, count: int, steps: np.ndarray, waiting: np.ndarray) -> None:
         """For the bodies that need `count` steps. What they wake or knock loose goes on with them."""
         is_stepping = ~self._bodies.awake | (waiting & (steps == count))
-        for step in tick.parts(count):
+        for number, step in enumerate(tick.parts(count)):
+            for listener in self.between_steps if number else ():
+                listener(step, is_stepping)
             self._step(step, is_stepping, steps == count)
 
     def _steps_needed(self, tick: Span) -> np.ndarray | None:

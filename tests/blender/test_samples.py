@@ -53,13 +53,10 @@ def speed_kept_behind_the_pane(speed):
     return 24 * (before - after) / speed
 
 
-def test_a_heavy_stone_typically_keeps_most_of_its_speed_through_the_pane():
-    """It has 25 kg, and the shards in its way have 2. All the pane's bonds would take 54 of its 800 J or more.
-
-    Which shards wedge in the hole is chaotic, so the throws are pooled.
-    """
-    kept = [speed_kept_behind_the_pane(speed) for speed in np.linspace(8, 13, 16)]
-    assert np.median(kept) > 0.7
+@pytest.mark.parametrize("speed", np.linspace(8, 13, 11))
+def test_a_heavy_stone_keeps_most_of_its_energy_through_the_pane(speed):
+    """It has 25 kg, and the shards in its way have 2. All the pane's bonds would take 54 of its 800 J or more."""
+    assert speed_kept_behind_the_pane(speed) > 0.5**0.5
 
 
 @pytest.mark.processes

@@ -186,7 +186,7 @@ def assert_a_hole_of_the_shots_size(world):
 
 
 def test_a_heavy_shot_goes_through_and_slows_and_the_rest_stands():
-    world = world_of(wall(others=[shot(20)]))
+    world = world_of(wall(others=[shot(20, at=(0.03, -1.2, 1.375))]))  # any lower, and its fall grazes a fourth row
     run(world, 0.25)
     assert_a_hole_of_the_shots_size(world)
     # It shares its momentum with 12 to 30 blocks.
