@@ -135,7 +135,9 @@ def relative_to(
 
 
 def transformed(points: np.ndarray, matrix: np.ndarray) -> np.ndarray:
-    return points @ matrix[:3, :3].T + matrix[:3, 3]
+    """Not by a matrix product, after which BLAS's threads would spin on the solvers' cores."""
+    turned = np.einsum("ij,jk->ik", matrix[:3, :3], np.ascontiguousarray(points.T, float))
+    return np.add(turned.T, matrix[:3, 3], order="C")
 
 
 def world_positions(obj: Object, local: np.ndarray, matrix: np.ndarray) -> np.ndarray:
