@@ -105,6 +105,18 @@ def store_run(_: Any, array: Any, index: Any, wide: Any) -> Any:
     return types.none(array, index, lanes_type), emit
 
 
+@intrinsic
+def interleave(_: Any, even: Any, odd: Any) -> Any:
+    """The sixteen values `even[0], odd[0], even[1], ...`, as two runs."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        order = [place for each in range(LANES) for place in (each, LANES + each)]
+        runs = [shuffle(builder, *values, order[first : first + LANES]) for first in (0, LANES)]
+        return context.make_tuple(builder, signature.return_type, runs)
+
+    return types.UniTuple(lanes_type, 2)(lanes_type, lanes_type), emit
+
+
 def _three_rows(context: Any, builder: Any, array: Any, index: Any, values: Any) -> list[Any]:
     rows = [builder.add(values[2], cgutils.intp_t(axis)) for axis in range(3)]
     return [_lanes_pointer(context, builder, array, *values[:2], index, row) for row in rows]

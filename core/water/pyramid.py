@@ -13,11 +13,13 @@ A level whose cells are wider than some land would carry waves under it. From th
 import math
 from collections.abc import Iterator
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..compute.jit import inline, kernel, routine
+from ..compute.lanes import interleave, load_run, store_run
+from ..compute.numbers import LANES
 from ..compute.threads import parallel_for
 from ..compute.vec import maximum, minimum
 from .dispersion import fit_levels
@@ -154,16 +156,27 @@ def _find_curvature(band: int, pyramid: Pyramid, level: int) -> None:
 
 
 @inline
+def _nearer(near: Any, far: Any) -> Any:
+    """A quarter of the way from one to the other."""
+    return near * f32(0.75) + far * f32(0.25)
+
+
+@inline
 def _prolong(pyramid: Pyramid, level: int, row: int) -> None:
     """The transpose of `_restrict`, for one row of `rise`."""
     coarse, odd = pyramid.levels[level + 1, 0] + row // 2 + 1, row % 2
     near, far = pyramid.rise[coarse + odd], pyramid.rise[coarse + 1 - odd]
     rise = pyramid.rise[pyramid.levels[level, 0] + row]
-    for i in range((pyramid.levels[level, 2] + 1) // 2):
-        left = f32(0.75) * near[MARGIN + i] + f32(0.25) * far[MARGIN + i]
-        right = f32(0.75) * near[MARGIN + i + 1] + f32(0.25) * far[MARGIN + i + 1]
-        rise[MARGIN + 2 * i] = f32(0.75) * left + f32(0.25) * right
-        rise[MARGIN + 2 * i + 1] = f32(0.25) * left + f32(0.75) * right
+    pairs = (pyramid.levels[level, 2] + 1) // 2
+    for i in range(0, pairs - LANES + 1, LANES):  # LLVM does not vectorise stores that alternate
+        left = _nearer(load_run(near, MARGIN + i), load_run(far, MARGIN + i))
+        right = _nearer(load_run(near, MARGIN + i + 1), load_run(far, MARGIN + i + 1))
+        first, second = interleave(_nearer(left, right), _nearer(right, left))
+        store_run(rise, MARGIN + 2 * i, first)
+        store_run(rise, MARGIN + 2 * i + LANES, second)
+    for i in range(pairs - pairs % LANES, pairs):
+        left, right = _nearer(near[MARGIN + i], far[MARGIN + i]), _nearer(near[MARGIN + i + 1], far[MARGIN + i + 1])
+        rise[MARGIN + 2 * i], rise[MARGIN + 2 * i + 1] = _nearer(left, right), _nearer(right, left)
 
 
 @routine
