@@ -98,15 +98,17 @@ class Rig:
 
     def needs_animation(self, index: int) -> bool:
         """Whether its preview must be off while that frame is read, which costs a second evaluation of its skin."""
-        is_over = self.is_limp_for_good and index > self.release + _LOOK_BACK and self.release in self.poses
-        return self.has_readers or not is_over
+        return self.has_readers or not self._is_limp_at(index - _LOOK_BACK)
+
+    def _is_limp_at(self, index: int) -> bool:
+        return self.is_limp_for_good and index > self.release and self.release in self.poses
 
     def muscles(self, depsgraph: Depsgraph) -> dict[int, np.ndarray]:
         """The joints' orders. A ragdoll with no strength asks for the pose in which it was let go, so it can sleep."""
         index = self._stage.movers.index
         self.poses[index] = pose = self.armature.pose(depsgraph)
         self.places[index] = self._stage.matrix(self.obj, depsgraph)
-        if self.is_limp_for_good and index > self.release and self.release in self.poses:
+        if self._is_limp_at(index):
             self._limp_orders = self._limp_orders or self._orders(index, pose, 0.0)
             return self._limp_orders
         return self._orders(index, pose, self.obj.evaluated_get(depsgraph).flotsam.bones.strength)

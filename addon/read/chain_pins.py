@@ -52,10 +52,11 @@ def chain_pins_of(obj: Object, mesh: Mesh, is_guided: np.ndarray, rigs: list[Rig
         weights = _bone_weights(rig, obj, mesh)
         is_used = weights[is_guided].sum(axis=0) > 0
         swinging = is_used & rig.is_swinging
-        is_exact = not (found or carrier_of(obj)) and _is_plain_blend(rig, obj, swinging)
+        is_free = not (found or carrier_of(obj))  # pins go with one rig or body at most
+        is_exact = is_free and _is_plain_blend(rig, obj, swinging)
         if (is_used & rig.is_loose).any() or (swinging.any() and not is_exact):
             stage.lagging[obj] = rig.obj
-        if swinging.any() and not (found or carrier_of(obj)):
+        if swinging.any() and is_free:
             found = ChainPins(rig, weights, int(rig.link_of_bone[swinging][0]))
     return found
 

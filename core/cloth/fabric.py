@@ -57,7 +57,7 @@ class Fabric:
     @cached_property
     def sides(self) -> np.ndarray:
         """(3 t,) m: the unstrained length of each half-edge."""
-        return side_lengths(self.corners, np.arange(len(self.corners), dtype=np.int32).reshape(-1, 3))
+        return side_lengths(*_unjoined(self.corners))
 
     @cached_property
     def stiffening(self) -> np.ndarray:
@@ -97,6 +97,12 @@ def make_fabric(cloths: Sequence[Cloth]) -> Fabric:
         patches, faces = part["patch"].max() + 1, faces + len(cloth.face_starts)
         parts.append(part)
     return Fabric(cloths, starts, **{name: np.concatenate([part[name] for part in parts]) for name in parts[0]})
+
+
+def _unjoined(corners: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The points and triangles of a mesh in which each corner is a point of its own."""
+    points = corners.reshape(-1, 3)
+    return points, np.arange(len(points), dtype=np.int32).reshape(-1, 3)
 
 
 def lowest_joined(count: int, pairs: np.ndarray) -> np.ndarray:
@@ -141,7 +147,7 @@ def _clean(cloth: Cloth) -> dict[str, np.ndarray]:
         "pattern": pattern,
         "is_flat": is_flat,
         "corners": corners.reshape(-1, 3),
-        "areas": areas_and_cones(corners.reshape(-1, 3), np.arange(triangles.size).reshape(-1, 3))[0],
+        "areas": areas_and_cones(*_unjoined(corners))[0],
         "folds": np.empty((0, 2), np.int64) if cloth.folds is None else welded[cloth.folds],
         "ropes": loose[~is_seam],
         "seams": loose[is_seam],

@@ -16,7 +16,7 @@ from ..compute.vec import cross, dot, length, load3
 from ..geometry.bulk import corner_after, corner_before
 from ..geometry.edges import edge_keys, half_edges
 from .fabric import SKEW, Fabric
-from .material import inside_quad, rigidity
+from .material import inside_quad, painted_rigidity, rigidity
 from .net import Net
 from .tuning import SLIVER_AREA, TRIANGLE_FACTOR
 
@@ -101,9 +101,8 @@ def _fold(
             ridge = given if a == left else -given  # a fold that points out of the front
             angle = modelled if given == 0 else math.copysign(given, modelled) if abs(modelled) > _FLAT else ridge
 
-        painted = (vertices.bending[vertex[a]] + vertices.bending[vertex[b]]) / 2
         area = max(areas[left // 3] + areas[right // 3], cloths[cloth, 1])
-        stiffness = cloths[cloth, 0] * painted * painted * painted * square / area
+        stiffness = cloths[cloth, 0] * painted_rigidity(vertices.bending, vertex[a], vertex[b]) * square / area
         stiffness *= (share[particle[a]] + share[particle[b]]) / (4 if is_diagonal[hinge] else 2)
         stiffness *= 1.0 if in_quad[left // 3] or in_quad[right // 3] else TRIANGLE_FACTOR
         clamped = 0

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..compute.jit import allocating_kernel
+from ..compute.jit import allocating_kernel, inline
 from ..geometry.bulk import edge_lengths, stable_order
 from ..geometry.edges import half_edges, next_corner
 from .fabric import Fabric
@@ -64,6 +64,13 @@ def sheet_modulus(fabric: Fabric, modulus: np.ndarray, vertices: np.ndarray) -> 
     return _painted_moduli(modulus.astype(float), vertices, fabric.owner, least, fabric.stiffening, fabric.bending)
 
 
+@inline
+def painted_rigidity(bending: np.ndarray, a: int, b: int) -> float:
+    """The factor on the edge between two vertices. What is painted is the bending length, and rigidity is its cube."""
+    painted = (bending[a] + bending[b]) / 2
+    return float(painted * painted * painted)
+
+
 @allocating_kernel
 def _painted_moduli(
     modulus: np.ndarray,
@@ -76,8 +83,8 @@ def _painted_moduli(
     moduli = np.empty(len(vertices))
     for row in range(len(vertices)):
         a, b = vertices[row, 0], vertices[row, -1]
-        painted = (bending[a] + bending[b]) / 2
-        moduli[row] = max((stiffening[a] + stiffening[b]) / 2 * modulus[row], painted**3 * least[owner[a]])
+        stiffened = (stiffening[a] + stiffening[b]) / 2 * modulus[row]
+        moduli[row] = max(stiffened, painted_rigidity(bending, a, b) * least[owner[a]])
     return moduli
 
 

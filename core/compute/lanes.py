@@ -111,7 +111,7 @@ def interleave(_: Any, even: Any, odd: Any) -> Any:
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         order = [place for each in range(LANES) for place in (each, LANES + each)]
-        runs = [shuffle(builder, *values, order[first : first + LANES]) for first in (0, LANES)]
+        runs = [shuffle(builder, values[0], values[1], order[first : first + LANES]) for first in (0, LANES)]
         return context.make_tuple(builder, signature.return_type, runs)
 
     return types.UniTuple(lanes_type, 2)(lanes_type, lanes_type), emit

@@ -51,7 +51,6 @@ class Coupling:
         is_leader = np.isin([each.uid for each in self._solids.solids], leaders)
         self._ties, self._leaders = Ties(cloths, net, model, is_leader), np.flatnonzero(is_leader)
         self._meets: dict[int, bool] = {}
-        self._rows = np.full(len(self._solids.bodies.mass), -1, np.int32)  # of each body in the paths
         self._paths: BodyPaths | None = None
         self._time = 0.0  # s into the tick
         self._particles, self._pushes = model.particles, np.zeros((net.count if self._solids.on_push else 0, 4))
@@ -100,11 +99,11 @@ class Coupling:
             return _NONE
         self._paths = paths = self._paths_of(chosen, span.duration)
         body, gives_way = paths.body, np.full(len(paths.body), span.time >= 0)
-        led = self._rows[piece_body[self._leaders]]
+        led = paths.rows[piece_body[self._leaders]]
         gives_way[led[led >= 0]] = False
         self._inverse_mass = bodies.inverse_mass[body] * gives_way
         self._inverse_inertia = bodies.inverse_inertia[body] * gives_way[:, None, None]
-        self._lent, rows = np.zeros((len(body), 2, 3)), self._rows[self.steady.bodies]
+        self._lent, rows = np.zeros((len(body), 2, 3)), paths.rows[self.steady.bodies]
         self._lent[rows[rows >= 0]] = self.steady.wrenches[rows >= 0]
         paths.departure[:, ACCELERATION] = -self._lent[:, 0] * self._inverse_mass[:, None]
         paths.departure[:, ACCELERATION + 1] = -np.einsum("nij,nj->ni", self._inverse_inertia, self._lent[:, 1])
@@ -118,7 +117,7 @@ class Coupling:
         count, holds = len(paths.body), self._ties.holds(paths, self._time, substep, horizon, origin)
         motion, centres = np.zeros((count, 6, 3)), np.empty((count, 2, 3))
         reaction = Reaction(
-            self._rows, motion, centres, self._inverse_mass, self._inverse_inertia, self._ties.ties, holds, self._pushes
+            paths.rows, motion, centres, self._inverse_mass, self._inverse_inertia, self._ties.ties, holds, self._pushes
         )
         begin_step(paths, reaction, self._time, substep, origin)
         return reaction
@@ -136,16 +135,16 @@ class Coupling:
     def burden(self, bodies: np.ndarray) -> float:
         """Cloth without pins gives way. A sleeping body counts as far as the cloth holds it up."""
         state = self._solids.bodies
-        if not (len(bodies) and self._is_anchored):
+        if not (len(bodies) and self._is_anchored and self._paths):
             return 0.0
         body = np.setdiff1d(bodies, self._solids.pieces.body[np.r_[self._ties.carriers, self._leaders]])
-        held = norms(self._lent[self._rows[body], 0]) / max(float(norms(self._solids.gravity)), 1e-9)
+        held = norms(self._lent[self._paths.rows[body], 0]) / max(float(norms(self._solids.gravity)), 1e-9)
         mass = np.where(state.awake[body], state.mass[body], np.minimum(held, state.mass[body]))
         return float((mass * (state.inverse_mass[body] > 0)).max(initial=0) / self._particle_mass)
 
     def push(self, bodies: np.ndarray, places: np.ndarray, impulses: np.ndarray) -> None:
         if paths := self._paths:
-            row, count = self._rows[bodies], len(paths.body)
+            row, count = paths.rows[bodies], len(paths.body)
             (start, end), fraction = paths.centres, self._time / paths.duration
             centres = start + (end - start) * fraction + paths.departure[:, OFFSET]
             moment = sum_by(row, np.cross(places - centres[row], impulses), count)
@@ -201,10 +200,10 @@ class Coupling:
         return np.asarray(MOST_LENT_TURN / np.maximum(turn, MOST_LENT_TURN))
 
     def _paths_of(self, pieces: np.ndarray, duration: float) -> BodyPaths:
-        """Of their bodies, to which it gives rows."""
+        """Of their bodies."""
         bodies, (body, first) = self._solids.bodies, np.unique(self._solids.pieces.body[pieces], return_index=True)
-        self._rows.fill(-1)
-        self._rows[body] = np.arange(len(body))
+        rows = np.full(len(bodies.mass), -1, np.int32)
+        rows[body] = np.arange(len(body))
         rest_centre, centre, orientation = np.split(self._proxies.before.of(pieces[first]), [3, 6], axis=1)
         centres = np.stack([centre, bodies.centre[body]])
         orientations = np.stack([orientation, bodies.orientation[body]])
@@ -213,4 +212,4 @@ class Coupling:
         if moved.any():
             centres[0] += Rotation.from_quat(orientation, scalar_first=True).apply(moved)
         departure, numbers = np.zeros((len(body), 6, 3)), body.astype(np.int64)
-        return BodyPaths(numbers, self._rows, bodies.rest_centre[body], centres, orientations, departure, duration)
+        return BodyPaths(numbers, rows, bodies.rest_centre[body], centres, orientations, departure, duration)
