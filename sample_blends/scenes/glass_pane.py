@@ -21,7 +21,7 @@ def build() -> None:
     # An anchor in each bar of the frame holds the shards that reach into it.
     wood, top = kit.material("Frame", "#f1ede4"), _SILL + _HEIGHT
     bars = [((0.08, 0.08, top), (side * (_WIDTH / 2 + 0.04), 0, top / 2)) for side in (-1, 1)]
-    bars += [((_WIDTH + 0.16, 0.08, 0.08), (0, 0, height)) for height in (_SILL - 0.04, top + 0.04)]
+    bars += [((_WIDTH, 0.08, 0.08), (0, 0, _SILL - 0.04)), ((_WIDTH + 0.16, 0.08, 0.08), (0, 0, top + 0.04))]
     for size, at in bars:
         kit.paint(kit.box("Frame", size, at), wood)
         kit.add("anchor", at).scale = [side / 2 + 0.1 for side in size]
