@@ -8,6 +8,7 @@ import bpy
 import numpy as np
 
 from ... import register
+from ...addon.read.mesh import transformed
 from ...sample_blends.scenes import kit
 from ..harness import ms_per_call, stopwatch
 
@@ -59,5 +60,4 @@ def replay(obj: bpy.types.Object) -> Iterator[np.ndarray]:
 def shown(obj: bpy.types.Object) -> np.ndarray:
     """The vertices in world space, after modifiers."""
     evaluated = obj.evaluated_get(bpy.context.evaluated_depsgraph_get())
-    placing = np.array(evaluated.matrix_world)
-    return kit.points(evaluated) @ placing[:3, :3].T + placing[:3, 3]
+    return transformed(kit.points(evaluated), np.array(evaluated.matrix_world))
