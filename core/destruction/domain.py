@@ -50,6 +50,7 @@ class DestructionDomain:
         self._loading = Loading(graph, self.stress, self._bonded, surroundings)
         self._parts, self._relays, self._region = make_parts(count), make_relays(count), make_region(graph)
         self._workspace, self._blows = make_workspace(count, len(graph.ends)), np.zeros(0, BLOW)
+        self._struck: dict[int, Span] = {}  # by body: the step of this tick in which it last took a blow
         self._skin = by_piece(setup, count, lambda each: each.material.crumbling) * np.cbrt(pieces.volume)
         self._unchecked = 0.0  # s since the last check of stress
         self._is_idle = False  # in this frame
@@ -181,6 +182,7 @@ class DestructionDomain:
         blows = self._blows[_in_groups(self._blows[:count])]
         collided, paid = Collided(bodies, body_of, contacts, self._relays, solved), with_own_motion(bodies)
         judge_blows(graph, health, collided, blows, paid, with_own_motion(bodies), self._region, self._workspace)
+        self._struck |= dict.fromkeys(blows["body"].tolist(), step)
         # A tap may break the last bond of the piece that stops the striker, whose own blow then costs nothing.
         has_given = np.isin(blows["piece"], graph.ends[health.broken[: health.broken_count[0]]])
         if len(blows := self._worth_solving_again(blows[has_given | (blows["cost"] > 0)])):
@@ -189,10 +191,11 @@ class DestructionDomain:
                 getattr(bodies, name)[pays] = getattr(paid, name)[pays]
             self._report(step.time, *self._split(blows["body"]))
 
-    def _free_broken(self, step: Span, is_stepping: np.ndarray) -> None:
+    def _free_broken(self, step: Span) -> None:
         """Left in its body, a piece without bonds would stop the striker, and no blow could break anything off it."""
         if self.health.broken_count[0]:
-            self._report(step.time, *self._split(np.flatnonzero(is_stepping)))
+            struck = np.array([body for body, when in self._struck.items() if when is step], int)
+            self._report(step.time + step.duration, *self._split(struck))
 
     def _islands_of(self, blows: np.ndarray) -> np.ndarray:
         """-1 where animation has struck what is static."""
@@ -213,6 +216,7 @@ class DestructionDomain:
 
     def _end_tick(self, tick: Span) -> None:
         now = tick.time + tick.duration
+        self._struck.clear()
         if self.rigid.linkage and len((joints := self.rigid.linkage.take_breaks()).energy):
             self._journal.snaps(now, joints)
         if len(self.rigid.fell_asleep):

@@ -37,7 +37,7 @@ class RigidDomain:
     `after_solve` hooks see a step's contacts while the bodies still have the state in which they began it. What they
     split or push is solved again, with the same loads, and they see its new contacts.
     `after_step` hooks see the contacts that stand, just before the bodies move.
-    `between_steps` hooks get the next step of a tick, and which bodies take it. They may split those.
+    `between_steps` hooks get a step that is not its tick's last, once the bodies have moved. They may split those.
     `after_tick` hooks find the bodies moved, and those that came to rest in `fell_asleep`.
     `on_push` hooks are called with the impulses that other domains apply.
 

@@ -32,7 +32,7 @@ class Stepper:
         self._refinement = make_refinement(len(bodies.mode))
         self.after_solve: list[Callable[[Span, Contacts], None]] = []
         self.after_step: list[Callable[[Span, Contacts], None]] = []
-        self.between_steps: list[Callable[[Span, np.ndarray], None]] = []
+        self.between_steps: list[Callable[[Span], None]] = []
         self._everyone = np.ones(len(bodies.mode), bool)
         self.has_split = np.zeros(len(bodies.mode), bool)
 
@@ -61,10 +61,10 @@ class Stepper:
     def _take_steps(self, tick: Span, count: int, steps: np.ndarray, waiting: np.ndarray) -> None:
         """For the bodies that need `count` steps. What they wake or knock loose goes on with them."""
         is_stepping = ~self._bodies.awake | (waiting & (steps == count))
-        for number, step in enumerate(tick.parts(count)):
-            for listener in self.between_steps if number else ():
-                listener(step, is_stepping)
+        for number, step in enumerate(tick.parts(count), 1):
             self._step(step, is_stepping, steps == count)
+            for listener in self.between_steps if number < count else ():
+                listener(step)
 
     def _steps_needed(self, tick: Span) -> np.ndarray | None:
         """By body, unless one is enough for all."""
