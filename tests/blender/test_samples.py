@@ -45,18 +45,14 @@ def test_the_harbours_car_flies_clear_of_the_quay_and_into_the_water():
     assert car[:, 1].max() < -1 and car[:, 2].min() < 0
 
 
-def speed_kept_behind_the_pane(speed):
+@pytest.mark.parametrize("speed", np.linspace(8, 13, 11))
+def test_a_heavy_stone_goes_through_the_pane_and_keeps_most_of_its_energy(speed):
+    """It has 25 kg, and the shards in its way have 2. All the pane's bonds would take 54 of its 800 J or more."""
     bpy.ops.wm.open_mainfile(filepath=str(FOLDER / "glass_pane.blend"))
     stone = bpy.data.objects["Stone"]
     stone.flotsam.body.velocity[1] = -speed
     before, after = (shown(stone, frame).mean(axis=0)[1] for frame in (13, 14))
-    return 24 * (before - after) / speed
-
-
-@pytest.mark.parametrize("speed", np.linspace(8, 13, 11))
-def test_a_heavy_stone_keeps_most_of_its_energy_through_the_pane(speed):
-    """It has 25 kg, and the shards in its way have 2. All the pane's bonds would take 54 of its 800 J or more."""
-    assert speed_kept_behind_the_pane(speed) > 0.5**0.5
+    assert before < 0 and 24 * (before - after) > 0.5**0.5 * speed
 
 
 @pytest.mark.processes

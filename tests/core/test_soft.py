@@ -56,7 +56,7 @@ def test_a_body_that_is_flat_or_inside_out_recovers(squash):
     assert cone_volumes(last[body.triangles]).sum() == pytest.approx(0.125, rel=0.05)
 
 
-@pytest.mark.parametrize("speed", [10, 17, 23])
+@pytest.mark.parametrize("speed", [10, 17, 23, 25])
 def test_a_jelly_that_is_smashed_flat_gets_its_shape_back(speed):
     points, triangles = ball(0.25, 200)
     body = soft_mesh(points + (0, 0, 0.5), triangles, stiffness=2e4, cells=300)
