@@ -7,7 +7,7 @@ from bpy.types import Context
 from ...core.errors import FlotsamError
 from ..blender.datablocks import delete_unused
 from ..objects import carrier_of, is_baked
-from ..read.mesh import local_positions
+from ..read.mesh import local_positions, transformed
 from ..stored.preview_modifier import carrier_object, find_preview, is_showing
 from .base.operators import FlotsamOperator, active_owner
 
@@ -34,8 +34,7 @@ class FLOTSAM_OT_set_start_pose(_OnLiveCloth):
             raise FlotsamError(f'"{obj.name}" is not simulated at this frame. Play the shot first.')
         points = local_positions(carrier_object(preview).data)
         if carrier_of(obj):  # then the preview is in world space
-            matrix = np.array(obj.matrix_world.inverted_safe())
-            points = points @ matrix[:3, :3].T + matrix[:3, 3]
+            points = transformed(points, np.array(obj.matrix_world.inverted_safe()))
         mesh = bpy.data.meshes.new(f".{obj.name} Start")
         mesh.vertices.add(len(points))
         mesh.vertices.foreach_set("co", points.ravel())

@@ -20,6 +20,7 @@ from ....core.events import Events, frame_events, join_events
 from ....core.rigid.displacement import motions_between
 from ...effects.log import claim, write_log
 from ...objects import owner_of
+from ...read.mesh import transformed
 from ...read.rigid import RigidReading
 from ...read.stage import Stage, settings_from
 from ..writer import Bake
@@ -173,7 +174,7 @@ def _pieces(stage: Stage) -> list[Solid]:
     pieces = stage.reading(RigidReading).setup.pieces
     poses = (np.array([getattr(piece, name) for piece in pieces], float) for name in ("position", "orientation"))
     matrices = motions_between(np.zeros(3), _IDENTITY, *poses)
-    return [(p.vertices @ m[:3, :3].T + m[:3, 3], p.triangles) for p, m in zip(pieces, matrices, strict=True)]
+    return [(transformed(p.vertices, m), p.triangles) for p, m in zip(pieces, matrices, strict=True)]
 
 
 def _bounds(pieces: list[Solid], margin: float) -> np.ndarray:
